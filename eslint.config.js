@@ -1,0 +1,66 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import globals from 'globals';
+import typescript from 'typescript-eslint';
+
+// Data flows one way: each folder of src/ may import `model` and the folders listed here.
+const mayImport = {
+  model: [],
+  rdf: [],
+  sparql: ['rdf'],
+  rete: ['rdf', 'sparql'],
+  engine: ['rdf', 'sparql', 'rete'],
+  alerts: ['rdf', 'sparql'],
+  formats: ['rdf'],
+  sources: ['rdf', 'formats', 'transport'],
+  sinks: ['rdf', 'formats', 'transport'],
+  transport: [],
+  store: ['rdf'],
+};
+const allFolders = [
+  ...Object.keys(mayImport),
+  'config',
+  'gateway',
+  'fleet',
+  'server',
+  'cli',
+  'demo',
+  'query',
+];
+const pureFolders = ['sparql', 'rete', 'engine'];
+
+const layers = Object.entries(mayImport).map(([folder, allowed]) => {
+  const forbidden = allFolders.filter((other) => ![folder, 'model', ...allowed].includes(other));
+  const patterns = [
+    { regex: `^(\\.\\./)+(${forbidden.join('|')})/`, message: 'See the table in docs/architecture.md.' },
+  ];
+  if (pureFolders.includes(folder)) {
+    patterns.push({ regex: '^node:(?!crypto$|assert)', message: 'The engine does no I/O.' });
+  }
+  return { files: [`src/${folder}/**/*.ts`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+});
+
+export default defineConfig(
+  { ignores: ['dist/', 'build/', 'coverage/', '**/node_modules/'] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.node } },
+  { files: ['**/*.ts'], extends: [typescript.configs.recommended] },
+  {
+    files: ['src/**/*.ts'],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: { eqeqeq: 'error' },
+  },
+  layers,
+  {
+    files: pureFolders.map((folder) => `src/${folder}/**/*.ts`),
+    rules: {
+      'no-restricted-globals': ['error', 'setTimeout', 'setInterval', 'performance', 'process'],
+      'no-restricted-properties': [
+        'error',
+        { object: 'Date', property: 'now', message: 'Time comes in as an argument.' },
+        { object: 'Math', property: 'random', message: 'Randomness comes from the seed.' },
+      ],
+    },
+  },
+);

@@ -1,0 +1,139 @@
+/** What goes into the engine and what comes out. Every time is in milliseconds since 1970 UTC. */
+import type { EventKind, Severity } from '../model/derived-event.js';
+import type { Reading, Value } from '../model/reading.js';
+import type { Quad, Term } from '../rdf/term.js';
+import type { Query, Rule } from '../sparql/algebra.js';
+import type { EngineLimits } from './limits.js';
+
+export interface EngineOptions {
+  readonly gateway: string;
+  /** An IANA zone, for `rg:daily` timers and the functions of local time. */
+  readonly timezone: string;
+  /** URL-safe, and never used before on this state: fresh IRIs, blank nodes and RAND derive from it. */
+  readonly seed: string;
+  readonly limits: EngineLimits;
+}
+
+/** How long an event's triples stay in the workspace; a number is a duration. */
+export type Keep = 'latest' | 'none' | 'forever' | number;
+
+export interface StreamSettings {
+  /** `undefined` is `latest` for readings and `none` for RDF. */
+  readonly keep?: Keep;
+  /** With `time`, an older reading never replaces a newer one: it reaches windows alone. */
+  readonly order?: 'arrival' | 'time';
+  /** Another IRI for `stream:NAME`. */
+  readonly alias?: Term;
+  /** A CONSTRUCT whose result, on each event alone, takes that event's place. */
+  readonly mapping?: Query;
+}
+
+export interface DeclaredDevice {
+  readonly name: string;
+  readonly tags: Readonly<Record<string, Value>>;
+}
+
+/** All that the user's files say. */
+export interface Program {
+  /** In the order written, with unique names. */
+  readonly rules: readonly Rule[];
+  /** Blank nodes must get the same labels each time that an unchanged file is read. */
+  readonly facts: readonly Quad[];
+  readonly devices: readonly DeclaredDevice[];
+  /** By source name. A source that is not listed has the defaults. */
+  readonly streams: ReadonlyMap<string, StreamSettings>;
+  readonly reasoning: 'none' | 'rdfs';
+}
+
+/** Rule names, by what a start or a reload did with them. */
+export interface ProgramChange {
+  readonly added: readonly string[];
+  readonly changed: readonly string[];
+  readonly removed: readonly string[];
+  readonly factsAdded: number;
+  readonly factsRemoved: number;
+}
+
+export interface EventReading extends Reading {
+  /** Whether the message carried `time`. */
+  readonly carried?: boolean;
+  /** How long it may stand as the latest reading. */
+  readonly expire?: number;
+}
+
+export type InputEvent = {
+  readonly source: string;
+  /** Its own time, which only LATE windows go by. */
+  readonly time: number;
+  /** Older than its source's `max_age`: it reaches LATE windows alone. */
+  readonly stale?: boolean;
+} & (
+  | { readonly readings: readonly EventReading[] }
+  /** The engine gives the blank nodes labels of their own, so any will do. */
+  | { readonly quads: readonly Quad[] }
+);
+
+/** The last reading of a device's property, whatever its source's `keep`. It outlives a restart. */
+export interface LatestReading extends Reading {
+  readonly source: string;
+  readonly arrival: number;
+  readonly carried: boolean;
+  /** Past its `expire`: rules no longer see it. */
+  readonly expired: boolean;
+}
+
+/** A derived event before the gateway has given it an id. */
+export interface Derivation {
+  readonly time: number;
+  readonly rule: string;
+  readonly kind: EventKind;
+  readonly values?: Record<string, Value>;
+  /** From a SELECT's reserved variables `?_device`, `?_severity`, `?_message` and `?_reason`. */
+  readonly device?: string;
+  readonly severity?: Severity;
+  readonly message?: string;
+  readonly reason?: string;
+  /** Of a `graph` event. */
+  readonly quads?: readonly Quad[];
+  /** The registered stream that a `graph` event is also on. */
+  readonly stream?: Term;
+  /** The facts that the match rests on. */
+  readonly evidence?: readonly Quad[];
+}
+
+/** What became of an input. A refused one changed nothing, and its `fault` is among the derivations. */
+export type Outcome = { readonly accepted: true } | { readonly accepted: false; readonly reason: string };
+
+export interface TimerStatus {
+  readonly timer: Term;
+  readonly due: number;
+  readonly repeats: boolean;
+}
+
+export interface RuleStatus {
+  readonly name: string;
+  readonly reportsAs: string | undefined;
+  readonly matches: number;
+  /** Since this start. */
+  readonly firings: number;
+  readonly suspended: boolean;
+}
+
+/** One node of a rule's network, with the nodes that feed it. */
+export interface PlanNode {
+  readonly description: string;
+  /** Rows in its memories. */
+  readonly size: number;
+  /** The other rules that use this node. */
+  readonly sharedWith: readonly string[];
+  readonly inputs: readonly PlanNode[];
+}
+
+export type QueryResult =
+  | {
+      readonly kind: 'bindings';
+      readonly variables: readonly string[];
+      readonly rows: (Term | undefined)[][];
+    }
+  | { readonly kind: 'boolean'; readonly value: boolean }
+  | { readonly kind: 'graph'; readonly quads: readonly Quad[] };

@@ -1,0 +1,44 @@
+import type { Value } from './reading.js';
+
+export const EVENT_KINDS = [
+  'raised',
+  'reminder',
+  'cleared',
+  'match',
+  'withdrawn',
+  'graph',
+  'fault',
+  'reading',
+  'rejected',
+] as const;
+export type EventKind = (typeof EVENT_KINDS)[number];
+
+export const SEVERITIES = ['info', 'warning', 'critical'] as const;
+export type Severity = (typeof SEVERITIES)[number];
+
+/** The `rule` of the faults that are about the gateway itself. */
+export const GATEWAY_RULE = 'gateway';
+
+/** What the gateway logs and sends. Its JSON form is a public format: add fields, never rename one. */
+export interface DerivedEvent {
+  /** Opaque, URL-safe and the same on every retry. */
+  readonly id: string;
+  /** ISO 8601 in UTC, with milliseconds. */
+  readonly time: string;
+  readonly gateway: string;
+  readonly rule?: string;
+  readonly kind: EventKind;
+  readonly device?: string;
+  readonly values?: Readonly<Record<string, Value>>;
+  readonly message?: string;
+  readonly severity?: Severity;
+  /** N-Quads, in a `graph` event. */
+  readonly rdf?: string;
+  readonly property?: string;
+  readonly value?: Value;
+  readonly unit?: string;
+  readonly source?: string;
+  /** Why a message was rejected, or why an alert was cleared other than by its condition. */
+  readonly reason?: string;
+  readonly clock?: 'unsynced';
+}

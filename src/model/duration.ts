@@ -1,0 +1,28 @@
+const UNITS = [
+  ['d', 86_400_000],
+  ['h', 3_600_000],
+  ['m', 60_000],
+  ['s', 1000],
+  ['ms', 1],
+] as const;
+
+const AMOUNT = String.raw`(\d+(?:\.\d+)?)`;
+const SHORT_DURATION = new RegExp(`^${UNITS.map(([unit]) => `(?:${AMOUNT}${unit})?`).join('')}$`);
+
+/** Milliseconds in `250ms`, `30s` or `1h30m`; `undefined` for any other text. */
+export function parseDuration(text: string): number | undefined {
+  const parts = text === '' ? null : SHORT_DURATION.exec(text);
+  if (!parts) return undefined;
+  return Math.round(UNITS.reduce((sum, [, size], index) => sum + Number(parts[index + 1] ?? 0) * size, 0));
+}
+
+/** The inverse of `parseDuration`, to the millisecond. */
+export function formatDuration(milliseconds: number): string {
+  let left = Math.round(Math.abs(milliseconds));
+  let text = '';
+  for (const [unit, size] of UNITS) {
+    if (left >= size) text += `${Math.floor(left / size)}${unit}`;
+    left %= size;
+  }
+  return text === '' ? '0s' : (milliseconds < 0 ? '-' : '') + text;
+}

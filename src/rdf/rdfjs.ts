@@ -1,0 +1,69 @@
+/** The bridge to libraries that speak RDF/JS, such as N3.js. */
+import type * as Rdfjs from '@rdfjs/types';
+import { DataFactory } from 'n3';
+import {
+  blank,
+  DEFAULT_GRAPH,
+  iri,
+  languageLiteral,
+  literal,
+  sameTerm,
+  type Quad,
+  type Term,
+} from './term.js';
+
+/** A parser's strings are slices, and in V8 a slice of 13 characters or more pins its whole message. */
+const detached = (text: string) => (text.length < 13 ? text : (JSON.parse(JSON.stringify(text)) as string));
+
+const RECENT_IRIS = 4096;
+let recentIris = new Map<string, Term>();
+
+/** Vocabulary comes again in every message; sharing it saves memory and makes most comparisons identity. */
+export function sharedIri(value: string): Term {
+  let term = recentIris.get(value);
+  if (!term) {
+    if (recentIris.size >= RECENT_IRIS) recentIris = new Map();
+    term = iri(detached(value));
+    recentIris.set(term.value, term);
+  }
+  return term;
+}
+
+/** Throws on a variable or a quoted triple, which the workspace cannot hold. */
+export function fromRdfjsTerm(term: Rdfjs.Term): Term {
+  switch (term.termType) {
+    case 'NamedNode':
+      return sharedIri(term.value);
+    case 'BlankNode':
+      return blank(detached(term.value));
+    case 'Literal':
+      return term.language
+        ? languageLiteral(detached(term.value), term.language)
+        : literal(detached(term.value), sharedIri(term.datatype.value).value);
+    case 'DefaultGraph':
+      return DEFAULT_GRAPH;
+    default:
+      throw new Error(
+        `${term.termType === 'Quad' ? 'a quoted triple' : 'a variable'} is not an RDF 1.1 term`,
+      );
+  }
+}
+
+export function fromRdfjsQuad({ subject, predicate, object, graph }: Rdfjs.Quad): Quad {
+  return [fromRdfjsTerm(subject), fromRdfjsTerm(predicate), fromRdfjsTerm(object), fromRdfjsTerm(graph)];
+}
+
+export function toRdfjsTerm(term: Term): Rdfjs.NamedNode | Rdfjs.BlankNode | Rdfjs.Literal {
+  if (term.kind === 'iri') return DataFactory.namedNode(term.value);
+  if (term.kind === 'blank') return DataFactory.blankNode(term.value);
+  return DataFactory.literal(term.value, term.language || DataFactory.namedNode(term.datatype));
+}
+
+export function toRdfjsQuad([subject, predicate, object, graph]: Quad): Rdfjs.Quad {
+  return DataFactory.quad(
+    toRdfjsTerm(subject) as Rdfjs.Quad_Subject,
+    toRdfjsTerm(predicate) as Rdfjs.Quad_Predicate,
+    toRdfjsTerm(object),
+    sameTerm(graph, DEFAULT_GRAPH) ? DataFactory.defaultGraph() : (toRdfjsTerm(graph) as Rdfjs.Quad_Graph),
+  );
+}

@@ -1,0 +1,238 @@
+/**
+ * What every query, update and stream dialect is translated to: the algebra of SPARQL 1.1, section 18, with
+ * windows and sequences. It is plain data. Names that a user cannot write are used for hidden variables:
+ * `_:x` for a pattern's blank node or a step inside a path, `#x` for an aggregate or a grouping expression.
+ */
+import type { EventKind } from '../model/derived-event.js';
+import type { Position } from '../model/problem.js';
+import type { Term } from '../rdf/term.js';
+
+export interface Variable {
+  readonly kind: 'variable';
+  readonly name: string;
+}
+
+export type TermPattern = Term | Variable;
+export type TriplePattern = readonly [subject: TermPattern, predicate: TermPattern, object: TermPattern];
+
+/** In a template a blank node stays a `Term`, and is fresh for each match. */
+export type QuadTemplate = readonly [...TriplePattern, graph: TermPattern];
+
+export type Expression = Term | Variable | Call | Exists;
+
+export interface Call {
+  readonly kind: 'call';
+  /**
+   * An operator (`||`, `&&`, `!`, `=`, `!=`, `<`, `<=`, `>`, `>=`, `+`, `-`, `*`, `/`, `negate`, `plus`, `in`,
+   * `notin`), a built-in function in lower case with one name for synonyms (`iri`, `isiri`), or a full IRI.
+   */
+  readonly name: string;
+  readonly args: readonly Expression[];
+  /** The base IRI in force, for `iri`. */
+  readonly base?: string;
+  readonly at?: Position;
+}
+
+export interface Exists {
+  readonly kind: 'exists';
+  readonly negated: boolean;
+  readonly pattern: Pattern;
+}
+
+export interface Aggregate {
+  /** The hidden variable that takes the result. */
+  readonly variable: string;
+  /** `first`, `last` and `integral` are spelt `rg:first(?value, ?time)` and so on. */
+  readonly name:
+    'count' | 'sum' | 'avg' | 'min' | 'max' | 'sample' | 'group_concat' | 'first' | 'last' | 'integral';
+  readonly distinct: boolean;
+  /** Empty for `COUNT(*)`. */
+  readonly args: readonly Expression[];
+  readonly separator?: string;
+}
+
+export type Path =
+  | Term
+  | { readonly kind: 'inverse' | 'zero-or-one' | 'zero-or-more' | 'one-or-more'; readonly path: Path }
+  | { readonly kind: 'then' | 'either'; readonly paths: readonly Path[] }
+  /** Forward steps only: `!(a|^b)` is `either(none-of(a), inverse(none-of(b)))`. */
+  | { readonly kind: 'none-of'; readonly predicates: readonly Term[] };
+
+export interface OrderKey {
+  readonly expression: Expression;
+  readonly descending: boolean;
+}
+
+export type SequenceOperator = 'seq' | 'equals' | 'optionalseq' | 'equalsoptional';
+
+/** A query's solution modifiers, in the order in which they apply. Select expressions are `extend`s below. */
+export interface Select {
+  readonly kind: 'select';
+  readonly input: Pattern;
+  readonly order: readonly OrderKey[];
+  /** `*` is already expanded, in order of first appearance. */
+  readonly variables: readonly string[];
+  /** REDUCED is not DISTINCT here. */
+  readonly distinct: boolean;
+  readonly offset: number;
+  readonly limit: number | undefined;
+}
+
+export type Pattern =
+  /** With no triples, the one empty solution. */
+  | { readonly kind: 'bgp'; readonly triples: readonly TriplePattern[] }
+  /** A top-level sequence or inverse is already spelt out as triples, or as further paths. */
+  | {
+      readonly kind: 'path';
+      readonly subject: TermPattern;
+      readonly path: Path;
+      readonly object: TermPattern;
+    }
+  | { readonly kind: 'join' | 'union'; readonly operands: readonly Pattern[] }
+  | {
+      readonly kind: 'optional';
+      readonly left: Pattern;
+      readonly right: Pattern;
+      readonly condition?: Expression;
+    }
+  | { readonly kind: 'minus'; readonly left: Pattern; readonly right: Pattern }
+  | { readonly kind: 'filter'; readonly input: Pattern; readonly condition: Expression }
+  | {
+      readonly kind: 'extend';
+      readonly input: Pattern;
+      readonly variable: string;
+      readonly expression: Expression;
+    }
+  | { readonly kind: 'graph'; readonly name: TermPattern; readonly input: Pattern }
+  | {
+      readonly kind: 'values';
+      readonly variables: readonly string[];
+      readonly rows: readonly (readonly (Term | undefined)[])[];
+    }
+  /** No keys means one group, even of no rows. A key that is an expression is an `extend` below. */
+  | {
+      readonly kind: 'group';
+      readonly input: Pattern;
+      readonly keys: readonly string[];
+      readonly aggregates: readonly Aggregate[];
+    }
+  | Select
+  /** `name` is that of one of the operation's `windows`. */
+  | { readonly kind: 'window'; readonly name: Term; readonly input: Pattern }
+  /** Only inside a `window`. Its interval is read by the calls `getduration`, `getstarttime` and `getendtime`. */
+  | {
+      readonly kind: 'sequence';
+      readonly operator: SequenceOperator;
+      readonly left: Pattern;
+      readonly right: Pattern;
+    };
+
+/** What a window holds and when it reports. Times are in milliseconds. */
+export type WindowExtent =
+  /** Events in [close − lag − range, close − lag), reported at each multiple of `step`, plus `offset`. */
+  | {
+      readonly kind: 'stepped';
+      readonly range: number;
+      readonly step: number;
+      readonly offset: number;
+      readonly lag: number;
+      readonly late: number | undefined;
+    }
+  /** Events in (now − range, now]. A range of 0 holds an event for its own tick, and Infinity for ever. */
+  | { readonly kind: 'sliding'; readonly range: number }
+  | {
+      readonly kind: 'count';
+      readonly size: number;
+      readonly step: number;
+      readonly of: 'events' | 'triples';
+    }
+  | { readonly kind: 'session'; readonly gap: number; readonly by: Term | undefined };
+
+export interface WindowClause {
+  readonly name: Term;
+  /** `undefined` for `ON ANY STREAM`: the events of every source. */
+  readonly stream: Term | undefined;
+  readonly extent: WindowExtent;
+  readonly nonEmpty: boolean;
+  /** Who sees it: `WINDOW name`, the default graph's patterns, or `GRAPH name`. */
+  readonly seenAs: 'window' | 'default-graph' | 'named-graph';
+  readonly at?: Position;
+}
+
+/** FROM and FROM NAMED, or USING and USING NAMED. */
+export interface Dataset {
+  readonly defaultGraphs: readonly Term[];
+  readonly namedGraphs: readonly Term[];
+}
+
+export interface Where {
+  readonly pattern: Pattern;
+  /** `undefined` means the whole workspace. */
+  readonly dataset: Dataset | undefined;
+  readonly windows: readonly WindowClause[];
+}
+
+export type StreamOperator = 'rstream' | 'istream' | 'dstream';
+
+interface QueryParts extends Where {
+  /** For every form but SELECT, `variables` is all that are in scope. */
+  readonly pattern: Select;
+  /** As written, or as its dialect implies; `undefined` leaves the default to the kind of window. */
+  readonly streamOperator: StreamOperator | undefined;
+  /** The stream that REGISTER names. */
+  readonly registered: Term | undefined;
+}
+
+export type Query = QueryParts &
+  (
+    | { readonly kind: 'select' | 'ask' }
+    | { readonly kind: 'construct'; readonly template: readonly QuadTemplate[] }
+    | { readonly kind: 'describe'; readonly resources: readonly TermPattern[] }
+  );
+
+/** In all of these the default graph is `DEFAULT_GRAPH`. WITH is already applied to templates and pattern. */
+export type Update =
+  | {
+      readonly kind: 'data';
+      readonly deletes: readonly QuadTemplate[];
+      readonly inserts: readonly QuadTemplate[];
+    }
+  | (Where & {
+      readonly kind: 'modify';
+      readonly deletes: readonly QuadTemplate[];
+      readonly inserts: readonly QuadTemplate[];
+    })
+  | { readonly kind: 'load'; readonly source: Term; readonly into: Term; readonly silent: boolean }
+  | { readonly kind: 'clear' | 'drop'; readonly graphs: Term | 'named' | 'all'; readonly silent: boolean }
+  | { readonly kind: 'create'; readonly graph: Term; readonly silent: boolean }
+  | {
+      readonly kind: 'add' | 'move' | 'copy';
+      readonly from: Term;
+      readonly to: Term;
+      readonly silent: boolean;
+    };
+
+export type Operation = Query | Update;
+
+/** One operation of a rule file, with the annotations above it. */
+export interface Rule {
+  readonly name: string;
+  /** Whether the user gave the name. An unnamed rule is known across reloads by its content. */
+  readonly named: boolean;
+  readonly operation: Operation;
+  /** `# @priority N` */
+  readonly priority: number;
+  /** `# @emit changes` */
+  readonly emitChanges: boolean;
+  /** `# @no-loop` */
+  readonly noLoop: boolean;
+  /** `# @kind raised`: the kind of its events, in place of `match`. */
+  readonly eventKind: EventKind | undefined;
+  /** `# @rule NAME`: the `rule` of its events and faults, where several rules make up one alert. */
+  readonly reportsAs: string | undefined;
+  /** `# @value ?variable KEY`: keys in `values` that are no variable names, by variable. */
+  readonly valueKeys: ReadonlyMap<string, string>;
+  /** A whole rule file, with base, prefixes and annotations, that parses to this rule alone. */
+  readonly text: string;
+  readonly at: Position;
+}
