@@ -1,0 +1,33 @@
+import type { BrokerUser } from '../transport/embedded-broker.js';
+import { EMBEDDED } from '../transport/options.js';
+import { covers, handOver } from './mqtt-message.js';
+import type { TransportOptions } from './options.js';
+import type { Source, SourceContext } from './source.js';
+
+/** Takes messages straight from the embedded broker, which acknowledges them once they are committed. */
+export function startEmbeddedSource(options: TransportOptions, context: SourceContext): Source {
+  const { listener, filters } = context;
+  const { broker } = context.transports;
+  const user: BrokerUser = {
+    connected: () => listener.up(),
+    down: (outage) => listener.down(outage),
+    receive(packet, sender) {
+      if (!filters.some((filter) => covers(filter, packet.topic))) return undefined;
+      // What is published now is live, whether or not the broker is also to keep it.
+      const deliver = (acknowledge?: () => void) =>
+        handOver(packet, { sender, retained: false, acknowledge }, context);
+      // Last wills and the gateway's own sinks have no packet id, and nobody who waits.
+      if (packet.qos === 0 || packet.messageId === undefined) return void deliver();
+      return new Promise((resolve) => {
+        deliver(resolve);
+        // Most devices send nothing more until they are answered.
+        listener.commitSoon();
+      });
+    },
+  };
+  broker.attach(user, options);
+  return {
+    status: () => ({ address: broker.url ?? EMBEDDED, details: { clients: broker.clients } }),
+    stop: () => broker.detach(user),
+  };
+}

@@ -1,0 +1,12 @@
+import type { Limit, LimitValues } from '../model/limit.js';
+
+export const sourceLimits = {
+  broker_clients: { default: 2000, unit: 'count', means: 'Connections to the embedded broker' },
+  broker_retained: {
+    default: 16_000_000,
+    unit: 'size',
+    means: 'Retained messages that the embedded broker keeps',
+  },
+} as const satisfies Record<string, Limit>;
+
+export type SourceLimits = LimitValues<typeof sourceLimits>;

@@ -1,0 +1,45 @@
+// What the source on another broker and the one on the embedded broker have in common.
+import type { IPublishPacket } from 'mqtt';
+import type { SourceContext } from './source.js';
+
+/** Whether every topic that fits `narrow`, which may be a plain topic, also fits the filter `wide`. */
+export function covers(wide: string, narrow: string): boolean {
+  if (narrow.startsWith('$') && /^[+#]/.test(wide)) return false;
+  const levels = narrow.split('/');
+  const filter = wide.split('/');
+  for (const [index, level] of filter.entries()) {
+    const other = levels[index];
+    if (level === '#') return true;
+    if (other === undefined || other === '#' || (level !== '+' && level !== other)) return false;
+  }
+  return levels.length === filter.length;
+}
+
+/** Leaves out filters that another covers, since some brokers send a message once for each filter that fits. */
+export function widest(filters: readonly string[]): string[] {
+  const distinct = [...new Set(filters)];
+  return distinct.filter((filter) => !distinct.some((other) => other !== filter && covers(other, filter)));
+}
+
+interface Delivery {
+  /** Whose packet ids these are, if there can be several senders. */
+  readonly sender?: string;
+  readonly retained: boolean;
+  readonly acknowledge: (() => void) | undefined;
+}
+
+export function handOver(
+  packet: Pick<IPublishPacket, 'topic' | 'payload' | 'messageId' | 'dup'>,
+  { sender = '', retained, acknowledge }: Delivery,
+  { listener, messageLimit }: SourceContext,
+): void {
+  const { topic, messageId } = packet;
+  const payload = typeof packet.payload === 'string' ? Buffer.from(packet.payload) : packet.payload;
+  const limit = messageLimit();
+  if (payload.length > limit) {
+    const detail = `a message on ${topic.slice(0, 200)} is too large (limits.message is ${limit})`;
+    return listener.rejected({ reason: 'limits.message', detail }, { acknowledge });
+  }
+  const identity = acknowledge && `${sender}\0${messageId}\0${topic}\0${payload.toString('latin1')}`;
+  listener.message({ payload, topic, retained, identity, redelivered: packet.dup, acknowledge });
+}

@@ -1,0 +1,136 @@
+// The keys of a source that say where its messages come from. This file loads no transport.
+import { z } from 'zod';
+import { durationSchema } from '../model/duration-schema.js';
+import {
+  brokerAddress,
+  EMBEDDED,
+  isLoopback,
+  mqttFields,
+  mqttProblems,
+  parseListen,
+  serialFields,
+} from '../transport/options.js';
+import { modbusFields, tcpAddress } from './modbus/options.js';
+
+/** To be spread into a source's strict object, which is then refined by `checkTransport`. */
+export const transportShape = {
+  serial: z.string().min(1).optional().describe('The path of a serial port, best one under /dev/serial/'),
+  ...serialFields,
+  reopen_after: durationSchema
+    .optional()
+    .describe('Opens the serial port afresh after this long with no data'),
+
+  mqtt: brokerAddress.optional(),
+  ...mqttFields,
+  inflight: z
+    .int()
+    .min(1)
+    .max(65_535)
+    .optional()
+    .describe(
+      'How many messages the broker sends before it waits for acknowledgements (500; on MQTT 3.1.1, 20)',
+    ),
+  listen: z
+    .union([z.int(), z.string()])
+    .refine((listen) => parseListen(listen) !== undefined, 'expected a port such as 1883, or HOST:PORT')
+    .optional()
+    .describe('Where the embedded broker listens (127.0.0.1:1883; with a password, 0.0.0.0:1883)'),
+
+  http: z.literal(true).optional().describe('Takes POSTs at /sources/NAME'),
+
+  ...modbusFields,
+};
+
+export type TransportOptions = z.output<z.ZodObject<typeof transportShape>>;
+type Key = keyof TransportOptions;
+
+const keysOf = (shape: object) => Object.keys(shape) as Key[];
+
+/** Each transport's key, with the other keys that it takes. */
+const TRANSPORT_KEYS = {
+  serial: [...keysOf(serialFields), 'reopen_after'],
+  mqtt: [...keysOf(mqttFields), 'inflight', 'listen'],
+  http: [],
+  modbus: [...keysOf(serialFields), 'units', 'poll', 'timeout'],
+} as const satisfies Partial<Record<Key, readonly Key[]>>;
+
+export type TransportName = keyof typeof TRANSPORT_KEYS;
+const TRANSPORTS = Object.keys(TRANSPORT_KEYS) as TransportName[];
+
+/** Of options that `checkTransport` has passed. */
+export function transportOf(options: TransportOptions): TransportName {
+  return TRANSPORTS.find((name) => options[name] !== undefined)!;
+}
+
+/** Whether a reload can leave the source running, as it should: opening a port resets an Arduino. */
+export function sameTransport(a: TransportOptions, b: TransportOptions): boolean {
+  return keysOf(transportShape).every((key) => JSON.stringify(a[key]) === JSON.stringify(b[key]));
+}
+
+/** For `superRefine`: what is wrong with one source's keys together. */
+export function checkTransport(options: TransportOptions, context: z.RefinementCtx): void {
+  for (const [key, message] of transportProblems(options)) {
+    context.addIssue({ code: 'custom', path: key === '' ? [] : [key], message });
+  }
+}
+
+function* transportProblems(options: TransportOptions): Iterable<[key: string, text: string]> {
+  const given = (key: Key) => options[key] !== undefined;
+  const takes = (name: TransportName, key: Key) =>
+    key === name || TRANSPORT_KEYS[name].some((one) => one === key);
+  const [transport, second] = TRANSPORTS.filter(given);
+  if (!transport) return yield ['', `a source needs one of the keys ${TRANSPORTS.join(', ')}`];
+  if (second) return yield [second, `a source has one transport, and this has \`${transport}\` already`];
+
+  for (const key of keysOf(transportShape).filter((key) => given(key) && !takes(transport, key))) {
+    const owners = TRANSPORTS.filter((name) => takes(name, key)).join(' and ');
+    yield [key, `\`${key}\` is for ${owners} sources, and this one is ${transport}`];
+  }
+  if (options.mqtt !== undefined) yield* mqttProblems({ ...options, mqtt: options.mqtt });
+  if (options.mqtt === EMBEDDED) {
+    const host = options.listen === undefined ? undefined : parseListen(options.listen)?.host;
+    if (!given('password') && !given('password_file')) {
+      if (given('username')) yield ['username', 'a `username` needs a `password`'];
+      if (host && !isLoopback(host))
+        yield ['listen', 'a broker that other machines can reach needs a `password`'];
+    }
+    if (given('inflight')) yield ['inflight', '`inflight` is for another broker, not for the embedded one'];
+  } else if (transport === 'mqtt' && given('listen')) {
+    yield ['listen', '`listen` is for `mqtt: embedded`'];
+  }
+  if (options.modbus !== undefined) {
+    if (!given('units')) yield ['modbus', 'a modbus source needs `units`, with the registers to read'];
+    for (const key of tcpAddress(options.modbus) ? keysOf(serialFields).filter(given) : []) {
+      yield [key, `\`${key}\` is for a serial port, not for Modbus TCP`];
+    }
+  }
+}
+
+/** For `superRefine` on `sources:`: two sources cannot read one port, and there is one embedded broker. */
+export function checkSharing(sources: Record<string, TransportOptions>, context: z.RefinementCtx): void {
+  const seen = new Map<string, { name: string; value: unknown }>();
+  for (const [name, options] of Object.entries(sources)) {
+    const fault = (key: Key, message: string) =>
+      context.addIssue({ code: 'custom', path: [name, key], message });
+    const first = (what: string, value: unknown) => seen.get(what) ?? void seen.set(what, { name, value });
+    for (const key of ['serial', 'modbus'] as const) {
+      const path = options[key];
+      const other = path === undefined || tcpAddress(path) ? undefined : first(`port ${path}`, path);
+      if (other) fault(key, `the source "${other.name}" reads this port already`);
+    }
+    if (options.client_id !== undefined) {
+      const other = first(`session ${options.mqtt} ${options.client_id}`, undefined);
+      if (other) fault('client_id', `the source "${other.name}" has this client id at the same broker`);
+    }
+    for (const key of ['listen', 'username', 'password', 'password_file'] as const) {
+      const other =
+        options.mqtt === EMBEDDED && options[key] !== undefined ? first(key, options[key]) : undefined;
+      if (other && other.value !== options[key]) {
+        fault(
+          key,
+          `there is one embedded broker, and the source "${other.name}" gives it another \`${key}\``,
+        );
+      }
+    }
+  }
+}

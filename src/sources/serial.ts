@@ -1,0 +1,65 @@
+import { formatDuration } from '../model/duration.js';
+import { DEFAULT_BAUD } from '../transport/options.js';
+import { twinWarning } from '../transport/serial-ports.js';
+import type { TransportOptions } from './options.js';
+import type { Source, SourceContext } from './source.js';
+
+export function startSerialSource(
+  options: TransportOptions & { serial: string },
+  { name, transports, listener }: SourceContext,
+): Source {
+  const { serial: path, reopen_after: patience } = options;
+  const line = transports.line(path);
+  let open = false;
+  let stopped = false;
+  let silence: NodeJS.Timeout | undefined;
+
+  function endStream(): void {
+    clearTimeout(silence);
+    if (open) listener.closed();
+    open = false;
+  }
+
+  const handle = transports.sourceSerial(name, path, options, {
+    opened() {
+      if (stopped) return;
+      endStream();
+      open = true;
+      listener.opened();
+      listener.up();
+      if (patience !== undefined) {
+        const why = {
+          cause: `${path} was silent for ${formatDuration(patience)}`,
+          remedy: 'it is being opened afresh',
+        };
+        silence = setTimeout(() => line.reopen(why), patience);
+      }
+      void twinWarning(path).then((warning) => warning && !stopped && listener.warn(warning));
+    },
+    bytes(chunk) {
+      if (stopped) return;
+      silence?.refresh();
+      listener.bytes(chunk);
+    },
+    down(outage) {
+      if (stopped) return;
+      endStream();
+      listener.down(outage);
+    },
+  });
+
+  return {
+    status: () => ({
+      address: path,
+      details: {
+        baud: options.baud ?? DEFAULT_BAUD,
+        ...(line.device !== undefined && line.device !== path && { port: line.device }),
+      },
+    }),
+    stop() {
+      stopped = true;
+      clearTimeout(silence);
+      return handle.close();
+    },
+  };
+}

@@ -1,0 +1,219 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
+import type { Aedes, PublishPacket } from 'aedes';
+import { passwordOf } from './mqtt-connect.js';
+import type { PublishOptions } from './mqtt-link.js';
+import { parseListen } from './options.js';
+import { errorCode, errorText, RETRY_DELAY, type Outage } from './outage.js';
+import { PacketGate } from './packet-gate.js';
+
+export interface BrokerSettings {
+  readonly listen?: string | number;
+  readonly username?: string;
+  readonly password?: string;
+  readonly password_file?: string;
+}
+
+export interface BrokerLimits {
+  /** Payloads above this arrive cut short, but still above it, and reach no other client. */
+  readonly payload: number;
+  readonly clients: number;
+  /** Bytes of retained messages. Past it a message is passed on but not kept. */
+  readonly retained: number;
+}
+
+/** A source or sink in this process. No call is made from within `attach`. */
+export interface BrokerUser {
+  connected?(): void;
+  down?(outage: Outage): void;
+  /** Sees every message. The publisher's acknowledgement waits for the promise, if one is returned. */
+  receive?(packet: PublishPacket, client: string): Promise<void> | undefined;
+}
+
+const DEFAULT_PORT = 1883;
+/** What a retained message costs beyond its topic and payload. */
+const RETAINED_OVERHEAD = 500;
+
+/** An MQTT 3.1.1 broker in the gateway's process. It runs while it has users, and keeps nothing on disk. */
+export class EmbeddedBroker {
+  readonly #users = new Map<BrokerUser, BrokerSettings>();
+  readonly #sockets = new Set<Socket>();
+  readonly #retained = new Map<string, number>();
+  readonly #limits: () => BrokerLimits;
+  #retainedSize = 0;
+  #running: { aedes: Aedes; server: Server; settings: string } | undefined;
+  #outage: Outage | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #turn: Promise<void> = Promise.resolve();
+
+  constructor(limits: () => BrokerLimits) {
+    this.#limits = limits;
+  }
+
+  /** Where it listens, while it does. */
+  get url(): string | undefined {
+    const bound = this.#running?.server.address() as AddressInfo | null | undefined;
+    if (!bound) return undefined;
+    return `mqtt://${bound.family === 'IPv6' ? `[${bound.address}]` : bound.address}:${bound.port}`;
+  }
+
+  get clients(): number {
+    return this.#sockets.size;
+  }
+
+  attach(user: BrokerUser, { listen, username, password, password_file }: BrokerSettings): void {
+    this.#users.set(user, { listen, username, password, password_file });
+    this.#turn = this.#turn.then(() => {
+      if (!this.#users.has(user)) return;
+      if (this.#running?.settings === JSON.stringify(this.#settings())) user.connected?.();
+      else if (this.#outage) user.down?.(this.#outage);
+    });
+    void this.#checked();
+  }
+
+  detach(user: BrokerUser): Promise<void> {
+    this.#users.delete(user);
+    return this.#checked();
+  }
+
+  /** Reaches the broker's clients, and this gateway's own sources as it would through any other broker. */
+  async publish(topic: string, body: Buffer | string, { qos = 1, retain = false }: PublishOptions = {}) {
+    const aedes = this.#running?.aedes;
+    if (!aedes) throw new Error(this.#outage?.cause ?? 'the embedded broker has not started yet');
+    const packet: PublishPacket = {
+      cmd: 'publish',
+      topic,
+      payload: Buffer.from(body),
+      qos,
+      retain,
+      dup: false,
+    };
+    await this.#admit(packet, '');
+    await new Promise<void>((resolve, reject) =>
+      aedes.publish(packet, (error) => (error ? reject(error) : resolve())),
+    );
+  }
+
+  /** There is one broker, so each setting comes from the first user that gives it. */
+  #settings(): BrokerSettings {
+    const all = [...this.#users.values()];
+    const login = all.find((one) => one.password !== undefined || one.password_file !== undefined);
+    return { ...login, listen: all.find((one) => one.listen !== undefined)?.listen };
+  }
+
+  #checked(): Promise<void> {
+    return (this.#turn = this.#turn.then(async () => {
+      clearTimeout(this.#timer);
+      const settings = this.#users.size > 0 ? this.#settings() : undefined;
+      if (this.#running?.settings !== JSON.stringify(settings)) await this.#stop();
+      if (!settings) this.#outage = undefined;
+      else if (!this.#running) await this.#start(settings);
+    }));
+  }
+
+  async #start(settings: BrokerSettings): Promise<void> {
+    const { host: given, port } = parseListen(settings.listen ?? DEFAULT_PORT) ?? { port: DEFAULT_PORT };
+    let aedes: Aedes | undefined;
+    try {
+      const password = passwordOf(settings);
+      if (password === '') throw new Error(`the \`password_file\` ${settings.password_file} is empty`);
+      const broker = (aedes = await this.#createAedes(settings.username, password));
+      const server = createServer({ noDelay: true }, (socket) => this.#accept(broker, socket));
+      await once(
+        server.listen(port, given ?? (password === undefined ? '127.0.0.1' : '0.0.0.0')),
+        'listening',
+      );
+      // A failure to accept one connection is no reason to stop.
+      server.on('error', () => undefined);
+      this.#running = { aedes, server, settings: JSON.stringify(settings) };
+    } catch (error) {
+      aedes?.close();
+      return this.#retry(
+        errorCode(error) === 'EADDRINUSE'
+          ? {
+              cause: `the embedded broker's port ${port} is taken`,
+              remedy: `if a broker runs there, use \`mqtt: mqtt://localhost:${port}\`; else choose another with \`listen\``,
+            }
+          : { cause: `the embedded broker does not start: ${errorText(error)}` },
+      );
+    }
+    this.#outage = undefined;
+    for (const user of this.#users.keys()) user.connected?.();
+  }
+
+  async #createAedes(username: string | undefined, password: string | undefined): Promise<Aedes> {
+    const { Aedes } = await import('aedes');
+    const digest = (text: Buffer | string) => createHash('sha256').update(text).digest();
+    return Aedes.createBroker({
+      preConnect(_client, packet, done) {
+        // A session kept for an absent client would be a queue with no bound.
+        packet.clean = true;
+        done(null, true);
+      },
+      authenticate(_client, name, given, done) {
+        const known = username === undefined || name === username;
+        done(
+          null,
+          password === undefined || (timingSafeEqual(digest(given ?? ''), digest(password)) && known),
+        );
+      },
+      authorizePublish: (client, packet, done) => {
+        if (packet.topic.startsWith('$SYS/')) return done(new Error('$SYS topics are reserved'));
+        const committed = this.#admit(packet, client?.id ?? '');
+        if (committed) void committed.then(() => done());
+        else done();
+      },
+      authorizeForward: (_client, packet) => (packet.payload.length > this.#limits().payload ? null : packet),
+    });
+  }
+
+  #admit(packet: PublishPacket, client: string): Promise<unknown> | undefined {
+    if (packet.retain) packet.retain = this.#mayRetain(packet);
+    const waits: Promise<void>[] = [];
+    for (const user of this.#users.keys()) {
+      const wait = user.receive?.(packet, client);
+      if (wait) waits.push(wait);
+    }
+    return waits.length > 0 ? Promise.all(waits) : undefined;
+  }
+
+  #mayRetain({ topic, payload }: PublishPacket): boolean {
+    const size = payload.length === 0 ? 0 : topic.length + payload.length + RETAINED_OVERHEAD;
+    const total = this.#retainedSize - (this.#retained.get(topic) ?? 0) + size;
+    const limits = this.#limits();
+    if (size > 0 && (total > limits.retained || payload.length > limits.payload)) return false;
+    this.#retainedSize = total;
+    if (size === 0) this.#retained.delete(topic);
+    else this.#retained.set(topic, size);
+    return true;
+  }
+
+  #accept(aedes: Aedes, socket: Socket): void {
+    if (this.#sockets.size >= this.#limits().clients) return void socket.destroy();
+    this.#sockets.add(socket);
+    socket.once('close', () => this.#sockets.delete(socket));
+    aedes.handle(new PacketGate(() => this.#limits().payload).around(socket));
+  }
+
+  async #stop(): Promise<void> {
+    if (!this.#running) return;
+    const { aedes, server } = this.#running;
+    this.#running = undefined;
+    this.#retained.clear();
+    this.#retainedSize = 0;
+    const closed = new Promise((resolve) => server.close(resolve));
+    // Lets the acknowledgements of the last commit out.
+    await new Promise((resolve) => setTimeout(resolve, 20));
+    aedes.close();
+    for (const socket of this.#sockets) socket.destroy();
+    await closed;
+  }
+
+  #retry(outage: Outage): void {
+    this.#timer = setTimeout(() => void this.#checked(), RETRY_DELAY);
+    if (outage.cause === this.#outage?.cause) return;
+    this.#outage = outage;
+    for (const user of this.#users.keys()) user.down?.(outage);
+  }
+}

@@ -1,0 +1,112 @@
+import { readFileSync } from 'node:fs';
+import type { IClientOptions } from 'mqtt';
+import type { MqttSettings } from './options.js';
+import { errorCode, errorText, networkOutage, type Outage } from './outage.js';
+
+class UnreadableFile extends Error {}
+
+function readKey(settings: Partial<MqttSettings>, key: 'password_file' | 'ca' | 'cert' | 'key') {
+  const path = settings[key];
+  try {
+    return path === undefined ? undefined : readFileSync(path);
+  } catch (error) {
+    throw new UnreadableFile(`the \`${key}\` ${path} cannot be read (${errorCode(error)})`, { cause: error });
+  }
+}
+
+/** Throws if `password_file` cannot be read. */
+export function passwordOf(settings: Partial<MqttSettings>): string | undefined {
+  return (
+    settings.password ??
+    readKey(settings, 'password_file')
+      ?.toString()
+      .replace(/\r?\n$/, '')
+  );
+}
+
+/** A broker's URL with no user name, password or query, fit for a log. */
+export function brokerName(url: string): string {
+  const { protocol, host, pathname } = new URL(url);
+  return `${protocol}//${host}${pathname === '/' ? '' : pathname}`;
+}
+
+function percentDecoded(text: string): string | undefined {
+  try {
+    return decodeURIComponent(text) || undefined;
+  } catch {
+    return text;
+  }
+}
+
+/** Where and as whom to connect. Files are read at each call, so a renewed certificate needs no restart. */
+export function clientOptions(settings: MqttSettings): IClientOptions {
+  const url = new URL(settings.mqtt);
+  const protocol = url.protocol.slice(0, -1) as 'mqtt' | 'mqtts' | 'ws' | 'wss';
+  const host = protocol.startsWith('ws') ? url.hostname : url.hostname.replace(/^\[|\]$/g, '');
+  const tls = { ca: readKey(settings, 'ca'), cert: readKey(settings, 'cert'), key: readKey(settings, 'key') };
+  return {
+    protocol,
+    host,
+    hostname: host,
+    port: Number(url.port) || { mqtt: 1883, mqtts: 8883, ws: 80, wss: 443 }[protocol],
+    path: (url.pathname || '/') + url.search,
+    username: settings.username ?? percentDecoded(url.username),
+    password: passwordOf(settings) ?? percentDecoded(url.password),
+    ...tls,
+  };
+}
+
+/** Explains a connection that failed or ended with `error`, whose code may be an MQTT reason code. */
+export function mqttOutage(error: unknown, broker: string): Outage {
+  const code = errorCode(error);
+  const text = errorText(error);
+  if (error instanceof UnreadableFile) return { cause: text, remedy: 'check its path and who may read it' };
+  if (error === undefined) return { cause: `${broker} closed the connection` };
+  if (code === 4 || code === 5 || code === 134 || code === 135) {
+    return { cause: `${broker} refused the login`, remedy: 'check `username` and `password`' };
+  }
+  if (code === 1 || code === 132) {
+    return { cause: `${broker} does not speak this version of MQTT`, remedy: 'leave out `version`' };
+  }
+  if (code === 2 || code === 133) {
+    return {
+      cause: `${broker} refused the client id`,
+      remedy: 'give a short `client_id` of letters and digits',
+    };
+  }
+  if (code === 142) {
+    return {
+      cause: `another client took this session at ${broker}`,
+      remedy: 'give each its own `client_id`',
+    };
+  }
+  if (code === 'ERR_TLS_CERT_ALTNAME_INVALID') {
+    return {
+      cause: `the certificate of ${broker} is for another host`,
+      remedy: 'use the name that is in it',
+    };
+  }
+  if (code === 'CERT_HAS_EXPIRED' || code === 'CERT_NOT_YET_VALID') {
+    return {
+      cause: `the certificate of ${broker} is not valid now`,
+      remedy: "check its dates and this machine's clock",
+    };
+  }
+  if (/SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/.test(String(code))) {
+    return {
+      cause: `the certificate of ${broker} is not trusted`,
+      remedy: "give its authority's file as `ca`",
+    };
+  }
+  if (/alert (certificate required|unknown ca|bad certificate)/.test(text)) {
+    return { cause: `${broker} wants a client certificate that it trusts`, remedy: 'check `cert` and `key`' };
+  }
+  if (/wrong version number|before secure TLS connection/.test(text)) {
+    return {
+      cause: `${broker} did not complete a TLS handshake`,
+      remedy: 'check that the port is one for TLS',
+    };
+  }
+  if (/^(connack|keepalive) timeout/i.test(text)) return networkOutage({ code: 'ETIMEDOUT' }, broker);
+  return networkOutage(error, broker);
+}

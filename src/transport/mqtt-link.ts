@@ -1,0 +1,208 @@
+import type { Duplex } from 'node:stream';
+import type { IConnackPacket, IPublishPacket, MqttClient } from 'mqtt';
+import { brokerName, clientOptions, mqttOutage } from './mqtt-connect.js';
+import type { MqttSettings } from './options.js';
+import { errorCode, RETRY_DELAY, type Outage } from './outage.js';
+import { PacketGate } from './packet-gate.js';
+
+export interface PublishOptions {
+  readonly qos?: 0 | 1 | 2;
+  readonly retain?: boolean;
+}
+
+/** What a sink needs of a broker, embedded or not. */
+export interface MqttPublisher {
+  /**
+   * At QoS 1 unless told otherwise. Resolves when the broker has the message. Rejects if it is down, goes down or
+   * refuses (then the error's `code` is MQTT's reason code). Nothing is ever queued or sent again from here.
+   */
+  publish(topic: string, payload: Buffer | string, options?: PublishOptions): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** No call is made from within a constructor, nor after `close`. */
+export interface MqttUser {
+  /** Each time that the broker has accepted a connection. */
+  connected?(): void;
+  /** Called again only when the cause changes. */
+  down?(outage: Outage): void;
+}
+
+/** Makes a link a subscriber's, with a session that outlasts the connection. */
+export interface MqttSession {
+  /** How many messages a version 5 broker may leave unacknowledged. */
+  readonly window: number;
+  /** Payloads above this arrive cut short, but still above it. */
+  maxPayload(): number;
+  /** At each connection, in which to subscribe. */
+  begin(client: MqttClient, sessionPresent: boolean): void;
+  /** A QoS 1 message is acknowledged only by `acknowledge`, which does nothing once its connection has ended. */
+  receive(packet: IPublishPacket, acknowledge: (() => void) | undefined): void;
+}
+
+// With the delay between tries, this keeps a returning broker from waiting for more than 5 s on a try that hangs.
+const CONNECT_TIMEOUT = 4000;
+const KEEPALIVE_SECONDS = 15;
+const SESSION_SECONDS = 7 * 86_400;
+const PUBACK = 0x40;
+// mqtt.js has no manual acknowledgement, but an error from `handleMessage` makes it skip the PUBACK and go on.
+const ACKNOWLEDGED_LATER = new Error('acknowledged after the commit');
+
+/** A connection to a broker that is made again for as long as it is wanted. Each try has a client of its own. */
+export class MqttLink implements MqttPublisher {
+  readonly #settings: MqttSettings;
+  readonly #clientId: string;
+  readonly #user: MqttUser;
+  readonly #session: MqttSession | undefined;
+  readonly #failPublishes = new Set<(error: Error) => void>();
+  #client: MqttClient | undefined;
+  #outage: Outage | undefined;
+  #timer: NodeJS.Timeout | undefined;
+  #closed = false;
+  /** Tries in a row that ran out of time. A slow link gets longer now and then. */
+  #timeouts = 0;
+  readonly name: string;
+
+  /** `clientId` is used unless the settings give one: see `defaultClientId`. */
+  constructor(settings: MqttSettings, clientId: string, user: MqttUser, session?: MqttSession) {
+    this.#settings = settings;
+    this.#clientId = settings.client_id ?? clientId;
+    this.#user = user;
+    this.#session = session;
+    this.name = brokerName(settings.mqtt);
+    void this.#connect();
+  }
+
+  publish(topic: string, payload: Buffer | string, { qos = 1, retain }: PublishOptions = {}): Promise<void> {
+    const client = this.#client;
+    if (!client?.connected)
+      return Promise.reject(new Error(this.#outage?.cause ?? `${this.name} is not connected yet`));
+    return new Promise((resolve, reject) => {
+      this.#failPublishes.add(reject);
+      client.publish(topic, payload, { qos, retain }, (error) => {
+        this.#failPublishes.delete(reject);
+        if (error) reject(error);
+        else resolve();
+      });
+    });
+  }
+
+  /** Acknowledgements that were given before this call still reach the broker. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    clearTimeout(this.#timer);
+    const client = this.#client;
+    if (!client) return;
+    await new Promise<void>((resolve) => {
+      const timer = setTimeout(resolve, client.connected ? 1000 : 0);
+      client.once('close', () => {
+        clearTimeout(timer);
+        resolve();
+      });
+      if (client.connected) client.end();
+    });
+    client.stream.destroy();
+  }
+
+  async #connect(version: 4 | 5 = this.#settings.version === '3.1.1' ? 4 : 5): Promise<void> {
+    const { connect } = await import('mqtt');
+    if (this.#closed) return;
+    const session = this.#session;
+    let client: MqttClient | undefined;
+    let failure: unknown;
+    let accepted = false;
+    try {
+      const options = clientOptions(this.#settings);
+      client = connect({
+        ...options,
+        wsOptions: { ca: options.ca, cert: options.cert, key: options.key },
+        clientId: this.#clientId,
+        protocolVersion: version,
+        clean: !session,
+        keepalive: KEEPALIVE_SECONDS,
+        connectTimeout: this.#timeouts % 4 === 3 ? 30_000 : CONNECT_TIMEOUT,
+        reconnectPeriod: 0,
+        resubscribe: false,
+        manualConnect: true,
+        // The cache is a table of 65,536 buffers, several megabytes of memory.
+        writeCache: false,
+        ...(session && version === 5
+          ? { properties: { sessionExpiryInterval: SESSION_SECONDS, receiveMaximum: session.window } }
+          : {}),
+      });
+      client.on('error', (error) => (failure ??= error));
+      if (session) this.#receiveFrom(client, session);
+      client.connect();
+    } catch (error) {
+      return this.#retry(mqttOutage(error, this.name));
+    }
+    const current = (this.#client = client);
+    (current.stream as Partial<{ setNoDelay(): void }>).setNoDelay?.();
+    current.on('disconnect', ({ reasonCode }) => {
+      failure ??= Object.assign(new Error(`it ended the connection with reason ${reasonCode}`), {
+        code: reasonCode,
+      });
+    });
+    current.on('connect', (connack: IConnackPacket) => {
+      accepted = true;
+      this.#outage = undefined;
+      if (this.#closed) return;
+      session?.begin(current, connack.sessionPresent);
+      this.#user.connected?.();
+    });
+    current.once('close', () => {
+      current.end(true);
+      this.#client = undefined;
+      const outage = mqttOutage(failure, this.name);
+      for (const fail of this.#failPublishes) fail(new Error(outage.cause));
+      this.#failPublishes.clear();
+      if (this.#closed) return;
+      this.#timeouts =
+        failure instanceof Error && failure.message === 'connack timeout' ? this.#timeouts + 1 : 0;
+      const mayFallBack = !accepted && version === 5 && this.#settings.version === undefined;
+      if (mayFallBack && refusesVersion(failure)) void this.#connect(4);
+      else this.#retry(outage);
+    });
+  }
+
+  #receiveFrom(client: MqttClient, session: MqttSession): void {
+    // mqtt.js pipes the socket into its parser in the same call that makes it, so the gate goes in at that pipe.
+    const inner = client as unknown as { streamBuilder: (client: MqttClient) => Duplex };
+    const build = inner.streamBuilder;
+    inner.streamBuilder = (owner) => {
+      const stream = build(owner);
+      const gate = stream.pipe(new PacketGate(() => session.maxPayload()));
+      gate.on('error', (error) => stream.destroy(error));
+      stream.pipe = (parser) => gate.pipe(parser);
+      return stream;
+    };
+    client.handleMessage = (packet, done) => {
+      if (this.#closed || this.#client !== client) return done(ACKNOWLEDGED_LATER);
+      const id = packet.qos === 1 ? packet.messageId : undefined;
+      session.receive(packet, id === undefined ? undefined : () => acknowledge(client, id));
+      done(id === undefined ? undefined : ACKNOWLEDGED_LATER);
+    };
+  }
+
+  #retry(outage: Outage): void {
+    this.#timer = setTimeout(() => void this.#connect(), RETRY_DELAY);
+    if (outage.cause === this.#outage?.cause) return;
+    this.#outage = outage;
+    this.#user.down?.(outage);
+  }
+}
+
+/** Old brokers say that they lack version 5, say it in a form that version 5 cannot parse, or just hang up. */
+function refusesVersion(failure: unknown): boolean {
+  return failure === undefined || [1, 129, 132, 'ECONNRESET'].includes(errorCode(failure) ?? '');
+}
+
+function acknowledge(client: MqttClient, id: number): void {
+  const { stream } = client;
+  if (!stream.writable) return;
+  if (stream.writableCorked === 0) {
+    stream.cork();
+    process.nextTick(() => stream.uncork());
+  }
+  stream.write(Buffer.from([PUBACK, 2, id >> 8, id & 255]));
+}

@@ -1,0 +1,170 @@
+import { promisify } from 'node:util';
+import type { SerialPort } from 'serialport';
+import { DEFAULT_BAUD, type SerialSettings } from './options.js';
+import { RETRY_DELAY, type Outage } from './outage.js';
+import { loadSerialBinding, resolvePort, serialOutage } from './serial-faults.js';
+
+/** One of those who share a line. No call is made from within `attach`. */
+export interface SerialUser {
+  /** The port has opened, or was open when this user came. Opening resets most Arduinos. */
+  opened?(): void;
+  bytes?(chunk: Buffer): void;
+  /** The port has closed or does not open. Called again only when the cause changes. */
+  down?(outage: Outage): void;
+}
+
+/** A port that is unplugged while data flows gives no event: the binding spins on empty reads until it is closed. */
+const PROBE_INTERVAL = 500;
+
+/** A serial port that stays open for as long as it has users, whatever happens to the device. */
+export class SerialLine {
+  readonly #users = new Map<SerialUser, SerialSettings>();
+  readonly #failWrites = new Set<(error: Error) => void>();
+  #open: { port: SerialPort; device: string | undefined; settings: string } | undefined;
+  #outage: Outage | undefined;
+  #lent = false;
+  #timer: NodeJS.Timeout | undefined;
+  /** Opening and closing take turns, so that the port's lock is free before it is asked for again. */
+  #turn: Promise<void> = Promise.resolve();
+
+  constructor(readonly path: string) {}
+
+  /** What `path` resolved to, while the port is open. */
+  get device(): string | undefined {
+    return this.#open?.device;
+  }
+
+  get isOpen(): boolean {
+    return this.#open !== undefined;
+  }
+
+  get inUse(): boolean {
+    return this.#users.size > 0;
+  }
+
+  attach(user: SerialUser, settings: SerialSettings): void {
+    this.#inTurn(() => {
+      this.#users.set(user, settings);
+      if (this.#open?.settings === JSON.stringify(this.#portOptions())) user.opened?.();
+      else if (this.#outage) user.down?.(this.#outage);
+    });
+    this.#inTurn(() => this.#check());
+  }
+
+  async detach(user: SerialUser): Promise<void> {
+    this.#inTurn(() => void this.#users.delete(user));
+    await this.#checked();
+  }
+
+  /** Resolves once the system has the bytes, and rejects if the port is or goes down. */
+  write(bytes: Uint8Array | string): Promise<void> {
+    const port = this.#open?.port;
+    if (!port) return Promise.reject(new Error(this.#outage?.cause ?? `${this.path} is not open yet`));
+    return new Promise((resolve, reject) => {
+      this.#failWrites.add(reject);
+      port.write(bytes, (error) => {
+        this.#failWrites.delete(reject);
+        if (error) reject(error);
+        else resolve();
+      });
+    });
+  }
+
+  /** Closes the port and opens it again, which resets a board that hangs. */
+  reopen(why: Outage): void {
+    this.#inTurn(() => this.#close(why));
+  }
+
+  /** Keeps the port closed, so that another program can have it, or opens it again. */
+  async setLent(lent: boolean): Promise<void> {
+    this.#lent = lent;
+    await this.#checked();
+  }
+
+  #inTurn(step: () => void | Promise<void>): void {
+    this.#turn = this.#turn.then(step);
+  }
+
+  #checked(): Promise<void> {
+    this.#inTurn(() => this.#check());
+    return this.#turn;
+  }
+
+  /** A reader's settings win over a writer's. */
+  #portOptions() {
+    const users = [...this.#users];
+    const settings = (users.findLast(([user]) => user.bytes) ?? users.at(-1))?.[1];
+    return {
+      baudRate: settings?.baud ?? DEFAULT_BAUD,
+      parity: settings?.parity ?? 'none',
+      dataBits: settings?.data_bits ?? 8,
+      stopBits: settings?.stop_bits ?? 1,
+    };
+  }
+
+  /** Brings the port to the state that it should have, and plans the next look. */
+  async #check(): Promise<void> {
+    clearTimeout(this.#timer);
+    if (!this.inUse) {
+      await this.#close(undefined);
+      this.#outage = undefined;
+      return;
+    }
+    if (this.#lent) return this.#close({ cause: `${this.path} is lent to \`retegate flash\`` });
+    if (this.#open && this.#open.settings !== JSON.stringify(this.#portOptions()))
+      await this.#close(undefined);
+    if (this.#open) await this.#probe(this.#open.port, this.#open.device);
+    else await this.#tryOpen();
+    this.#timer = setTimeout(() => void this.#checked(), this.#open ? PROBE_INTERVAL : RETRY_DELAY);
+  }
+
+  async #probe(port: SerialPort, device: string | undefined): Promise<void> {
+    // macOS cannot tell the baud rate, so there the name's vanishing has to do.
+    const answers =
+      process.platform === 'darwin' || (await port.port?.getBaudRate().catch(() => undefined)) !== undefined;
+    const now = resolvePort(this.path);
+    if (!answers || now === undefined) await this.#close(this.#unplugged());
+    else if (now !== device) await this.#close({ cause: `${this.path} now names ${now}` });
+  }
+
+  async #tryOpen(): Promise<void> {
+    const options = this.#portOptions();
+    const device = resolvePort(this.path);
+    let port: SerialPort;
+    try {
+      const { SerialPort } = await loadSerialBinding();
+      port = new SerialPort({ path: device ?? this.path, ...options, autoOpen: false });
+      await promisify(port.open.bind(port))();
+    } catch (error) {
+      return this.#report(serialOutage(error, this.path));
+    }
+    this.#open = { port, device, settings: JSON.stringify(options) };
+    this.#outage = undefined;
+    const lost = () =>
+      this.#inTurn(() => (this.#open?.port === port ? this.#close(this.#unplugged()) : undefined));
+    port.on('error', lost).on('close', lost);
+    for (const user of this.#users.keys()) user.opened?.();
+    port.on('data', (chunk: Buffer) => {
+      if (this.#open?.port === port) for (const user of this.#users.keys()) user.bytes?.(chunk);
+    });
+  }
+
+  async #close(why: Outage | undefined): Promise<void> {
+    const port = this.#open?.port;
+    this.#open = undefined;
+    for (const fail of this.#failWrites) fail(new Error(why?.cause ?? `${this.path} was closed`));
+    this.#failWrites.clear();
+    if (why) this.#report(why);
+    if (port?.isOpen) await new Promise((resolve) => port.close(resolve));
+  }
+
+  #unplugged(): Outage {
+    return { cause: `${this.path} was unplugged`, remedy: 'check the cable and the power supply' };
+  }
+
+  #report(outage: Outage): void {
+    if (outage.cause === this.#outage?.cause) return;
+    this.#outage = outage;
+    for (const user of this.#users.keys()) user.down?.(outage);
+  }
+}

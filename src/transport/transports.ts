@@ -1,0 +1,110 @@
+import { EmbeddedBroker, type BrokerLimits } from './embedded-broker.js';
+import { MqttLink, type MqttPublisher, type MqttUser } from './mqtt-link.js';
+import { EMBEDDED, type MqttSettings, type SerialSettings } from './options.js';
+import { resolvePort } from './serial-faults.js';
+import { SerialLine, type SerialUser } from './serial-line.js';
+
+/** One user's hold on a serial port. The port closes when the last hold does. */
+export interface SerialHandle {
+  /** Rejects if the port is down or goes down. Nothing is queued. */
+  write(bytes: Uint8Array | string): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** Whether a sink's `serial` is a port's path, rather than the name of a source. */
+export function isPortPath(text: string): boolean {
+  return /[/\\]|^COM\d+$/i.test(text);
+}
+
+/** What the sources and sinks of one gateway share: serial ports and the embedded broker. It opens nothing unasked. */
+export class Transports {
+  readonly #lines = new Map<string, SerialLine>();
+  readonly #sourceLines = new Map<string, SerialLine>();
+  readonly #followers = new Map<SerialUser, string>();
+  readonly broker: EmbeddedBroker;
+
+  constructor(limits: () => BrokerLimits) {
+    this.broker = new EmbeddedBroker(limits);
+  }
+
+  /** For a sink. `target` is a path, or the name of a serial source, whose port it then follows through reloads. */
+  serial(target: string, settings: SerialSettings, user: SerialUser): SerialHandle {
+    if (isPortPath(target)) {
+      const line = this.line(target);
+      line.attach(user, settings);
+      return { write: (bytes) => line.write(bytes), close: () => line.detach(user) };
+    }
+    this.#followers.set(user, target);
+    if (this.#sourceLines.get(target)?.isOpen) {
+      queueMicrotask(() => this.#followers.has(user) && user.opened?.());
+    }
+    return {
+      write: (bytes) =>
+        this.#sourceLines.get(target)?.write(bytes) ??
+        Promise.reject(new Error(`the serial source "${target}" is not running`)),
+      close: () => Promise.resolve(void this.#followers.delete(user)),
+    };
+  }
+
+  /** For the source called `name`, whose port sinks can then ask for by that name. */
+  sourceSerial(
+    name: string,
+    path: string,
+    settings: SerialSettings,
+    user: Required<SerialUser>,
+  ): SerialHandle {
+    const line = this.line(path);
+    const everyone = () => [user, ...[...this.#followers].flatMap(([one, of]) => (of === name ? [one] : []))];
+    const shared: SerialUser = {
+      bytes: (chunk) => user.bytes(chunk),
+      opened: () => everyone().forEach((one) => one.opened?.()),
+      down: (outage) => everyone().forEach((one) => one.down?.(outage)),
+    };
+    this.#sourceLines.set(name, line);
+    line.attach(shared, settings);
+    return {
+      write: (bytes) => line.write(bytes),
+      close: () => {
+        if (this.#sourceLines.get(name) === line) this.#sourceLines.delete(name);
+        return line.detach(shared);
+      },
+    };
+  }
+
+  line(path: string): SerialLine {
+    const line = this.#lines.get(path) ?? new SerialLine(path);
+    this.#lines.set(path, line);
+    return line;
+  }
+
+  /**
+   * Closes the port that `path` names, under whatever name it is open, for `flash`. Resolves to the function that
+   * takes it back, which also runs by itself after `longest` ms; or to `undefined` if the port is not ours.
+   */
+  async lend(path: string, longest: number): Promise<(() => Promise<void>) | undefined> {
+    const device = resolvePort(path);
+    const lines = [...this.#lines.values()].filter(
+      (line) =>
+        line.inUse && (line.path === path || (device !== undefined && resolvePort(line.path) === device)),
+    );
+    if (lines.length === 0) return undefined;
+    const setLent = async (lent: boolean) =>
+      void (await Promise.all(lines.map((line) => line.setLent(lent))));
+    const timer = setTimeout(() => void setLent(false), longest).unref();
+    await setLent(true);
+    return () => {
+      clearTimeout(timer);
+      return setLent(false);
+    };
+  }
+
+  /** For a sink: a connection to the broker that `settings` name, the embedded one included. See `defaultClientId`. */
+  mqtt(settings: MqttSettings, clientId: string, user: MqttUser): MqttPublisher {
+    if (settings.mqtt !== EMBEDDED) return new MqttLink(settings, clientId, user);
+    this.broker.attach(user, settings);
+    return {
+      publish: (topic, payload, options) => this.broker.publish(topic, payload, options),
+      close: () => this.broker.detach(user),
+    };
+  }
+}
