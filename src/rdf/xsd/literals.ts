@@ -1,0 +1,58 @@
+/** Literals from plain values, and back. */
+import type { Value } from '../../model/reading.js';
+import { xsd } from '../namespaces.js';
+import { FALSE, literal, TRUE, type Term } from '../term.js';
+import { datumOf, termOf } from './datum.js';
+import { Duration } from './duration.js';
+import { Exact } from './exact.js';
+import { Moment } from './moment.js';
+import { Float } from './numbers.js';
+
+export const doubleLiteral = (value: number): Term => termOf(value);
+export const integerLiteral = (value: number): Term => termOf(Exact.of(value, true));
+export const booleanLiteral = (value: boolean): Term => (value ? TRUE : FALSE);
+export const durationLiteral = (milliseconds: number): Term =>
+  termOf(new Duration('dayTimeDuration', 0, milliseconds));
+
+/** A reading's value. A number is an `xsd:double`, written as JavaScript writes it. */
+export const valueLiteral = (value: Value): Term => termOf(value === 0 ? 0 : value);
+
+let latest = { instant: NaN, term: TRUE };
+let latestSecond = { start: NaN, text: '' };
+
+/** In UTC, with milliseconds. Successive calls mostly ask for the same instant or the same second. */
+export function dateTimeLiteral(milliseconds: number): Term {
+  const instant = Math.floor(milliseconds);
+  if (instant === latest.instant) return latest.term;
+  const start = Math.floor(instant / 1000) * 1000;
+  if (start !== latestSecond.start) {
+    latestSecond = { start, text: new Moment('dateTime', start, undefined).toString() };
+  }
+  const term = literal(`${latestSecond.text}.${String(instant - start).padStart(3, '0')}Z`, xsd.dateTime);
+  term.parsed = new Moment('dateTime', instant, 0);
+  latest = { instant, term };
+  return term;
+}
+
+/** As in a derived event's `values`. A number that JSON cannot hold is text. */
+export function jsonValue(term: Term): Value {
+  if (term.kind === 'blank') return `_:${term.value}`;
+  const datum = datumOf(term);
+  if (typeof datum === 'boolean') return datum;
+  let number = typeof datum === 'number' ? datum : NaN;
+  if (datum instanceof Float) number = Number(datum.toString());
+  if (datum instanceof Exact) number = datum.double;
+  return Number.isFinite(number) ? number + 0 : term.value;
+}
+
+/** Of an `xsd:dateTime`. One that has no zone is taken to be in `zone`. */
+export function instantOf(term: Term, zone = 'UTC'): number | undefined {
+  const datum = datumOf(term);
+  return datum instanceof Moment && datum.type === 'dateTime' ? datum.instantIn(zone) : undefined;
+}
+
+/** Of a duration without years or months. It may be negative, or have a fraction. */
+export function millisecondsOf(term: Term): number | undefined {
+  const datum = datumOf(term);
+  return datum instanceof Duration && datum.months === 0 ? datum.milliseconds : undefined;
+}

@@ -1,0 +1,108 @@
+/** Aggregates under insertion and retraction. A result depends on what is in the group, never on how it got there. */
+import { literal, type Term } from '../../rdf/term.js';
+import { integerLiteral } from '../../rdf/xsd/literals.js';
+import { compareTerms } from '../../rdf/xsd/order.js';
+import type { Aggregate } from '../algebra.js';
+import { LONGEST_TEXT } from '../expression/builtin.js';
+import { CountedTree } from './counted-tree.js';
+import { Integral, SeriesEnd } from './series.js';
+import { Total } from './totals.js';
+
+export interface Accumulator {
+  /**
+   * `weight` is a signed count. A `value` of `undefined` is an error or an unbound variable. `second` is the
+   * time of `first`, `last` and `integral`. For `COUNT(*)` any term will do.
+   */
+  add(value: Term | undefined, second: Term | undefined, weight: number): void;
+  /** `undefined` leaves the aggregate unbound. */
+  result(): Term | undefined;
+}
+
+class Count implements Accumulator {
+  #count = 0;
+
+  add(value: Term | undefined, _second: Term | undefined, weight: number): void {
+    if (value) this.#count += weight;
+  }
+
+  result(): Term {
+    return integerLiteral(this.#count);
+  }
+}
+
+/** Keeps the values in term order, and reads its result from them. */
+class Ordered implements Accumulator {
+  readonly #values = new CountedTree<Term>(compareTerms);
+  readonly #read: (values: CountedTree<Term>, errors: number) => Term | undefined;
+  #errors = 0;
+
+  constructor(read: (values: CountedTree<Term>, errors: number) => Term | undefined) {
+    this.#read = read;
+  }
+
+  add(value: Term | undefined, _second: Term | undefined, weight: number): void {
+    if (value) this.#values.add(value, weight);
+    else this.#errors += weight;
+  }
+
+  result(): Term | undefined {
+    return this.#read(this.#values, this.#errors);
+  }
+}
+
+class Distinct implements Accumulator {
+  readonly #seen = new CountedTree<Term>(compareTerms);
+  readonly #inner: Accumulator;
+
+  constructor(inner: Accumulator) {
+    this.#inner = inner;
+  }
+
+  add(value: Term | undefined, second: Term | undefined, weight: number): void {
+    if (!value) return this.#inner.add(value, second, weight);
+    const count = this.#seen.add(value, weight);
+    const change = Number(count > 0) - Number(count > weight);
+    if (change !== 0) this.#inner.add(value, second, change);
+  }
+
+  result(): Term | undefined {
+    return this.#inner.result();
+  }
+}
+
+function joined(values: CountedTree<Term>, separator: string): Term | undefined {
+  let text = '';
+  for (const [{ kind, value }, count] of values.slice(0, Infinity)) {
+    const piece = separator + value;
+    if (kind === 'blank' || text.length + piece.length * count > LONGEST_TEXT) return undefined;
+    text += piece.repeat(count);
+  }
+  return literal(text.slice(separator.length));
+}
+
+/** Makes one accumulator for each group. */
+export function accumulatorFor({ name, distinct, args, separator = ' ' }: Aggregate): () => Accumulator {
+  const once = (make: () => Accumulator) => (distinct && args.length > 0 ? () => new Distinct(make()) : make);
+  switch (name) {
+    case 'count':
+      return once(() => new Count());
+    case 'sum':
+    case 'avg':
+      return once(() => new Total(name === 'avg'));
+    case 'group_concat':
+      return once(
+        () => new Ordered((values, errors) => (errors > 0 ? undefined : joined(values, separator))),
+      );
+    case 'min':
+      return () => new Ordered((values, errors) => (errors > 0 ? undefined : values.first));
+    case 'max':
+      return () => new Ordered((values, errors) => (errors > 0 ? undefined : values.last));
+    case 'sample':
+      return () => new Ordered((values) => values.first);
+    case 'first':
+    case 'last':
+      return () => new SeriesEnd(name);
+    case 'integral':
+      return () => new Integral();
+  }
+}

@@ -1,0 +1,76 @@
+import type { Row, Term } from '../../rdf/term.js';
+import { datumOf, type Datum } from '../../rdf/xsd/datum.js';
+import type { Call } from '../algebra.js';
+
+/** What an expression may know besides its own text. Each method is asked at compile time. */
+export interface Scope {
+  /** `undefined` for a variable that nothing binds here. */
+  slotOf(variable: string): number | undefined;
+  now(): (row: Row) => Term;
+  /** The same text for every call on one solution, and another for each solution. */
+  solutionSeed(): (row: Row) => string;
+  /** Asked once for each call site. Its text differs between call sites and between solutions. */
+  callSeed(): (row: Row) => string;
+  readonly timezone: string;
+  /** Whether an unknown function or a bad pattern is an error value, and not a `Problem` at compile time. */
+  readonly lenient?: boolean;
+}
+
+/** `undefined` is an error, or an unbound variable. */
+export type Evaluate = (row: Row) => Datum | undefined;
+
+export interface Builtin {
+  readonly arity: readonly [least: number, most: number];
+  /** `args` has a length within `arity`. Throws `Problem` for a constant argument that can never do. */
+  compile(args: readonly Evaluate[], scope: Scope, call: Call): Evaluate;
+}
+
+export type Builtins = Readonly<Record<string, Builtin>>;
+
+/** A longer result is an error, so that a rule which doubles a string cannot fill the memory. */
+export const LONGEST_TEXT = 4 * 1024 * 1024;
+
+/** A function of one value. */
+export function unary(apply: (a: Datum, zone: string) => Datum | undefined): Builtin {
+  return {
+    arity: [1, 1],
+    compile(args, { timezone }) {
+      const first = args[0]!;
+      return (row) => {
+        const a = first(row);
+        return a === undefined ? undefined : apply(datumOf(a), timezone);
+      };
+    },
+  };
+}
+
+/** A function of two values. */
+export function binary(apply: (a: Datum, b: Datum, zone: string) => Datum | undefined): Builtin {
+  return {
+    arity: [2, 2],
+    compile(args, { timezone }) {
+      const [first, second] = args as [Evaluate, Evaluate];
+      return (row) => {
+        const a = first(row);
+        if (a === undefined) return undefined;
+        const b = second(row);
+        return b === undefined ? undefined : apply(datumOf(a), datumOf(b), timezone);
+      };
+    },
+  };
+}
+
+/** A function that sees its arguments as they are, so a literal keeps its spelling. */
+export function onTerms(
+  least: number,
+  most: number,
+  apply: (...args: Datum[]) => Datum | undefined,
+): Builtin {
+  return {
+    arity: [least, most],
+    compile: (args) => (row) => {
+      const values = args.map((arg) => arg(row));
+      return values.includes(undefined) ? undefined : apply(...(values as Datum[]));
+    },
+  };
+}

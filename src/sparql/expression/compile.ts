@@ -1,0 +1,78 @@
+/** Turns an expression into a pure function of a row, made of closures, once for each rule. */
+import { Problem } from '../../model/problem.js';
+import { didYouMean } from '../../model/suggestion.js';
+import type { Row, Term } from '../../rdf/term.js';
+import { termOf } from '../../rdf/xsd/datum.js';
+import type { Call, Expression } from '../algebra.js';
+import type { Builtin, Evaluate, Scope } from './builtin.js';
+import { numberFunctions } from './number-functions.js';
+import { operators, truth } from './operators.js';
+import { stringFunctions } from './string-functions.js';
+import { termFunctions } from './term-functions.js';
+import { timeFunctions } from './time-functions.js';
+
+export type { Scope };
+
+const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
+  [operators, termFunctions, stringFunctions, numberFunctions, timeFunctions].flatMap((table) =>
+    Object.entries(table),
+  ),
+);
+
+const fail: Evaluate = () => undefined;
+
+function complaint({ name, args }: Call, builtin: Builtin | undefined): string {
+  const shown = name.includes(':') ? `<${name}>` : name.toUpperCase();
+  if (!builtin) {
+    const namespace = name.replace(/[^#/:]*$/, '');
+    const neighbours = [...BUILTINS.keys()].filter((known) => known.startsWith(namespace));
+    const local = (full: string) => full.slice(namespace.length);
+    return `there is no function ${shown}${didYouMean(local(name), neighbours.map(local))}`;
+  }
+  const [least, most] = builtin.arity;
+  const wanted = least === most ? `${least}` : most === Infinity ? `${least} or more` : `${least} or ${most}`;
+  return `${shown} takes ${wanted} argument${most === 1 ? '' : 's'}, not ${args.length}`;
+}
+
+function compileCall(call: Call, scope: Scope): Evaluate {
+  const builtin = BUILTINS.get(call.name);
+  if (!builtin || call.args.length < builtin.arity[0] || call.args.length > builtin.arity[1]) {
+    if (scope.lenient) return fail;
+    throw new Problem(complaint(call, builtin), call.at);
+  }
+  return builtin.compile(
+    call.args.map((arg) => compileNode(arg, scope)),
+    scope,
+    call,
+  );
+}
+
+function compileNode(expression: Expression, scope: Scope): Evaluate {
+  switch (expression.kind) {
+    case 'variable': {
+      const slot = scope.slotOf(expression.name);
+      return slot === undefined ? fail : (row) => row[slot];
+    }
+    case 'call':
+      return compileCall(expression, scope);
+    case 'exists':
+      throw new Error('the planner must replace EXISTS with a variable');
+    default:
+      return () => expression;
+  }
+}
+
+/** The function gives `undefined` for an error. Throws `Problem` for a call that could never succeed. */
+export function compileExpression(expression: Expression, scope: Scope): (row: Row) => Term | undefined {
+  const evaluate = compileNode(expression, scope);
+  return (row) => {
+    const datum = evaluate(row);
+    return datum === undefined ? undefined : termOf(datum);
+  };
+}
+
+/** As FILTER sees it: an error is false. */
+export function compileCondition(expression: Expression, scope: Scope): (row: Row) => boolean {
+  const evaluate = compileNode(expression, scope);
+  return (row) => truth(evaluate(row)) === true;
+}
