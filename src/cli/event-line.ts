@@ -1,0 +1,32 @@
+import type { DerivedEvent } from '../model/derived-event.js';
+import type { Value } from '../model/reading.js';
+import { terminalText } from '../model/terminal-text.js';
+
+/** A derived event as one aligned line, without its newline. Nothing in it can steer a terminal. */
+export function eventLine(event: DerivedEvent): string {
+  const columns = [
+    event.time,
+    event.kind.padEnd(9),
+    terminalText(event.rule ?? event.source ?? '-').padEnd(18),
+    terminalText(event.device ?? '-').padEnd(12),
+    terminalText(detail(event)),
+  ];
+  return columns.join('  ').trimEnd();
+}
+
+/** A derived event as one line of JSON, without its newline, that is also safe on a terminal. */
+export function eventJson(event: DerivedEvent): string {
+  return terminalText(JSON.stringify(event));
+}
+
+function detail(event: DerivedEvent): string {
+  if (event.kind === 'rejected') return event.reason ?? '';
+  if (event.value !== undefined) return `${pair(event.property ?? 'value', event.value)} ${event.unit ?? ''}`;
+  const values = Object.entries(event.values ?? {}).map(([name, value]) => pair(name, value));
+  const said = event.message ?? event.rdf?.trim().replaceAll('\n', ' ') ?? values.join(' ');
+  return event.reason === undefined ? said : `${said} (${event.reason})`.trimStart();
+}
+
+function pair(name: string, value: Value): string {
+  return `${name}=${typeof value === 'string' && !/^[^\s"]+$/.test(value) ? JSON.stringify(value) : value}`;
+}

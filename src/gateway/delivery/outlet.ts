@@ -1,0 +1,162 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { DerivedEvent } from '../../model/derived-event.js';
+import { transportOf, type SinkOptions, type Transport } from '../../sinks/options.js';
+import { openSink } from '../../sinks/sinks.js';
+import type { DeliveryContext, DeliverySettings } from './context.js';
+import { Follower, type Followed } from './follower.js';
+import { Health, type HealthBooks, type SetAside, type SinkCounts } from './health.js';
+import type { Ledger } from './ledger.js';
+import { Queue } from './queue.js';
+import { selectionOf } from '../../sinks/selection.js';
+import { Sender, type Parcel, type Route } from './sender.js';
+
+export interface SinkStatus extends SinkCounts {
+  readonly name: string;
+  readonly transport: Transport;
+  /** False from a failed try until the next that succeeds. */
+  readonly up: boolean;
+  readonly error: string | undefined;
+  readonly queued: number;
+  readonly bytes: number;
+  readonly setAside: readonly SetAside[];
+}
+
+export interface OutletBooks extends HealthBooks {
+  readonly followed: Ledger<Followed>;
+}
+
+/** One configured sink: what it takes, what waits for it, and its sender. It lasts through reloads. */
+export class Outlet {
+  readonly name: string;
+  readonly health: Health;
+  options!: SinkOptions;
+  takes!: (event: DerivedEvent) => boolean;
+  follower: Follower | undefined;
+  readonly #context: DeliveryContext;
+  readonly #books: OutletBooks;
+  readonly #queue: Queue;
+  readonly #sender: Sender;
+  #settings!: DeliverySettings;
+  #started = false;
+  #outdated = false;
+  #cancelResend: (() => void) | undefined;
+
+  constructor(name: string, settings: DeliverySettings, books: OutletBooks, context: DeliveryContext) {
+    this.name = name;
+    this.health = new Health(name, books, context);
+    this.#context = context;
+    this.#books = books;
+    this.#queue = new Queue(name, context);
+    this.#sender = new Sender(this.#route(), context.clock, context.random ?? Math.random);
+    this.configure(settings);
+  }
+
+  configure(settings: DeliverySettings): void {
+    const options = settings.sinks[this.name]!;
+    const changed = !isDeepStrictEqual(options, this.options);
+    this.#settings = settings;
+    this.options = options;
+    this.takes = selectionOf(this.name, options);
+    this.follower =
+      options.states && new Follower(this.name, options, settings.tags, this.#books.followed, this.#context);
+    if (options.states) this.#context.store.outbox.remove(this.name);
+    this.#outdated ||= changed && this.#started;
+  }
+
+  /** Begins to send, or takes up changed settings. */
+  start(): void {
+    this.#started = true;
+    this.#resendLater();
+    if (this.#outdated) this.#sender.reopen();
+    else this.#sender.nudge();
+    this.#outdated = false;
+  }
+
+  /** `since` is when the event became this sink's to send. */
+  pass(event: DerivedEvent, since: number): void {
+    if (this.follower) this.follower.follow(event);
+    else this.#queue.add(event, this.options.expire === undefined ? undefined : since);
+  }
+
+  committed(): void {
+    this.follower?.committed();
+    this.health.checkRoom();
+    if (this.#started) this.#sender.nudge();
+  }
+
+  stop(): Promise<void> {
+    this.#cancelResend?.();
+    return this.#sender.stop();
+  }
+
+  status(): SinkStatus {
+    const { count, bytes } = this.#context.store.outbox.total(this.name);
+    const { record, error, setAside } = this.health;
+    const { delivered, dropped, expired, refused } = record;
+    const queued = this.follower?.waiting ?? count;
+    const transport = transportOf(this.options);
+    const counts = { delivered, dropped, expired, refused };
+    return { name: this.name, transport, up: error === undefined, error, queued, bytes, ...counts, setAside };
+  }
+
+  #route(): Route {
+    const { gateway, now, surroundings, openSink: open = openSink } = this.#context;
+    return {
+      open: () =>
+        open(this.options, {
+          name: this.name,
+          gateway,
+          now,
+          surroundings,
+          tags: (device) => this.#settings.tags(device),
+          connected: () => {
+            this.follower?.sendAgain();
+            this.#sender.retry();
+          },
+        }),
+      next: (count) => this.#next(count),
+      limits: () => this.#settings.limits,
+      delivered: (count) => {
+        this.health.delivered(count);
+        this.health.checkRoom();
+        // A receiver of batches drops repeats by their ids. A phone or a lamp does not, so do not risk one.
+        this.#wake(this.options.body !== undefined && !this.options.readings);
+      },
+      refused: (event, reason) => {
+        this.health.refused(event, reason);
+        this.#wake(false);
+      },
+      failed: (cause) => {
+        // The other side may have been reset, and lost the states that it was sent before.
+        this.follower?.sendAgain();
+        this.health.failed(cause, this.#settings.limits.sink_outage);
+        this.#wake(false);
+      },
+    };
+  }
+
+  #next(count: number): Parcel | undefined {
+    if (this.follower) return this.follower.next();
+    const { batch_size } = this.#settings.limits;
+    const parcel = this.#queue.next(count, batch_size, this.options.expire, (event) =>
+      this.health.expired(event),
+    );
+    // Events may have expired, or the read may have met damage that a commit must make good.
+    if (this.#context.store.dirty) this.#wake(false);
+    return parcel;
+  }
+
+  #wake(urgent: boolean): void {
+    this.#context.wake(urgent || this.#books.notices.length > 0);
+  }
+
+  #resendLater(): void {
+    this.#cancelResend?.();
+    if (this.options.resend === undefined) return;
+    this.#cancelResend = this.#context.clock.after(this.options.resend, () => {
+      this.#resendLater();
+      this.follower?.sendAgain();
+      this.#sender.nudge();
+    });
+  }
+}

@@ -1,0 +1,154 @@
+import { GATEWAY_RULE, type DerivedEvent } from '../../model/derived-event.js';
+import type { StateReader } from '../../model/state.js';
+import { keyOf, Ledger } from './ledger.js';
+import type { Outlet } from './outlet.js';
+
+export interface Mute {
+  readonly rule: string;
+  /** Without one, every device. */
+  readonly device?: string;
+  /** In engine time. Without one, it lasts until `unmute`. */
+  readonly until?: number;
+}
+
+/** The `raised` event of an alert that is still open. */
+export interface OpenAlert extends DerivedEvent {
+  readonly muted: boolean;
+}
+
+interface Episode {
+  readonly raised: DerivedEvent;
+  /** The time of the raise, moved by each step of the clock. */
+  readonly since: number;
+  /** The sinks whose `after`, if they have one, it has outlasted. */
+  readonly reached: readonly string[];
+}
+
+const alertKey = ({ rule, device }: DerivedEvent) => keyOf(rule, device);
+
+/** Decides which sink is given which event, and when: open alerts, escalation and mutes. */
+export class Router {
+  readonly alerts: Ledger<Episode>;
+  readonly mutes: Ledger<Mute>;
+  readonly #outlets: ReadonlyMap<string, Outlet>;
+
+  constructor(outlets: ReadonlyMap<string, Outlet>, read: StateReader) {
+    this.#outlets = outlets;
+    this.alerts = new Ledger('delivery.alerts', read);
+    this.mutes = new Ledger('delivery.mutes', read);
+  }
+
+  /** Returns when the first escalation of this event is due, or `Infinity`. */
+  route(event: DerivedEvent, time: number): number {
+    const { kind, rule = GATEWAY_RULE } = event;
+    const ofAlert = rule !== GATEWAY_RULE && (kind === 'raised' || kind === 'reminder' || kind === 'cleared');
+    const key = ofAlert ? alertKey(event) : '';
+    let episode = this.alerts.get(key);
+    if (ofAlert && kind === 'raised') {
+      const atOnce = [...this.#outlets.values()]
+        .filter(({ options }) => !options.after)
+        .map(({ name }) => name);
+      episode = { since: time, reached: atOnce, ...episode, raised: event };
+      this.alerts.set(key, episode);
+    } else if (kind === 'cleared') this.alerts.delete(key);
+
+    if (!this.#muted(event))
+      for (const outlet of this.#outlets.values())
+        if (outlet.takes(event) && (!ofAlert || hasReached(episode, outlet))) outlet.pass(event, time);
+    return episode && kind === 'raised' ? this.#firstEscalation(episode) : Infinity;
+  }
+
+  nextDue(): number {
+    let first = Infinity;
+    for (const { until = Infinity } of this.mutes.values()) first = Math.min(first, until);
+    for (const episode of this.alerts.values()) first = Math.min(first, this.#firstEscalation(episode));
+    return first;
+  }
+
+  runDue(upTo: number): void {
+    const ended = this.mutes.values().filter(({ until = Infinity }) => until <= upTo);
+    for (const mute of ended.sort((a, b) => a.until! - b.until!)) {
+      this.#escalate(mute.until!);
+      this.endMute(mute, mute.until!);
+    }
+    this.#escalate(upTo);
+  }
+
+  /** Sends the alerts that it covered and that are still open. */
+  endMute({ rule, device }: Mute, time: number): void {
+    this.mutes.delete(keyOf(rule, device));
+    for (const episode of this.#oldestFirst()) {
+      const { raised } = episode;
+      if (raised.rule !== rule || (device !== undefined && raised.device !== device) || this.#muted(raised))
+        continue;
+      for (const outlet of this.#outlets.values())
+        if (outlet.takes(raised) && hasReached(episode, outlet)) outlet.pass(raised, time);
+    }
+    this.alignStates();
+  }
+
+  /** Brings the sinks with `states` to the open alerts, but for muted ones, which stay as they were. */
+  alignStates(): void {
+    for (const outlet of this.#outlets.values()) {
+      const { follower } = outlet;
+      if (!follower) continue;
+      for (const event of follower.followed()) {
+        const stands = outlet.takes(event) && (this.alerts.get(alertKey(event)) || this.#muted(event));
+        if (event.kind === 'raised' && !stands) follower.follow({ ...event, kind: 'cleared' });
+      }
+      for (const episode of this.#oldestFirst()) {
+        const { raised } = episode;
+        if (outlet.takes(raised) && hasReached(episode, outlet) && !this.#muted(raised))
+          follower.follow(raised);
+      }
+    }
+  }
+
+  shift(by: number): void {
+    for (const [key, episode] of this.alerts.entries())
+      this.alerts.set(key, { ...episode, since: episode.since + by });
+    for (const [key, mute] of this.mutes.entries())
+      if (mute.until !== undefined) this.mutes.set(key, { ...mute, until: mute.until + by });
+  }
+
+  openAlerts(): OpenAlert[] {
+    return this.#oldestFirst().map(({ raised }) => ({ ...raised, muted: this.#muted(raised) }));
+  }
+
+  #escalate(upTo: number): void {
+    for (const episode of this.#oldestFirst()) {
+      const due = this.#awaiting(episode).filter(({ options }) => episode.since + options.after! <= upTo);
+      if (due.length === 0) continue;
+      const { raised, since, reached } = episode;
+      this.alerts.set(alertKey(raised), {
+        raised,
+        since,
+        reached: [...reached, ...due.map(({ name }) => name)],
+      });
+      if (this.#muted(raised)) continue;
+      for (const outlet of due) if (outlet.takes(raised)) outlet.pass(raised, since + outlet.options.after!);
+    }
+  }
+
+  #awaiting(episode: Episode): Outlet[] {
+    return [...this.#outlets.values()].filter((outlet) => !hasReached(episode, outlet));
+  }
+
+  #firstEscalation(episode: Episode): number {
+    return episode.since + Math.min(...this.#awaiting(episode).map(({ options }) => options.after!));
+  }
+
+  #oldestFirst(): Episode[] {
+    return this.alerts.values().sort((a, b) => a.since - b.since);
+  }
+
+  #muted({ rule, device }: DerivedEvent): boolean {
+    return (
+      this.mutes.size > 0 && !!(this.mutes.get(keyOf(rule, undefined)) ?? this.mutes.get(keyOf(rule, device)))
+    );
+  }
+}
+
+function hasReached(episode: Episode | undefined, { name, options }: Outlet): boolean {
+  return !options.after || !!episode?.reached.includes(name);
+}

@@ -1,0 +1,105 @@
+/** What can be wrong with a sink whose keys are each well formed. */
+import { mqttProblems } from '../transport/options.js';
+import type { SinkOptions, Transport } from './options.js';
+import { isCommandSink } from './selection.js';
+import { expandText, namesIn, structureOf, type Template } from './template.js';
+
+type Finding = readonly [path: string[], message: string];
+
+const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const FRAMING_HEADERS = ['content-length', 'transfer-encoding'];
+
+export function* sinkProblems(
+  sink: SinkOptions,
+  transportKeys: ReadonlyMap<Transport, readonly string[]>,
+): Generator<Finding> {
+  const given = (key: string) => sink[key as keyof SinkOptions] !== undefined;
+  const names = [...transportKeys.keys()];
+  const [transport, second] = names.filter(given);
+  if (!transport) return yield [[], `a sink needs one of the keys ${names.join(', ')}`];
+  if (second)
+    return yield [[second], `a sink has one transport: give \`${transport}\` or \`${second}\`, not both`];
+  for (const [other, keys] of transportKeys)
+    for (const key of keys.filter(given))
+      if (!transportKeys.get(transport)!.includes(key))
+        yield [[key], `\`${key}\` is for ${other} sinks, and this one is ${transport}`];
+
+  yield* routingProblems(sink);
+  yield* bodyProblems(['body'], sink.body, sink);
+  yield* bodyProblems(['states', 'raised'], sink.states?.raised, sink);
+  yield* bodyProblems(['states', 'cleared'], sink.states?.cleared, sink);
+  if (sink.http !== undefined) yield* httpProblems(sink.http, sink.headers ?? {});
+  if (sink.mqtt !== undefined)
+    for (const [key, message] of mqttProblems({ ...sink, mqtt: sink.mqtt })) yield [[key], message];
+  if (/[+#\p{Cc}]/u.test(withPlainValues(sink.topic ?? '')))
+    yield [['topic'], 'a topic to publish to holds no +, # or control character'];
+}
+
+function* routingProblems(sink: SinkOptions): Generator<Finding> {
+  const { states, kinds, readings } = sink;
+  const templated = states ? 'states' : 'body';
+  if (isCommandSink(sink) && !sink.rules)
+    yield [
+      [templated],
+      `a sink with \`${templated}\` must name its \`rules\`, so that a fault never switches a relay`,
+    ];
+  if (sink.every && !readings)
+    yield [['every'], '`every` thins out forwarded readings: add `readings: true`'];
+  if (kinds?.includes('reading') && !readings) yield [['kinds'], 'to forward readings, add `readings: true`'];
+  if (sink.resend && !states) yield [['resend'], "`resend` repeats an alert's state: add `states`"];
+  if (sink.format !== 'json' && (states || sink.body !== undefined))
+    yield [['format'], `give \`format\` or \`${templated}\`, not both`];
+  if (!states) return;
+  if (sink.body !== undefined) yield [['body'], 'give `body` or `states`, not both'];
+  if (readings)
+    yield [['readings'], 'a sink with `states` follows alerts alone: forward readings with another sink'];
+  if (kinds && !(kinds.includes('raised') && kinds.includes('cleared')))
+    yield [['kinds'], 'a sink with `states` takes both raised and cleared: leave out `kinds`'];
+}
+
+function* bodyProblems(
+  path: string[],
+  body: Template | undefined,
+  { headers = {} }: SinkOptions,
+): Generator<Finding> {
+  if (
+    typeof body === 'object' &&
+    body !== null &&
+    Object.values(body).length === 1 &&
+    Object.values(body)[0] === null
+  )
+    yield [
+      path,
+      `YAML reads this as a map; to fill in a name, put it in quotes: "{${Object.keys(body)[0]}}"`,
+    ];
+  if (typeof body !== 'string' || namesIn(body).length === 0 || structureOf(body) !== undefined) return;
+  const saysJson = Object.entries(headers).some(
+    ([name, value]) => /^content-type$/i.test(name) && /json/i.test(value),
+  );
+  if (saysJson || /^[\s[]*\{\s*"/.test(body))
+    yield [
+      path,
+      'a value could break out of this JSON text; write the body as a map, as in { level: "{value}" }',
+    ];
+}
+
+function* httpProblems(template: string, headers: Readonly<Record<string, string>>): Generator<Finding> {
+  const origin = /^https?:\/\/[^/?#\\]+/i.exec(template)?.[0];
+  if (origin && /[{}]/.test(origin))
+    yield [['http'], "only a URL's path and query may hold {names}, so that no device can choose the host"];
+  else if (!origin || !URL.canParse(withPlainValues(template)))
+    yield [['http'], 'expected a URL that begins http:// or https://'];
+  for (const [name, value] of Object.entries(headers)) {
+    const path = ['headers', name];
+    if (!HEADER_NAME.test(name)) yield [path, `${JSON.stringify(name)} is no name for a header`];
+    if (FRAMING_HEADERS.includes(name.toLowerCase())) yield [path, `the gateway sets ${name} itself`];
+    if (/(?!\t)\p{Cc}/u.test(value)) yield [path, 'a header holds no line break or other control character'];
+  }
+}
+
+const withPlainValues = (template: string) =>
+  expandText(
+    template,
+    () => undefined,
+    () => 'x',
+  );

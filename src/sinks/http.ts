@@ -1,0 +1,106 @@
+import type { Agent, IncomingMessage, RequestOptions } from 'node:http';
+import type { DerivedEvent } from '../model/derived-event.js';
+import { ENCODINGS } from './encodings.js';
+import type { SinkOptions } from './options.js';
+import { bodyFor } from './payload.js';
+import { Deferral, Refusal, type Sink, type SinkContext } from './sink.js';
+import {
+  asHeaderText,
+  asMarkup,
+  asQueryValue,
+  asText,
+  expandBody,
+  expandText,
+  expandUrl,
+} from './template.js';
+import { namesIn, scopeOf, type Escape } from './template.js';
+
+const REFUSING_STATUSES = [400, 413, 422];
+/** Of an answer's body, no more than this is read. */
+const ANSWER_BYTES = 65_536;
+/** Under the 5 s after which many servers close an idle connection. */
+const IDLE_CONNECTION = 4000;
+
+interface Answer {
+  readonly status: number;
+  readonly retryAfter: string | undefined;
+  readonly text: string;
+}
+
+export async function openHttpSink(url: string, options: SinkOptions, context: SinkContext): Promise<Sink> {
+  const client = /^https:/i.test(url) ? await import('node:https') : await import('node:http');
+  const encoding = await ENCODINGS[options.format]();
+  const agent: Agent = new client.Agent({ keepAlive: true, maxSockets: 1, timeout: IDLE_CONNECTION });
+  const headers = Object.entries(options.headers ?? {});
+  const escape = escapeFor(headers.find(([name]) => name.toLowerCase() === 'content-type')?.[1] ?? '');
+
+  function compose(events: readonly DerivedEvent[]) {
+    const scope = scopeOf(events[0]!, context.tags);
+    const template = bodyFor(options, events[0]!);
+    const body = template === undefined ? undefined : expandBody(template, scope, escape);
+    const bodyType = body?.json ? 'application/json' : 'text/plain; charset=utf-8';
+    const fields: Record<string, string> = {
+      'user-agent': 'retegate',
+      'content-type': body ? bodyType : encoding.contentType,
+    };
+    // A template need not hold the id, by which a receiver tells a retry. A state is meant to come again.
+    if (body && !options.states) fields['idempotency-key'] = events[0]!.id;
+    // Node writes a header's characters as single bytes, so this puts UTF-8 on the wire.
+    for (const [name, value] of headers)
+      fields[name.toLowerCase()] = Buffer.from(expandText(value, scope, asHeaderText)).toString('latin1');
+    return { target: expandUrl(url, scope), fields, body: Buffer.from(body?.text ?? encoding.batch(events)) };
+  }
+
+  function exchange(target: string, request: RequestOptions, body: Buffer): Promise<Answer> {
+    return new Promise((resolve, reject) => {
+      const outgoing = client.request(target, request, (response) => resolve(answerOf(response)));
+      outgoing.on('error', reject).end(body);
+    });
+  }
+
+  const perEvent = namesIn([url, ...headers.map(([, value]) => value)]).length > 0;
+  return {
+    batches: options.body === undefined && !options.states && !perEvent,
+    async send(events, signal) {
+      const { target, fields, body } = compose(events);
+      const method = options.method ?? 'POST';
+      judge(await exchange(target, { method, headers: fields, agent, signal }, body), context.now());
+    },
+    close: () => Promise.resolve(agent.destroy()),
+  };
+}
+
+function escapeFor(contentType: string): Escape {
+  if (/x-www-form-urlencoded/i.test(contentType)) return asQueryValue;
+  return /\b(xml|html)\b/i.test(contentType) ? asMarkup : asText;
+}
+
+/** The status stands even if the body is endless or breaks off. */
+function answerOf(response: IncomingMessage): Promise<Answer> {
+  let text = '';
+  response.setEncoding('utf8').on('data', (chunk: string) => {
+    if ((text += chunk).length > ANSWER_BYTES) response.destroy();
+  });
+  return new Promise((resolve) => {
+    const answer = () =>
+      resolve({ status: response.statusCode ?? 0, retryAfter: response.headers['retry-after'], text });
+    response.on('error', answer).on('close', answer);
+  });
+}
+
+function judge({ status, retryAfter, text }: Answer, now: number): void {
+  if (status >= 200 && status < 300) return;
+  if (REFUSING_STATUSES.includes(status))
+    throw new Refusal(`HTTP ${status} ${text.slice(0, 200).replace(/\s+/g, ' ')}`.trimEnd());
+  const cause = `HTTP ${status}${hintFor(status)}`;
+  const wait = /^\d+$/.test(retryAfter ?? '')
+    ? Number(retryAfter) * 1000
+    : Date.parse(retryAfter ?? '') - now;
+  throw wait > 0 ? new Deferral(cause, wait) : new Error(cause);
+}
+
+function hintFor(status: number): string {
+  if (status === 401 || status === 403) return '; check the credentials under `headers`';
+  if (status === 404 || status === 405) return '; check the URL';
+  return status >= 300 && status < 400 ? '; redirects are not followed, so give the final URL' : '';
+}

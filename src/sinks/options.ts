@@ -1,0 +1,112 @@
+// The keys of one sink. This file loads no transport.
+import { z } from 'zod';
+import { EVENT_KINDS } from '../model/derived-event.js';
+import { parseDuration } from '../model/duration.js';
+import { brokerAddress, mqttFields, serialFields } from '../transport/options.js';
+import { sinkProblems } from './checks.js';
+import { ENCODINGS, type EncodingName } from './encodings.js';
+import type { Template } from './template.js';
+
+const A_DURATION = 'a duration such as 30s, 15m or 1h30m';
+
+const duration = z.string({ error: `expected ${A_DURATION}` }).transform((text, context) => {
+  const milliseconds = parseDuration(text);
+  if (!milliseconds) context.addIssue({ code: 'custom', message: `expected ${A_DURATION}, not "${text}"` });
+  return milliseconds ?? 0;
+});
+
+/** One item may stand for a list of one. */
+const listOf = <Item extends z.ZodType>(item: Item) =>
+  z.preprocess((given) => (typeof given === 'string' ? [given] : given), z.array(item));
+
+const template = z
+  .json()
+  .refine((body) => body !== null, 'expected text, or a map to send as JSON') as z.ZodType<
+  Exclude<Template, null>
+>;
+
+const headerValue = z.union([z.string(), z.number(), z.boolean()]).transform(String);
+
+/** Each transport's own keys. The first of each is the one that chooses it. */
+const TRANSPORT_FIELDS = {
+  http: {
+    http: z.string().optional().describe('The URL to send to; its path and query may hold {names}'),
+    method: z.enum(['POST', 'PUT']).optional().describe('The HTTP method (POST)'),
+    headers: z
+      .record(z.string(), headerValue)
+      .optional()
+      .describe('HTTP headers; their values may hold {names}'),
+  },
+  mqtt: {
+    mqtt: brokerAddress.optional(),
+    topic: z
+      .string()
+      .min(1)
+      .optional()
+      .describe('The topic, which may hold {names} (retegate/{gateway}/events)'),
+    retain: z.boolean().optional().describe('Has the broker keep the last message for later subscribers'),
+    ...mqttFields,
+  },
+  serial: {
+    serial: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("A port's path, or the name of a source whose port it shares"),
+    ...serialFields,
+  },
+};
+
+export type Transport = keyof typeof TRANSPORT_FIELDS;
+
+const TRANSPORT_KEYS = new Map(
+  Object.entries(TRANSPORT_FIELDS).map(([name, keys]) => [name as Transport, Object.keys(keys)]),
+);
+
+const fields = z.strictObject({
+  ...TRANSPORT_FIELDS.http,
+  ...TRANSPORT_FIELDS.mqtt,
+  ...TRANSPORT_FIELDS.serial,
+  format: z
+    .enum(Object.keys(ENCODINGS) as EncodingName[])
+    .default('json')
+    .describe('How events are written when there is no `body`'),
+  body: template
+    .optional()
+    .describe('Sent for each event, with {names} filled in: text, or a map sent as JSON'),
+  rules: listOf(z.string().min(1))
+    .optional()
+    .describe(
+      "Names or patterns of the rules whose events it takes; `gateway` is the gateway's faults (all)",
+    ),
+  kinds: listOf(z.enum(EVENT_KINDS).exclude(['rejected']))
+    .optional()
+    .describe('The kinds of event that it takes (all)'),
+  readings: z.boolean().optional().describe('Also forwards readings'),
+  every: duration.optional().describe('Forwards one reading, the mean, for each device, property and period'),
+  after: duration
+    .optional()
+    .describe('Takes an alert only if it is still open this long after it was raised'),
+  expire: duration.optional().describe('An event that could not be sent within this time is dropped'),
+  states: z
+    .strictObject({
+      raised: template.describe('Sent while the alert is open'),
+      cleared: template.describe('Sent while it is not'),
+    })
+    .optional()
+    .describe("Follows an alert's present state, and never a backlog"),
+  resend: duration.optional().describe('Sends the present state again at this interval'),
+});
+
+export type SinkOptions = z.output<typeof fields>;
+
+export const sinkOptions = fields.superRefine((sink, context) => {
+  for (const [path, message] of sinkProblems(sink, TRANSPORT_KEYS))
+    context.addIssue({ code: 'custom', path, message });
+});
+
+export function transportOf(sink: SinkOptions): Transport {
+  return [...TRANSPORT_KEYS.keys()].find((name) => sink[name] !== undefined)!;
+}
+
+export { sinkWarnings } from './warnings.js';

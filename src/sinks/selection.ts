@@ -1,0 +1,23 @@
+import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
+import { globMatcher } from '../model/glob.js';
+import type { SinkOptions } from './options.js';
+
+/** Whether its messages may switch something. */
+export function isCommandSink({ http, body, states }: SinkOptions): boolean {
+  return http === undefined && (body !== undefined || states !== undefined);
+}
+
+/** Which derived events a sink takes, by its `rules`, `kinds` and `states`. */
+export function selectionOf(name: string, options: SinkOptions): (event: DerivedEvent) => boolean {
+  const { rules = ['*'], kinds, states } = options;
+  const named = globMatcher(rules);
+  // A relay is not switched by a fault that merely fits a pattern, or that is about the relay's own rule.
+  const takesFaults = !isCommandSink(options) || rules.includes(GATEWAY_RULE) || !!kinds?.includes('fault');
+  return ({ rule = GATEWAY_RULE, kind, values }) => {
+    if (states) return rule !== GATEWAY_RULE && (kind === 'raised' || kind === 'cleared') && named(rule);
+    if (kinds?.every((taken) => taken !== kind)) return false;
+    if (kind !== 'fault' && rule !== GATEWAY_RULE) return named(rule);
+    const aboutItself = rule === GATEWAY_RULE && values?.sink === name;
+    return takesFaults && !aboutItself && (named(rule) || named(GATEWAY_RULE));
+  };
+}

@@ -1,0 +1,38 @@
+import { terminalText } from '../model/terminal-text.js';
+import { FirstContact } from './first-contact.js';
+import type { SinkOptions } from './options.js';
+import { payloadWriter } from './payload.js';
+import type { Sink, SinkContext } from './sink.js';
+import { asSerialText } from './template.js';
+
+export async function openSerialSink(
+  target: string,
+  options: SinkOptions,
+  context: SinkContext,
+): Promise<Sink> {
+  const payloadOf = await payloadWriter(options, context.tags, asSerialText);
+  const contact = new FirstContact();
+  const port = context.surroundings.serial(target, options, {
+    opened() {
+      contact.made();
+      context.connected();
+    },
+    down: () => contact.made(),
+  });
+
+  return {
+    batches: false,
+    async send(events, signal) {
+      const { text, json } = payloadOf(events[0]!);
+      await contact.wait(signal);
+      await port.write(json ? asLine(text) : text);
+    },
+    close: () => port.close(),
+  };
+}
+
+/** JSON leaves some control characters as they are, and a board that reads it needs to see where it ends. */
+function asLine(json: string): string {
+  const line = json.trimEnd();
+  return terminalText(JSON.stringify(JSON.parse(line))) + (json.slice(line.length) || '\n');
+}

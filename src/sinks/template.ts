@@ -1,0 +1,124 @@
+/**
+ * `{name}` in a body, topic, URL or header. A template is expanded once, and each value goes through the
+ * escape of the place that it lands in, so that what a device says never becomes syntax.
+ */
+import type { DerivedEvent } from '../model/derived-event.js';
+import type { Value } from '../model/reading.js';
+import { Refusal, type TagsOf } from './sink.js';
+
+/** Text, or a structure that is sent as JSON. */
+export type Template = Value | null | readonly Template[] | { readonly [key: string]: Template };
+
+type Found = Value | Readonly<Record<string, Value>> | undefined;
+export type Scope = (name: string) => Found;
+
+/** Gives the text that stands for a value, or throws a `Refusal`. `text` is `undefined` if there is no value. */
+export type Escape = (text: string | undefined, name: string) => string;
+
+// Neither quotes nor colons, so that the braces of JSON stay as they are.
+const NAME = String.raw`\{([\p{L}_\x60][^{}"':,\n]*)\}`;
+const PLACEHOLDERS = new RegExp(NAME, 'gu');
+const ONE_PLACEHOLDER = new RegExp(`^${NAME}$`, 'u');
+
+const own = <Item>(record: Readonly<Record<string, Item>> | undefined, key: string) =>
+  record && Object.hasOwn(record, key) ? record[key] : undefined;
+
+/** The event's fields, then its values, then its device's tags; `values.x` and `tags.x` reach a hidden one. */
+export function scopeOf(event: DerivedEvent, tagsOf: TagsOf): Scope {
+  const tags = event.device === undefined ? undefined : tagsOf(event.device);
+  return (name) =>
+    own<Found>({ ...event }, name) ??
+    own(event.values, name) ??
+    own(tags, name) ??
+    (name.startsWith('values.') ? own(event.values, name.slice('values.'.length)) : undefined) ??
+    (name.startsWith('tags.') ? own(tags, name.slice('tags.'.length)) : undefined) ??
+    (name === 'message' ? summary(event) : undefined);
+}
+
+/** Stands for the message of an event that has none, so that a phone never shows an empty note. */
+function summary({ rule, kind, device, property, value, unit, values }: DerivedEvent): string {
+  const pairs = Object.entries(values ?? {}).map(([name, item]) => `${name}=${item}`);
+  return [rule, kind, device, property, value, unit, ...pairs].filter((part) => part !== undefined).join(' ');
+}
+
+export function namesIn(template: Template | undefined): string[] {
+  if (typeof template === 'string') return [...template.matchAll(PLACEHOLDERS)].map((match) => match[1]!);
+  return typeof template === 'object' && template ? Object.values(template).flatMap(namesIn) : [];
+}
+
+export function expandText(template: string, scope: Scope, escape: Escape): string {
+  return template.replace(PLACEHOLDERS, (_, name: string) => {
+    const value = scope(name);
+    return escape(typeof value === 'object' ? JSON.stringify(value) : value?.toString(), name);
+  });
+}
+
+/** A text that is one placeholder takes its value's type. Keys are not expanded. */
+export function expandJson(template: Template, scope: Scope): Template {
+  if (typeof template === 'string') {
+    const name = ONE_PLACEHOLDER.exec(template)?.[1];
+    return name === undefined ? expandText(template, scope, asText) : (scope(name) ?? null);
+  }
+  if (typeof template !== 'object' || template === null) return template;
+  if (Array.isArray(template)) return template.map((item: Template) => expandJson(item, scope));
+  return Object.fromEntries(Object.entries(template).map(([key, item]) => [key, expandJson(item, scope)]));
+}
+
+/** The structure that a body stands for: itself, or what it spells if it is a JSON object or array as text. */
+export function structureOf(body: Template): Template | undefined {
+  if (typeof body === 'object') return body;
+  if (typeof body !== 'string' || !/^\s*[[{]/.test(body)) return undefined;
+  try {
+    return JSON.parse(body) as Template;
+  } catch {
+    return undefined;
+  }
+}
+
+export function expandBody(body: Template, scope: Scope, escape: Escape): { text: string; json: boolean } {
+  const structure = structureOf(body);
+  if (typeof body !== 'object' && structure === undefined)
+    return { text: expandText(String(body), scope, escape), json: false };
+  if (typeof body === 'string' && namesIn(structure).length === 0) return { text: body, json: true };
+  const ending = typeof body === 'string' ? body.slice(body.trimEnd().length) : '';
+  return { text: JSON.stringify(expandJson(structure ?? null, scope)) + ending, json: true };
+}
+
+export const asText: Escape = (text) => text ?? '';
+
+export const asMarkup: Escape = (text = '') =>
+  text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+
+// A lone surrogate, which `encodeURIComponent` throws at, becomes U+FFFD on its way through UTF-8.
+export const asQueryValue: Escape = (text = '') => encodeURIComponent(Buffer.from(text).toString());
+
+export const asPathSegment: Escape = (text, name) =>
+  asQueryValue(unless(/^\.{0,2}$/, "change the URL's path")(text, name), name);
+
+export const asTopicLevel = unless(
+  /^$|^\$|[/+#\p{Cc}\p{Noncharacter_Code_Point}]/u,
+  "change the topic's levels",
+);
+
+export const asSerialText = unless(/\p{Cc}/u, 'put a control character onto the serial port');
+
+export const asHeaderText: Escape = (text, name) =>
+  unless(/\p{Cc}/u, 'put a control character into a header')(text ?? '', name);
+
+/** For a place that has no escape. */
+function unless(forbidden: RegExp, harm: string): Escape {
+  return (text, name) => {
+    if (text === undefined) throw new Refusal(`the event has no value for {${name}}`);
+    if (forbidden.test(text))
+      throw new Refusal(`{${name}} is ${JSON.stringify(text.slice(0, 80))}, which would ${harm}`);
+    return text;
+  };
+}
+
+export function expandUrl(template: string, scope: Scope): string {
+  const query = template.includes('?') ? template.indexOf('?') : template.length;
+  return (
+    expandText(template.slice(0, query), scope, asPathSegment) +
+    expandText(template.slice(query), scope, asQueryValue)
+  );
+}

@@ -1,0 +1,75 @@
+import type { Database, Statement } from 'better-sqlite3';
+import { parseStored } from './packing.js';
+
+export interface OutboxEntry {
+  /** Rises in the order of queueing. */
+  readonly number: number;
+  readonly size: number;
+  /** What its sender needs to tell its age. */
+  readonly stamp: string | null;
+  readonly json: string;
+}
+
+/** A sink's readings, or its other events. Each lane is only ever shortened at its old end. */
+export interface LaneName {
+  readonly sink: string;
+  readonly reading: 0 | 1;
+}
+
+export interface Total {
+  readonly count: number;
+  readonly bytes: number;
+}
+
+const LANE = 'FROM outbox WHERE sink = ? AND reading = ?';
+
+export class OutboxTable {
+  readonly #database: Database;
+  readonly #insert: Statement<[number, string, number, number, string | null, string]>;
+  readonly #delete: Statement<[string, number, number]>;
+  readonly #after: Statement<[string, number, number], OutboxEntry>;
+  readonly #total: Statement<[string, number, number, number], Total>;
+
+  constructor(database: Database) {
+    this.#database = database;
+    this.#insert = database.prepare('INSERT INTO outbox VALUES (?, ?, ?, ?, ?, ?)');
+    this.#delete = database.prepare(`DELETE ${LANE} AND number <= ?`);
+    this.#after = database.prepare(`SELECT number, size, stamp, json ${LANE} AND number > ? ORDER BY number`);
+    this.#total = database.prepare(
+      `SELECT count(*) AS count, total(size) AS bytes ${LANE} AND number > ? AND number <= ?`,
+    );
+  }
+
+  /** Reads the index alone. */
+  lanes(): (LaneName & Total & { last: number })[] {
+    return this.#database
+      .prepare<[], LaneName & Total & { last: number }>(
+        `SELECT sink, reading, count(*) AS count, total(size) AS bytes, max(number) AS last
+         FROM outbox GROUP BY sink, reading`,
+      )
+      .all();
+  }
+
+  insert({ sink, reading }: LaneName, { number, size, stamp, json }: OutboxEntry): void {
+    this.#insert.run(number, sink, reading, size, stamp, json);
+  }
+
+  deleteUpTo({ sink, reading }: LaneName, number: number): void {
+    this.#delete.run(sink, reading, number);
+  }
+
+  /** The entries after `number`, until there are `count` of them or they reach `bytes`. */
+  after({ sink, reading }: LaneName, number: number, count: number, bytes: number): OutboxEntry[] {
+    const entries: OutboxEntry[] = [];
+    for (const entry of this.#after.iterate(sink, reading, number)) {
+      // Damage is found here, where the store can act on it, and not by the sender.
+      parseStored(entry.json);
+      if (entries.push(entry) >= count || (bytes -= entry.size) <= 0) break;
+    }
+    return entries;
+  }
+
+  total({ sink, reading }: LaneName, after: number, upTo: number): Total {
+    return this.#total.get(sink, reading, after, upTo)!;
+  }
+}

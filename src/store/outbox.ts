@@ -1,0 +1,200 @@
+/**
+ * The sinks' queues. An entry is staged in memory, can be sent once its commit has been tried, and is on the
+ * disk once a commit has succeeded. A removal also waits for the next commit: a crash before it sends the entry
+ * again, which is why delivery is at least once.
+ */
+import type { LaneName, OutboxEntry, OutboxTable, Total } from './outbox-table.js';
+
+/** A full queue drops down to this share of its cap, so that it need not read the disk for each new entry. */
+const AFTER_DROPPING = 0.98;
+
+class Lane implements LaneName {
+  /** Entries up to this number are gone, though perhaps not yet from the disk. */
+  removed = 0;
+  deleted = 0;
+  stored: Total = { count: 0, bytes: 0 };
+  /** Newer than any that is stored. */
+  waiting: OutboxEntry[] = [];
+  waitingBytes = 0;
+
+  constructor(
+    readonly sink: string,
+    readonly reading: 0 | 1,
+  ) {}
+
+  get count(): number {
+    return this.stored.count + this.waiting.length;
+  }
+
+  get bytes(): number {
+    return this.stored.bytes + this.waitingBytes;
+  }
+
+  shiftWaiting(count: number): void {
+    for (const { size } of this.waiting.splice(0, count)) this.waitingBytes -= size;
+  }
+}
+
+/** Runs a read of the table, or gives `undefined` if the disk does not allow it. */
+export type TableReader = <Result>(read: (table: OutboxTable) => Result) => Result | undefined;
+
+export class Outbox {
+  readonly #read: TableReader;
+  readonly #cap: () => number;
+  readonly #queues = new Map<string, readonly [events: Lane, readings: Lane]>();
+  #drops = new Map<string, number>();
+  #last = 0;
+  #released = 0;
+
+  constructor(read: TableReader, cap: () => number) {
+    this.#read = read;
+    this.#cap = cap;
+  }
+
+  /** The sinks that have anything queued. */
+  sinks(): string[] {
+    return [...this.#queues.keys()].filter((sink) => this.total(sink).count > 0);
+  }
+
+  total(sink: string): Total {
+    const [events, readings] = this.#queue(sink);
+    return { count: events.count + readings.count, bytes: events.bytes + readings.bytes };
+  }
+
+  /** The share of its cap that a queue takes. */
+  fullness(sink: string): number {
+    return this.total(sink).bytes / this.#cap();
+  }
+
+  /** Past the cap, the oldest readings are dropped, and only when none is left the oldest other events. */
+  add(sink: string, json: string, reading: boolean, stamp: string | null): void {
+    const [events, readings] = this.#queue(sink);
+    const size = Buffer.byteLength(json);
+    const cap = this.#cap();
+    if (size > cap) return this.#countDrops(sink, 1);
+    const lane = reading ? readings : events;
+    lane.waiting.push({ number: ++this.#last, size, stamp, json });
+    lane.waitingBytes += size;
+    if (events.bytes + readings.bytes <= cap) return;
+    this.#drop(readings, events.bytes + readings.bytes - cap * AFTER_DROPPING);
+    if (events.bytes > cap) this.#drop(events, events.bytes - Math.max(size, cap * AFTER_DROPPING));
+  }
+
+  /** The oldest entries that may be sent: at most `count`, and within `bytes` unless there is only one. */
+  head(sink: string, count: number, bytes: number): OutboxEntry[] {
+    const [events, readings] = this.#queue(sink).map((lane) => this.#oldest(lane, count, bytes));
+    if (!events || !readings) return [];
+    return [...events, ...readings]
+      .sort((a, b) => a.number - b.number)
+      .filter(({ number, size }, index) => {
+        bytes -= size;
+        return number <= this.#released && index < count && (index === 0 || bytes >= 0);
+      });
+  }
+
+  /** Removes a sink's entries up to `number`, or all of them. */
+  remove(sink: string, number = this.#last): void {
+    for (const lane of this.#queue(sink)) this.#remove(lane, number);
+  }
+
+  /** How many entries each sink has lost since the last call, for want of room. */
+  takeDrops(): ReadonlyMap<string, number> {
+    const drops = this.#drops;
+    this.#drops = new Map();
+    return drops;
+  }
+
+  // The rest is for the store.
+
+  get dirty(): boolean {
+    return this.#last > this.#released || this.#lanes().some((lane) => lane.removed > lane.deleted);
+  }
+
+  get waitingBytes(): number {
+    return this.#lanes().reduce((sum, lane) => sum + lane.waitingBytes, 0);
+  }
+
+  /** Takes stock of a table that has just been opened. */
+  attach(table: OutboxTable): void {
+    const found = table.lanes();
+    for (const lane of this.#lanes()) lane.stored = { count: 0, bytes: 0 };
+    for (const { sink, reading, last, ...total } of found) {
+      const lane = this.#queue(sink)[reading];
+      lane.stored = lane.removed > 0 ? table.total(lane, lane.removed, last) : total;
+      this.#last = Math.max(this.#last, last);
+      this.#released = Math.max(this.#released, last);
+    }
+  }
+
+  /** Runs inside a transaction, and returns what to call once that has committed. */
+  write(table: OutboxTable): () => void {
+    const lanes = this.#lanes();
+    for (const lane of lanes) {
+      if (lane.removed > lane.deleted) table.deleteUpTo(lane, lane.removed);
+      for (const entry of lane.waiting) table.insert(lane, entry);
+    }
+    return () => {
+      for (const lane of lanes) {
+        lane.deleted = lane.removed;
+        lane.stored = { count: lane.count, bytes: lane.bytes };
+        lane.shiftWaiting(lane.waiting.length);
+      }
+    };
+  }
+
+  /** Lets all that is staged be sent. */
+  release(): void {
+    this.#released = this.#last;
+  }
+
+  /** Frees `bytes` of memory, if there is so much, at the cost of the longest lanes of one kind. */
+  shed(reading: 0 | 1, bytes: number): void {
+    const lanes = this.#lanes().filter((lane) => lane.reading === reading);
+    for (const lane of lanes.sort((a, b) => b.waitingBytes - a.waitingBytes)) {
+      let count = 0;
+      while (bytes > 0 && count < lane.waiting.length) bytes -= lane.waiting[count++]!.size;
+      lane.shiftWaiting(count);
+      this.#countDrops(lane.sink, count);
+    }
+  }
+
+  #oldest(lane: Lane, count: number, bytes: number): OutboxEntry[] | undefined {
+    const stored =
+      lane.stored.count === 0 ? [] : this.#read((table) => table.after(lane, lane.removed, count, bytes));
+    if (!stored || stored.length < lane.stored.count) return stored;
+    return stored.concat(lane.waiting.slice(0, count));
+  }
+
+  #drop(lane: Lane, bytes: number): void {
+    const before = lane.count;
+    const oldest = this.#oldest(lane, Infinity, bytes) ?? [];
+    const last = oldest.find(({ size }) => (bytes -= size) <= 0) ?? oldest.at(-1);
+    if (last) this.#remove(lane, last.number);
+    this.#countDrops(lane.sink, before - lane.count);
+  }
+
+  #remove(lane: Lane, number: number): void {
+    if (lane.count === 0 || number <= lane.removed) return;
+    if (lane.stored.count > 0) {
+      const gone = this.#read((table) => table.total(lane, lane.removed, number)) ?? { count: 0, bytes: 0 };
+      lane.stored = { count: lane.stored.count - gone.count, bytes: lane.stored.bytes - gone.bytes };
+    }
+    lane.removed = number;
+    const firstLeft = lane.waiting.findIndex((entry) => entry.number > number);
+    lane.shiftWaiting(firstLeft < 0 ? lane.waiting.length : firstLeft);
+  }
+
+  #countDrops(sink: string, count: number): void {
+    if (count > 0) this.#drops.set(sink, (this.#drops.get(sink) ?? 0) + count);
+  }
+
+  #queue(sink: string): readonly [Lane, Lane] {
+    let queue = this.#queues.get(sink);
+    if (!queue) this.#queues.set(sink, (queue = [new Lane(sink, 0), new Lane(sink, 1)]));
+    return queue;
+  }
+
+  #lanes(): Lane[] {
+    return [...this.#queues.values()].flat();
+  }
+}

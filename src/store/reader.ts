@@ -1,0 +1,109 @@
+import { existsSync } from 'node:fs';
+import type { Database } from 'better-sqlite3';
+import type { DerivedEvent } from '../model/derived-event.js';
+import { Problem } from '../model/problem.js';
+import type { StateReader } from '../model/state.js';
+import type { HistoryRange, StoredEvent, StoredReading } from './commit.js';
+import { databasePath, openCopy, openReadOnly, ownerOf, prepared } from './database.js';
+import { EventTable, fromEventRow, takeEvents } from './event-table.js';
+import { isCorruption, isDiskFault } from './failure.js';
+import { HistoryTable } from './history-table.js';
+import { Journal } from './journal.js';
+import { formatOf, MIGRATIONS } from './schema.js';
+
+/** Reads a state folder from any process or thread, whether or not a daemon runs on it. Close it soon. */
+export class StoreReader {
+  readonly gateway: string;
+  readonly #database: Database;
+  readonly #events: EventTable;
+  readonly #history: HistoryTable;
+  #pinned: Journal | undefined;
+
+  /** Gives `undefined` if no gateway has run on this folder yet. */
+  static open(folder: string): StoreReader | undefined {
+    const path = databasePath(folder);
+    if (!existsSync(path)) return undefined;
+    try {
+      return new StoreReader(connect(path));
+    } catch (cause) {
+      if (!isCorruption(cause)) throw cause;
+      throw new Error(
+        `${path} is corrupt (${cause.message}). Restore a backup, or let \`retegate run\` set it aside`,
+        { cause },
+      );
+    }
+  }
+
+  private constructor(database: Database) {
+    this.#database = database;
+    this.gateway = ownerOf(database);
+    this.#events = new EventTable(database);
+    this.#history = new HistoryTable(database);
+  }
+
+  /** From its first call until `close`, the reader sees one commit, whatever the daemon writes meanwhile. */
+  readonly read: StateReader = (section) => this.#pin().read(section);
+
+  get lastCommit(): number | undefined {
+    return this.#pin().lastCommit;
+  }
+
+  event(id: string): Required<StoredEvent> | undefined {
+    const row = this.#events.find(id);
+    return row && fromEventRow(row);
+  }
+
+  /** Up to `count` events after the one with this id, oldest first; from the oldest if it is not kept. */
+  eventsAfter(id: string | undefined, count: number): DerivedEvent[] {
+    return takeEvents(this.#events.after(id), count);
+  }
+
+  /** The newest `count` events that are `wanted`, oldest first. */
+  lastEvents(count: number, wanted?: (event: DerivedEvent) => boolean): DerivedEvent[] {
+    return takeEvents(this.#events.newestFirst(), count, wanted).reverse();
+  }
+
+  /** The readings that were committed when it is called, in the order of arrival, one run in memory at a time. */
+  history(range: HistoryRange): Iterable<StoredReading> {
+    return this.atOnce(() => {
+      const { readings } = this.#pinned ?? new Journal(this.#database, this.#history);
+      return this.#history.read(range, this.#history.end(), readings);
+    });
+  }
+
+  /** All that `read` reads is of one commit. */
+  atOnce<Result>(read: () => Result): Result {
+    return this.#database.transaction(read)();
+  }
+
+  /** Writes one commit's whole database, compacted, to a file that is empty or does not exist. */
+  copyTo(path: string): void {
+    this.#database.prepare('VACUUM INTO ?').run(path);
+  }
+
+  close(): void {
+    this.#database.close();
+  }
+
+  #pin(): Journal {
+    if (!this.#database.inTransaction) this.#database.exec('BEGIN');
+    return (this.#pinned ??= new Journal(this.#database, this.#history));
+  }
+}
+
+function connect(path: string): Database {
+  const open = (file: string) =>
+    prepared(openReadOnly(file), (database) => {
+      if (formatOf(database) < MIGRATIONS.length)
+        throw new Problem(
+          `${path} is from an older version of retegate. Start \`retegate run\` to upgrade it`,
+        );
+    });
+  try {
+    return open(path);
+  } catch (error) {
+    // Even a reader needs a file beside the database, which a full or read-only folder cannot give.
+    if (!isDiskFault(error)) throw error;
+    return openCopy(path, open);
+  }
+}

@@ -1,0 +1,359 @@
+/**
+ * The state folder's one writer.
+ *
+ * - A commit writes its record, and what is staged in `outbox` and `inputs`, whole or not at all.
+ * - No fault of the disk reaches the caller. While commits fail, events and queues wait in bounded memory and
+ *   changes of state are let go; the first commit that succeeds writes a whole snapshot in their place.
+ * - A damaged database is set aside, never repaired in place.
+ */
+import { accessSync, constants, existsSync, mkdirSync } from 'node:fs';
+import type { Database } from 'better-sqlite3';
+import type { Clock } from '../model/clock.js';
+import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
+import type { StateChange, StateReader, StateRecord } from '../model/state.js';
+import type { CommitRecord, HistoryRange, Notice, StoredEvent, StoredReading } from './commit.js';
+import { databasePath, openCopy, openEmpty, openWritable, prepared, setAside } from './database.js';
+import { EventLog } from './event-log.js';
+import { fromEventRow, takeEvents, toEventRow } from './event-table.js';
+import { codeOf, isCorruption, isDiskFault } from './failure.js';
+import { Inputs } from './inputs.js';
+import type { StoreLimits } from './limits.js';
+import { FolderInUse, lockFolder } from './lock.js';
+import { Outbox } from './outbox.js';
+import { Tables } from './tables.js';
+import { Unsaved } from './unsaved.js';
+
+export interface StoreSettings {
+  /** How long readings are kept; with 0, none is. */
+  readonly history: number;
+  readonly limits: StoreLimits;
+}
+
+export interface StoreOptions extends StoreSettings {
+  readonly folder: string;
+  readonly gateway: string;
+  readonly clock: Clock;
+  /** Nothing is flushed: the state outlives the process, but not a power cut. */
+  readonly temporary?: boolean;
+  /**
+   * A simulated disk. It is called before a commit's transaction, inside it, and between it and the log. An
+   * error with a `code` such as `SQLITE_FULL` is a failed commit; any other leaves `commit` as a crash would.
+   */
+  readonly disk?: (moment: 'before' | 'within' | 'after') => void;
+}
+
+export interface StoreStatus {
+  readonly durable: boolean;
+  /** Why commits fail. */
+  readonly cause: string | undefined;
+  /** This and the counts below are since the start. */
+  readonly commits: number;
+  /** What did not fit in memory while commits failed. */
+  readonly lostEvents: number;
+  readonly lostReadings: number;
+  readonly historyBytes: number;
+}
+
+/** The least time between tries on a failing disk. A slow try waits longer, to leave the rules their time. */
+const RETRY_AFTER = 1000;
+
+export class Store {
+  readonly inputs: Inputs;
+  readonly outbox: Outbox;
+  readonly #options: StoreOptions;
+  readonly #path: string;
+  readonly #log: EventLog;
+  #settings: StoreSettings;
+  #unlock: (() => void) | undefined;
+  #tables!: Tables;
+  /** Whether `#tables` is the folder's database, rather than a stand-in that is only read. */
+  #inPlace = false;
+  #needsSnapshot = false;
+  #failure: { cause: string; retryAt: number } | undefined;
+  #unsaved = new Unsaved();
+  #notices: Notice[] = [];
+  readonly #counts = { commits: 0, lostEvents: 0, lostReadings: 0 };
+
+  /** Takes the folder's lock. Throws if it is held, or if the state is another gateway's or a newer version's. */
+  constructor(options: StoreOptions) {
+    this.#options = this.#settings = options;
+    this.#path = databasePath(options.folder);
+    this.#log = new EventLog(options.folder, !options.temporary);
+    this.outbox = new Outbox(
+      (read) => this.#guarded(({ outbox }) => read(outbox)),
+      () => this.#settings.limits.outbox,
+    );
+    prepareFolder(options.folder);
+    try {
+      this.#openAtStart();
+      this.inputs = new Inputs(this.read);
+      if (this.#inPlace) this.#writeLog([]);
+    } catch (error) {
+      this.#unlock?.();
+      throw error;
+    }
+  }
+
+  /** The state as of the last commit that reached the disk. */
+  readonly read: StateReader = (section) => this.#tables.journal.read(section);
+
+  get lastCommit(): number | undefined {
+    return this.#tables.journal.lastCommit;
+  }
+
+  get durable(): boolean {
+    return !this.#failure;
+  }
+
+  /** While this is true there is work for a commit, even one with an empty record. */
+  get dirty(): boolean {
+    return this.#needsSnapshot || !this.#log.whole || this.inputs.dirty || this.outbox.dirty;
+  }
+
+  configure(settings: StoreSettings): void {
+    this.#settings = settings;
+  }
+
+  /**
+   * Returns whether the record is on the disk; acknowledge and send either way. `snapshot` gives every
+   * section's rows as they are after `record`, and is called only after a fault.
+   */
+  commit(record: CommitRecord, snapshot: () => Iterable<StateRecord>): boolean {
+    const { history, limits } = this.#settings;
+    const { clock } = this.#options;
+    const state = record.state.concat(this.inputs.takeChanges(limits.identities));
+    this.#unsaved.add(record.events.map(toEventRow), history > 0 ? record.readings : []);
+    const began = clock.monotonic();
+    if (began >= (this.#failure?.retryAt ?? began)) {
+      try {
+        this.#recovering(() => this.#write(record.time, state, snapshot));
+      } catch (error) {
+        this.#fail(error, clock.monotonic() - began);
+      }
+    }
+    this.outbox.release();
+    if (this.#failure) {
+      const lost = this.#unsaved.shed(this.outbox, limits.unsaved);
+      this.#counts.lostEvents += lost.events;
+      this.#counts.lostReadings += lost.readings;
+      return false;
+    }
+    const logged = this.#unsaved.events.map(({ json }) => json);
+    this.#unsaved = new Unsaved();
+    this.#options.disk?.('after');
+    this.#writeLog(logged);
+    return true;
+  }
+
+  /** Lets the next commit try a failing disk however recent the last try, as the one before a stop should. */
+  retryNow(): void {
+    if (this.#failure) this.#failure.retryAt = -Infinity;
+  }
+
+  /** The faults of the disk, and their ends, since the last call. */
+  takeNotices(): Notice[] {
+    return this.#notices.splice(0);
+  }
+
+  event(id: string): Required<StoredEvent> | undefined {
+    return this.#guarded(({ events }) => {
+      const row = this.#unsaved.events.find((unsaved) => unsaved.id === id) ?? events.find(id);
+      return row && fromEventRow(row);
+    });
+  }
+
+  /** Up to `count` events after the one with this id, oldest first; from the oldest if it is not kept. */
+  eventsAfter(id: string | undefined, count: number): DerivedEvent[] {
+    const unsaved = this.#unsaved.events;
+    const next = unsaved.findIndex((event) => event.id === id) + 1;
+    const stored = next > 0 ? [] : (this.#guarded(({ events }) => takeEvents(events.after(id), count)) ?? []);
+    const texts = unsaved.slice(next).map(({ json }) => json);
+    return stored.concat(takeEvents(texts, count - stored.length));
+  }
+
+  /** The newest `count` events, oldest first. */
+  lastEvents(count: number): DerivedEvent[] {
+    const unsaved = takeEvents(this.#unsaved.events.map(({ json }) => json).reverse(), count);
+    const stored = this.#guarded(({ events }) => takeEvents(events.newestFirst(), count - unsaved.length));
+    return unsaved.concat(stored ?? []).reverse();
+  }
+
+  /** In the order of arrival, one run in memory at a time. */
+  *history(range: HistoryRange): Generator<StoredReading> {
+    const { history, journal } = this.#tables;
+    try {
+      yield* history.read(range, history.end(), journal.readings.concat(this.#unsaved.readings));
+    } catch (error) {
+      this.#absorb(error);
+    }
+  }
+
+  status(): StoreStatus {
+    const historyBytes = this.#guarded(({ history }) => history.bytes()) ?? 0;
+    return { durable: this.durable, cause: this.#failure?.cause, ...this.#counts, historyBytes };
+  }
+
+  /** Writes nothing that was not committed, and frees the folder. */
+  close(): void {
+    this.#tables.database.close();
+    this.#unlock?.();
+    this.#unlock = undefined;
+  }
+
+  #write(time: number, state: readonly StateChange[], snapshot: () => Iterable<StateRecord>): void {
+    const { history, limits } = this.#settings;
+    this.#options.disk?.('before');
+    if (!this.#inPlace) this.#openInPlace();
+    const tables = this.#tables;
+    const { journal } = tables;
+    const record = { time, state, readings: this.#unsaved.readings };
+    // A WAL that is wholly checkpointed is written again from its start, which needs no new room.
+    if (this.#failure) tables.database.pragma('wal_checkpoint(PASSIVE)');
+    const committed: (() => void)[] = [];
+    tables.transact(() => {
+      if (this.#needsSnapshot || !journal.hasRoomFor(record)) {
+        const all = this.#needsSnapshot && chain(snapshot(), this.inputs.snapshot());
+        committed.push(all ? journal.replace(all, record) : journal.fold(record));
+        tables.pruneHistory(time - history, limits.history);
+      } else committed.push(journal.append(record));
+      tables.events.append(this.#unsaved.events, limits.events);
+      committed.push(this.outbox.write(tables.outbox));
+      this.#options.disk?.('within');
+    });
+    for (const settle of committed) settle();
+    this.#counts.commits++;
+    if (this.#failure) this.#notify('cleared', 'the disk takes commits again, and the whole state is on it');
+    this.#failure = undefined;
+    this.#needsSnapshot = false;
+  }
+
+  #writeLog(added: readonly string[]): void {
+    try {
+      this.#log.follow(this.#tables.events, added, this.#settings.limits.event_log);
+    } catch (error) {
+      // The events are safe in the database, and each later commit tries the file again.
+      if (!/^E[A-Z]+$/.test(codeOf(error))) this.#absorb(error);
+    }
+  }
+
+  #openAtStart(): void {
+    try {
+      this.#recovering(() => this.#openInPlace());
+    } catch (error) {
+      if (!isDiskFault(error)) throw error;
+      this.#fail(error, 0);
+      const { gateway } = this.#options;
+      if (!existsSync(this.#path)) return this.#use(openEmpty(gateway));
+      try {
+        this.#use(openCopy(this.#path, (copy) => openWritable(copy, gateway, false)));
+      } catch (copyError) {
+        if (!isCorruption(copyError)) throw copyError;
+        this.#use(openEmpty(gateway));
+      }
+    }
+  }
+
+  #openInPlace(): void {
+    const { folder, gateway, temporary } = this.#options;
+    this.#unlock ??= lockFolder(folder);
+    this.#use(openWritable(this.#path, gateway, !temporary));
+    this.#inPlace = true;
+  }
+
+  #use(database: Database, salvageFrom?: Database): void {
+    const old = this.#tables as Tables | undefined;
+    prepared(database, () => {
+      const tables = new Tables(database);
+      if (salvageFrom) tables.salvage(salvageFrom);
+      this.outbox.attach(tables.outbox);
+      this.#tables = tables;
+    });
+    old?.database.close();
+  }
+
+  /** Runs `work`, and once more on a new database if it meets damage. */
+  #recovering<Result>(work: () => Result): Result {
+    try {
+      return work();
+    } catch (error) {
+      if (!isCorruption(error)) throw error;
+      this.#replaceDamaged(error);
+      return work();
+    }
+  }
+
+  #replaceDamaged(damage: Error): void {
+    const { gateway, clock, temporary } = this.#options;
+    const damaged = this.#inPlace ? this.#tables.database : undefined;
+    const running = this.inputs !== undefined;
+    this.#needsSnapshot = running;
+    if (!existsSync(this.#path)) return;
+    const aside = setAside(this.#path, clock.now());
+    const outcome = running ? 'goes on from memory, without its stored readings' : 'starts empty';
+    this.#notify(
+      'fault',
+      `the database was corrupt (${damage.message}) and is set aside as ${aside}; the gateway ${outcome}. ` +
+        'Check the card and the power supply',
+    );
+    if (!damaged) return;
+    this.#inPlace = false;
+    try {
+      this.#use(openWritable(this.#path, gateway, !temporary), damaged);
+      this.#inPlace = true;
+    } finally {
+      if (!this.#inPlace) this.#use(openEmpty(gateway));
+    }
+  }
+
+  /** A read gives `undefined` if the disk does not allow it. */
+  #guarded<Result>(read: (tables: Tables) => Result): Result | undefined {
+    try {
+      return this.#recovering(() => read(this.#tables));
+    } catch (error) {
+      this.#fail(error, 0);
+      return undefined;
+    }
+  }
+
+  #absorb(error: unknown): void {
+    if (isCorruption(error)) this.#guarded(() => this.#replaceDamaged(error));
+    else this.#fail(error, 0);
+  }
+
+  #fail(error: unknown, spent: number): void {
+    if (!(isDiskFault(error) || isCorruption(error) || error instanceof FolderInUse)) throw error;
+    if (!this.#failure)
+      this.#notify(
+        'fault',
+        `commits to ${this.#options.folder} fail (${error.message}). The gateway goes on from memory, and a ` +
+          'power cut would lose what happens now. Make room on the disk, or make it writable',
+      );
+    const retryAt = this.#options.clock.monotonic() + Math.max(RETRY_AFTER, 10 * spent);
+    this.#failure = { cause: error.message, retryAt };
+    this.#needsSnapshot = true;
+  }
+
+  #notify(kind: Notice['kind'], message: string): void {
+    this.#notices.push({ rule: GATEWAY_RULE, kind, message, severity: 'critical' });
+  }
+}
+
+/** A folder that is not ours to write is a mistake in the set-up, unlike a disk that has turned read-only. */
+function prepareFolder(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o750 });
+    for (const path of [folder, databasePath(folder)])
+      if (existsSync(path)) accessSync(path, constants.R_OK | constants.W_OK);
+  } catch (cause) {
+    if (codeOf(cause) === 'EROFS' && existsSync(folder)) return;
+    throw new Error(
+      `cannot use the state folder ${folder} (${(cause as Error).message}). ` +
+        'Let this user write to it, or name another with `state:`',
+      { cause },
+    );
+  }
+}
+
+function* chain<Item>(...parts: Iterable<Item>[]): Generator<Item> {
+  for (const part of parts) yield* part;
+}

@@ -1,0 +1,63 @@
+import { statfsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import type { Database } from 'better-sqlite3';
+import { EventTable } from './event-table.js';
+import { HistoryTable } from './history-table.js';
+import { Journal } from './journal.js';
+import { OutboxTable } from './outbox-table.js';
+
+/** History leaves this much of the disk, or a tenth of a small one, to everything else. */
+const DISK_RESERVE = 64_000_000;
+
+/** The writer's connection, with its tables. */
+export class Tables {
+  readonly database: Database;
+  readonly history: HistoryTable;
+  readonly journal: Journal;
+  readonly events: EventTable;
+  readonly outbox: OutboxTable;
+  readonly transact: (write: () => void) => void;
+
+  constructor(database: Database) {
+    this.database = database;
+    this.history = new HistoryTable(database);
+    this.journal = new Journal(database, this.history);
+    this.events = new EventTable(database);
+    this.outbox = new OutboxTable(database);
+    this.transact = database.transaction((write: () => void) => write());
+  }
+
+  /** Holds the history to its age and its cap, and shortens it further when the disk is nearly full. */
+  pruneHistory(cutoff: number, cap: number): void {
+    const pragma = (name: string) => this.database.pragma(name, { simple: true }) as number;
+    const { bavail, blocks, bsize } = statfsSync(dirname(this.database.name));
+    const room = bavail * bsize + pragma('freelist_count') * pragma('page_size');
+    const lacking = Math.min(DISK_RESERVE, (blocks * bsize) / 10) - room;
+    this.history.prune(cutoff, lacking > 0 ? Math.min(cap, this.history.bytes() - lacking) : cap);
+  }
+
+  /** Copies the queued events and the derived events that a damaged database still yields. */
+  salvage(damaged: Database): void {
+    this.transact(() => {
+      copyReadable(damaged, this.database, 'outbox');
+      copyReadable(damaged, this.database, 'events');
+    });
+  }
+}
+
+/** From each end towards the damage, so that one bad page costs only its own rows. */
+function copyReadable(from: Database, to: Database, table: 'outbox' | 'events'): void {
+  const columns = to.prepare(`SELECT * FROM ${table}`).columns();
+  const insert = to.prepare(`INSERT OR IGNORE INTO ${table} VALUES (${columns.map(() => '?').join()})`);
+  for (const order of ['ASC', 'DESC']) {
+    try {
+      const rows = from.prepare<[], unknown[]>(
+        `SELECT * FROM ${table} WHERE json_valid(json) ORDER BY 1 ${order}`,
+      );
+      for (const row of rows.raw().iterate()) insert.run(row);
+      return;
+    } catch {
+      continue;
+    }
+  }
+}
