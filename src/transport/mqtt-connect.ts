@@ -56,12 +56,19 @@ export function clientOptions(settings: MqttSettings): IClientOptions {
   };
 }
 
-/** Explains a connection that failed or ended with `error`, whose code may be an MQTT reason code. */
-export function mqttOutage(error: unknown, broker: string): Outage {
+/** Explains a connection that ended with `error`, whose code may be an MQTT reason code, before or after it was accepted. */
+export function mqttOutage(error: unknown, broker: string, accepted = false): Outage {
   const code = errorCode(error);
   const text = errorText(error);
   if (error instanceof UnreadableFile) return { cause: text, remedy: 'check its path and who may read it' };
-  if (error === undefined) return { cause: `${broker} closed the connection` };
+  if (error === undefined || code === 'ECONNRESET' || text.includes('wrong version number')) {
+    return accepted
+      ? { cause: `${broker} closed the connection` }
+      : {
+          cause: `${broker} hung up at once`,
+          remedy: 'check that the port is for MQTT, and whether it wants TLS',
+        };
+  }
   if (code === 4 || code === 5 || code === 134 || code === 135) {
     return { cause: `${broker} refused the login`, remedy: 'check `username` and `password`' };
   }
@@ -100,12 +107,6 @@ export function mqttOutage(error: unknown, broker: string): Outage {
   }
   if (/alert (certificate required|unknown ca|bad certificate)/.test(text)) {
     return { cause: `${broker} wants a client certificate that it trusts`, remedy: 'check `cert` and `key`' };
-  }
-  if (/wrong version number|before secure TLS connection/.test(text)) {
-    return {
-      cause: `${broker} did not complete a TLS handshake`,
-      remedy: 'check that the port is one for TLS',
-    };
   }
   if (/^(connack|keepalive) timeout/i.test(text)) return networkOutage({ code: 'ETIMEDOUT' }, broker);
   return networkOutage(error, broker);

@@ -153,7 +153,7 @@ export class MqttLink implements MqttPublisher {
     current.once('close', () => {
       current.end(true);
       this.#client = undefined;
-      const outage = mqttOutage(failure, this.name);
+      const outage = mqttOutage(failure, this.name, accepted);
       for (const fail of this.#failPublishes) fail(new Error(outage.cause));
       this.#failPublishes.clear();
       if (this.#closed) return;

@@ -1,8 +1,7 @@
-import { promisify } from 'node:util';
-import type { SerialPort } from 'serialport';
 import { DEFAULT_BAUD, type SerialSettings } from './options.js';
 import { RETRY_DELAY, type Outage } from './outage.js';
-import { loadSerialBinding, resolvePort, serialOutage } from './serial-faults.js';
+import { serialOutage } from './serial-faults.js';
+import type { Port, PortOpener } from './serial-port.js';
 
 /** One of those who share a line. No call is made from within `attach`. */
 export interface SerialUser {
@@ -15,23 +14,31 @@ export interface SerialUser {
 
 /** A port that is unplugged while data flows gives no event: the binding spins on empty reads until it is closed. */
 const PROBE_INTERVAL = 500;
+/** Opening a port resets an Arduino, and its bootloader then eats what it is sent. */
+const BOOT_TIME = 3000;
 
 /** A serial port that stays open for as long as it has users, whatever happens to the device. */
 export class SerialLine {
   readonly #users = new Map<SerialUser, SerialSettings>();
   readonly #failWrites = new Set<(error: Error) => void>();
-  #open: { port: SerialPort; device: string | undefined; settings: string } | undefined;
+  readonly #openPort: PortOpener;
+  #open: { port: Port; settings: string; booted: Promise<void> } | undefined;
   #outage: Outage | undefined;
   #lent = false;
   #timer: NodeJS.Timeout | undefined;
   /** Opening and closing take turns, so that the port's lock is free before it is asked for again. */
   #turn: Promise<void> = Promise.resolve();
 
-  constructor(readonly path: string) {}
+  constructor(
+    readonly path: string,
+    openPort: PortOpener,
+  ) {
+    this.#openPort = openPort;
+  }
 
   /** What `path` resolved to, while the port is open. */
   get device(): string | undefined {
-    return this.#open?.device;
+    return this.#open?.port.device;
   }
 
   get isOpen(): boolean {
@@ -56,17 +63,19 @@ export class SerialLine {
     await this.#checked();
   }
 
-  /** Resolves once the system has the bytes, and rejects if the port is or goes down. */
-  write(bytes: Uint8Array | string): Promise<void> {
-    const port = this.#open?.port;
-    if (!port) return Promise.reject(new Error(this.#outage?.cause ?? `${this.path} is not open yet`));
+  /**
+   * Resolves once the system has the bytes, and rejects if the port is or goes down. With `afterBoot`, a board
+   * that has said nothing since the port opened is first given time to start.
+   */
+  write(bytes: Uint8Array | string, { afterBoot = false } = {}): Promise<void> {
+    const open = this.#open;
+    if (!open) return Promise.reject(new Error(this.#outage?.cause ?? `${this.path} is not open yet`));
     return new Promise((resolve, reject) => {
       this.#failWrites.add(reject);
-      port.write(bytes, (error) => {
-        this.#failWrites.delete(reject);
-        if (error) reject(error);
-        else resolve();
-      });
+      (afterBoot ? open.booted : Promise.resolve())
+        .then(() => (this.#open === open ? open.port.write(bytes) : undefined))
+        .finally(() => this.#failWrites.delete(reject))
+        .then(resolve, reject);
     });
   }
 
@@ -113,40 +122,42 @@ export class SerialLine {
     if (this.#lent) return this.#close({ cause: `${this.path} is lent to \`retegate flash\`` });
     if (this.#open && this.#open.settings !== JSON.stringify(this.#portOptions()))
       await this.#close(undefined);
-    if (this.#open) await this.#probe(this.#open.port, this.#open.device);
+    if (this.#open) await this.#probe(this.#open.port);
     else await this.#tryOpen();
     this.#timer = setTimeout(() => void this.#checked(), this.#open ? PROBE_INTERVAL : RETRY_DELAY);
   }
 
-  async #probe(port: SerialPort, device: string | undefined): Promise<void> {
-    // macOS cannot tell the baud rate, so there the name's vanishing has to do.
-    const answers =
-      process.platform === 'darwin' || (await port.port?.getBaudRate().catch(() => undefined)) !== undefined;
-    const now = resolvePort(this.path);
-    if (!answers || now === undefined) await this.#close(this.#unplugged());
-    else if (now !== device) await this.#close({ cause: `${this.path} now names ${now}` });
+  async #probe(port: Port): Promise<void> {
+    const device = await port.probe();
+    if (device === undefined) await this.#close(this.#unplugged());
+    else if (device !== port.device) await this.#close({ cause: `${this.path} now names ${device}` });
   }
 
   async #tryOpen(): Promise<void> {
     const options = this.#portOptions();
-    const device = resolvePort(this.path);
-    let port: SerialPort;
+    let port: Port;
     try {
-      const { SerialPort } = await loadSerialBinding();
-      port = new SerialPort({ path: device ?? this.path, ...options, autoOpen: false });
-      await promisify(port.open.bind(port))();
+      port = await this.#openPort(this.path, options);
     } catch (error) {
       return this.#report(serialOutage(error, this.path));
     }
-    this.#open = { port, device, settings: JSON.stringify(options) };
-    this.#outage = undefined;
-    const lost = () =>
-      this.#inTurn(() => (this.#open?.port === port ? this.#close(this.#unplugged()) : undefined));
-    port.on('error', lost).on('close', lost);
-    for (const user of this.#users.keys()) user.opened?.();
-    port.on('data', (chunk: Buffer) => {
-      if (this.#open?.port === port) for (const user of this.#users.keys()) user.bytes?.(chunk);
+    let heard: () => void;
+    const booted = new Promise<void>((resolve) => {
+      heard = resolve;
+      // A pty has no reset line.
+      if (port.device.startsWith('/dev/pts/')) resolve();
+      else setTimeout(resolve, BOOT_TIME).unref();
     });
+    this.#open = { port, settings: JSON.stringify(options), booted };
+    this.#outage = undefined;
+    for (const user of this.#users.keys()) user.opened?.();
+    port.read(
+      (chunk) => {
+        heard();
+        if (this.#open?.port === port) for (const user of this.#users.keys()) user.bytes?.(chunk);
+      },
+      () => this.#inTurn(() => (this.#open?.port === port ? this.#close(this.#unplugged()) : undefined)),
+    );
   }
 
   async #close(why: Outage | undefined): Promise<void> {
@@ -155,7 +166,7 @@ export class SerialLine {
     for (const fail of this.#failWrites) fail(new Error(why?.cause ?? `${this.path} was closed`));
     this.#failWrites.clear();
     if (why) this.#report(why);
-    if (port?.isOpen) await new Promise((resolve) => port.close(resolve));
+    await port?.close();
   }
 
   #unplugged(): Outage {

@@ -3,10 +3,11 @@ import { MqttLink, type MqttPublisher, type MqttUser } from './mqtt-link.js';
 import { EMBEDDED, type MqttSettings, type SerialSettings } from './options.js';
 import { resolvePort } from './serial-faults.js';
 import { SerialLine, type SerialUser } from './serial-line.js';
+import { openSerialPort, type PortOpener } from './serial-port.js';
 
 /** One user's hold on a serial port. The port closes when the last hold does. */
 export interface SerialHandle {
-  /** Rejects if the port is down or goes down. Nothing is queued. */
+  /** Waits for a board to boot, and rejects if the port is down or goes down. Nothing outlasts the port's closing. */
   write(bytes: Uint8Array | string): Promise<void>;
   close(): Promise<void>;
 }
@@ -21,9 +22,11 @@ export class Transports {
   readonly #lines = new Map<string, SerialLine>();
   readonly #sourceLines = new Map<string, SerialLine>();
   readonly #followers = new Map<SerialUser, string>();
+  readonly #openPort: PortOpener;
   readonly broker: EmbeddedBroker;
 
-  constructor(limits: () => BrokerLimits) {
+  constructor(limits: () => BrokerLimits, openPort = openSerialPort) {
+    this.#openPort = openPort;
     this.broker = new EmbeddedBroker(limits);
   }
 
@@ -32,7 +35,7 @@ export class Transports {
     if (isPortPath(target)) {
       const line = this.line(target);
       line.attach(user, settings);
-      return { write: (bytes) => line.write(bytes), close: () => line.detach(user) };
+      return { write: (bytes) => line.write(bytes, { afterBoot: true }), close: () => line.detach(user) };
     }
     this.#followers.set(user, target);
     if (this.#sourceLines.get(target)?.isOpen) {
@@ -40,7 +43,7 @@ export class Transports {
     }
     return {
       write: (bytes) =>
-        this.#sourceLines.get(target)?.write(bytes) ??
+        this.#sourceLines.get(target)?.write(bytes, { afterBoot: true }) ??
         Promise.reject(new Error(`the serial source "${target}" is not running`)),
       close: () => Promise.resolve(void this.#followers.delete(user)),
     };
@@ -63,7 +66,7 @@ export class Transports {
     this.#sourceLines.set(name, line);
     line.attach(shared, settings);
     return {
-      write: (bytes) => line.write(bytes),
+      write: (bytes) => line.write(bytes, { afterBoot: true }),
       close: () => {
         if (this.#sourceLines.get(name) === line) this.#sourceLines.delete(name);
         return line.detach(shared);
@@ -72,7 +75,7 @@ export class Transports {
   }
 
   line(path: string): SerialLine {
-    const line = this.#lines.get(path) ?? new SerialLine(path);
+    const line = this.#lines.get(path) ?? new SerialLine(path, this.#openPort);
     this.#lines.set(path, line);
     return line;
   }

@@ -2,7 +2,7 @@
 import { EventEmitter } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import type { SerialSettings } from '../../transport/options.js';
-import { errorText, networkOutage, RETRY_DELAY, type Outage } from '../../transport/outage.js';
+import { errorCode, errorText, networkOutage, RETRY_DELAY, type Outage } from '../../transport/outage.js';
 import type { SerialLine, SerialUser } from '../../transport/serial-line.js';
 
 export type Client = import('modbus-serial/ModbusRTU.js').ModbusRTU;
@@ -10,12 +10,15 @@ export type Client = import('modbus-serial/ModbusRTU.js').ModbusRTU;
 export interface BusUser {
   /** `client` serves until `down` is called. */
   up(client: Client): void;
-  down(outage: Outage): void;
+  /** With no outage, the bus is only being connected afresh. */
+  down(outage?: Outage): void;
 }
 
 export interface Bus {
   /** The silence that must come before a request, in milliseconds. */
   readonly gap: number;
+  /** No unit has answered for a whole round, so the connection may be dead without knowing it. */
+  doubt?(): void;
   close(): Promise<void>;
 }
 
@@ -31,17 +34,15 @@ export function tcpBus(address: { host: string; port: number }, user: BusUser): 
   let timer: NodeJS.Timeout | undefined;
   let cause: string | undefined;
   let closed = false;
+  let doubted = false;
 
   async function open(): Promise<void> {
     const Client = await loadClient();
     if (closed) return;
     let failure: unknown = { code: 'ECONNRESET' };
-    const current = (socket = connect({
-      ...address,
-      noDelay: true,
-      keepAlive: true,
-      keepAliveInitialDelay: 10_000,
-    }));
+    let since = Infinity;
+    doubted = false;
+    const current = (socket = connect({ ...address, noDelay: true }));
     timer = setTimeout(
       () => current.destroy(Object.assign(new Error(), { code: 'ETIMEDOUT' })),
       CONNECT_TIMEOUT,
@@ -49,15 +50,19 @@ export function tcpBus(address: { host: string; port: number }, user: BusUser): 
     current.on('error', (error) => (failure = error));
     current.once('connect', () => {
       clearTimeout(timer);
+      since = performance.now();
       cause = undefined;
       const client = new Client();
-      client.linkTCP(current, {}, () => user.up(client));
+      client.linkTCP(current, { port: address.port }, () => user.up(client));
       guardData(current);
     });
     current.once('close', () => {
       clearTimeout(timer);
       if (closed) return;
       timer = setTimeout(() => void open(), RETRY_DELAY);
+      // Many devices hang up on an idle connection. That is no outage unless the next one fails.
+      const served = current.bytesRead > 0 || performance.now() - since > RETRY_DELAY;
+      if (doubted || (served && errorCode(failure) === 'ECONNRESET')) return user.down();
       const outage = networkOutage(failure, name);
       if (outage.cause !== cause) user.down(outage);
       cause = outage.cause;
@@ -67,6 +72,10 @@ export function tcpBus(address: { host: string; port: number }, user: BusUser): 
   void open();
   return {
     gap: 0,
+    doubt() {
+      doubted = true;
+      socket?.destroy();
+    },
     close() {
       closed = true;
       clearTimeout(timer);

@@ -31,6 +31,8 @@ class ModbusSource implements Source {
   readonly #units: readonly Unit[];
   readonly #bus: Bus;
   #polling: AbortController | undefined;
+  #nextRound = 0;
+  #up = false;
   #stopped = false;
 
   constructor(options: TransportOptions & { modbus: string }, context: SourceContext) {
@@ -47,14 +49,18 @@ class ModbusSource implements Source {
         this.#polling?.abort();
         if (this.#stopped) return;
         const { signal } = (this.#polling = new AbortController());
-        context.listener.up();
+        if (!this.#up) context.listener.up();
+        this.#up = true;
         this.#poll(client, signal).catch((error: unknown) => {
           if (!signal.aborted) throw error;
         });
       },
       down: (outage) => {
         this.#polling?.abort();
-        if (!this.#stopped) context.listener.down(outage);
+        if (!outage || this.#stopped) return;
+        this.#up = false;
+        this.#nextRound = 0;
+        context.listener.down(outage);
       },
     };
     const address = tcpAddress(options.modbus);
@@ -80,16 +86,22 @@ class ModbusSource implements Source {
   async #poll(client: Client, signal: AbortSignal): Promise<never> {
     const { poll = 10_000, timeout = 1000 } = this.#options;
     client.setTimeout(timeout);
-    for (let due = performance.now(); ;) {
-      for (const unit of this.#units) await this.#readUnit(client, unit, signal);
-      due = Math.max(due + poll, performance.now());
-      await sleep(Math.min(due - performance.now(), 2 ** 31 - 1), undefined, { signal });
+    for (;;) {
+      const wait = this.#nextRound - performance.now();
+      await sleep(Math.min(Math.max(wait, 0), 2 ** 31 - 1), undefined, { signal });
+      const start = performance.now();
+      let answered = false;
+      for (const unit of this.#units) answered = (await this.#readUnit(client, unit, signal)) || answered;
+      this.#nextRound = (wait > 0 ? this.#nextRound : start) + poll;
+      if (!answered) this.#bus.doubt?.();
     }
   }
 
-  async #readUnit(client: Client, unit: Unit, signal: AbortSignal): Promise<void> {
+  /** Resolves to whether the unit answered at all. */
+  async #readUnit(client: Client, unit: Unit, signal: AbortSignal): Promise<boolean> {
     const { listener } = this.#context;
     const samples: Sample[] = [];
+    let answered = false;
     client.setID(unit.id);
     for (const read of unit.reads) {
       await sleep(this.#bus.gap, undefined, { signal });
@@ -103,9 +115,11 @@ class ModbusSource implements Source {
         listener.rejected(fault, { device: unit.device });
         if (fault.reason === TIMED_OUT) break;
       }
+      answered = true;
     }
     signal.throwIfAborted();
     if (samples.length > 0) listener.samples(samples);
+    return answered;
   }
 }
 

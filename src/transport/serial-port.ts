@@ -1,0 +1,44 @@
+import { promisify } from 'node:util';
+import { loadSerialBinding, resolvePort } from './serial-faults.js';
+
+export interface PortSettings {
+  readonly baudRate: number;
+  readonly parity?: 'none' | 'even' | 'odd';
+  readonly dataBits?: 7 | 8;
+  readonly stopBits?: 1 | 2;
+}
+
+/** A serial port from its opening to its closing. */
+export interface Port {
+  /** What its path resolved to. */
+  readonly device: string;
+  /** Starts reading. `lost` may be called several times, and is not called for every way of losing a port. */
+  read(bytes: (chunk: Buffer) => void, lost: () => void): void;
+  write(bytes: Uint8Array | string): Promise<void>;
+  /** The device that its path names now, or `undefined` if the port is gone. */
+  probe(): Promise<string | undefined>;
+  close(): Promise<void>;
+}
+
+/** The seam at which the demo puts its simulated board. */
+export type PortOpener = (path: string, settings: PortSettings) => Promise<Port>;
+
+/** What it throws is for `serialOutage` to explain. */
+export const openSerialPort: PortOpener = async (path, settings) => {
+  const { SerialPort } = await loadSerialBinding();
+  const device = resolvePort(path) ?? path;
+  const port = new SerialPort({ path: device, ...settings, autoOpen: false });
+  await promisify(port.open.bind(port))();
+  return {
+    device,
+    read: (bytes, lost) => void port.on('error', lost).on('close', lost).on('data', bytes),
+    write: (bytes) =>
+      new Promise((resolve, reject) => port.write(bytes, (error) => (error ? reject(error) : resolve()))),
+    async probe() {
+      // Any ioctl would show that the device is gone. macOS lacks this one, so there the name's vanishing has to do.
+      const baud = process.platform === 'darwin' ? 0 : await port.port?.getBaudRate().catch(() => undefined);
+      return baud === undefined ? undefined : resolvePort(path);
+    },
+    close: () => new Promise((resolve) => (port.isOpen ? port.close(() => resolve()) : resolve())),
+  };
+};
