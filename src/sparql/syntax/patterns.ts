@@ -1,0 +1,184 @@
+/** Group graph patterns, as in SPARQL 1.1, 18.2.2. */
+import { sameTerm } from '../../rdf/term.js';
+import type { Expression, Pattern, SequenceOperator, TriplePattern, WindowClause } from '../algebra.js';
+import { cqelsWindow } from './dialects/cqels.js';
+import { combine, translateExpression } from './expressions.js';
+import { inScope } from './scope.js';
+import { translateSelect } from './select.js';
+import type { Translation } from './translation.js';
+import { patternsOf, spanOf, type Localized, type Standard } from './tree.js';
+import type * as Tree from './tree.js';
+import { triplePatterns, variableOrIri } from './triples.js';
+
+type Group = Localized & { readonly patterns: readonly unknown[] };
+
+/** Flat, and with neighbouring triples in one `bgp`. */
+export function join(parts: readonly Pattern[]): Pattern {
+  const operands: Pattern[] = [];
+  let triples: TriplePattern[] | undefined;
+  for (const part of parts.flatMap((part) => (part.kind === 'join' ? part.operands : [part]))) {
+    if (part.kind !== 'bgp') {
+      operands.push(part);
+      triples = undefined;
+      continue;
+    }
+    for (const triple of part.triples) {
+      if (!triples) operands.push({ kind: 'bgp', triples: (triples = []) });
+      triples.push(triple);
+    }
+  }
+  return operands.length > 1 ? { kind: 'join', operands } : (operands[0] ?? { kind: 'bgp', triples: [] });
+}
+
+export function translateGroup(group: Group, context: Translation): Pattern {
+  const { input, condition } = translateGroupParts(group, context);
+  return condition ? context.bounded({ kind: 'filter', input, condition }, group) : input;
+}
+
+/** A group's own filters come apart, because under OPTIONAL they also see the left side. */
+function translateGroupParts(group: Group, context: Translation): { input: Pattern; condition?: Expression } {
+  const filters: Expression[] = [];
+  let parts: Pattern[] = [];
+  let block = {};
+  const soFar = () => context.bounded(join(parts), group);
+  for (const node of patternsOf(group)) {
+    if (node.subType === 'filter') {
+      filters.push(translateExpression(node.expression, context));
+      continue;
+    }
+    if (node.subType === 'bgp') {
+      parts.push(join(triplePatterns(node, block, context)));
+      continue;
+    }
+    block = {};
+    if (node.subType === 'optional' || node.subType === 'minus' || node.subType === 'bind') {
+      parts = [context.bounded(translateOnto(soFar(), node, context), node)];
+    } else {
+      parts.push(translateOperand(node, context));
+    }
+  }
+  return { input: soFar(), ...(filters.length > 0 && { condition: combine('&&', filters) }) };
+}
+
+type Onto = Standard.PatternOptional | Standard.PatternMinus | Standard.PatternBind;
+
+function translateOnto(left: Pattern, node: Onto, context: Translation): Pattern {
+  if (node.subType === 'minus') return { kind: 'minus', left, right: translateGroup(node, context) };
+  if (node.subType === 'optional') {
+    const { input: right, ...condition } = translateGroupParts(node, context);
+    return { kind: 'optional', left, right, ...condition };
+  }
+  const variable = node.variable.value;
+  if (inScope(left).has(variable)) {
+    throw context.problem(
+      `BIND cannot set ?${variable}, which is already in use above; give it a new name`,
+      node.variable,
+    );
+  }
+  return { kind: 'extend', input: left, variable, expression: translateExpression(node.expression, context) };
+}
+
+function translateOperand(
+  node: Exclude<Tree.Pattern, Onto | Standard.PatternFilter | Standard.PatternBgp>,
+  context: Translation,
+): Pattern {
+  switch (node.subType) {
+    case 'group':
+      return translateGroup(node, context);
+    case 'graph':
+      return { kind: 'graph', name: variableOrIri(node.name, context), input: translateGroup(node, context) };
+    case 'chain':
+      return translateChain(node, context);
+    case 'values':
+    case 'table':
+      return translateValues(node, context);
+    case 'select':
+      return translateSelect(node, context);
+    case 'window':
+      return translateWindow(node, context);
+    case 'stream': {
+      const window = cqelsWindow(node, context);
+      context.windows.push(window);
+      return { kind: 'window', name: window.name, input: insideWindow(node.group, context) };
+    }
+    case 'service':
+      throw context.problem('SERVICE is not supported: rules and queries read only local data', node);
+  }
+}
+
+function translateChain({ first, rest }: Tree.ChainPattern, context: Translation): Pattern {
+  let operands = [translateGroup(first, context)];
+  const union = (): Pattern => (operands.length > 1 ? { kind: 'union', operands } : operands[0]!);
+  for (const { operator: token, group } of rest) {
+    const word = token.image.toLowerCase();
+    if (word === 'union') {
+      operands.push(translateGroup(group, context));
+      continue;
+    }
+    if (!context.inWindow) {
+      throw context.problem(
+        `${word.toUpperCase()} must stand inside a WINDOW, since nothing else bounds how far back it looks; ` +
+          'declare one with FROM NAMED WINDOW <w> ON stream:NAME [RANGE 1m]',
+        token.startOffset,
+      );
+    }
+    const operator = (word === 'optionalequals' ? 'equalsoptional' : word) as SequenceOperator;
+    const right = translateGroup(group, context);
+    operands = [context.bounded({ kind: 'sequence', operator, left: union(), right }, token.startOffset)];
+  }
+  return union();
+}
+
+export function translateValues(
+  node: Standard.PatternValues | Tree.TablePattern,
+  context: Translation,
+): Pattern {
+  const variables = node.variables.map(({ value }) => value);
+  const twice = node.variables.find(({ value }, index) => variables.indexOf(value) < index);
+  if (twice) throw context.problem(`VALUES lists ?${twice.value} twice`, twice);
+  const term = (cell: Tree.Cell) => cell && context.names.constant(cell);
+  if (node.subType === 'values') {
+    return { kind: 'values', variables, rows: node.values.map((row) => [term(row[variables[0]!])]) };
+  }
+  const rows = node.rows.map(({ cells, start }) => {
+    if (cells.length === variables.length) return cells.map(term);
+    throw context.problem(
+      `this row must have ${variables.length} values, not ${cells.length}; write UNDEF for a missing one`,
+      start,
+    );
+  });
+  return { kind: 'values', variables, rows };
+}
+
+function insideWindow(group: Group, context: Translation): Pattern {
+  if (context.inWindow)
+    throw context.problem('one window cannot stand inside another; put them side by side', group);
+  context.inWindow = true;
+  const pattern = translateGroup(group, context);
+  context.inWindow = false;
+  return pattern;
+}
+
+/** `WINDOW ?w` is the union over the declared windows. */
+function translateWindow(node: Tree.WindowPattern, context: Translation): Pattern {
+  const name = variableOrIri(node.name, context);
+  const declared = context.windows.filter(({ seenAs }) => seenAs === 'window');
+  const meant = declared.filter((window) => name.kind === 'variable' || sameTerm(window.name, name));
+  if (meant.length === 0) {
+    const written = name.kind === 'variable' ? '<w>' : context.source.written(spanOf(node.name));
+    const others = declared.map((window) => `<${window.name.value}>`).join(', ');
+    throw context.problem(
+      `the window ${written} is not declared; ` +
+        (others ? `this rule has ${others}` : `add FROM NAMED WINDOW ${written} ON stream:NAME [RANGE 1m]`),
+      node.name,
+    );
+  }
+  const input = insideWindow(node.group, context);
+  if (name.kind !== 'variable') return { kind: 'window', name, input };
+  const bound = (window: WindowClause) =>
+    join([
+      { kind: 'window', name: window.name, input },
+      { kind: 'values', variables: [name.name], rows: [[window.name]] },
+    ]);
+  return meant.length > 1 ? { kind: 'union', operands: meant.map(bound) } : bound(meant[0]!);
+}

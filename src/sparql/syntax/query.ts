@@ -1,0 +1,64 @@
+import { DEFAULT_GRAPH } from '../../rdf/term.js';
+import type { Query, StreamOperator } from '../algebra.js';
+import { translateDataset } from './dataset.js';
+import { cSparqlHeader } from './dialects/c-sparql.js';
+import { isCqelsWindow } from './dialects/cqels.js';
+import { operatorAfterForm } from './dialects/sparql-stream.js';
+import { translateSelect } from './select.js';
+import { variable, type Translation } from './translation.js';
+import { clausesOf, type QueryStatement } from './tree.js';
+import { templateQuads, variableOrIri } from './triples.js';
+
+function streamOperatorOf({ registration, query }: QueryStatement, context: Translation) {
+  const word = registration?.type === 'iri' ? registration.operator.image.toLowerCase() : 'stream';
+  const registered = word === 'stream' ? undefined : (word as StreamOperator);
+  const afterForm = operatorAfterForm(query, context.source);
+  if (registered && afterForm && registered !== afterForm) {
+    throw context.problem(
+      `this query asks for both ${registered.toUpperCase()} and ${afterForm.toUpperCase()}`,
+      query,
+    );
+  }
+  if (registered ?? afterForm) return registered ?? afterForm;
+  if (context.windows.some(isCqelsWindow)) return 'istream';
+  return clausesOf(query.datasets).some(({ type }) => type === 'stream') ? 'rstream' : undefined;
+}
+
+/** `name` is the one that C-SPARQL's REGISTER gives. */
+export function translateQuery(
+  statement: QueryStatement,
+  context: Translation,
+): { query: Query; name?: string } {
+  const { registration, query } = statement;
+  const header = registration?.type === 'name' ? cSparqlHeader(registration, context) : undefined;
+  const registered = registration?.type === 'iri' ? context.names.iri(registration.stream) : header?.stream;
+  context.names.declare(query.context);
+  const dataset = translateDataset(clausesOf(query.datasets), context, header?.period);
+  const pattern = translateSelect(query, context);
+  const { windows } = context;
+  const parts = {
+    pattern,
+    dataset,
+    windows,
+    registered,
+    streamOperator: streamOperatorOf(statement, context),
+  };
+
+  const withForm = (): Query => {
+    switch (query.subType) {
+      case 'construct': {
+        const rules = { clause: 'CONSTRUCT', variables: true, blanks: new Map(), graph: DEFAULT_GRAPH };
+        return { kind: 'construct', template: templateQuads([query.template], rules, context), ...parts };
+      }
+      case 'describe': {
+        const resources = query.variables.flatMap((node) =>
+          node.type === 'wildcard' ? pattern.variables.map(variable) : [variableOrIri(node, context)],
+        );
+        return { kind: 'describe', resources, ...parts };
+      }
+      default:
+        return { kind: query.subType, ...parts };
+    }
+  };
+  return { query: withForm(), name: header?.name };
+}

@@ -1,0 +1,42 @@
+import type { Pattern, TermPattern } from '../algebra.js';
+
+const isHidden = (name: string) => name.startsWith('_:') || name.startsWith('#');
+
+/** The variables that a user can name after a pattern (SPARQL 1.1, 18.2.1), in order of first appearance. */
+export function inScope(pattern: Pattern): Set<string> {
+  const names = new Set<string>();
+  const add = (name: string) => isHidden(name) || names.add(name);
+  const addTerm = (term: TermPattern) => term.kind === 'variable' && add(term.name);
+  const visit = (part: Pattern): unknown => {
+    switch (part.kind) {
+      case 'bgp':
+        return part.triples.flat().forEach(addTerm);
+      case 'path':
+        return [part.subject, part.object].forEach(addTerm);
+      case 'join':
+      case 'union':
+        return part.operands.forEach(visit);
+      case 'optional':
+      case 'sequence':
+        return [part.left, part.right].forEach(visit);
+      case 'minus':
+        return visit(part.left);
+      case 'filter':
+      case 'window':
+        return visit(part.input);
+      case 'extend':
+        visit(part.input);
+        return add(part.variable);
+      case 'graph':
+        addTerm(part.name);
+        return visit(part.input);
+      case 'group':
+        return part.keys.forEach(add);
+      case 'values':
+      case 'select':
+        return part.variables.forEach(add);
+    }
+  };
+  visit(pattern);
+  return names;
+}

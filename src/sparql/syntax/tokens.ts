@@ -1,0 +1,72 @@
+/** Traqula's tokens, with those of the stream languages and a few mended. */
+import { createToken } from '@traqula/core';
+import { lex } from '@traqula/rules-sparql-1-1';
+
+type TokenType = (typeof lex.sparql11LexerBuilder.tokenVocabulary)[number];
+
+const keyword = (label: string, pattern = label) =>
+  createToken({ name: label, label, pattern: new RegExp(`(?:${pattern})\\b`, 'i') });
+
+export const register = keyword('REGISTER');
+export const stream = keyword('STREAM');
+export const streamOperator = keyword('RSTREAM', 'RSTREAM|ISTREAM|DSTREAM');
+export const window = keyword('WINDOW');
+export const on = keyword('ON');
+export const any = keyword('ANY');
+export const sequenceOperator = keyword('SEQ', 'SEQ|OPTIONALSEQ|EQUALSOPTIONAL|OPTIONALEQUALS|EQUALS');
+export const intervalFunction = keyword('getDURATION', 'getDURATION|getSTARTTIME|getENDTIME');
+
+/** One token with the name, which may be any word, a keyword too. */
+export const registerName = createToken({
+  name: 'RegisterName',
+  pattern: /REGISTER\s+(?:QUERY|STREAM)\s+[\w\u00C0-\uFFFD.-]+(?=\s)/i,
+});
+export const computedEvery = createToken({
+  name: 'ComputedEvery',
+  pattern: /COMPUTED\s+EVERY\s+[\w.]+(?:\s+(?!AS\b)[a-z]+)?/i,
+});
+
+/** Square brackets that open with a bare word, as no blank node does. Each dialect reads the words inside. */
+export const windowExtent = createToken({
+  name: 'WindowExtent',
+  label: 'a window such as [RANGE 10s STEP 2s]',
+  pattern: /\[\s*[A-Za-z]{3}(?![^\s\]]*:)(?:<[^<>\s]*>|[^\]<{}])*\]/,
+});
+
+/** The grammar takes such a token wherever it asks for `standard`. */
+const spelling = (standard: TokenType, pattern: RegExp) =>
+  createToken({ name: `${standard.name}Spelling`, pattern, categories: [standard] });
+
+// Traqula's patterns for these take exponential time on a keyword that is followed by much white space.
+const twoWords = [
+  [lex.insertDataClause, /INSERT\s+DATA/i],
+  [lex.deleteDataClause, /DELETE\s+DATA/i],
+  [lex.deleteWhereClause, /DELETE\s+WHERE/i],
+  [lex.builtIn.notexists, /NOT\s+EXISTS/i],
+] as const;
+
+const standard: readonly TokenType[] = lex.sparql11LexerBuilder.tokenVocabulary;
+const firstKeyword = standard.indexOf(lex.baseDecl);
+
+/** The first that matches wins: names such as `stream:x` come before keywords, and ours before Traqula's. */
+export const vocabulary: readonly TokenType[] = [
+  windowExtent,
+  // Traqula wants a digit before the point.
+  spelling(lex.terminals.decimal, /\.\d+(?![\deE])/),
+  spelling(lex.terminals.decimalPositive, /\+\.\d+(?![\deE])/),
+  spelling(lex.terminals.decimalNegative, /-\.\d+(?![\deE])/),
+  ...standard.slice(0, firstKeyword),
+  ...[registerName, register, computedEvery, streamOperator, stream, window, on, any],
+  ...[sequenceOperator, intervalFunction],
+  spelling(lex.select, /SELECT\s+[RID]STREAM\b/i),
+  spelling(lex.construct, /CONSTRUCT\s+[RID]STREAM\b/i),
+  ...twoWords.map(([token, pattern]) => spelling(token, pattern)),
+  ...standard.slice(firstKeyword).filter((token) => !twoWords.some(([mended]) => mended === token)),
+];
+
+/** For suggestions. */
+export const KEYWORDS = [
+  ...new Set(vocabulary.flatMap(({ LABEL }) => (LABEL && /^\w{2,}$/.test(LABEL) ? [LABEL] : []))),
+  ...['DATA', 'NOT', 'ISTREAM', 'DSTREAM', 'EQUALS', 'OPTIONALSEQ', 'EQUALSOPTIONAL'],
+  ...['getSTARTTIME', 'getENDTIME'],
+];
