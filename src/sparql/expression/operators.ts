@@ -1,4 +1,5 @@
 /** Operators, and the forms that outlive an error in an argument. */
+import { Term } from '../../rdf/term.js';
 import { add, divide, multiply, negate, subtract } from '../../rdf/xsd/arithmetic.js';
 import { compare, equal, truthOf } from '../../rdf/xsd/comparison.js';
 import { datumOf, type Datum } from '../../rdf/xsd/datum.js';
@@ -37,9 +38,18 @@ function ordering(holds: (order: number) => boolean): Builtin {
 function membership(wanted: boolean): Builtin {
   return {
     arity: [1, Infinity],
-    compile:
-      ([needle, ...candidates], { timezone }) =>
-      (row) => {
+    compile([needle, ...candidates], { timezone }, call) {
+      const listed = call.args.slice(1);
+      if (listed.length > 0 && listed.every((arg): arg is Term => arg.kind === 'iri')) {
+        const iris = new Set(listed.map(({ value }) => value));
+        return (row) => {
+          const a = needle!(row);
+          return a === undefined
+            ? a
+            : (a instanceof Term && a.kind === 'iri' && iris.has(a.value)) === wanted;
+        };
+      }
+      return (row) => {
         const a = needle!(row);
         let result: boolean | undefined = !wanted;
         for (const candidate of candidates) {
@@ -50,7 +60,8 @@ function membership(wanted: boolean): Builtin {
           if (same === undefined) result = undefined;
         }
         return result;
-      },
+      };
+    },
   };
 }
 

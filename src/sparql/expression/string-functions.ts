@@ -66,7 +66,7 @@ function concat(...parts: Datum[]): Datum | undefined {
   return tagged(result, others.every((other) => other === language) ? language : '');
 }
 
-const percentEncode = (text: string) =>
+export const percentEncode = (text: string) =>
   text.replace(/[^A-Za-z0-9\-._~]+/g, (run) =>
     Buffer.from(run).toString('hex').toUpperCase().replace(/../g, '%$&'),
   );

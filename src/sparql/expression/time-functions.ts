@@ -29,6 +29,10 @@ const during = binary((time, text, zone) => {
   return period && isDateTime(time) ? inPeriod(time.instantIn(zone), period, zone) : undefined;
 });
 
+/** From a minute up, milliseconds are noise to a reader. */
+const durationText = (milliseconds: number) =>
+  formatDuration(Math.abs(milliseconds) < 60_000 ? milliseconds : Math.round(milliseconds / 1000) * 1000);
+
 export const timeFunctions: Builtins = {
   now: { arity: [0, 0], compile: (_, scope) => scope.now() },
   year: field((local) => local.getUTCFullYear(), 'time'),
@@ -57,6 +61,6 @@ export const timeFunctions: Builtins = {
     },
   },
   [`${RG}text`]: unary((a) =>
-    a instanceof Duration && a.months === 0 ? formatDuration(a.milliseconds) : String(jsonValue(termOf(a))),
+    a instanceof Duration && a.months === 0 ? durationText(a.milliseconds) : String(jsonValue(termOf(a))),
   ),
 };

@@ -1,0 +1,93 @@
+/**
+ * Alerts become rule text, and that text is parsed like any rule file: what `explain --sparql` prints is what runs.
+ *
+ * One set of rules serves all of an alert's devices. Within a tick they fire in the order written here: which
+ * devices, what time it is, the spans, the verdict, and then what follows from the verdict.
+ */
+import { Problem, type Position } from '../model/problem.js';
+import { standardPrefixes } from '../rdf/namespaces.js';
+import type { Rule } from '../sparql/algebra.js';
+import { parseRules } from '../sparql/syntax/parse.js';
+import { adviceOn } from './advice.js';
+import { define, type Definition, type Site, type WrittenAlert } from './definition.js';
+import { writeCalendar } from './rules/calendar.js';
+import { writeDevices } from './rules/devices.js';
+import { Draft } from './rules/draft.js';
+import { writeEpisode } from './rules/episode.js';
+import { housekeepingText } from './rules/housekeeping.js';
+import { writeMoment } from './rules/moment.js';
+import { writeReports } from './rules/reports.js';
+import { commentText } from './rules/rule-file.js';
+import { writeSilence } from './rules/silence.js';
+import { writeSpans } from './rules/spans.js';
+import { writeVerdict } from './rules/verdict.js';
+import { namespaceOf } from './vocabulary.js';
+
+export type { Site, WrittenAlert };
+
+export interface CompiledAlert {
+  readonly name: string;
+  /** A rule file that gives the same events. */
+  readonly text: string;
+  /** Each has the alert's name as its `reportsAs`. */
+  readonly rules: readonly Rule[];
+  readonly definition: Definition;
+}
+
+export interface CompiledAlerts {
+  readonly alerts: CompiledAlert[];
+  /** Those of every alert, and the gateway's own that tidy up after an edit. A program needs them even with no alerts. */
+  readonly rules: Rule[];
+  readonly warnings: string[];
+}
+
+function write(draft: Draft): string {
+  const { name, options, momentary } = draft.alert;
+  writeDevices(draft);
+  writeCalendar(draft);
+  writeSpans(draft);
+  if (options.missing !== undefined) writeSilence(draft, options.missing);
+  writeVerdict(draft);
+  if (momentary) writeMoment(draft);
+  else writeEpisode(draft);
+  writeReports(draft);
+  return draft.file.text([
+    commentText(`The alert "${name}" as standing rules. Their order matters: the first that can fire does.`),
+    `PREFIX this: <${namespaceOf(name)}>`,
+  ]);
+}
+
+function parseAlert(text: string, name: string, at: Position, { gateway, nesting }: Site): Rule[] {
+  try {
+    const rules = parseRules(text, { file: `${name}.rq`, prefixes: standardPrefixes(gateway), nesting });
+    return rules.map((rule) => ({ ...rule, at }));
+  } catch (error) {
+    throw error instanceof Problem
+      ? new Problem(`alert ${JSON.stringify(name)}: ${error.reason}`, at)
+      : error;
+  }
+}
+
+/** Throws a located `Problem`. */
+export function compileAlerts(written: readonly WrittenAlert[], site: Site): CompiledAlerts {
+  const parts = new Map<string, string[]>();
+  const warnings: string[] = [];
+  const alerts = written.map((alert): CompiledAlert => {
+    const definition = define(alert, site);
+    const draft = new Draft(definition, site.gateway);
+    const text = write(draft);
+    parts.set(namespaceOf(alert.name), draft.parts);
+    warnings.push(...adviceOn(definition, alert, site));
+    return {
+      name: alert.name,
+      text,
+      rules: parseAlert(text, alert.name, alert.locate([]), site),
+      definition,
+    };
+  });
+  const housekeeping = parseRules(housekeepingText(parts), {
+    file: 'alerts',
+    prefixes: standardPrefixes(site.gateway),
+  });
+  return { alerts, rules: [...alerts.flatMap(({ rules }) => rules), ...housekeeping], warnings };
+}

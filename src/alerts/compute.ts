@@ -1,0 +1,58 @@
+import type { Value } from '../model/reading.js';
+import { RG } from '../rdf/namespaces.js';
+import { literal } from '../rdf/term.js';
+import { datumOf } from '../rdf/xsd/datum.js';
+import { dateTimeLiteral, jsonValue, valueLiteral } from '../rdf/xsd/literals.js';
+import { isNumeric } from '../rdf/xsd/numbers.js';
+import { compileExpression } from '../sparql/expression/compile.js';
+import { FormulaError, namesOf, type Name } from './formula/formula.js';
+import { parseFormula } from './formula/parse.js';
+import { call, Translator } from './formula/translate.js';
+
+export { FormulaError };
+
+export interface Computation {
+  /** Each once. `name` is normalised; `owner` is what stands before a dot: a device, or a tag that names one. */
+  readonly inputs: readonly Pick<Name, 'owner' | 'name' | 'key'>[];
+  /** `values` are in the order of `inputs`, and `now` is for `during`. `undefined` is unknown, in and out. */
+  evaluate(values: readonly (Value | undefined)[], now: number): Value | undefined;
+}
+
+function noChance(): never {
+  throw new Error('a formula has no random functions');
+}
+
+/** A property's `compute`. Throws `FormulaError`, which has the offset in `text`. */
+export function compileComputation(text: string, timezone = 'UTC'): Computation {
+  const formula = parseFormula(text);
+  const identity = ({ owner, name }: Name) => JSON.stringify([owner, name]);
+  const inputs = new Map(namesOf(formula).map((name) => [identity(name), name]));
+  if (inputs.size === 0) throw new FormulaError('it names no property, so nothing would ever compute it', 0);
+  const slots = [...inputs.keys()];
+
+  const expression = new Translator((input) => {
+    if (input.kind === 'name') return { kind: 'variable', name: identity(input) };
+    if (input.kind === 'during') return call(`${RG}during`, call('now'), literal(input.text));
+    throw new FormulaError(
+      `a computed property cannot use a span; use ${input.text} in an alert`,
+      input.offset,
+    );
+  }).value(formula);
+  const evaluate = compileExpression(expression, {
+    slotOf: (variable) => slots.indexOf(variable),
+    now: () => (row) => row[slots.length]!,
+    solutionSeed: noChance,
+    callSeed: noChance,
+    timezone,
+  });
+
+  return {
+    inputs: [...inputs.values()],
+    evaluate(values, now) {
+      if (values.includes(undefined)) return undefined;
+      const result = evaluate([...values.map((value) => valueLiteral(value!)), dateTimeLiteral(now)]);
+      const value = result && jsonValue(result);
+      return result && typeof value === 'string' && isNumeric(datumOf(result)) ? undefined : value;
+    },
+  };
+}

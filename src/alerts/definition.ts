@@ -1,0 +1,180 @@
+/** An alert's keys, parsed and checked against each other. */
+import type { Severity } from '../model/derived-event.js';
+import { Problem, type Position } from '../model/problem.js';
+import { normaliseName, type Value } from '../model/reading.js';
+import { parseTimeOfDay } from '../rdf/local-time.js';
+import { splitDays } from '../rdf/period.js';
+import { FormulaError, inputsOf, namesOf, type During, type Formula, type Name } from './formula/formula.js';
+import { parseDuring, parseFormula, parseMessage, type MessagePart } from './formula/parse.js';
+import { Translator } from './formula/translate.js';
+import { MESSAGE_KINDS, type AlertOptions, type MessageKind } from './options.js';
+import { TRUE } from '../rdf/term.js';
+
+export interface WrittenAlert {
+  readonly name: string;
+  readonly options: AlertOptions;
+  /** Where a key's value stands, or a character of it. The empty path is the alert itself. */
+  locate(path: string[], offset?: number): Position;
+}
+
+export interface Site {
+  readonly gateway: string;
+  readonly devices: readonly { readonly name: string; readonly tags: Readonly<Record<string, Value>> }[];
+  /** `limits.nesting` */
+  readonly nesting?: number;
+}
+
+export interface Definition {
+  readonly name: string;
+  readonly options: AlertOptions;
+  readonly severity: Severity;
+  readonly when: Formula | undefined;
+  readonly clear: Formula | undefined;
+  readonly during: During | undefined;
+  readonly at: { readonly time: number; readonly days: ReadonlySet<number> } | undefined;
+  readonly each: string | undefined;
+  /** Whether it gives `match` events, and nothing stays open. */
+  readonly momentary: boolean;
+  readonly messages: Partial<Record<MessageKind, readonly MessagePart[]>>;
+  /** Every tag and property that it names, once for each spelling. */
+  readonly names: readonly Name[];
+  /** Whether each device has an alert of its own. */
+  readonly perDevice: boolean;
+  /** The tags of the declared devices: their spelling in the workspace, by normalised name. */
+  readonly tags: ReadonlyMap<string, string>;
+}
+
+const STAYS_OPEN = 'gives single events, and nothing stays open';
+const CONFLICTS: readonly (readonly [keyof AlertOptions, (keyof AlertOptions)[], string])[] = [
+  ['at', ['each', 'missing', 'for', 'clear', 'remind'], STAYS_OPEN],
+  ['each', ['missing', 'for', 'clear', 'remind'], STAYS_OPEN],
+  ['missing', ['when', 'clear'], 'is raised by silence and cleared by the next reading'],
+];
+
+export const isFormula = (part: MessagePart): part is Formula =>
+  part.kind !== 'text' && part.kind !== 'device' && part.kind !== 'duration';
+
+/** The name whose readings a span holds: the first that is no tag. */
+export function summarised(of: Formula, tags: Definition['tags']): Name {
+  const names = namesOf(of);
+  return names.find(({ name }) => !tags.has(name)) ?? names[0]!;
+}
+
+function checkKeys({ name, options }: WrittenAlert, refuse: (reason: string, path: string[]) => never): void {
+  if (name === 'gateway') refuse("that is the name of the gateway's own faults; choose another", []);
+  if (name.trim() === '' || /\p{Cc}/u.test(name)) refuse('a name must be one line of text', []);
+  if ((['when', 'missing', 'at', 'each', 'during'] as const).every((key) => options[key] === undefined)) {
+    refuse('nothing would raise it; give it when, missing, at or each', []);
+  }
+  for (const [key, others, because] of CONFLICTS) {
+    const other = others.find((candidate) => options[key] !== undefined && options[candidate] !== undefined);
+    if (other) refuse(`"${other}" cannot go with "${key}", which ${because}; take one away`, [other]);
+  }
+}
+
+function parseAt(text: string): Definition['at'] {
+  const { days, times } = splitDays(text);
+  const time = parseTimeOfDay(times);
+  if (days && time !== undefined) return { days, time };
+  throw new FormulaError(
+    `${JSON.stringify(text)} is not a time of day; write it like "16:00" or "Mon-Fri 07:30"`,
+    0,
+  );
+}
+
+function parseEach(text: string): string {
+  const property = normaliseName(text);
+  if (property === '') throw new FormulaError('expected the name of a property', 0);
+  return property;
+}
+
+function refuseEpisode(formula: Formula, because: string): void {
+  const episode = inputsOf(formula).find((input) => input.kind === 'summary' && input.span === 'episode');
+  if (episode) throw new FormulaError(because, episode.offset);
+}
+
+/** Translating is what finds text where a number must be. */
+const typeChecker = new Translator(() => TRUE);
+
+function parseCondition(text: string): Formula {
+  const formula = parseFormula(text);
+  refuseEpisode(formula, 'the span "episode" is for messages only; use a duration or "today"');
+  typeChecker.condition(formula);
+  return formula;
+}
+
+function parseTemplate(text: string, momentary: boolean): MessagePart[] {
+  const parts = parseMessage(text);
+  const noEpisode = 'an alert with "at" or "each" has no episode, and so no duration';
+  for (const part of parts) {
+    if (momentary && part.kind === 'duration') throw new FormulaError(noEpisode, part.offset);
+    if (!isFormula(part)) continue;
+    if (momentary) refuseEpisode(part, noEpisode);
+    typeChecker.value(part);
+  }
+  return parts;
+}
+
+/** Throws a located `Problem`. */
+export function define(written: WrittenAlert, site: Site): Definition {
+  const { name, options } = written;
+  const refuse = (reason: string, path: string[], offset?: number): never => {
+    throw new Problem(`alert ${JSON.stringify(name)}: ${reason}`, written.locate(path, offset));
+  };
+  const read = <Result>(path: string[], text: string | undefined, parse: (text: string) => Result) => {
+    try {
+      return text === undefined ? undefined : parse(text);
+    } catch (error) {
+      if (error instanceof FormulaError) return refuse(error.message, path, error.offset);
+      throw error;
+    }
+  };
+  checkKeys(written, refuse);
+
+  const momentary = options.at !== undefined || options.each !== undefined;
+  const when = read(['when'], options.when, parseCondition);
+  const clear = read(['clear'], options.clear, parseCondition);
+  const messages: Definition['messages'] = {};
+  const { message = {} } = options;
+  for (const kind of MESSAGE_KINDS) {
+    const [path, text] =
+      typeof message === 'string' ? [['message'], message] : [['message', kind], message[kind]];
+    const happens = momentary ? kind === 'match' || kind === 'raised' : kind !== 'match';
+    if (happens) messages[kind] = read(path, text, (source) => parseTemplate(source, momentary));
+    else if (text !== undefined && path.length > 1)
+      refuse(`it gives no "${kind}" events; take this text away`, path);
+  }
+
+  const parts = Object.values(messages).flatMap((template) => template ?? []);
+  const names = [when, clear, ...parts.filter(isFormula)].flatMap((formula) =>
+    formula ? namesOf(formula) : [],
+  );
+  const each = read(['each'], options.each, parseEach);
+  if (each && !names.some((known) => known.owner === undefined && known.name === each)) {
+    names.push({ kind: 'name', key: options.each!, owner: undefined, name: each, offset: 0 });
+  }
+  const tags = new Map(
+    site.devices.flatMap((device) =>
+      Object.keys(device.tags).map((tag) => [normaliseName(tag), tag] as const),
+    ),
+  );
+
+  return {
+    name,
+    options,
+    severity: options.severity ?? 'warning',
+    when,
+    clear,
+    during: read(['during'], options.during, (text) => parseDuring(text, 0)),
+    at: read(['at'], options.at, parseAt),
+    each,
+    momentary,
+    messages,
+    names: [...new Map(names.map((known) => [known.key, known])).values()],
+    perDevice:
+      options.missing !== undefined ||
+      parts.some(({ kind }) => kind === 'device') ||
+      names.some(({ owner }) => owner === undefined || tags.has(normaliseName(owner))),
+    tags,
+  };
+}

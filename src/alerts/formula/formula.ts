@@ -1,0 +1,78 @@
+/** The expressions of alerts and computed properties, as they are parsed. `offset` counts from the text's start. */
+import type { Value } from '../../model/reading.js';
+import type { Period } from '../../rdf/period.js';
+
+/** A fault in a formula or a message, for the caller to place in its file. */
+export class FormulaError extends Error {
+  constructor(
+    reason: string,
+    readonly offset: number,
+  ) {
+    super(reason);
+  }
+}
+
+/** A tag or a property. */
+export interface Name {
+  readonly kind: 'name';
+  /** As written, which is its key in `values`. */
+  readonly key: string;
+  /** What stands before the dot: a device, or a tag that names one. */
+  readonly owner: string | undefined;
+  /** Normalised. */
+  readonly name: string;
+  readonly offset: number;
+}
+
+export const SUMMARY_FUNCTIONS = ['avg', 'min', 'max', 'sum', 'count', 'change', 'integral'] as const;
+export type SummaryFunction = (typeof SUMMARY_FUNCTIONS)[number];
+
+/** A function over a span of readings. */
+export interface Summary {
+  readonly kind: 'summary';
+  readonly function: SummaryFunction;
+  /** A property, or for `count` also a condition. */
+  readonly of: Formula;
+  /** A number is a duration. */
+  readonly span: number | 'today' | 'episode';
+  readonly text: string;
+  readonly offset: number;
+}
+
+export interface During {
+  readonly kind: 'during';
+  readonly text: string;
+  readonly period: Period;
+  readonly offset: number;
+}
+
+export interface Constant {
+  readonly kind: 'constant';
+  readonly value: Value;
+  readonly offset: number;
+}
+
+export interface Application {
+  readonly kind: 'apply';
+  /** An operator as it is written, `negate`, or a function's name. */
+  readonly name: string;
+  readonly args: readonly Formula[];
+  readonly offset: number;
+}
+
+/** What gets its value from outside the formula. */
+export type Input = Name | Summary | During;
+export type Formula = Input | Constant | Application;
+
+/** In the order written, without looking inside summaries. */
+export function inputsOf(formula: Formula): Input[] {
+  if (formula.kind === 'apply') return formula.args.flatMap(inputsOf);
+  return formula.kind === 'constant' ? [] : [formula];
+}
+
+/** In the order written, those inside summaries too. */
+export function namesOf(formula: Formula): Name[] {
+  return inputsOf(formula).flatMap((input) =>
+    input.kind === 'summary' ? namesOf(input.of) : input.kind === 'name' ? [input] : [],
+  );
+}

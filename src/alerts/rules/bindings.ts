@@ -1,0 +1,106 @@
+import { integerLiteral } from '../../rdf/xsd/literals.js';
+import type { Expression, Variable } from '../../sparql/algebra.js';
+import type { Formula, Input, Name, Summary } from '../formula/formula.js';
+import { call, Translator } from '../formula/translate.js';
+import { periodPart } from './calendar.js';
+import type { Draft } from './draft.js';
+import { flatten, inState, optional, type Lines } from './sparql-text.js';
+import { resultOf, summaryPart, talliesOf } from './tallies.js';
+
+/** The variables that the rules use for themselves. */
+const RESERVED = `device name timer running fired due old new since silent open reading readings event sensor
+  result value time times duration now unbound`.split(/\s+/);
+
+/** The patterns that give one rule the values of the formulas in it. Any value may be unbound. */
+export class Bindings {
+  readonly #draft: Draft;
+  readonly #taken = new Set(RESERVED);
+  readonly #bound = new Map<string, Expression>();
+  /** What seldom changes is joined first, so that a reading passes through as little as can be. */
+  readonly #steady: Lines[] = [];
+  readonly #changing: Lines[] = [];
+  readonly #derived: Lines[] = [];
+  readonly #translator = new Translator((input) => this.#resolve(input));
+
+  constructor(draft: Draft) {
+    this.#draft = draft;
+  }
+
+  /** To follow a pattern that binds `?device`, once every formula has been asked for. */
+  get patterns(): string[] {
+    return flatten([this.#steady, this.#changing, this.#derived]);
+  }
+
+  condition(formula: Formula): Expression {
+    return this.#translator.condition(formula);
+  }
+
+  value(formula: Formula): Expression {
+    return this.#translator.value(formula);
+  }
+
+  /** Makes a name stand for a variable of the rule's own. */
+  assume({ owner, name }: Name, variable: string): void {
+    this.#bound.set(JSON.stringify([owner, name]), { kind: 'variable', name: variable });
+  }
+
+  /** An unused variable with a name like `hint`. */
+  fresh(hint: string): Variable {
+    const stem = hint.replace(/\W+/g, '_').replace(/^_+|_+$/g, '') || 'x';
+    let name = stem;
+    for (let number = 2; this.#taken.has(name); number++) name = `${stem}_${number}`;
+    this.#taken.add(name);
+    return { kind: 'variable', name };
+  }
+
+  #resolve(input: Input): Expression {
+    const identity =
+      input.kind === 'name' ? JSON.stringify([input.owner, input.name]) : `${input.kind} ${input.text}`;
+    let expression = this.#bound.get(identity);
+    if (expression) return expression;
+    if (input.kind === 'name') expression = this.#name(input);
+    else if (input.kind === 'summary') expression = this.#summary(input);
+    else {
+      expression = this.fresh('in_period');
+      this.#steady.push(
+        optional(inState(`this: ${this.#draft.part(periodPart(input))} ?${expression.name}`)),
+      );
+    }
+    this.#bound.set(identity, expression);
+    return expression;
+  }
+
+  #name(name: Name): Variable {
+    const draft = this.#draft;
+    const variable = this.fresh(`${name.owner ?? ''}_${name.name}`);
+    const [tag, latest] = ['tag', 'latest'].map((kind) => `?${this.fresh(`${variable.name}_${kind}`).name}`);
+    const tagged = draft.subjectOf(name, `?${this.fresh(`${variable.name}_owner`).name}`);
+    const sender = draft.subjectOf(name, `?${this.fresh(`${variable.name}_sender`).name}`);
+    this.#steady.push(optional(tagged.pattern, `${tagged.subject} ${draft.tag(name.name)} ${tag}`));
+    this.#changing.push(
+      optional(
+        sender.pattern,
+        `GRAPH rg:latest { ${sender.subject} ${draft.property(name.name)} ${latest} }`,
+      ),
+    );
+    this.#derived.push(`BIND(COALESCE(${tag}, ${latest}) AS ?${variable.name})`);
+    return variable;
+  }
+
+  #summary(summary: Summary): Expression {
+    const part = summaryPart(summary);
+    const facts: string[] = [];
+    const read = (name: string) => {
+      const variable = this.fresh(name);
+      facts.push(this.#draft.fact(name, `?${variable.name}`));
+      return variable;
+    };
+    const windowed = typeof summary.span === 'number';
+    const result = windowed
+      ? read(part)
+      : resultOf(summary, new Map(talliesOf(summary).map((tally) => [tally.name, read(tally.part)])));
+    if (windowed && summary.function !== 'count') facts.push(this.#draft.fact(`${part}-covered`, 'true'));
+    this.#changing.push(optional(facts));
+    return summary.function === 'count' ? call('coalesce', result, integerLiteral(0)) : result;
+  }
+}

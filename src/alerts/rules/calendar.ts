@@ -1,0 +1,56 @@
+/** What an alert knows of local time: facts about `this:`, which one rule renews whenever any of them may change. */
+import { DAY } from '../../rdf/local-time.js';
+import type { During } from '../formula/formula.js';
+import { slug } from '../vocabulary.js';
+import type { Draft } from './draft.js';
+import { block, inFired, inState, inTimers, optional, quoted } from './sparql-text.js';
+
+export const periodPart = ({ text }: During) => `during-${slug(text)}`;
+
+const clockText = (time: number) => new Date(time).toISOString().slice(11, 19).replace(/:00$/, '');
+
+/** One timer serves all that happens at a time of day, so that it happens in one tick. */
+export const dailyTimer = (draft: Draft, time: number) =>
+  draft.part(`daily-${clockText(time).replaceAll(':', '')}`);
+
+export function writeCalendar(draft: Draft): void {
+  const facts = new Map<string, string>();
+  const times = new Set<number>(draft.alert.at && [draft.alert.at.time]);
+  for (const input of draft.inputs) {
+    if (input.kind === 'during') {
+      facts.set(periodPart(input), `rg:during(NOW(), ${quoted(input.text)})`);
+      times.add(input.period.start).add(input.period.end % DAY);
+    } else if (input.kind === 'summary' && input.span === 'today') {
+      facts.set('today', 'rg:localDate(NOW())');
+      times.add(0);
+    }
+  }
+  if (times.size === 0) return;
+
+  draft.file.update({
+    name: 'daily',
+    comment: 'The times of day that matter to it.',
+    insert: Array.from(times, (time) => {
+      const timer = dailyTimer(draft, time);
+      return inTimers(`${timer} rg:daily "${clockText(time)}" ; rg:part ${timer} ; rg:about this:`);
+    }),
+  });
+  if (facts.size === 0) return;
+
+  const each = (variable: string) =>
+    Array.from(facts.keys(), (part, index) => inState(`this: ${draft.part(part)} ?${variable}${index + 1}`));
+  draft.file.update({
+    name: 'calendar',
+    comment: 'Looks at the local time at each of them, at first, and when the clock is set.',
+    noLoop: true,
+    delete: each('old'),
+    insert: each('new'),
+    where: [
+      block('', inTimers('?timer rg:about this: ; rg:due ?due')),
+      block('UNION', inFired('?timer rg:about this:')),
+      block('UNION', 'GRAPH rg:gateway { rg:gateway rg:steppedAt ?due }'),
+      each('old').map((fact) => optional(fact)),
+      Array.from(facts.values(), (expression, index) => `BIND(${expression} AS ?new${index + 1})`),
+    ],
+  });
+}

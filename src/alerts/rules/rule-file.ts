@@ -1,0 +1,80 @@
+import type { EventKind } from '../../model/derived-event.js';
+import { MATH } from '../../sparql/expression/number-functions.js';
+import { writeAnnotations } from '../../sparql/syntax/annotations.js';
+import { block, flatten, type Lines } from './sparql-text.js';
+
+interface Heading {
+  readonly name: string;
+  /** A sentence for whoever reads the rule. It may hold the user's text. */
+  readonly comment: string;
+}
+
+interface UpdateRule extends Heading {
+  readonly noLoop?: boolean;
+  readonly delete?: Lines;
+  readonly insert?: Lines;
+  /** A USING clause. */
+  readonly using?: string;
+  /** Without one it is INSERT DATA. */
+  readonly where?: Lines;
+}
+
+interface QueryRule extends Heading {
+  readonly kind: EventKind;
+  readonly select: readonly string[];
+  /** Keys in `values`, by variable. */
+  readonly valueKeys?: Map<string, string>;
+  readonly where: Lines;
+}
+
+/** On one line, with nothing that the parser would take for an annotation or an escape. */
+export const commentText = (text: string) =>
+  `# ${text
+    .replace(/[\s\p{Cc}]+/gu, ' ')
+    .replaceAll('@', '(at)')
+    .replaceAll('\\', '/')}`;
+
+/** Rules as text. They have one priority, so when several could fire, the one that was added first does. */
+export class RuleFile {
+  readonly #owner: { readonly folder: string; readonly reportsAs: string; readonly priority: number };
+  readonly #rules: string[] = [];
+
+  /** Each rule is named `folder/name`. */
+  constructor(folder: string, reportsAs: string, priority = 0) {
+    this.#owner = { folder, reportsAs, priority };
+  }
+
+  update(rule: UpdateRule): void {
+    const clause = (head: string, lines: Lines) => flatten(lines).length > 0 && block(head, lines);
+    this.#add(rule, [
+      clause('DELETE', rule.delete),
+      clause(rule.where ? 'INSERT' : 'INSERT DATA', rule.insert),
+      rule.using,
+      clause('WHERE', rule.where),
+    ]);
+  }
+
+  query(rule: QueryRule): void {
+    this.#add(rule, [`SELECT ${rule.select.join(' ')}`, block('WHERE', rule.where)]);
+  }
+
+  text(head: Lines): string {
+    const body = this.#rules.join(' ;\n\n');
+    const math = /\bmath:/.test(body) && `PREFIX math: <${MATH}>`;
+    return `${flatten([head, math]).join('\n')}\n\n${body}\n`;
+  }
+
+  #add(rule: Heading & Partial<UpdateRule & QueryRule>, operation: Lines): void {
+    const { folder, reportsAs, priority } = this.#owner;
+    const annotations = writeAnnotations({
+      name: `${folder}/${rule.name}`,
+      priority,
+      emitChanges: false,
+      noLoop: rule.noLoop ?? false,
+      eventKind: rule.kind,
+      reportsAs,
+      valueKeys: rule.valueKeys ?? new Map<string, string>(),
+    });
+    this.#rules.push(flatten([commentText(rule.comment), annotations, operation]).join('\n'));
+  }
+}

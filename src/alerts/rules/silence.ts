@@ -1,0 +1,62 @@
+/** `missing`: a timer for each device, which readings put off and which makes the device `silent` when it runs out. */
+import { formatDuration } from '../../model/duration.js';
+import type { Draft } from './draft.js';
+import { ARRIVING } from './spans.js';
+import { block, durationText, optional, unless } from './sparql-text.js';
+
+export const silenceTimer = (period: number) => `silence-${formatDuration(period)}`;
+
+const STARTED = optional('GRAPH rg:gateway { rg:gateway rg:startedAt ?started }');
+
+const BEHIND_AN_OUTAGE = [
+  'GRAPH rg:gateway { ?device rg:source ?source . ?source rg:up false }',
+  '{ SELECT ?source WHERE { GRAPH rg:gateway { ?any rg:source ?source } } GROUP BY ?source HAVING (COUNT(*) > 1) }',
+];
+
+export function writeSilence(draft: Draft, period: number): void {
+  const timer = draft.timer(silenceTimer(period));
+  const whole = durationText(period);
+  const silent = draft.fact('silent', 'true');
+  draft.file.update({
+    name: 'heard',
+    comment: `Every reading but "online: false" gives its device another ${formatDuration(period)}.`,
+    delete: silent,
+    insert: timer.set('after', whole),
+    using: ARRIVING.using,
+    where: [
+      draft.watched,
+      timer.named,
+      block(
+        `WINDOW ${ARRIVING.name}`,
+        '?reading sosa:madeBySensor ?device ; sosa:observedProperty ?property ; sosa:hasSimpleResult ?result',
+      ),
+      'FILTER(?property != prop:online || COALESCE(rg:number(?result) != 0, true))',
+    ],
+  });
+  draft.file.update({
+    name: 'silent',
+    comment: 'Its time has run out, and not while the gateway was stopped.',
+    insert: silent,
+    where: [timer.fired, STARTED, 'FILTER(COALESCE(?due > ?started, true))'],
+  });
+  draft.file.update({
+    name: 'excuse',
+    comment: 'No time counts while a source that carries several devices is down.',
+    delete: timer.cancel,
+    where: [BEHIND_AN_OUTAGE, timer.running],
+  });
+  draft.file.update({
+    name: 'wait',
+    comment: 'A device with no timer gets the whole period: at first, after a stop and after an outage.',
+    insert: timer.set('after', '?wait'),
+    where: [
+      draft.watched,
+      unless(silent),
+      unless(timer.present),
+      unless(BEHIND_AN_OUTAGE),
+      timer.named,
+      STARTED,
+      `BIND(IF(COALESCE(?started > NOW(), false), ?started - NOW() + ${whole}, ${whole}) AS ?wait)`,
+    ],
+  });
+}

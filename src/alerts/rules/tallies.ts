@@ -1,0 +1,65 @@
+/** `today` and `episode` have no window: a few running figures stand for any number of readings. */
+import { formatDuration } from '../../model/duration.js';
+import type { Expression } from '../../sparql/algebra.js';
+import type { Formula, Summary, SummaryFunction } from '../formula/formula.js';
+import { call } from '../formula/translate.js';
+import { slug } from '../vocabulary.js';
+
+/**
+ * How each figure follows from the old ones and from the readings that have just arrived: `?readings` of them,
+ * with a `?sum`, a `?min` and a `?max`, at `?time`. The old figures are unbound at the first reading.
+ */
+const NEXT = {
+  count: 'COALESCE(?old_count, 0) + ?readings',
+  sum: 'COALESCE(?old_sum, 0) + ?sum',
+  min: 'IF(COALESCE(?old_min < ?min, false), ?old_min, ?min)',
+  max: 'IF(COALESCE(?old_max > ?max, false), ?old_max, ?max)',
+  first: 'COALESCE(?old_first, ?min)',
+  last: '?max',
+  time: '?time',
+  area: 'COALESCE(?old_area + (?old_last + ?min) / 2 * rg:number(?time - ?old_time), 0e0)',
+  day: 'rg:localDate(?time)',
+};
+type TallyName = keyof typeof NEXT;
+
+const NEEDED: Record<SummaryFunction, readonly TallyName[]> = {
+  count: ['count'],
+  sum: ['sum'],
+  min: ['min'],
+  max: ['max'],
+  avg: ['sum', 'count'],
+  change: ['last', 'first'],
+  integral: ['area', 'last', 'time'],
+};
+
+export interface Tally {
+  readonly name: TallyName;
+  readonly part: string;
+  readonly next: string;
+}
+
+/** The same for two spellings of one formula. */
+function canonical(formula: Formula): string {
+  if (formula.kind === 'name')
+    return formula.owner === undefined ? formula.name : `${formula.owner}.${formula.name}`;
+  if (formula.kind === 'apply')
+    return `(${formula.args.map(canonical).join(` ${formula.name} `)} ${formula.name})`;
+  return JSON.stringify(formula.kind === 'constant' ? formula.value : formula.text);
+}
+
+/** As in `avg-light-5m`. */
+export function summaryPart({ function: name, of, span }: Summary): string {
+  return `${name}-${slug(canonical(of))}-${typeof span === 'number' ? formatDuration(span) : span}`;
+}
+
+export function talliesOf(summary: Summary): Tally[] {
+  const names: TallyName[] = [...NEEDED[summary.function]];
+  if (summary.span === 'today') names.push('day');
+  return names.map((name) => ({ name, part: `${summaryPart(summary)}-${name}`, next: NEXT[name] }));
+}
+
+export function resultOf(summary: Summary, figures: ReadonlyMap<TallyName, Expression>): Expression {
+  const [first, second] = NEEDED[summary.function].map((name) => figures.get(name)!);
+  if (summary.function === 'avg') return call('/', first!, second!);
+  return summary.function === 'change' ? call('-', first!, second!) : first!;
+}

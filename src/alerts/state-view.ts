@@ -1,0 +1,94 @@
+/** One alert's share of the workspace, indexed for reading. */
+import { normaliseName } from '../model/reading.js';
+import { RG } from '../rdf/namespaces.js';
+import { DEFAULT_GRAPH, iri, type Quad, type Term } from '../rdf/term.js';
+import { deviceIri, propertyIri, rg, tagIri } from '../rdf/vocabulary.js';
+import { instantOf } from '../rdf/xsd/literals.js';
+import { percentEncode } from '../sparql/expression/string-functions.js';
+import type { Definition } from './definition.js';
+import type { Name } from './formula/formula.js';
+import { linkPart, namespaceOf, STATE_GRAPH } from './vocabulary.js';
+
+export interface DeviceView {
+  readonly name: string;
+  fact(part: string): Term | undefined;
+  /** When its timer of that part is due. */
+  due(part: string): number | undefined;
+  /** The IRI of the device that a name is about, if there is such a device. */
+  subjectOf(name: Name): string | undefined;
+  valueOf(name: Name): Term | undefined;
+}
+
+/** Objects by predicate, then by subject. */
+type Index = Map<string, Map<string, Term>>;
+
+function indexOf(quads: Iterable<Quad>, wanted: (predicate: string) => boolean = () => true): Index {
+  const index: Index = new Map();
+  for (const [subject, { value: predicate }, object] of quads) {
+    if (wanted(predicate))
+      index.set(predicate, (index.get(predicate) ?? new Map<string, Term>()).set(subject.value, object));
+  }
+  return index;
+}
+
+export class StateView {
+  readonly alert: Definition;
+  /** Those that it watches. */
+  readonly devices: DeviceView[];
+  readonly #namespace: string;
+  readonly #state: Index;
+  readonly #names: ReadonlyMap<string, Term>;
+
+  constructor(
+    alert: Definition,
+    workspace: { readonly gateway: string; quads(graph: Term): Iterable<Quad> },
+  ) {
+    const namespace = namespaceOf(alert.name);
+    const facts = indexOf(workspace.quads(DEFAULT_GRAPH), (predicate) => predicate.startsWith(RG));
+    const latest = indexOf(workspace.quads(rg.latest));
+    const timers = indexOf(workspace.quads(rg.timers));
+    this.alert = alert;
+    this.#namespace = namespace;
+    this.#state = indexOf(workspace.quads(iri(STATE_GRAPH)), (predicate) => predicate.startsWith(namespace));
+    this.#names = facts.get(rg.name.value) ?? new Map();
+
+    this.devices = Array.from(this.#state.get(`${namespace}watched`) ?? [], ([device, { value: name }]) => {
+      const subjectOf = ({ owner }: Name) => {
+        if (owner === undefined) return device;
+        if (alert.tags.has(normaliseName(owner))) return this.fact(linkPart(owner), device)?.value;
+        const named = deviceIri(workspace.gateway, owner).value;
+        return this.#names.has(named) ? named : undefined;
+      };
+      return {
+        name,
+        subjectOf,
+        fact: (part) => this.fact(part, device),
+        due(part) {
+          const due = timers.get(rg.due.value)?.get(`${namespace}${part}/${percentEncode(name)}`);
+          return due && instantOf(due);
+        },
+        valueOf(wanted) {
+          const subject = subjectOf(wanted) ?? '';
+          const tag = tagIri(alert.tags.get(wanted.name) ?? wanted.name);
+          return (
+            facts.get(tag.value)?.get(subject) ?? latest.get(propertyIri(wanted.name).value)?.get(subject)
+          );
+        },
+      };
+    });
+  }
+
+  /** Of every device, watched or not. */
+  get deviceNames(): string[] {
+    return Array.from(this.#names.values(), ({ value }) => value);
+  }
+
+  nameOf(device: string): string | undefined {
+    return this.#names.get(device)?.value;
+  }
+
+  /** Without a device, a fact about the alert as a whole. */
+  fact(part: string, device = this.#namespace): Term | undefined {
+    return this.#state.get(this.#namespace + part)?.get(device);
+  }
+}

@@ -1,0 +1,183 @@
+/** What an alert is waiting for, in words. It reads the state that the alert's rules keep, and decides nothing. */
+import { formatDuration } from '../model/duration.js';
+import { normaliseName, type Reading } from '../model/reading.js';
+import { didYouMean } from '../model/suggestion.js';
+import type { Quad, Term } from '../rdf/term.js';
+import { instantOf, jsonValue } from '../rdf/xsd/literals.js';
+import { compareText } from '../rdf/xsd/order.js';
+import type { CompiledAlert } from './compile.js';
+import type { Definition, Site } from './definition.js';
+import { inputsOf, type Input, type Name, type Summary } from './formula/formula.js';
+import { periodPart } from './rules/calendar.js';
+import { holdTimer } from './rules/episode.js';
+import { silenceTimer } from './rules/silence.js';
+import { summaryPart, talliesOf } from './rules/tallies.js';
+import { StateView, type DeviceView } from './state-view.js';
+import { VERDICTS } from './vocabulary.js';
+
+export interface Surroundings {
+  readonly gateway: string;
+  readonly now: number;
+  /** Of one graph of the workspace. */
+  quads(graph: Term): Iterable<Quad>;
+  readonly latest: Iterable<Pick<Reading, 'device' | 'property'> & { readonly expired?: boolean }>;
+}
+
+export interface DeviceWait {
+  /** Absent if the alert has no device. */
+  readonly device?: string;
+  readonly state: 'open' | 'holding' | 'unknown' | 'ready' | 'quiet';
+  /** As in "true for 9m of 15m (temperature = 9.1, limit = 8)". */
+  readonly text: string;
+}
+
+export interface Waiting {
+  /** Why it may never fire. */
+  readonly problems: string[];
+  /** Those that need attention first. */
+  readonly devices: DeviceWait[];
+}
+
+type Known = readonly (Pick<Reading, 'device' | 'property'> & { readonly expired?: boolean })[];
+
+const STATES: readonly DeviceWait['state'][] = ['open', 'holding', 'ready', 'unknown', 'quiet'];
+
+const span = (milliseconds: number) => formatDuration(Math.max(0, Math.round(milliseconds / 1000) * 1000));
+
+/** Names that are both a tag and a property of one device, where the tag wins. */
+export function tagClashes(
+  { definition }: CompiledAlert,
+  devices: Site['devices'],
+  latest: Iterable<Known[number]>,
+): string[] {
+  const named = new Set(definition.names.map(({ name }) => name));
+  const tagged = new Map(devices.map(({ name, tags }) => [name, Object.keys(tags).map(normaliseName)]));
+  return [...latest]
+    .filter(({ device, property }) => named.has(property) && tagged.get(device)?.includes(property))
+    .map(
+      ({ device, property }) =>
+        `alert ${JSON.stringify(definition.name)}: ${JSON.stringify(property)} is both a tag and a property of ` +
+        `${JSON.stringify(device)}, and the alert sees the tag; rename the tag`,
+    );
+}
+
+function problemWith(name: Name, view: StateView, known: Known): string | undefined {
+  const subjects = view.devices.flatMap((device) => device.subjectOf(name) ?? []);
+  if (subjects.length === 0) {
+    const meant = didYouMean(name.owner ?? '', [...view.deviceNames, ...view.alert.tags.keys()]);
+    return view.alert.tags.has(normaliseName(name.owner ?? ''))
+      ? `the tag ${JSON.stringify(name.owner)} names no device that is known`
+      : `there is no device or tag ${JSON.stringify(name.owner)}${meant}`;
+  }
+  const senders = new Set(subjects.map((subject) => view.nameOf(subject)));
+  const properties = known.filter(({ device }) => senders.has(device)).map(({ property }) => property);
+  if (properties.includes(name.name) || view.devices.some((device) => device.valueOf(name))) return undefined;
+  const meant = didYouMean(
+    name.name,
+    new Set([...properties, ...view.alert.tags.keys()].filter((other) => other !== name.name)),
+  );
+  const elsewhere = known.some(({ property }) => property === name.name);
+  return `no device ${elsewhere ? 'that it looks at ' : ''}has a property ${JSON.stringify(name.name)}${meant}`;
+}
+
+function summaryText(summary: Summary, device: DeviceView, now: number): { text: string; known: boolean } {
+  const part = summaryPart(summary);
+  const covered = device.due(`${part}-covered`);
+  if (covered !== undefined)
+    return { text: `${summary.text} needs ${span(covered - now)} more of readings`, known: false };
+  const parts = typeof summary.span === 'number' ? [part] : talliesOf(summary).map((tally) => tally.part);
+  const [first, second] = parts
+    .map((name) => device.fact(name))
+    .map((term) => term && Number(jsonValue(term)));
+  if (first === undefined && summary.function !== 'count')
+    return { text: `${summary.text} has no reading`, known: false };
+  let value = first ?? 0;
+  if (second !== undefined && summary.function === 'avg') value /= second;
+  if (second !== undefined && summary.function === 'change') value -= second;
+  return { text: `${summary.text} = ${Number(value.toPrecision(9))}`, known: true };
+}
+
+function inputText(
+  input: Input,
+  device: DeviceView,
+  view: StateView,
+  now: number,
+): { text: string; known: boolean } {
+  if (input.kind === 'summary') return summaryText(input, device, now);
+  if (input.kind === 'during') {
+    return {
+      text: `${view.fact(periodPart(input))?.value === 'true' ? 'within' : 'outside'} ${input.text}`,
+      known: true,
+    };
+  }
+  const value = device.valueOf(input);
+  return {
+    text: value ? `${input.key} = ${JSON.stringify(jsonValue(value))}` : `${input.key} has no value`,
+    known: !!value,
+  };
+}
+
+function stateOf(
+  { options, momentary }: Definition,
+  device: DeviceView,
+  known: boolean,
+  now: number,
+): [DeviceWait['state'], string] {
+  const verdict = device.fact('verdict')?.value;
+  const began = device.fact('since');
+  const age = span(now - ((began && instantOf(began)) ?? now) + (options.missing ?? 0));
+  if (device.fact('open')) {
+    if (options.missing !== undefined) return ['open', `open, silent for ${age}; clears at its next reading`];
+    return ['open', `open, began ${age} ago; clears when ${options.clear ?? 'the condition is false'}`];
+  }
+  const held = options.for === undefined ? undefined : device.due(holdTimer(options.for));
+  if (held !== undefined && options.for !== undefined) {
+    return ['holding', `true for ${span(options.for - (held - now))} of ${formatDuration(options.for)}`];
+  }
+  if (options.missing !== undefined && !device.fact('silent')) {
+    const due = device.due(silenceTimer(options.missing));
+    if (due === undefined) return ['quiet', 'not counting while its source is down'];
+    return [
+      'quiet',
+      `silent for ${span(options.missing - (due - now))} of ${formatDuration(options.missing)}`,
+    ];
+  }
+  if (momentary && verdict === VERDICTS.holds)
+    return ['ready', `true, and waits for ${options.at ?? `the next ${options.each}`}`];
+  return verdict === VERDICTS.over || known ? ['quiet', 'false'] : ['unknown', 'unknown'];
+}
+
+export function waitingFor({ definition: alert }: CompiledAlert, surroundings: Surroundings): Waiting {
+  const view = new StateView(alert, surroundings);
+  if (view.devices.length === 0) {
+    const some = alert.options.devices !== undefined && view.deviceNames.length > 0;
+    return {
+      problems: [some ? 'no device matches its "devices"' : 'no device has been declared or heard'],
+      devices: [],
+    };
+  }
+  const known = [...surroundings.latest];
+  const problems = new Set(alert.names.flatMap((name) => problemWith(name, view, known) ?? []));
+  const inputs = [alert.during, alert.when].flatMap((formula) => (formula ? inputsOf(formula) : []));
+
+  const devices = view.devices.map((device): DeviceWait => {
+    const values = inputs.map((input) => inputText(input, device, view, surroundings.now));
+    const [state, text] = stateOf(
+      alert,
+      device,
+      values.every((value) => value.known),
+      surroundings.now,
+    );
+    const details = [...new Set(values.map((value) => value.text))].join(', ');
+    return {
+      ...(alert.perDevice && { device: device.name }),
+      state,
+      text: details ? `${text} (${details})` : text,
+    };
+  });
+  devices.sort(
+    (a, b) =>
+      STATES.indexOf(a.state) - STATES.indexOf(b.state) || compareText(a.device ?? '', b.device ?? ''),
+  );
+  return { problems: [...problems], devices };
+}
