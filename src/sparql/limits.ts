@@ -1,7 +1,7 @@
 import type { Limit, LimitValues } from '../model/limit.js';
 
 export const sparqlLimits = {
-  nesting: {
+  rule_nesting: {
     default: 100,
     unit: 'count',
     means:

@@ -1,5 +1,5 @@
-import { resolve } from 'relative-to-absolute-iri';
 import { didYouMean } from '../../model/suggestion.js';
+import { resolveIri } from '../../rdf/resolve-iri.js';
 import { iri, languageLiteral, literal, type Term } from '../../rdf/term.js';
 import type { SourceText } from './source-text.js';
 import { startOf, type Standard } from './tree.js';
@@ -25,7 +25,7 @@ export class Names {
 
   declare(prologue: readonly Standard.ContextDefinition[]): void {
     for (const declaration of prologue) {
-      const value = this.#resolve(declaration.value.value, startOf(declaration.value));
+      const value = this.#resolve(declaration.value.value);
       if (declaration.subType === 'prefix') this.#prefixes.set(declaration.key, value);
       else if (HAS_SCHEME.test(value)) this.#base = value;
       else throw this.#source.problem('BASE needs an absolute IRI', startOf(declaration.value));
@@ -45,7 +45,7 @@ export class Names {
 
   /** With no prefix, `name` is what stood in angle brackets. */
   expand(prefix: string | undefined, name: string, offset: number): Term {
-    const value = prefix === undefined ? this.#resolve(name, offset) : this.#namespace(prefix, offset) + name;
+    const value = prefix === undefined ? this.#resolve(name) : this.#namespace(prefix, offset) + name;
     if (value === '') throw this.#source.problem('an empty IRI means nothing without a BASE', offset);
     return iri(value);
   }
@@ -69,12 +69,7 @@ export class Names {
   }
 
   /** With no base, a relative IRI such as the window name `<w>` stays as it is. */
-  #resolve(reference: string, offset: number): string {
-    if (this.#base === undefined || HAS_SCHEME.test(reference)) return reference;
-    try {
-      return resolve(reference, this.#base);
-    } catch {
-      throw this.#source.problem(`<${reference}> cannot be resolved against <${this.#base}>`, offset);
-    }
+  #resolve(reference: string): string {
+    return resolveIri(reference, this.#base) ?? reference;
   }
 }

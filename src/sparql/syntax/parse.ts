@@ -18,7 +18,7 @@ export interface ParseOptions {
   readonly prefixes: Readonly<Record<string, string>>;
   /** Without one, relative IRIs stay as they are written. */
   readonly base?: string;
-  /** `limits.nesting` */
+  /** `limits.rule_nesting` */
   readonly nesting?: number;
 }
 
@@ -30,7 +30,7 @@ const startOfOperation = (written: Written) =>
 /** Gives each operation of a text to `translate`, with the declarations before it in force. */
 function translateEach<Result>(
   text: string,
-  { file, prefixes, base, nesting = sparqlLimits.nesting.default }: ParseOptions,
+  { file, prefixes, base, nesting = sparqlLimits.rule_nesting.default }: ParseOptions,
   translate: (written: Written, context: Translation, from: number, to: number) => Result,
 ): Result[] {
   try {

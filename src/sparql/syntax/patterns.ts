@@ -86,6 +86,7 @@ function translateOperand(
     case 'group':
       return translateGroup(node, context);
     case 'graph':
+      context.readsNamedGraphs = true;
       return { kind: 'graph', name: variableOrIri(node.name, context), input: translateGroup(node, context) };
     case 'chain':
       return translateChain(node, context);

@@ -71,7 +71,7 @@ export class SourceText {
       depth += '([{'.includes(found) ? 1 : -1;
       if (depth <= nesting) return found;
       throw this.problem(
-        `this is nested more than ${nesting} deep; flatten it, or raise limits.nesting`,
+        `this is nested more than ${nesting} deep; flatten it, or raise limits.rule_nesting`,
         offset,
       );
     });

@@ -18,6 +18,8 @@ export class Translation {
   readonly windows: WindowClause[] = [];
   /** Whether the pattern at hand is inside a WINDOW. */
   inWindow = false;
+  /** Whether GRAPH has stood in a pattern. */
+  readsNamedGraphs = false;
   readonly #maxHeight: number;
   readonly #heights = new WeakMap<object, number>();
   readonly #blanks = new Map<string, { variable: Variable; block: object }>();
@@ -55,7 +57,7 @@ export class Translation {
   bounded<Node extends Pattern | Expression>(node: Node, at: Localized | number): Node {
     if (this.#height(node) <= this.#maxHeight) return node;
     throw this.problem(
-      `this is nested or chained more than ${this.#maxHeight} deep; split it up, or raise limits.nesting`,
+      `this is nested or chained more than ${this.#maxHeight} deep; split it up, or raise limits.rule_nesting`,
       at,
     );
   }

@@ -22,9 +22,19 @@ function translateModify(node: Standard.UpdateOperationModify, context: Translat
   const inserts = templateQuads(node.insert, { ...rules, clause: 'INSERT', blanks: new Map() }, context);
   const dataset = translateDataset(clausesOf(node.from), context);
   const input = translateGroup(node.where, context);
-  // USING overrides WITH.
-  const pattern: Pattern = node.graph && !dataset ? { kind: 'graph', name: graph, input } : input;
-  return { kind: 'modify', deletes, inserts, pattern, dataset, windows: context.windows };
+  const update = {
+    kind: 'modify',
+    deletes,
+    inserts,
+    pattern: input,
+    dataset,
+    windows: context.windows,
+  } as const;
+  // USING overrides WITH. A dataset serves better than GRAPH, which matches nothing while the graph does not
+  // exist, but it would hide the other graphs.
+  if (!node.graph || dataset) return update;
+  if (context.readsNamedGraphs) return { ...update, pattern: { kind: 'graph', name: graph, input } };
+  return { ...update, dataset: { defaultGraphs: [graph], namedGraphs: [] } };
 }
 
 /** `dataLabels` gathers the blank-node labels of a request's INSERT DATA operations, which may share none. */

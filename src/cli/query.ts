@@ -1,0 +1,100 @@
+import { existsSync } from 'node:fs';
+import { text as readAll } from 'node:stream/consumers';
+import { pathToFileURL } from 'node:url';
+import { getHeapStatistics } from 'node:v8';
+import { Option } from 'commander';
+import { readText } from '../config/text-file.js';
+import { Problem } from '../model/problem.js';
+import type { QueryRequest } from '../query/request.js';
+import { RESULT_FORMATS, type ResultFormat } from '../query/results/formats.js';
+import { QueryRunner } from '../query/runner.js';
+import { sparqlLimits } from '../sparql/limits.js';
+import { configOption, jsonOption, settingsFor, sinceOption, untilOption, write } from './command.js';
+import type { Command, ConfigFlag, JsonFlag } from './command.js';
+
+interface Flags extends ConfigFlag, JsonFlag {
+  readonly file?: string;
+  readonly data?: string[];
+  readonly format?: ResultFormat;
+  readonly since?: number;
+  readonly until?: number;
+}
+
+export function define(command: Command): void {
+  const format = new Option(
+    '--format <name>',
+    'how to print the result (default: table, or turtle for a graph)',
+  );
+  command
+    .argument('[text]', 'the query')
+    .addOption(configOption())
+    .option('--file <file>', 'read the query from this file, or with - from standard input')
+    .option('--data <file...>', 'query these RDF files in place of the workspace; needs no configuration')
+    .addOption(sinceOption('also see the stored readings from this long ago (1h) or this time'))
+    .addOption(untilOption('also see the stored readings up to this long ago or this time'))
+    .addOption(format.choices(Object.keys(RESULT_FORMATS)))
+    .addOption(jsonOption())
+    .action(query);
+}
+
+/** `--data` takes all the words after it, so the query may be the last of them. */
+function separate(text: string | undefined, { file, data }: Flags): { text?: string; data?: string[] } {
+  const last = data?.at(-1) ?? '';
+  if (text !== undefined || file !== undefined || !/[{\s]/.test(last) || existsSync(last))
+    return { text, data };
+  if (data!.length === 1) throw new Problem('--data needs a file');
+  return { text: last, data: data!.slice(0, -1) };
+}
+
+async function readQuery(text: string | undefined, file: string | undefined) {
+  if ((text === undefined) === (file === undefined))
+    throw new Problem('give either a query in quotes, or --file');
+  if (file === undefined || file === '-') {
+    return { text: text ?? (await readAll(process.stdin)), file: 'query', base: pathToFileURL('./').href };
+  }
+  return { text: readText(file), file, base: pathToFileURL(file).href };
+}
+
+/** With no gateway to protect, a query may take as long as its user will wait. */
+const standalone = () =>
+  ({
+    gateway: 'local',
+    timezone: Intl.DateTimeFormat().resolvedOptions().timeZone,
+    reasoning: 'none',
+    state: undefined,
+    limits: {
+      query_time: Infinity,
+      query_memory: getHeapStatistics().heap_size_limit,
+      rule_nesting: sparqlLimits.rule_nesting.default,
+      rows: 10_000_000,
+    },
+  }) as const;
+
+async function query(argument: string | undefined, flags: Flags): Promise<void> {
+  const { since, until } = flags;
+  if (since !== undefined && until !== undefined && since > until) {
+    throw new Problem('--since is later than --until, so no reading lies between them');
+  }
+  if (flags.json && (flags.format ?? 'json') !== 'json')
+    throw new Problem(`give either --json or --format ${flags.format}`);
+  const { text, data } = separate(argument, flags);
+  const written = await readQuery(text, flags.file);
+  const history = (since ?? until) === undefined ? undefined : { since, until };
+  const readsState = !data || history !== undefined;
+  const settings = readsState || flags.config !== undefined ? await settingsFor(flags) : standalone();
+  const { gateway, timezone, reasoning, limits } = settings;
+  const format = flags.json ? 'json' : flags.format;
+  const request: QueryRequest = {
+    ...written,
+    ...{ data, history, gateway, timezone, reasoning, limits },
+    state: readsState ? settings.state : undefined,
+    formats: format ? [format] : ['turtle', 'table'],
+    terminal: process.stdout.isTTY,
+    now: Date.now(),
+  };
+  const answer = await new QueryRunner().run(request);
+  if (answer.neverRun) {
+    process.stderr.write(`nothing is stored yet: no gateway has run on the state folder ${settings.state}\n`);
+  }
+  await write(answer.text);
+}

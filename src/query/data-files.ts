@@ -1,0 +1,188 @@
+/** RDF files, for `facts:`, `query --data` and LOAD. Nothing is ever fetched from the network. */
+import { randomUUID } from 'node:crypto';
+import { readFile } from 'node:fs/promises';
+import { basename, extname, resolve } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+import type * as Rdfjs from '@rdfjs/types';
+import { readText } from '../config/text-file.js';
+import { Problem, type Position } from '../model/problem.js';
+import { DEFAULT_GRAPH, sameTerm, type Quad } from '../rdf/term.js';
+import type { Update } from '../sparql/algebra.js';
+import { withStableLabels } from './blank-labels.js';
+
+interface Document {
+  readonly file: string;
+  readonly text: string;
+  readonly base: string;
+}
+
+/** Reports a fault as a `Problem`. */
+type Reader = (document: Document) => Promise<Rdfjs.Quad[]>;
+
+const brief = (message: string) => (message.length > 200 ? `${message.slice(0, 197)}...` : message);
+
+const n3Reader =
+  (format: string): Reader =>
+  async ({ file, text, base }) => {
+    const { Parser } = await import('n3');
+    try {
+      return new Parser({ format, baseIRI: base }).parse(text);
+    } catch (error) {
+      const { message, context } = error as Error & {
+        context?: { line?: number; token?: { start?: number } };
+      };
+      const at = { file, line: context?.line ?? 1, column: (context?.token?.start ?? 0) + 1 };
+      throw new Problem(brief(message.replace(/ on line \d+\.$/, '')), at);
+    }
+  };
+
+function collect(parser: NodeJS.ReadWriteStream, text: string): Promise<Rdfjs.Quad[]> {
+  const quads: Rdfjs.Quad[] = [];
+  return new Promise((done, fail) => {
+    parser.on('data', (quad: Rdfjs.Quad) => quads.push(quad));
+    parser.on('error', fail).on('end', () => done(quads));
+    parser.end(text);
+  });
+}
+
+function positionAt({ file, text }: Document, offset: number): Position {
+  const lines = text.slice(0, offset).split('\n');
+  return { file, line: lines.length, column: lines.at(-1)!.length + 1 };
+}
+
+const readRdfXml: Reader = async (document) => {
+  const { file, text, base } = document;
+  const { RdfXmlParser } = await import('rdfxml-streaming-parser');
+  let quads: Rdfjs.Quad[];
+  try {
+    quads = await collect(new RdfXmlParser({ baseIRI: base, trackPosition: true }), text);
+  } catch (error) {
+    const { message } = error as Error;
+    const [prefix = '', line = 1, column = 1] = /^(?:Line )?(\d+)(?::| column )(\d+): /.exec(message) ?? [];
+    throw new Problem(brief(message.slice(prefix.length)), {
+      file,
+      line: Number(line),
+      column: Number(column) || 1,
+    });
+  }
+  // The parser never says that its input was cut short.
+  const markup = text.replace(/<!--.*?-->|<\?.*?\?>/gs, '').trimEnd();
+  const [tag = '', root = ''] = /<([^\s!/>]+)(?:"[^"]*"|'[^']*'|[^>"'])*>/.exec(markup) ?? [];
+  if (tag.endsWith('/>') || markup.slice(markup.lastIndexOf('<')).replace(/\s/g, '') === `</${root}>`)
+    return quads;
+  throw new Problem(
+    'the XML ends before its root element is closed',
+    positionAt(document, text.trimEnd().length),
+  );
+};
+
+const readJsonLd: Reader = async (document) => {
+  const { JsonLdParser } = await import('jsonld-streaming-parser');
+  const { text, base } = document;
+  let offset = 0;
+  const load = (url: string) => {
+    offset = Math.max(0, text.indexOf(url));
+    return Promise.reject(new Error('remote contexts are not fetched; copy the context into the file'));
+  };
+  try {
+    JSON.parse(text);
+    return await collect(new JsonLdParser({ baseIRI: base, documentLoader: { load }, rdfstar: false }), text);
+  } catch (error) {
+    const { message } = error as Error;
+    const [suffix = '', position = offset] = / in JSON at position (\d+).*/.exec(message) ?? [];
+    throw new Problem(brief(message.replace(suffix, '')), positionAt(document, Number(position)));
+  }
+};
+
+const READERS: Readonly<Record<string, Reader>> = {
+  '.ttl': n3Reader('Turtle'),
+  '.n3': n3Reader('Turtle'),
+  '.nt': n3Reader('N-Triples'),
+  '.trig': n3Reader('TriG'),
+  '.nq': n3Reader('N-Quads'),
+  '.rdf': readRdfXml,
+  '.owl': readRdfXml,
+  '.xml': readRdfXml,
+  '.jsonld': readJsonLd,
+  '.json': readJsonLd,
+};
+
+export interface ReadOptions {
+  /** Where the file is named, for the error if it cannot be read. */
+  readonly namedAt?: Position;
+  /** Keeps its blank nodes apart from those of other files; by default, its name without its folder. */
+  readonly scope?: string;
+}
+
+/** An XML file may state another encoding than UTF-8. */
+async function textOf(file: string, reader: Reader, namedAt: Position | undefined): Promise<string> {
+  const bytes = reader === readRdfXml ? await readFile(file).catch(() => undefined) : undefined;
+  const stated = /^<\?xml[^>]*encoding=["'](iso-8859-1|latin1|windows-1252)["']/i.test(
+    bytes?.toString('latin1', 0, 100) ?? '',
+  );
+  return stated ? new TextDecoder('windows-1252').decode(bytes) : readText(file, namedAt);
+}
+
+/**
+ * Reads the syntax that the file's ending names; relative IRIs are resolved against its `file:` URL. Blank
+ * nodes get the same labels at each read, wherever the file's folder is. Throws `Problem`.
+ */
+export async function readRdfFile(file: string, { namedAt, scope }: ReadOptions = {}): Promise<Quad[]> {
+  const reader = READERS[extname(file).toLowerCase()];
+  if (!reader) {
+    const endings = Object.keys(READERS).join(', ');
+    throw new Problem(
+      `cannot tell the RDF syntax of ${file}; its name must end in one of ${endings}`,
+      namedAt,
+    );
+  }
+  const base = pathToFileURL(file).href;
+  const parsed = await reader({ file, base, text: await textOf(file, reader, namedAt) });
+  const { fromRdfjsQuad } = await import('../rdf/rdfjs.js');
+  let quads: Quad[];
+  try {
+    quads = parsed.map(fromRdfjsQuad);
+  } catch (error) {
+    throw new Problem(`${file}: ${(error as Error).message}`, namedAt);
+  }
+  return withStableLabels(quads, scope ?? basename(file), new URL('.', base).href);
+}
+
+function localPath(source: string, folder: string): string {
+  if (!/^[a-z][a-z\d+.-]*:/i.test(source))
+    return resolve(folder, source.replace(/(%[\da-f]{2})+/gi, unescapeBytes));
+  try {
+    return fileURLToPath(source);
+  } catch {
+    throw new Problem(`LOAD reads only local files, not <${source}>; download it first`);
+  }
+}
+
+const unescapeBytes = (escapes: string) => Buffer.from(escapes.replaceAll('%', ''), 'hex').toString();
+
+/**
+ * The request with each LOAD turned into the `data` that it reads. A relative name is taken from `folder`.
+ * Call it only for a user who may read this machine's files. Throws `Problem`, unless the LOAD is SILENT.
+ */
+export async function resolveLoads(request: readonly Update[], folder: string): Promise<Update[]> {
+  const resolved: Update[] = [];
+  for (const update of request) {
+    if (update.kind !== 'load') {
+      resolved.push(update);
+      continue;
+    }
+    try {
+      const quads = await readRdfFile(localPath(update.source.value, folder), { scope: randomUUID() });
+      const inserts = quads.map(([s, p, o, g]): Quad => [
+        s,
+        p,
+        o,
+        sameTerm(g, DEFAULT_GRAPH) ? update.into : g,
+      ]);
+      resolved.push({ kind: 'data', deletes: [], inserts });
+    } catch (error) {
+      if (!update.silent || !(error instanceof Problem)) throw error;
+    }
+  }
+  return resolved;
+}

@@ -1,0 +1,82 @@
+import { Worker } from 'node:worker_threads';
+import { formatDuration } from '../model/duration.js';
+import { Problem } from '../model/problem.js';
+import { formatSize } from '../model/size.js';
+import type { QueryAnswer, QueryRequest, Reply } from './request.js';
+
+const MOST_WAITING = 32;
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+/** A query that may be sound, but that was given up. */
+export class QueryStopped extends Error {
+  constructor(
+    readonly by: 'time' | 'memory' | 'busy' | 'caller',
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/**
+ * Runs one-off queries one at a time, so that they never take more than one core from the rules. Each has a
+ * thread of its own, whose memory goes back to the system when it ends.
+ */
+export class QueryRunner {
+  readonly #closing = new AbortController();
+  #last: Promise<unknown> = Promise.resolve();
+  #waiting = 0;
+
+  /** Rejects with `Problem` for a fault in the query or its files, and with `QueryStopped`. */
+  run(request: QueryRequest, signal?: AbortSignal): Promise<QueryAnswer> {
+    if (this.#waiting >= MOST_WAITING) {
+      return Promise.reject(new QueryStopped('busy', `${MOST_WAITING} queries are waiting; try again later`));
+    }
+    this.#waiting++;
+    const signals = signal ? [signal, this.#closing.signal] : [this.#closing.signal];
+    const answer = this.#last.then(() => inThread(request, signals)).finally(() => this.#waiting--);
+    this.#last = answer.then(ignore, ignore);
+    return answer;
+  }
+
+  /** Stops the query that runs, and refuses those that wait or come later. */
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await this.#last;
+  }
+}
+
+const ignore = () => {};
+
+async function inThread(request: QueryRequest, signals: readonly AbortSignal[]): Promise<QueryAnswer> {
+  const cancelled = new QueryStopped('caller', 'the query was cancelled');
+  if (signals.some(({ aborted }) => aborted)) throw cancelled;
+  const { query_time: time, query_memory: memory } = request.limits;
+  const worker = new Worker(new URL('./thread.js', import.meta.url), {
+    workerData: request,
+    resourceLimits: { maxOldGenerationSizeMb: Math.ceil(memory / 2 ** 20) },
+  });
+  let timer: NodeJS.Timeout | undefined;
+  let cancel = ignore;
+  try {
+    const reply = await new Promise<Reply>((done, fail) => {
+      const over = (by: 'time' | 'memory', amount: string) =>
+        fail(
+          new QueryStopped(by, `the query needs more than ${amount}; narrow it, or raise limits.query_${by}`),
+        );
+      timer = setTimeout(() => over('time', formatDuration(time)), Math.min(time, LONGEST_TIMER));
+      cancel = () => fail(cancelled);
+      for (const signal of signals) signal.addEventListener('abort', cancel);
+      worker.on('message', done);
+      worker.on('error', (error: NodeJS.ErrnoException) =>
+        error.code === 'ERR_WORKER_OUT_OF_MEMORY' ? over('memory', formatSize(memory)) : fail(error),
+      );
+      worker.on('exit', () => fail(new Error('the query ended with no answer')));
+    });
+    if ('reason' in reply) throw new Problem(reply.reason, reply.at);
+    return reply;
+  } finally {
+    clearTimeout(timer);
+    for (const signal of signals) signal.removeEventListener('abort', cancel);
+    await worker.terminate();
+  }
+}
