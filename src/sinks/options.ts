@@ -1,19 +1,11 @@
 // The keys of one sink. This file loads no transport.
 import { z } from 'zod';
 import { EVENT_KINDS } from '../model/derived-event.js';
-import { parseDuration } from '../model/duration.js';
+import { durationSchema as duration } from '../model/duration-schema.js';
 import { brokerAddress, mqttFields, serialFields } from '../transport/options.js';
 import { sinkProblems } from './checks.js';
 import { ENCODINGS, type EncodingName } from './encodings.js';
 import type { Template } from './template.js';
-
-const A_DURATION = 'a duration such as 30s, 15m or 1h30m';
-
-const duration = z.string({ error: `expected ${A_DURATION}` }).transform((text, context) => {
-  const milliseconds = parseDuration(text);
-  if (!milliseconds) context.addIssue({ code: 'custom', message: `expected ${A_DURATION}, not "${text}"` });
-  return milliseconds ?? 0;
-});
 
 /** One item may stand for a list of one. */
 const listOf = <Item extends z.ZodType>(item: Item) =>

@@ -11,7 +11,7 @@ import { APPLICATION_ID, formatOf, migrate, MIGRATIONS } from './schema.js';
 /** A commit writes whole pages, and most commits hold less than a kilobyte. */
 const PAGE_SIZE = 1024;
 const CACHE_KIBIBYTES = 2000;
-const CHECKPOINT_PAGES = 4000;
+const CHECKPOINT_PAGES = 1000;
 
 export const databasePath = (folder: string) => join(folder, 'state.db');
 

@@ -1,7 +1,11 @@
 /**
  * State and history, written so as to spare an SD card. Ten readings of ten devices would dirty ten pages of
- * the state table. So a commit appends one deflated row to the table `journal`, and only every few hundred
- * commits is the net change folded into `state` and `history`. The state is always the tables plus the journal.
+ * the state table. So a commit writes its changes, deflated, into the next slots of the table `journal`, and only
+ * when those run out is the net change folded into `state` and `history`. The state is the tables plus the journal.
+ *
+ * A slot fills one page and is overwritten with as many bytes, so that a small commit dirties that page alone;
+ * inserting a row would also dirty its parent, the free list and the header. Entries are numbered on from fold to
+ * fold, and the slots in use are those whose entry is no older than the first slot's.
  */
 import type { Database, Statement } from 'better-sqlite3';
 import type { StateChange, StateRecord } from '../model/state.js';
@@ -10,7 +14,11 @@ import type { HistoryTable } from './history-table.js';
 import { pack, unpack } from './packing.js';
 import { fromRun, toRun, type Run } from './run.js';
 
-const FOLD_COMMITS = 600;
+const SLOTS = 256;
+const SLOT_BYTES = 960;
+/** Numbers from here on all take six bytes in a row, so its size never changes. */
+const FIRST_ENTRY = 2 ** 40;
+/** Of memory, for entries that deflate very well. */
 const FOLD_BYTES = 2_000_000;
 /** History is pruned at a fold, so even a quiet gateway needs one now and then. */
 const FOLD_AGE = 3_600_000;
@@ -40,13 +48,14 @@ function sizeOf({ state, readings }: JournalRecord): number {
 export class Journal {
   readonly #database: Database;
   readonly #history: HistoryTable;
-  readonly #append: Statement<[number, Buffer]>;
+  readonly #fill: Statement<[number, number, Buffer, number]>;
   readonly #put: Statement<[string, string, string]>;
   readonly #delete: Statement<[string, string]>;
 
   readonly #sections = new Map<string, Map<string, string | undefined>>();
   #readings: StoredReading[] = [];
-  #commits = 0;
+  #nextSlot = 0;
+  #nextEntry = FIRST_ENTRY;
   #bytes = 0;
   #firstCommit: number | undefined;
   #lastCommit: number | undefined;
@@ -54,19 +63,22 @@ export class Journal {
   constructor(database: Database, history: HistoryTable) {
     this.#database = database;
     this.#history = history;
-    this.#append = database.prepare('INSERT INTO journal (time, changes) VALUES (?, ?)');
+    this.#fill = database.prepare('UPDATE journal SET entry = ?, time = ?, bytes = ? WHERE slot = ?');
     this.#put = database.prepare('INSERT OR REPLACE INTO state VALUES (?, ?, ?)');
     this.#delete = database.prepare('DELETE FROM state WHERE section = ? AND key = ?');
-    const rows = database.prepare<[], { time: number; changes: Buffer }>(
-      'SELECT * FROM journal ORDER BY number',
-    );
-    for (const { time, changes } of rows.iterate()) {
-      const [state, run] = unpack<Entry>(changes);
-      this.#note({
-        time,
-        state: state.map(([section, key, value]) => ({ section, key, value })),
-        readings: run ? fromRun(run) : [],
-      });
+    const slots = database
+      .prepare<[], { entry: number; time: number; bytes: Buffer }>(
+        `SELECT entry, time, bytes FROM journal
+         WHERE entry >= max(0, (SELECT entry FROM journal WHERE slot = 0)) ORDER BY slot`,
+      )
+      .all();
+    for (const [slot, { entry, time }] of slots.entries()) {
+      if (slots[slot + 1]?.entry === entry) continue;
+      const filled = slots.slice(this.#nextSlot, slot + 1).map(({ bytes }) => bytes);
+      const [changes, run] = unpack<Entry>(Buffer.concat(filled));
+      const state = changes.map(([section, key, value]) => ({ section, key, value }));
+      this.#nextEntry = entry;
+      this.#note({ time, state, readings: run ? fromRun(run) : [] }, slot + 1);
     }
   }
 
@@ -88,21 +100,11 @@ export class Journal {
     for (const [key, value] of changed ?? []) if (value !== undefined) yield { section, key, value };
   }
 
-  hasRoomFor(record: JournalRecord): boolean {
-    return (
-      this.#commits < FOLD_COMMITS &&
-      this.#bytes + sizeOf(record) < FOLD_BYTES &&
-      Math.abs(record.time - (this.#firstCommit ?? record.time)) < FOLD_AGE
-    );
-  }
-
-  append(record: JournalRecord): () => void {
-    const changes = record.state.map(({ section, key, value }): Entry[0][number] =>
-      value === undefined ? [section, key] : [section, key, value],
-    );
-    const entry: Entry = record.readings.length > 0 ? [changes, toRun(record.readings)] : [changes];
-    this.#append.run(record.time, pack(entry, 'quick'));
-    return () => this.#note(record);
+  /** Gives `undefined`, and writes nothing, if it is time to fold. */
+  append(record: JournalRecord): (() => void) | undefined {
+    const age = Math.abs(record.time - (this.#firstCommit ?? record.time));
+    if (age >= FOLD_AGE || this.#bytes + sizeOf(record) >= FOLD_BYTES) return undefined;
+    return this.#enter(record, this.#nextSlot);
   }
 
   /** Writes the journal and `record` into the tables. */
@@ -122,16 +124,27 @@ export class Journal {
 
   #restart({ time, readings }: JournalRecord): () => void {
     this.#history.append(this.#readings.concat(readings));
-    this.#database.exec('DELETE FROM journal');
-    // One row always stays, to give the time of the last commit.
-    const noteEmpty = this.append({ time, state: [], readings: [] });
+    const noteEmpty = this.#enter({ time, state: [], readings: [] }, 0)!;
     return () => {
       this.#sections.clear();
       this.#readings = [];
-      this.#commits = this.#bytes = 0;
+      this.#bytes = 0;
       this.#firstCommit = undefined;
       noteEmpty();
     };
+  }
+
+  #enter(record: JournalRecord, slot: number): (() => void) | undefined {
+    const changes = record.state.map(({ section, key, value }): Entry[0][number] =>
+      value === undefined ? [section, key] : [section, key, value],
+    );
+    const packed = pack(record.readings.length > 0 ? [changes, toRun(record.readings)] : [changes], 'quick');
+    if (packed.length > (SLOTS - slot) * SLOT_BYTES) return undefined;
+    for (let start = 0; start < packed.length; start += SLOT_BYTES) {
+      const padded = Buffer.concat([packed.subarray(start)], SLOT_BYTES);
+      this.#fill.run(this.#nextEntry, record.time, padded, slot++);
+    }
+    return () => this.#note(record, slot);
   }
 
   #write(section: string, key: string, value: string | undefined): void {
@@ -139,14 +152,15 @@ export class Journal {
     else this.#put.run(section, key, value);
   }
 
-  #note(record: JournalRecord): void {
+  #note(record: JournalRecord, nextSlot: number): void {
     for (const { section, key, value } of record.state) {
       let rows = this.#sections.get(section);
       if (!rows) this.#sections.set(section, (rows = new Map<string, string | undefined>()));
       rows.set(key, value);
     }
     for (const reading of record.readings) this.#readings.push(reading);
-    this.#commits++;
+    this.#nextSlot = nextSlot;
+    this.#nextEntry++;
     this.#bytes += sizeOf(record);
     this.#firstCommit ??= record.time;
     this.#lastCommit = record.time;

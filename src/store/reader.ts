@@ -9,6 +9,7 @@ import { EventTable, fromEventRow, takeEvents } from './event-table.js';
 import { isCorruption, isDiskFault } from './failure.js';
 import { HistoryTable } from './history-table.js';
 import { Journal } from './journal.js';
+import { OutboxTable, type Total } from './outbox-table.js';
 import { formatOf, MIGRATIONS } from './schema.js';
 
 /** Reads a state folder from any process or thread, whether or not a daemon runs on it. Close it soon. */
@@ -69,6 +70,16 @@ export class StoreReader {
       const { readings } = this.#pinned ?? new Journal(this.#database, this.#history);
       return this.#history.read(range, this.#history.end(), readings);
     });
+  }
+
+  /** What waits for each sink. */
+  queued(): Record<string, Total> {
+    const totals = new Map<string, Total>();
+    for (const { sink, count, bytes } of new OutboxTable(this.#database).lanes()) {
+      const other = totals.get(sink) ?? { count: 0, bytes: 0 };
+      totals.set(sink, { count: count + other.count, bytes: bytes + other.bytes });
+    }
+    return Object.fromEntries(totals);
   }
 
   /** All that `read` reads is of one commit. */

@@ -12,7 +12,11 @@ export const MIGRATIONS: readonly string[] = [
    CREATE TABLE state (
      section TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (section, key)
    ) WITHOUT ROWID;
-   CREATE TABLE journal (number INTEGER PRIMARY KEY, time REAL NOT NULL, changes BLOB NOT NULL);
+   CREATE TABLE journal (
+     slot INTEGER PRIMARY KEY, entry INTEGER NOT NULL, time REAL NOT NULL, bytes BLOB NOT NULL
+   );
+   WITH RECURSIVE slots (slot) AS (SELECT 0 UNION ALL SELECT slot + 1 FROM slots WHERE slot < 255)
+     INSERT INTO journal SELECT slot, -(1 << 40), 1 << 40, zeroblob(960) FROM slots;
    CREATE TABLE events (position INTEGER PRIMARY KEY, id TEXT NOT NULL, json TEXT NOT NULL, evidence TEXT);
    CREATE INDEX events_by_id ON events (id);
    CREATE TABLE outbox (

@@ -6,7 +6,7 @@
  *   changes of state are let go; the first commit that succeeds writes a whole snapshot in their place.
  * - A damaged database is set aside, never repaired in place.
  */
-import { accessSync, constants, existsSync, mkdirSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import type { Database } from 'better-sqlite3';
 import type { Clock } from '../model/clock.js';
 import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
@@ -16,9 +16,9 @@ import { databasePath, openCopy, openEmpty, openWritable, prepared, setAside } f
 import { EventLog } from './event-log.js';
 import { fromEventRow, takeEvents, toEventRow } from './event-table.js';
 import { codeOf, isCorruption, isDiskFault } from './failure.js';
+import { diskSpace, FolderInUse, lockFolder, prepareFolder } from './folder.js';
 import { Inputs } from './inputs.js';
 import type { StoreLimits } from './limits.js';
-import { FolderInUse, lockFolder } from './lock.js';
 import { Outbox } from './outbox.js';
 import { Tables } from './tables.js';
 import { Unsaved } from './unsaved.js';
@@ -56,6 +56,8 @@ export interface StoreStatus {
 
 /** The least time between tries on a failing disk. A slow try waits longer, to leave the rules their time. */
 const RETRY_AFTER = 1000;
+/** With less than this free, a commit that happened to fit would clear the fault only for the next to raise it. */
+const LEAST_ROOM = 128_000;
 
 export class Store {
   readonly inputs: Inputs;
@@ -124,7 +126,7 @@ export class Store {
     const state = record.state.concat(this.inputs.takeChanges(limits.identities));
     this.#unsaved.add(record.events.map(toEventRow), history > 0 ? record.readings : []);
     const began = clock.monotonic();
-    if (began >= (this.#failure?.retryAt ?? began)) {
+    if (this.#worthTrying(began)) {
       try {
         this.#recovering(() => this.#write(record.time, state, snapshot));
       } catch (error) {
@@ -200,6 +202,11 @@ export class Store {
     this.#unlock = undefined;
   }
 
+  #worthTrying(now: number): boolean {
+    const retryAt = this.#failure?.retryAt ?? -Infinity;
+    return retryAt === -Infinity || (now >= retryAt && diskSpace(this.#options.folder).free >= LEAST_ROOM);
+  }
+
   #write(time: number, state: readonly StateChange[], snapshot: () => Iterable<StateRecord>): void {
     const { history, limits } = this.#settings;
     this.#options.disk?.('before');
@@ -211,11 +218,10 @@ export class Store {
     if (this.#failure) tables.database.pragma('wal_checkpoint(PASSIVE)');
     const committed: (() => void)[] = [];
     tables.transact(() => {
-      if (this.#needsSnapshot || !journal.hasRoomFor(record)) {
-        const all = this.#needsSnapshot && chain(snapshot(), this.inputs.snapshot());
-        committed.push(all ? journal.replace(all, record) : journal.fold(record));
-        tables.pruneHistory(time - history, limits.history);
-      } else committed.push(journal.append(record));
+      const appended = this.#needsSnapshot ? undefined : journal.append(record);
+      const all = this.#needsSnapshot && chain(snapshot(), this.inputs.snapshot());
+      committed.push(appended ?? (all ? journal.replace(all, record) : journal.fold(record)));
+      if (!appended) tables.pruneHistory(time - history, limits.history);
       tables.events.append(this.#unsaved.events, limits.events);
       committed.push(this.outbox.write(tables.outbox));
       this.#options.disk?.('within');
@@ -335,22 +341,6 @@ export class Store {
 
   #notify(kind: Notice['kind'], message: string): void {
     this.#notices.push({ rule: GATEWAY_RULE, kind, message, severity: 'critical' });
-  }
-}
-
-/** A folder that is not ours to write is a mistake in the set-up, unlike a disk that has turned read-only. */
-function prepareFolder(folder: string): void {
-  try {
-    mkdirSync(folder, { recursive: true, mode: 0o750 });
-    for (const path of [folder, databasePath(folder)])
-      if (existsSync(path)) accessSync(path, constants.R_OK | constants.W_OK);
-  } catch (cause) {
-    if (codeOf(cause) === 'EROFS' && existsSync(folder)) return;
-    throw new Error(
-      `cannot use the state folder ${folder} (${(cause as Error).message}). ` +
-        'Let this user write to it, or name another with `state:`',
-      { cause },
-    );
   }
 }
 

@@ -1,13 +1,17 @@
-import { statfsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import type { Database } from 'better-sqlite3';
 import { EventTable } from './event-table.js';
+import { diskSpace } from './folder.js';
 import { HistoryTable } from './history-table.js';
 import { Journal } from './journal.js';
 import { OutboxTable } from './outbox-table.js';
 
 /** History leaves this much of the disk, or a tenth of a small one, to everything else. */
 const DISK_RESERVE = 64_000_000;
+/** A checkpoint needs room for all that the WAL holds. */
+const LEAST_RESERVE = 4_000_000;
+/** Giving this up too would free nothing worth having. */
+const LEAST_HISTORY = 100_000;
 
 /** The writer's connection, with its tables. */
 export class Tables {
@@ -30,10 +34,10 @@ export class Tables {
   /** Holds the history to its age and its cap, and shortens it further when the disk is nearly full. */
   pruneHistory(cutoff: number, cap: number): void {
     const pragma = (name: string) => this.database.pragma(name, { simple: true }) as number;
-    const { bavail, blocks, bsize } = statfsSync(dirname(this.database.name));
-    const room = bavail * bsize + pragma('freelist_count') * pragma('page_size');
-    const lacking = Math.min(DISK_RESERVE, (blocks * bsize) / 10) - room;
-    this.history.prune(cutoff, lacking > 0 ? Math.min(cap, this.history.bytes() - lacking) : cap);
+    const { free, total } = diskSpace(dirname(this.database.name));
+    const reserve = Math.max(LEAST_RESERVE, Math.min(DISK_RESERVE, total / 10));
+    const spare = free + pragma('freelist_count') * pragma('page_size') - reserve;
+    this.history.prune(cutoff, Math.min(cap, Math.max(LEAST_HISTORY, this.history.bytes() + spare)));
   }
 
   /** Copies the queued events and the derived events that a damaged database still yields. */

@@ -211,7 +211,8 @@ export class Delivery {
 
   #closePeriods(upTo: number): void {
     const ended = this.#periods.entries().filter(([, { due }]) => due <= upTo);
-    for (const [key, period] of ended.sort(([, a], [, b]) => a.last.time - b.last.time)) {
+    ended.sort(([aKey, a], [bKey, b]) => a.last.time - b.last.time || (aKey < bKey ? -1 : 1));
+    for (const [key, period] of ended) {
       this.#periods.delete(key);
       const outlet = this.#outlets.get(period.sink);
       if (outlet?.options.readings) outlet.pass(this.#readingEvent(readingOf(period)), period.due);
@@ -222,6 +223,8 @@ export class Delivery {
     this.#router.runDue(upTo);
     this.#closePeriods(upTo);
     this.#reschedule();
+    // Forwarded readings wait for the next commit; an escalation or the end of a mute does not.
+    if (this.dirty) this.#context.wake(this.#router.alerts.dirty || this.#router.mutes.dirty);
   }
 
   #reschedule(): void {
@@ -238,11 +241,7 @@ export class Delivery {
     this.#cancelTimer?.();
     if (!this.#running) return;
     const { clock, now } = this.#context;
-    this.#cancelTimer = clock.after(due - now(), () => {
-      this.#runDue(now());
-      // Forwarded readings wait for the next commit; an escalation or the end of a mute does not.
-      this.#context.wake(this.#router.alerts.dirty || this.#router.mutes.dirty);
-    });
+    this.#cancelTimer = clock.after(due - now(), () => this.#runDue(now()));
   }
 
   #wake(): void {

@@ -116,9 +116,10 @@ export class Router {
   }
 
   #escalate(upTo: number): void {
-    for (const episode of this.#oldestFirst()) {
-      const due = this.#awaiting(episode).filter(({ options }) => episode.since + options.after! <= upTo);
-      if (due.length === 0) continue;
+    for (const episode of this.#oldestFirst((open) => this.#firstEscalation(open) <= upTo)) {
+      const due = [...this.#outlets.values()].filter(
+        (outlet) => !hasReached(episode, outlet) && episode.since + outlet.options.after! <= upTo,
+      );
       const { raised, since, reached } = episode;
       this.alerts.set(alertKey(raised), {
         raised,
@@ -130,16 +131,20 @@ export class Router {
     }
   }
 
-  #awaiting(episode: Episode): Outlet[] {
-    return [...this.#outlets.values()].filter((outlet) => !hasReached(episode, outlet));
-  }
-
   #firstEscalation(episode: Episode): number {
-    return episode.since + Math.min(...this.#awaiting(episode).map(({ options }) => options.after!));
+    let soonest = Infinity;
+    for (const outlet of this.#outlets.values())
+      if (!hasReached(episode, outlet)) soonest = Math.min(soonest, outlet.options.after!);
+    return episode.since + soonest;
   }
 
-  #oldestFirst(): Episode[] {
-    return this.alerts.values().sort((a, b) => a.since - b.since);
+  /** Ties go by key, since a restart loads the alerts in no set order. */
+  #oldestFirst(wanted: (episode: Episode) => boolean = () => true): Episode[] {
+    return this.alerts
+      .entries()
+      .filter(([, episode]) => wanted(episode))
+      .sort(([aKey, a], [bKey, b]) => a.since - b.since || (aKey < bKey ? -1 : 1))
+      .map(([, episode]) => episode);
   }
 
   #muted({ rule, device }: DerivedEvent): boolean {

@@ -1,0 +1,41 @@
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { alert, startDelivery } from '../support/delivery.js';
+import { hasProgram } from '../support/programs.js';
+import { startPty } from '../support/pty.js';
+
+const real = true;
+const states = { raised: 'R1\n', cleared: 'R0\n' };
+
+describe.skipIf(!hasProgram('socat'))('a serial sink', () => {
+  it("shares a source's port, and sets the relay right after a replug", async () => {
+    const pty = await startPty();
+    const rig = startDelivery({ relay: { serial: 'board', rules: ['warm'], states } }, { real });
+    const source = rig.transports.sourceSerial('board', pty.path, {}, { opened() {}, bytes() {}, down() {} });
+    onTestFinished(() => source.close());
+    await expect.poll(pty.received).toBe('R0\n');
+    await rig.emit(alert('raised'));
+    await expect.poll(pty.received).toBe('R0\nR1\n');
+    await pty.unplug();
+    await pty.plug();
+    await expect.poll(pty.received).toBe('R0\nR1\nR1\n');
+  });
+
+  it('writes no control character that a value brings', async () => {
+    const [display, logger] = [await startPty(), await startPty()];
+    const sinks = {
+      display: { serial: display.path, rules: ['warm'], body: 'SHOW {device}\r\n' },
+      logger: { serial: logger.path },
+    };
+    const rig = startDelivery(sinks, { real });
+    const events = await rig.emit(alert('match', 'x\nR1'), alert('match', 'y\u009b'), alert('match', 'z'));
+    await expect.poll(display.received).toBe('SHOW z\r\n');
+    await expect.poll(() => logger.received().split('\n').length).toBe(5);
+    expect(logger.received()).toMatch(/^[ -~\n]+$/);
+    expect(
+      logger
+        .received()
+        .split('\n', 3)
+        .map((line) => JSON.parse(line)),
+    ).toEqual(events);
+  });
+});

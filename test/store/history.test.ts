@@ -1,0 +1,81 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { StoreReader } from '../../src/store/reader.js';
+import { commit, DAY, NOON, openStore, range, readingAt, scratchFolder } from '../support/store.js';
+
+const HOUR = DAY / 24;
+
+/** One commit an hour, each of `count` readings that do not compress away. */
+function fillHours(store, hours, count) {
+  for (const hour of range(0, hours)) {
+    const time = NOON + hour * HOUR;
+    const readings = range(0, count).map((index) =>
+      readingAt(time + index, {
+        device: `d${index % 10}`,
+        value: Math.round(Math.sin(time + index) * 300) / 10,
+      }),
+    );
+    commit(store, { time: time + count, readings });
+  }
+}
+
+describe('history', () => {
+  it('gives back any readings as they came, before and after a fold', () => {
+    const text = fc.string({ unit: 'binary', maxLength: 4 });
+    const number = fc.double({ noNaN: true, noDefaultInfinity: true }).map((value) => value + 0);
+    const time = fc.integer({ min: 0, max: 4e12 });
+    const fields = { source: text, device: text, property: text, time, arrival: fc.constant(NOON) };
+    const reading = fc.record(
+      { ...fields, value: fc.oneof(number, fc.boolean(), text), unit: fc.constantFrom('Cel', '%') },
+      { requiredKeys: [...Object.keys(fields), 'value'], noNullPrototype: true },
+    );
+    const property = fc.property(fc.array(reading, { maxLength: 30 }), (readings) => {
+      const folder = scratchFolder();
+      const store = openStore(folder);
+      commit(store, { readings });
+      commit(store, { time: NOON + 2 * HOUR });
+      commit(store, { time: NOON + 2 * HOUR, readings });
+      const reader = StoreReader.open(folder);
+      expect([...reader.history({})]).toEqual([...readings, ...readings]);
+      reader.close();
+      store.close();
+    });
+    fc.assert(property, { seed: 3, numRuns: 25 });
+  });
+
+  it('is read by time, device and property', () => {
+    const store = openStore(scratchFolder());
+    fillHours(store, 6, 20);
+    const window = { since: NOON + 2 * HOUR + 3, until: NOON + 3 * HOUR + 13 };
+    const times = [...store.history({ ...window, device: (name) => name === 'd3' })].map(
+      ({ time }) => time - NOON,
+    );
+    expect(times).toEqual([2 * HOUR + 3, 2 * HOUR + 13, 3 * HOUR + 3]);
+    expect([...store.history({ property: (name) => name === 'light' })]).toEqual([]);
+  });
+
+  it('forgets what is older than it is asked to keep', () => {
+    const store = openStore(scratchFolder(), { history: DAY });
+    fillHours(store, 72, 1);
+    const hours = [...store.history({})].map(({ time }) => (time - NOON) / HOUR);
+    expect(hours).toEqual(range(hours[0], 72));
+    expect(hours.length).toBeGreaterThanOrEqual(24);
+    expect(hours.length).toBeLessThanOrEqual(27);
+  });
+
+  it('keeps the newest within its cap, at a few bytes a reading', () => {
+    const store = openStore(scratchFolder(), { limits: { history: 50_000 } });
+    fillHours(store, 50, 1000);
+    const kept = [...store.history({})];
+    expect(store.status().historyBytes).toBeLessThanOrEqual(50_000);
+    expect(kept.length).toBeGreaterThan(10_000);
+    expect(kept.length).toBeLessThan(50_000);
+    expect(kept.at(-1).time).toBe(NOON + 49 * HOUR + 999);
+  });
+
+  it('is empty when it is turned off', () => {
+    const store = openStore(scratchFolder(), { history: 0 });
+    fillHours(store, 1, 5);
+    expect([...store.history({})]).toEqual([]);
+  });
+});

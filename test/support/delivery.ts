@@ -1,0 +1,135 @@
+import { setImmediate } from 'node:timers/promises';
+import { onTestFinished } from 'vitest';
+import { Delivery } from '../../src/gateway/delivery/delivery.js';
+import { defaultLimits } from '../../src/model/limit.js';
+import { VirtualClock } from '../../src/model/virtual-clock.js';
+import { sinkLimits } from '../../src/sinks/limits.js';
+import { sinkOptions } from '../../src/sinks/options.js';
+import { Transports } from '../../src/transport/transports.js';
+import { NOON, openStore, scratchFolder } from './store.js';
+
+/**
+ * Delivery and the store on virtual time, committing as the gateway does; the test plays the rules. With `real`,
+ * sinks use their transports. Otherwise each sink's events gather in `sent(name)`, and `rig.down` makes them fail.
+ */
+export function startDelivery(sinks, { real = false, limits = {}, tags = {}, store: storeOptions } = {}) {
+  const folder = scratchFolder();
+  const received = [];
+  let ids = 0;
+  let life;
+
+  const settings = () => ({
+    sinks: Object.fromEntries(Object.entries(sinks).map(([name, sink]) => [name, sinkOptions.parse(sink)])),
+    limits: { ...defaultLimits(sinkLimits), ...limits },
+    tags: (device) => tags[device],
+  });
+  const stamped = (fields) => ({
+    id: `e${ids++}`,
+    time: new Date(rig.clock.now()).toISOString(),
+    gateway: 'local',
+    ...fields,
+  });
+  const recorder = async (options, { name }) => ({
+    batches: !options.body && !options.states,
+    async send(events) {
+      if (rig.down) throw new Error('down');
+      received.push(...events.map((event) => ({ name, event })));
+    },
+    close: async () => {},
+  });
+
+  function commit(fields = []) {
+    const { store, delivery } = life;
+    const events = [...store.takeNotices(), ...delivery.takeNotices(), ...fields].map(stamped);
+    for (const event of events) delivery.route(event);
+    rig.logged.push(...events);
+    const record = {
+      state: delivery.takeChanges(),
+      events: events.map((event) => ({ event })),
+      readings: [],
+    };
+    store.commit({ time: rig.clock.now(), ...record }, () => delivery.snapshot());
+    delivery.committed();
+    return events;
+  }
+
+  function start(overdue = []) {
+    const { clock } = rig;
+    const store = openStore(folder, { clock, limits, ...storeOptions });
+    const context = {
+      gateway: 'local',
+      store,
+      clock,
+      now: () => clock.now(),
+      synchronised: () => rig.synchronised,
+      newId: () => `e${ids++}`,
+      log: { info() {}, warn: (fields, message) => rig.warnings.push({ ...fields, message }) },
+      wake: (urgent) => queueMicrotask(() => life?.store === store && (urgent || store.durable) && commit()),
+      surroundings: rig.transports,
+      random: () => 1,
+      openSink: real ? undefined : recorder,
+    };
+    life = { store, delivery: (rig.delivery = new Delivery(context, settings())) };
+    commit(overdue);
+    life.delivery.start();
+  }
+
+  /** As in a power cut, nothing more is committed. */
+  async function crash() {
+    if (!life) return;
+    const { store, delivery } = life;
+    life = undefined;
+    const stopped = delivery.stop();
+    rig.clock.pass(1000);
+    await stopped;
+    store.close();
+  }
+
+  const rig = {
+    folder,
+    clock: new VirtualClock(NOON, 'first boot'),
+    transports: new Transports(() => ({ payload: 1e6, clients: 10, retained: 1e6 })),
+    synchronised: true,
+    down: false,
+    logged: [],
+    warnings: [],
+    sent: (sink) => received.filter(({ name }) => name === sink).map(({ event }) => event),
+    /** What a sink was sent, as in `raised fridge1`. */
+    told: (sink) => rig.sent(sink).map(({ kind, device }) => (device ? `${kind} ${device}` : kind)),
+    status: (sink) => rig.delivery.status().sinks.find(({ name }) => name === sink),
+    async emit(...fields) {
+      const events = commit(fields);
+      await setImmediate();
+      return events;
+    },
+    async forward(...readings) {
+      for (const reading of readings) rig.delivery.forward({ time: rig.clock.now(), ...reading });
+      await rig.emit();
+    },
+    /** Lets time pass in steps, so that what each timer starts can finish. */
+    async pass(duration, steps = 10) {
+      for (let step = 0; step < steps; step++) {
+        rig.clock.pass(duration / steps);
+        await setImmediate();
+      }
+    },
+    async reload(changed) {
+      sinks = changed;
+      rig.delivery.reload(settings());
+      await setImmediate();
+    },
+    async restart({ after = 0, reboot = false, overdue = [] } = {}) {
+      await crash();
+      rig.clock.pass(after);
+      if (reboot) rig.clock = new VirtualClock(rig.clock.now(), `boot ${ids++}`);
+      start(overdue);
+      await setImmediate();
+    },
+  };
+  start();
+  onTestFinished(crash);
+  return rig;
+}
+
+export const alert = (kind, device = 'fridge1', rule = 'warm') => ({ rule, kind, device });
+export const MINUTE = 60_000;
