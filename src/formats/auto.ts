@@ -1,0 +1,64 @@
+/** Whatever a sketch or a simple MQTT client sends, told apart by its look. */
+import { hasGoodChecksum } from './checksum.js';
+import { eachLine } from './each-line.js';
+import { reject, type Context, type Decoded, type Format } from './format.js';
+import { decodeFrame, FRAME_START } from './frame.js';
+import { decodeJson } from './json.js';
+import { decodePairs } from './pairs.js';
+import { decodeRow, readCell } from './rows.js';
+import { readTime } from './time.js';
+
+const JSON_START = /^(?:\{|\[\s*[[{"]|\[[^[\]]*\]$)/;
+const LABELLED = /[\p{L})\]%][\d_]* *[:=]/u;
+const CLOCK_TIMES = /[T ]\d\d?:\d\d/g;
+
+/** What the ROMs and system libraries of ESP chips print. Some of it looks like pairs. */
+const BOOT_MESSAGE =
+  /^(?:ets [A-Z]|ESP-ROM:|Build:[A-Z]|mode:[DQ](?:IO|OUT),|rst cause:|[EWIDV] \(\d+\) |\[ *\d+\]\[[EWIDV]\])/;
+const SENTENCE = /^[$!][A-Z]{2}[A-Z\d]{2,4},|\*[\dA-F]{2}$/;
+const RDF = /^(?:@prefix\s|@base\s|PREFIX\s|<[a-z]+:[^\s<>]*>\s)/;
+
+/** `12:00:01.250 -> ` from a serial monitor, or a logger's date and time. */
+const STAMP =
+  /^\[?((?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d?:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?)\]?(?: ->| -)?[\s,;|]+/;
+
+function decodeLine(line: string, context: Context): Decoded {
+  if (line.startsWith(FRAME_START)) return decodeFrame(line, context);
+  if (line.startsWith('#') || BOOT_MESSAGE.test(line)) return { dropped: 'words' };
+  if (SENTENCE.test(line))
+    reject(
+      'bad checksum',
+      'it is a damaged frame, or an NMEA sentence, for which the source needs `format: nmea`',
+    );
+  const labelled =
+    LABELLED.test(line) && (!line.includes('-') || LABELLED.test(line.replace(CLOCK_TIMES, '')));
+  if (!labelled) return decodeRow(line, context, false);
+  const stamp = STAMP.exec(line);
+  if (!stamp) return decodePairs(line, context);
+  const [decoded, time] = [decodePairs(line.slice(stamp[0].length), context), readTime(stamp[1])];
+  return 'samples' in decoded ? { samples: decoded.samples.map((sample) => ({ ...sample, time })) } : decoded;
+}
+
+const LABELLED_NUMBER = /^[\p{L}_][\p{L}\d_ ]*[:=] *[-+]?[\d.]+(?![\d.:])/u;
+
+function decode(text: string, context: Context): Decoded {
+  if (JSON_START.test(text)) return decodeJson(text, context);
+  // Where the topic names the property, the payload is its value, whatever it says.
+  if (context.named && !context.columns && !LABELLED_NUMBER.test(text)) return bareValue(text);
+  if (RDF.test(text))
+    reject('wrong format', 'it looks like RDF, for which the source needs `format: turtle` or `trig`');
+  const decoded = eachLine(text, context, decodeLine);
+  if (context.serial || !('dropped' in decoded) || decoded.dropped !== 'words') return decoded;
+  if (context.topic !== undefined && !text.includes('\n')) return bareValue(text, context.columns);
+  return reject(
+    'no reading',
+    'it holds no reading: send JSON, label:value pairs, CSV or a bare value, or set `format`',
+  );
+}
+
+function bareValue(text: string, columns?: readonly string[]): Decoded {
+  const unquoted = /^"([^"\\]*)"$/.exec(text)?.[1] ?? text;
+  return { samples: [{ name: columns?.length === 1 ? columns[0]! : '', ...readCell(unquoted) }] };
+}
+
+export const format: Format = { decode, vouches: hasGoodChecksum };

@@ -1,0 +1,105 @@
+/** What a format is. It knows nothing of transports, reads no clock and keeps only what `Memory` holds. */
+import type { Quad } from '../rdf/term.js';
+import type { FormatLimits } from './limits.js';
+
+/** A time of day in no zone, held as the milliseconds that the same figures would be in UTC. */
+export interface LocalTime {
+  readonly local: number;
+}
+
+/** Milliseconds since 1970 UTC, or a local time for the source's zone to settle. */
+export type CarriedTime = number | LocalTime;
+
+/** A value as its message gave it: not yet named, typed, checked or calibrated. */
+export interface Sample {
+  readonly device?: string | undefined;
+  /** Empty for a bare value, which the topic or `columns` may name. */
+  readonly name: string;
+  /** Whatever `readValue` does not take for a value is counted as unknown. */
+  readonly value: unknown;
+  /** A UCUM code. */
+  readonly unit?: string | undefined;
+  readonly time?: CarriedTime | undefined;
+}
+
+/** Something worth counting and logging. */
+export interface Remark {
+  /** One of a few fixed phrases, since each has a counter. */
+  readonly reason: string;
+  /** For a person: what was wrong and what to do. */
+  readonly detail: string;
+  /** How many times it counts; by default once. */
+  readonly count?: number;
+}
+
+export type Decoded =
+  | {
+      readonly samples: readonly Sample[];
+      readonly remark?: Remark | undefined;
+      /** What the sender calls itself. It decides the device only if it is among some device's `aliases`. */
+      readonly identity?: string | undefined;
+    }
+  | { readonly quads: readonly Quad[] }
+  /** Sound, but not meant to give a reading: a header, a banner, a command to a device. */
+  | { readonly dropped: string };
+
+/** Thrown for a faulty message. It is no `Error`, since a flood of them must not pay for stack traces. */
+export class Rejection implements Remark {
+  constructor(
+    readonly reason: string,
+    readonly detail: string,
+    readonly device?: string,
+  ) {}
+}
+
+export function reject(reason: string, detail: string, device?: string): never {
+  // eslint-disable-next-line @typescript-eslint/only-throw-error
+  throw new Rejection(reason, detail, device);
+}
+
+/** The words for something that has passed a limit. */
+export function overLimit(key: keyof FormatLimits, what: string, limits: FormatLimits): Remark {
+  return { reason: `limits.${key}`, detail: `${what} (limits.${key} is ${limits[key]})` };
+}
+
+export function rejectOverLimit(key: keyof FormatLimits, what: string, limits: FormatLimits): never {
+  const { reason, detail } = overLimit(key, what, limits);
+  return reject(reason, detail);
+}
+
+/** What earlier messages of a source have said about later ones. */
+export interface Memory {
+  /** The last CSV header. A format replaces it and never changes it in place. */
+  header?: readonly string[] | undefined;
+  /** Whether rows have followed that header since the port opened. */
+  confirmed?: boolean;
+  /** The firmware's last frame. */
+  frame?: { readonly id: string | undefined; readonly number: number };
+  /** Whether the format has given the advice that it gives once. */
+  advised?: boolean;
+}
+
+export interface Context {
+  readonly arrival: number;
+  readonly topic?: string | undefined;
+  /** Whether the topic names a property, so that the whole payload may be one value, even plain words. */
+  readonly named?: boolean;
+  /** Whether it is a line from a serial port, where boards also print what is meant for people. */
+  readonly serial?: boolean;
+  readonly mediaType?: string | undefined;
+  readonly columns?: readonly string[] | undefined;
+  readonly limits: FormatLimits;
+  readonly memory: Memory;
+}
+
+export interface Format {
+  /** Takes time linear in `text`, which has no white space at either end. Throws only a `Rejection`. */
+  decode(text: string, context: Context): Decoded;
+  /** Whether a checksum shows that a line is whole. */
+  vouches?(line: string): boolean;
+  /**
+   * Set if devices send each message several times over, so that the same values in quick succession count once.
+   * The copies may differ in the properties that are `varying`.
+   */
+  readonly echoes?: { readonly varying: ReadonlySet<string> };
+}

@@ -1,0 +1,49 @@
+/** Every format, by the name that a source's `format` takes. One is loaded when a source uses it. */
+import type { Format } from './format.js';
+
+interface Entry {
+  readonly load: () => Promise<{ readonly format: Format }>;
+  /** Where its devices publish unless they are told otherwise. */
+  readonly topics?: readonly string[];
+}
+
+const table = {
+  auto: { load: () => import('./auto.js') },
+  json: { load: () => import('./json.js') },
+  csv: { load: () => import('./csv.js') },
+  turtle: { load: () => import('./turtle.js') },
+  trig: { load: () => import('./trig.js') },
+  'json-ld': { load: () => import('./json-ld.js') },
+  zigbee2mqtt: { load: () => import('./zigbee2mqtt.js'), topics: ['zigbee2mqtt/#'] },
+  tasmota: {
+    load: () => import('./tasmota.js'),
+    topics: ['tele/+/SENSOR', 'tele/+/STATE', 'tele/+/LWT', 'stat/+/POWER'],
+  },
+  shelly: {
+    load: () => import('./shelly.js'),
+    topics: ['+/events/rpc', '+/status/+', '+/online', 'shellies/#'],
+  },
+  esphome: {
+    load: () => import('./esphome.js'),
+    topics: [
+      '+/sensor/+/state',
+      '+/binary_sensor/+/state',
+      '+/text_sensor/+/state',
+      '+/switch/+/state',
+      '+/status',
+    ],
+  },
+  'things-stack': { load: () => import('./things-stack.js'), topics: ['v3/+/devices/+/up'] },
+  rtl_433: { load: () => import('./rtl-433.js'), topics: ['rtl_433/+/events'] },
+  senml: { load: () => import('./senml.js') },
+  influx: { load: () => import('./influx.js') },
+  nmea: { load: () => import('./nmea.js') },
+  owntracks: {
+    load: () => import('./owntracks.js'),
+    topics: ['owntracks/+/+', 'owntracks/+/+/event', 'owntracks/+/+/step'],
+  },
+} satisfies Record<string, Entry>;
+
+export type FormatName = keyof typeof table;
+export const formats: Readonly<Record<FormatName, Entry>> = table;
+export const FORMAT_NAMES = Object.keys(table) as [FormatName, ...FormatName[]];

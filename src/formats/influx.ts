@@ -1,0 +1,85 @@
+/** InfluxDB's line protocol: `measurement,tag=value field=value,field=value time`. */
+import { eachLine } from './each-line.js';
+import { reject, rejectOverLimit, type Context, type Decoded, type Format } from './format.js';
+import { excerpt } from './text.js';
+import { readTime } from './time.js';
+import { NUMBER } from './value.js';
+
+const FLOAT = new RegExp(`^${NUMBER}$`);
+const INTEGER = /^-?\d+[iu]$/;
+const TRUE = /^(?:t|T|true|True|TRUE)$/;
+const FALSE = /^(?:f|F|false|False|FALSE)$/;
+
+const malformed = (what: string) => reject('wrong shape', `it is not InfluxDB's line protocol: ${what}`);
+
+class Line {
+  readonly #text: string;
+  #at = 0;
+
+  constructor(text: string) {
+    this.#text = text;
+  }
+
+  /** The text up to the next of `ends` that has no backslash before it. */
+  until(ends: string, escapable = ', =\\'): string {
+    const text = this.#text;
+    let [taken, copied] = ['', this.#at];
+    for (; this.#at < text.length && !ends.includes(text[this.#at]!); this.#at++) {
+      if (text[this.#at] !== '\\' || !escapable.includes(text[this.#at + 1] ?? '\n')) continue;
+      taken += text.slice(copied, this.#at);
+      copied = ++this.#at;
+    }
+    return taken + text.slice(copied, this.#at);
+  }
+
+  skip(character: string): boolean {
+    if (this.#text[this.#at] !== character) return false;
+    this.#at++;
+    return true;
+  }
+
+  skipSpaces(): void {
+    while (this.skip(' '));
+  }
+
+  key(kind: string): string {
+    const key = this.until('=, ');
+    return key !== '' && this.skip('=') ? key : malformed(`expected a ${kind} as name=value`);
+  }
+
+  fieldValue(): unknown {
+    if (this.skip('"')) {
+      const text = this.until('"', '"\\');
+      return this.skip('"') ? text : malformed('a string has no closing quote');
+    }
+    const word = this.until(', ');
+    if (FLOAT.test(word) || INTEGER.test(word)) return parseFloat(word);
+    if (TRUE.test(word) || FALSE.test(word)) return TRUE.test(word);
+    return /^(?:-?nan|-?inf|ovf)$/i.test(word)
+      ? null
+      : malformed(`${excerpt(word)} is no number, boolean or quoted string`);
+  }
+}
+
+function decodeLine(text: string, { limits }: Context): Decoded {
+  if (text.startsWith('#')) return { dropped: 'comment' };
+  const line = new Line(text);
+  let device = line.until(', ') || malformed('it has no measurement');
+  while (line.skip(',')) {
+    const [tag, value] = [line.key('tag'), line.until(', ')];
+    if (tag === 'device') device = value;
+  }
+  line.skipSpaces();
+  const fields: [name: string, value: unknown][] = [];
+  do {
+    if (fields.push([line.key('field'), line.fieldValue()]) > limits.values)
+      rejectOverLimit('values', 'the line has too many fields', limits);
+  } while (line.skip(','));
+  line.skipSpaces();
+  const stamp = line.until('');
+  if (!/^(?:-?\d{1,19})?$/.test(stamp)) malformed(`${excerpt(stamp)} is no timestamp`);
+  const time = readTime(stamp);
+  return { samples: fields.map(([name, value]) => ({ device, name, value, time })) };
+}
+
+export const format: Format = { decode: (text, context) => eachLine(text, context, decodeLine) };

@@ -1,0 +1,117 @@
+/** JSON as small devices write it, within limits, and its nested keys as samples. */
+import { reject, rejectOverLimit, type Sample } from './format.js';
+import type { FormatLimits } from './limits.js';
+
+export type JsonObject = Readonly<Record<string, unknown>>;
+
+export const isObject = (value: unknown): value is JsonObject =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** Refuses a text that is too deep or too wide before any of it is built. */
+export function checkJsonSize(text: string, limits: FormatLimits): void {
+  if (text.length <= Math.min(limits.nesting, limits.values)) return;
+  let depth = 0;
+  let values = 0;
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') at = endOfString(text, at);
+    else if (character === '}' || character === ']') depth--;
+    else if (character === ',') values++;
+    else if (character === '{' || character === '[') {
+      values++;
+      if (++depth > limits.nesting) rejectOverLimit('nesting', 'the JSON is nested too deeply', limits);
+    }
+  }
+  if (values > limits.values) rejectOverLimit('values', 'the JSON has too many values', limits);
+}
+
+/** The index of the quote that closes the string at `start`, or the text's end. */
+function endOfString(text: string, start: number): number {
+  let at = start + 1;
+  while (at < text.length && text[at] !== '"') at += text[at] === '\\' ? 2 : 1;
+  return at;
+}
+
+const QUOTE_OR_NON_NUMBER = /"|-?\b(?:nan|infinity|inf|ovf)\b|\?/gi;
+
+/** A sketch that prints a failed float into its JSON writes `nan`, `inf`, `ovf` or `?`. */
+function withNulls(text: string): string {
+  let [mended, copied] = ['', 0];
+  QUOTE_OR_NON_NUMBER.lastIndex = 0;
+  for (let found; (found = QUOTE_OR_NON_NUMBER.exec(text));) {
+    if (found[0] === '"') QUOTE_OR_NON_NUMBER.lastIndex = endOfString(text, found.index) + 1;
+    else
+      [mended, copied] = [`${mended}${text.slice(copied, found.index)}null`, QUOTE_OR_NON_NUMBER.lastIndex];
+  }
+  return mended + text.slice(copied);
+}
+
+function tryParse(text: string): { value: unknown } | Error {
+  try {
+    return { value: JSON.parse(text) };
+  } catch (error) {
+    return error as Error;
+  }
+}
+
+/** The documents of a message: one, or one on each line. */
+export function parseJsonDocuments(text: string, limits: FormatLimits): unknown[] {
+  checkJsonSize(text, limits);
+  const strict = tryParse(text);
+  if ('value' in strict) return [strict.value];
+  const mended = withNulls(text);
+  const lenient = mended === text ? strict : tryParse(mended);
+  if ('value' in lenient) return [lenient.value];
+  const lines = /\}\s*\n\{/.test(mended) ? tryParse(`[${mended.replace(/\}\s*\n\{/g, '},{')}]`) : strict;
+  return 'value' in lines
+    ? (lines.value as unknown[])
+    : reject('bad JSON', `it is not JSON: ${strict.message}`);
+}
+
+/** For the formats whose messages are objects; `what` is the format's name for people. */
+export function parseJsonObjects(text: string, limits: FormatLimits, what: string): JsonObject[] {
+  const documents = parseJsonDocuments(text, limits).flat();
+  return documents.every(isObject)
+    ? documents
+    : reject('wrong shape', `${what} is a JSON object, and this is not`);
+}
+
+export interface Flattening extends Pick<Sample, 'device' | 'time'> {
+  /** Whether a key, at any depth, holds no reading. */
+  readonly skip?: (key: string, holder: JsonObject) => boolean;
+  /** By the innermost key. */
+  readonly unit?: (key: string, holder: JsonObject) => string | undefined;
+}
+
+/** Adds a sample for each leaf, named by its keys and indexes with `prefix` before them. */
+export function flatten(
+  object: JsonObject,
+  prefix: string,
+  how: Flattening,
+  samples: Sample[] = [],
+): Sample[] {
+  for (const key in object) {
+    if (how.skip?.(key, object)) continue;
+    addLeaves(object[key], prefix === '' ? key : `${prefix}_${key}`, how.unit?.(key, object), how, samples);
+  }
+  return samples;
+}
+
+function addLeaves(
+  value: unknown,
+  name: string,
+  unit: string | undefined,
+  how: Flattening,
+  samples: Sample[],
+): void {
+  if (isObject(value)) flatten(value, name, how, samples);
+  else if (Array.isArray(value))
+    value.forEach((item, index) => addLeaves(item, `${name}_${index}`, unit, how, samples));
+  else samples.push({ device: how.device, name, value, unit, time: how.time });
+}
+
+/** A table of units that no key, not even `constructor`, can read past. */
+export const unitTable = (keysByUnit: Readonly<Record<string, string>>): ReadonlyMap<string, string> =>
+  new Map(
+    Object.entries(keysByUnit).flatMap(([unit, keys]) => keys.split(' ').map((key) => [key, unit] as const)),
+  );

@@ -1,0 +1,25 @@
+/** Plain JSON: an object, an array of objects, an array of values, or one value. */
+import type { Context, Decoded, Format, Sample } from './format.js';
+import { flatten, isObject, parseJsonDocuments } from './json-text.js';
+import { readRecord } from './record.js';
+import { namedValues } from './rows.js';
+
+const AS_THEY_ARE = {};
+
+function samplesOf(document: unknown, context: Context): Sample[] {
+  if (isObject(document)) return readRecord(flatten(document, '', AS_THEY_ARE));
+  if (!Array.isArray(document)) return [{ name: context.columns?.[0] ?? '', value: document }];
+  if (document.some((item) => typeof item === 'object' && item !== null))
+    return document.flatMap((item) => samplesOf(item, context));
+  return namedValues(
+    document.map((value: unknown) => ({ value })),
+    context.columns,
+  );
+}
+
+export function decodeJson(text: string, context: Context): Decoded {
+  const documents = parseJsonDocuments(text, context.limits);
+  return { samples: samplesOf(documents.length === 1 ? documents[0] : documents, context) };
+}
+
+export const format: Format = { decode: decodeJson };

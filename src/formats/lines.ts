@@ -1,0 +1,97 @@
+/** Cuts a serial port's bytes into lines. */
+import { ReadlineParser } from '@serialport/parser-readline';
+
+const LF = 0x0a;
+
+/** Bytes that come this soon after opening were on the wire already, and may be the end of a line. */
+const SETTLING = 250;
+
+/** A wrong baud rate may never give a newline, so an unfinished line is looked at when it is this long. */
+const NOISE_CHECK = 256;
+
+export interface LineListener {
+  /** `bytes` has a character for each byte, and ends in LF. An `early` line may have lost its beginning. */
+  line(bytes: string, early: boolean, now: number): void;
+  /** A line passed the limit, or is plainly noise. The rest of it is skipped without a word. */
+  abandoned(why: 'long' | 'noise', beginning: string, now: number): void;
+}
+
+/** Whether a third of these bytes are what no text holds. */
+export function isNoise(bytes: Buffer): boolean {
+  return bytes.toString('utf8').replace(/[^\p{Cc}\ufffd]|\s/gu, '').length * 3 >= bytes.length;
+}
+
+// Latin-1 keeps every byte for the caller to judge; in object mode each `read` gives one line, and at once.
+const newParser = () =>
+  new ReadlineParser({ encoding: 'latin1', includeDelimiter: true, readableObjectMode: true });
+
+/** The length guard that ReadlineParser lacks: left alone, it keeps and copies a line of any length. */
+export class LineFramer {
+  readonly #listener: LineListener;
+  #parser = newParser();
+  /** Bytes of the unfinished line that the parser holds. */
+  #held = 0;
+  #skipping = false;
+  #openedAt: number | undefined;
+  #early = false;
+
+  constructor(listener: LineListener) {
+    this.#listener = listener;
+  }
+
+  opened(now: number): void {
+    this.#openedAt = now;
+  }
+
+  /** Forgets the unfinished line, and returns it. */
+  closed(): string {
+    const unfinished = this.#takeHeld();
+    this.#skipping = this.#early = false;
+    this.#openedAt = undefined;
+    return unfinished;
+  }
+
+  write(chunk: Buffer, now: number, limit: number): void {
+    if (chunk.length === 0) return;
+    if (this.#openedAt !== undefined) this.#early = now - this.#openedAt <= SETTLING;
+    this.#openedAt = undefined;
+    if (!this.#skipping && this.#held + chunk.length <= limit) return this.#pass(chunk, now);
+    for (let start = 0, end; start < chunk.length; start = end) {
+      end = chunk.indexOf(LF, start) + 1 || chunk.length;
+      const piece = chunk.subarray(start, end);
+      if (!this.#skipping && this.#held + piece.length > limit) this.#abandon('long', piece, now);
+      if (!this.#skipping) this.#pass(piece, now);
+      else if (piece.at(-1) === LF) this.#skipping = false;
+    }
+  }
+
+  #pass(chunk: Buffer, now: number): void {
+    const lastEnd = chunk.lastIndexOf(LF);
+    const before = lastEnd < 0 ? this.#held : 0;
+    this.#held = before + chunk.length - lastEnd - 1;
+    this.#parser.write(chunk);
+    for (let line; (line = this.#parser.read() as string | null) !== null;) {
+      const early = this.#early;
+      this.#early = false;
+      this.#listener.line(line, early, now);
+    }
+    const due = Math.floor(before / NOISE_CHECK) < Math.floor(this.#held / NOISE_CHECK);
+    if (due && isNoise(this.#parser.buffer.subarray(-NOISE_CHECK)))
+      this.#abandon('noise', Buffer.alloc(0), now);
+  }
+
+  #abandon(why: 'long' | 'noise', rest: Buffer, now: number): void {
+    const beginning = this.#takeHeld() + rest.toString('latin1', 0, NOISE_CHECK);
+    this.#skipping = true;
+    this.#early = false;
+    this.#listener.abandoned(why, beginning, now);
+  }
+
+  #takeHeld(): string {
+    if (this.#held === 0) return '';
+    const held = this.#parser.buffer.toString('latin1');
+    this.#parser = newParser();
+    this.#held = 0;
+    return held;
+  }
+}

@@ -1,0 +1,42 @@
+/** Turtle and its kin through N3.js, stopped as soon as a message passes a limit. */
+import { EventEmitter } from 'node:events';
+import { DataFactory, Parser } from 'n3';
+import { fromRdfjsQuad } from '../rdf/rdfjs.js';
+import type { Quad } from '../rdf/term.js';
+import { reject, Rejection, rejectOverLimit, type Context, type Decoded } from './format.js';
+import { format as jsonLd } from './json-ld.js';
+import { BASE_IRI, GROWTH } from './rdf-message.js';
+
+/** `syntax` is a media type for N3.js; without one it takes Turtle, TriG, N-Triples and N-Quads alike. */
+export function decodeN3(text: string, context: Context, syntax?: string): Decoded {
+  if (context.mediaType?.startsWith('application/ld+json')) return jsonLd.decode(text, context);
+  const { limits } = context;
+  const quads: Quad[] = [];
+  let [blanks, characters] = [0, 0];
+  const tooMany = () => rejectOverLimit('values', 'the message has too many triples', limits);
+  const factory = {
+    ...DataFactory,
+    blankNode: (label?: string) => (++blanks > 3 * limits.values ? tooMany() : DataFactory.blankNode(label)),
+    namedNode<Iri extends string>(value: Iri) {
+      characters += value.length;
+      if (characters > GROWTH * limits.message)
+        rejectOverLimit('message', 'its prefixes make the message too large', limits);
+      return DataFactory.namedNode(value);
+    },
+  };
+
+  // Given a string, N3.js lexes all of it before it parses; given a stream, it parses within each `emit`.
+  const stream = new EventEmitter();
+  try {
+    new Parser({ format: syntax, baseIRI: BASE_IRI, factory }).parse(stream, (error, quad) => {
+      if (error) throw error;
+      if (quad && quads.push(fromRdfjsQuad(quad)) > limits.values) tooMany();
+    });
+    stream.emit('data', `${text}\n`);
+    stream.emit('end');
+  } catch (error) {
+    if (error instanceof Rejection) throw error;
+    reject('bad RDF', `it is not ${syntax ? 'Turtle' : 'TriG'}: ${(error as Error).message.slice(0, 200)}`);
+  }
+  return { quads };
+}

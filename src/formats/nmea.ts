@@ -1,0 +1,113 @@
+/** NMEA 0183, from any talker: positions, transducers and a few marine instruments. */
+import { checkedBody, hasGoodChecksum } from './checksum.js';
+import { eachLine } from './each-line.js';
+import { reject, type Context, type Decoded, type Format, type Sample } from './format.js';
+import { calendarTime } from './time.js';
+
+const DAY = 86_400_000;
+/** The standard allows a sentence 82 characters; some makers take more. */
+const MOST_FIELDS = 256;
+
+/** The fields after the sentence's name; `undefined` where it says that it has nothing valid. */
+type Sentence = (fields: readonly string[], arrival: number) => Sample[] | undefined;
+
+/** `ddmm.mmmm` with its hemisphere. */
+function degrees(text = '', hemisphere = '', most: number): number | undefined {
+  const [, whole, minutes] = /^(\d{1,3})([0-5]\d(?:\.\d+)?)$/.exec(text) ?? [];
+  const size = Number(whole) + Number(minutes) / 60;
+  if (!(size <= most) || !/^[NSEW]$/.test(hemisphere)) return undefined;
+  return hemisphere === 'S' || hemisphere === 'W' ? -size : size;
+}
+
+function position([latitude, north, longitude, east]: readonly string[], time: number | undefined): Sample[] {
+  return [
+    { name: 'latitude', value: degrees(latitude, north, 90), unit: 'deg', time },
+    { name: 'longitude', value: degrees(longitude, east, 180), unit: 'deg', time },
+  ];
+}
+
+function datedTime(clock = '', date = ''): number | undefined {
+  const [, hour, minute, second, fraction] = /^(\d\d)(\d\d)(\d\d)(?:\.(\d*))?$/.exec(clock) ?? [];
+  const [, day, month, year] = /^(\d\d)(\d\d)(\d\d)$/.exec(date) ?? [];
+  if (hour === undefined || year === undefined) return undefined;
+  return calendarTime(
+    [+year + (+year < 80 ? 2000 : 1900), +month!, +day!],
+    [+hour, +minute!, +second!],
+    fraction,
+  );
+}
+
+/** A time of day with no date, on the day that puts it nearest to arrival. */
+function undatedTime(clock: string | undefined, arrival: number): number | undefined {
+  const time = datedTime(clock, '010100');
+  return time && time + Math.round((arrival - time) / DAY) * DAY;
+}
+
+/** By a transducer's type and its unit's letter. */
+const TRANSDUCER_UNITS = new Map(
+  Object.entries({
+    ...{ CC: 'Cel', CF: '[degF]', CK: 'K', PB: 'bar', PP: 'Pa', HP: '%', AD: 'deg', DM: 'm', FH: 'Hz' },
+    ...{ NN: 'N', RL: 'L/s', TR: '/min', UV: 'V', IA: 'A', VM: 'm3', VP: '%', EP: '%', LS: '[ppth]' },
+  }),
+);
+const WIND_UNITS = new Map(Object.entries({ N: '[kn_i]', M: 'm/s', K: 'km/h', S: '[mi_i]/h' }));
+
+const SENTENCES = new Map<string, Sentence>(
+  Object.entries<Sentence>({
+    RMC(fields) {
+      if (fields[1] !== 'A') return undefined;
+      const time = datedTime(fields[0], fields[8]);
+      return [
+        ...position(fields.slice(2), time),
+        { name: 'speed', value: fields[6], unit: '[kn_i]', time },
+        { name: 'course', value: fields[7], unit: 'deg', time },
+      ];
+    },
+    GGA(fields, arrival) {
+      if (!Number(fields[5])) return undefined;
+      const time = undatedTime(fields[0], arrival);
+      return [...position(fields.slice(1), time), { name: 'altitude', value: fields[8], unit: 'm', time }];
+    },
+    GLL: (fields, arrival) =>
+      fields[5] === 'A' ? position(fields, undatedTime(fields[4], arrival)) : undefined,
+    XDR(fields) {
+      const samples: Sample[] = [];
+      for (let at = 0; at + 2 < fields.length; at += 4) {
+        const [type, value, unit, name] = fields.slice(at, at + 4);
+        samples.push({
+          name: name || `${type}_${at / 4}`,
+          value,
+          unit: TRANSDUCER_UNITS.get(`${type}${unit}`),
+        });
+      }
+      return samples;
+    },
+    MWV([angle, reference, speed, unit = '', status]) {
+      if (status !== 'A') return undefined;
+      const wind = reference === 'T' ? 'true_wind' : 'wind';
+      return [
+        { name: `${wind}_angle`, value: angle, unit: 'deg' },
+        { name: `${wind}_speed`, value: speed, unit: WIND_UNITS.get(unit) },
+      ];
+    },
+    MTW: ([value]) => [{ name: 'water_temperature', value, unit: 'Cel' }],
+    DPT: ([value]) => [{ name: 'depth', value, unit: 'm' }],
+    HDT: ([value]) => [{ name: 'heading', value, unit: 'deg' }],
+  }),
+);
+
+function decodeLine(line: string, { arrival }: Context): Decoded {
+  if (!/^[$!]/.test(line)) reject('wrong shape', 'an NMEA sentence begins with "$", and this does not');
+  const body = checkedBody(line) ?? reject('bad checksum', "the sentence's checksum is wrong or missing");
+  const [name = '', ...fields] = body.split(',', MOST_FIELDS);
+  // A name that begins with P is a maker's own, whatever it ends in.
+  const sentence = name.startsWith('P') ? undefined : SENTENCES.get(name.slice(2));
+  if (!sentence) return { dropped: 'other sentence' };
+  const samples = sentence(fields, arrival);
+  return samples ? { samples } : { dropped: 'no fix' };
+}
+
+export const format: Format = {
+  decode: (text, context) => eachLine(text, context, decodeLine),
+  vouches: hasGoodChecksum,
+};

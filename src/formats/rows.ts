@@ -1,0 +1,110 @@
+/** Lines of values with no labels, which a header or `columns` names. */
+import { reject, rejectOverLimit, type Context, type Decoded, type Sample } from './format.js';
+import { readRecord } from './record.js';
+import { readTime } from './time.js';
+import { splitUnit, unitCode } from './units.js';
+import { isWords, NUMBER } from './value.js';
+
+export type Cell = Pick<Sample, 'value' | 'unit'>;
+
+const LEADING_NUMBER = new RegExp(`^${NUMBER}`);
+const DECIMAL_COMMA = /^[-+]?\d+,\d+$/;
+
+/** `21.5 °C` is a number with a unit; any other text is left for `readValue`. */
+export function readCell(text: string): Cell {
+  const number = LEADING_NUMBER.exec(text)?.[0];
+  if (number === undefined || number.length === text.length) return { value: text };
+  const unit = unitCode(text.slice(number.length).trim());
+  return unit === undefined ? { value: text } : { value: number, unit };
+}
+
+/** Refuses a row of the wrong length: after a lost newline, its values would land in the wrong columns. */
+export function namedValues(
+  cells: readonly Cell[],
+  names: readonly string[] | undefined,
+  namedBy = '`columns`',
+): Sample[] {
+  if (!names)
+    return cells.map((cell, index) => ({ name: cells.length > 1 ? `value_${index + 1}` : '', ...cell }));
+  if (cells.length !== names.length)
+    reject(
+      'wrong number of values',
+      `it has ${cells.length} values and ${namedBy} names ${names.length}; was a newline lost?`,
+    );
+  const fields = cells.map(({ value, unit }, index) => {
+    const column = splitUnit(names[index]!);
+    return { name: column.name, value, unit: unit ?? column.unit };
+  });
+  return readRecord(fields.filter(({ name }) => name !== ''));
+}
+
+function splitQuoted(line: string, separator: string): string[] {
+  const cells = [''];
+  let quoted = false;
+  for (let at = 0; at < line.length; at++) {
+    const character = line[at]!;
+    if (character === '"' && quoted && line[at + 1] === '"') cells[cells.length - 1] += line[at++]!;
+    else if (character === '"') quoted = !quoted;
+    else if (character === separator && !quoted) cells.push('');
+    else cells[cells.length - 1] += character;
+  }
+  return cells;
+}
+
+function splitCells(line: string, { limits }: Context): string[] {
+  const quoted = line.includes('"');
+  const outside = quoted ? line.replace(/"[^"]*"/g, '') : line;
+  // A comma comes last, since beside any of the others it is a decimal mark.
+  const separator = [';', '\t', '|', ','].find((candidate) => outside.includes(candidate));
+  const tidy = separator === '\t' ? line.replace(/,\t/g, '\t') : line;
+  if (separator && outside.split(separator, limits.values + 1).length > limits.values)
+    rejectOverLimit('values', 'the row has too many values', limits);
+  const cells = quoted ? splitQuoted(tidy, separator ?? ',') : tidy.split(separator ?? ',');
+  return cells
+    .map((cell) => cell.trim())
+    .map((cell) => (DECIMAL_COMMA.test(cell) ? cell.replace(',', '.') : cell));
+}
+
+const isText = ({ value }: Cell) => isWords(value) && readTime(value) === undefined;
+const isSentence = (cell: string) => /[.!:]$/.test(cell) || cell.split(' ', 5).length > 4;
+
+/** With `strict`, the line is known to be CSV, and is never taken for a banner. */
+export function decodeRow(line: string, context: Context, strict: boolean): Decoded {
+  const { memory, columns } = context;
+  const names = columns ?? memory.header;
+  let texts = splitCells(line, context);
+  if (texts.length === 1 && texts[0]!.includes(' ') && !strict)
+    texts = spacedNumbers(texts[0]!, context) ?? texts;
+  // Many sketches print a separator after every value, the last too.
+  if (texts.length > 1 && texts.at(-1) === '' && texts.length !== names?.length) texts.pop();
+  const cells = texts.map(readCell);
+
+  const words = cells.filter(isText).length;
+  if (words > 0 && words === texts.filter(Boolean).length) {
+    const sameShape = memory.confirmed && texts.length === names?.length;
+    const isData = strict && sameShape && texts.join() !== names?.join();
+    // Words in the midst of rows are more often "Error, retrying" than a new header.
+    const isProse = texts.length === 1 || texts.some(isSentence) || (memory.confirmed && line.includes(', '));
+    if (!strict && isProse) return { dropped: 'words' };
+    if (!isData) {
+      if (texts.length > context.limits.properties)
+        rejectOverLimit('properties', 'the header has too many names', context.limits);
+      if (texts.some((name) => name.length > context.limits.name))
+        rejectOverLimit('name', 'a name in the header is too long', context.limits);
+      [memory.header, memory.confirmed] = [texts, false];
+      return { dropped: 'header' };
+    }
+  }
+  if (words > 0 && !strict && texts.length !== names?.length) return { dropped: 'words' };
+  // Until rows have confirmed it, a header may be a banner, or left from the sketch that ran before.
+  const doubtful = !columns && !memory.confirmed && !strict && cells.length === 1;
+  const samples = namedValues(cells, doubtful ? undefined : names, columns ? '`columns`' : 'the header');
+  memory.confirmed = !doubtful;
+  return { samples };
+}
+
+/** `512 21.5`, as the Arduino plotter takes it. */
+function spacedNumbers(line: string, { limits }: Context): string[] | undefined {
+  const words = line.split(/ +/, limits.values + 1);
+  return words.some((word) => isText(readCell(word))) ? undefined : words;
+}

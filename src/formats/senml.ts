@@ -1,0 +1,92 @@
+/** SenML in JSON, RFC 8428, with the secondary units of RFC 8798. */
+import { reject, type Context, type Decoded, type Format, type Sample } from './format.js';
+import { parseJsonObjects, unitTable, type JsonObject } from './json-text.js';
+import { excerpt } from './text.js';
+import { epochTime } from './time.js';
+
+/** The units that SenML spells otherwise than UCUM. */
+const UNITS = unitTable({
+  '%': '%RH %EL /100',
+  deg: 'lat lon',
+  '1': '/',
+  s: 'EL',
+  '{count}': 'count beats',
+  '/s': '1/s',
+  '/min': '1/min beat/min',
+  '/h': '1/h',
+  'dB[W]': 'dBW',
+  'dB[mW]': 'dBm',
+  'B[SPL]': 'Bspl',
+  '[pH]': 'pH',
+  '[ppm]': 'ppm',
+  '[ppth]': '/1000',
+  'W.h': 'Wh',
+  'kW.h': 'kWh',
+  'V.A': 'VA',
+  'kV.A': 'kVA',
+  'V.A{reactive}': 'var',
+  'A.h': 'Ah',
+  By: 'B',
+  'By/s': 'B/s',
+  KiBy: 'KiB',
+});
+
+/** A smaller time counts from now. */
+const FIRST_ABSOLUTE_TIME = 2 ** 28;
+/** Version 10 is RFC 8428; 26 adds the secondary units. */
+const isKnownVersion = (version: number) => version <= 10 || version === 26;
+
+const TYPES = new Map([
+  ...['bn', 'bu', 'n', 'u', 'vs', 'vd'].map((label) => [label, 'string'] as const),
+  ...['bt', 'bv', 'bs', 'bver', 'v', 's', 't', 'ut'].map((label) => [label, 'number'] as const),
+  ['vb', 'boolean'] as const,
+]);
+
+type SenmlRecord = { [Label in 'bn' | 'bu' | 'n' | 'u' | 'vs']?: string } & {
+  [Label in 'bt' | 'bv' | 'bs' | 'bver' | 'v' | 's' | 't']?: number;
+} & { vb?: boolean };
+
+function checked(record: JsonObject): SenmlRecord {
+  for (const [label, value] of Object.entries(record)) {
+    if (label.endsWith('_'))
+      reject('wrong shape', `the SenML label ${excerpt(label)} must be understood, and is not`);
+    const type = TYPES.get(label);
+    if (type && value !== null && typeof value !== type)
+      reject('wrong shape', `the SenML label "${label}" takes a ${type}`);
+  }
+  const { bver } = record as SenmlRecord;
+  if (bver && !isKnownVersion(bver)) reject('wrong shape', `SenML version ${bver} is newer than this reader`);
+  return record;
+}
+
+// A sum of decimals is only as exact as they were.
+const added = (base: number, value: number) => (base === 0 ? value : Number((base + value).toPrecision(15)));
+
+function decode(text: string, { limits, arrival }: Context): Decoded {
+  const records = parseJsonObjects(text, limits, 'a SenML record').map(checked);
+  // Records with no name of their own, as in the RFC's example of a moving sensor, differ only in their units.
+  const byUnit = new Set(records.filter(({ n }) => !n).map(({ u }) => u)).size > 1;
+  const samples: Sample[] = [];
+  let [device, bt, bv, bs, bu] = ['', 0, 0, 0, ''];
+  for (const record of records) {
+    if (typeof record.bn === 'string') device = record.bn.replace(/[:/._-]$/, '');
+    [bt, bv, bs, bu] = [record.bt ?? bt, record.bv ?? bv, record.bs ?? bs, record.bu ?? bu];
+    const seconds = bt + (record.t ?? 0);
+    const time =
+      seconds >= FIRST_ABSOLUTE_TIME
+        ? epochTime(seconds)
+        : seconds === 0
+          ? undefined
+          : Math.round(arrival + seconds * 1000);
+    const written = record.u ?? bu;
+    const name = record.n || (byUnit ? written : '');
+    const value = typeof record.v === 'number' ? added(bv, record.v) : (record.vb ?? record.vs ?? record.v);
+    const unit = typeof value === 'number' && written ? (UNITS.get(written) ?? written) : undefined;
+    if (value !== undefined) samples.push({ device, name, value, unit, time });
+    if (typeof record.s === 'number')
+      samples.push({ device, name: `${name}_sum`, value: added(bs, record.s), time });
+  }
+  return { samples };
+}
+
+export const format: Format = { decode };

@@ -1,0 +1,107 @@
+/** Dates and times as people and spreadsheets spell them. */
+import type { CarriedTime } from '../format.js';
+import { calendarTime, inZone, readTime } from '../time.js';
+
+export const DATE_ORDERS = ['dmy', 'mdy', 'ymd'] as const;
+export type DateOrder = (typeof DATE_ORDERS)[number];
+
+const DAY = 86_400_000;
+const LONGEST = 64;
+
+const CLOCK = String.raw`(\d\d?)[:.h](\d\d?)(?:[:.](\d\d?)(?:[.,:](\d+))?)?\s?(?:([ap])\.?m\.?)?`;
+const ZONE = String.raw`(Z|(?:UTC|GMT)(?:[+-]\d\d?(?::?\d\d)?)?|[+-]\d\d(?::?\d\d)?)`;
+const TIME_OF_DAY = new RegExp(String.raw`^(?:T|_|-|,? (?:at |- )?)?${CLOCK} ?${ZONE}?$`, 'i');
+
+const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? /i;
+const FIGURES = /^(\d{4}|\d\d?)([-/.]|[年]) ?(\d\d?)(?:\2|月) ?(\d{4}|\d\d?)[日.]?(?!\d)/;
+const DAY_THEN_NAME = /^(\d{4}|\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?(\p{L}{3,9})\.?,?[-/ ]?(\d{4}|\d\d)(?![\d:])/u;
+const NAME_THEN_DAY = /^(\p{L}{3,9})\.?[-/ ](\d\d?)(?:st|nd|rd|th)?,?[-/ ](\d{4}|\d\d)(?![\d:])/u;
+/** What `date` and C's `ctime` print: the year comes last. */
+const YEAR_LAST = /^(\p{L}{3} \d\d?) (\d\d:\d\d:\d\d(?: UTC| GMT)?) (\d{4})$/u;
+const COMPACT = /^((?:19|20)\d\d)(\d\d)(\d\d)(?:[T_ -]?(\d\d):?(\d\d):?(\d\d)?(Z|[+-]\d{4})?)?$/;
+
+// English, then German, French, Spanish, Italian and Dutch where they differ.
+const MONTHS = [
+  /^(?:jan|jän|ene|gen)/,
+  /^(?:feb|fév)/,
+  /^(?:mar|mär|mrz|mrt|maa)/,
+  /^(?:apr|avr|abr)/,
+  /^(?:may|mai|mag|mei)/,
+  /^(?:jun|juin|giu)/,
+  /^(?:jul|juil|lug)/,
+  /^(?:aug|aoû|ago)/,
+  /^(?:sep|set)/,
+  /^(?:oct|okt|ott)/,
+  /^nov/,
+  /^(?:dec|dez|déc|dic)/,
+];
+const monthNamed = (name: string) => MONTHS.findIndex((month) => month.test(name.toLowerCase())) + 1;
+
+/** A date whose figures are in year, month, day order, unless it is `open`: then they are as written. */
+export interface WrittenDate {
+  readonly figures: readonly [number, number, number];
+  readonly open?: 'dots' | 'other';
+  /** What follows the date. */
+  readonly rest: string;
+}
+
+export function writtenDate(cell: string): WrittenDate | undefined {
+  if (cell.length > LONGEST) return undefined;
+  const text = cell.replace(/\s+/g, ' ').replace(WEEKDAY, '').replace(YEAR_LAST, '$1 $3 $2');
+  const compact = COMPACT.exec(text);
+  if (compact) {
+    const [, year, month, day, hour, minute, second = '00', zone = ''] = compact;
+    return { figures: [+year!, +month!, +day!], rest: hour ? `${hour}:${minute}:${second}${zone}` : '' };
+  }
+  const parts = FIGURES.exec(text) ?? DAY_THEN_NAME.exec(text) ?? NAME_THEN_DAY.exec(text);
+  if (!parts) return undefined;
+  const rest = text.slice(parts[0].length);
+  if (rest !== '' && !TIME_OF_DAY.test(rest)) return undefined;
+  const [, first = '', second = '', third = '', fourth] = parts;
+  if (fourth !== undefined) {
+    const open = first.length === 4 ? undefined : second === '.' ? 'dots' : 'other';
+    return open && fourth.length === 1 ? undefined : { figures: [+first, +third, +fourth], open, rest };
+  }
+  const [month, day] = /^\d/.test(first) ? [monthNamed(second), first] : [monthNamed(first), second];
+  if (month === 0) return undefined;
+  return { figures: day.length === 4 ? [+day, month, +third] : [+third, month, +day], rest };
+}
+
+export const isTimeOfDay = (cell: string) =>
+  cell.length <= LONGEST && cell.includes(':') && TIME_OF_DAY.test(cell.replace(/\s/g, ' '));
+
+/** Seconds since 1970, or their thousandths and so on, from 2001 to 2100. */
+export const isEpoch = (cell: string) =>
+  /^[1-3]\d{9}(?:\d{3}){0,3}(?:[.,]\d+)?$/.test(cell) || /^[1-3][.,]\d+e\+?(?:0?9|12)$/i.test(cell);
+
+/** A spreadsheet's count of days since 1899, from 1982 to 2064. */
+export const isSerial = (cell: string) => /^[3-5]\d{4}(?:[.,]\d+)?$/.test(cell);
+
+/** `clock` is the time of day where that has a column of its own. */
+export function readMoment(cell: string, clock: string, order: DateOrder): CarriedTime | undefined {
+  if (clock === '' && cell.length > 10 && cell[4] === '-') {
+    const iso = readTime(cell);
+    if (iso !== undefined) return iso;
+  }
+  const date = writtenDate(cell);
+  if (!date) {
+    const number = Number(cell.replace(',', '.'));
+    if (isEpoch(cell)) return readTime(/^\d+$/.test(cell) ? cell : number);
+    if (!isSerial(cell)) return undefined;
+    // Spreadsheets save too few digits for fractions of a second.
+    const local = Date.UTC(1899, 11, 30) + Math.round((number * DAY) / 1000) * 1000;
+    return clock === '' ? { local } : readMoment(new Date(local).toISOString().slice(0, 10), clock, order);
+  }
+
+  const [a, b, c] = date.figures;
+  const [year, month, day] =
+    !date.open || order === 'ymd' ? [a, b, c] : order === 'dmy' ? [c, b, a] : [c, a, b];
+  const rest = clock === '' ? date.rest : clock.replace(/\s/g, ' ');
+  const parts = rest === '' ? [] : rest.length > LONGEST ? null : TIME_OF_DAY.exec(rest);
+  if (!parts) return undefined;
+  const [, hour = 0, minute = 0, second = 0, fraction, half, zone] = parts;
+  const hours = half === undefined ? +hour : (+hour % 12) + (half.toLowerCase() === 'p' ? 12 : 0);
+  const fullYear = year >= 100 ? year : year + (year < 70 ? 2000 : 1900);
+  const local = calendarTime([fullYear, month, day], [hours, +minute, +second], fraction);
+  return local === undefined ? undefined : inZone(local, zone);
+}

@@ -1,0 +1,224 @@
+/** Finds a table in the head of its file: the separator, the header under any title, and the time column. */
+import { Problem } from '../../model/problem.js';
+import { normaliseName } from '../../model/reading.js';
+import { didYouMean } from '../../model/suggestion.js';
+import { excerpt } from '../text.js';
+import { splitUnit } from '../units.js';
+import { isWords } from '../value.js';
+import { columnsOf, isTimeName, unitIn, type Columns, type TimeColumns } from './columns.js';
+import { isEpoch, isSerial, isTimeOfDay, writtenDate } from './dates.js';
+import type { Line, TableFile } from './table-file.js';
+
+export interface Layout {
+  readonly separator: string;
+  /** The line of the first row of data. */
+  readonly start: number;
+  /** One for each cell of a row. */
+  readonly names: readonly string[];
+  readonly columns: Columns;
+  /** The rows of data in the file's head. */
+  readonly sample: readonly Line[];
+}
+
+// A comma comes after those beside which it would be a decimal mark.
+const SEPARATORS = [';', '\t', '|', ',', ' '];
+const HEAD_ROWS = 200;
+/** Names, units and a logger's remarks on each column. */
+const HEADER_ROWS = 4;
+
+type TimeTest = (cell: string) => boolean;
+const isDateOrEpoch: TimeTest = (cell) => writtenDate(cell) !== undefined || isEpoch(cell);
+const isAnyTime: TimeTest = (cell) => isDateOrEpoch(cell) || isSerial(cell);
+
+export const isBlank = ({ cells }: Line) => cells.every((cell) => cell === '');
+export const tidied = ({ number, cells }: Line): Line => ({
+  number,
+  cells: cells.map((cell) => cell.replaceAll('\0', '').trim()),
+});
+
+const filled = ({ cells }: Line) => cells.filter((cell) => cell !== '');
+
+/** Rows with a time and something beside it, and the rows that stand just above them. */
+interface Block {
+  readonly above: readonly Line[];
+  readonly rows: Line[];
+}
+
+function blocksOf(lines: readonly Line[], isTime: TimeTest): Block[] {
+  const blocks: Block[] = [];
+  let above: Line[] = [];
+  for (const line of lines) {
+    const isRow = line.cells.length > 1 && line.cells.some(isTime) && !/^#\D/.test(line.cells[0]!);
+    if (!isRow) above.push(line);
+    else if (blocks.length > 0 && !above.some(isHeading)) blocks.at(-1)!.rows.push(line);
+    else
+      blocks.push({ above: above.filter((row) => row.cells.length > 1).slice(-HEADER_ROWS), rows: [line] });
+    if (isRow) above = [];
+  }
+  return blocks;
+}
+
+const isHeading = (line: Line) =>
+  line.cells.length > 1 && filled(line).filter(isWords).length * 2 >= filled(line).length;
+
+function isUnits(line: Line): boolean {
+  const cells = filled(line).filter((cell) => !isTimeName(cell));
+  return cells.length > 0 && cells.filter(unitIn).length * 2 >= cells.length;
+}
+
+function headerOf({ above }: Block): { names: Line | undefined; units: Line | undefined } {
+  const candidates = above.filter(
+    (line, index) =>
+      isHeading(line) && (index === 0 || !isUnits(line) || !above[index - 1]!.cells.some(isTimeName)),
+  );
+  const names = candidates.findLast(({ cells }) => cells.some(isTimeName)) ?? candidates.at(-1);
+  return { names, units: names && above.slice(above.indexOf(names) + 1).find(isUnits) };
+}
+
+/** Details above a table can hold a date too; the table is the first block headed by a time, else the longest. */
+function mainBlock(blocks: readonly Block[], isTime: TimeTest): Block | undefined {
+  const headedByTime = (block: Block) => {
+    const { cells } = block.rows[0]!;
+    const at = headerOf(block).names?.cells.findIndex(isTimeName) ?? -1;
+    return at >= 0 && (isTime(cells[at] ?? '') || (block.rows.length > 1 && isTime(cells[at + 1] ?? '')));
+  };
+  // A number is a spreadsheet's date only under a name that says so.
+  if (isTime === isAnyTime) return blocks.find(headedByTime);
+  return blocks.find(headedByTime) ?? blocks.toSorted((a, b) => a.rows.length - b.rows.length).at(-1);
+}
+
+export function findLayout(file: TableFile, timeColumn: string | undefined): Layout | undefined {
+  const declared = /^"?sep=(.)"?\s*[\r\n]/i.exec(file.head)?.[1];
+  const readings = (declared ? [declared] : SEPARATORS).map((separator) => ({
+    separator,
+    lines: file
+      .headLines(separator)
+      .slice(0, HEAD_ROWS)
+      .map(tidied)
+      .filter((line) => !isBlank(line)),
+  }));
+  for (const isTime of [isDateOrEpoch, isAnyTime]) {
+    const found = readings.flatMap(({ separator, lines }) => {
+      const blocks = blocksOf(lines, isTime);
+      const block = mainBlock(blocks, isTime) ?? (timeColumn && isTime === isAnyTime ? blocks[0] : undefined);
+      // Spaces also stand within cells, so they separate only where nothing else does.
+      const isWithinCells =
+        separator === ' ' && block?.rows.every(({ cells }) => /[;\t|]|,\D|:\d\d,/.test(cells.join(' ')));
+      return block && !isWithinCells
+        ? { separator, block, rows: separator === ' ' ? 0 : blocks.flatMap(({ rows }) => rows).length }
+        : [];
+    });
+    const [best] = found.toSorted((a, b) => b.rows - a.rows);
+    if (best) return layoutOf(file, best.separator, best.block, timeColumn);
+  }
+
+  const { lines } = readings.at(-1)!;
+  if (lines.length === 0 || (lines.length === 1 && lines[0]!.cells.some(isTimeName))) return undefined;
+  throw new Problem(
+    `no column holds a date, such as 2026-03-10 12:00:00, 10/03/2026 12:00 or 1773144000` +
+      (lines.length > 1 ? `; line ${lines[1]!.number} is ${excerpt(lines[1]!.cells.join(' '))}` : '') +
+      ". If one holds a spreadsheet's day numbers, name it with --time-column",
+    { file: file.path, line: lines[0]!.number, column: 1 },
+  );
+}
+
+function layoutOf(file: TableFile, separator: string, block: Block, timeColumn: string | undefined): Layout {
+  const { rows } = block;
+  const header = headerOf(block);
+  const first = rows[0]!;
+  const fail = (reason: string, line = header.names ?? first): never => {
+    throw new Problem(reason, { file: file.path, line: line.number, column: 1 });
+  };
+  let names = header.names?.cells.map((cell, index) =>
+    index === 0 ? cell.replace(/^#\s+|^#(?=\w)/, '') : cell,
+  );
+  let units = header.units?.cells ?? [];
+  const width = names?.length ?? 0;
+  const hasExtraCell =
+    rows.every(({ cells }) => cells.length > width) && rows.some(({ cells }) => cells[width] !== '');
+  if (names && hasExtraCell) {
+    const at = Math.max(0, names.findIndex(isTimeName));
+    const isSplitTime = separator === ' ' && isTimeOfDay(first.cells[at + 1] ?? '');
+    if (
+      first.cells.length > width + 1 ||
+      (!isSplitTime && isAnyTime(first.cells[at]!) && !isAnyTime(first.cells[at + 1]!))
+    )
+      fail(
+        `the rows have ${first.cells.length} cells and the header ${width}; if numbers have decimal commas, save the table with ";" between cells`,
+        first,
+      );
+    // As R writes a table, its rows begin with a label that the header has no name for.
+    [names, units] = [
+      names.toSpliced(isSplitTime ? at + 1 : 0, 0, ''),
+      units.toSpliced(isSplitTime ? at + 1 : 0, 0, ''),
+    ];
+  }
+
+  const time = timeColumnsOf(names ?? [], rows, timeColumn, fail);
+  if (!names) {
+    const values = first.cells.flatMap((_, index) =>
+      index === time.date || index === time.clock ? [] : index,
+    );
+    names = first.cells.map((_, index) =>
+      values.length === 1 ? 'value' : `value_${values.indexOf(index) + 1}`,
+    );
+  }
+  return { separator, start: first.number, names, columns: columnsOf(names, units, time), sample: rows };
+}
+
+function timeColumnsOf(
+  names: readonly string[],
+  rows: readonly Line[],
+  wanted: string | undefined,
+  fail: (reason: string) => never,
+): TimeColumns {
+  const indexes = [...rows[0]!.cells.keys()];
+  const holding = (test: TimeTest) =>
+    indexes.filter((index) => rows.filter(({ cells }) => test(cells[index] ?? '')).length * 2 > rows.length);
+  const named = (index: number) => isTimeName(names[index] ?? '');
+  const clocks = holding(isTimeOfDay);
+
+  let candidates: number[];
+  if (wanted === undefined) {
+    const dates = holding((cell) => writtenDate(cell) !== undefined);
+    const withClocks = holding((cell) => Boolean(writtenDate(cell)?.rest));
+    candidates = [
+      ...withClocks.filter(named),
+      ...(clocks.length > 0 ? dates : []),
+      ...holding(isEpoch).filter(named),
+      ...withClocks,
+      ...dates,
+      ...holding(isAnyTime).filter(named),
+      ...holding(isEpoch),
+    ];
+  } else {
+    const key = normaliseName(wanted);
+    const byName = names.findIndex(
+      (name) => normaliseName(name) === key || normaliseName(splitUnit(name).name) === key,
+    );
+    const index = byName < 0 && /^\d+$/.test(wanted) ? Number(wanted) - 1 : byName;
+    if (!indexes.includes(index))
+      fail(
+        `--time-column: there is no column ${excerpt(wanted)}${didYouMean(wanted, names) || `; there are ${names.join(', ')}`}`,
+      );
+    candidates = holding(isAnyTime).filter(
+      (other) => other === index || (clocks.includes(index) && holding(isDateOrEpoch).includes(other)),
+    );
+    if (candidates.length === 0)
+      fail(`--time-column: ${excerpt(wanted)} holds ${excerpt(rows[0]!.cells[index]!)}, which is no date`);
+    if (clocks.includes(index)) return { date: candidates[0]!, clock: index };
+  }
+
+  const date = candidates[0] ?? fail('no one column holds the dates; name it with --time-column');
+  // A spreadsheet may show a date that has no time of its own with 00:00 after it.
+  const isDateAlone = rows.every(({ cells }) => {
+    const cell = cells[date] ?? '';
+    return isSerial(cell)
+      ? !/[.,]/.test(cell)
+      : !isEpoch(cell) && !/[1-9]/.test(writtenDate(cell)?.rest ?? '');
+  });
+  return {
+    date,
+    clock: isDateAlone ? (clocks.find(named) ?? clocks.find((index) => index === date + 1)) : undefined,
+  };
+}

@@ -1,0 +1,159 @@
+/** Turns a table's lines into timed samples, in the order that they are given. */
+import { Problem } from '../../model/problem.js';
+import { normaliseName } from '../../model/reading.js';
+import type { CarriedTime, Remark, Sample } from '../format.js';
+import { excerpt } from '../text.js';
+import { inZone } from '../time.js';
+import type { TimeZone } from '../time-zone.js';
+import { unitCode } from '../units.js';
+import { columnsOf, type Columns } from './columns.js';
+import { readMoment, type DateOrder } from './dates.js';
+import { isBlank, tidied, type Layout } from './layout.js';
+import { readTableCell, type DecimalMark } from './numbers.js';
+import type { Line } from './table-file.js';
+
+export interface TableRow {
+  /** Its own time; for a row with none that can be read, that of the row before. */
+  readonly time: number;
+  readonly line: number;
+  readonly message:
+    | { readonly samples: Sample[]; readonly device: string; readonly stored: boolean }
+    | { readonly fault: Remark; readonly device: string };
+}
+
+export interface Conventions {
+  readonly path: string;
+  readonly device: string;
+  readonly zone: TimeZone;
+  readonly dateOrder: DateOrder;
+  readonly decimal: DecimalMark | undefined;
+}
+
+const HOUR = 3_600_000;
+const EXPORT_HEADER = 'time,device,property,value,unit';
+
+/** `export` puts an apostrophe before text that a spreadsheet would run as a formula. */
+const unguarded = (cell = '') => (/^'[-=+@\t\r']/.test(cell) ? cell.slice(1) : cell);
+
+export class RowReader {
+  /** Whether `export` wrote the table: its cells are then exact, and its readings calibrated. */
+  readonly isExport: boolean;
+  readonly #layout: Layout;
+  readonly #conventions: Conventions;
+  #columns: Columns;
+  #time: number | undefined;
+  #step = 0;
+
+  constructor(layout: Layout, conventions: Conventions) {
+    this.#layout = layout;
+    this.#conventions = conventions;
+    this.#columns = layout.columns;
+    this.isExport = layout.names.join() === EXPORT_HEADER;
+  }
+
+  momentOf({ cells }: Line): CarriedTime | undefined {
+    const { date, clock, zone } = this.#columns;
+    if (clock !== undefined && !cells[clock]) return undefined;
+    const moment = readMoment(
+      cells[date] ?? '',
+      clock === undefined ? '' : cells[clock]!,
+      this.#conventions.dateOrder,
+    );
+    return typeof moment === 'object' ? inZone(moment.local, zone) : moment;
+  }
+
+  /** `undefined` for a line that is no row: a blank, a comment or a header. */
+  read(raw: Line): TableRow | undefined {
+    if (raw.number < this.#layout.start) return undefined;
+    const line = this.isExport && this.#layout.separator === ',' ? raw : tidied(raw);
+    if (isBlank(line)) return undefined;
+    const { cells } = line;
+    const moment = this.momentOf(line);
+    if (moment === undefined) {
+      if (this.#isHeader(line) || /^(?:#|\/\/)/.test(cells[0]!) || cells.join('').trim() === '')
+        return undefined;
+      const written = [cells[this.#columns.date], cells[this.#columns.clock ?? -1]].join(' ').trim();
+      return this.#faulty(line, 'no time', `${excerpt(written)} is no date and time`);
+    }
+    const time = this.#instant(moment);
+    const { count, device, long, properties } = this.#columns;
+    if (cells.length > count && cells.slice(count).some(Boolean))
+      return this.#faulty(
+        line,
+        'wrong number of values',
+        `the row has ${cells.length} cells and the header ${count}`,
+      );
+
+    const samples: Sample[] = properties.map(({ index, name, unit }) => {
+      const cell = this.#cell(line, index);
+      return { name, value: cell.value, unit: cell.unit ?? unit, time };
+    });
+    if (long) {
+      const cell =
+        this.isExport && this.#conventions.decimal !== 'comma'
+          ? { value: unguarded(cells[long.value]) }
+          : this.#cell(line, long.value);
+      const written = unguarded(cells[long.unit ?? -1]);
+      const unit = (!this.isExport && unitCode(written)) || written || cell.unit;
+      samples.push({ name: unguarded(cells[long.property]), value: cell.value, unit, time });
+    }
+    const message = {
+      samples,
+      device: unguarded(cells[device ?? -1]) || this.#conventions.device,
+      stored: this.isExport,
+    };
+    return { time, line: line.number, message };
+  }
+
+  #cell({ number, cells }: Line, index: number): Pick<Sample, 'value' | 'unit'> {
+    const text = cells[index] ?? '';
+    const cell = readTableCell(text, this.#conventions.decimal);
+    if (cell) return cell;
+    const at = { file: this.#conventions.path, line: number, column: 1 };
+    throw new Problem(
+      `the comma in ${excerpt(text)} may mark decimals or thousands; say --decimal comma or --decimal point`,
+      at,
+    );
+  }
+
+  /** Rows go forward, so in the hour that autumn repeats, a time that would go back is the second one. */
+  #instant(moment: CarriedTime): number {
+    const last = this.#time ?? -Infinity;
+    let time = moment;
+    if (typeof time !== 'number') {
+      const [first, second] = this.#conventions.zone.instants(time.local);
+      const isNextHour =
+        first === last && this.#step === HOUR && this.#columns.device === undefined && !this.#columns.long;
+      time = (first < last && last - first < 2 * HOUR) || isNextHour ? second : first;
+    }
+    if (time !== last) this.#step = time - last;
+    return (this.#time = time);
+  }
+
+  /** A logger writes its header again at each start, and perhaps with other columns. */
+  #isHeader({ cells }: Line): boolean {
+    const { names, columns } = this.#layout;
+    const keys = cells.map(normaliseName);
+    const [date, clock] = [columns.date, columns.clock].map((index) =>
+      keys.indexOf(normaliseName(names[index ?? -1] ?? '') || '?'),
+    );
+    if (date! < 0) return false;
+    const same = keys.join('') === names.map(normaliseName).join('');
+    this.#columns = same
+      ? columns
+      : columnsOf(cells, [], { date: date!, clock: clock! < 0 ? undefined : clock });
+    return true;
+  }
+
+  #faulty({ number }: Line, reason: string, what: string): TableRow {
+    const { path, device } = this.#conventions;
+    const detail = `${path}:${number}: ${what}`;
+    if (this.#time === undefined)
+      throw new Problem(`${what}; see --date-order and --time-column`, {
+        file: path,
+        line: number,
+        column: 1,
+      });
+    return { time: this.#time, line: number, message: { fault: { reason, detail }, device } };
+  }
+}

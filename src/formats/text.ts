@@ -1,0 +1,47 @@
+/** A message's bytes as text. */
+import { isUtf8 } from 'node:buffer';
+import { reject } from './format.js';
+
+const PLAIN = /^[ -~\t\r\n]*$/;
+// eslint-disable-next-line no-control-regex
+const CONTROL = /[\0-\x08\x0b\x0c\x0e-\x1f\x7f]/;
+// Sketches print °, ², ³ and µ as one Latin-1 byte, and º for a degree sign.
+const PLAIN_WITH_SIGNS = /^[ -~\t\r\n\0°²³µº]*$/;
+
+export const WRONG_BAUD = {
+  reason: 'not text',
+  detail:
+    'these bytes are not text; the likely cause is a wrong baud rate: set `baud` to what the device uses',
+};
+
+/** C strings are often sent with their terminator, and a board's reset can put one before a line. */
+function trimmed(text: string): string {
+  let [start, end] = [0, text.length];
+  while (start < end && text.charCodeAt(start) <= 32 && /[\0\s]/.test(text[start]!)) start++;
+  while (end > start && text.charCodeAt(end - 1) === 0) end--;
+  return text.slice(start, end).trim();
+}
+
+function decoded(bytes: Buffer): string | undefined {
+  if (isUtf8(bytes)) return bytes.toString();
+  const latin1 = bytes.toString('latin1');
+  return PLAIN_WITH_SIGNS.test(latin1) ? latin1 : undefined;
+}
+
+export function payloadText(payload: Buffer | string): string {
+  const text = typeof payload === 'string' ? payload : decoded(payload);
+  return trimmed(text ?? reject('not text', 'the message is not UTF-8 text'));
+}
+
+/** `bytes` has a character for each byte. Terminal colours are left out. */
+export function lineText(bytes: string): string {
+  if (PLAIN.test(bytes)) return bytes.trim();
+  const text = decoded(Buffer.from(bytes, 'latin1'));
+  // eslint-disable-next-line no-control-regex
+  const plain = text === undefined ? undefined : trimmed(text.replace(/\x1b\[[\d;]{0,16}[mK]/g, ''));
+  return plain === undefined || CONTROL.test(plain) ? reject(WRONG_BAUD.reason, WRONG_BAUD.detail) : plain;
+}
+
+/** The beginning of a user's text, quoted, for a message about it. */
+export const excerpt = (text: string, length = 60) =>
+  JSON.stringify(text.length > length ? `${text.slice(0, length)}…` : text);

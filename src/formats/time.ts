@@ -1,0 +1,48 @@
+/** The times that messages carry. */
+import type { CarriedTime } from './format.js';
+
+const ISO =
+  /^(\d{4})[-/](\d\d?)[-/](\d\d?)[T_ ](\d\d?):(\d\d?)(?::(\d\d?)(?:[.,](\d+))?)? ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$/i;
+const EPOCH = /^\d{1,19}(?:\.\d{1,9})?$/;
+
+/** The figures of a date and a time as if in UTC, unless the calendar or the clock has no such moment. */
+export function calendarTime(
+  [year, month, day]: readonly [number, number, number],
+  [hour, minute, second]: readonly [number, number, number],
+  fraction = '',
+): number | undefined {
+  const midnight = Date.UTC(year, month - 1, day);
+  const dayExists = month >= 1 && month <= 12 && day >= 1 && midnight < Date.UTC(year, month, 1);
+  // 24:00 ends a day, and :60 is a leap second.
+  const timeExists = (hour < 24 && minute < 60 && second <= 60) || (hour === 24 && minute + second === 0);
+  if (!dayExists || !timeExists) return undefined;
+  return midnight + ((hour * 60 + minute) * 60 + second) * 1000 + Number(fraction.slice(0, 3).padEnd(3, '0'));
+}
+
+/** Applies a zone written as `Z`, `UTC`, `+01`, `+0100` or `+01:00`; without one the time stays local. */
+export function inZone(local: number, zone: string | undefined): CarriedTime {
+  if (zone === undefined) return { local };
+  const [, sign, hours = 0, minutes = 0] = /([+-])(\d\d?):?(\d\d)?$/.exec(zone) ?? [];
+  return local - (sign === '-' ? -60_000 : 60_000) * (+hours * 60 + +minutes);
+}
+
+/** A time since 1970 in seconds, or in milli-, micro- or nanoseconds, which its size tells apart. */
+export function epochTime(count: number): number {
+  if (count < 1e11) return Math.floor(Math.round(count * 1e6) / 1000);
+  return Math.floor(count < 1e14 ? count : count < 1e17 ? count / 1e3 : count / 1e6);
+}
+
+/** ISO 8601, or a count since 1970. */
+export function readTime(value: unknown): CarriedTime | undefined {
+  if (typeof value === 'number') return Number.isFinite(value) ? epochTime(value) : undefined;
+  if (typeof value !== 'string') return undefined;
+  const parts = ISO.exec(value);
+  if (parts) {
+    const [, year, month, day, hour, minute, second = 0, fraction, zone] = parts;
+    const local = calendarTime([+year!, +month!, +day!], [+hour!, +minute!, +second], fraction);
+    return local === undefined ? undefined : inZone(local, zone);
+  }
+  if (!EPOCH.test(value)) return undefined;
+  // Nanoseconds pass 2⁵³, so their last digits go before a double can round them up.
+  return /^\d{18}/.test(value) ? Math.floor(parseInt(value.slice(0, -6))) : epochTime(Number(value));
+}

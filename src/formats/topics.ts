@@ -1,0 +1,79 @@
+/** Topic patterns: MQTT's filters, in which `{name}` is a `+` that captures its level. */
+import { formats, type FormatName } from './formats.js';
+
+const CAPTURE = /^\{([^{}]+)\}$/;
+const SHARED_SUBSCRIPTION = /^\$share\/[^/]+\//;
+
+interface Subscriber {
+  readonly format?: FormatName | undefined;
+  readonly topics?: readonly string[] | undefined;
+}
+
+/** The MQTT filters that a source subscribes to. */
+export function subscriptions({ format = 'auto', topics }: Subscriber): string[] {
+  const patterns = topics ?? formats[format].topics ?? ['#'];
+  const filters = patterns.map((pattern) =>
+    pattern
+      .split('/')
+      .map((level) => (CAPTURE.test(level) ? '+' : level))
+      .join('/'),
+  );
+  return [...new Set(filters)];
+}
+
+/** What is wrong with a pattern, if anything. */
+export function patternFault(pattern: string): string | undefined {
+  if (pattern === '') return 'a topic cannot be empty';
+  const levels = pattern.split('/');
+  if (levels.slice(0, -1).includes('#')) return '"#" must be the last level of a topic';
+  const mixed = levels.find((level) => level.length > 1 && /[+#{}]/.test(level) && !CAPTURE.test(level));
+  return mixed && `"${mixed}": a "+", "#" or {name} must be a whole level, as in "site/{device}/+"`;
+}
+
+export interface Captures {
+  readonly device: string | undefined;
+  readonly property: string | undefined;
+}
+
+const joined = (levels: readonly string[], indexes: readonly number[], separator: string) =>
+  (indexes.length === 1 ? levels[indexes[0]!] : indexes.map((index) => levels[index]).join(separator)) ||
+  undefined;
+
+export class TopicPattern {
+  /** `undefined` matches any one level. */
+  readonly #levels: readonly (string | undefined)[];
+  readonly #openEnded: boolean;
+  readonly #device: number[] = [];
+  readonly #property: number[] = [];
+  readonly #uncaptured: number[] = [];
+
+  constructor(pattern: string) {
+    const levels = pattern.replace(SHARED_SUBSCRIPTION, '').split('/');
+    this.#openEnded = levels.at(-1) === '#';
+    if (this.#openEnded) levels.pop();
+    this.#levels = levels.map((level, index) => {
+      if (level === '{device}') this.#device.push(index);
+      if (level === '{property}') this.#property.push(index);
+      if (level === '+' || (CAPTURE.test(level) && level !== '{device}')) this.#uncaptured.push(index);
+      return level === '+' || CAPTURE.test(level) ? undefined : level;
+    });
+  }
+
+  /** A name that is captured at several levels is all of them, joined. */
+  match(levels: readonly string[]): Captures | undefined {
+    const wanted = this.#levels;
+    if (this.#openEnded ? levels.length < wanted.length : levels.length !== wanted.length) return undefined;
+    for (let index = 0; index < wanted.length; index++)
+      if (wanted[index] !== undefined && wanted[index] !== levels[index]) return undefined;
+    return { device: joined(levels, this.#device, '/'), property: joined(levels, this.#property, '_') };
+  }
+
+  /** A name for a bare value where no `{property}` gives one: the levels that tell its topic from others. */
+  bareName(levels: readonly string[]): string {
+    const telling = (index: number) =>
+      index >= this.#levels.length ||
+      this.#uncaptured.includes(index) ||
+      (index === levels.length - 1 && !this.#device.includes(index));
+    return levels.filter((_, index) => telling(index)).join('_');
+  }
+}
