@@ -6,8 +6,10 @@ import { timeExtent, Words } from './words.js';
 
 function readExtent(words: Words): WindowExtent {
   if (words.take('RANGE')) {
-    const range = words.duration('RANGE');
-    return timeExtent(range, words.step(range));
+    const range = words.duration('RANGE', 0);
+    const step = words.step(range);
+    if (range === 0 && step !== undefined) throw words.problem('a window with a step needs a RANGE of at least 1ms');
+    return timeExtent(range, step);
   }
   if (words.take('SESSION')) {
     const gap = words.duration('SESSION');
