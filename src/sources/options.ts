@@ -74,7 +74,7 @@ export function checkTransport(options: TransportOptions, context: z.RefinementC
   }
 }
 
-function* transportProblems(options: TransportOptions): Iterable<[key: string, text: string]> {
+function* transportProblems(options: TransportOptions): Generator<[key: string, text: string], void, void> {
   const given = (key: Key) => options[key] !== undefined;
   const takes = (name: TransportName, key: Key) =>
     key === name || TRANSPORT_KEYS[name].some((one) => one === key);

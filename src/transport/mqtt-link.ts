@@ -1,8 +1,9 @@
+import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { IConnackPacket, IPublishPacket, MqttClient } from 'mqtt';
 import { brokerName, clientOptions, mqttOutage } from './mqtt-connect.js';
 import type { MqttSettings } from './options.js';
-import { errorCode, RETRY_DELAY, type Outage } from './outage.js';
+import { errorCode, errorText, RETRY_DELAY, type Outage } from './outage.js';
 import { PacketGate } from './packet-gate.js';
 
 export interface PublishOptions {
@@ -42,7 +43,10 @@ export interface MqttSession {
 
 // With the delay between tries, this keeps a returning broker from waiting for more than 5 s on a try that hangs.
 const CONNECT_TIMEOUT = 4000;
+const SLOW_CONNECT_TIMEOUT = 30_000;
 const KEEPALIVE_SECONDS = 15;
+/** A broker whose machine has restarted resets the old connection only when a packet comes, so one must come soon. */
+const TCP_KEEPALIVE = 3000;
 const SESSION_SECONDS = 7 * 86_400;
 const PUBACK = 0x40;
 // mqtt.js has no manual acknowledgement, but an error from `handleMessage` makes it skip the PUBACK and go on.
@@ -59,8 +63,8 @@ export class MqttLink implements MqttPublisher {
   #outage: Outage | undefined;
   #timer: NodeJS.Timeout | undefined;
   #closed = false;
-  /** Tries in a row that ran out of time. A slow link gets longer now and then. */
-  #timeouts = 0;
+  /** The last try reached the broker and then ran out of time, so the next gets longer. */
+  #slow = false;
   readonly name: string;
 
   /** `clientId` is used unless the settings give one: see `defaultClientId`. */
@@ -120,7 +124,7 @@ export class MqttLink implements MqttPublisher {
         protocolVersion: version,
         clean: !session,
         keepalive: KEEPALIVE_SECONDS,
-        connectTimeout: this.#timeouts % 4 === 3 ? 30_000 : CONNECT_TIMEOUT,
+        connectTimeout: this.#slow ? SLOW_CONNECT_TIMEOUT : CONNECT_TIMEOUT,
         reconnectPeriod: 0,
         resubscribe: false,
         manualConnect: true,
@@ -137,7 +141,13 @@ export class MqttLink implements MqttPublisher {
       return this.#retry(mqttOutage(error, this.name));
     }
     const current = (this.#client = client);
-    (current.stream as Partial<{ setNoDelay(): void }>).setNoDelay?.();
+    // A WebSocket hides its socket.
+    const socket = 'setNoDelay' in current.stream ? (current.stream as unknown as Socket) : undefined;
+    let reached = !socket;
+    socket?.once('connect', () => {
+      reached = true;
+      socket.setNoDelay().setKeepAlive(session !== undefined, TCP_KEEPALIVE);
+    });
     current.on('disconnect', ({ reasonCode }) => {
       failure ??= Object.assign(new Error(`it ended the connection with reason ${reasonCode}`), {
         code: reasonCode,
@@ -157,8 +167,7 @@ export class MqttLink implements MqttPublisher {
       for (const fail of this.#failPublishes) fail(new Error(outage.cause));
       this.#failPublishes.clear();
       if (this.#closed) return;
-      this.#timeouts =
-        failure instanceof Error && failure.message === 'connack timeout' ? this.#timeouts + 1 : 0;
+      this.#slow = !this.#slow && reached && errorText(failure) === 'connack timeout';
       const mayFallBack = !accepted && version === 5 && this.#settings.version === undefined;
       if (mayFallBack && refusesVersion(failure)) void this.#connect(4);
       else this.#retry(outage);

@@ -102,7 +102,7 @@ export class SerialLine {
   /** A reader's settings win over a writer's. */
   #portOptions() {
     const users = [...this.#users];
-    const settings = (users.findLast(([user]) => user.bytes) ?? users.at(-1))?.[1];
+    const settings = (users.findLast(([user]) => user.bytes !== undefined) ?? users.at(-1))?.[1];
     return {
       baudRate: settings?.baud ?? DEFAULT_BAUD,
       parity: settings?.parity ?? 'none',

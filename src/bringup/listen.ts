@@ -1,0 +1,83 @@
+import type { Decoded, Format, Memory } from '../formats/format.js';
+import { Rejection } from '../formats/format.js';
+import { formatLimits } from '../formats/limits.js';
+import { LineFramer } from '../formats/lines.js';
+import { lineText } from '../formats/text.js';
+import { defaultLimits } from '../model/limit.js';
+import { outageText } from '../transport/outage.js';
+import { holderOf, resolvePort, serialOutage } from '../transport/serial-faults.js';
+import { openSerialPort, type Port } from '../transport/serial-port.js';
+
+const LIMITS = defaultLimits(formatLimits);
+const MOST_LINES = 200;
+/** ESP chips begin with a burst at a baud rate of their own, which says nothing about the sketch's. */
+const BOOT_BURST = 700;
+const MOST_BYTES = 512;
+
+export interface Heard {
+  /** Whole lines, a character for each byte. The first is `early` if it may have lost its beginning. */
+  readonly lines: { readonly bytes: string; readonly early: boolean }[];
+  /** The latest bytes, not counting the first moments. */
+  tail: Buffer;
+  silent: boolean;
+}
+
+/** Opens a port that nobody else uses. Throws an error that gives cause and remedy. */
+export async function openAlone(path: string, baudRate: number): Promise<Port> {
+  try {
+    // Not every program takes the lock, and opening would change its baud rate. A pty's maker always holds it.
+    if (!resolvePort(path)?.startsWith('/dev/pts/') && holderOf(path)) throw new Error('resource busy');
+    return await openSerialPort(path, { baudRate });
+  } catch (error) {
+    throw new Error(outageText(serialOutage(error, path)), { cause: error });
+  }
+}
+
+/** Listens until `enough` says so, or for `longest` ms. Throws as `openAlone` does. */
+export async function listen(
+  path: string,
+  baud: number,
+  longest: number,
+  enough: (heard: Heard) => boolean,
+): Promise<Heard> {
+  const port = await openAlone(path, baud);
+  const heard: Heard = { lines: [], tail: Buffer.alloc(0), silent: true };
+  const framer = new LineFramer({
+    line: (bytes, early) => heard.lines.length < MOST_LINES && heard.lines.push({ bytes, early }),
+    abandoned: () => undefined,
+  });
+  const opened = performance.now();
+  framer.opened(opened);
+  let timer: NodeJS.Timeout | undefined;
+  await new Promise<void>((resolve) => {
+    timer = setTimeout(resolve, longest);
+    port.read((chunk) => {
+      const now = performance.now();
+      heard.silent = false;
+      if (now - opened > BOOT_BURST) heard.tail = Buffer.concat([heard.tail, chunk]).subarray(-MOST_BYTES);
+      framer.write(chunk, now, LIMITS.line);
+      if (enough(heard)) resolve();
+    }, resolve);
+  });
+  clearTimeout(timer);
+  await port.close();
+  return heard;
+}
+
+/** What a source with this format would make of each line that it would not drop as a fragment. */
+export function decodeLines(heard: Heard, format: Format): { text: string; result: Decoded | Rejection }[] {
+  const memory: Memory = {};
+  return heard.lines.flatMap(({ bytes, early }): { text: string; result: Decoded | Rejection }[] => {
+    let text = '';
+    try {
+      text = lineText(bytes);
+      if (text === '' || (early && !format.vouches?.(text))) return [];
+      return [
+        { text, result: format.decode(text, { arrival: Date.now(), serial: true, limits: LIMITS, memory }) },
+      ];
+    } catch (error) {
+      if (error instanceof Rejection) return [{ text, result: error }];
+      throw error;
+    }
+  });
+}

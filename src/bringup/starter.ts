@@ -1,0 +1,123 @@
+// The first configuration that a user sees, and so the first page of the manual.
+import { terminalText } from '../model/terminal-text.js';
+import type { Finding, Understood } from './survey.js';
+
+/** Counters and coordinates make poor first alerts, and the last five are words of the alert language. */
+const UNSUITED =
+  /^(?:id|seq|sequence|count|counter|index|uptime|latitude|longitude|course|and|or|not|true|false)$/;
+
+const quoted = (text: string) => JSON.stringify(text).replaceAll('${', '$$${');
+const comment = (text: string) => `# ${terminalText(text.slice(0, 200))}`;
+const round = (value: number) => Number(value.toPrecision(3));
+
+/** `wanted` ports become sources even if nothing was understood on them. */
+export function starterConfig(findings: readonly Finding[], wanted: boolean): string {
+  const named = findings.map((finding, index) => ({
+    finding,
+    name: index === 0 ? 'board' : `board${index + 1}`,
+  }));
+  const working = named.flatMap(({ finding, name }) => ('problem' in finding ? [] : [{ finding, name }]));
+  const hasPort = working.length > 0 || (wanted && findings.length > 0);
+  const alert = working.map(({ finding, name }) => firstAlert(name, finding)).find(Boolean) ?? EXAMPLE_ALERT;
+  const sources = [
+    ...named.flatMap(({ name, finding }) => source(name, finding, wanted)),
+    ...(hasPort ? [] : WEB_SOURCE),
+  ];
+  return `# retegate's configuration. After an edit, \`retegate check\` finds mistakes and \`retegate reload\` applies it.
+
+# A name for this gateway, which its events carry. Choose it before the first run: it is part of the stored state.
+# gateway: greenhouse-1
+
+sources:
+${sources.map((line) => `  ${line}`).join('\n')}
+
+  # Devices that publish to an MQTT broker. With \`mqtt: embedded\` the gateway is the broker.
+  # site:
+  #   mqtt: mqtt://localhost
+  #   topics: ["site/{device}/{property}"]
+
+alerts:
+${alert.map((line) => `  ${line}`).join('\n')}
+
+  # Raised for any device that has given no reading for this long.
+  gone-quiet:
+    missing: 10m
+
+# \`retegate tail -f\` shows the events. A sink sends them on, and holds them while the network is down.
+# sinks:
+#   phone:
+#     http: https://ntfy.example.org/my-topic
+#     body: "{message}"
+`;
+}
+
+const WEB_SOURCE = [
+  '# Takes readings by HTTP. Try: curl -d temperature=31 http://127.0.0.1:8735/sources/web/kitchen',
+  'web:',
+  '  http: true',
+];
+
+function source(name: string, finding: Finding, wanted: boolean): string[] {
+  const lines = [`${name}:`, `  serial: ${quoted(finding.path)}`];
+  if ('problem' in finding) {
+    lines.push('  baud: 115200');
+    return [comment(`Not understood: ${finding.problem}`), ...(wanted ? lines : lines.map(comment))];
+  }
+  lines.push(`  baud: ${finding.baud}`, `  format: ${finding.format}`);
+  const unnamed = Object.keys(finding.values).filter((property) => /^value(?:_\d+)?$/.test(property));
+  if (finding.firmware) {
+    lines.push(
+      "  # Sensors differ by about 20 %. To calibrate, scale by (a meter's reading) / (this one's):",
+    );
+    lines.push('  # properties: { irradiance: { scale: 1.0 } }');
+  } else if (
+    unnamed.length > 0 &&
+    unnamed.length === Object.keys(finding.values).length &&
+    !/\p{L}{4}/u.test(finding.example)
+  ) {
+    lines.push(
+      '  # Its values have no labels. Name them here, and in the alert below.',
+      `  columns: [${unnamed.join(', ')}]`,
+    );
+  }
+  return [comment(`It sent: ${finding.example}`), ...lines];
+}
+
+const EXAMPLE_ALERT = [
+  '# An example: raised above 30, and cleared below 28. `for: 15m` would make it wait.',
+  'too-warm:',
+  '  when: temperature > 30',
+  '  clear: temperature < 28',
+  '  message: "{device} is at {temperature} °C"',
+];
+
+/** An alert that is quiet at what was heard, and that a hand on the sensor can raise. */
+function firstAlert(source: string, { firmware, values }: Understood): string[] | undefined {
+  if (firmware) {
+    const now = typeof values.irradiance === 'number' && values.irradiance > 0 ? values.irradiance : 10;
+    return [
+      '# Cover the sensor for five seconds to raise it.',
+      'too-dark:',
+      `  devices: ${source}`,
+      `  when: irradiance < ${round(now / 2)}`,
+      '  for: 5s',
+      `  clear: irradiance > ${round(now * 0.6)}`,
+      '  message: "{device} has {round(irradiance, 2)} µW/cm² of light"',
+    ];
+  }
+  const [name, now] =
+    Object.entries(values).find(
+      (entry): entry is [string, number] =>
+        typeof entry[1] === 'number' && /^[a-z]\w*$/.test(entry[0]) && !UNSUITED.test(entry[0]),
+    ) ?? [];
+  if (name === undefined || now === undefined) return undefined;
+  const margin = Math.abs(now) / 5 || 1;
+  return [
+    `# ${name} was ${now}. Put the limit that matters to you here.`,
+    `${name.replaceAll('_', '-')}-high:`,
+    `  when: ${name} > ${round(now + margin)}`,
+    '  for: 5s',
+    `  clear: ${name} < ${round(now + margin / 2)}`,
+    `  message: "{device} has ${name} {${name}}"`,
+  ];
+}

@@ -1,0 +1,100 @@
+// Works out what is on a serial port by listening to it. Nothing is ever written to the port.
+import { formats, type FormatName } from '../formats/formats.js';
+import type { Format } from '../formats/format.js';
+import { FRAME_START } from '../formats/frame.js';
+import { isNoise } from '../formats/lines.js';
+import { readValue } from '../formats/value.js';
+import { normaliseName, type Value } from '../model/reading.js';
+import { errorText } from '../transport/outage.js';
+import { decodeLines, listen, type Heard } from './listen.js';
+
+/** The commonest first. */
+export const BAUD_RATES = [115_200, 9600, 57_600, 38_400, 19_200, 4800, 74_880, 230_400, 250_000];
+const NOISE_SAMPLE = 12;
+
+/** Formats whose lines `auto` would misread or refuse, each with the look that gives it away. */
+const LOOKS: readonly (readonly [FormatName, RegExp])[] = [
+  ['nmea', /^[$!][A-Z]{5},.*\*[\dA-F]{2}$/],
+  ['senml', /^\[\s*\{.*"b?n"\s*:/],
+  ['rtl_433', /^\{.*"model"\s*:.*"(?:id|channel)"\s*:/],
+  ['influx', /^[\w-]+(?:,[\w-]+=[^\s,]+)+ [\w-]+=|^[\w-]+ [\w-]+=\S+ \d{10,19}$/],
+  ['auto', /^/],
+];
+
+export interface Understood {
+  readonly baud: number;
+  readonly format: FormatName;
+  /** Whether it is our own firmware. */
+  readonly firmware: boolean;
+  /** One line as it came. */
+  readonly example: string;
+  /** The latest value of each property. */
+  readonly values: Readonly<Record<string, Value>>;
+}
+
+export type Finding = { readonly path: string } & (Understood | { readonly problem: string });
+
+interface Candidate {
+  readonly name: FormatName;
+  readonly look: RegExp;
+  readonly format: Format;
+}
+
+/** `patience` is how long a device may take to say something, at each baud rate. */
+export async function survey(path: string, patience: number): Promise<Finding> {
+  const candidates = await Promise.all(
+    LOOKS.map(async ([name, look]) => ({ name, look, format: (await formats[name].load()).format })),
+  );
+  const noisy = ({ tail }: Heard) => tail.length >= NOISE_SAMPLE && isNoise(tail);
+  try {
+    for (const baud of BAUD_RATES) {
+      const heard = await listen(
+        path,
+        baud,
+        patience,
+        (heard) => noisy(heard) || understand(heard, candidates)?.sure === true,
+      );
+      const understood = understand(heard, candidates);
+      // Amid noise, a stray digit and newline are chance.
+      if (understood && (understood.vouched || !noisy(heard))) return { path, baud, ...understood.found };
+      // At a wrong baud rate a device still makes some bytes, so silence is silence at every rate.
+      if (heard.silent && baud === BAUD_RATES[0]) {
+        return { path, problem: 'it said nothing; if it speaks seldom, try a longer --wait' };
+      }
+      if (heard.tail.length >= NOISE_SAMPLE && !noisy(heard)) {
+        const text = heard.tail.toString().trim().split('\n').at(-1)!.slice(0, 60);
+        return { path, problem: `at ${baud} baud it prints text with no reading in it, such as "${text}"` };
+      }
+    }
+  } catch (error) {
+    return { path, problem: errorText(error) };
+  }
+  return { path, problem: 'it gives no text at any usual baud rate; it may speak a binary protocol' };
+}
+
+function understand(heard: Heard, candidates: readonly Candidate[]) {
+  for (const { name, look, format } of candidates) {
+    const lines = decodeLines(heard, format).filter(({ text }) => look.test(text));
+    const useful = lines.flatMap(({ text, result }) =>
+      'samples' in result && result.samples.length > 0 ? [{ text, ...result }] : [],
+    );
+    // A receiver with no fix, or our board with a broken wire, gives no reading but is plainly what it is.
+    const vouched = lines.findLast(({ text }) => format.vouches?.(text));
+    const example = useful.at(-1)?.text ?? vouched?.text;
+    if (example === undefined) continue;
+    const values = useful.flatMap(({ samples }) =>
+      samples.flatMap((sample) => {
+        const value = readValue(sample.value);
+        return value === undefined ? [] : [[normaliseName(sample.name) || 'value', value] as const];
+      }),
+    );
+    const firmware = example.startsWith(FRAME_START);
+    return {
+      found: { format: name, firmware, example, values: Object.fromEntries(values) },
+      vouched: vouched !== undefined,
+      // Some sketches spread their values over several lines: all have come once the first comes round again.
+      sure: firmware || (useful.length >= 3 && new Set(values.map(([name]) => name)).size < values.length),
+    };
+  }
+  return undefined;
+}

@@ -1,0 +1,109 @@
+// The real daemon, with a simulated world around it. Everything is on loopback and in a temporary folder.
+import { once } from 'node:events';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { createServer, type AddressInfo } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { startDaemon } from '../gateway/daemon.js';
+import { createLog } from '../gateway/log.js';
+import type { DerivedEvent } from '../model/derived-event.js';
+import { boardUnderClouds } from './board.js';
+import { startFridge } from './fridge.js';
+import { startUpstream } from './upstream.js';
+
+const USUAL_PORT = 8735;
+
+export const DEMO_ALERTS = `alerts:
+  too-dark:
+    devices: greenhouse
+    when: irradiance < 20
+    for: 2s
+    message:
+      raised: "light is down to {round(irradiance, 1)} µW/cm²"
+      cleared: "light is back at {round(irradiance, 1)} µW/cm²"
+  gone-quiet:
+    devices: fridge
+    missing: 4s
+    message: { raised: "no reading for 4 s", cleared: "readings come again" }
+`;
+
+const configuration = (ports: { server: number; broker: number }, upstream: string) => `gateway: demo
+state: ./state
+commit: 1s
+
+sources:
+  greenhouse: { serial: /simulated/uno }
+  site:
+    mqtt: embedded
+    listen: ${ports.broker}
+    topics: ["site/{device}/{property}"]
+    properties: { temperature: { unit: Cel } }
+
+${DEMO_ALERTS}
+sinks:
+  upstream: { http: "${upstream}" }
+  lamp:
+    serial: greenhouse
+    rules: [too-dark]
+    states: { raised: "R1\\n", cleared: "R0\\n" }
+
+server: { listen: "127.0.0.1:${ports.server}" }
+`;
+
+export interface DemoAudience {
+  /** Something happened in the simulated world. */
+  readonly world: (text: string) => void;
+  /** An event has been committed. */
+  readonly stored: (event: DerivedEvent) => void;
+  /** The upstream has received an event. */
+  readonly delivered: (event: DerivedEvent) => void;
+}
+
+export interface Demo {
+  readonly file: string;
+  readonly server: string | undefined;
+  readonly broker: string;
+  readonly upstream: string;
+  stop(): Promise<void>;
+}
+
+export async function startDemo(audience: DemoAudience): Promise<Demo> {
+  const folder = mkdtempSync(join(tmpdir(), 'retegate-demo-'));
+  process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
+  const upstream = await startUpstream(audience.delivered);
+  try {
+    const file = join(folder, 'retegate.yaml');
+    const [server, brokerPort] = await Promise.all([
+      freePort(USUAL_PORT).catch(() => freePort(0)),
+      freePort(0),
+    ]);
+    writeFileSync(file, configuration({ server, broker: brokerPort }, upstream.url));
+    const log = createLog({ level: 'warn' });
+    const daemon = await startDaemon({ file, log, openPort: boardUnderClouds(audience.world) });
+    daemon.gateway.listen({ events: (events) => events.forEach(audience.stored) });
+    const broker = `mqtt://127.0.0.1:${brokerPort}`;
+    const fridge = startFridge(broker, audience.world);
+    return {
+      file,
+      server: daemon.address,
+      broker,
+      upstream: upstream.url,
+      async stop() {
+        await fridge.stop();
+        await daemon.stop();
+        upstream.stop();
+      },
+    };
+  } catch (error) {
+    upstream.stop();
+    throw error;
+  }
+}
+
+async function freePort(wanted: number): Promise<number> {
+  const server = createServer();
+  await once(server.listen(wanted, '127.0.0.1'), 'listening');
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), 'close');
+  return port;
+}
