@@ -16,6 +16,7 @@ const mayImport = {
   sinks: ['rdf', 'formats', 'transport'],
   transport: [],
   store: ['rdf'],
+  bringup: ['rdf', 'formats', 'transport'],
 };
 const allFolders = [
   ...Object.keys(mayImport),

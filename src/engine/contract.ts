@@ -88,7 +88,7 @@ export interface Derivation {
   readonly rule: string;
   readonly kind: EventKind;
   readonly values?: Record<string, Value>;
-  /** From a SELECT's reserved variables `?_device`, `?_severity`, `?_message` and `?_reason`. */
+  /** From a SELECT's reserved variables `?_device`, `?_severity`, `?_message` and `?_reason`; `?_rule` gives `rule`. */
   readonly device?: string;
   readonly severity?: Severity;
   readonly message?: string;

@@ -5,11 +5,16 @@ export const engineLimits = {
   timers: { default: 100_000, unit: 'count', means: 'Timers that are set at one time' },
   window: { default: 250_000, unit: 'count', means: 'Events in one window' },
   firings: {
-    default: 1000,
+    default: 10_000,
     unit: 'count',
-    means: 'Firings of update rules, and ticks they cause, at one instant',
+    means: 'Firings of one rule that one input, timer or report may cause',
   },
-  rows: { default: 1_000_000, unit: 'count', means: 'Rows that joins may make at one instant' },
+  rows: {
+    default: 500_000,
+    unit: 'count',
+    means: 'Rows that rules may join or insert for one input, timer or report',
+  },
+  memory: { default: 5_000_000, unit: 'count', means: 'Rows held in the memories of all rules' },
 } as const satisfies Record<string, Limit>;
 
 export type EngineLimits = LimitValues<typeof engineLimits>;

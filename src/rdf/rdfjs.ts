@@ -4,30 +4,14 @@ import { DataFactory } from 'n3';
 import {
   blank,
   DEFAULT_GRAPH,
-  iri,
+  detached,
+  sharedIri,
   languageLiteral,
   literal,
   sameTerm,
   type Quad,
   type Term,
 } from './term.js';
-
-/** A parser's strings are slices, and in V8 a slice of 13 characters or more pins its whole message. */
-const detached = (text: string) => (text.length < 13 ? text : (JSON.parse(JSON.stringify(text)) as string));
-
-const RECENT_IRIS = 4096;
-let recentIris = new Map<string, Term>();
-
-/** Vocabulary comes again in every message; sharing it saves memory and makes most comparisons identity. */
-export function sharedIri(value: string): Term {
-  let term = recentIris.get(value);
-  if (!term) {
-    if (recentIris.size >= RECENT_IRIS) recentIris = new Map();
-    term = iri(detached(value));
-    recentIris.set(term.value, term);
-  }
-  return term;
-}
 
 /** Throws on a variable or a quoted triple, which the workspace cannot hold. */
 export function fromRdfjsTerm(term: Rdfjs.Term): Term {

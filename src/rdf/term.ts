@@ -58,6 +58,24 @@ export function iri(value: string): Term {
   return new Term('iri', value, '', '', finish(hashText(value, IRI_SEED)));
 }
 
+/** A parser's strings are slices, and in V8 a slice of 13 characters or more pins its whole message. */
+export const detached = (text: string) =>
+  text.length < 13 ? text : (JSON.parse(JSON.stringify(text)) as string);
+
+const RECENT_IRIS = 4096;
+let recentIris = new Map<string, Term>();
+
+/** Vocabulary comes again in every message; sharing it saves memory and makes most comparisons identity. */
+export function sharedIri(value: string): Term {
+  let term = recentIris.get(value);
+  if (!term) {
+    if (recentIris.size >= RECENT_IRIS) recentIris = new Map();
+    term = iri(detached(value));
+    recentIris.set(term.value, term);
+  }
+  return term;
+}
+
 /** Makes IRIs that begin with `prefix`, without hashing the prefix for each. */
 export function irisUnder(prefix: string): (suffix: string) => Term {
   const seed = hashText(prefix, IRI_SEED);

@@ -23,7 +23,18 @@ export const sosa = vocabulary(SOSA, [
 export const rg = vocabulary(RG, [
   'name',
   ...['timers', 'fired', 'after', 'at', 'every', 'daily', 'due'],
-  ...['gateway', 'startedAt', 'steppedAt', 'up', 'source', 'latest', 'alerts'],
+  ...[
+    'gateway',
+    'startedAt',
+    'declared',
+    'steppedAt',
+    'steppedBy',
+    'tick',
+    'up',
+    'source',
+    'latest',
+    'alerts',
+  ],
   ...['Event', 'rule', 'kind', 'occurredAt', 'gatewayName', 'about', 'message', 'severity', 'binding'],
 ] as const);
 

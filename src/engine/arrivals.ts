@@ -1,0 +1,214 @@
+import { Problem } from '../model/problem.js';
+import { blank, DEFAULT_GRAPH, sameTerm, type Quad, type Term } from '../rdf/term.js';
+import { rg, streamIri } from '../rdf/vocabulary.js';
+import { showTerm } from '../rete/planner/wording.js';
+import type { EngineOptions, EventReading, InputEvent, Keep, StreamSettings } from './contract.js';
+import { CountedQuads } from './counted-quads.js';
+import type { Editor } from './editor.js';
+import { StandingQuery } from './one-off.js';
+import type { RuleBook } from './rules/rule-book.js';
+import { whereOf } from './rules/rule-network.js';
+import { isGatewayQuad, type EngineState } from './state/engine-state.js';
+import { Overrun, type Finding, type Tick } from './tick.js';
+import { showDefinition } from './windows/definition.js';
+import { eventOf, type Observation, type StreamEvent } from './windows/stream-event.js';
+import type { Arrival, Window } from './windows/window.js';
+
+interface Stream extends StreamSettings {
+  /** The keys under which windows on it are found. */
+  readonly names: readonly string[];
+  mapper: StandingQuery | undefined;
+}
+
+/** Step 1 for an event: its triples enter the workspace, for as long as its source says, and its windows. */
+export class Arrivals {
+  /** Events that came too late for all their windows. */
+  late = 0;
+
+  readonly #state: EngineState;
+  readonly #book: RuleBook;
+  readonly #editor: Editor;
+  readonly #options: EngineOptions;
+  #settings: ReadonlyMap<string, StreamSettings> = new Map();
+  readonly #streams = new Map<string, Stream>();
+
+  constructor(state: EngineState, book: RuleBook, editor: Editor, options: EngineOptions) {
+    this.#state = state;
+    this.#book = book;
+    this.#editor = editor;
+    this.#options = options;
+  }
+
+  configure(settings: ReadonlyMap<string, StreamSettings>): void {
+    this.#settings = settings;
+    this.#streams.clear();
+  }
+
+  apply(event: InputEvent, tick: Tick): void {
+    const stream = this.#streams.get(event.source) ?? this.#open(event.source);
+    if ('readings' in event) return this.#applyReadings(event, event.readings, stream, tick);
+
+    const relabelled = this.#relabel(event.quads);
+    const quads = stream.mapping ? this.#map(stream, relabelled, tick) : relabelled;
+    if (!event.stale)
+      this.#keep(quads, stream.keep ?? 'none', JSON.stringify([event.source]), undefined, tick);
+    this.#toWindows(stream.names, () => graphEvent(quads, undefined), event, tick);
+  }
+
+  /** The graph that a registered CONSTRUCT made, as an event on its stream. */
+  applyStreamed({ derivation, interval }: Finding, tick: Tick): void {
+    const { quads = [], stream, time } = derivation;
+    this.#keep(quads, 'none', '', undefined, tick);
+    const ages = interval && ([time - interval[0], time - interval[1]] as const);
+    this.#toWindows([stream!.value], () => graphEvent(quads, ages), { time }, tick);
+  }
+
+  #applyReadings(event: InputEvent, readings: readonly EventReading[], stream: Stream, tick: Tick): void {
+    const { latest, names, windows } = this.#state;
+    const keep = stream.keep ?? 'latest';
+    const heldAsLatest = keep === 'latest' && !stream.mapping;
+    const observations: Observation[] = [];
+    let entering: readonly Quad[] | undefined;
+
+    for (const reading of readings) {
+      const series = latest.series(reading.device, reading.property);
+      const observation = { reading, quads: series.describe(names.nextObservation(), reading) };
+      const overtaken = stream.order === 'time' && reading.time < (series.latest?.time ?? -Infinity);
+      if (!event.stale && !overtaken) {
+        latest.replace(series, reading, observation.quads, event.source, tick.time, heldAsLatest);
+        if (!heldAsLatest) entering = entering ? entering.concat(observation.quads) : observation.quads;
+      }
+      if (windows.isEmpty && !stream.mapping) continue;
+      observations.push(observation);
+      this.#toWindows([series.iri.value], () => eventOf([observation]), event, tick);
+    }
+
+    if (!stream.mapping) {
+      if (entering) this.#keep(entering, keep, '', undefined, tick);
+      if (observations.length > 0) this.#toWindows(stream.names, () => eventOf(observations), event, tick);
+      return;
+    }
+    // Mapped, the readings of one message are one graph, which the next message with the same properties replaces.
+    const quads = this.#map(stream, eventOf(observations).quads, tick);
+    const key = JSON.stringify([
+      event.source,
+      ...readings.map((each) => `${each.device} ${each.property}`).sort(),
+    ]);
+    if (entering)
+      this.#keep(quads, keep, key, Math.min(...readings.map((each) => each.expire ?? Infinity)), tick);
+    this.#toWindows(stream.names, () => graphEvent(quads, undefined), event, tick);
+  }
+
+  /** Under `latest`, the next event with the same `key` replaces this one, unless it has `expire`d first. */
+  #keep(all: readonly Quad[], keep: Keep, key: string, expire: number | undefined, tick: Tick): void {
+    const { kept, names } = this.#state;
+    let quads = all;
+    if (keep === 'forever' || all.some(isInNamedGraph)) {
+      const goesToEditor = (quad: Quad) =>
+        keep === 'forever' || sameTerm(quad[3], rg.timers) || isGatewayQuad(quad);
+      for (const quad of all.filter(goesToEditor)) this.#editor.insert(quad, tick);
+      quads = all.filter((quad) => !goesToEditor(quad));
+    }
+    if (keep === 'none') this.#editor.pass(quads, tick);
+    else if (keep === 'latest') kept.keep(key, quads, tick.time + (expire ?? Infinity));
+    else if (keep !== 'forever') kept.keep(names.next(), quads, tick.time + keep);
+  }
+
+  #toWindows(
+    streams: readonly string[],
+    make: () => StreamEvent,
+    from: Pick<InputEvent, 'time' | 'stale'>,
+    tick: Tick,
+  ): void {
+    const { windows } = this.#state;
+    if (windows.isEmpty) return;
+    const arrival: Arrival = { now: tick.time, time: from.time, stale: from.stale ?? false };
+    let event: StreamEvent | undefined;
+    for (const stream of streams) {
+      for (const window of windows.on(stream)) {
+        if (!window.add((event ??= make()), arrival)) this.late++;
+        if (window.nextDue() === tick.time && window.definition.extent.kind === 'sliding')
+          (tick.passingWindows ??= []).push(window);
+        this.#bound(window, tick);
+      }
+    }
+  }
+
+  /** A full window lets go of its oldest events, and says so once each time that it fills. */
+  #bound(window: Window, tick: Tick): void {
+    const limit = this.#options.limits.window;
+    if (window.phase.full && window.size * 2 < limit) window.setPhase({ full: false });
+    if (window.size <= limit) return;
+    while (window.size > limit) window.dropOldest();
+    if (window.phase.full) return;
+    window.setPhase({ full: true });
+    for (const rule of this.#book.entries) {
+      const clause = whereOf(rule.rule.operation).windows.find(
+        (each) => this.#state.windows.of(each) === window,
+      );
+      if (!clause || rule.suspended) continue;
+      const name = `${showTerm(clause.name)} ${showDefinition(window.definition)}`;
+      const message = `the window ${name} has reached ${limit} events (limits.window), so its oldest are being dropped`;
+      tick.findings.push({ rule, derivation: { time: tick.time, rule: rule.label, kind: 'fault', message } });
+      return;
+    }
+  }
+
+  #map(stream: Stream, quads: readonly Quad[], tick: Tick): readonly Quad[] {
+    const { timezone, limits } = this.#options;
+    const options = { now: tick.time, seed: this.#state.names.next(), timezone, rows: limits.rows };
+    // It is put back only once it is empty again, so that a failure leaves none behind.
+    const mapper = stream.mapper ?? new StandingQuery(stream.mapping!, options);
+    stream.mapper = undefined;
+    try {
+      mapper.change([], quads, tick.time);
+      const result = mapper.result();
+      mapper.change(quads, []);
+      stream.mapper = mapper;
+      return result.kind === 'graph' ? result.quads : [];
+    } catch (error) {
+      throw error instanceof Problem
+        ? new Overrun(`could not be mapped: ${error.message}`, undefined)
+        : error;
+    }
+  }
+
+  /** Blank nodes belong to their event. */
+  #relabel(quads: readonly Quad[]): readonly Quad[] {
+    let labels: Map<string, Term> | undefined;
+    const own = (term: Term) => {
+      if (term.kind !== 'blank') return term;
+      let relabelled = (labels ??= new Map<string, Term>()).get(term.value);
+      if (!relabelled) labels.set(term.value, (relabelled = blank(this.#state.names.next())));
+      return relabelled;
+    };
+    return quads.map((quad) =>
+      quad.some(isBlank) ? [own(quad[0]), quad[1], own(quad[2]), own(quad[3])] : quad,
+    );
+  }
+
+  #open(source: string): Stream {
+    const settings = this.#settings.get(source) ?? {};
+    const names = [...new Set([streamIri(source).value, settings.alias?.value ?? '', ''])];
+    const stream = {
+      keep: settings.keep,
+      order: settings.order,
+      mapping: settings.mapping,
+      names,
+      mapper: undefined,
+    };
+    this.#streams.set(source, stream);
+    return stream;
+  }
+}
+
+const isBlank = (term: Term) => term.kind === 'blank';
+const isInNamedGraph = (quad: Quad) => quad[3] !== DEFAULT_GRAPH;
+
+function graphEvent(quads: readonly Quad[], interval: StreamEvent['interval']): StreamEvent {
+  const seen = new CountedQuads();
+  const triples = quads.map((quad): Quad =>
+    isInNamedGraph(quad) ? [quad[0], quad[1], quad[2], DEFAULT_GRAPH] : quad,
+  );
+  return { quads: triples.filter((quad) => seen.change(quad, 1)), observations: undefined, interval };
+}

@@ -1,0 +1,117 @@
+import { Problem } from '../model/problem.js';
+import { DEFAULT_GRAPH, sameTerm, type Quad, type Row, type Term } from '../rdf/term.js';
+import { rg } from '../rdf/vocabulary.js';
+import { showTerm } from '../rete/planner/wording.js';
+import { EMPTY_ROW } from '../rete/row.js';
+import type { QuadTemplate, Update } from '../sparql/algebra.js';
+import { isGatewayQuad, type EngineState } from './state/engine-state.js';
+import { compileTemplate } from './template.js';
+import type { Tick } from './tick.js';
+
+/** Applies DELETE and INSERT templates to rows, as one net change. Returns how many triples it inserted. */
+export type Edit = (rows: readonly Row[], tick: Tick) => number;
+
+/** Where every update meets the workspace, whether from a rule, a request or an event. */
+export class Editor {
+  readonly #state: EngineState;
+  readonly #fresh = () => this.#state.names.next();
+
+  constructor(state: EngineState) {
+    this.#state = state;
+  }
+
+  insert(quad: Quad, tick: Tick): void {
+    if (sameTerm(quad[3], rg.timers)) {
+      const complaint = this.#state.timers.insert(quad, tick.time, tick.budget);
+      if (complaint) tick.complain(`a timer was not set: ${complaint}`);
+    } else if (sameTerm(quad[3], rg.tick) || sameTerm(quad[3], rg.fired)) {
+      this.pass([quad], tick);
+    } else if (!isGatewayQuad(quad)) {
+      this.#state.workspace.state(quad);
+    }
+  }
+
+  /** Adds facts that last for this tick. */
+  pass(quads: readonly Quad[], tick: Tick): void {
+    const holding = this.#state.workspace.hold(quads);
+    if (tick.passing) tick.passing.push(holding);
+    else tick.passing = [holding];
+  }
+
+  delete(quad: Quad): void {
+    if (sameTerm(quad[3], rg.timers)) this.#state.timers.delete(quad);
+    else if (!isGatewayQuad(quad)) this.#state.workspace.delete(quad);
+  }
+
+  /** `columns` are those of the rows that the update's WHERE gives. Without a WHERE it takes one empty row. */
+  compile(update: Update, columns: readonly (string | undefined)[] = []): Edit {
+    if (update.kind === 'data' || update.kind === 'modify')
+      return this.#templates(update.deletes, update.inserts, columns);
+    return (_, tick) => {
+      try {
+        return this.#manage(update, tick);
+      } catch (error) {
+        if (update.silent && error instanceof Problem) return 0;
+        throw error;
+      }
+    };
+  }
+
+  applyOnce(update: Update, tick: Tick): void {
+    this.compile(update)([EMPTY_ROW], tick);
+  }
+
+  #templates(
+    deletes: readonly QuadTemplate[],
+    inserts: readonly QuadTemplate[],
+    columns: readonly (string | undefined)[],
+  ): Edit {
+    const [toDelete, toInsert] = [compileTemplate(deletes, columns), compileTemplate(inserts, columns)];
+    return (rows, tick) => {
+      const deleted: Quad[] = [];
+      const inserted: Quad[] = [];
+      for (const row of rows) {
+        toDelete(row, deleted, this.#fresh);
+        toInsert(row, inserted, this.#fresh);
+      }
+      for (const quad of deleted) this.delete(quad);
+      for (const quad of inserted) this.insert(quad, tick);
+      return inserted.length;
+    };
+  }
+
+  /** A named graph exists while it has a triple, so CREATE has nothing to make and DROP is CLEAR. */
+  #manage(update: Exclude<Update, { kind: 'data' | 'modify' }>, tick: Tick): number {
+    switch (update.kind) {
+      case 'load':
+        throw new Problem('LOAD works only with `retegate update`, on local files');
+      case 'create':
+        if (this.#quadsIn(update.graph).length > 0)
+          throw new Problem(`CREATE: the graph ${showTerm(update.graph)} exists already`);
+        return 0;
+      case 'clear':
+      case 'drop':
+        for (const quad of this.#quadsIn(update.graphs)) this.delete(quad);
+        return 0;
+      default: {
+        const { kind, from, to } = update;
+        if (sameTerm(from, to)) return 0;
+        const quads = this.#quadsIn(from);
+        if (quads.length === 0 && !sameTerm(from, DEFAULT_GRAPH)) {
+          throw new Problem(`${kind.toUpperCase()}: there is no graph ${showTerm(from)}`);
+        }
+        if (kind !== 'add') for (const quad of this.#quadsIn(to)) this.delete(quad);
+        if (kind === 'move') for (const quad of quads) this.delete(quad);
+        for (const [subject, predicate, object] of quads) this.insert([subject, predicate, object, to], tick);
+        return quads.length;
+      }
+    }
+  }
+
+  #quadsIn(graphs: Term | 'named' | 'all'): Quad[] {
+    return this.#state.workspace.where(
+      ([, , , graph]) =>
+        graphs === 'all' || (graphs === 'named' ? !sameTerm(graph, DEFAULT_GRAPH) : sameTerm(graph, graphs)),
+    );
+  }
+}

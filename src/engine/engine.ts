@@ -1,0 +1,248 @@
+import { Problem } from '../model/problem.js';
+import type { StateChange, StateReader, StateRecord } from '../model/state.js';
+import { sameTerm, type Quad, type Term } from '../rdf/term.js';
+import { rg } from '../rdf/vocabulary.js';
+import { durationLiteral } from '../rdf/xsd/literals.js';
+import type { Update } from '../sparql/algebra.js';
+import { Arrivals } from './arrivals.js';
+import type {
+  Derivation,
+  EngineOptions,
+  InputEvent,
+  LatestReading,
+  Outcome,
+  PlanNode,
+  Program,
+  ProgramChange,
+  RuleStatus,
+  TimerStatus,
+} from './contract.js';
+import { Editor } from './editor.js';
+import { GatewayFacts } from './gateway-facts.js';
+import { Loader } from './loader.js';
+import { solve } from './one-off.js';
+import { describePlan } from './rules/plan-tree.js';
+import { RuleBook } from './rules/rule-book.js';
+import { checkRoom } from './rules/rule-network.js';
+import { Schedule } from './schedule.js';
+import { EngineState, isGatewayQuad } from './state/engine-state.js';
+import type { Tick } from './tick.js';
+import { Ticker } from './ticker.js';
+
+const ACCEPTED: Outcome = { accepted: true };
+
+/**
+ * The workspace and its standing rules. It is synchronous, does no I/O and reads no clock. Every method that takes
+ * `now` first runs all that is due by then; a `now` in the past counts as the latest that it has been given.
+ */
+export class Engine {
+  readonly #options: EngineOptions;
+  readonly #state: EngineState;
+  readonly #book: RuleBook;
+  readonly #editor: Editor;
+  readonly #gatewayFacts: GatewayFacts;
+  readonly #ticker: Ticker;
+  readonly #arrivals: Arrivals;
+  readonly #schedule: Schedule;
+  readonly #loader: Loader;
+  #refused = 0;
+
+  /** Reads all its sections, whose names begin with `engine.`, before it returns. */
+  constructor(options: EngineOptions, stored: StateReader) {
+    const { gateway, limits, timezone } = (this.#options = options);
+    const state = (this.#state = new EngineState(options, stored));
+    const book = (this.#book = new RuleBook(gateway, state));
+    const editor = (this.#editor = new Editor(state));
+    const gatewayFacts = (this.#gatewayFacts = new GatewayFacts(state.workspace));
+    const ticker = (this.#ticker = new Ticker(state, book, editor, limits, timezone));
+    this.#arrivals = new Arrivals(state, book, editor, options);
+    const schedule = (this.#schedule = new Schedule(state, ticker, editor, this.#arrivals, limits));
+    this.#loader = new Loader({ options, state, book, editor, gatewayFacts, ticker, schedule });
+  }
+
+  /** Once, before anything else. Nothing that fired before the stop fires again. */
+  start(program: Program, now: number): ProgramChange {
+    const time = Math.max(now, this.#state.clock);
+    const change = this.#loader.start(program, time);
+    this.#arrivals.configure(program.streams);
+    this.advance(time);
+    return change;
+  }
+
+  /** One net tick. If it throws, the old program is still in force. */
+  reload(program: Program, now: number): ProgramChange {
+    this.advance(now);
+    const change = this.#loader.reload(program, this.#state.clock);
+    this.#arrivals.configure(program.streams);
+    this.advance(now);
+    return change;
+  }
+
+  ingest(event: InputEvent, now: number): Outcome {
+    return this.#input(now, (tick) => this.#arrivals.apply(event, tick));
+  }
+
+  /** One tick: each operation sees what those before it did, and rules see only the sum. */
+  update(request: readonly Update[], now: number): Outcome {
+    return this.#input(now, (tick) => request.forEach((update) => this.#applyUpdate(update, tick)));
+  }
+
+  setSourceUp(source: string, up: boolean, now: number): void {
+    this.#notify(now, () => this.#gatewayFacts.setSourceUp(source, up));
+  }
+
+  advance(now: number): void {
+    if (now > this.#state.clock) this.#state.clock = now;
+    this.#schedule.runUntil(this.#state.clock);
+  }
+
+  nextDue(): number | undefined {
+    const due = this.#schedule.nextDue();
+    return due === Infinity ? undefined : due;
+  }
+
+  /** The wall clock, which read `from`, has been set to `to`. No time has passed. */
+  step(from: number, to: number): void {
+    const state = this.#state;
+    this.advance(from);
+    const [before, by] = [state.clock, to - state.clock];
+    state.clock = to;
+    // No rule sees the shift: it is no change in the world.
+    this.#ticker.recover(to, () => {
+      state.timers.step(before, to);
+      state.kept.shift(by);
+      state.latest.shift(by);
+      for (const window of state.windows.all()) window.step(before, to);
+      this.#gatewayFacts.shift(by);
+    });
+    this.#notify(
+      undefined,
+      () => this.#gatewayFacts.stepped(to),
+      (tick) => this.#editor.insert([rg.gateway, rg.steppedBy, durationLiteral(by), rg.tick], tick),
+    );
+  }
+
+  /** In order, since the last call. */
+  takeDerivations(): Derivation[] {
+    return this.#ticker.takeDerivations();
+  }
+
+  /** Whether anything but the time has changed since `takeChanges`. */
+  get dirty(): boolean {
+    return this.#state.ledger.dirty;
+  }
+
+  takeChanges(): StateChange[] {
+    return this.#state.takeChanges();
+  }
+
+  /** All of its state, for a store that has lost changes. */
+  snapshot(): Iterable<StateRecord> {
+    return this.#state.ledger.records();
+  }
+
+  latest(device: string, property: string): LatestReading | undefined {
+    return this.#state.latest.get(device, property);
+  }
+
+  allLatest(): Iterable<LatestReading> {
+    return this.#state.latest.all();
+  }
+
+  /** One graph, or all but the gateway's own. Conclusions of reasoning are not among them. */
+  quads(graph?: Term): Iterable<Quad> {
+    const { workspace, latest } = this.#state;
+    if (sameTerm(graph, rg.latest)) return [...latest.quads()];
+    return workspace.where((quad) => (graph ? sameTerm(quad[3], graph) : !isGatewayQuad(quad)));
+  }
+
+  /** Soonest first. */
+  timers(): TimerStatus[] {
+    return this.#state.timers.statuses();
+  }
+
+  rules(): RuleStatus[] {
+    return this.#book.entries.map((entry) => ({
+      name: entry.rule.name,
+      reportsAs: entry.rule.reportsAs,
+      matches: this.#ticker.network.plans.get(entry)?.matches.size ?? 0,
+      firings: entry.firings,
+      suspended: entry.suspended,
+    }));
+  }
+
+  /** `undefined` for a rule that is unknown or suspended. */
+  plan(rule: string): PlanNode | undefined {
+    const entry = this.#book.entries.find((each) => each.rule.name === rule);
+    const plan = entry && this.#ticker.network.plans.get(entry);
+    return plan && describePlan(plan.node, rule);
+  }
+
+  counts() {
+    const { workspace, timers, windows } = this.#state;
+    return {
+      facts: workspace.size,
+      timers: timers.size,
+      ticks: this.#ticker.ticks,
+      refused: this.#refused,
+      late: this.#arrivals.late,
+      windowEvents: windows.all().reduce((sum, window) => sum + window.size, 0),
+      /** In the network's memories. */
+      rows: this.#ticker.network.matcher.size,
+    };
+  }
+
+  #input(now: number, change: (tick: Tick) => void): Outcome {
+    this.advance(now);
+    const state = this.#state;
+    const ticker = this.#ticker;
+    const budget = ticker.budget();
+    const facts = state.workspace.size;
+    const timers = state.timers.size;
+    const error = ticker.attempt(state.clock, budget, (tick) => {
+      change(tick);
+      checkRoom(state, this.#options.limits, facts, timers);
+    });
+    if (!error) {
+      this.#schedule.runUntil(state.clock, budget);
+      return ACCEPTED;
+    }
+    this.#refused++;
+    // A request that cannot be carried out is its sender's to hear of, and no fault of the gateway.
+    const reason =
+      error instanceof Problem ? error.message : ticker.blame(error, state.clock, 'the input was set aside');
+    ticker.recover(state.clock);
+    return { accepted: false, reason };
+  }
+
+  /** A tick for news of the gateway itself, which holds even if a rule cannot cope with it. */
+  #notify(now: number | undefined, change: () => void, passing?: (tick: Tick) => void): void {
+    if (now !== undefined) this.advance(now);
+    const { clock } = this.#state;
+    const error = this.#ticker.attempt(clock, this.#ticker.budget(), (tick) => {
+      change();
+      passing?.(tick);
+    });
+    if (error) {
+      this.#ticker.blame(error, clock, 'the change was made without rules seeing it');
+      this.#ticker.recover(clock, change);
+    }
+    this.advance(clock);
+  }
+
+  #applyUpdate(update: Update, tick: Tick): void {
+    if (update.kind !== 'modify') return this.#editor.applyOnce(update, tick);
+    const { workspace, latest, names } = this.#state;
+    const { timezone, limits } = this.#options;
+    const quads = [...workspace.quads(), ...latest.quads()];
+    const options = {
+      now: tick.time,
+      seed: names.next(),
+      timezone,
+      reasoning: this.#ticker.reasoning,
+      rows: limits.rows + quads.length,
+    };
+    const { columns, rows } = solve(update, quads, options);
+    this.#editor.compile(update, columns)(rows, tick);
+  }
+}

@@ -1,0 +1,26 @@
+import { Problem } from '../model/problem.js';
+import type { Environment } from '../rete/planner/context.js';
+import type { Router } from '../rete/router.js';
+
+const unavailable = (what: string) => () => {
+  throw new Error(`${what} is not available here`);
+};
+
+/** For planning against one set of quads, with no windows and nothing stored. Callers replace what they can offer. */
+export function plainEnvironment(router: Router): Environment {
+  return {
+    workspace: { id: '', router },
+    window(clause) {
+      throw new Problem(
+        'a window needs a stream, so it works only in a standing rule; put this query in a rule file',
+        clause.at,
+      );
+    },
+    now: unavailable('the time'),
+    fresh: unavailable('a fresh name'),
+    memory: undefined,
+    timezone: 'UTC',
+    lenient: false,
+    warn() {},
+  };
+}

@@ -1,0 +1,147 @@
+import { Problem } from '../model/problem.js';
+import { deviceQuads } from '../rdf/lift.js';
+import { sameTerm, type Quad } from '../rdf/term.js';
+import { deviceIri, rg } from '../rdf/vocabulary.js';
+import type { EngineOptions, Program, ProgramChange } from './contract.js';
+import type { Editor } from './editor.js';
+import { declaredQuad, type GatewayFacts } from './gateway-facts.js';
+import type { RuleBook } from './rules/rule-book.js';
+import { checkRoom } from './rules/rule-network.js';
+import type { Schedule } from './schedule.js';
+import { isGatewayQuad, type EngineState } from './state/engine-state.js';
+import { Overrun, type Tick } from './tick.js';
+import type { Ticker } from './ticker.js';
+
+export interface LoaderParts {
+  readonly options: EngineOptions;
+  readonly state: EngineState;
+  readonly book: RuleBook;
+  readonly editor: Editor;
+  readonly gatewayFacts: GatewayFacts;
+  readonly ticker: Ticker;
+  readonly schedule: Schedule;
+}
+
+type FactChange = Pick<ProgramChange, 'factsAdded' | 'factsRemoved'>;
+
+/** Brings a program into force. */
+export class Loader {
+  readonly #parts: LoaderParts;
+
+  constructor(parts: LoaderParts) {
+    this.#parts = parts;
+  }
+
+  /**
+   * If anything fell due during the stop, rules first see that there was a start, then what is overdue, and only then
+   * the edits: so an edited rule loses no timer, and fires on no fact that has expired.
+   */
+  start(program: Program, now: number): ProgramChange {
+    const { state, book, gatewayFacts, ticker, schedule } = this.#parts;
+    const ruleChange = book.adopt(program.rules, false);
+    ticker.reasoning = program.reasoning;
+    state.timers.skipMissed(now);
+    state.windows.resume(state.clock, now);
+    state.journal.keep();
+    this.#rebuild(now);
+
+    const overdue = schedule.nextDue() <= now;
+    if (overdue) {
+      this.#insist(now, () => gatewayFacts.started(now));
+      schedule.runUntil(now);
+    }
+    let factChange!: FactChange;
+    this.#insist(now, (tick) => {
+      if (!overdue) gatewayFacts.started(now);
+      factChange = this.#apply(program, tick);
+    });
+    this.#finish();
+    return { ...ruleChange, ...factChange };
+  }
+
+  reload(program: Program, now: number): ProgramChange {
+    const { book, ticker } = this.#parts;
+    const { reasoning } = ticker;
+    let change!: ProgramChange;
+    const error = ticker.attempt(now, ticker.budget(), (tick) => {
+      const ruleChange = book.adopt(program.rules, true);
+      ticker.rebuild(now, program.reasoning);
+      change = { ...ruleChange, ...this.#apply(program, tick) };
+    });
+    if (error) {
+      ticker.reasoning = reasoning;
+      ticker.recover(now);
+      throw asProblem(error);
+    }
+    this.#finish();
+    return change;
+  }
+
+  /** At a start there are no old rules to fall back on, so a rule that cannot be loaded is suspended instead. */
+  #insist(now: number, change: (tick: Tick) => void): void {
+    const { ticker } = this.#parts;
+    for (let error; (error = ticker.attempt(now, ticker.budget(), change));) {
+      this.#suspend(error, now);
+      this.#rebuild(now);
+    }
+  }
+
+  #rebuild(now: number): void {
+    const { ticker, state } = this.#parts;
+    for (;;) {
+      try {
+        ticker.rebuild(now);
+        return state.journal.keep();
+      } catch (error) {
+        state.journal.undo();
+        this.#suspend(error as Error, now);
+      }
+    }
+  }
+
+  #suspend(error: Error, now: number): void {
+    if (!(error instanceof Overrun && error.culprit)) throw asProblem(error);
+    this.#parts.ticker.blame(error, now, 'the gateway has started without it', true);
+  }
+
+  #apply(program: Program, tick: Tick): FactChange {
+    const { options, state, editor, gatewayFacts, ticker } = this.#parts;
+    const [facts, timers] = [state.workspace.size, state.timers.size];
+    const change = { factsAdded: 0, factsRemoved: 0 };
+    const onAdded = (quad: Quad) => {
+      if (!isGatewayQuad(quad)) change.factsAdded++;
+      if (sameTerm(quad[3], rg.timers)) editor.insert(quad, tick);
+    };
+    const onRemoved = (quad: Quad) => {
+      if (isGatewayQuad(quad)) return state.latest.forget(quad[0]);
+      change.factsRemoved++;
+      if (sameTerm(quad[3], rg.timers)) state.timers.withdraw(quad);
+    };
+    state.workspace.declare(declared(program, options.gateway), onAdded, onRemoved);
+    gatewayFacts.setSources(program.streams.keys());
+    checkRoom(state, options.limits, facts, timers);
+    ticker.network.wake();
+    return change;
+  }
+
+  #finish(): void {
+    for (const entry of this.#parts.book.entries) entry.fresh = false;
+  }
+}
+
+function* declared({ facts, devices }: Program, gateway: string): Iterable<Quad> {
+  for (const quad of facts) if (!isGatewayQuad(quad)) yield quad;
+  for (const { name, tags } of devices) {
+    yield* deviceQuads(gateway, name, tags);
+    yield declaredQuad(deviceIri(gateway, name));
+  }
+}
+
+function asProblem(error: Error): Error {
+  if (!(error instanceof Overrun)) return error;
+  const rule = error.culprit?.rule;
+  return new Problem(
+    `${rule ? `rule ${JSON.stringify(rule.name)}` : 'loading the facts'} ${error.message}`,
+    rule?.at,
+  );
+}

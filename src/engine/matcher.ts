@@ -1,0 +1,43 @@
+import { DEFAULT_GRAPH, sameTerm, type Quad } from '../rdf/term.js';
+import { Network } from '../rete/network.js';
+import { Router } from '../rete/router.js';
+import { Reasoner } from './reasoner.js';
+import { GATEWAY_GRAPHS } from './state/engine-state.js';
+
+/** A network over a dataset and, if asked for, over what follows from its default graph. */
+export class Matcher {
+  readonly network = new Network();
+  readonly router = new Router(this.network, GATEWAY_GRAPHS);
+  readonly #reasoner: Reasoner | undefined;
+
+  constructor(reasoning: 'none' | 'rdfs') {
+    this.#reasoner = reasoning === 'rdfs' ? new Reasoner() : undefined;
+  }
+
+  /** Rows in all memories. */
+  get size(): number {
+    const nodes = [...this.network.nodes(), ...(this.#reasoner?.network.nodes() ?? [])];
+    return nodes.reduce((sum, node) => sum + node.operator.size, this.#reasoner?.size ?? 0);
+  }
+
+  mayWant(quad: Quad): boolean {
+    return this.#reasoner !== undefined || this.router.mayWant(quad);
+  }
+
+  /** As for `Router.feed`. */
+  feed(quad: Quad, weight: 1 | -1): void {
+    if (!this.#reasoner || !sameTerm(quad[3], DEFAULT_GRAPH)) return this.router.feed(quad, weight);
+    this.network.entered++;
+    this.#reasoner.change(quad, weight);
+  }
+
+  propagate(): void {
+    const { network } = this;
+    if (this.#reasoner) {
+      this.#reasoner.network.allowance = network.allowance;
+      this.#reasoner.conclude((quad, weight) => this.router.feed(quad, weight));
+      network.allowance = this.#reasoner.network.allowance;
+    }
+    network.propagate();
+  }
+}

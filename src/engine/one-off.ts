@@ -1,0 +1,139 @@
+/** A query that is no standing rule runs on the same operators, in a network of its own. */
+import { Problem } from '../model/problem.js';
+import { literal, type Quad, type Row } from '../rdf/term.js';
+import { dateTimeLiteral } from '../rdf/xsd/literals.js';
+import { RowsExceeded } from '../rete/network.js';
+import {
+  describing,
+  planQuery,
+  planUpdate,
+  type PlanRequest,
+  type RulePlan,
+} from '../rete/planner/rule-plan.js';
+import { pick } from '../rete/row.js';
+import type { Query, Where } from '../sparql/algebra.js';
+import type { QueryResult } from './contract.js';
+import { CountedQuads } from './counted-quads.js';
+import { plainEnvironment } from './environment.js';
+import { Matcher } from './matcher.js';
+import { FreshNames } from './state/fresh-names.js';
+import { compileTemplate } from './template.js';
+
+export interface QueryOptions {
+  readonly now: number;
+  readonly seed: string;
+  readonly timezone: string;
+  readonly reasoning?: 'none' | 'rdfs';
+  /** How many rows its joins may make for one change. Past that it throws `Problem`, and is of no more use. */
+  readonly rows?: number;
+}
+
+class Evaluation {
+  readonly plan: RulePlan;
+  readonly names: FreshNames;
+  now: number;
+  readonly #matcher: Matcher;
+  readonly #quads = new CountedQuads();
+  readonly #rows: number;
+
+  constructor(where: Where, plan: (request: PlanRequest) => RulePlan, options: QueryOptions) {
+    this.#matcher = new Matcher(options.reasoning ?? 'none');
+    this.#rows = options.rows ?? Infinity;
+    this.names = new FreshNames(options.seed);
+    this.now = options.now;
+    const environment = {
+      ...plainEnvironment(this.#matcher.router),
+      now: () => dateTimeLiteral(this.now),
+      fresh: () => literal(this.names.next()),
+      timezone: options.timezone,
+      lenient: true,
+    };
+    for (const window of where.windows) environment.window(window, 'union');
+    this.plan = plan({ network: this.#matcher.network, environment, name: 'query', onChange() {} });
+  }
+
+  get size(): number {
+    return this.#matcher.size + this.#quads.size;
+  }
+
+  change(deletes: Iterable<Quad>, inserts: Iterable<Quad>): void {
+    const matcher = this.#matcher;
+    for (const [quads, weight] of [[deletes, -1] as const, [inserts, 1] as const]) {
+      for (const quad of quads)
+        if (matcher.mayWant(quad) && this.#quads.change(quad, weight, 1)) matcher.feed(quad, weight);
+    }
+    matcher.network.allowance = this.#rows;
+    try {
+      matcher.propagate();
+    } catch (error) {
+      if (!(error instanceof RowsExceeded)) throw error;
+      throw new Problem(
+        `the ${error.node.description} made more than ${this.#rows} rows (limits.rows); narrow the pattern`,
+      );
+    }
+    this.plan.matches.take();
+  }
+
+  /** Its solutions in order, each as often as SPARQL gives it, in the layout of `plan.columns`. */
+  rows(): Row[] {
+    const { matches, distinct, compare } = this.plan;
+    return matches.rows(distinct).sort(compare);
+  }
+}
+
+/** One query over a dataset that may change. */
+export class StandingQuery {
+  readonly #query: Exclude<Query, { kind: 'describe' }>;
+  readonly #evaluation: Evaluation;
+
+  constructor(query: Query, options: QueryOptions) {
+    const planned = (this.#query = query.kind === 'describe' ? describing(query) : query);
+    this.#evaluation = new Evaluation(planned, (request) => planQuery(planned, request), options);
+  }
+
+  /** Rows in all its memories. */
+  get size(): number {
+    return this.#evaluation.size;
+  }
+
+  /** The dataset is a set: deleting what is absent, or inserting what is present, does nothing. */
+  change(deletes: Iterable<Quad>, inserts: Iterable<Quad>, now = this.#evaluation.now): void {
+    this.#evaluation.now = now;
+    this.#evaluation.change(deletes, inserts);
+  }
+
+  /** As of the last `change`. */
+  result(): QueryResult {
+    const query = this.#query;
+    const { plan, names } = this.#evaluation;
+    const rows = this.#evaluation.rows();
+    if (query.kind === 'construct') {
+      const instantiate = compileTemplate(query.template, plan.columns);
+      const quads: Quad[] = [];
+      for (const row of rows) instantiate(row, quads, () => names.next());
+      const seen = new CountedQuads();
+      return { kind: 'graph', quads: quads.filter((quad) => seen.change(quad, 1)) };
+    }
+    if (query.kind === 'ask') return { kind: 'boolean', value: rows.length > 0 };
+    const { variables } = query.pattern;
+    const slots = variables.map((name) => plan.columns.indexOf(name));
+    return { kind: 'bindings', variables, rows: rows.map((row) => pick(row, slots)) };
+  }
+}
+
+export function runQuery(query: Query, quads: Iterable<Quad>, options: QueryOptions): QueryResult {
+  const standing = new StandingQuery(query, options);
+  standing.change([], quads);
+  return standing.result();
+}
+
+/** The solutions of an update's WHERE. */
+export function solve(
+  where: Where,
+  quads: Iterable<Quad>,
+  options: QueryOptions,
+): Pick<RulePlan, 'columns'> & { rows: Row[] } {
+  const evaluation = new Evaluation(where, (request) => planUpdate(where, request), options);
+  evaluation.change([], quads);
+  return { columns: evaluation.plan.columns, rows: evaluation.rows() };
+}

@@ -1,0 +1,116 @@
+/** From a query's matches to derived events. */
+import { SEVERITIES, type EventKind, type Severity } from '../../model/derived-event.js';
+import type { Value } from '../../model/reading.js';
+import { DEVICE } from '../../rdf/namespaces.js';
+import { sameTerm, type Quad, type Row, type Term } from '../../rdf/term.js';
+import { instantOf, jsonValue } from '../../rdf/xsd/literals.js';
+import type { RulePlan } from '../../rete/planner/rule-plan.js';
+import type { Query } from '../../sparql/algebra.js';
+import type { Derivation } from '../contract.js';
+import { CountedQuads } from '../counted-quads.js';
+import type { EngineState } from '../state/engine-state.js';
+import { compileTemplate } from '../template.js';
+import type { Tick } from '../tick.js';
+import { compileEvidence } from './evidence.js';
+import type { RuleEntry } from './rule-book.js';
+
+/** Adds a tick's findings for these matches, which have appeared or, if `withdrawn`, gone. */
+export type Report = (rows: readonly Row[], withdrawn: boolean, tick: Tick) => void;
+
+const RESERVED = ['_device', '_severity', '_message', '_reason', '_rule'];
+
+export function compileReport(entry: RuleEntry, query: Query, plan: RulePlan, state: EngineState): Report {
+  const evidenceOf = compileEvidence(query.pattern.input, plan.columns, (quad) => state.workspace.has(quad));
+  return query.kind === 'construct'
+    ? graphReport(entry, query, plan, state, evidenceOf)
+    : rowReport(entry, query, plan, evidenceOf);
+}
+
+function rowReport(
+  entry: RuleEntry,
+  query: Query,
+  { columns }: RulePlan,
+  evidenceOf: (row: Row) => Quad[],
+): Report {
+  const { eventKind = 'match', valueKeys } = entry.rule;
+  const selected =
+    query.kind === 'select' ? query.pattern.variables.filter((name) => columns.includes(name)) : [];
+  const fields = selected
+    .filter((name) => !RESERVED.includes(name))
+    .map((name) => ({ key: valueKeys.get(name) ?? name, slot: columns.indexOf(name) }));
+  const [device, severity, message, reason, rule] = RESERVED.map((name) => {
+    const slot = selected.includes(name) ? columns.indexOf(name) : -1;
+    return (row: Row) => (slot < 0 ? undefined : row[slot]);
+  });
+
+  return (rows, withdrawn, tick) => {
+    for (const row of rows) {
+      const values: Record<string, Value> = {};
+      for (const { key, slot } of fields) {
+        const term = row[slot];
+        if (!term) continue;
+        if (key !== '__proto__') values[key] = jsonValue(term);
+        else Object.defineProperty(values, key, { value: jsonValue(term), enumerable: true });
+      }
+      const derivation: Derivation = {
+        time: tick.time,
+        rule: rule!(row)?.value ?? entry.label,
+        kind: withdrawn ? 'withdrawn' : eventKind,
+        values,
+        device: deviceName(device!(row)),
+        severity: severityOf(severity!(row)),
+        message: message!(row)?.value,
+        reason: reason!(row)?.value,
+        evidence: evidenceOf(row),
+      };
+      tick.findings.push({ derivation, rule: entry });
+    }
+  };
+}
+
+function graphReport(
+  entry: RuleEntry,
+  query: Extract<Query, { kind: 'construct' }>,
+  plan: RulePlan,
+  state: EngineState,
+  evidenceOf: (row: Row) => Quad[],
+): Report {
+  const instantiate = compileTemplate(query.template, plan.columns);
+  const bounds =
+    plan.interval && [plan.interval.start, plan.interval.end].map((name) => plan.columns.indexOf(name));
+  // A DESCRIBE has a match for each triple, and gives one event for each resource.
+  const resource = entry.rule.operation.kind === 'describe' ? plan.columns.indexOf('#resource') : -1;
+
+  return (rows, withdrawn, tick) => {
+    let made: Quad[] = [];
+    rows.forEach((row, index) => {
+      instantiate(row, made, () => state.names.next());
+      if (made.length === 0 || (resource >= 0 && sameTerm(rows[index + 1]?.[resource], row[resource])))
+        return;
+      const seen = new CountedQuads();
+      const quads = made.filter((quad) => seen.change(quad, 1));
+      made = [];
+      const kind: EventKind = withdrawn ? 'withdrawn' : 'graph';
+      const stream = !withdrawn || query.streamOperator === 'dstream' ? query.registered : undefined;
+      const [start, end] = bounds?.map((slot) => row[slot] && instantOf(row[slot])) ?? [];
+      tick.findings.push({
+        derivation: { time: tick.time, rule: entry.label, kind, quads, stream, evidence: evidenceOf(row) },
+        rule: entry,
+        interval: start === undefined || end === undefined ? undefined : [start, end],
+      });
+    });
+  };
+}
+
+/** `?_device` may be a device's name or its IRI. */
+function deviceName(term: Term | undefined): string | undefined {
+  if (term?.kind !== 'iri' || !term.value.startsWith(DEVICE)) return term?.value;
+  const encoded = term.value.slice(term.value.indexOf(':', DEVICE.length) + 1);
+  return encoded.replace(/(%[0-9A-F]{2})+/gi, (bytes) =>
+    Buffer.from(bytes.replaceAll('%', ''), 'hex').toString(),
+  );
+}
+
+function severityOf(term: Term | undefined): Severity | undefined {
+  return term && SEVERITIES.find((severity) => severity === term.value);
+}

@@ -1,0 +1,88 @@
+import type { Row } from '../../rdf/term.js';
+import type { Match } from '../../rete/operators/matches.js';
+import type { RulePlan } from '../../rete/planner/rule-plan.js';
+import type { Query, StreamOperator } from '../../sparql/algebra.js';
+import type { EngineState } from '../state/engine-state.js';
+import type { Tick } from '../tick.js';
+import type { Window } from '../windows/window.js';
+import { compileReport, type Report } from './findings.js';
+import type { RuleEntry, Unreported } from './rule-book.js';
+
+/** A standing query: when it reports, and which of its matches. */
+export class Reporter {
+  /** Whether it reports whenever its result changes, and not only when a window does. */
+  readonly continuous: boolean;
+  /** Its windows that make reports. */
+  readonly windows: readonly { readonly window: Window; readonly nonEmpty: boolean }[];
+  queued = false;
+
+  readonly #operator: StreamOperator;
+  readonly #report: Report;
+
+  constructor(
+    readonly entry: RuleEntry,
+    readonly rank: number,
+    readonly plan: RulePlan,
+    query: Query,
+    state: EngineState,
+  ) {
+    const reporting = query.windows.filter(({ extent }) => extent.kind !== 'sliding');
+    this.windows = reporting.map((clause) => ({
+      window: state.windows.of(clause),
+      nonEmpty: clause.nonEmpty,
+    }));
+    this.continuous = reporting.length === 0 || reporting.length < query.windows.length;
+    this.#operator = query.streamOperator ?? (reporting.length > 0 ? 'rstream' : 'istream');
+    this.#report = compileReport(entry, query, plan, state);
+  }
+
+  /** Whether what it reports next depends on what it reported last, between which the workspace may change. */
+  get comparesReports(): boolean {
+    return !this.continuous && (this.#operator !== 'rstream' || this.entry.rule.emitChanges);
+  }
+
+  reportsWith(windows: readonly Window[]): boolean {
+    return this.windows.some(
+      ({ window, nonEmpty }) => windows.includes(window) && !(nonEmpty && window.isEmpty),
+    );
+  }
+
+  report(tick: Tick): void {
+    const { matches, distinct } = this.plan;
+    const { appeared, gone } = matches.take();
+    if (this.#operator === 'dstream' || this.entry.rule.emitChanges)
+      this.#emit(gone.map(witnessOf), true, tick);
+    if (this.#operator === 'istream') this.#emit(appeared.map(witnessOf), false, tick);
+    if (this.#operator === 'rstream') this.#emit(matches.rows(distinct), false, tick);
+  }
+
+  unreported(): Unreported[] {
+    return this.plan.matches.pending().map(({ value: { witness, acted } }) => ({
+      reported: acted,
+      bindings: new Map(
+        this.plan.columns.flatMap((name, slot) =>
+          name && witness[slot] ? [[name, witness[slot]] as const] : [],
+        ),
+      ),
+    }));
+  }
+
+  /** Tells a new network how its last report differed from what it holds. */
+  recall(unreported: readonly Unreported[]): void {
+    const { matches, identity, columns } = this.plan;
+    for (const { bindings, reported } of unreported) {
+      const rowOf = (names: readonly (string | undefined)[]) =>
+        names.map((name) => (name ? bindings.get(name) : undefined));
+      matches.restore(rowOf(identity), rowOf(columns), reported);
+    }
+  }
+
+  #emit(rows: Row[], withdrawn: boolean, tick: Tick): void {
+    if (rows.length === 0) return;
+    if (rows.length > 1) rows.sort(this.plan.compare);
+    this.entry.firings += rows.length;
+    this.#report(rows, withdrawn, tick);
+  }
+}
+
+export const witnessOf = (match: Match): Row => match.value.witness;

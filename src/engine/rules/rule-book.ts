@@ -1,0 +1,178 @@
+import { Problem } from '../../model/problem.js';
+import { decodeTerm, encodeTerm } from '../../rdf/codec.js';
+import { standardPrefixes } from '../../rdf/namespaces.js';
+import type { Term } from '../../rdf/term.js';
+import type { Rule } from '../../sparql/algebra.js';
+import { fingerprint } from '../../sparql/syntax/fingerprint.js';
+import { parseRules } from '../../sparql/syntax/parse.js';
+import type { ProgramChange } from '../contract.js';
+import type { EngineState } from '../state/engine-state.js';
+import type { Section } from '../state/ledger.js';
+
+/** After this many faults a rule is suspended until a reload. */
+export const STRIKES = 3;
+
+/** A match that has come or gone since a window's last report, with how often that report had it. */
+export interface Unreported {
+  readonly bindings: ReadonlyMap<string, Term>;
+  readonly reported: number;
+}
+
+/** What is stored of a rule. */
+class RuleRecord {
+  strikes = 0;
+  unreported: readonly Unreported[] = [];
+  live = true;
+  dirty = false;
+  saved = false;
+
+  constructor(
+    /** The same for as long as the rule is unchanged. */
+    readonly id: string,
+    readonly written: Pick<Rule, 'name' | 'named' | 'text'>,
+  ) {}
+}
+
+export class RuleEntry extends RuleRecord {
+  firings = 0;
+  /** Whether it is new, and has yet to fire on what it matches. */
+  fresh = false;
+
+  constructor(
+    id: string,
+    readonly rule: Rule,
+  ) {
+    super(id, rule);
+  }
+
+  /** The `rule` of its events. */
+  get label(): string {
+    return this.rule.reportsAs ?? this.rule.name;
+  }
+
+  get suspended(): boolean {
+    return this.strikes >= STRIKES;
+  }
+}
+
+export type RuleChange = Pick<ProgramChange, 'added' | 'changed' | 'removed'>;
+
+type Stored = [
+  name: string,
+  named: boolean,
+  text: string,
+  strikes: number,
+  unreported: [reported: number, bindings: [string, string][]][],
+];
+
+/** The rules in force, and how they are recognised across a reload or a restart. */
+export class RuleBook {
+  entries: readonly RuleEntry[] = [];
+  #records: readonly RuleRecord[];
+  readonly #gateway: string;
+  readonly #state: EngineState;
+  readonly #section: Section<RuleRecord>;
+
+  constructor(gateway: string, state: EngineState) {
+    this.#gateway = gateway;
+    this.#state = state;
+    this.#section = state.ledger.section({
+      name: 'engine.rule',
+      key: (record) => record.id,
+      value: (record) => (record.live ? JSON.stringify(encode(record)) : undefined),
+      all: () => this.#records,
+    });
+    this.#records = Array.from(this.#section.stored(), ({ key, value }) =>
+      decode(key, JSON.parse(value) as Stored),
+    );
+  }
+
+  /** A reload `pardons` suspended rules; a restart does not, or where it fell would change the result. */
+  adopt(rules: readonly Rule[], pardons: boolean): RuleChange {
+    const left = new Set(this.#records);
+    const byName = new Map(this.#records.map((record) => [record.written.name, record]));
+    const meanings = new Map<RuleRecord, string | undefined>();
+    const isSame = (record: RuleRecord, rule: Rule, meaning: () => string) => {
+      if (!left.has(record)) return false;
+      if (record.written.text === rule.text) return true;
+      if (!meanings.has(record)) meanings.set(record, this.#meaningOf(record));
+      return meanings.get(record) === meaning();
+    };
+
+    const entries = rules.map((rule) => {
+      let meaning: string | undefined;
+      const same = (record: RuleRecord) => isSame(record, rule, () => (meaning ??= fingerprint(rule)));
+      const namesake = byName.get(rule.name);
+      const known =
+        namesake && same(namesake)
+          ? namesake
+          : rule.named
+            ? undefined
+            : [...left].find((record) => !record.written.named && same(record));
+      const entry = new RuleEntry(known?.id ?? this.#state.names.next(), rule);
+      entry.fresh = !known;
+      if (known) {
+        left.delete(known);
+        entry.strikes = pardons ? 0 : known.strikes;
+        entry.unreported = known.unreported;
+        if (known instanceof RuleEntry) entry.firings = known.firings;
+      }
+      return entry;
+    });
+    this.#replace(entries, entries);
+
+    const gone = new Set([...left].map((record) => record.written.name));
+    const fresh = entries.filter((entry) => entry.fresh).map((entry) => entry.rule.name);
+    return {
+      added: fresh.filter((name) => !gone.has(name)),
+      changed: fresh.filter((name) => gone.has(name)),
+      removed: [...gone].filter((name) => !fresh.includes(name)),
+    };
+  }
+
+  /** An entry's strikes or unreported matches have changed. */
+  touch(entry: RuleEntry): void {
+    this.#section.touch(entry);
+  }
+
+  #replace(entries: readonly RuleEntry[], records: readonly RuleRecord[]): void {
+    const before = [this.entries, this.#records] as const;
+    for (const record of this.#records) record.live = false;
+    for (const record of records) record.live = true;
+    for (const record of [...this.#records, ...records]) this.#section.touch(record);
+    this.entries = entries;
+    this.#records = records;
+    this.#state.journal.record(() => this.#replace(...before));
+  }
+
+  /** Under today's compiler, so that an upgrade does not make an old rule look new. */
+  #meaningOf(record: RuleRecord): string | undefined {
+    if (record instanceof RuleEntry) return fingerprint(record.rule);
+    try {
+      const [rule] = parseRules(record.written.text, {
+        file: record.written.name,
+        prefixes: standardPrefixes(this.#gateway),
+      });
+      return rule && fingerprint(rule);
+    } catch (error) {
+      if (error instanceof Problem) return undefined;
+      throw error;
+    }
+  }
+}
+
+function encode({ written, strikes, unreported }: RuleRecord): Stored {
+  const matches = unreported.map(({ reported, bindings }): Stored[4][number] => [
+    reported,
+    Array.from(bindings, ([name, term]) => [name, encodeTerm(term)]),
+  ]);
+  return [written.name, written.named, written.text, strikes, matches];
+}
+
+function decode(id: string, [name, named, text, strikes, matches]: Stored): RuleRecord {
+  const unreported = matches.map(([reported, bindings]) => ({
+    reported,
+    bindings: new Map(bindings.map(([variable, term]) => [variable, decodeTerm(term)])),
+  }));
+  return Object.assign(new RuleRecord(id, { name, named, text }), { strikes, unreported, saved: true });
+}

@@ -1,0 +1,164 @@
+import type { Arrivals } from './arrivals.js';
+import type { Editor } from './editor.js';
+import type { EngineLimits } from './limits.js';
+import type { EngineState } from './state/engine-state.js';
+import { Budget, Overrun, type Finding, type Tick } from './tick.js';
+import type { Ticker } from './ticker.js';
+import type { Window } from './windows/window.js';
+
+interface Streamed {
+  readonly finding: Finding;
+  readonly budget: Budget;
+  /** Whether the tick that made it was itself one of these, as it is in a loop. */
+  readonly chained: boolean;
+}
+
+/**
+ * The ticks that need no input, in order of time. Within one instant: expiries, as one tick; window reports; the
+ * events that rules have put on streams; timers.
+ */
+export class Schedule {
+  readonly #state: EngineState;
+  readonly #ticker: Ticker;
+  readonly #editor: Editor;
+  readonly #arrivals: Arrivals;
+  readonly #limits: EngineLimits;
+  #streamed: Streamed[] = [];
+  #nextStreamed = 0;
+  #chaining = false;
+
+  constructor(state: EngineState, ticker: Ticker, editor: Editor, arrivals: Arrivals, limits: EngineLimits) {
+    this.#state = state;
+    this.#ticker = ticker;
+    this.#editor = editor;
+    this.#arrivals = arrivals;
+    this.#limits = limits;
+    ticker.onStreamed = (finding, budget) =>
+      this.#streamed.push({ finding, budget, chained: this.#chaining });
+  }
+
+  nextDue(): number {
+    const { windows, timers } = this.#state;
+    return Math.min(
+      this.#nextExpiry(),
+      earliest(windows.reporting),
+      this.#nextStreamedTime(),
+      timers.nextDue(),
+    );
+  }
+
+  /** `cause` is the budget of the tick that has just run, at `until`. */
+  runUntil(until: number, cause?: Budget): void {
+    let [time, budget] = [until, cause];
+    for (let due = this.nextDue(); due <= until; due = this.nextDue()) {
+      // A count window is due at no time of its own, but as soon as its event has come.
+      if (due === -Infinity) budget = this.#report(due, time, budget ?? this.#ticker.budget());
+      else if (this.#nextExpiry() === (time = due)) budget = this.#expire(time);
+      else if (earliest(this.#state.windows.reporting) === time)
+        budget = this.#report(due, time, this.#ticker.budget());
+      else if (this.#nextStreamedTime() === time) budget = this.#stream(time);
+      else budget = this.#fireTimer(time);
+    }
+  }
+
+  #nextExpiry(): number {
+    const { kept, latest, windows } = this.#state;
+    return Math.min(kept.nextDue(), latest.nextDue(), earliest(windows.sliding));
+  }
+
+  #nextStreamedTime(): number {
+    return this.#nextStreamed < this.#streamed.length
+      ? this.#streamed[this.#nextStreamed]!.finding.derivation.time
+      : Infinity;
+  }
+
+  #expire(time: number): Budget {
+    const { kept, latest, windows } = this.#state;
+    const expire = () => {
+      kept.expire(time);
+      latest.expire(time);
+      for (const window of windows.sliding) window.run(time);
+    };
+    return this.#run(
+      time,
+      this.#ticker.budget(),
+      expire,
+      'what had expired was removed without rules seeing it',
+      expire,
+    );
+  }
+
+  /** Windows that close at one instant report in one tick, so that a query over several reports once. */
+  #report(due: number, time: number, budget: Budget): Budget {
+    const reporting = this.#state.windows.reporting.filter((window) => window.nextDue() === due);
+    const move = () => reporting.forEach((window) => window.run(time));
+    const report = (tick: Tick) => {
+      move();
+      tick.reports = reporting;
+    };
+    return this.#run(time, budget, report, "the window's report was skipped", move);
+  }
+
+  #stream(time: number): Budget {
+    const { finding, budget, chained } = this.#streamed[this.#nextStreamed++]!;
+    if (this.#nextStreamed === this.#streamed.length) [this.#streamed, this.#nextStreamed] = [[], 0];
+    const enter = (tick: Tick) => {
+      if (chained) {
+        budget.charge(finding.rule!, this.#limits.firings);
+        budget.rows -= finding.derivation.quads!.length;
+        if (budget.rows < 0)
+          throw new Overrun(
+            `put more than ${this.#limits.rows} triples on streams at one instant (limits.rows)`,
+            finding.rule,
+          );
+      }
+      this.#arrivals.applyStreamed(finding, tick);
+    };
+    this.#chaining = true;
+    this.#run(time, budget, enter, 'the events that it had put on streams were set aside');
+    this.#chaining = false;
+    return budget;
+  }
+
+  #fireTimer(time: number): Budget {
+    const { timers } = this.#state;
+    const cause = timers.nextCause();
+    const budget = cause instanceof Budget ? cause : this.#ticker.budget();
+    const useUp = () => {
+      timers.fire();
+      while (cause && timers.nextCause() === cause) timers.fire();
+    };
+    return this.#run(
+      time,
+      budget,
+      (tick) => this.#editor.pass(timers.fire(), tick),
+      'the timer was used up',
+      useUp,
+    );
+  }
+
+  #run(
+    time: number,
+    budget: Budget,
+    change: (tick: Tick) => void,
+    outcome: string,
+    useUp?: () => void,
+  ): Budget {
+    const error = this.#ticker.attempt(time, budget, change);
+    if (!error) return budget;
+    // The rest of what the same cause set going would only raise the same fault.
+    this.#streamed = this.#streamed
+      .slice(this.#nextStreamed)
+      .filter((streamed) => streamed.budget !== budget);
+    this.#nextStreamed = 0;
+    this.#ticker.blame(error, time, outcome);
+    this.#ticker.recover(time, useUp);
+    return this.#ticker.budget();
+  }
+}
+
+function earliest(windows: readonly Window[]): number {
+  let due = Infinity;
+  for (let index = 0; index < windows.length; index++) due = Math.min(due, windows[index]!.nextDue());
+  return due;
+}

@@ -1,0 +1,131 @@
+import { GATEWAY_RULE } from '../model/derived-event.js';
+import { dateTimeLiteral } from '../rdf/xsd/literals.js';
+import type { Derivation } from './contract.js';
+import type { Editor } from './editor.js';
+import type { EngineLimits } from './limits.js';
+import { STRIKES, type RuleBook, type RuleEntry } from './rules/rule-book.js';
+import { RuleNetwork, whereOf, type NetworkParts } from './rules/rule-network.js';
+import type { EngineState } from './state/engine-state.js';
+import { Budget, Overrun, Tick, type Finding } from './tick.js';
+
+/** A fault that every input would raise again is raised once in this long. */
+const REPEAT_FAULT_AFTER = 3_600_000;
+
+/** Runs ticks, each whole or not at all, and keeps the network in step with the state. */
+export class Ticker {
+  network!: RuleNetwork;
+  reasoning: 'none' | 'rdfs' = 'none';
+  ticks = 0;
+  /** Hears of each graph that a registered CONSTRUCT has made. */
+  onStreamed: (finding: Finding, budget: Budget) => void = () => {};
+
+  #derivations: Derivation[] = [];
+  #time = 0;
+  /** Whether the network no longer matches the state, since a tick was undone. */
+  #stale = false;
+  readonly #parts: NetworkParts;
+  readonly #lastRaised = new Map<unknown, number>();
+
+  constructor(state: EngineState, book: RuleBook, editor: Editor, limits: EngineLimits, timezone: string) {
+    this.#parts = { state, book, editor, limits, timezone, now: () => dateTimeLiteral(this.#time) };
+  }
+
+  budget(): Budget {
+    return new Budget(this.#parts.limits.rows);
+  }
+
+  takeDerivations(): Derivation[] {
+    const derivations = this.#derivations;
+    if (derivations.length === 0) return [];
+    this.#derivations = [];
+    return derivations;
+  }
+
+  /** Builds the network from the rule book and the state. Nothing fires. */
+  rebuild(time: number, reasoning = this.reasoning): void {
+    const { state, book } = this.#parts;
+    this.reasoning = reasoning;
+    this.#time = time;
+    this.#stale = true;
+    const running = book.entries.filter((entry) => !entry.suspended);
+    state.windows.use(
+      running.flatMap((entry) => whereOf(entry.rule.operation).windows),
+      time,
+    );
+    this.network = new RuleNetwork(this.#parts, this.reasoning);
+    this.network.load();
+    this.#stale = false;
+  }
+
+  /**
+   * One tick, whose first step is `change`. If it returns an error, the state is as it was, and `recover` must
+   * follow before the next.
+   */
+  attempt(time: number, budget: Budget, change: (tick: Tick) => void): Error | undefined {
+    const { journal, workspace } = this.#parts.state;
+    const tick = new Tick(time, budget);
+    const before = this.network;
+    before.disturbed = false;
+    this.#time = time;
+    try {
+      change(tick);
+      this.network.settle(tick);
+      while (tick.passing || tick.passingWindows) {
+        const { passing, passingWindows } = tick;
+        tick.passing = tick.passingWindows = undefined;
+        if (passing) for (const holding of passing) workspace.release(holding);
+        if (passingWindows) for (const window of passingWindows) window.run(time);
+        this.network.settle(tick);
+      }
+    } catch (error) {
+      journal.undo();
+      this.#stale ||= before.disturbed || before !== this.network;
+      return error as Error;
+    }
+    journal.keep();
+    this.#conclude(tick);
+    return undefined;
+  }
+
+  /** After a tick that was undone. `useUp` makes the changes that must happen all the same, and no rule sees them. */
+  recover(time: number, useUp?: () => void): void {
+    useUp?.();
+    if (this.#stale || useUp) this.rebuild(time);
+    this.#parts.state.journal.keep();
+  }
+
+  /** Raises the fault for a tick that was undone, and returns its message. `outcome` says what became of its cause. */
+  blame(error: Error, time: number, outcome: string, suspend = false): string {
+    const culprit = error instanceof Overrun ? error.culprit : undefined;
+    if (!culprit) {
+      const message = `${error instanceof Overrun ? 'a change' : 'internal error:'} ${error.message}; ${outcome}`;
+      this.#raiseSeldom(undefined, message, time);
+      return message;
+    }
+    culprit.strikes = suspend ? STRIKES : culprit.strikes + 1;
+    this.#parts.book.touch(culprit);
+    const suspension = culprit.suspended ? ', and the rule is suspended until a reload' : '';
+    const message = `rule ${JSON.stringify(culprit.rule.name)} ${error.message}; ${outcome}${suspension}`;
+    this.#derivations.push({ time, rule: culprit.label, kind: 'fault', message });
+    this.#stale = true;
+    return message;
+  }
+
+  #conclude(tick: Tick): void {
+    this.ticks++;
+    this.network.remember();
+    for (const finding of tick.findings) {
+      this.#derivations.push(finding.derivation);
+      if (finding.derivation.stream) this.onStreamed(finding, tick.budget);
+    }
+    if (tick.complaints)
+      for (const { rule, message } of tick.complaints) this.#raiseSeldom(rule, message, tick.time);
+  }
+
+  #raiseSeldom(rule: RuleEntry | undefined, message: string, time: number): void {
+    const subject = rule?.id ?? message.replace(/"[^]*/, '');
+    if (Math.abs(time - (this.#lastRaised.get(subject) ?? -Infinity)) < REPEAT_FAULT_AFTER) return;
+    this.#lastRaised.set(subject, time);
+    this.#derivations.push({ time, rule: rule?.label ?? GATEWAY_RULE, kind: 'fault', message });
+  }
+}

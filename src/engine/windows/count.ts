@@ -1,0 +1,31 @@
+import type { WindowExtent } from '../../sparql/algebra.js';
+import { BatchedWindow } from './batched.js';
+import type { StreamEvent } from './stream-event.js';
+import type { Arrival } from './window.js';
+
+/** `[ELEMENTS n STEP m]` and `[TRIPLES n]`. */
+export class CountWindow extends BatchedWindow<Extract<WindowExtent, { kind: 'count' }>> {
+  add(event: StreamEvent, { now, stale }: Arrival): boolean {
+    if (stale) return true;
+    const parts =
+      this.definition.extent.of === 'events'
+        ? [event]
+        : event.quads.map((quad) => ({ quads: [quad], observations: undefined, interval: event.interval }));
+    for (const part of parts) this.enqueue(this.admit(part, now));
+    return true;
+  }
+
+  nextDue(): number {
+    return this.waiting.size >= this.definition.extent.step ? -Infinity : Infinity;
+  }
+
+  run(): void {
+    const { size, step, of } = this.definition.extent;
+    // A window that moves with every triple would otherwise report on half an event.
+    const entering = of === 'triples' && step === 1 ? this.waiting.size : step;
+    let serial = 0;
+    for (let count = 0; count < entering; count++) serial = this.showFirstWaiting().serial;
+    while (this.shown.size > size) this.retireFirst();
+    this.setPhase({ serial });
+  }
+}

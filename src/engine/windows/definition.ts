@@ -1,0 +1,82 @@
+import { formatDuration } from '../../model/duration.js';
+import { iri } from '../../rdf/term.js';
+import { showTerm } from '../../rete/planner/wording.js';
+import type { WindowClause, WindowExtent } from '../../sparql/algebra.js';
+import type { WindowDefinition } from './window.js';
+
+/** The same for windows that hold the same events, which rules therefore share. It is a stored key. */
+export function encodeDefinition({ stream, extent }: WindowDefinition): string {
+  const head = [stream, extent.kind];
+  switch (extent.kind) {
+    case 'sliding':
+      return JSON.stringify([...head, extent.range]);
+    case 'stepped':
+      return JSON.stringify([...head, extent.range, extent.step, extent.offset, extent.lag, extent.late]);
+    case 'count':
+      return JSON.stringify([...head, extent.size, extent.step, extent.of]);
+    case 'session':
+      return JSON.stringify([...head, extent.gap, extent.by?.value]);
+  }
+}
+
+type Stored =
+  | [string, 'sliding', number | null]
+  | [string, 'stepped', number, number, number, number, number | null]
+  | [string, 'count', number, number, 'events' | 'triples']
+  | [string, 'session', number, string | null];
+
+export function decodeDefinition(text: string): WindowDefinition {
+  const stored = JSON.parse(text) as Stored;
+  const extent = ((): WindowExtent => {
+    switch (stored[1]) {
+      case 'sliding':
+        return { kind: 'sliding', range: stored[2] ?? Infinity };
+      case 'stepped':
+        return {
+          kind: 'stepped',
+          range: stored[2],
+          step: stored[3],
+          offset: stored[4],
+          lag: stored[5],
+          late: stored[6] ?? undefined,
+        };
+      case 'count':
+        return { kind: 'count', size: stored[2], step: stored[3], of: stored[4] };
+      case 'session':
+        return { kind: 'session', gap: stored[2], by: stored[3] === null ? undefined : iri(stored[3]) };
+    }
+  })();
+  return { stream: stored[0], extent };
+}
+
+export const definitionOf = ({ stream, extent }: WindowClause): WindowDefinition => ({
+  stream: stream?.value ?? '',
+  extent,
+});
+
+/** As a user would write it: `ON stream:board [RANGE 1m STEP 10s]`. */
+export function showDefinition({ stream, extent }: WindowDefinition): string {
+  return `ON ${stream ? showTerm(iri(stream)) : 'ANY STREAM'} [${showExtent(extent)}]`;
+}
+
+function showExtent(extent: WindowExtent): string {
+  const clause = (word: string, duration: number | undefined) =>
+    duration ? ` ${word} ${formatDuration(duration)}` : '';
+  switch (extent.kind) {
+    case 'sliding':
+      return extent.range === Infinity
+        ? 'ALL'
+        : extent.range === 0
+          ? 'NOW'
+          : `RANGE ${formatDuration(extent.range)}`;
+    case 'stepped': {
+      const late = extent.late === undefined ? '' : ` LATE ${formatDuration(extent.late)}`;
+      const moved = clause('OFFSET', extent.offset) + clause('TO NOW -', extent.lag);
+      return `RANGE ${formatDuration(extent.range)}${clause('STEP', extent.step)}${moved}${late}`;
+    }
+    case 'count':
+      return `${extent.of === 'events' ? 'ELEMENTS' : 'TRIPLES'} ${extent.size} STEP ${extent.step}`;
+    case 'session':
+      return `SESSION ${formatDuration(extent.gap)}${extent.by ? ` BY ${showTerm(extent.by)}` : ''}`;
+  }
+}

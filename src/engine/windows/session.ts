@@ -1,0 +1,88 @@
+import { encodeTerm } from '../../rdf/codec.js';
+import { sameTerm } from '../../rdf/term.js';
+import type { WindowExtent } from '../../sparql/algebra.js';
+import { Heap } from '../state/heap.js';
+import type { StreamEvent } from './stream-event.js';
+import { byTime, Timeline } from './timeline.js';
+import { emptyOut, Window, type Arrival, type Element } from './window.js';
+
+interface Session {
+  readonly key: string;
+  readonly elements: Timeline<Element>;
+  /** Its newest element, which says when it closes. */
+  last: Element | undefined;
+  position: number;
+}
+
+/** `[SESSION gap BY predicate]`. It shows the session that closed last. */
+export class SessionWindow extends Window<Extract<WindowExtent, { kind: 'session' }>> {
+  readonly #open = new Map<string, Session>();
+  readonly #closing = new Heap<Session>((a, b) => byTime(a.last!, b.last!) < 0);
+
+  add(event: StreamEvent, { now, stale }: Arrival): boolean {
+    const { by } = this.definition.extent;
+    const keys = by
+      ? event.quads.filter((quad) => sameTerm(quad[1], by)).map((quad) => encodeTerm(quad[2]))
+      : [''];
+    this.shown.compact();
+    if (!stale) for (const key of new Set(keys.sort())) this.#join(this.admit(event, now, key));
+    return true;
+  }
+
+  nextDue(): number {
+    return (this.#closing.first?.last!.time ?? Infinity) + this.definition.extent.gap;
+  }
+
+  run(): void {
+    const session = this.#closing.first!;
+    while (this.shown.first) this.retireFirst();
+    for (const element of session.elements.all()) this.show(element);
+    this.setPhase({ session: session.key, serial: session.last!.serial });
+    this.#setLast(session, undefined);
+  }
+
+  elements(): Element[] {
+    return this.shown.all().concat(this.#closing.all().flatMap((session) => session.elements.all()));
+  }
+
+  dropOldest(): void {
+    if (this.shown.first) return this.retireFirst();
+    const session = this.#closing.first!;
+    session.elements.compact();
+    this.discard(session.elements.first!, session.elements);
+    if (session.elements.size === 0) this.#setLast(session, undefined);
+  }
+
+  protected place(element: Element): void {
+    const { session, serial = 0 } = this.phase;
+    if (element.session === session && element.serial <= serial) this.shown.add(element);
+    else this.#join(element);
+  }
+
+  protected unplaceAll(): void {
+    emptyOut(this.shown);
+    for (const session of this.#closing.all()) this.#setLast(session, undefined);
+  }
+
+  #join(element: Element): void {
+    const key = element.session!;
+    const session = this.#open.get(key) ?? {
+      key,
+      elements: new Timeline(this.journal),
+      last: undefined,
+      position: -1,
+    };
+    session.elements.add(element);
+    this.#setLast(session, element);
+  }
+
+  #setLast(session: Session, last: Element | undefined): void {
+    const before = session.last;
+    session.last = last;
+    if (last) this.#closing.place(session);
+    else this.#closing.remove(session);
+    if (!last) this.#open.delete(session.key);
+    else if (!before) this.#open.set(session.key, session);
+    this.journal.record(() => this.#setLast(session, before));
+  }
+}

@@ -1,0 +1,36 @@
+import type { WindowExtent } from '../../sparql/algebra.js';
+import type { StreamEvent } from './stream-event.js';
+import { emptyOut, Window, type Arrival, type Element } from './window.js';
+
+/** `[RANGE r]`: every event is shown from its arrival until it is r old. */
+export class SlidingWindow extends Window<Extract<WindowExtent, { kind: 'sliding' }>> {
+  add(event: StreamEvent, { now, stale }: Arrival): boolean {
+    this.shown.compact();
+    if (!stale) this.show(this.admit(event, now));
+    return true;
+  }
+
+  nextDue(): number {
+    return (this.shown.first?.time ?? Infinity) + this.definition.extent.range;
+  }
+
+  run(time: number): void {
+    while (this.nextDue() <= time) this.retireFirst();
+  }
+
+  elements(): Element[] {
+    return this.shown.all();
+  }
+
+  dropOldest(): void {
+    this.retireFirst();
+  }
+
+  protected place(element: Element): void {
+    this.shown.add(element);
+  }
+
+  protected unplaceAll(): void {
+    emptyOut(this.shown);
+  }
+}

@@ -1,0 +1,91 @@
+import type { WindowExtent } from '../../sparql/algebra.js';
+import { BatchedWindow } from './batched.js';
+import type { StreamEvent } from './stream-event.js';
+import type { Arrival } from './window.js';
+
+/** `[RANGE r STEP s]`. */
+export class SteppedWindow extends BatchedWindow<Extract<WindowExtent, { kind: 'stepped' }>> {
+  /** The time during which the gateway was last stopped. */
+  #stop = { from: Infinity, to: -Infinity };
+
+  /** Says whether any of its rules wants empty reports. A new window's first close is the first after `now`. */
+  use(always: boolean, now: number): void {
+    if (this.phase.close === undefined) this.setPhase({ close: this.#closeAfter(now) });
+    else if (always) this.#wake(now);
+    if (always !== this.phase.always) this.setPhase({ always });
+  }
+
+  resume(from: number, to: number): void {
+    this.#stop = { from, to };
+    this.#skipStop();
+  }
+
+  add(event: StreamEvent, arrival: Arrival): boolean {
+    const { late, lag, range } = this.definition.extent;
+    if (arrival.stale && late === undefined) return true;
+    this.#wake(arrival.now);
+    const time = late === undefined ? arrival.now : arrival.time;
+    const next = this.phase.close!;
+    if (time < next - lag - range) return time >= next - lag - this.definition.extent.step;
+    // Where the step is longer than the range, an event may fall between two windows.
+    if (time >= Math.max(next, this.#closeAfter(time + lag)) - lag - range)
+      this.enqueue(this.admit(event, time));
+    return true;
+  }
+
+  nextDue(): number {
+    return this.#isIdle() ? Infinity : this.phase.close! + this.#late;
+  }
+
+  run(): void {
+    const { lag, range, step } = this.definition.extent;
+    const close = this.phase.close!;
+    const end = close - lag;
+    while (this.shown.first && this.shown.first.time < end - range) this.retireFirst();
+    for (let first = this.waiting.first; first && first.time < end; first = this.waiting.first) {
+      if (first.time < end - range) this.discard(first, this.waiting);
+      else this.showFirstWaiting();
+    }
+    this.setPhase({ close: close + step, end, serial: this.serial });
+    this.#skipStop();
+  }
+
+  /** Its closes belong to the wall clock: those jumped over are skipped, and none that was made comes again. */
+  override step(_from: number, to: number): void {
+    this.#stop = { from: Infinity, to: -Infinity };
+    this.#skipTo(this.#closeAfter(to - this.#late));
+  }
+
+  get #late(): number {
+    return this.definition.extent.late ?? 0;
+  }
+
+  #closeAfter(time: number): number {
+    const { step, offset } = this.definition.extent;
+    return (Math.floor((time - offset) / step) + 1) * step + offset;
+  }
+
+  /** With no events, and no rule that reports on none, it need not close at all. */
+  #isIdle(): boolean {
+    return this.size === 0 && !this.phase.always;
+  }
+
+  #wake(now: number): void {
+    if (this.#isIdle()) this.#skipTo(this.#closeAfter(now - this.#late));
+  }
+
+  #skipTo(close: number): void {
+    if (close > this.phase.close!) this.setPhase({ close });
+  }
+
+  /** A window that lies wholly within a stop was never watched, so it must not report that nothing happened. */
+  #skipStop(): void {
+    const { lag, range } = this.definition.extent;
+    const { from, to } = this.#stop;
+    const start = this.phase.close! - lag - range;
+    if (start < from || this.phase.close! + this.#late > to || (this.shown.last?.time ?? -Infinity) >= start)
+      return;
+    const nextEvent = this.waiting.first ? this.#closeAfter(this.waiting.first.time + lag) : Infinity;
+    this.#skipTo(Math.min(nextEvent, this.#closeAfter(to - this.#late)));
+  }
+}

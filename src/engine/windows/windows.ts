@@ -1,0 +1,158 @@
+import type { WindowClause } from '../../sparql/algebra.js';
+import type { FreshNames } from '../state/fresh-names.js';
+import type { Journal } from '../state/journal.js';
+import type { Ledger } from '../state/ledger.js';
+import { CountWindow } from './count.js';
+import { decodeDefinition, definitionOf, encodeDefinition } from './definition.js';
+import { SessionWindow } from './session.js';
+import { SlidingWindow } from './sliding.js';
+import { SteppedWindow } from './stepped.js';
+import { decodeEvent, encodeEvent, type StoredEvent } from './stream-event.js';
+import type { Element, Phase, Window, WindowDefinition, WindowServices } from './window.js';
+
+type StoredElement = [time: number, event: StoredEvent, session?: string];
+
+const NO_WINDOWS: readonly Window[] = [];
+
+/** The windows that the rules use, each once. */
+export class Windows {
+  /** Events leave these at times of their own, which are expiries. */
+  sliding: readonly Window[] = [];
+  /** These make reports. */
+  reporting: readonly Window[] = [];
+
+  #byDefinition = new Map<string, Window>();
+  #byStream = new Map<string, Window[]>();
+  readonly #names: FreshNames;
+  readonly #services: WindowServices;
+
+  constructor(gateway: string, names: FreshNames, journal: Journal, ledger: Ledger) {
+    this.#names = names;
+    this.#services = {
+      journal,
+      windows: ledger.section<Window>({
+        name: 'engine.window',
+        key: (window) => encodeDefinition(window.definition),
+        value: (window) => (window.live ? JSON.stringify([window.id, window.phase]) : undefined),
+        all: () => this.all(),
+      }),
+      elements: ledger.section<Element>({
+        name: 'engine.window-event',
+        // Padded, so that the rows of a window are neighbours on disk in the order in which they come and go.
+        key: ({ window, serial }) => `${window.id} ${serial.toString(36).padStart(8, '0')}`,
+        value: ({ live, time, event, session }) =>
+          live
+            ? JSON.stringify([time, encodeEvent(event), ...(session === undefined ? [] : [session])])
+            : undefined,
+        all: () => this.all().flatMap((window) => window.elements()),
+      }),
+    };
+    this.#restore(gateway);
+  }
+
+  all(): Window[] {
+    return [...this.#byDefinition.values()];
+  }
+
+  get isEmpty(): boolean {
+    return this.#byDefinition.size === 0;
+  }
+
+  on(stream: string): readonly Window[] {
+    return this.#byStream.get(stream) ?? NO_WINDOWS;
+  }
+
+  of(clause: WindowClause): Window {
+    return this.#byDefinition.get(encodeDefinition(definitionOf(clause)))!;
+  }
+
+  /** Makes these the windows in use. One that was in use already keeps its events. */
+  use(clauses: readonly WindowClause[], now: number): void {
+    const before = this.#byDefinition;
+    const after = new Map<string, Window>();
+    const wantEmptyReports = new Set<Window>();
+    for (const clause of clauses) {
+      const definition = definitionOf(clause);
+      const key = encodeDefinition(definition);
+      const window = after.get(key) ?? before.get(key) ?? this.#create(this.#names.next(), definition);
+      after.set(key, window);
+      if (!clause.nonEmpty) wantEmptyReports.add(window);
+    }
+    for (const [key, window] of before) if (!after.has(key)) window.close();
+    this.#replace(after);
+    for (const window of after.values())
+      if (window instanceof SteppedWindow) window.use(wantEmptyReports.has(window), now);
+  }
+
+  /** At a start, with the time of the last commit. */
+  resume(stoppedAt: number, now: number): void {
+    for (const window of this.reporting) if (window instanceof SteppedWindow) window.resume(stoppedAt, now);
+  }
+
+  #replace(windows: Map<string, Window>): void {
+    const before = this.#byDefinition;
+    const mark = (from: Map<string, Window>, others: Map<string, Window>, live: boolean) => {
+      for (const [key, window] of from) {
+        if (others.has(key)) continue;
+        window.live = live;
+        this.#services.windows.touch(window);
+      }
+    };
+    mark(before, windows, false);
+    mark(windows, before, true);
+    this.#index(windows);
+    this.#services.journal.record(() => this.#replace(before));
+  }
+
+  #index(windows: Map<string, Window>): void {
+    this.#byDefinition = windows;
+    this.#byStream = new Map();
+    for (const window of windows.values()) {
+      this.#byStream.set(window.definition.stream, [...this.on(window.definition.stream), window]);
+    }
+    this.sliding = this.all().filter((window) => window instanceof SlidingWindow);
+    this.reporting = this.all().filter((window) => !(window instanceof SlidingWindow));
+  }
+
+  #create(id: string, { stream, extent }: WindowDefinition): Window {
+    switch (extent.kind) {
+      case 'sliding':
+        return new SlidingWindow(id, { stream, extent }, this.#services);
+      case 'stepped':
+        return new SteppedWindow(id, { stream, extent }, this.#services);
+      case 'count':
+        return new CountWindow(id, { stream, extent }, this.#services);
+      case 'session':
+        return new SessionWindow(id, { stream, extent }, this.#services);
+    }
+  }
+
+  #restore(gateway: string): void {
+    const windows = new Map<string, Window>();
+    const contents = new Map<string, { window: Window; elements: Element[] }>();
+    for (const { key, value } of this.#services.windows.stored()) {
+      const [id, phase] = JSON.parse(value) as [string, Phase];
+      const window = Object.assign(this.#create(id, decodeDefinition(key)), { phase, saved: true });
+      windows.set(key, window);
+      contents.set(id, { window, elements: [] });
+    }
+    for (const { key, value } of this.#services.elements.stored()) {
+      const [id, serial] = key.split(' ') as [string, string];
+      const [time, event, session] = JSON.parse(value) as StoredElement;
+      const { window, elements } = contents.get(id)!;
+      const decoded = decodeEvent(event, gateway);
+      elements.push({
+        window,
+        serial: parseInt(serial, 36),
+        time,
+        event: decoded,
+        session,
+        live: true,
+        dirty: false,
+        saved: true,
+      });
+    }
+    for (const { window, elements } of contents.values()) window.restore(elements);
+    this.#index(windows);
+  }
+}

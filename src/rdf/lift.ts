@@ -1,0 +1,60 @@
+/** Readings and devices as SOSA. */
+import { normaliseName, type Reading, type Value } from '../model/reading.js';
+import { xsd } from './namespaces.js';
+import { DEFAULT_GRAPH, literal, type Quad, type Term } from './term.js';
+import { deviceIri, propertyIri, qudt, rdf, rg, sosa, tagIri } from './vocabulary.js';
+import { dateTimeLiteral, valueLiteral } from './xsd/literals.js';
+
+/** Where the value stands among an observation's quads. */
+export const RESULT_QUAD = 3;
+
+/** For a caller that keeps the IRIs of its devices and properties. */
+export function describeObservation(
+  observation: Term,
+  sensor: Term,
+  property: Term,
+  reading: Reading,
+): Quad[] {
+  const quads: Quad[] = [
+    [observation, rdf.type, sosa.Observation, DEFAULT_GRAPH],
+    [observation, sosa.madeBySensor, sensor, DEFAULT_GRAPH],
+    [observation, sosa.observedProperty, property, DEFAULT_GRAPH],
+    [observation, sosa.hasSimpleResult, valueLiteral(reading.value), DEFAULT_GRAPH],
+    [observation, sosa.resultTime, dateTimeLiteral(reading.time), DEFAULT_GRAPH],
+  ];
+  if (reading.unit === undefined) return quads;
+  return quads.concat([[observation, qudt.ucumCode, literal(reading.unit), DEFAULT_GRAPH]]);
+}
+
+export function observationQuads(observation: Term, reading: Reading, gateway: string): Quad[] {
+  return describeObservation(
+    observation,
+    deviceIri(gateway, reading.device),
+    propertyIri(reading.property),
+    reading,
+  );
+}
+
+export function deviceQuads(
+  gateway: string,
+  name: string,
+  tags: Readonly<Record<string, Value>> = {},
+): Quad[] {
+  const device = deviceIri(gateway, name);
+  return [
+    [device, rdf.type, sosa.Sensor, DEFAULT_GRAPH],
+    [device, rg.name, literal(name), DEFAULT_GRAPH],
+    ...Object.entries(tags).map(([tag, value]): Quad => [
+      device,
+      tagIri(normaliseName(tag)),
+      tagLiteral(value),
+      DEFAULT_GRAPH,
+    ]),
+  ];
+}
+
+/** A tag's number is typed as Turtle would type it, so that `tag:limit 8` in a rule matches. */
+function tagLiteral(value: Value): Term {
+  if (typeof value !== 'number' || !/^-?[\d.]+$/.test(String(value))) return valueLiteral(value);
+  return literal(String(value), Number.isInteger(value) ? xsd.integer : xsd.decimal);
+}

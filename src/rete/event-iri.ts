@@ -1,0 +1,25 @@
+/**
+ * An event in a window is named `urn:retegate:window-event:ID;START@END`. With its interval in its name, the
+ * functions of time need no memory of their own: they are standard string functions of the variable.
+ */
+import { RG, xsd } from '../rdf/namespaces.js';
+import { irisUnder, literal, type Term } from '../rdf/term.js';
+import type { Expression } from '../sparql/algebra.js';
+import { call } from './planner/rewriting.js';
+
+const under = irisUnder(`${RG}window-event:`);
+
+export function eventIri(id: string, start: number, end: number): Term {
+  return under(`${id};${new Date(start).toISOString()}@${new Date(end).toISOString()}`);
+}
+
+export function startOf(event: Expression): Expression {
+  return call(
+    xsd.dateTime,
+    call('strbefore', call('strafter', call('str', event), literal(';')), literal('@')),
+  );
+}
+
+export function endOf(event: Expression): Expression {
+  return call(xsd.dateTime, call('strafter', call('str', event), literal('@')));
+}

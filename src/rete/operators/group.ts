@@ -1,0 +1,86 @@
+import type { Row, Term } from '../../rdf/term.js';
+import type { Accumulator } from '../../sparql/aggregate/accumulator.js';
+import type { Delta } from '../delta.js';
+import type { Operator } from '../network.js';
+import { RowMap, type Keyed } from '../row-map.js';
+import { sameRow, type Slots } from '../row.js';
+
+export interface Aggregation {
+  readonly create: () => Accumulator;
+  readonly value: (row: Row) => Term | undefined;
+  readonly second: ((row: Row) => Term | undefined) | undefined;
+}
+
+export interface KeyedInput {
+  readonly delta: Delta;
+  readonly key: Slots;
+}
+
+interface State {
+  count: number;
+  readonly accumulators: Accumulator[];
+  /** The row that it last gave out, kept so that the retraction is exact. */
+  shown: Row | undefined;
+  touched: boolean;
+}
+
+/** One row for each group: its key, then its aggregates. */
+export class Group implements Operator {
+  readonly #input: KeyedInput;
+  readonly #standing: KeyedInput | undefined;
+  readonly #aggregations: readonly Aggregation[];
+  readonly #groups: RowMap<State>;
+  readonly #touched: Keyed<Row, State>[] = [];
+
+  /** The rows of `standing` name the groups that exist even with no members. */
+  constructor(input: KeyedInput, standing: KeyedInput | undefined, aggregations: readonly Aggregation[]) {
+    this.#input = input;
+    this.#standing = standing;
+    this.#aggregations = aggregations;
+    this.#groups = new RowMap(input.key.length);
+  }
+
+  get size(): number {
+    return this.#groups.size;
+  }
+
+  run(out: Delta): void {
+    if (this.#standing) this.#absorb(this.#standing, []);
+    this.#absorb(this.#input, this.#aggregations);
+
+    for (let group = this.#touched.pop(); group; group = this.#touched.pop()) {
+      const state = group.value;
+      state.touched = false;
+      const row =
+        state.count > 0 ? group.key.concat(state.accumulators.map((each) => each.result())) : undefined;
+      if (row && state.shown && sameRow(row, state.shown)) continue;
+      if (state.shown) out.push(state.shown, -1);
+      if (row) out.push(row, 1);
+      else this.#groups.remove(group);
+      state.shown = row;
+    }
+  }
+
+  #absorb({ delta, key }: KeyedInput, aggregations: readonly Aggregation[]): void {
+    for (let index = 0; index < delta.length; index++) {
+      const row = delta.rows[index]!;
+      const weight = delta.weights[index]!;
+      const group = this.#groups.entry(row, key, this.#newState);
+      const state = group.value;
+      if (!state.touched) this.#touched.push(group);
+      state.touched = true;
+      state.count += weight;
+      for (let position = 0; position < aggregations.length; position++) {
+        const { value, second } = aggregations[position]!;
+        state.accumulators[position]!.add(value(row), second?.(row), weight);
+      }
+    }
+  }
+
+  readonly #newState = (): State => ({
+    count: 0,
+    accumulators: this.#aggregations.map((aggregation) => aggregation.create()),
+    shown: undefined,
+    touched: false,
+  });
+}

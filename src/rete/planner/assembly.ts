@@ -1,0 +1,172 @@
+import type { Pattern } from '../../sparql/algebra.js';
+import type { Conjunction, Placed } from './conjunction.js';
+import { graphColumns, isCarried, type ActiveGraph, type Context, type Planning } from './context.js';
+import { isRandom, RANDOM } from './expressions.js';
+import { joinAll, starOperand, starsOf, type Joining, type Operand } from './join-order.js';
+import { join } from './joins.js';
+import { latch } from './latches.js';
+import { PathPlanner } from './paths.js';
+import { keeping, namesOf, without, type Relation } from './relation.js';
+import { applyStep, termEquality, type Step } from './steps.js';
+import { allAmong, certain, childrenOf, namesIn, type Names } from './variables.js';
+import { showNames } from './wording.js';
+
+/** Plans a pattern that a conjunction could not take apart. `filters` are for the left side of an OPTIONAL or MINUS. */
+export type BlockPlanner = (pattern: Pattern, context: Context, filters: Step[]) => Relation;
+
+/** Builds a conjunction's network: filters as early as their variables are certain, BINDs as late as they can be. */
+export class Assembly implements Joining {
+  readonly #planning: Planning;
+  readonly #conjunction: Conjunction;
+  readonly #context: Context;
+  #waiting: Step[];
+  /** Bound by a BIND that has been applied. No operand binds them too, so they are final though not certain. */
+  readonly #computed = new Set<string>();
+
+  constructor(planning: Planning, conjunction: Conjunction, context: Context) {
+    this.#planning = planning;
+    this.#conjunction = conjunction;
+    this.#context = context;
+    this.#waiting = [...conjunction.steps];
+  }
+
+  build(planBlock: BlockPlanner): Relation {
+    const { triples, paths, blocks, relations } = this.#conjunction;
+    const { graphs } = this.#planning;
+    const pinned = new Set(this.#waiting.flatMap((step) => termEquality(step.expression)?.name ?? []));
+
+    // Blocks take their filters first: inside, these thin out the rows before an OPTIONAL widens them.
+    const planned = blocks.map((block) => this.#block(block, planBlock));
+    const stars = starsOf(triples, pinned).map((star) => {
+      const matched = star.map(({ part, graph }) => this.#filtered(graphs.match(part, graph)));
+      const nodes = namesIn(star.flatMap(({ part }) => [part[0], part[2]]));
+      const relation = matched.reduce((left, right) => this.combine(left, right));
+      return { operand: starOperand(star, relation), nodes, graph: star[0]!.graph };
+    });
+    const anchorsIn = (graph: ActiveGraph) => (name: string) => {
+      const star = stars.find((each) => each.graph === graph && each.nodes.has(name));
+      return star && keeping(star.operand.relation, [name, ...graphColumns(graph)]);
+    };
+
+    const operands: Operand[] = [
+      ...relations.map((relation) => ({ relation, small: true })),
+      ...stars.map((star) => star.operand),
+      ...paths.map(({ part, graph }) => {
+        const planner = new PathPlanner(this.#planning, graph);
+        return {
+          relation: this.#filtered(planner.plan(part.subject, part.path, part.object, anchorsIn(graph))),
+        };
+      }),
+      ...planned,
+    ];
+    const { graph } = this.#context;
+    const lacks = (column: string) => !operands.some(({ relation }) => relation.certain.has(column));
+    if (operands.length === 0 || graphColumns(graph).some(lacks))
+      operands.push({ relation: graphs.unit(graph), small: true });
+    return this.#finish(joinAll(operands, this));
+  }
+
+  combine(left: Relation, right: Relation): Relation {
+    return this.#filtered(join(this.#planning.builder, left, right));
+  }
+
+  enables(names: Names): number {
+    return this.#waiting.filter((step) => step.binds === undefined && allAmong(step.needs, names)).length;
+  }
+
+  crossProduct(left: Relation, right: Relation): void {
+    const [a, b] = [left, right].map((side) => showNames(namesOf(side).filter((name) => !isCarried(name))));
+    this.#planning.environment.warn(
+      `the patterns with ${a} share no variable with those with ${b}, so every row of one is paired with every row of the other; link them by a variable`,
+    );
+  }
+
+  #block({ part, graph }: Placed<Pattern>, planBlock: BlockPlanner): Operand {
+    let filters: Step[] = [];
+    if (part.kind === 'optional' || part.kind === 'minus') {
+      const bound = certain(part.left);
+      filters = this.#waiting.filter(
+        (step) => step.binds === undefined && !step.late && allAmong(step.needs, bound),
+      );
+      this.#waiting = this.#waiting.filter((step) => !filters.includes(step));
+    }
+    return {
+      relation: this.#filtered(planBlock(part, { ...this.#context, graph }, filters)),
+      small: isSmall(part),
+    };
+  }
+
+  /** Applies every filter that can be, with the BINDs that it needs. */
+  #filtered(input: Relation): Relation {
+    let relation = input;
+    for (const step of this.#waiting.filter((each) => each.binds === undefined)) {
+      const chain = this.#chainTo(step, relation);
+      if (chain) relation = this.#apply(relation, chain);
+    }
+    return relation;
+  }
+
+  /** The waiting steps that `step` rests on, and itself; `undefined` if the relation lacks what they need. */
+  #chainTo(step: Step, relation: Relation): Set<Step> | undefined {
+    const chain = new Set([step]);
+    for (const { late, needs } of chain) {
+      if (late) return undefined;
+      for (const name of needs) {
+        if (relation.certain.has(name) || (this.#computed.has(name) && relation.columns.includes(name)))
+          continue;
+        const binder = this.#waiting.find((each) => each.binds === name);
+        if (!binder) return undefined;
+        chain.add(binder);
+      }
+    }
+    return chain;
+  }
+
+  #apply(input: Relation, steps: ReadonlySet<Step>): Relation {
+    const ordered = this.#waiting.filter((step) => steps.has(step));
+    this.#waiting = this.#waiting.filter((step) => !steps.has(step));
+    return ordered.reduce((relation, step) => {
+      if (step.binds !== undefined) this.#computed.add(step.binds);
+      return applyStep(this.#planning, relation, step);
+    }, input);
+  }
+
+  #finish(joined: Relation): Relation {
+    const { environment } = this.#planning;
+    const { now } = this.#conjunction;
+    const late = new Set<Step>();
+    for (const step of this.#waiting) {
+      if (step.late || [...late].some(({ binds }) => binds !== undefined && step.needs.has(binds)))
+        late.add(step);
+    }
+
+    let relation = this.#apply(
+      this.#filtered(joined),
+      new Set(this.#waiting.filter((step) => !late.has(step))),
+    );
+    const hold = (column: string, description: string, value: () => ReturnType<typeof environment.now>) => {
+      relation = latch(this.#planning, relation, { column, description, eachCopy: column === RANDOM, value });
+    };
+    if (now) hold(now, 'time of appearance', () => environment.now());
+    if ([...late].some((step) => isRandom(step.expression)))
+      hold(RANDOM, 'random seed', () => environment.fresh());
+    return without(this.#apply(relation, late), RANDOM, ...(now ? [now] : []));
+  }
+}
+
+function isSmall(pattern: Pattern): boolean {
+  switch (pattern.kind) {
+    case 'values':
+      return true;
+    case 'bgp':
+      return pattern.triples.every(([subject]) => subject.kind !== 'variable');
+    case 'group':
+      return pattern.keys.length === 0;
+    case 'select':
+      return pattern.limit !== undefined || isSmall(pattern.input);
+    case 'path':
+      return false;
+    default:
+      return childrenOf(pattern).every(isSmall);
+  }
+}

@@ -1,0 +1,188 @@
+import { encodeTerm } from '../../rdf/codec.js';
+import { literal, sameTerm, type Row, type Term } from '../../rdf/term.js';
+import type { TermPattern } from '../../sparql/algebra.js';
+import { PASSIVE, type Network, type Node, type NodeSpec } from '../network.js';
+import { Distinct } from '../operators/distinct.js';
+import { Extend, Filter, Switch, Union } from '../operators/stateless.js';
+import { pick, rowText } from '../row.js';
+import { namesOf, renamed, slotOf, slotsOf, without, type Relation } from './relation.js';
+import { among, unite } from './variables.js';
+import { showName, showNames, showTerm } from './wording.js';
+
+/** A pure function of a row, with the texts that a node made from it needs. */
+export interface Computation<Result> {
+  readonly key: string;
+  readonly description: string;
+  readonly compute: (row: Row) => Result;
+}
+
+/** Makes one rule's nodes, or finds them among those that other rules have made. Joins are in `joins.ts`. */
+export class Builder {
+  readonly #network: Network;
+  readonly #user: string;
+  #hidden = 0;
+  #latches = 0;
+
+  constructor(network: Network, user: string) {
+    this.#network = network;
+    this.#user = user;
+  }
+
+  node(spec: NodeSpec): Node {
+    return this.#network.node(spec, this.#user);
+  }
+
+  /** A node that no other rule can share. */
+  ownNode(spec: Omit<NodeSpec, 'key'>): Node {
+    return this.node({ ...spec, key: `own ${this.hidden('node')} ${this.#user}` });
+  }
+
+  /** Numbers this rule's latches, for the keys under which their values are stored. */
+  nextLatch(): number {
+    return ++this.#latches;
+  }
+
+  /** A column name that nothing else in this rule has. */
+  hidden(purpose: string): string {
+    return `#${purpose}.${++this.#hidden}`;
+  }
+
+  values(columns: readonly string[], rows: readonly Row[]): Relation {
+    const node = this.node({
+      key: `values ${rows.map(rowText).join()}`,
+      description:
+        columns.length > 0 ? `values of ${showNames(columns)}` : rows.length > 0 ? 'once' : 'nothing',
+      inputs: [],
+      create(node) {
+        for (const row of rows) node.out.push(row, 1);
+        node.wake();
+        return PASSIVE;
+      },
+    });
+    return { node, columns, certain: new Set(columns.filter((_, slot) => rows.every((row) => row[slot]))) };
+  }
+
+  unit(): Relation {
+    return this.values([], [[]]);
+  }
+
+  filter(input: Relation, { key, description, compute }: Computation<boolean>): Relation {
+    const node = this.node({
+      key: `filter ${key}`,
+      description: `filter ${description}`,
+      inputs: [input.node],
+      create: () => new Filter(input.node.out, compute),
+    });
+    return { ...input, node };
+  }
+
+  /** The rows in which a column is this very term. */
+  where(input: Relation, name: string, term: Term): Relation {
+    const slot = input.columns.indexOf(name);
+    const fork = this.node({
+      key: `switch ${slot}`,
+      description: `switch on ${showName(name)}`,
+      inputs: [input.node],
+      create: () => new Switch(input.node.out, slot),
+    });
+    const node = this.node({
+      key: `branch ${encodeTerm(term)}`,
+      description: `${showName(name)} is ${showTerm(term)}`,
+      inputs: [fork],
+      wokenBy: [],
+      create(node) {
+        (fork.operator as Switch).branches.set(term, node);
+        return PASSIVE;
+      },
+    });
+    return { node, columns: input.columns, certain: unite(input.certain, [name]) };
+  }
+
+  whereBound(input: Relation, name: string, bound: boolean): Relation {
+    const slot = input.columns.indexOf(name);
+    const filtered = this.filter(input, {
+      key: `bound ${slot} ${bound}`,
+      description: `${bound ? '' : '!'}BOUND(${showName(name)})`,
+      compute: (row) => (row[slot] !== undefined) === bound,
+    });
+    return bound ? { ...filtered, certain: unite(input.certain, [name]) } : filtered;
+  }
+
+  extend(input: Relation, name: string, value: Computation<Term | undefined>, certain: boolean): Relation {
+    const node = this.node({
+      key: `extend ${value.key}`,
+      description: `bind ${value.description} as ${showName(name)}`,
+      inputs: [input.node],
+      create: () => new Extend(input.node.out, value.compute),
+    });
+    return { node, columns: [...input.columns, name], certain: unite(input.certain, certain ? [name] : []) };
+  }
+
+  constant(input: Relation, name: string, term: Term): Relation {
+    const value = { key: JSON.stringify(encodeTerm(term)), description: showTerm(term), compute: () => term };
+    return this.extend(input, name, value, true);
+  }
+
+  /** A column whose term is the same for two rows exactly if they agree on `names`, bound or not. */
+  token(input: Relation, name: string, names: readonly string[]): Relation {
+    const slots = slotsOf(input, names);
+    const compute = (row: Row) => literal(rowText(pick(row, slots)));
+    return this.extend(
+      input,
+      name,
+      { key: `token ${slots.join()}`, description: showNames(names), compute },
+      true,
+    );
+  }
+
+  /** Matches a column against a constant or a variable, as a position of a triple pattern would. */
+  unify(input: Relation, column: string, target: TermPattern): Relation {
+    if (target.kind !== 'variable') return without(this.where(input, column, target), column);
+    const [from, to] = [input.columns.indexOf(column), slotOf(input, target.name)];
+    const takeOver = (relation: Relation, source: string) =>
+      renamed(without(relation, target.name), (name) => (name === source ? target.name : name));
+    if (to === undefined) return takeOver(input, column);
+
+    const agreeing = this.filter(input, {
+      key: `agree ${from} ${to}`,
+      description: `${showName(target.name)} is the same in both places`,
+      compute: (row) => !row[from] || !row[to] || sameTerm(row[from], row[to]),
+    });
+    if (input.certain.has(target.name)) return without(agreeing, column);
+    if (input.certain.has(column)) return takeOver(agreeing, column);
+    const either = this.hidden('either');
+    const value = {
+      key: `either ${from} ${to}`,
+      description: 'either',
+      compute: (row: Row) => row[from] ?? row[to],
+    };
+    return takeOver(without(this.extend(agreeing, either, value, false), column), either);
+  }
+
+  union(branches: readonly Relation[]): Relation {
+    if (branches.length === 1) return branches[0]!;
+    const columns = [...unite(...branches.map(namesOf))];
+    const layouts = branches.map((branch) => slotsOf(branch, columns));
+    const node = this.node({
+      key: `union ${layouts.join(';')}`,
+      description: 'union',
+      inputs: branches.map((branch) => branch.node),
+      create: (node) => new Union(node, layouts),
+    });
+    const certain = columns.filter((name) => branches.every((branch) => branch.certain.has(name)));
+    return { node, columns, certain: new Set(certain) };
+  }
+
+  /** Projects to those of `names` that the input has, in that order, and gives each row once. */
+  distinct(input: Relation, names: Iterable<string> = namesOf(input)): Relation {
+    const columns = among(new Set(names), new Set(namesOf(input)));
+    const slots = slotsOf(input, columns);
+    const node = this.node({
+      key: `distinct ${slots.join()}`,
+      description: `distinct ${showNames(columns)}`,
+      inputs: [input.node],
+      create: () => new Distinct(input.node.out, slots),
+    });
+    return { node, columns, certain: new Set(among(columns, input.certain)) };
+  }
+}

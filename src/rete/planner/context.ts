@@ -1,0 +1,74 @@
+/**
+ * `GRAPH ?g` and a correlated EXISTS both mean: evaluate this pattern once for each of these. There is one network
+ * for all of them at once, whose rows carry a column that says which one they belong to. Every operator inside
+ * keeps that column, joins on it, and groups and slices by it.
+ */
+import type { Term } from '../../rdf/term.js';
+import type { Pattern, WindowClause } from '../../sparql/algebra.js';
+import type { Router } from '../router.js';
+import type { Builder } from './builder.js';
+import type { Graphs } from './graphs.js';
+import type { Relation } from './relation.js';
+
+export type ActiveGraph =
+  | { readonly kind: 'default' }
+  | { readonly kind: 'named'; readonly name: Term }
+  | { readonly kind: 'each'; readonly column: string }
+  | { readonly kind: 'window'; readonly window: WindowClause }
+  | { readonly kind: 'event'; readonly window: WindowClause; readonly column: string };
+
+/** The distinct bindings that a pattern is evaluated under, each with a token that stands for it. */
+export interface Seed {
+  readonly relation: Relation;
+  readonly token: string;
+}
+
+export interface Context {
+  readonly graph: ActiveGraph;
+  readonly seed?: Seed;
+}
+
+export const graphColumns = (graph: ActiveGraph): string[] => ('column' in graph ? [graph.column] : []);
+
+export const carriedColumns = ({ graph, seed }: Context): string[] =>
+  seed ? [...graphColumns(graph), seed.token] : graphColumns(graph);
+
+export const isCarried = (name: string): boolean => /^#(graph|context)\./.test(name);
+
+/** A set of quads that patterns can be matched against. */
+export interface Feed {
+  /** The same for feeds with the same router. */
+  readonly id: string;
+  readonly router: Router;
+}
+
+/** Where one rule's latched values outlive the network. */
+export interface LatchMemory {
+  recall(key: string, fresh: () => Term): Term;
+  forget(key: string): void;
+}
+
+/** What the planner needs from whoever runs the network. */
+export interface Environment {
+  readonly workspace: Feed;
+  /** The union of a window's events, as a default graph; or each event as a named graph (see `event-iri.ts`). */
+  window(clause: WindowClause, view: 'union' | 'events'): Feed;
+  /** The time of the present tick. */
+  now(): Term;
+  /** A term that it has never given before. */
+  fresh(): Term;
+  readonly memory: LatchMemory | undefined;
+  readonly timezone: string;
+  /** Whether an unknown function is an error value, as in a one-off query, and not a fault in the rule. */
+  readonly lenient: boolean;
+  warn(message: string): void;
+}
+
+/** One rule's planning, as its parts see it. */
+export interface Planning {
+  readonly builder: Builder;
+  readonly graphs: Graphs;
+  readonly environment: Environment;
+  /** The result has the context's carried columns, certainly bound. */
+  plan(pattern: Pattern, context: Context): Relation;
+}

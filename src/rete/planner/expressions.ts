@@ -1,0 +1,73 @@
+/** Between the planner and the expression compiler, which wants every expression to be a pure function of a row. */
+import type { Row, Term } from '../../rdf/term.js';
+import type { Expression } from '../../sparql/algebra.js';
+import { compileCondition, compileExpression, type Scope } from '../../sparql/expression/compile.js';
+import type { Computation } from './builder.js';
+import type { Planning } from './context.js';
+import { slotOf, type Relation } from './relation.js';
+import { contains } from './rewriting.js';
+import { expressionKey, show } from './wording.js';
+
+/** The column that random functions draw on. */
+export const RANDOM = '#random';
+
+/** `#latch(x)` is the value that x had when its row appeared. */
+export const LATCH = '#latch';
+
+const RANDOM_FUNCTIONS = new Set(['rand', 'uuid', 'struuid', 'bnode']);
+
+const calls = (expression: Expression, test: (name: string) => boolean) =>
+  contains(expression, (part) => part.kind === 'call' && test(part.name));
+
+export const isRandom = (expression: Expression) => calls(expression, (name) => RANDOM_FUNCTIONS.has(name));
+export const hasLatch = (expression: Expression) => calls(expression, (name) => name === LATCH);
+export const hasExists = (expression: Expression) => contains(expression, (part) => part.kind === 'exists');
+
+/** Whether it can be compiled as it is, with no node of its own. */
+export function isPlain(expression: Expression): boolean {
+  const stateful = (name: string) => name === 'now' || name === LATCH || RANDOM_FUNCTIONS.has(name);
+  return !hasExists(expression) && !calls(expression, stateful);
+}
+
+type Columns = Pick<Relation, 'columns'>;
+
+function scopeOf({ environment, builder }: Planning, relation: Columns): Scope {
+  const random = relation.columns.indexOf(RANDOM);
+  return {
+    timezone: environment.timezone,
+    lenient: environment.lenient,
+    slotOf: (name) => slotOf(relation, name),
+    now() {
+      throw new Error('NOW must be planned before its expression is compiled');
+    },
+    solutionSeed: () => (row) => row[random]!.value,
+    callSeed() {
+      const site = builder.hidden('call');
+      return (row) => row[random]!.value + site;
+    },
+  };
+}
+
+function described<Result>(relation: Columns, expression: Expression, compute: (row: Row) => Result) {
+  return {
+    key: expressionKey(expression, (name) => slotOf(relation, name)),
+    description: show(expression),
+    compute,
+  };
+}
+
+export function compileFilter(
+  planning: Planning,
+  relation: Columns,
+  condition: Expression,
+): Computation<boolean> {
+  return described(relation, condition, compileCondition(condition, scopeOf(planning, relation)));
+}
+
+export function compileValue(
+  planning: Planning,
+  relation: Columns,
+  value: Expression,
+): Computation<Term | undefined> {
+  return described(relation, value, compileExpression(value, scopeOf(planning, relation)));
+}

@@ -1,0 +1,150 @@
+import { encodeTerm } from '../../rdf/codec.js';
+import { DEFAULT_GRAPH, sameTerm, type Term } from '../../rdf/term.js';
+import type { TermPattern, TriplePattern, Where, WindowClause } from '../../sparql/algebra.js';
+import { PASSIVE } from '../network.js';
+import type { QuadMask } from '../router.js';
+import type { Builder } from './builder.js';
+import { graphColumns, type ActiveGraph, type Environment, type Feed } from './context.js';
+import { namesOf, type Relation } from './relation.js';
+import { variable } from './rewriting.js';
+import { namesIn } from './variables.js';
+import { show } from './wording.js';
+
+const ANY_TRIPLE: TriplePattern = [variable('#s'), variable('#p'), variable('#o')];
+
+/** A rule's dataset: where the triples of each graph that it can name come from. */
+export class Graphs {
+  readonly #builder: Builder;
+  readonly #environment: Environment;
+  readonly #where: Where;
+
+  constructor(builder: Builder, environment: Environment, where: Where) {
+    this.#builder = builder;
+    this.#environment = environment;
+    this.#where = where;
+  }
+
+  window(name: Term): ActiveGraph {
+    return { kind: 'window', window: this.#where.windows.find((window) => sameTerm(window.name, name))! };
+  }
+
+  /** What `GRAPH name` makes active. */
+  named(name: Term): ActiveGraph {
+    const window = this.#windowsSeenAs('named-graph').find((each) => sameTerm(each.name, name));
+    return window ? { kind: 'window', window } : { kind: 'named', name };
+  }
+
+  /** What `GRAPH ?variable` makes active inside `outer`. */
+  each(outer: ActiveGraph, column: string): ActiveGraph {
+    return 'window' in outer ? { kind: 'event', window: outer.window, column } : { kind: 'each', column };
+  }
+
+  match(triple: TriplePattern, graph: ActiveGraph): Relation {
+    const { workspace } = this.#environment;
+    const { dataset } = this.#where;
+    switch (graph.kind) {
+      case 'window':
+        return this.#inWindow(triple, graph.window);
+      case 'event':
+        return this.#quads(this.#environment.window(graph.window, 'events'), [
+          ...triple,
+          variable(graph.column),
+        ]);
+      case 'named':
+        return this.#mayName(graph.name)
+          ? this.#quads(workspace, [...triple, graph.name])
+          : this.#nothing(triple);
+      case 'default': {
+        const parts = [
+          ...(dataset?.defaultGraphs ?? [DEFAULT_GRAPH]).map((name) =>
+            this.#quads(workspace, [...triple, name]),
+          ),
+          ...this.#windowsSeenAs('default-graph').map((window) => this.#inWindow(triple, window)),
+        ];
+        if (parts.length <= 1) return parts[0] ?? this.#nothing(triple);
+        return this.#builder.distinct(this.#builder.union(parts));
+      }
+      case 'each': {
+        const column = variable(graph.column);
+        const called = (name: Term, relation: Relation) => {
+          const hidden = this.#builder.hidden('name');
+          return this.#builder.unify(this.#builder.constant(relation, hidden, name), hidden, column);
+        };
+        const parts = [
+          ...(dataset
+            ? this.#listed().map((name) => called(name, this.#quads(workspace, [...triple, name])))
+            : [this.#quads(workspace, [...triple, column])]),
+          ...this.#windowsSeenAs('named-graph').map((window) =>
+            called(window.name, this.#inWindow(triple, window)),
+          ),
+        ];
+        return parts.length > 0 ? this.#builder.union(parts) : this.#nothing([...triple, column]);
+      }
+    }
+  }
+
+  /** One row for each graph that is active: a workspace graph exists while it has a triple, or if FROM NAMED lists it. */
+  existing(graph: ActiveGraph): Relation {
+    if (graph.kind === 'default' || graph.kind === 'window') return this.#builder.unit();
+    if (this.#where.dataset && graph.kind === 'named')
+      return this.#builder.values([], this.#mayName(graph.name) ? [[]] : []);
+    if (this.#where.dataset && graph.kind === 'each') {
+      const names = [...this.#listed(), ...this.#windowsSeenAs('named-graph').map((window) => window.name)];
+      return this.#builder.values(
+        [graph.column],
+        names.map((name) => [name]),
+      );
+    }
+    return this.#builder.distinct(this.match(ANY_TRIPLE, graph), graphColumns(graph));
+  }
+
+  /** The solutions of the empty pattern, inside a GRAPH that has been seen to exist. */
+  unit(graph: ActiveGraph): Relation {
+    return 'column' in graph ? this.existing(graph) : this.#builder.unit();
+  }
+
+  #listed(): Term[] {
+    const names = this.#where.dataset?.namedGraphs ?? [];
+    return names.filter((name, index) => names.findIndex((other) => sameTerm(other, name)) === index);
+  }
+
+  #mayName(name: Term): boolean {
+    return this.#where.dataset?.namedGraphs.some((each) => sameTerm(each, name)) ?? true;
+  }
+
+  #windowsSeenAs(seenAs: WindowClause['seenAs']): WindowClause[] {
+    return this.#where.windows.filter((window) => window.seenAs === seenAs);
+  }
+
+  #inWindow(triple: TriplePattern, window: WindowClause): Relation {
+    return this.#quads(this.#environment.window(window, 'union'), [...triple, DEFAULT_GRAPH]);
+  }
+
+  #nothing(terms: readonly TermPattern[]): Relation {
+    return this.#builder.values([...namesIn(terms)], []);
+  }
+
+  #quads(feed: Feed, terms: readonly TermPattern[]): Relation {
+    const mask = terms.map((term) => (term.kind === 'variable' ? undefined : term)) as unknown as QuadMask;
+    const graph = terms[3] === DEFAULT_GRAPH ? '' : ` in ${show(terms[3]!)}`;
+    const node = this.#builder.node({
+      key: JSON.stringify([feed.id, mask.map((term) => term && encodeTerm(term))]),
+      description:
+        terms.slice(0, 3).map(show).join(' ') + graph + (feed.id ? ` of the window ${feed.id}` : ''),
+      inputs: [],
+      create(node) {
+        feed.router.add(mask, node);
+        return PASSIVE;
+      },
+    });
+
+    const names = terms.map((term) => (term.kind === 'variable' ? term.name : undefined));
+    const columns = names.map((name, slot) => (name && names.indexOf(name) < slot ? `#again.${slot}` : name));
+    let relation: Relation = { node, columns, certain: new Set() };
+    relation = { ...relation, certain: new Set(namesOf(relation)) };
+    columns.forEach((name, slot) => {
+      if (name !== names[slot]) relation = this.#builder.unify(relation, name!, terms[slot]!);
+    });
+    return relation;
+  }
+}

@@ -1,0 +1,121 @@
+/**
+ * Orders joins with no statistics, since a rule is planned before its data arrives. The patterns about one subject
+ * come first, for they are mostly one event's and do not multiply; then parts that hang from them; then the rest,
+ * along shared variables. So two events meet through the fact that links them, and never directly.
+ */
+import { sameTerm } from '../../rdf/term.js';
+import { rdf } from '../../rdf/vocabulary.js';
+import type { TriplePattern } from '../../sparql/algebra.js';
+import type { Placed } from './conjunction.js';
+import { isCarried, type ActiveGraph } from './context.js';
+import { namesOf, sharedNames, type Relation } from './relation.js';
+import { among, namesIn, type Names } from './variables.js';
+
+export interface Operand {
+  readonly relation: Relation;
+  /** For patterns about one variable: that variable, their graph, and the variables that are their objects. */
+  readonly star?: { readonly subject: string; readonly graph: ActiveGraph; readonly objects: Names };
+  /** Likely to have a row or two, so that its product with anything is no mistake. */
+  readonly small?: boolean;
+}
+
+export interface Joining {
+  /** Joins, and applies the steps that have become possible. */
+  combine(left: Relation, right: Relation): Relation;
+  /** How many waiting filters could be applied to rows with these columns. */
+  enables(names: Names): number;
+  crossProduct(left: Relation, right: Relation): void;
+}
+
+/** Groups triples by subject. The order within a star is canonical, so that rules share as much as they can. */
+export function starsOf(triples: readonly Placed<TriplePattern>[], pinned: Names): Placed<TriplePattern>[][] {
+  const stars: Placed<TriplePattern>[][] = [];
+  const subjectOf = ({ part: [subject, predicate] }: Placed<TriplePattern>) =>
+    subject.kind === 'variable' && predicate.kind !== 'variable' ? subject.name : undefined;
+  for (const triple of triples) {
+    const subject = subjectOf(triple);
+    const star = stars.find(
+      ([first]) => subject && subjectOf(first!) === subject && first!.graph === triple.graph,
+    );
+    if (star) star.push(triple);
+    else stars.push([triple]);
+  }
+
+  const rank = ({ part: [, predicate, object] }: Placed<TriplePattern>) => {
+    if (predicate.kind === 'variable') return '';
+    const open = object.kind === 'variable' && !pinned.has(object.name);
+    return `${open ? 2 : sameTerm(predicate, rdf.type) ? 1 : 0} ${predicate.value}`;
+  };
+  return stars.map((star) => star.toSorted((a, b) => (rank(a) < rank(b) ? -1 : rank(a) > rank(b) ? 1 : 0)));
+}
+
+export function starOperand(triples: readonly Placed<TriplePattern>[], relation: Relation): Operand {
+  const { part, graph } = triples[0]!;
+  const [subject, predicate] = part;
+  if (subject.kind !== 'variable') return { relation, small: predicate.kind !== 'variable' };
+  if (predicate.kind === 'variable') return { relation };
+  return {
+    relation,
+    star: { subject: subject.name, graph, objects: namesIn(triples.map((each) => each.part[2])) },
+  };
+}
+
+export function joinAll(operands: readonly Operand[], joining: Joining): Relation {
+  const waiting = attachBranches(operands, joining);
+  const components: Operand[] = [];
+  while (waiting.length > 0) components.push(growComponent(waiting, joining));
+
+  // The small ones go last: they multiply nothing, and what comes before them stays the same for more rules.
+  return components
+    .toSorted((a, b) => Number(a.small ?? false) - Number(b.small ?? false))
+    .reduce((left, right) => {
+      if (!right.small && isWide(left.relation) && isWide(right.relation))
+        joining.crossProduct(left.relation, right.relation);
+      return { relation: joining.combine(left.relation, right.relation) };
+    }).relation;
+}
+
+const isWide = (relation: Relation) => namesOf(relation).some((name) => !isCarried(name));
+
+/** Joins a star to the one whose object it is, where nothing else uses the link: blank nodes first, leaves first. */
+function attachBranches(operands: readonly Operand[], joining: Joining): Operand[] {
+  const left = [...operands];
+  const usersOf = (name: string) => left.filter((operand) => operand.relation.columns.includes(name));
+  const parentOf = (child: Operand) => {
+    const others = child.star ? usersOf(child.star.subject).filter((operand) => operand !== child) : [];
+    return others.length === 1 && others[0]!.star?.objects.has(child.star!.subject) ? others[0] : undefined;
+  };
+  for (;;) {
+    const branches = left.filter((operand) => parentOf(operand));
+    const anonymous = branches.filter((operand) => operand.star!.subject.startsWith('_:'));
+    const candidates = anonymous.length > 0 ? anonymous : branches;
+    const child =
+      candidates.find((each) => !candidates.some((other) => parentOf(other) === each)) ?? candidates[0];
+    if (!child) return left;
+    const parent = parentOf(child)!;
+    left[left.indexOf(parent)] = { ...parent, relation: joining.combine(parent.relation, child.relation) };
+    left.splice(left.indexOf(child), 1);
+  }
+}
+
+/** Takes the first operand and all that are connected to it out of `waiting`, and joins them. */
+function growComponent(waiting: Operand[], joining: Joining): Operand {
+  let { relation, small } = waiting.shift()!;
+  for (;;) {
+    const current = relation;
+    const merit = ({ relation: other, star, small }: Operand) => {
+      const links = sharedNames(current, other).filter((name) => !isCarried(name));
+      if (links.length === 0) return 0;
+      const adds = namesOf(other).length - sharedNames(current, other).length;
+      const hashed = among(among(links, current.certain), other.certain).length;
+      const filters = joining.enables(new Set([...namesOf(current), ...namesOf(other)]));
+      return 1 + (adds === 0 ? 1000 : 0) + hashed * 100 + filters * 10 + (star || small ? 5 : 0);
+    };
+    const merits = waiting.map(merit);
+    const best = Math.max(0, ...merits);
+    if (best === 0) return { relation, small };
+    const [next] = waiting.splice(merits.indexOf(best), 1);
+    relation = joining.combine(relation, next!.relation);
+    small &&= next!.small;
+  }
+}

@@ -1,0 +1,139 @@
+import type { Node } from '../network.js';
+import { CountedJoin, type CountedJoinMode, type PairTest } from '../operators/counted-join.js';
+import { Join, type JoinWiring } from '../operators/join.js';
+import { Junction } from '../operators/junction.js';
+import { Pairing } from '../operators/pairing.js';
+import type { Builder } from './builder.js';
+import { isCarried } from './context.js';
+import { namesOf, sharedNames, slotsOf, type Relation } from './relation.js';
+import { unite } from './variables.js';
+import { showNames } from './wording.js';
+
+export interface PairCondition {
+  readonly key: string;
+  readonly description: string;
+  readonly test: PairTest;
+}
+
+export interface CountedJoinSpec {
+  readonly mode: CountedJoinMode;
+  readonly description: string;
+  /** The column that `marked` adds. */
+  readonly mark?: string;
+  /** Given the columns of a merged row. */
+  readonly condition?: (merged: readonly string[]) => PairCondition | undefined;
+}
+
+interface Layout {
+  /** Bound on both sides in every row, so that they can be hashed. */
+  readonly key: readonly string[];
+  readonly loose: readonly string[];
+  readonly columns: readonly string[];
+  readonly pairing: Pairing;
+}
+
+function layoutOf(left: Relation, right: Relation): Layout {
+  const shared = sharedNames(left, right);
+  const key = shared.filter((name) => left.certain.has(name) && right.certain.has(name));
+  const loose = shared.filter((name) => !key.includes(name));
+  const rightOnly = namesOf(right).filter((name) => !shared.includes(name));
+  const columns = [...namesOf(left), ...rightOnly];
+  const checks = loose.map((name) => ({ merged: columns.indexOf(name), right: right.columns.indexOf(name) }));
+  return {
+    key,
+    loose,
+    columns,
+    pairing: new Pairing(slotsOf(left, namesOf(left)), slotsOf(right, rightOnly), checks),
+  };
+}
+
+/** Wires `other` to the junction of `hub`, and gives what a join's node needs. */
+function wire(builder: Builder, hub: Relation, other: Relation, { key: names, pairing }: Layout) {
+  const ordered = names.toSorted((a, b) => hub.columns.indexOf(a) - hub.columns.indexOf(b));
+  const [hubKey, key] = [slotsOf(hub, ordered), slotsOf(other, ordered)];
+  const junction = builder.node({
+    key: `junction ${hubKey.join()}`,
+    description: ordered.length > 0 ? `index on ${showNames(ordered)}` : 'memory',
+    inputs: [hub.node],
+    create: (node) => new Junction(node, hubKey),
+  });
+  const wiring: JoinWiring = { junction: junction.operator as Junction, input: other.node.out, key, pairing };
+  return {
+    wiring,
+    key: JSON.stringify([key, pairing]),
+    inputs: [other.node, junction],
+    wokenBy: [other.node],
+  };
+}
+
+const on = ({ key, loose }: Layout) =>
+  key.length + loose.length > 0 ? ` on ${showNames([...key, ...loose])}` : '';
+
+/**
+ * A variable that BIND or OPTIONAL may leave unbound cannot be hashed. If it is all that links two inputs, the rows
+ * that do bind it are joined apart from the few that do not, lest every row meet every other.
+ */
+const hasNoUsefulKey = (layout: Layout) => layout.key.every(isCarried);
+
+export function join(builder: Builder, left: Relation, right: Relation): Relation {
+  const layout = layoutOf(left, right);
+  const name = layout.loose[0];
+  if (name === undefined || !hasNoUsefulKey(layout)) return plainJoin(builder, left, right);
+
+  const bound = (side: Relation) => (side.certain.has(name) ? side : builder.whereBound(side, name, true));
+  const parts = [plainJoin(builder, bound(left), bound(right))];
+  if (!left.certain.has(name)) parts.push(plainJoin(builder, builder.whereBound(left, name, false), right));
+  if (!right.certain.has(name))
+    parts.push(plainJoin(builder, bound(left), builder.whereBound(right, name, false)));
+  return builder.union(parts);
+}
+
+function plainJoin(builder: Builder, left: Relation, right: Relation): Relation {
+  const layout = layoutOf(left, right);
+  // The input that more rules use is the hub, so that its rows are stored once and find their joins by hashing.
+  const hubIsLeft = left.node.users.size > right.node.users.size;
+  const { wiring, key, ...edges } = hubIsLeft
+    ? wire(builder, left, right, layout)
+    : wire(builder, right, left, layout);
+  const node = builder.node({
+    ...edges,
+    key: `join ${hubIsLeft} ${key}`,
+    description: on(layout) ? `join${on(layout)}` : 'cross product',
+    create: (node: Node) => new Join(node, wiring, hubIsLeft),
+  });
+  return { node, columns: layout.columns, certain: unite(left.certain, right.certain) };
+}
+
+export function countedJoin(
+  builder: Builder,
+  left: Relation,
+  right: Relation,
+  spec: CountedJoinSpec,
+): Relation {
+  const layout = layoutOf(left, right);
+  const name = layout.loose.find((each) => right.certain.has(each));
+  if (name === undefined || !hasNoUsefulKey(layout)) return plainCountedJoin(builder, left, right, spec);
+  const part = (bound: boolean) =>
+    plainCountedJoin(builder, builder.whereBound(left, name, bound), right, spec);
+  return builder.union([part(true), part(false)]);
+}
+
+function plainCountedJoin(
+  builder: Builder,
+  left: Relation,
+  right: Relation,
+  spec: CountedJoinSpec,
+): Relation {
+  const { mode, mark } = spec;
+  const layout = layoutOf(left, right);
+  const condition = spec.condition?.(layout.columns);
+  const { wiring, key, ...edges } = wire(builder, right, left, layout);
+  const node = builder.node({
+    ...edges,
+    key: `${mode} ${key} ${condition?.key}`,
+    description: spec.description + on(layout) + (condition ? ` if ${condition.description}` : ''),
+    create: (node: Node) => new CountedJoin(node, wiring, mode, condition?.test),
+  });
+  if (mark) return { node, columns: [...left.columns, mark], certain: unite(left.certain, [mark]) };
+  return { node, columns: mode === 'optional' ? layout.columns : left.columns, certain: left.certain };
+}

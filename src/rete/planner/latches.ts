@@ -1,0 +1,37 @@
+import type { Row, Term } from '../../rdf/term.js';
+import { Latch } from '../operators/latch.js';
+import { rowText } from '../row.js';
+import type { Planning } from './context.js';
+import { namesOf, slotsOf, type Relation } from './relation.js';
+import { unite } from './variables.js';
+
+export interface Latching {
+  readonly column: string;
+  readonly description: string;
+  readonly eachCopy: boolean;
+  /** Given the whole input row, with its unnamed slots. */
+  readonly value: (row: Row) => Term;
+}
+
+/** Adds a column whose value is fixed while its row lives, restarts included. The node is this rule's own. */
+export function latch({ builder, environment }: Planning, input: Relation, latching: Latching): Relation {
+  const { column, description, eachCopy, value } = latching;
+  const { memory } = environment;
+  // By name, so that a stored key does not depend on the order of the joins.
+  const names = namesOf(input).sort();
+  const site = builder.nextLatch();
+  const keyOf = (row: Row, copy: number) => `${site} ${copy} ${rowText(row)}`;
+  const node = builder.ownNode({
+    description,
+    inputs: [input.node],
+    create: () =>
+      new Latch(input.node.out, {
+        key: slotsOf(input, names),
+        eachCopy,
+        acquire: (row, copy, whole) =>
+          memory ? memory.recall(keyOf(row, copy), () => value(whole)) : value(whole),
+        release: (row, copy) => memory?.forget(keyOf(row, copy)),
+      }),
+  });
+  return { node, columns: [...names, column], certain: unite(input.certain, [column]) };
+}

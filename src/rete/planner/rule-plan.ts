@@ -1,0 +1,109 @@
+/** The planner's entry: from a query or an update's WHERE to the node that holds its matches. */
+import { DEFAULT_GRAPH, type Row } from '../../rdf/term.js';
+import type { Pattern, Query, Select, Where } from '../../sparql/algebra.js';
+import type { Network, Node } from '../network.js';
+import { Matches } from '../operators/matches.js';
+import type { Environment } from './context.js';
+import { isSliced, planSelection } from './modifiers.js';
+import { Planner } from './planner.js';
+import { namesOf, slotsOf } from './relation.js';
+import { extend, join, variable } from './rewriting.js';
+import { SequenceRewriter, type Interval } from './sequences.js';
+import { among, childrenOf, possible } from './variables.js';
+
+export interface RulePlan {
+  readonly node: Node;
+  readonly matches: Matches;
+  /** The names of a witness row's slots. */
+  readonly columns: readonly (string | undefined)[];
+  /** The columns that tell matches apart, in the order of a match's key. */
+  readonly identity: readonly string[];
+  /** Whether a match is one row of the result however many rows give it. */
+  readonly distinct: boolean;
+  /** Orders witness rows: by ORDER BY, then by term. */
+  readonly compare: (a: Row, b: Row) => number;
+  /** Of a sequence. */
+  readonly interval: Interval | undefined;
+}
+
+export interface PlanRequest {
+  readonly network: Network;
+  readonly environment: Environment;
+  readonly name: string;
+  readonly onChange: () => void;
+}
+
+export function planQuery(query: Query, request: PlanRequest): RulePlan {
+  const select = query.kind === 'ask' ? asking(query.pattern) : query.pattern;
+  return planMatches(query, select, false, request);
+}
+
+export function planUpdate(where: Where, request: PlanRequest): RulePlan {
+  return planMatches(where, selectAll(where.pattern), true, request);
+}
+
+function planMatches(where: Where, written: Select, forgetful: boolean, request: PlanRequest): RulePlan {
+  const rewriter = new SequenceRewriter(where.windows);
+  const { pattern: input, interval } = rewriter.rewrite(written.input);
+  const select = rewriter.resolveOrder({ ...written, input }, interval);
+  const planner = new Planner(request.network, request.name, where, request.environment);
+  const { relation, compare } = planSelection(planner, select, { graph: { kind: 'default' } });
+
+  const counted = !select.distinct && (isSliced(select) || isGrouped(select.input));
+  const names = namesOf(relation).sort();
+  const identity = select.distinct || counted ? among(names, new Set(select.variables)) : names;
+  const spec = { key: slotsOf(relation, identity), counted, forgetful, onChange: request.onChange };
+  const node = planner.builder.ownNode({
+    description: 'matches',
+    inputs: [relation.node],
+    create: (node) => new Matches(node, spec),
+  });
+  const matches = node.operator as Matches;
+  return { node, matches, columns: relation.columns, identity, distinct: select.distinct, compare, interval };
+}
+
+function selectAll(input: Pattern): Select {
+  return {
+    kind: 'select',
+    input,
+    order: [],
+    variables: [...possible(input)],
+    distinct: false,
+    offset: 0,
+    limit: undefined,
+  };
+}
+
+/** An ASK has one match, with no variables, while its pattern has any. */
+function asking(select: Select): Select {
+  return { ...selectAll(isSliced(select) ? select : select.input), variables: [], distinct: true };
+}
+
+function isGrouped(pattern: Pattern): boolean {
+  return (
+    pattern.kind === 'group' ||
+    (['filter', 'extend', 'join'].includes(pattern.kind) && childrenOf(pattern).some(isGrouped))
+  );
+}
+
+/** A DESCRIBE is the CONSTRUCT of every triple that has one of its resources as subject. */
+export function describing(
+  query: Extract<Query, { kind: 'describe' }>,
+): Extract<Query, { kind: 'construct' }> {
+  const triple = [variable('#resource'), variable('#property'), variable('#value')] as const;
+  const named = query.resources.map((resource): Pattern => {
+    const found = extend(resource.kind === 'variable' ? query.pattern : join(), '#resource', resource);
+    return { kind: 'filter', input: found, condition: { kind: 'call', name: 'bound', args: [triple[0]] } };
+  });
+  const resources: Select = {
+    ...selectAll({ kind: 'union', operands: named }),
+    variables: ['#resource'],
+    distinct: true,
+  };
+  const pattern = selectAll(
+    named.length > 0
+      ? join(resources, { kind: 'bgp', triples: [triple] })
+      : { kind: 'values', variables: [], rows: [] },
+  );
+  return { ...query, kind: 'construct', pattern, template: [[...triple, DEFAULT_GRAPH]] };
+}

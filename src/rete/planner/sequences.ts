@@ -1,0 +1,207 @@
+/** Rewrites sequences and the functions of event time into joins, filters and hidden variables. */
+import { Problem } from '../../model/problem.js';
+import { RG } from '../../rdf/namespaces.js';
+import type {
+  Call,
+  Expression,
+  Pattern,
+  Select,
+  TermPattern,
+  TriplePattern,
+  WindowClause,
+} from '../../sparql/algebra.js';
+import { endOf, startOf } from '../event-iri.js';
+import { LATCH } from './expressions.js';
+import { call, extend, filter, join, mapChildren, mapExpressions, rewrite, variable } from './rewriting.js';
+import { childrenOf, namesIn } from './variables.js';
+
+const EVENT_TIME = `${RG}time`;
+const TIMESTAMP = 'http://larkc.eu/csparql/sparql/jena/ext#timestamp';
+
+/** The variables that hold when a solution began and ended. */
+export interface Interval {
+  readonly start: string;
+  readonly end: string;
+}
+
+export interface Timed {
+  readonly pattern: Pattern;
+  readonly interval?: Interval;
+}
+
+type Bounds = readonly [start: Expression, end: Expression];
+
+const boundsOf = ({ start, end }: Interval): Bounds => [variable(start), variable(end)];
+
+export class SequenceRewriter {
+  readonly #windows: readonly WindowClause[];
+  #count = 0;
+
+  constructor(windows: readonly WindowClause[]) {
+    this.#windows = windows;
+  }
+
+  rewrite(pattern: Pattern): Timed {
+    if (pattern.kind === 'sequence') return this.#sequence(pattern);
+    const children = childrenOf(pattern).map((child) => this.rewrite(child));
+    if (pattern.kind === 'union' && children.every((child) => child.interval)) {
+      const interval = this.#newInterval();
+      const operands = children.map(
+        (child) => this.#within(child.pattern, boundsOf(child.interval!), interval).pattern,
+      );
+      return { pattern: { kind: 'union', operands }, interval };
+    }
+
+    let next = 0;
+    const rebuilt = mapChildren(pattern, () => children[next++]!.pattern);
+    const timed = pattern.kind === 'join' ? children : pattern.kind === 'union' ? [] : children.slice(0, 1);
+    const intervals = timed.flatMap((child) => child.interval ?? []);
+    if (intervals.length > 1) return this.#spanning(rebuilt, intervals.map(boundsOf));
+    const resolved = this.#resolveCalls(
+      rebuilt,
+      intervals[0] ?? (pattern.kind === 'optional' ? children[1]!.interval : undefined),
+    );
+    return pattern.kind === 'group' || pattern.kind === 'select'
+      ? { pattern: resolved }
+      : { pattern: resolved, interval: intervals[0] };
+  }
+
+  /** For a query's outermost SELECT, whose input has been rewritten apart so that its interval is not lost. */
+  resolveOrder(select: Select, interval: Interval | undefined): Select {
+    return this.#resolveCalls(select, interval) as Select;
+  }
+
+  #sequence({ operator, left, right }: Extract<Pattern, { kind: 'sequence' }>): Timed {
+    const [a, b] = [this.#operand(left), this.#operand(right)];
+    const [[aStart, aEnd], [bStart, bEnd]] = [boundsOf(a.interval), boundsOf(b.interval)];
+    const before = call('<', aEnd, bStart);
+    const together = call('&&', call('=', aStart, bStart), call('=', aEnd, bEnd));
+    switch (operator) {
+      case 'seq':
+        return {
+          pattern: filter(join(a.pattern, b.pattern), before),
+          interval: { start: a.interval.start, end: b.interval.end },
+        };
+      case 'equals':
+        return { pattern: filter(join(a.pattern, b.pattern), together), interval: a.interval };
+      case 'equalsoptional':
+        return {
+          pattern: { kind: 'optional', left: a.pattern, right: b.pattern, condition: together },
+          interval: a.interval,
+        };
+      case 'optionalseq': {
+        // Latched, or B would come to stand alone when the A before it left the window.
+        const preceded = call(LATCH, { kind: 'exists', negated: false, pattern: filter(a.pattern, before) });
+        const interval = this.#newInterval();
+        const operands = [
+          this.#within(filter(join(a.pattern, b.pattern), before), [aStart, bEnd], interval).pattern,
+          this.#within(filter(b.pattern, call('!', preceded)), [bStart, bEnd], interval).pattern,
+        ];
+        return { pattern: { kind: 'union', operands }, interval };
+      }
+    }
+  }
+
+  /** An operand with no interval of its own spans the events that it names, or else matches within one. */
+  #operand(operand: Pattern): Required<Timed> {
+    const { pattern, interval } = this.rewrite(operand);
+    if (interval) return { pattern, interval };
+    const named = eventsNamedBy(pattern);
+    const events = named.length > 0 ? named : [variable(`#event.${++this.#count}`)];
+    const matching: Pattern =
+      named.length > 0 ? pattern : { kind: 'graph', name: events[0]!, input: pattern };
+    return this.#spanning(
+      matching,
+      events.map((event) => [startOf(event), endOf(event)]),
+    );
+  }
+
+  #spanning(pattern: Pattern, parts: readonly Bounds[]): Required<Timed> {
+    return parts.slice(1).reduce(
+      (timed, [start, end]) => {
+        const [earliest, latest] = boundsOf(timed.interval);
+        const bounds: Bounds = [
+          call('if', call('<', start, earliest), start, earliest),
+          call('if', call('>', end, latest), end, latest),
+        ];
+        return this.#within(timed.pattern, bounds);
+      },
+      this.#within(pattern, parts[0]!),
+    );
+  }
+
+  #within(pattern: Pattern, [start, end]: Bounds, interval = this.#newInterval()): Required<Timed> {
+    return { pattern: extend(extend(pattern, interval.start, start), interval.end, end), interval };
+  }
+
+  #newInterval(): Interval {
+    return { start: `#start.${++this.#count}`, end: `#end.${this.#count}` };
+  }
+
+  #resolveCalls(pattern: Pattern, interval: Interval | undefined): Pattern {
+    const lookups: Pattern[] = [];
+    const resolved = mapExpressions(pattern, (expression) =>
+      rewrite(expression, (part) => {
+        if (part.kind === 'exists') return { ...part, pattern: this.rewrite(part.pattern).pattern };
+        return part.kind === 'call' ? this.#resolveCall(part, interval, lookups) : part;
+      }),
+    );
+    const lookUp = (input: Pattern) =>
+      lookups.reduce((left, right) => ({ kind: 'optional', left, right }), input);
+    return resolved.kind === 'optional'
+      ? { ...resolved, right: lookUp(resolved.right) }
+      : mapChildren(resolved, lookUp);
+  }
+
+  #resolveCall(part: Call, interval: Interval | undefined, lookups: Pattern[]): Expression {
+    const { name, args, at } = part;
+    if (name === EVENT_TIME) {
+      if (args.length !== 1)
+        throw new Problem('rg:time takes one argument, the variable of a GRAPH inside a WINDOW', at);
+      return endOf(args[0]!);
+    }
+    if (name === TIMESTAMP) return this.#timestamp(part, lookups);
+    if (!['getduration', 'getstarttime', 'getendtime'].includes(name)) return part;
+    if (!interval)
+      throw new Problem(
+        `get${name.slice(3).toUpperCase()}() must be in the same group as a sequence, such as { … } SEQ { … }`,
+        at,
+      );
+    const [start, end] = boundsOf(interval);
+    return name === 'getduration' ? call('-', end, start) : name === 'getstarttime' ? start : end;
+  }
+
+  /** The time of the newest event that holds a triple, which `lookups` gains a pattern to bind. */
+  #timestamp({ args, at }: Call, lookups: Pattern[]): Expression {
+    if (
+      args.length !== 3 ||
+      args.some((arg) => arg.kind === 'call' || arg.kind === 'exists') ||
+      this.#windows.length === 0
+    ) {
+      throw new Problem(
+        'f:timestamp takes a subject, a predicate and an object, in a query with a window',
+        at,
+      );
+    }
+    const triple = args as TriplePattern;
+    const [event, newest] = [variable('#event'), `#timestamp.${++this.#count}`];
+    const inEvent: Pattern = { kind: 'graph', name: event, input: { kind: 'bgp', triples: [triple] } };
+    lookups.push({
+      kind: 'group',
+      input: {
+        kind: 'union',
+        operands: this.#windows.map(({ name }) => ({ kind: 'window', name, input: inEvent })),
+      },
+      keys: [...namesIn(triple)],
+      aggregates: [{ variable: newest, name: 'max', distinct: false, args: [endOf(event)] }],
+    });
+    return variable(newest);
+  }
+}
+
+function eventsNamedBy(pattern: Pattern): TermPattern[] {
+  if (pattern.kind === 'graph') return pattern.name.kind === 'variable' ? [pattern.name] : [];
+  if (pattern.kind === 'join') return pattern.operands.flatMap(eventsNamedBy);
+  const passesOn = ['filter', 'extend', 'optional', 'minus'].includes(pattern.kind);
+  return passesOn ? eventsNamedBy(childrenOf(pattern)[0]!) : [];
+}

@@ -1,0 +1,95 @@
+import { DEFAULT_GRAPH, sameTerm, type Quad, type Term } from '../rdf/term.js';
+import type { Network, Node } from './network.js';
+import { TermMap } from './row-map.js';
+
+/** The constants of a quad pattern; `undefined` matches anything. */
+export type QuadMask = readonly [Term | undefined, Term | undefined, Term | undefined, Term | undefined];
+
+interface Route {
+  readonly mask: QuadMask;
+  readonly node: Node;
+}
+
+/** The patterns of one predicate, each filed under the constant that tells it best from the others. */
+class Routes {
+  bySubject: TermMap<Route[]> | undefined = undefined;
+  byObject: TermMap<Route[]> | undefined = undefined;
+  byGraph: TermMap<Route[]> | undefined = undefined;
+  readonly others: Route[] = [];
+
+  add(route: Route): void {
+    const [subject, , object, graph] = route.mask;
+    const under = (table: TermMap<Route[]>, term: Term) => table.get(term) ?? table.set(term, []);
+    if (subject) under((this.bySubject ??= new TermMap()), subject).push(route);
+    else if (object) under((this.byObject ??= new TermMap()), object).push(route);
+    else if (graph && graph !== DEFAULT_GRAPH) under((this.byGraph ??= new TermMap()), graph).push(route);
+    else this.others.push(route);
+  }
+}
+
+/**
+ * Where quads enter the network. It finds a quad's patterns by hashing, however many there are. A pattern's
+ * rows are the quads themselves, so that matching allocates nothing.
+ */
+export class Router {
+  readonly #byPredicate = new TermMap<Routes>();
+  readonly #graphs = new TermMap<true>();
+  readonly #network: Network;
+  readonly #unlisted: readonly Term[];
+  #anyPredicate: Routes | undefined = undefined;
+
+  /** A pattern with no graph matches every graph but the default one and those in `unlisted`. */
+  constructor(network: Network, unlisted: readonly Term[] = []) {
+    this.#network = network;
+    this.#unlisted = [DEFAULT_GRAPH, ...unlisted];
+  }
+
+  add(mask: QuadMask, node: Node): void {
+    const [, predicate, , graph] = mask;
+    const routes = predicate
+      ? (this.#byPredicate.get(predicate) ?? this.#byPredicate.set(predicate, new Routes()))
+      : (this.#anyPredicate ??= new Routes());
+    routes.add({ mask, node });
+    if (graph) this.#graphs.set(graph, true);
+  }
+
+  /** Whether any pattern names this graph. */
+  reads(graph: Term): boolean {
+    return this.#graphs.get(graph) ?? false;
+  }
+
+  /** False if no pattern can match the quad. */
+  mayWant(quad: Quad): boolean {
+    return this.#anyPredicate !== undefined || this.#byPredicate.get(quad[1]) !== undefined;
+  }
+
+  /** The caller feeds a set: it adds only quads that are absent and takes away only those that are present. */
+  feed(quad: Quad, weight: 1 | -1): void {
+    this.#network.entered++;
+    const routes = this.#byPredicate.get(quad[1]);
+    if (routes) this.#follow(routes, quad, weight);
+    if (this.#anyPredicate) this.#follow(this.#anyPredicate, quad, weight);
+  }
+
+  #follow(routes: Routes, quad: Quad, weight: number): void {
+    if (routes.bySubject) this.#deliver(routes.bySubject.get(quad[0]), quad, weight);
+    if (routes.byObject) this.#deliver(routes.byObject.get(quad[2]), quad, weight);
+    if (routes.byGraph) this.#deliver(routes.byGraph.get(quad[3]), quad, weight);
+    this.#deliver(routes.others, quad, weight);
+  }
+
+  #deliver(routes: Route[] | undefined, quad: Quad, weight: number): void {
+    if (!routes) return;
+    for (let index = 0; index < routes.length; index++) {
+      const { mask, node } = routes[index]!;
+      if (mask[2] && !sameTerm(mask[2], quad[2])) continue;
+      if (mask[3] ? !sameTerm(mask[3], quad[3]) : this.#isUnlisted(quad[3])) continue;
+      node.out.push(quad, weight);
+      node.wake();
+    }
+  }
+
+  #isUnlisted(graph: Term): boolean {
+    return this.#unlisted.some((unlisted) => sameTerm(unlisted, graph));
+  }
+}
