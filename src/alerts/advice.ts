@@ -9,9 +9,8 @@ function aboutDevices({ options: { devices }, perDevice, tags }: Definition, sit
   if (!perDevice) return ['"devices" has no effect, since the alert names nothing of its own device'];
   if (typeof devices === 'string' || Array.isArray(devices)) return [];
   return Object.entries(devices).flatMap(([written, value]) => {
-    const tag = tags.get(normaliseName(written));
-    if (tag === undefined)
-      return [`no device has a tag ${JSON.stringify(written)}${didYouMean(written, tags.values())}`];
+    const tag = normaliseName(written);
+    if (!tags.has(tag)) return [`no device has a tag ${JSON.stringify(written)}${didYouMean(written, tags)}`];
     const values = site.devices.flatMap((device) =>
       Object.hasOwn(device.tags, tag) ? [String(device.tags[tag])] : [],
     );

@@ -4,11 +4,11 @@ import { Problem, type Position } from '../model/problem.js';
 import { normaliseName, type Value } from '../model/reading.js';
 import { parseTimeOfDay } from '../rdf/local-time.js';
 import { splitDays } from '../rdf/period.js';
+import { TRUE } from '../rdf/term.js';
 import { FormulaError, inputsOf, namesOf, type During, type Formula, type Name } from './formula/formula.js';
 import { parseDuring, parseFormula, parseMessage, type MessagePart } from './formula/parse.js';
 import { Translator } from './formula/translate.js';
 import { MESSAGE_KINDS, type AlertOptions, type MessageKind } from './options.js';
-import { TRUE } from '../rdf/term.js';
 
 export interface WrittenAlert {
   readonly name: string;
@@ -19,6 +19,7 @@ export interface WrittenAlert {
 
 export interface Site {
   readonly gateway: string;
+  /** Their tags' names are normalised. */
   readonly devices: readonly { readonly name: string; readonly tags: Readonly<Record<string, Value>> }[];
   /** `limits.nesting` */
   readonly nesting?: number;
@@ -40,8 +41,8 @@ export interface Definition {
   readonly names: readonly Name[];
   /** Whether each device has an alert of its own. */
   readonly perDevice: boolean;
-  /** The tags of the declared devices: their spelling in the workspace, by normalised name. */
-  readonly tags: ReadonlyMap<string, string>;
+  /** The tags that declared devices have. */
+  readonly tags: ReadonlySet<string>;
 }
 
 const STAYS_OPEN = 'gives single events, and nothing stays open';
@@ -153,11 +154,7 @@ export function define(written: WrittenAlert, site: Site): Definition {
   if (each && !names.some((known) => known.owner === undefined && known.name === each)) {
     names.push({ kind: 'name', key: options.each!, owner: undefined, name: each, offset: 0 });
   }
-  const tags = new Map(
-    site.devices.flatMap((device) =>
-      Object.keys(device.tags).map((tag) => [normaliseName(tag), tag] as const),
-    ),
-  );
+  const tags = new Set(site.devices.flatMap((device) => Object.keys(device.tags)));
 
   return {
     name,

@@ -69,7 +69,7 @@ export class StateView {
         },
         valueOf(wanted) {
           const subject = subjectOf(wanted) ?? '';
-          const tag = tagIri(alert.tags.get(wanted.name) ?? wanted.name);
+          const tag = tagIri(wanted.name);
           return (
             facts.get(tag.value)?.get(subject) ?? latest.get(propertyIri(wanted.name).value)?.get(subject)
           );

@@ -51,7 +51,7 @@ export function tagClashes(
   latest: Iterable<Known[number]>,
 ): string[] {
   const named = new Set(definition.names.map(({ name }) => name));
-  const tagged = new Map(devices.map(({ name, tags }) => [name, Object.keys(tags).map(normaliseName)]));
+  const tagged = new Map(devices.map(({ name, tags }) => [name, Object.keys(tags)]));
   return [...latest]
     .filter(({ device, property }) => named.has(property) && tagged.get(device)?.includes(property))
     .map(
@@ -64,7 +64,7 @@ export function tagClashes(
 function problemWith(name: Name, view: StateView, known: Known): string | undefined {
   const subjects = view.devices.flatMap((device) => device.subjectOf(name) ?? []);
   if (subjects.length === 0) {
-    const meant = didYouMean(name.owner ?? '', [...view.deviceNames, ...view.alert.tags.keys()]);
+    const meant = didYouMean(name.owner ?? '', [...view.deviceNames, ...view.alert.tags]);
     return view.alert.tags.has(normaliseName(name.owner ?? ''))
       ? `the tag ${JSON.stringify(name.owner)} names no device that is known`
       : `there is no device or tag ${JSON.stringify(name.owner)}${meant}`;
@@ -74,7 +74,7 @@ function problemWith(name: Name, view: StateView, known: Known): string | undefi
   if (properties.includes(name.name) || view.devices.some((device) => device.valueOf(name))) return undefined;
   const meant = didYouMean(
     name.name,
-    new Set([...properties, ...view.alert.tags.keys()].filter((other) => other !== name.name)),
+    new Set([...properties, ...view.alert.tags].filter((other) => other !== name.name)),
   );
   const elsewhere = known.some(({ property }) => property === name.name);
   return `no device ${elsewhere ? 'that it looks at ' : ''}has a property ${JSON.stringify(name.name)}${meant}`;

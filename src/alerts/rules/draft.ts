@@ -92,8 +92,7 @@ export class Draft {
   }
 
   tag(name: string): string {
-    const normalised = normaliseName(name);
-    return iriText(tagIri(this.alert.tags.get(normalised) ?? normalised).value, this.#prefixes);
+    return iriText(tagIri(normaliseName(name)).value, this.#prefixes);
   }
 
   property(name: string): string {

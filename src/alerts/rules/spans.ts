@@ -10,7 +10,7 @@ import { summaryPart, talliesOf } from './tallies.js';
 /** A window that holds each event for its own tick: "a reading has just arrived", whatever its source's `keep`. */
 export const ARRIVING = {
   name: 'this:arriving',
-  using: 'USING NAMED WINDOW this:arriving ON ANY STREAM [NOW]',
+  using: 'USING NAMED WINDOW this:arriving ON ANY STREAM [RANGE 0s]',
 };
 
 const AGGREGATES: Record<SummaryFunction, string> = {
