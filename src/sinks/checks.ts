@@ -12,7 +12,7 @@ const FRAMING_HEADERS = ['content-length', 'transfer-encoding'];
 export function* sinkProblems(
   sink: SinkOptions,
   transportKeys: ReadonlyMap<Transport, readonly string[]>,
-): Generator<Finding> {
+): Generator<Finding, void, void> {
   const given = (key: string) => sink[key as keyof SinkOptions] !== undefined;
   const names = [...transportKeys.keys()];
   const [transport, second] = names.filter(given);

@@ -16,8 +16,9 @@ import {
 import { namesIn, scopeOf, type Escape } from './template.js';
 
 const REFUSING_STATUSES = [400, 413, 422];
-/** Of an answer's body, no more than this is read. */
+/** Of an answer's body, no more than this is read, and for no longer. */
 const ANSWER_BYTES = 65_536;
+const ANSWER_TIME = 1000;
 /** Under the 5 s after which many servers close an idle connection. */
 const IDLE_CONNECTION = 4000;
 
@@ -81,9 +82,12 @@ function answerOf(response: IncomingMessage): Promise<Answer> {
   response.setEncoding('utf8').on('data', (chunk: string) => {
     if ((text += chunk).length > ANSWER_BYTES) response.destroy();
   });
+  const timer = setTimeout(() => response.destroy(), ANSWER_TIME);
   return new Promise((resolve) => {
-    const answer = () =>
+    const answer = () => {
+      clearTimeout(timer);
       resolve({ status: response.statusCode ?? 0, retryAfter: response.headers['retry-after'], text });
+    };
     response.on('error', answer).on('close', answer);
   });
 }

@@ -1,12 +1,13 @@
 /** The file state.db: making, checking, opening and setting it aside. */
 import { closeSync, copyFileSync, existsSync, fsyncSync, mkdtempSync, openSync } from 'node:fs';
-import { renameSync, rmSync, statSync } from 'node:fs';
+import { readSync, renameSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { Problem } from '../model/problem.js';
 import { Corruption } from './failure.js';
 import { APPLICATION_ID, formatOf, migrate, MIGRATIONS } from './schema.js';
+import { verifyState } from './state-table.js';
 
 /** A commit writes whole pages, and most commits hold less than a kilobyte. */
 const PAGE_SIZE = 1024;
@@ -102,7 +103,25 @@ export function setAside(path: string, now: number): string {
   return aside;
 }
 
+/**
+ * A backup is not in WAL mode. If one was copied over a database that crashed, the WAL beside it is the old
+ * database's, and SQLite would apply it all the same.
+ */
+function dropForeignWal(path: string): void {
+  if (!existsSync(`${path}-wal`)) return;
+  const header = Buffer.alloc(20);
+  const file = openSync(path, 'r');
+  try {
+    readSync(file, header);
+  } finally {
+    closeSync(file);
+  }
+  if (header.toString('latin1', 0, 15) !== 'SQLite format 3' || header[18] !== 1) return;
+  for (const ending of ['-wal', '-shm']) rmSync(path + ending, { force: true });
+}
+
 function inspect(path: string, gateway: string): void {
+  dropForeignWal(path);
   prepared(openReadOnly(path), (database) => {
     const owner = ownerOf(database);
     if (owner !== gateway)
@@ -112,8 +131,7 @@ function inspect(path: string, gateway: string): void {
           'folder under `state:`',
       );
     // A start reads this table whole anyway. The larger ones are checked as they are read.
-    const verdict = database.pragma('quick_check(state)', { simple: true });
-    if (verdict !== 'ok') throw new Corruption('its state table is damaged');
+    if (formatOf(database) === MIGRATIONS.length) verifyState(database);
   }).close();
 }
 

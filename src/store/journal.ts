@@ -13,6 +13,7 @@ import type { StoredReading } from './commit.js';
 import type { HistoryTable } from './history-table.js';
 import { pack, unpack } from './packing.js';
 import { fromRun, toRun, type Run } from './run.js';
+import { StateTable } from './state-table.js';
 
 const SLOTS = 256;
 const SLOT_BYTES = 960;
@@ -46,11 +47,9 @@ function sizeOf({ state, readings }: JournalRecord): number {
 
 /** The methods that write run inside the caller's transaction, and return what to call once it has committed. */
 export class Journal {
-  readonly #database: Database;
+  readonly #state: StateTable;
   readonly #history: HistoryTable;
   readonly #fill: Statement<[number, number, Buffer, number]>;
-  readonly #put: Statement<[string, string, string]>;
-  readonly #delete: Statement<[string, string]>;
 
   readonly #sections = new Map<string, Map<string, string | undefined>>();
   #readings: StoredReading[] = [];
@@ -61,11 +60,9 @@ export class Journal {
   #lastCommit: number | undefined;
 
   constructor(database: Database, history: HistoryTable) {
-    this.#database = database;
+    this.#state = new StateTable(database);
     this.#history = history;
     this.#fill = database.prepare('UPDATE journal SET entry = ?, time = ?, bytes = ? WHERE slot = ?');
-    this.#put = database.prepare('INSERT OR REPLACE INTO state VALUES (?, ?, ?)');
-    this.#delete = database.prepare('DELETE FROM state WHERE section = ? AND key = ?');
     const slots = database
       .prepare<[], { entry: number; time: number; bytes: Buffer }>(
         `SELECT entry, time, bytes FROM journal
@@ -93,10 +90,8 @@ export class Journal {
 
   *read(section: string): Generator<StateRecord> {
     const changed = this.#sections.get(section);
-    const rows = this.#database
-      .prepare<[string], [string, string]>('SELECT key, value FROM state WHERE section = ?')
-      .raw();
-    for (const [key, value] of rows.iterate(section)) if (!changed?.has(key)) yield { section, key, value };
+    for (const [key, value] of this.#state.rows(section))
+      if (!changed?.has(key)) yield { section, key, value };
     for (const [key, value] of changed ?? []) if (value !== undefined) yield { section, key, value };
   }
 
@@ -110,15 +105,15 @@ export class Journal {
   /** Writes the journal and `record` into the tables. */
   fold(record: JournalRecord): () => void {
     for (const [section, rows] of this.#sections)
-      for (const [key, value] of rows) this.#write(section, key, value);
-    for (const { section, key, value } of record.state) this.#write(section, key, value);
+      for (const [key, value] of rows) this.#state.write(section, key, value);
+    for (const { section, key, value } of record.state) this.#state.write(section, key, value);
     return this.#restart(record);
   }
 
   /** As `fold`, but with `snapshot` in the place of all state. */
   replace(snapshot: Iterable<StateRecord>, record: JournalRecord): () => void {
-    this.#database.exec('DELETE FROM state');
-    for (const { section, key, value } of snapshot) this.#put.run(section, key, value);
+    this.#state.clear();
+    for (const { section, key, value } of snapshot) this.#state.write(section, key, value);
     return this.#restart(record);
   }
 
@@ -145,11 +140,6 @@ export class Journal {
       this.#fill.run(this.#nextEntry, record.time, padded, slot++);
     }
     return () => this.#note(record, slot);
-  }
-
-  #write(section: string, key: string, value: string | undefined): void {
-    if (value === undefined) this.#delete.run(section, key);
-    else this.#put.run(section, key, value);
   }
 
   #note(record: JournalRecord, nextSlot: number): void {

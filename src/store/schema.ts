@@ -10,7 +10,8 @@ export const APPLICATION_ID = 0x52455445;
 export const MIGRATIONS: readonly string[] = [
   `CREATE TABLE owner (gateway TEXT NOT NULL);
    CREATE TABLE state (
-     section TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, PRIMARY KEY (section, key)
+     section TEXT NOT NULL, key TEXT NOT NULL, value TEXT NOT NULL, sum INTEGER NOT NULL,
+     PRIMARY KEY (section, key)
    ) WITHOUT ROWID;
    CREATE TABLE journal (
      slot INTEGER PRIMARY KEY, entry INTEGER NOT NULL, time REAL NOT NULL, bytes BLOB NOT NULL

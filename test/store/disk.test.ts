@@ -24,7 +24,7 @@ function usedFolder(folder = scratchFolder()) {
 }
 
 /** Overwrites a page in the middle of a table. */
-function spoil(folder, table, bytes = 0xff) {
+function spoil(folder, table) {
   const path = join(folder, 'state.db');
   const database = new Sqlite(path, { readonly: true });
   const query = "SELECT pgoffset, pgsize FROM dbstat WHERE name = ? AND pagetype != 'internal'";
@@ -32,7 +32,7 @@ function spoil(folder, table, bytes = 0xff) {
   database.close();
   const { pgoffset, pgsize } = pages[Math.floor(pages.length / 2)];
   const file = openSync(path, 'r+');
-  writeSync(file, Buffer.alloc(pgsize, bytes), 0, pgsize, pgoffset);
+  writeSync(file, Buffer.alloc(pgsize, 0xff), 0, pgsize, pgoffset);
   closeSync(file);
 }
 
@@ -44,6 +44,12 @@ describe('a corrupt database', () => {
     'cut to nothing': (folder) => truncateSync(path(folder), 0),
     overwritten: (folder) => writeFileSync(path(folder), 'x'.repeat(9000)),
     'with a bad page of state': (folder) => spoil(folder, 'state'),
+    'with one wrong letter': (folder) =>
+      writeFileSync(
+        path(folder),
+        readFileSync(path(folder), 'latin1').replaceAll('facts77vv', 'facts77vw'),
+        'latin1',
+      ),
     'with a bad journal': (folder) => spoil(folder, 'journal'),
     'with a bad index of its queues': (folder) => spoil(folder, 'outbox_lanes'),
   };

@@ -85,6 +85,16 @@ describe('a commit', () => {
     expect(found).toEqual(Array(6).fill(survives));
   });
 
+  it('of text that is no Unicode is not taken for damage', () => {
+    const folder = scratchFolder();
+    const store = openStore(folder);
+    commit(store, { state: [put('\ufeff\ud83d', '\ude00')] });
+    commit(store, { time: NOON + DAY });
+    store.close();
+    const again = openStore(folder);
+    expect([rowsOf(again, 'facts'), again.takeNotices()]).toEqual([{ '\ufeff\ufffd': '\ufffd' }, []]);
+  });
+
   it("remembers each source's latest messages, however many another brings", () => {
     const folder = scratchFolder();
     const store = openStore(folder, { limits: { identities: 10 } });
@@ -213,6 +223,17 @@ describe('a backup', () => {
     expect(rowsOf(again, 'facts')).toEqual({ k: 'then' });
     expect([again.outbox.total('up').count, [...again.history({})].length]).toEqual([1, 1]);
     expect(loggedIds(restored)).toEqual(idsNumbered(0, 3));
+  });
+
+  it('that is copied over a crashed database is not spoiled by the WAL left there', () => {
+    const [folder, crashed] = [scratchFolder(), scratchFolder()];
+    const store = openStore(folder);
+    commit(store, { state: [put('k', 'then')] });
+    backUp(folder, join(crashed, 'state.db'));
+    commit(store, { state: [put('k', 'later')], events: eventsNumbered(0, 50) });
+    cpSync(join(folder, 'state.db-wal'), join(crashed, 'state.db-wal'));
+    const again = openStore(crashed);
+    expect([rowsOf(again, 'facts'), again.takeNotices()]).toEqual([{ k: 'then' }, []]);
   });
 
   it('replaces an earlier backup and nothing else', () => {
