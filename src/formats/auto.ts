@@ -9,8 +9,11 @@ import { decodeRow, readCell } from './rows.js';
 import { readTime } from './time.js';
 
 const JSON_START = /^(?:\{|\[\s*[[{"]|\[[^[\]]*\]$)/;
-const LABELLED = /[\p{L})\]%][\d_]* *[:=]/u;
-const CLOCK_TIMES = /[T ]\d\d?:\d\d/g;
+const OPENING_LABEL = /^[a-z_]\w*[:=](?!\/\/)/i;
+const CLOCKS_AND_URLS = /(?:\b|(?<=\dT))(?:\d\d:\d\d(?::\d\d)?|\d:\d\d:\d\d)|:\/\//g;
+
+const isLabelled = (line: string) =>
+  OPENING_LABEL.test(line) || (/\p{L}/u.test(line) && /[:=]/.test(line.replace(CLOCKS_AND_URLS, '')));
 
 /** What the ROMs and system libraries of ESP chips print. Some of it looks like pairs. */
 const BOOT_MESSAGE =
@@ -30,9 +33,7 @@ function decodeLine(line: string, context: Context): Decoded {
       'bad checksum',
       'it is a damaged frame, or an NMEA sentence, for which the source needs `format: nmea`',
     );
-  const labelled =
-    LABELLED.test(line) && (!line.includes('-') || LABELLED.test(line.replace(CLOCK_TIMES, '')));
-  if (!labelled) return decodeRow(line, context, false);
+  if (!isLabelled(line)) return decodeRow(line, context, 'any');
   const stamp = STAMP.exec(line);
   if (!stamp) return decodePairs(line, context);
   const [decoded, time] = [decodePairs(line.slice(stamp[0].length), context), readTime(stamp[1])];

@@ -1,9 +1,16 @@
 /** Rows that a header or `columns` names. A header holds for later messages too. */
 import { eachLine } from './each-line.js';
 import type { Context, Decoded, Format } from './format.js';
-import { decodeRow } from './rows.js';
+import { decodeRow, type RowKind } from './rows.js';
 
-const decodeLine = (line: string, context: Context): Decoded =>
-  line.startsWith('#') ? { dropped: 'comment' } : decodeRow(line, context, true);
+function decode(text: string, context: Context): Decoded {
+  let kind: RowKind = text.includes('\n') ? 'opening' : 'csv';
+  return eachLine(text, context, (line) => {
+    if (line.startsWith('#')) return { dropped: 'comment' };
+    const ofThisLine = kind;
+    kind = 'csv';
+    return decodeRow(line, context, ofThisLine);
+  });
+}
 
-export const format: Format = { decode: (text, context) => eachLine(text, context, decodeLine) };
+export const format: Format = { decode };

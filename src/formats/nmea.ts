@@ -71,16 +71,20 @@ const SENTENCES = new Map<string, Sentence>(
     GLL: (fields, arrival) =>
       fields[5] === 'A' ? position(fields, undatedTime(fields[4], arrival)) : undefined,
     XDR(fields) {
-      const samples: Sample[] = [];
-      for (let at = 0; at + 2 < fields.length; at += 4) {
-        const [type, value, unit, name] = fields.slice(at, at + 4);
-        samples.push({
-          name: name || `${type}_${at / 4}`,
+      const groups = Array.from({ length: (fields.length + 1) / 4 }, (_, at) =>
+        fields.slice(at * 4, at * 4 + 4),
+      );
+      const names = groups.map(([, , , name], index) => name || `${index}`);
+      return groups.map(([type, value, unit], index) => {
+        const name = names[index]!;
+        // Some talkers number their transducers, or name them all after one chip.
+        const tells = !/^\d+$/.test(name) && names.indexOf(name) === names.lastIndexOf(name);
+        return {
+          name: tells ? name : `${type}_${name}`,
           value,
           unit: TRANSDUCER_UNITS.get(`${type}${unit}`),
-        });
-      }
-      return samples;
+        };
+      });
     },
     MWV([angle, reference, speed, unit = '', status]) {
       if (status !== 'A') return undefined;

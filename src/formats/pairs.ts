@@ -13,6 +13,8 @@ const LABEL = /[^:=,;|\t]*/y;
 const PADDING = /[ \t]*(?=[-+.\d])| */y;
 const NUMBER_HERE = new RegExp(NUMBER, 'y');
 const WORD = /[^\s,;|]*/y;
+/** Longer than any unit, and no longer, since it is put back if it is none. */
+const ATTACHED = /[^\s,;|]{0,20}/y;
 const NEXT_LABEL = /[^\s,;|:=\d][^\s,;|:=]* *[:=](?!\/\/)/y;
 const UNIT_WORDS = / +([^\s,;|:=]+)(?: ([^\s,;|:=]+))?/y;
 const COLON = / *[:=]/y;
@@ -88,7 +90,7 @@ class Scanner {
     const start = this.#at;
     const digits = this.#take(NUMBER_HERE);
     if (digits === '') return undefined;
-    const attached = this.#take(WORD);
+    const attached = this.#take(ATTACHED);
     if (attached === '') return { value: Number(digits), unit: this.#unit() };
     const { unit } = readCell(digits + attached);
     if (unit !== undefined) return { value: Number(digits), unit };

@@ -68,39 +68,44 @@ function splitCells(line: string, { limits }: Context): string[] {
 const isText = ({ value }: Cell) => isWords(value) && readTime(value) === undefined;
 const isSentence = (cell: string) => /[.!:]$/.test(cell) || cell.split(' ', 5).length > 4;
 
-/** With `strict`, the line is known to be CSV, and is never taken for a banner. */
-export function decodeRow(line: string, context: Context, strict: boolean): Decoded {
+/** What is known of a line: nothing, that it is CSV, or that it is CSV and has more lines after it in its message. */
+export type RowKind = 'any' | 'csv' | 'opening';
+
+export function decodeRow(line: string, context: Context, kind: RowKind): Decoded {
   const { memory, columns } = context;
   const names = columns ?? memory.header;
+  const mayBeProse = kind === 'any';
   let texts = splitCells(line, context);
-  if (texts.length === 1 && texts[0]!.includes(' ') && !strict)
-    texts = spacedNumbers(texts[0]!, context) ?? texts;
+  if (mayBeProse && texts.length === 1 && line.includes(' ')) texts = spacedNumbers(line, context) ?? texts;
   // Many sketches print a separator after every value, the last too.
   if (texts.length > 1 && texts.at(-1) === '' && texts.length !== names?.length) texts.pop();
   const cells = texts.map(readCell);
+  const fits = texts.length === names?.length;
 
   const words = cells.filter(isText).length;
   if (words > 0 && words === texts.filter(Boolean).length) {
-    const sameShape = memory.confirmed && texts.length === names?.length;
-    const isData = strict && sameShape && texts.join() !== names?.join();
     // Words in the midst of rows are more often "Error, retrying" than a new header.
     const isProse = texts.length === 1 || texts.some(isSentence) || (memory.confirmed && line.includes(', '));
-    if (!strict && isProse) return { dropped: 'words' };
-    if (!isData) {
-      if (texts.length > context.limits.properties)
-        rejectOverLimit('properties', 'the header has too many names', context.limits);
-      if (texts.some((name) => name.length > context.limits.name))
-        rejectOverLimit('name', 'a name in the header is too long', context.limits);
-      [memory.header, memory.confirmed] = [texts, false];
-      return { dropped: 'header' };
-    }
+    if (mayBeProse && isProse) return { dropped: 'words' };
+    const headed = memory.confirmed || (!context.serial && memory.header !== undefined);
+    const isRow = kind === 'csv' && fits && headed && texts.join() !== memory.header?.join();
+    if (!isRow) return takeHeader(texts, context);
   }
-  if (words > 0 && !strict && texts.length !== names?.length) return { dropped: 'words' };
+  if (words > 0 && mayBeProse && !fits) return { dropped: 'words' };
   // Until rows have confirmed it, a header may be a banner, or left from the sketch that ran before.
-  const doubtful = !columns && !memory.confirmed && !strict && cells.length === 1;
+  const doubtful = mayBeProse && !columns && !memory.confirmed && cells.length === 1;
   const samples = namedValues(cells, doubtful ? undefined : names, columns ? '`columns`' : 'the header');
   memory.confirmed = !doubtful;
   return { samples };
+}
+
+function takeHeader(names: readonly string[], { memory, limits }: Context): Decoded {
+  if (names.length > limits.properties)
+    rejectOverLimit('properties', 'the header has too many names', limits);
+  if (names.some(({ length }) => length > limits.name))
+    rejectOverLimit('name', 'a name in the header is too long', limits);
+  [memory.header, memory.confirmed] = [names, false];
+  return { dropped: 'header' };
 }
 
 /** `512 21.5`, as the Arduino plotter takes it. */

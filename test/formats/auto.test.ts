@@ -1,0 +1,176 @@
+import { describe, expect, test } from 'vitest';
+import { intakeOf, sentence } from '../support/intake.js';
+
+describe('a line from a sketch', () => {
+  test.each([
+    ['light:5120,temp:21.50', ['light=5120', 'temp=21.5']],
+    ['a=1;b=-2.5|c = 3e2', ['a=1', 'b=-2.5', 'c=300']],
+    ['T:21 H:40', ['t=21', 'h=40']],
+    ['T = 21 V = 3.3', ['t=21', 'v=3.3']],
+    ['Soil moisture 2: 41 %  Air temp: 19.5 *C', ['soil_moisture_2=41 %', 'air_temp=19.5 Cel']],
+    ['Humidity: 48.20 %\tTemperature: 22.10 °C', ['humidity=48.2 %', 'temperature=22.1 Cel']],
+    ['Temperature:\t22.1\tLight:\t7', ['temperature=22.1', 'light=7']],
+    ['Temp (°C): 4.5, CO2 [ppm]: 612', ['temp=4.5 Cel', 'co2=612 [ppm]']],
+    ['Temperature: 22.10°C 71.78°F  Heat index: 21.9°C', ['temperature=22.1 Cel', 'heat_index=21.9 Cel']],
+    ['Approx. Altitude = 35.2 m', ['approx_altitude=35.2 m']],
+    ['It is: 23.4 degrees C', ['it_is=23.4 Cel']],
+    ['PM2.5: 12 µg/m³', ['pm2_5=12 ug/m3']],
+    ['Sensor 1: 21 Sensor 2:22', ['sensor_1=21', 'sensor_2=22']],
+    ['Count: 5 items', ['count=5']],
+    ['Temp: nan C Light: 3', ['light=3']],
+    ['Humidity: nan%  Temperature: 2°C', ['temperature=2 Cel']],
+    ['light: temp:5', ['temp=5']],
+    ['light:\ttemp:5', ['temp=5']],
+    ['pump: ON, valve:off', ['pump=true', 'valve=false']],
+    ['door:open', ['door="open"']],
+    ['temp: 4, mode: deep freeze', ['temp=4', 'mode="deep freeze"']],
+    ['mode: idle temp: 4', ['mode="idle"', 'temp=4']],
+    ['note="a, b" n=1', ['note="a, b"', 'n=1']],
+    ['>temp:4', ['temp=4']],
+    ['millis:1000 temp:4', ['temp=4']],
+    ['device:shed ts:1773143940 temp:4', ['shed.temp=4 @11:59:00']],
+    ['time=2026-03-10T11:59:00Z,temp=4', ['temp=4 @11:59:00']],
+    ['12:00:01.250 -> temp:4', ['temp=4']],
+    ['2026-03-10 12:59:00 temp: 4', ['temp=4 @11:59:00']],
+    ['\x1b[32mtemp:4\x1b[0m', ['temp=4']],
+    ['\0temp:4', ['temp=4']],
+    ['512', ['value=512']],
+    ['23.4 C', ['value=23.4 Cel']],
+    ['512 21.5', ['value_1=512', 'value_2=21.5']],
+    ['512\t21.5\t', ['value_1=512', 'value_2=21.5']],
+    ['512;21,5', ['value_1=512', 'value_2=21.5']],
+    ['[512, 21.5]', ['value_1=512', 'value_2=21.5']],
+    ['{"a":{"B":[1,2]},"s":"nan?","c":-inf}', ['a_b_0=1', 'a_b_1=2', 's="nan?"']],
+  ])('%j gives its readings', async (line, readings) => {
+    expect((await intakeOf()).serial(`${line}\r\n`)).toEqual(readings);
+  });
+
+  test('may print its degree sign in Latin-1', async () => {
+    expect((await intakeOf()).serial(Buffer.from('Temp: 4.5\xb0C\n', 'latin1'))).toEqual(['temp=4.5 Cel']);
+  });
+
+  test.each([
+    'ready',
+    'Status: ready',
+    'DHT22 test!',
+    'Hello, world!',
+    'Starting, 115200',
+    'IP address: 192.168.1.5',
+    'MAC: 24:6F:28:AA:BB:CC',
+    'Connecting to https://example.org',
+    'ets Jun  8 2016 00:22:57',
+    'configsip: 0, SPIWP:0xee',
+    'mode:DIO, clock div:1',
+    'I (312) wifi: channel: 6',
+    '[INFO] booting',
+    '# light: 5',
+    '-----',
+    '',
+  ])('%j is a banner, and no fault', async (line) => {
+    const board = await intakeOf();
+    expect(board.serial(`${line}\r\n`)).toEqual([]);
+    expect(board.counts()).toMatchObject({ received: 1, dropped: 1 });
+  });
+
+  test.each([
+    ['light:5120,temp:21.5light:5098,temp:21.6', /newline lost/],
+    ['light:51 light:52', /twice/],
+    ['temp:21,5', /no label/],
+    ['{"temp":2', /not JSON/],
+    ['0,sensor=ok,out=0*11', /damaged frame/],
+    [sentence('GPGSV,1,1,00').trim(), /format: nmea/],
+  ])('%j is rejected', async (line, reason) => {
+    const board = await intakeOf();
+    expect(board.serial(`${line}\r\n`)).toEqual([]);
+    expect(board.rejections).toEqual([expect.stringMatching(reason)]);
+  });
+});
+
+describe('a header', () => {
+  test('names the rows after it, with their units, device and time', async () => {
+    const board = await intakeOf();
+    expect(board.serial('Hello, world\ntime, device, Temp (C)\n2026-03-10T11:59:00Z, shed, 4\n')).toEqual([
+      'shed.temp=4 Cel @11:59:00',
+    ]);
+  });
+
+  test('outlasts a complaint among the rows, and gives way to a new header', async () => {
+    const board = await intakeOf();
+    expect(board.serial('a,b\n1,2\nError, retrying\n3,4\nc,d\n5,6\n')).toEqual([
+      'a=1',
+      'b=2',
+      'a=3',
+      'b=4',
+      'c=5',
+      'd=6',
+    ]);
+  });
+
+  test('shows up two rows that a lost newline has glued', async () => {
+    const board = await intakeOf();
+    expect(board.serial('a,b\n1,23,4\n')).toEqual([]);
+    expect(board.rejections).toEqual([expect.stringContaining('3 values and the header names 2')]);
+  });
+
+  test('gives way to `columns`, in which `_` skips a value', async () => {
+    const board = await intakeOf({ source: { columns: ['_', 'Light'] } });
+    expect(board.serial('a,b\n1,2\nx:3 y:4\nready\n5 6\n')).toEqual(['light=2', 'light=4', 'light=6']);
+  });
+
+  test('is not needed twice with `format: csv`, whose rows may be all words', async () => {
+    const logger = await intakeOf({ source: { format: 'csv' } });
+    expect(logger.send('"door, front",mode\n1,"a ""b"""')).toEqual(['door_front=1', 'mode="a \\"b\\""']);
+    expect(logger.send('open,idle')).toEqual(['door_front="open"', 'mode="idle"']);
+    expect(logger.send('co2,voc\n600,3')).toEqual(['co2=600', 'voc=3']);
+  });
+});
+
+describe('a message', () => {
+  const site = { source: { topics: ['site/{device}/{property}', 'site/{device}', 'misc/+/temp'] } };
+
+  test.each([
+    ['site/a/t', '21.5', ['a.t=21.5']],
+    ['site/a/t', '21.5 °C', ['a.t=21.5 Cel']],
+    ['site/a/t', '"21.5"', ['a.t=21.5']],
+    ['site/a/State', 'Off', ['a.state=false']],
+    ['site/a/note', 'Error: door open, again', ['a.note="Error: door open, again"']],
+    ['site/a/at', '12:30', ['a.at="12:30"']],
+    ['site/a/t', '{"value":4,"unit":"°C","ts":1773143940000}', ['a.t=4 Cel @11:59:00']],
+    ['site/a/t', '{"T":4}', ['a.t=4']],
+    ['site/a/air', '{"min":1,"max":"2"}', ['a.air_min=1', 'a.air_max=2']],
+    ['site/a', '7', ['a.value=7']],
+    ['site/a', 't:1 h:2', ['a.t=1', 'a.h=2']],
+    ['site/a', '{"device":"b","t":1}', ['a.t=1']],
+    ['misc/shed/temp', '3', ['shed_temp=3']],
+    ['misc/shed/temp', 'warm', ['shed_temp="warm"']],
+    ['site/a/t', '', []],
+    ['site/a/t', 'unavailable', []],
+    ['elsewhere', '1', []],
+  ])('on %s, %j gives its readings', async (topic, payload, readings) => {
+    const broker = await intakeOf(site);
+    expect(broker.send(payload, { topic })).toEqual(readings);
+    expect(broker.rejections).toEqual([]);
+  });
+
+  test.each([
+    ['[{"device":"a","t":1},{"device":"b","t":2}]', ['a.t=1', 'b.t=2']],
+    ['{"t":1}\n{"h":2}\n', ['t=1', 'h=2']],
+    ['\ufeff{"t":1}\0', ['t=1']],
+    ['{"device":"a","property":"CO2","value":600}', ['a.co2=600']],
+    ['{"__proto__":1,"constructor":2}', ['proto=1', 'constructor=2']],
+    ['t:1\r\nh:2', ['t=1', 'h=2']],
+  ])('%j gives its readings', async (payload, readings) => {
+    expect((await intakeOf()).send(payload)).toEqual(readings);
+  });
+
+  test.each([
+    ['hello there', /holds no reading/],
+    ['', /empty/],
+    ['@prefix : <http://example.org/> . :a :b 1 .', /format: turtle/],
+    [Buffer.from([0xff, 0xfe, 0x80]), /not UTF-8/],
+  ])('%j, when posted, is rejected with its cause', async (payload, reason) => {
+    const server = await intakeOf();
+    server.send(payload);
+    expect(server.receipt).toMatchObject({ fate: 'rejected', detail: expect.stringMatching(reason) });
+  });
+});
