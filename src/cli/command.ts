@@ -1,0 +1,91 @@
+/**
+ * What the commands share. A command is one file that exports `define(command: Command): void`, which declares
+ * its arguments, options and action, and one row in the table of `main.ts`, which loads only the file called for.
+ *
+ * An action that returns has exit status 0, unless it sets `process.exitCode`. One that throws has its message
+ * printed: status 2 for a `Problem`, else 1. A closed stdout (`| head`) ends the program quietly.
+ */
+import { once } from 'node:events';
+import { InvalidArgumentError, Option } from 'commander';
+import type { Settings } from '../config/config.js';
+import { parseDuration } from '../model/duration.js';
+
+export type { Command } from 'commander';
+export type { Settings };
+
+export interface ConfigFlag {
+  readonly config?: string;
+}
+
+export interface JsonFlag {
+  readonly json?: boolean;
+}
+
+export const configOption = () =>
+  new Option(
+    '-c, --config <file>',
+    'the configuration (default: ./retegate.yaml, then /etc/retegate/retegate.yaml)',
+  );
+
+export const jsonOption = () => new Option('--json', 'print JSON');
+
+/** `--since` and `--until` come out as milliseconds since 1970 UTC. */
+export const sinceOption = (description = 'start this long ago (1h) or at this time (2026-03-10T12:00Z)') =>
+  new Option('--since <when>', description).argParser(instantArgument);
+
+export const untilOption = (description = 'end this long ago or at this time') =>
+  new Option('--until <when>', description).argParser(instantArgument);
+
+const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?))?$/;
+
+/** A time with no zone is in the system's. */
+function instantArgument(text: string): number {
+  const ago = parseDuration(text);
+  if (ago !== undefined) return Date.now() - ago;
+  const [, day, time = '00:00'] = ISO_TIME.exec(text) ?? [];
+  const instant = Date.parse(`${day}T${time}`);
+  if (day && !Number.isNaN(instant) && new Date(day).toISOString().startsWith(day)) return instant;
+  throw new InvalidArgumentError('Give a duration such as 1h30m or 7d, or a time such as 2026-03-10T12:00Z.');
+}
+
+/** For `argParser`; gives milliseconds. */
+export function durationArgument(text: string): number {
+  const duration = parseDuration(text);
+  if (duration === undefined)
+    throw new InvalidArgumentError('Give a duration such as 30s, 15m, 1h30m or 7d.');
+  return duration;
+}
+
+/** For `argParser`; gives a whole number, which may be 0. */
+export function countArgument(text: string): number {
+  if (!/^\d{1,15}$/.test(text)) throw new InvalidArgumentError('Give a whole number.');
+  return Number(text);
+}
+
+/**
+ * The configuration that `-c` names, without its rules and facts; `state` is the state folder. It is for commands
+ * that only look at a gateway, so an unset `${NAME}` is an error only where they need its value.
+ */
+export async function settingsFor(flags: ConfigFlag): Promise<Settings> {
+  const { findConfigFile, readSettings } = await import('../config/read.js');
+  return readSettings(findConfigFile(flags.config));
+}
+
+/** Writes to stdout, and waits while its reader is behind. */
+export async function write(text: string): Promise<void> {
+  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+}
+
+export const print = (line: string) => write(`${line}\n`);
+
+/** Resolves at the first SIGINT or SIGTERM. A second one ends the process as it would without this. */
+export function interrupted(): Promise<void> {
+  return new Promise((resolve) => {
+    const signals = ['SIGINT', 'SIGTERM'] as const;
+    const received = () => {
+      for (const signal of signals) process.off(signal, received);
+      resolve();
+    };
+    for (const signal of signals) process.on(signal, received);
+  });
+}

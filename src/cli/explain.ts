@@ -1,0 +1,103 @@
+import type { PlanNode } from '../engine/contract.js';
+import { callDaemon, DaemonNotRunning } from '../gateway/control/socket.js';
+import type { EventExplanation, Explanation, RuleExplanation } from '../gateway/explain.js';
+import { Problem } from '../model/problem.js';
+import { terminalText } from '../model/terminal-text.js';
+import { configOption, jsonOption, print, settingsFor } from './command.js';
+import type { Command, ConfigFlag, JsonFlag } from './command.js';
+import { eventLine } from './event-line.js';
+import { aligned, counted, jsonText, terminalLines } from './text.js';
+
+interface Flags extends ConfigFlag, JsonFlag {
+  readonly sparql?: boolean;
+  readonly plan?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .argument('<rule-or-event>', "a rule's or alert's name, or an event's id")
+    .option('--sparql', 'print the rule, or the rules that an alert compiles to, as a rule file')
+    .option('--plan', "print the rule's network, with the size of each memory")
+    .addOption(configOption())
+    .addOption(jsonOption())
+    .action(run);
+}
+
+async function run(subject: string, flags: Flags): Promise<void> {
+  const explanation = await fetchExplanation(subject, flags);
+  const rule = 'event' in explanation ? explanation.rule : explanation;
+  if (!flags.sparql && !flags.plan) {
+    if (flags.json) return print(jsonText(explanation));
+    return print(('event' in explanation ? eventLines(explanation) : ruleLines(explanation)).join('\n'));
+  }
+  if (!rule) throw new Problem(`the event ${subject} is from no rule that is loaded now`);
+  const { name, sparql, plans } = rule;
+  if (flags.json)
+    return print(jsonText({ name, ...(flags.sparql && { sparql }), ...(flags.plan && { plans }) }));
+  if (flags.sparql) await print(terminalLines(sparql).join('\n'));
+  for (const { rule, plan } of flags.plan ? plans : [])
+    await print([terminalText(rule), ...(plan ? planLines(plan, '  ') : ['  (it has no WHERE)'])].join('\n'));
+}
+
+async function fetchExplanation(subject: string, flags: Flags): Promise<Explanation> {
+  const { state, file } = await settingsFor(flags);
+  try {
+    return await callDaemon<Explanation>(state, 'explain', { subject });
+  } catch (error) {
+    if (!(error instanceof DaemonNotRunning)) throw error;
+    const { loadSetup } = await import('../gateway/setup.js');
+    const { withStoppedView } = await import('../gateway/view.js');
+    const { explain } = await import('../gateway/explain.js');
+    return withStoppedView(await loadSetup(file, { offline: true }), (view) => explain(view, subject));
+  }
+}
+
+const section = (title: string, rows: readonly string[][]) =>
+  rows.length > 0 ? ['', title, ...aligned(rows)] : [];
+
+function eventLines({ event, readings, facts, rule }: EventExplanation): string[] {
+  return [
+    eventLine(event),
+    ...(rule ? [terminalText(`from ${rule.kind} "${rule.name}" at ${rule.at}`)] : []),
+    ...section(
+      'Values',
+      Object.entries(event.values ?? {}).map(([name, value]) => [name, JSON.stringify(value)]),
+    ),
+    ...section(
+      'Readings',
+      readings.map(({ device = '-', property = '-', value, unit = '', time = '' }) => [
+        device,
+        property,
+        `${JSON.stringify(value)} ${unit}`,
+        time,
+      ]),
+    ),
+    ...section(
+      'Facts',
+      facts.map((fact) => [fact]),
+    ),
+  ];
+}
+
+function ruleLines(rule: RuleExplanation): string[] {
+  const { kind, name, at, running, time, matches, firings, suspended, problems, devices } = rule;
+  const matching = `${matches} ${matches === 1 ? 'match' : 'matches'} now`;
+  const lines = [
+    ...(running ? [] : [`the gateway is not running; this is as of ${time}`]),
+    ...(suspended ? ['it is suspended after three faults; mend it, and reload'] : []),
+    ...(kind === 'alert'
+      ? []
+      : [running ? `${matching}; ${counted(firings, 'firing')} since the start` : matching]),
+    ...problems,
+    ...devices.map(({ device, text }) => (device === undefined ? text : `${device}: ${text}`)),
+  ];
+  return [terminalText(`${kind} "${name}" at ${at}`), ...lines.map((line) => `  ${terminalText(line)}`)];
+}
+
+function planLines({ description, size, sharedWith, inputs }: PlanNode, indent: string): string[] {
+  const shared = sharedWith.length > 0 ? `; shared with ${sharedWith.join(', ')}` : '';
+  return [
+    indent + terminalText(`${description}  [${counted(size, 'row')}${shared}]`),
+    ...inputs.flatMap((input) => planLines(input, `${indent}  `)),
+  ];
+}

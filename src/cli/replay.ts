@@ -1,0 +1,105 @@
+import { statSync } from 'node:fs';
+import { Option } from 'commander';
+import type { Config } from '../config/config.js';
+import { defaultConfigFile, findConfigFile } from '../config/read.js';
+import { unreadable } from '../config/text-file.js';
+import { fileInput, historyInput, merged, TABLE_SOURCE } from '../gateway/replay/input.js';
+import type { FileOptions, Input } from '../gateway/replay/input.js';
+import { replay } from '../gateway/replay/player.js';
+import { loadSetup } from '../gateway/setup.js';
+import { Problem } from '../model/problem.js';
+import { didYouMean } from '../model/suggestion.js';
+import { StoreReader } from '../store/reader.js';
+import { configOption, interrupted, jsonOption, sinceOption, untilOption, write } from './command.js';
+import type { Command, ConfigFlag, JsonFlag } from './command.js';
+import { eventJson, eventLine } from './event-line.js';
+import { Progress } from './progress.js';
+import { warn } from './text.js';
+
+interface Flags extends ConfigFlag, JsonFlag, FileOptions {
+  readonly readings?: boolean;
+  readonly history?: boolean;
+  readonly since?: number;
+  readonly until?: number;
+}
+
+export function define(command: Command): void {
+  command
+    .argument('[files...]', 'recordings (.ndjson) or tables; several are merged by time')
+    .addOption(configOption())
+    .addOption(jsonOption())
+    .option('--readings', 'also print each reading and each rejected message')
+    .optionsGroup('Stored readings:')
+    .option('--history', "take the gateway's stored readings, in place of files")
+    .addOption(sinceOption())
+    .addOption(untilOption())
+    .optionsGroup('Tables:')
+    .option(
+      '--source <name>',
+      `the source whose stream and settings the rows take (default: ${TABLE_SOURCE})`,
+    )
+    .option('--device <name>', "the device, if there is no device column (default: the file's name)")
+    .option('--time-column <name>', 'the column that holds the time')
+    .addOption(new Option('--date-order <order>', 'how to read 01/02/2026').choices(['dmy', 'mdy']))
+    .addOption(new Option('--decimal <mark>', 'how to read 1,234').choices(['point', 'comma']))
+    .option('--encoding <name>', "the file's encoding, such as windows-1250")
+    .action(run);
+}
+
+async function run(files: string[], flags: Flags): Promise<void> {
+  if (files.length > 0 === Boolean(flags.history))
+    throw new Problem('give either the files to replay, or --history');
+  if (!flags.history && (flags.since ?? flags.until) !== undefined)
+    throw new Problem('--since and --until choose among stored readings, so they need --history');
+  // To see how a table is read, no configuration is needed.
+  const bare = flags.readings && !flags.history && flags.config === undefined;
+  const setup = await loadSetup(bare ? defaultConfigFile() : findConfigFile(flags.config), { offline: true });
+  const { config } = setup;
+  warnOfSlip(flags.source, config);
+
+  const progress = new Progress(files.reduce((sum, file) => sum + sizeOf(file), 0));
+  const input = flags.history
+    ? storedInput(config, flags)
+    : merged(files.map((file) => fileInput(file, config, flags, progress.part())));
+  const format = flags.json ? eventJson : eventLine;
+  const complain = (text: string) => {
+    progress.clear();
+    warn(text);
+  };
+  // Leaving by `exit`, rather than by the signal, removes the temporary state.
+  void interrupted().then(() => process.exit(130));
+  try {
+    for await (const events of replay(setup, input, { readings: flags.readings, warn: complain })) {
+      if (events.length === 0) continue;
+      if (process.stdout.isTTY) progress.clear();
+      await write(`${events.map(format).join('\n')}\n`);
+    }
+  } finally {
+    progress.clear();
+  }
+}
+
+function warnOfSlip(source: string | undefined, { sources }: Config): void {
+  const hint =
+    source === undefined || Object.hasOwn(sources, source) ? '' : didYouMean(source, Object.keys(sources));
+  if (hint) warn(`warning: no source is named "${source}"${hint}`);
+}
+
+function sizeOf(file: string): number {
+  try {
+    return statSync(file).size;
+  } catch (error) {
+    throw unreadable(file, error);
+  }
+}
+
+async function* storedInput({ state }: Config, { since, until }: Flags): Input {
+  const reader = StoreReader.open(state);
+  if (!reader)
+    throw new Error(`there are no stored readings: no gateway has run on the state folder ${state}`);
+  try {
+    yield* historyInput(reader.history({ since, until }));
+  } finally {
+    reader.close();
+  }
+}

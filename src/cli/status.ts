@@ -1,0 +1,134 @@
+import { callDaemon, DaemonNotRunning } from '../gateway/control/socket.js';
+import type { DeviceEntry, PropertyEntry, SourceEntry, Status } from '../gateway/status.js';
+import { formatDuration } from '../model/duration.js';
+import { formatSize } from '../model/size.js';
+import { terminalText } from '../model/terminal-text.js';
+import { configOption, jsonOption, print, settingsFor } from './command.js';
+import type { Command, ConfigFlag, JsonFlag } from './command.js';
+import { aligned, counted, jsonText } from './text.js';
+
+const TIMERS_SHOWN = 5;
+
+export function define(command: Command): void {
+  command
+    .addOption(configOption())
+    .addOption(jsonOption())
+    .action(async (flags: ConfigFlag & JsonFlag) => {
+      const { state, file } = await settingsFor(flags);
+      const status = await callDaemon<Status>(state, 'status').catch(async (error: unknown) => {
+        if (!(error instanceof DaemonNotRunning)) throw error;
+        const { loadSetup } = await import('../gateway/setup.js');
+        const { stoppedStatus } = await import('../gateway/status.js');
+        return stoppedStatus(await loadSetup(file, { offline: true }));
+      });
+      await print(flags.json ? jsonText(status) : statusText(status));
+    });
+}
+
+/** To the second, or past an hour to the minute. */
+function roughly(milliseconds: number): string {
+  const unit = Math.abs(milliseconds) < 3_600_000 ? 1000 : 60_000;
+  return formatDuration(Math.round(milliseconds / unit) * unit);
+}
+
+function statusText(status: Status): string {
+  const now = status.running ? Date.parse(status.time!) : Date.now();
+  const sections: Record<string, string[][]> = {
+    Warnings: warnings(status).map((text) => [text]),
+    Sources: status.sources.flatMap(sourceRows),
+    Devices: status.devices.map(deviceRow),
+    'Open alerts': status.alerts.map(
+      ({ rule = '', device = '-', severity = '', time, message = '', muted }) => [
+        rule,
+        device,
+        severity,
+        `for ${roughly(now - Date.parse(time))}${muted ? ', muted' : ''}`,
+        message,
+      ],
+    ),
+    Mutes: status.mutes.map(({ rule, device = 'all devices', until = 'unmuted' }) => [
+      rule,
+      device,
+      `until ${until}`,
+    ]),
+    [`Timers (${status.counts.timers})`]: status.timers
+      .slice(0, TIMERS_SHOWN)
+      .map(({ timer, due, repeats }) => {
+        const left = Date.parse(due) - now;
+        return [left < 0 ? 'overdue' : `in ${roughly(left)}${repeats ? ', repeating' : ''}`, timer];
+      }),
+    Sinks: status.sinks.map(sinkRow),
+  };
+  const shown = Object.entries(sections).filter(([, rows]) => rows.length > 0);
+  return [
+    terminalText(headline(status)),
+    ...shown.map(([title, rows]) => [title, ...aligned(rows)].join('\n')),
+  ].join('\n\n');
+}
+
+function headline({ gateway, running, time, started, server, pid, rules, counts, state }: Status): string {
+  if (time === undefined) return `gateway "${gateway}" is not running, and has never run on ${state}`;
+  if (!running) return `gateway "${gateway}" is not running; this is its state as of ${time}`;
+  const uptime = roughly(Date.parse(time) - Date.parse(started!));
+  const size = `${counted(rules.length, 'rule')}, ${counted(counts.facts, 'fact')}`;
+  return `gateway "${gateway}" is running${server ? ` at ${server}` : ''}: pid ${pid}, up ${uptime}, ${size}`;
+}
+
+function warnings({ durable, store, clock, rules, warnings }: Status): string[] {
+  return [
+    ...(durable === false
+      ? [`durable: false. Commits fail (${store?.cause}), so a power cut would lose events`]
+      : []),
+    ...(clock === 'unsynced' ? ['the clock is not synchronised, so times may be wrong'] : []),
+    ...rules
+      .filter(({ suspended }) => suspended)
+      .map(({ name }) => `rule "${name}" is suspended until a reload`),
+    ...warnings,
+  ];
+}
+
+function sourceRows(source: SourceEntry): string[][] {
+  const {
+    name,
+    transport,
+    state,
+    address = '',
+    error,
+    received,
+    accepted,
+    rejected,
+    dropped,
+    reasons = [],
+  } = source;
+  if (state === undefined) return [[name, transport]];
+  const notes = [
+    ...(error === undefined ? [] : [error]),
+    ...reasons.map(({ count, heading, reason, detail, sample }) => {
+      const example =
+        heading === 'dropped' ? '' : `: ${detail}${sample ? `, as in ${JSON.stringify(sample)}` : ''}`;
+      return `${count} ${heading} (${reason})${example}`;
+    }),
+  ];
+  const counts = `${received} received: ${accepted} accepted, ${rejected} rejected, ${dropped} dropped`;
+  return [[name, transport, state, address, counts], ...notes.map((note) => ['', note])];
+}
+
+function propertyText([name, { value, unit, expired, retained }]: [string, PropertyEntry]): string {
+  const note = retained ? ' (retained)' : expired ? ' (expired)' : '';
+  return `${name}=${typeof value === 'string' ? JSON.stringify(value) : value}${unit ? ` ${unit}` : ''}${note}`;
+}
+
+function deviceRow({ name, age, rejects, lastReject, properties }: DeviceEntry): string[] {
+  const values = Object.entries(properties).map(propertyText);
+  if (rejects > 0) values.push(`${counted(rejects, 'reject')} (${lastReject})`);
+  return [name, age === undefined ? 'never heard' : `${roughly(age * 1000)} ago`, values.join(', ')];
+}
+
+function sinkRow(sink: Status['sinks'][number]): string[] {
+  const { name, transport = '', up, error = '', queued, bytes } = sink;
+  const counts = (['delivered', 'dropped', 'expired', 'refused'] as const).flatMap((key) =>
+    sink[key] ? [`${sink[key]} ${key}`] : [],
+  );
+  const outbox = `${queued} in the outbox${queued > 0 ? ` (${formatSize(bytes)})` : ''}`;
+  return [name, transport, up === undefined ? '' : up ? 'up' : 'down', [outbox, ...counts].join(', '), error];
+}

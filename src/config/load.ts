@@ -1,0 +1,170 @@
+/** The configuration and all the files that it names, as the engine's `Program`. */
+import { dirname, relative, resolve } from 'node:path';
+import { compileAlerts, type CompiledAlert, type WrittenAlert } from '../alerts/compile.js';
+import { compileComputation, FormulaError } from '../alerts/compute.js';
+import { checkRules } from '../engine/check.js';
+import type { DeclaredDevice, Program, StreamSettings } from '../engine/contract.js';
+import { GATEWAY_RULE } from '../model/derived-event.js';
+import { located, Problem, type Position } from '../model/problem.js';
+import { normaliseName } from '../model/reading.js';
+import { readRdfFile } from '../query/data-files.js';
+import { standardPrefixes } from '../rdf/namespaces.js';
+import { iri, type Quad } from '../rdf/term.js';
+import type { Rule } from '../sparql/algebra.js';
+import { parseQuery, parseRules, type ParseOptions } from '../sparql/syntax/parse.js';
+import type { Config } from './config.js';
+import { readConfig, type ReadOptions } from './read.js';
+import { ruleFiles, shownPath } from './rule-files.js';
+import { alertsFileSchema } from './schema.js';
+import { readText } from './text-file.js';
+import { validate } from './validate.js';
+import { configWarnings } from './warnings.js';
+import { YamlFile, type KeyPath } from './yaml-file.js';
+
+export interface Loaded {
+  readonly config: Config;
+  readonly program: Program;
+  readonly alerts: readonly CompiledAlert[];
+  /** What is allowed but is probably not meant. */
+  readonly warnings: readonly string[];
+  /** Where each rule and alert is written, by name. */
+  readonly positions: ReadonlyMap<string, Position>;
+  /** Where a key of the configuration is written. */
+  readonly at: (path: KeyPath) => Position;
+}
+
+/** The names that users know rules by: an alert's several rules have one, and the gateway's own have none. */
+export function publicNames(rules: readonly Rule[]): string[] {
+  return [...new Set(rules.map(({ name, reportsAs }) => reportsAs ?? name))].filter(
+    (name) => name !== GATEWAY_RULE,
+  );
+}
+
+/** Throws a `Problem` for any fault. */
+export async function loadFiles(file: string | undefined, options: ReadOptions = {}): Promise<Loaded> {
+  const { config, yaml } = readConfig(file, options);
+  checkComputed(config, yaml);
+  const devices = declaredDevices(config);
+  const { sparql, written, positions } = readRules(config, yaml, options);
+  const { gateway, limits } = config;
+  const compiled = compileAlerts(written, { gateway, devices, nesting: limits.rule_nesting });
+  const rules = [...sparql, ...compiled.rules];
+  const ruleWarnings = checkRules(rules);
+  const program: Program = {
+    rules,
+    facts: await readFacts(config, yaml),
+    devices,
+    streams: readStreams(config, yaml),
+    reasoning: config.reasoning,
+  };
+  const warnings = [
+    ...compiled.warnings,
+    ...ruleWarnings,
+    ...configWarnings(config, yaml, publicNames(rules), compiled.alerts, devices),
+  ];
+  return { config, program, alerts: compiled.alerts, warnings, positions, at: (path) => yaml.keyAt(path) };
+}
+
+/** Intake compiles these too, but cannot say where they are written. */
+function checkComputed(config: Config, yaml: YamlFile): void {
+  for (const section of ['sources', 'devices'] as const)
+    for (const [name, { properties = {} }] of Object.entries<Config['devices'][string]>(config[section]))
+      for (const [property, { compute }] of Object.entries(properties)) {
+        try {
+          if (compute !== undefined) compileComputation(compute);
+        } catch (error) {
+          if (!(error instanceof FormulaError)) throw error;
+          const at = yaml.textAt([section, name, 'properties', property, 'compute'], error.offset);
+          throw new Problem(`property "${property}": ${error.message}`, at);
+        }
+      }
+}
+
+function declaredDevices({ devices }: Config): DeclaredDevice[] {
+  return Object.entries(devices).map(([name, { tags = {} }]) => ({
+    name,
+    tags: Object.fromEntries(Object.entries(tags).map(([tag, value]) => [normaliseName(tag), value])),
+  }));
+}
+
+/** No base: a relative IRI must not change when the files are moved, or its rule would fire again. */
+export function parseOptions(
+  { gateway, limits }: Pick<Config, 'gateway' | 'limits'>,
+  file: string,
+): ParseOptions {
+  return { file, prefixes: standardPrefixes(gateway), nesting: limits.rule_nesting };
+}
+
+function readRules(config: Config, yaml: YamlFile, { environment = process.env }: ReadOptions) {
+  const sparql: Rule[] = [];
+  const written: WrittenAlert[] = [];
+  const taken = new Map<string, Position>();
+  const claim = (name: string, at: Position) => {
+    const first = taken.get(name);
+    if (name === GATEWAY_RULE)
+      throw new Problem(`"${name}" names the gateway's own faults; choose another name`, at);
+    if (first)
+      throw new Problem(`the name "${name}" is taken by the rule at ${located('rename one', first)}`, at);
+    taken.set(name, at);
+  };
+  const addAlerts = (alerts: Config['alerts'], from: YamlFile) => {
+    for (const [name, options] of Object.entries(alerts)) {
+      const locate = (path: readonly string[], offset?: number) =>
+        offset === undefined
+          ? from.valueAt(['alerts', name, ...path])
+          : from.textAt(['alerts', name, ...path], offset);
+      claim(name, from.keyAt(['alerts', name]));
+      written.push({ name, options, locate });
+    }
+  };
+
+  const files = config.rules.flatMap((path, index) =>
+    ruleFiles(shownPath(path, config.file), yaml.valueAt(['rules', index])),
+  );
+  for (const { path, holds, namedAt } of new Map(files.map((file) => [resolve(file.path), file])).values()) {
+    const text = readText(path, namedAt);
+    if (holds === 'alerts') {
+      const own = new YamlFile(path, text);
+      addAlerts(validate(alertsFileSchema, own, { environment }).alerts, own);
+    } else {
+      for (const rule of parseRules(text, parseOptions(config, path))) {
+        claim(rule.name, rule.at);
+        sparql.push(rule);
+      }
+    }
+  }
+  addAlerts(config.alerts, yaml);
+  return { sparql, written, positions: taken };
+}
+
+async function readFacts(config: Config, yaml: YamlFile): Promise<Quad[]> {
+  const files: Quad[][] = [];
+  for (const [index, path] of config.facts.entries()) {
+    const options = { namedAt: yaml.valueAt(['facts', index]), scope: relative(dirname(config.file), path) };
+    files.push(await readRdfFile(shownPath(path, config.file), options));
+  }
+  return files.flat();
+}
+
+function readStreams(config: Config, yaml: YamlFile): Map<string, StreamSettings> {
+  const readMapping = (source: string, path: string) => {
+    const file = shownPath(path, config.file);
+    const query = parseQuery(
+      readText(file, yaml.valueAt(['sources', source, 'mapping'])),
+      parseOptions(config, file),
+    );
+    if (query.kind === 'construct') return query;
+    throw new Problem('a mapping must be a CONSTRUCT query', { file, line: 1, column: 1 });
+  };
+  return new Map(
+    Object.entries(config.sources).map(([name, { keep, order, stream, mapping }]) => [
+      name,
+      {
+        keep,
+        order,
+        alias: stream === undefined ? undefined : iri(stream),
+        mapping: mapping === undefined ? undefined : readMapping(name, mapping),
+      },
+    ]),
+  );
+}

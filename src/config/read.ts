@@ -1,0 +1,94 @@
+/** The configuration file itself. `load.ts` adds the files that it names. */
+import { existsSync, statSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { Problem } from '../model/problem.js';
+import { tcpAddress } from '../sources/modbus/options.js';
+import { MQTT_FILE_KEYS } from '../transport/options.js';
+import { isPortPath } from '../transport/transports.js';
+import type { Config, Settings } from './config.js';
+import type { Environment } from './environment.js';
+import { configSchema, settingsSchema } from './schema.js';
+import { AS_WRITTEN, validate } from './validate.js';
+import { YamlFile, type KeyPath } from './yaml-file.js';
+
+const FILE_NAME = 'retegate.yaml';
+const SYSTEM_FILE = `/etc/retegate/${FILE_NAME}`;
+/** What the systemd unit gives the daemon as $STATE_DIRECTORY, which a user's shell does not have. */
+const SYSTEM_STATE = '/var/lib/retegate';
+
+export interface ReadOptions {
+  readonly environment?: Environment;
+  /** Nothing will be opened, so passwords and tokens need not be at hand. */
+  readonly offline?: boolean;
+}
+
+export function defaultConfigFile(): string | undefined {
+  return [FILE_NAME, SYSTEM_FILE].find((file) => existsSync(file));
+}
+
+/** The file that `-c` names, which may be its folder, or else the default. */
+export function findConfigFile(given: string | undefined): string {
+  if (given !== undefined)
+    return existsSync(given) && statSync(given).isDirectory() ? join(given, FILE_NAME) : given;
+  const found = defaultConfigFile();
+  if (found) return found;
+  throw new Problem(
+    `there is no ./${FILE_NAME} and no ${SYSTEM_FILE}; name one with -c, or make one with "retegate init"`,
+  );
+}
+
+export function readSettings(file: string, { environment = process.env }: ReadOptions = {}): Settings {
+  const dispensable = ([key]: KeyPath) => (String(key) in settingsSchema.shape ? undefined : 1);
+  const settings = validate(settingsSchema, new YamlFile(file), { environment, dispensable });
+  return { ...settings, ...placeDefaults(file, settings, environment) };
+}
+
+/** Without a file, every key has its default. */
+export function readConfig(
+  file: string | undefined,
+  { environment = process.env, offline }: ReadOptions = {},
+): { config: Config; yaml: YamlFile } {
+  const yaml = file === undefined ? new YamlFile(FILE_NAME, '') : new YamlFile(file);
+  const parsed = validate(configSchema, yaml, {
+    environment,
+    dispensable: offline ? unusedOffline : undefined,
+  });
+  const absolute = (path: string) => resolve(dirname(yaml.file), path);
+  const port = (path: string) => (/^COM\d+$/i.test(path) ? path : absolute(path));
+
+  for (const options of [...Object.values(parsed.sources), ...Object.values(parsed.sinks)])
+    for (const key of MQTT_FILE_KEYS) options[key] &&= absolute(options[key]);
+  for (const sink of Object.values(parsed.sinks))
+    if (sink.serial && isPortPath(sink.serial)) sink.serial = port(sink.serial);
+  for (const source of Object.values(parsed.sources)) {
+    source.mapping &&= absolute(source.mapping);
+    source.serial &&= port(source.serial);
+    if (source.modbus && !tcpAddress(source.modbus)) source.modbus = port(source.modbus);
+  }
+  const files = { rules: parsed.rules.map(absolute), facts: parsed.facts.map(absolute) };
+  return { config: { ...parsed, ...files, ...placeDefaults(yaml.file, parsed, environment) }, yaml };
+}
+
+function unusedOffline([section, , key]: KeyPath): number | undefined {
+  if (section === 'server' || section === 'state') return 1;
+  if (section === 'sinks') return 2;
+  return section === 'sources' && ['password', 'username', 'client_id'].includes(String(key))
+    ? AS_WRITTEN
+    : undefined;
+}
+
+/** The defaults that depend on where the gateway runs. */
+function placeDefaults(file: string, given: { timezone?: string; state?: string }, environment: Environment) {
+  const fromSystemd = environment.STATE_DIRECTORY?.split(':')[0];
+  const installed = resolve(file) === SYSTEM_FILE && existsSync(SYSTEM_STATE) ? SYSTEM_STATE : undefined;
+  return {
+    file,
+    timezone: given.timezone ?? systemZone(),
+    state: resolve(dirname(file), given.state ?? (fromSystemd || installed) ?? 'state'),
+  };
+}
+
+function systemZone(): string {
+  const zone = new Intl.DateTimeFormat().resolvedOptions().timeZone as string | undefined;
+  return zone === undefined || zone === 'Etc/Unknown' ? 'UTC' : zone;
+}

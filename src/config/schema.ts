@@ -1,0 +1,139 @@
+/** Every key of the configuration, gathered from the parts that they belong to. */
+import { z } from 'zod';
+import { alertOptions } from '../alerts/options.js';
+import { propertiesOptions, readingShape } from '../formats/options.js';
+import { isTimeZone } from '../formats/time-zone.js';
+import { parseDuration } from '../model/duration.js';
+import { normaliseName } from '../model/reading.js';
+import { didYouMean } from '../model/suggestion.js';
+import { serverOptions } from '../server/options.js';
+import { sinkOptions } from '../sinks/options.js';
+import { checkSharing, checkTransport, transportShape } from '../sources/options.js';
+import { isPortPath } from '../transport/transports.js';
+import { limitsSchema } from './limits.js';
+
+const A_DURATION = 'expected a duration such as 30s, 15m or 7d';
+
+const durationOrZero = z
+  .union([z.string(), z.literal(0)], { error: A_DURATION })
+  .transform((written, context) => {
+    const milliseconds = written === 0 ? 0 : parseDuration(written);
+    if (milliseconds === undefined)
+      context.addIssue({ code: 'custom', message: `${A_DURATION}, not "${written}"` });
+    return milliseconds ?? z.NEVER;
+  });
+
+const name = z.string().regex(/^[^\p{Cc}]+$/u, 'a name must not be empty, nor hold a control character');
+const path = z.string().min(1);
+
+const oneOrMore = <Item extends z.ZodType<string>>(item: Item) =>
+  z.union([item, z.array(item)]).transform((given): string[] => [given].flat());
+
+export const sourceOptions = z
+  .strictObject({ ...transportShape, ...readingShape })
+  .superRefine(checkTransport);
+
+const tags = z
+  .record(
+    z.string(),
+    z.union([z.string(), z.number(), z.boolean()], { error: 'expected text, a number, true or false' }),
+  )
+  .superRefine((given, context) => {
+    const written = Object.keys(given);
+    for (const [index, tag] of written.entries()) {
+      const twin = written.slice(0, index).find((other) => normaliseName(other) === normaliseName(tag));
+      const fault = (message: string) => context.addIssue({ code: 'custom', path: [tag], message });
+      if (normaliseName(tag) === '') fault("a tag's name needs a letter or a digit");
+      else if (twin !== undefined) fault(`"${twin}" and "${tag}" are the same tag`);
+    }
+  });
+
+export const deviceOptions = z.strictObject({
+  aliases: oneOrMore(name)
+    .optional()
+    .describe('Other names, or patterns with * and ?, under which it is heard'),
+  tags: tags.optional().describe('Facts about it, for alerts, rules and templates'),
+  properties: propertiesOptions.optional(),
+});
+
+const devices = z
+  .record(
+    name,
+    deviceOptions.nullable().transform((device) => device ?? {}),
+  )
+  .superRefine((given, context) => {
+    const owners = new Map(Object.keys(given).map((device) => [device, device]));
+    for (const [device, { aliases = [] }] of Object.entries(given))
+      for (const [index, alias] of (Array.isArray(aliases) ? aliases : []).entries()) {
+        const owner = owners.get(alias) ?? device;
+        const message = `"${alias}" already names the device "${owner}"`;
+        if (owner !== device) context.addIssue({ code: 'custom', path: [device, 'aliases', index], message });
+        owners.set(alias, owner);
+      }
+  });
+
+const shape = {
+  gateway: name.default('local').describe('Its name, which is in its events and in the IRIs of its devices'),
+  timezone: z
+    .string()
+    .refine(isTimeZone, 'expected a time zone such as Europe/Berlin or UTC')
+    .optional()
+    .describe("For times with no zone, and for schedules; by default the system's"),
+  state: path.optional().describe('The state folder; by default $STATE_DIRECTORY, else ./state'),
+  commit: durationOrZero
+    .prefault('5s')
+    .describe('The longest wait before input that derived nothing is on disk'),
+  history: durationOrZero.prefault('7d').describe('How long readings are stored; 0s stores none'),
+  sources: z
+    .record(name, sourceOptions)
+    .superRefine(checkSharing)
+    .default({})
+    .describe('Where messages come from'),
+  devices: devices.default({}).describe('Tags, aliases and calibration, by device'),
+  facts: oneOrMore(path).default([]).describe('Files of static RDF'),
+  reasoning: z.enum(['none', 'rdfs']).default('none').describe('Whether rules also see what follows by RDFS'),
+  rules: oneOrMore(path)
+    .default([])
+    .describe('Files and folders: .rq and .ru hold SPARQL, .yaml holds `alerts:`'),
+  alerts: z.record(name, alertOptions).default({}).describe('Rules without SPARQL'),
+  sinks: z.record(name, sinkOptions).default({}).describe('Where derived events go'),
+  server: z
+    .union([z.boolean(), serverOptions])
+    .prefault({})
+    .transform((server) => (server === true ? serverOptions.parse({}) : server))
+    .describe('The HTTP server; `false` opens no port'),
+  limits: limitsSchema.prefault({}).describe('Past a limit comes a refusal that names it'),
+};
+
+export const configSchema = z.strictObject(shape).superRefine(
+  ({ sources, sinks, server }, context) => {
+    const fault = (path: string[], message: string) => context.addIssue({ code: 'custom', path, message });
+    const serialSources = Object.keys(sources).filter((source) => sources[source]!.serial !== undefined);
+    for (const [sink, { serial }] of Object.entries(sinks)) {
+      if (serial === undefined || isPortPath(serial) || serialSources.includes(serial)) continue;
+      const message = `"${serial}" is neither a port's path nor a serial source${didYouMean(serial, serialSources)}`;
+      fault(['sinks', sink, 'serial'], message);
+    }
+    for (const [source, { http }] of Object.entries(sources))
+      if (http && /\/|^\.\.?$/.test(source) && server)
+        fault(['sources', source], 'this name cannot be part of a URL');
+  },
+  { when: ({ issues }) => issues.length === 0 },
+);
+
+/** What commands that only look at a gateway need. They work on while another key is being edited. */
+export const settingsSchema = z.object(shape).pick({
+  gateway: true,
+  timezone: true,
+  state: true,
+  reasoning: true,
+  limits: true,
+});
+
+/** A `.yaml` file under `rules:`. */
+export const alertsFileSchema = z.strictObject({ alerts: shape.alerts });
+
+export function jsonSchema(): object {
+  const schema = z.toJSONSchema(configSchema, { io: 'input', target: 'draft-7', reused: 'inline' });
+  return { ...schema, title: 'retegate configuration' };
+}

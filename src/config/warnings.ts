@@ -1,0 +1,70 @@
+import { accessSync, constants, existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import type { CompiledAlert } from '../alerts/compile.js';
+import { tagClashes } from '../alerts/waiting.js';
+import type { DeclaredDevice } from '../engine/contract.js';
+import { located } from '../model/problem.js';
+import { normaliseName } from '../model/reading.js';
+import { sinkWarnings } from '../sinks/options.js';
+import { MQTT_FILE_KEYS } from '../transport/options.js';
+import type { Config } from './config.js';
+import { unreadable } from './text-file.js';
+import type { YamlFile } from './yaml-file.js';
+
+/** What the configuration may say, but probably does not mean. */
+export function configWarnings(
+  config: Config,
+  yaml: YamlFile,
+  ruleNames: readonly string[],
+  alerts: readonly CompiledAlert[],
+  devices: readonly DeclaredDevice[],
+): string[] {
+  const properties = declaredProperties(config);
+  return [
+    ...unusedParts(config, yaml),
+    ...unreadableFiles(config, yaml),
+    ...alerts.flatMap((alert) => tagClashes(alert, devices, properties)),
+    ...sinkWarnings(config.sinks, ruleNames),
+  ];
+}
+
+function* unusedParts({ file, rules, sources, server }: Config, yaml: YamlFile): Generator<string> {
+  if (rules.length === 0 && existsSync(join(dirname(file), 'rules')))
+    yield 'the folder "rules" is not read; add `rules: [rules]`';
+  for (const [name, { http }] of Object.entries(sources))
+    if (http && !server)
+      yield located(
+        `source "${name}" takes POSTs, but \`server: false\` opens no port`,
+        yaml.keyAt(['sources', name]),
+      );
+}
+
+/** No error, since a file may be readable only to the daemon's user, and is tried again at each connection. */
+function* unreadableFiles(config: Config, yaml: YamlFile): Generator<string> {
+  for (const section of ['sources', 'sinks'] as const)
+    for (const [name, options] of Object.entries<Partial<Record<(typeof MQTT_FILE_KEYS)[number], string>>>(
+      config[section],
+    ))
+      for (const key of MQTT_FILE_KEYS) {
+        const path = options[key];
+        try {
+          if (path !== undefined) accessSync(path, constants.R_OK);
+        } catch (error) {
+          yield unreadable(path!, error, yaml.valueAt([section, name, key])).message;
+        }
+      }
+}
+
+/** The properties that the configuration itself shows each declared device to have. */
+function declaredProperties({ sources, devices }: Config): { device: string; property: string }[] {
+  const ofSources = Object.values(sources).flatMap(({ properties = {}, columns = [] }) => [
+    ...Object.keys(properties),
+    ...columns,
+  ]);
+  return Object.entries(devices).flatMap(([device, { properties = {} }]) =>
+    [...ofSources, ...Object.keys(properties)].map((written) => ({
+      device,
+      property: normaliseName(written),
+    })),
+  );
+}

@@ -1,0 +1,37 @@
+import { execFile } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { promisify } from 'node:util';
+
+/** systemd-timesyncd makes this file when it has first set the clock. */
+const TIMESYNCD_FLAG = '/run/systemd/timesync/synchronized';
+const ASK_EVERY = 10_000;
+
+async function ask(): Promise<boolean | undefined> {
+  if (existsSync(TIMESYNCD_FLAG)) return true;
+  if (!existsSync('/run/systemd/system')) return undefined;
+  try {
+    // This reads the kernel's own flag, so it also answers for chrony and ntpd.
+    const args = ['show', '--property=NTPSynchronized', '--value'];
+    const { stdout } = await promisify(execFile)('timedatectl', args, { timeout: 3000 });
+    return stdout.trim() === 'yes';
+  } catch {
+    return existsSync('/run/systemd/timesync') ? false : undefined;
+  }
+}
+
+export interface ClockSync {
+  /** `undefined` where the system has no way to say, as in a container. */
+  readonly reported: () => boolean | undefined;
+  stop(): void;
+}
+
+/** Asks the system whether its clock is synchronised, and again until it is. */
+export async function watchClockSync(): Promise<ClockSync> {
+  let reported = await ask();
+  const askAgain = async () => {
+    reported = (await ask()) ?? reported;
+    if (reported) clearInterval(timer);
+  };
+  const timer = reported === false ? setInterval(() => void askAgain(), ASK_EVERY).unref() : undefined;
+  return { reported: () => reported, stop: () => clearInterval(timer) };
+}

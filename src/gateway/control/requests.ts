@@ -1,0 +1,75 @@
+/** What commands may ask of the daemon. A new request is one entry here, and a `callDaemon` in its command. */
+import { z } from 'zod';
+import { publicNames } from '../../config/load.js';
+import { GATEWAY_RULE } from '../../model/derived-event.js';
+import { Problem } from '../../model/problem.js';
+import { didYouMean } from '../../model/suggestion.js';
+import type { Daemon } from '../daemon.js';
+import { explain } from '../explain.js';
+import { readUpdate } from '../update-request.js';
+import { runningView } from '../view.js';
+import type { ControlHandler } from './socket.js';
+
+/** A port that `flash` never gives back is taken back after this long. */
+const LONGEST_LOAN = 180_000;
+
+const request =
+  <Shape extends z.ZodRawShape>(shape: Shape, run: (body: z.output<z.ZodObject<Shape>>) => unknown) =>
+  (body: unknown) =>
+    run(z.object(shape).parse(body));
+
+export function controlRequests(daemon: Daemon): ControlHandler {
+  const { gateway } = daemon;
+  const loans = new Map<string, () => Promise<void>>();
+  const subject = { rule: z.string(), device: z.string().optional() };
+  const onceCommitted = <Result>(result: Result) => gateway.committed().then(() => result);
+  const refuseUnknown = (rule: string) => {
+    const known = [...publicNames(gateway.setup.program.rules), GATEWAY_RULE];
+    if (!known.includes(rule)) throw new Problem(`no rule is named "${rule}"${didYouMean(rule, known)}`);
+  };
+
+  const requests = new Map(
+    Object.entries({
+      status: () => daemon.status(),
+      reload: () => daemon.reload(),
+      // A one-off query reads the last commit, so it asks for one first.
+      commit: () => onceCommitted({}),
+      explain: request({ subject: z.string() }, (body) => explain(runningView(gateway), body.subject)),
+      update: request(
+        { text: z.string(), file: z.string(), folder: z.string() },
+        async ({ text, ...origin }) => {
+          const outcome = await onceCommitted(
+            gateway.update(await readUpdate(text, daemon.config, origin), text),
+          );
+          if (!outcome.accepted) throw new Error(`the update changed nothing: ${outcome.reason}`);
+          return { durable: gateway.store.durable };
+        },
+      ),
+      mute: request({ ...subject, duration: z.number().positive().optional() }, (body) => {
+        refuseUnknown(body.rule);
+        return onceCommitted(gateway.delivery.mute(body));
+      }),
+      unmute: request(subject, (body) => {
+        const ended = gateway.delivery.unmute(body);
+        if (ended.length === 0) refuseUnknown(body.rule);
+        return onceCommitted(ended);
+      }),
+      lend: request({ path: z.string() }, async ({ path }) => {
+        const takeBack = await daemon.transports.lend(path, LONGEST_LOAN);
+        if (takeBack) loans.set(path, takeBack);
+        return { lent: takeBack !== undefined };
+      }),
+      reclaim: request({ path: z.string() }, async ({ path }) => {
+        await loans.get(path)?.();
+        return { reclaimed: loans.delete(path) };
+      }),
+    }),
+  );
+  return (name, body) => {
+    const handle = requests.get(name);
+    if (!handle)
+      throw new Error(`the running gateway does not know "${name}"; restart it, if it is an older version`);
+    gateway.wake();
+    return handle(body);
+  };
+}

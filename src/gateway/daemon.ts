@@ -1,0 +1,237 @@
+/** The gateway on real parts. This is the one place that starts and stops them. */
+import { randomBytes } from 'node:crypto';
+import type { Config } from '../config/config.js';
+import type { ProgramChange } from '../engine/contract.js';
+import { systemClock } from '../model/clock.js';
+import { Problem } from '../model/problem.js';
+import type { Server } from '../server/server.js';
+import { Store } from '../store/store.js';
+import type { PortOpener } from '../transport/serial-port.js';
+import { Transports } from '../transport/transports.js';
+import { watchClockSync } from './clock-sync.js';
+import { groupCommits } from './commit-schedule.js';
+import { controlRequests } from './control/requests.js';
+import { serveControl } from './control/socket.js';
+import { Gateway } from './gateway.js';
+import { createLog, type Log } from './log.js';
+import { Recorder } from './recorder.js';
+import { reloadReport, type ReloadReport } from './reload-report.js';
+import { RunningSources } from './running-sources.js';
+import { brokerLimits, loadSetup, type Setup } from './setup.js';
+import { runningStatus, type Status } from './status.js';
+
+export interface DaemonOptions {
+  readonly file: string;
+  readonly log?: Log;
+  /** A file to append a recording of the input to. */
+  readonly record?: string | undefined;
+  /** In the place of real serial ports. */
+  readonly openPort?: PortOpener;
+}
+
+/** How often an idle gateway looks for a step of the clock. */
+const HEARTBEAT = 1000;
+/** NTP slews both clocks alike, so anything more between them is a step. */
+const STEP_TOLERANCE = 500;
+
+/** Resolves once requests are served; sources connect in their own time. If it throws, nothing is left open. */
+export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
+  const [setup, sync] = await Promise.all([loadSetup(options.file), watchClockSync()]);
+  const closers: (() => unknown)[] = [() => sync.stop()];
+  try {
+    const daemon = new Daemon(setup, options, sync.reported, closers);
+    await daemon.open();
+    return daemon;
+  } catch (error) {
+    await closeAll(closers);
+    throw error;
+  }
+}
+
+async function closeAll(closers: (() => unknown)[]): Promise<void> {
+  for (let close; (close = closers.pop());) await close();
+}
+
+export class Daemon {
+  readonly gateway: Gateway;
+  readonly transports: Transports;
+  readonly #file: string;
+  readonly #log: Log;
+  readonly #sources: RunningSources;
+  readonly #recorder: Recorder | undefined;
+  /** Run last first, at a stop or a failed start. */
+  readonly #closers: (() => unknown)[];
+  #server: Server | undefined;
+  /** Reloads and the stop take turns. */
+  #turn: Promise<unknown> = Promise.resolve();
+
+  /** Use `startDaemon`. */
+  constructor(
+    setup: Setup,
+    options: DaemonOptions,
+    synchronised: () => boolean | undefined,
+    closers: (() => unknown)[],
+  ) {
+    const { state, gateway, history, limits } = setup.config;
+    const [clock, log] = [systemClock, options.log ?? createLog()];
+    this.#file = options.file;
+    this.#log = log;
+    this.#closers = closers;
+    const store = new Store({ folder: state, gateway, history, limits, clock });
+    closers.push(() => store.close());
+    this.#recorder = options.record === undefined ? undefined : new Recorder(options.record, log);
+    closers.push(() => this.#recorder?.close());
+    this.transports = new Transports(() => brokerLimits(this.config), options.openPort);
+    this.gateway = new Gateway(setup, {
+      store,
+      clock,
+      synchronised,
+      stepTolerance: STEP_TOLERANCE,
+      commits: groupCommits(clock, setImmediate),
+      // Hex, because an id that began with `-` would be taken for a flag.
+      seed: randomBytes(6).toString('hex'),
+      log,
+      surroundings: this.transports,
+      record: this.#recorder?.record,
+    });
+    this.#sources = new RunningSources({ gateway: this.gateway, transports: this.transports, clock, log });
+  }
+
+  get config(): Config {
+    return this.gateway.setup.config;
+  }
+
+  /** The server's URL. */
+  get address(): string | undefined {
+    return this.#server?.url;
+  }
+
+  get brokerUrl(): string | undefined {
+    return this.transports.broker.url;
+  }
+
+  /** What can fail comes first, so that a start that fails has fired no rule. */
+  async open(): Promise<void> {
+    const { gateway, config } = this;
+    this.#closers.push(() => this.#server?.close());
+    this.#server = await this.#startServer(config);
+    gateway.start();
+    this.#sources.start(config.sources);
+    const heartbeat = setInterval(() => {
+      gateway.wake();
+      this.#recorder?.flush();
+    }, HEARTBEAT);
+    this.#closers.push(async () => {
+      // Input ends first, and sinks last, so that what the final commit holds can still be acknowledged.
+      await Promise.all([this.#server?.close(), this.#sources.retain({})]);
+      this.#server = undefined;
+      clearInterval(heartbeat);
+      await gateway.stop();
+    });
+    await this.#openControl();
+    this.#warn(gateway.setup.warnings);
+    const fields = { gateway: config.gateway, state: config.state, server: this.address, pid: process.pid };
+    this.#log.info(
+      fields,
+      `gateway "${config.gateway}" is running${this.address ? ` at ${this.address}` : ''}`,
+    );
+  }
+
+  status(): Status {
+    return runningStatus(this.gateway, (name) => this.#sources.connection(name), this.address);
+  }
+
+  /** Reads the files again. If it throws, nothing has changed. */
+  reload(): Promise<ReloadReport> {
+    return this.#inTurn(async () => {
+      if (this.#closers.length === 0) throw new Error('the gateway is stopping');
+      try {
+        const report = await this.#reload();
+        this.#warn(report.warnings);
+        this.#log.info({ ...report, warnings: undefined }, 'reloaded');
+        return report;
+      } catch (error) {
+        this.#log.error({}, `not reloaded, so all runs as before: ${(error as Error).message}`);
+        throw error;
+      }
+    });
+  }
+
+  /** Commits, acknowledges and closes everything. */
+  stop(): Promise<void> {
+    return this.#inTurn(() => closeAll(this.#closers));
+  }
+
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#turn.then(work);
+    this.#turn = result.catch(() => {});
+    return result;
+  }
+
+  async #reload(): Promise<ReloadReport> {
+    const before = this.gateway.setup;
+    const after = await loadSetup(this.#file);
+    const { config } = after;
+    for (const key of ['gateway', 'state'] as const)
+      if (config[key] !== before.config[key])
+        throw new Problem(
+          `\`${key}\` cannot change while the gateway runs; change it back, or restart`,
+          after.at([key]),
+        );
+
+    const listen = ({ server }: Config) => JSON.stringify(server && server.listen);
+    const moves = listen(config) !== listen(before.config);
+    let change: ProgramChange;
+    try {
+      if (moves) await this.#moveServer(config);
+      change = this.gateway.reload(after);
+    } catch (error) {
+      if (moves) await this.#moveServer(before.config);
+      throw error;
+    }
+    await this.#sources.retain(config.sources);
+    this.#sources.start(config.sources);
+    return reloadReport(before, after, change);
+  }
+
+  async #moveServer(config: Config): Promise<void> {
+    await this.#server?.close();
+    this.#server = undefined;
+    this.#server = await this.#startServer(config);
+  }
+
+  async #startServer({ server: own }: Config): Promise<Server | undefined> {
+    if (!own) return undefined;
+    const { startServer } = await import('../server/server.js');
+    // A reload may change the token and the like, but an address is never served under another's options.
+    const options = () => {
+      const { server } = this.config;
+      return server && server.listen.host === own.listen.host && server.listen.port === own.listen.port
+        ? server
+        : own;
+    };
+    return startServer({ gateway: this.gateway, options, status: () => this.status() }, this.#log);
+  }
+
+  /** A full or read-only disk has no room for a socket, and alerts matter more than commands. */
+  async #openControl(): Promise<void> {
+    const handle = controlRequests(this);
+    let control: Awaited<ReturnType<typeof serveControl>> | undefined;
+    const open = async () => {
+      control = await serveControl(this.config.state, handle);
+      clearInterval(retry);
+    };
+    const retry = setInterval(() => void open().catch(() => {}), 5 * HEARTBEAT);
+    this.#closers.push(() => {
+      clearInterval(retry);
+      return control?.close();
+    });
+    await open().catch((error: Error) =>
+      this.#log.error({}, `commands cannot reach the gateway: ${error.message}`),
+    );
+  }
+
+  #warn(warnings: readonly string[]): void {
+    for (const warning of warnings) this.#log.warn({}, warning);
+  }
+}

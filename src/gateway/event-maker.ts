@@ -1,0 +1,67 @@
+import type { Derivation } from '../engine/contract.js';
+import type { DerivedEvent } from '../model/derived-event.js';
+import type { Reading } from '../model/reading.js';
+import { toNQuads } from '../rdf/nquads.js';
+
+type Unstamped = Omit<DerivedEvent, 'id' | 'time' | 'gateway' | 'clock'>;
+
+/** Gives derived events their id, their time as text and the rest of their public form. */
+export class EventMaker {
+  readonly #gateway: string;
+  readonly #seed: string;
+  readonly #synchronised: () => boolean;
+  #count = 0;
+  #echoes = 0;
+  #lastTime = NaN;
+  #lastTimeText = '';
+
+  constructor(gateway: string, seed: string, synchronised: () => boolean) {
+    this.#gateway = gateway;
+    this.#seed = seed;
+    this.#synchronised = synchronised;
+  }
+
+  readonly newId = () => `${this.#seed}-${++this.#count}`;
+
+  derived({ time, rule, kind, device, values, message, severity, reason, quads }: Derivation): DerivedEvent {
+    const event = this.#stamp(this.newId(), time, rule, kind);
+    if (device !== undefined) event.device = device;
+    if (values) event.values = values;
+    if (message !== undefined) event.message = message;
+    if (severity) event.severity = severity;
+    if (reason !== undefined) event.reason = reason;
+    if (quads) event.rdf = toNQuads(quads);
+    return event;
+  }
+
+  notice(time: number, notice: Unstamped): DerivedEvent {
+    return { ...this.#stamp(this.newId(), time, notice.rule, notice.kind), ...notice };
+  }
+
+  /** What `replay --readings` prints has its own numbers, so that asking for it changes no other id. */
+  echo(time: number, echo: Unstamped): DerivedEvent {
+    const id = `${this.#seed}-r${++this.#echoes}`;
+    return { id, time: this.#timeText(time), gateway: this.#gateway, ...echo };
+  }
+
+  echoReading({ time, device, property, value, unit }: Reading): DerivedEvent {
+    return this.echo(time, { kind: 'reading', device, property, value, ...(unit !== undefined && { unit }) });
+  }
+
+  #stamp(id: string, time: number, rule: string | undefined, kind: DerivedEvent['kind']) {
+    const event: { -readonly [Key in keyof DerivedEvent]: DerivedEvent[Key] } = {
+      id,
+      time: this.#timeText(time),
+      gateway: this.#gateway,
+      rule,
+      kind,
+    };
+    if (!this.#synchronised()) event.clock = 'unsynced';
+    return event;
+  }
+
+  #timeText(time: number): string {
+    if (time !== this.#lastTime) this.#lastTimeText = new Date((this.#lastTime = time)).toISOString();
+    return this.#lastTimeText;
+  }
+}

@@ -1,0 +1,415 @@
+/**
+ * The one core under `run`, `replay`, `test` and `demo`: intake → engine → ids → one commit for a group of ticks →
+ * and only then acknowledgements, listeners and sinks.
+ *
+ * It is synchronous and opens nothing: its clock, store and transports are given to it. Each public method is one
+ * turn, which first runs all that is due and ends by asking for the commit and the wake-up that it needs.
+ */
+import type { InputEvent, Outcome, ProgramChange } from '../engine/contract.js';
+import { Engine } from '../engine/engine.js';
+import type { Clock } from '../model/clock.js';
+import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
+import { formatDuration } from '../model/duration.js';
+import type { StateReader, StateRecord } from '../model/state.js';
+import type { Quad } from '../rdf/term.js';
+import type { SinkSurroundings } from '../sinks/sink.js';
+import type { Update } from '../sparql/algebra.js';
+import type { Store } from '../store/store.js';
+import { CommitGroup, type GatewayListener } from './commit-group.js';
+import type { CommitSchedule, ScheduleCommits } from './commit-schedule.js';
+import { Delivery } from './delivery/delivery.js';
+import { EventMaker } from './event-maker.js';
+import { Intake, type Message, type Receipt } from './intake/intake.js';
+import type { Log } from './log.js';
+import { Outages } from './outages.js';
+import { deliverySettings, engineOptions, needsNewEngine, type Setup } from './setup.js';
+import type { Step } from './step.js';
+import { Timekeeper } from './timekeeper.js';
+
+export type { GatewayListener };
+
+export interface GatewayOptions {
+  /** The gateway commits to it; its owner closes it. */
+  readonly store: Store;
+  readonly clock: Clock;
+  /** What the system says of its clock: see `Timekeeper`. */
+  readonly synchronised: () => boolean | undefined;
+  readonly stepTolerance: number;
+  readonly commits: ScheduleCommits;
+  /** URL-safe, and never used before on this state. */
+  readonly seed: string;
+  readonly log: Log;
+  readonly surroundings: SinkSurroundings;
+  /** Is given each input as it is handled, in the form that `replay` takes. */
+  readonly record?: ((step: Step) => void) | undefined;
+  /** Puts a `reading` or `rejected` event for each input among those that listeners get. */
+  readonly echo?: boolean | undefined;
+  /** Stores events without their evidence, where nobody can ask for it. */
+  readonly withoutEvidence?: boolean;
+}
+
+/** What a transport adds to a message. See `Message` in sources/source.ts. */
+export interface Envelope {
+  readonly identity?: string | undefined;
+  readonly redelivered?: boolean | undefined;
+  readonly acknowledge?: (() => void) | undefined;
+}
+
+/** A group this large is committed without waiting, so that memory is bounded whatever `commit` says. */
+const LARGE_GROUP = 20_000;
+const DISK_RETRY = 1000;
+const REDELIVERED = { fate: 'dropped', reason: 'redelivered', detail: 'it has been handled before' } as const;
+
+export class Gateway {
+  readonly intake: Intake;
+  readonly delivery: Delivery;
+  readonly outages: Outages;
+  readonly time: Timekeeper;
+  readonly startedAt: number;
+  /** What was edited while the gateway was stopped. */
+  readonly startChange: ProgramChange;
+  readonly #options: GatewayOptions;
+  readonly #events: EventMaker;
+  readonly #schedule: CommitSchedule;
+  #listeners: readonly GatewayListener[] = [];
+  #wanted = { readings: false, sourceEvents: false };
+  #setup: Setup;
+  #engine: Engine;
+  #engines = 0;
+  #group = new CommitGroup();
+  #wakeAt = Infinity;
+  #cancelWake: (() => void) | undefined;
+  #stopped = false;
+
+  /** Restores the state and runs what is overdue. Nothing is written or sent before `start`. */
+  constructor(setup: Setup, options: GatewayOptions) {
+    const { store, clock, log, surroundings } = options;
+    const { gateway } = setup.config;
+    this.#setup = setup;
+    this.#options = options;
+    this.#schedule = options.commits(() => this.commit());
+    this.time = new Timekeeper({
+      clock,
+      reported: options.synchronised,
+      tolerance: options.stepTolerance,
+      lastCommit: store.lastCommit,
+      stepped: (from, to) => this.#step(from, to),
+    });
+    const now = () => this.time.peek();
+    const synchronised = () => this.time.synchronised;
+    this.startedAt = this.time.latest;
+    this.#events = new EventMaker(gateway, options.seed, synchronised);
+    this.outages = new Outages(store.read, clock, now, (kind, source, message) => {
+      this.#emit(this.#events.notice(now(), { rule: GATEWAY_RULE, kind, source, message }));
+    });
+    [this.#engine, this.startChange] = this.#startEngine(setup, store.read, this.startedAt);
+    this.intake = new Intake(
+      setup.intake,
+      {
+        latest: (device, property) => this.#engine.latest(device, property),
+        allLatest: () => this.#engine.allLatest(),
+        ingest: (event, arrival) => this.#ingest(event, arrival),
+        rejected: ({ time, source, reason }) => {
+          if (options.echo)
+            this.#group.announced.push(this.#events.echo(time, { kind: 'rejected', source, reason }));
+        },
+        synchronised,
+        log,
+      },
+      store.read,
+    );
+    const wake = (urgent: boolean) => (urgent ? this.#schedule.soon() : this.#commitLater());
+    const { newId } = this.#events;
+    this.delivery = new Delivery(
+      { store, clock, now, synchronised, newId, gateway, log, wake, surroundings },
+      deliverySettings(setup.config),
+    );
+  }
+
+  get setup(): Setup {
+    return this.#setup;
+  }
+
+  /** For looking at. A reload may put another in its place. */
+  get engine(): Engine {
+    return this.#engine;
+  }
+
+  get store(): Store {
+    return this.#options.store;
+  }
+
+  /** How many events, readings and acknowledgements wait for a commit. */
+  get uncommitted(): number {
+    return this.#group.size;
+  }
+
+  /** Returns the function that ends it. */
+  listen(listener: GatewayListener): () => void {
+    this.#setListeners([...this.#listeners, listener]);
+    return () => this.#setListeners(this.#listeners.filter((other) => other !== listener));
+  }
+
+  start(): void {
+    this.#options.record?.({ at: this.startedAt });
+    this.#takeDerivations();
+    this.#adopt(this.#setup);
+    this.commit();
+    this.delivery.start();
+    this.wake();
+  }
+
+  /** Runs what is due, and notices a step of the clock. */
+  wake(): void {
+    this.#begin();
+    this.#end();
+  }
+
+  message(source: string, message: Message & Envelope): Receipt {
+    const now = this.#begin();
+    const { identity, redelivered, acknowledge } = message;
+    const { store, record } = this.#options;
+    let receipt: Receipt = REDELIVERED;
+    if (identity !== undefined && redelivered && store.inputs.has(source, identity)) {
+      this.intake.discard(source, REDELIVERED.fate, REDELIVERED.reason, REDELIVERED.detail, now);
+    } else {
+      record?.({ at: now, source, message });
+      receipt = this.intake.message(source, message, now);
+      // A faulty message is not remembered, so that its sender is told the cause at every try.
+      if (identity !== undefined && receipt.fate !== 'rejected') store.inputs.add(source, identity);
+    }
+    if (acknowledge) this.#group.acknowledgements.push(acknowledge);
+    this.#end();
+    return receipt;
+  }
+
+  opened(source: string): void {
+    const now = this.#begin();
+    this.#options.record?.({ at: now, source, opened: true });
+    this.intake.opened(source, now);
+    this.#end();
+  }
+
+  bytes(source: string, chunk: Buffer): void {
+    const now = this.#begin();
+    this.#options.record?.({ at: now, source, message: { payload: chunk } });
+    this.intake.bytes(source, chunk, now);
+    this.#end();
+  }
+
+  closed(source: string): void {
+    this.intake.closed(source, this.#begin());
+    this.#end();
+  }
+
+  setSourceUp(source: string, up: boolean, cause?: string): void {
+    const now = this.#begin();
+    if (!up || this.outages.open.has(source)) this.#options.record?.({ at: now, source, up });
+    if (up) this.outages.up(source);
+    else this.outages.down(source, cause);
+    this.#engine.setSourceUp(source, up, now);
+    this.#end();
+  }
+
+  /** One tick. `text` is the request as written, for the recording. Answer only once it is `committed`. */
+  update(request: readonly Update[], text: string): Outcome {
+    const now = this.#begin();
+    const outcome = this.#engine.update(request, now);
+    this.#options.record?.({ at: now, update: text });
+    this.#end();
+    return outcome;
+  }
+
+  /** Throws a `Problem` and changes nothing if it cannot be applied. Sources are their owner's to change. */
+  reload(setup: Setup): ProgramChange {
+    const now = this.#begin();
+    let change: ProgramChange;
+    if (needsNewEngine(this.#setup.config, setup.config)) {
+      this.commit();
+      const rows = [...this.#engine.snapshot()];
+      const stored = (section: string) => rows.filter((row) => row.section === section);
+      [this.#engine, change] = this.#startEngine(setup, stored, now);
+    } else change = this.#engine.reload(setup.program, now);
+    this.#setup = setup;
+    this.intake.reconfigure(setup.intake);
+    this.delivery.reload(deliverySettings(setup.config));
+    this.#adopt(setup);
+    this.#end();
+    this.commit();
+    return change;
+  }
+
+  commitSoon(): void {
+    this.#schedule.soon();
+  }
+
+  /** Starts a commit at once, and resolves after it. */
+  committed(): Promise<void> {
+    this.#schedule.soon();
+    return new Promise((resolve) => this.#group.acknowledgements.push(resolve));
+  }
+
+  commit(): void {
+    if (this.#stopped) return;
+    const { store, log } = this.#options;
+    this.#takeNotices();
+    this.#schedule.reset();
+    const group = this.#group;
+    this.#group = new CommitGroup();
+    const state = this.#parts().flatMap((part) => part.takeChanges());
+    const record = { time: this.time.latest, state, events: group.stored, readings: group.readings };
+    store.commit(record, () => this.#snapshot());
+
+    for (const acknowledge of group.acknowledgements) acknowledge();
+    this.delivery.committed();
+    for (const listener of this.#listeners) {
+      try {
+        group.announce(listener);
+      } catch (error) {
+        log.error({ err: error }, 'a listener failed');
+      }
+    }
+    this.#takeNotices();
+    if (store.dirty) this.#commitLater();
+  }
+
+  /** Give it no more input once this is called. */
+  async stop(): Promise<void> {
+    this.#options.record?.({ at: this.#begin(), stop: true });
+    this.#cancelWake?.();
+    this.outages.stop();
+    this.commit();
+    await this.delivery.stop();
+    this.store.retryNow();
+    this.commit();
+    // That commit may have ended a fault of the disk, which is an event to commit in its turn.
+    if (this.#group.size > 0) this.commit();
+    this.#schedule.reset();
+    this.#stopped = true;
+  }
+
+  #startEngine({ config, program }: Setup, stored: StateReader, now: number): [Engine, ProgramChange] {
+    const seed = this.#options.seed + (this.#engines++ === 0 ? '' : `_${this.#engines}`);
+    const engine = new Engine(engineOptions(config, seed), stored);
+    const change = engine.start(program, now);
+    for (const source of this.outages.open.keys())
+      if (Object.hasOwn(config.sources, source)) engine.setSourceUp(source, false, now);
+    return [engine, change];
+  }
+
+  #adopt({ config }: Setup): void {
+    this.store.configure(config);
+    this.#setListeners(this.#listeners);
+    for (const source of this.outages.open.keys()) {
+      // An `http` source cannot be down, so nothing else would end a fault from when it was another kind.
+      if (Object.hasOwn(config.sources, source) && !config.sources[source]!.http) continue;
+      this.outages.forget(source);
+      this.#engine.setSourceUp(source, true, this.time.latest);
+    }
+  }
+
+  #setListeners(listeners: readonly GatewayListener[]): void {
+    this.#listeners = listeners;
+    this.#wanted = {
+      readings: this.#setup.config.history > 0 || listeners.some((listener) => 'readings' in listener),
+      sourceEvents: listeners.some((listener) => 'sourceEvent' in listener),
+    };
+  }
+
+  #begin(): number {
+    const now = this.time.now();
+    this.#engine.advance(now);
+    this.#takeDerivations();
+    return now;
+  }
+
+  #end(): void {
+    this.#takeDerivations();
+    const { size } = this.#group;
+    if (size >= LARGE_GROUP) this.#schedule.soon();
+    else if (size > 0 || this.#engine.dirty || this.intake.dirty || this.store.dirty || this.delivery.dirty)
+      this.#commitLater();
+    // A timer that is pushed back, as `missing` is by every reading, costs one early wake-up and no new timer.
+    const due = this.#engine.nextDue() ?? Infinity;
+    if (due >= this.#wakeAt) return;
+    this.#cancelWake?.();
+    this.#wakeAt = due;
+    this.#cancelWake = this.#options.clock.after(due - this.time.latest, this.#woken);
+  }
+
+  readonly #woken = () => {
+    this.#wakeAt = Infinity;
+    this.wake();
+  };
+
+  #commitLater(): void {
+    const { commit } = this.#setup.config;
+    this.#schedule.within(this.store.durable ? commit : DISK_RETRY);
+  }
+
+  #ingest(event: InputEvent, arrival: number): Outcome {
+    const outcome = this.#engine.ingest(event, arrival);
+    const group = this.#group;
+    if (outcome.accepted && this.#wanted.sourceEvents) group.sourceEvents.push(event);
+    if (outcome.accepted && 'readings' in event) {
+      for (const reading of event.readings) {
+        const { device, property, value, time, unit } = reading;
+        if (this.#wanted.readings)
+          group.readings.push({ device, property, value, time, unit, source: event.source, arrival });
+        if (this.#options.echo) group.announced.push(this.#events.echoReading(reading));
+        this.delivery.forward(reading);
+      }
+    }
+    this.#takeDerivations();
+    return outcome;
+  }
+
+  #takeDerivations(): void {
+    for (const derivation of this.#engine.takeDerivations()) {
+      const event = this.#events.derived(derivation);
+      if (derivation.stream) this.#group.streamEvents.push([derivation.stream, event]);
+      this.#emit(event, this.#options.withoutEvidence ? undefined : derivation.evidence);
+    }
+  }
+
+  #takeNotices(): void {
+    for (const notice of [...this.store.takeNotices(), ...this.delivery.takeNotices()])
+      this.#emit(this.#events.notice(this.time.peek(), notice));
+  }
+
+  #emit(event: DerivedEvent, evidence?: readonly Quad[]): void {
+    const { log } = this.#options;
+    if (event.kind === 'fault') log.error({ rule: event.rule, id: event.id }, event.message ?? '');
+    else if (event.rule === GATEWAY_RULE) log.info({ id: event.id }, event.message ?? '');
+    this.#group.stored.push({ event, evidence });
+    this.#group.announced.push(event);
+    this.delivery.route(event);
+    this.#schedule.soon();
+  }
+
+  #step(from: number, to: number): void {
+    const { log, record } = this.#options;
+    record?.({ at: from });
+    record?.({ at: to, stepped: true });
+    this.#engine.advance(from);
+    this.#takeDerivations();
+    this.#engine.step(from, to);
+    this.delivery.step(from, to);
+    this.outages.step(to - from);
+    this.#wakeAt = Infinity;
+    this.#schedule.soon();
+    const times = { from: new Date(from).toISOString(), to: new Date(to).toISOString() };
+    log.warn(
+      times,
+      `the clock was stepped by ${formatDuration(to - from)}; timers keep the time that they had left`,
+    );
+  }
+
+  #parts() {
+    return [this.#engine, this.intake, this.delivery, this.outages];
+  }
+
+  *#snapshot(): Generator<StateRecord> {
+    for (const part of this.#parts()) yield* part.snapshot();
+  }
+}

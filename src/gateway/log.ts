@@ -1,0 +1,55 @@
+import { destination, pino, stdTimeFunctions, type DestinationStream } from 'pino';
+import { terminalText } from '../model/terminal-text.js';
+
+export type Log = Record<'info' | 'warn' | 'error', (fields: object, text: string) => void>;
+
+export const LOG_LEVELS = ['info', 'warn', 'error', 'silent'] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+const BURST = 200;
+const LINES_A_SECOND = 2;
+
+/**
+ * JSON lines on stderr, or plain ones if that is a terminal. Each part spaces out its own complaints; this bounds their sum, so that no input can
+ * fill the journal. The next line that passes says how many were left out.
+ */
+export function createLog(options: { level?: LogLevel; stream?: DestinationStream } = {}) {
+  let allowance = BURST;
+  let refilled = performance.now();
+  let omitted = 0;
+  return pino(
+    {
+      level: options.level ?? 'info',
+      base: undefined,
+      timestamp: stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+      mixin: () => (omitted > 0 ? { omitted } : {}),
+      hooks: {
+        logMethod(args, write) {
+          const now = performance.now();
+          allowance = Math.min(BURST, allowance + ((now - refilled) / 1000) * LINES_A_SECOND);
+          refilled = now;
+          if (allowance < 1) return void omitted++;
+          allowance--;
+          write.apply(this, args);
+          omitted = 0;
+        },
+      },
+    },
+    options.stream ?? standardError(),
+  );
+}
+
+function standardError(): DestinationStream {
+  // A log that cannot be written, on a full disk say, must neither stop the gateway nor pile up in memory.
+  const stream = destination({ fd: 2, sync: true, maxLength: 2 ** 20 }).on('error', () => {});
+  if (!process.stderr.isTTY) return stream;
+  return {
+    write(line) {
+      const { time, level, msg, err } = JSON.parse(line) as Record<string, string> & { err?: Error };
+      stream.write(
+        `${time}  ${level!.padEnd(5)}  ${terminalText(msg ?? '')}${err ? `\n${err.stack}` : ''}\n`,
+      );
+    },
+  };
+}

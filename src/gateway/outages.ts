@@ -1,0 +1,92 @@
+import type { Clock } from '../model/clock.js';
+import { formatDuration } from '../model/duration.js';
+import type { StateChange, StateReader, StateRecord } from '../model/state.js';
+
+const SECTION = 'gateway.outages';
+/** A source that fails this often within `FLAPPING_SPAN` must stay up for `STEADY` before its fault is cleared. */
+const FLAPPING_FAULTS = 5;
+const FLAPPING_SPAN = 120_000;
+const STEADY = 30_000;
+
+export type OutageReport = (kind: 'fault' | 'cleared', source: string, message: string) => void;
+
+/** Gives each outage of a source one `fault` and one `cleared`, however often the gateway restarts during it. */
+export class Outages {
+  readonly #clock: Clock;
+  readonly #now: () => number;
+  readonly #report: OutageReport;
+  /** When each open fault began. */
+  readonly #open = new Map<string, number>();
+  readonly #changed = new Set<string>();
+  readonly #recentFaults = new Map<string, number[]>();
+  readonly #cancelClearing = new Map<string, () => void>();
+
+  constructor(stored: StateReader, clock: Clock, now: () => number, report: OutageReport) {
+    this.#clock = clock;
+    this.#now = now;
+    this.#report = report;
+    for (const { key, value } of stored(SECTION)) this.#open.set(key, Number(value));
+  }
+
+  get open(): ReadonlyMap<string, number> {
+    return this.#open;
+  }
+
+  down(source: string, cause: string | undefined): void {
+    this.#keepOpen(source);
+    if (this.#open.has(source)) return;
+    const earlier = this.#recentFaults.get(source) ?? [];
+    this.#recentFaults.set(source, [...earlier, this.#clock.monotonic()].slice(-FLAPPING_FAULTS));
+    this.#open.set(source, this.#now());
+    this.#changed.add(source);
+    this.#report('fault', source, `source "${source}" is down${cause ? `: ${cause}` : ''}`);
+  }
+
+  up(source: string): void {
+    const since = this.#open.get(source);
+    if (since === undefined || this.#cancelClearing.has(source)) return;
+    const lasted = formatDuration(Math.round(Math.max(0, this.#now() - since) / 1000) * 1000);
+    const clear = () => this.#clear(source, `source "${source}" is up again after ${lasted}`);
+    const oldest = this.#recentFaults.get(source)?.at(-FLAPPING_FAULTS) ?? -Infinity;
+    if (this.#clock.monotonic() - oldest > FLAPPING_SPAN) clear();
+    else this.#cancelClearing.set(source, this.#clock.after(STEADY, clear));
+  }
+
+  /** For a source that is gone from the configuration. */
+  forget(source: string): void {
+    this.#clear(source, `source "${source}" is no longer configured`);
+  }
+
+  step(by: number): void {
+    for (const [source, since] of this.#open) {
+      this.#open.set(source, since + by);
+      this.#changed.add(source);
+    }
+  }
+
+  stop(): void {
+    for (const source of this.#cancelClearing.keys()) this.#keepOpen(source);
+  }
+
+  takeChanges(): StateChange[] {
+    const keys = [...this.#changed];
+    this.#changed.clear();
+    return keys.map((key) => ({ section: SECTION, key, value: this.#open.get(key)?.toString() }));
+  }
+
+  snapshot(): StateRecord[] {
+    return [...this.#open].map(([key, since]) => ({ section: SECTION, key, value: String(since) }));
+  }
+
+  #keepOpen(source: string): void {
+    this.#cancelClearing.get(source)?.();
+    this.#cancelClearing.delete(source);
+  }
+
+  #clear(source: string, message: string): void {
+    this.#keepOpen(source);
+    this.#open.delete(source);
+    this.#changed.add(source);
+    this.#report('cleared', source, message);
+  }
+}

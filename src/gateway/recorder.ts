@@ -1,0 +1,60 @@
+import { appendFileSync, closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import type { Log } from './log.js';
+import { Problem } from '../model/problem.js';
+import { stepLine, type Step } from './step.js';
+
+const FLUSH_AT = 64 * 1024;
+
+/** Appends steps to a recording. A disk that fails ends the recording, never the gateway. */
+export class Recorder {
+  readonly #file: string;
+  readonly #log: Log;
+  #descriptor: number | undefined;
+  #text = '';
+
+  constructor(file: string, log: Log) {
+    this.#file = file;
+    this.#log = log;
+    try {
+      this.#descriptor = openSync(file, 'a+');
+    } catch (error) {
+      throw new Problem(`cannot write the recording: ${(error as Error).message}`);
+    }
+    this.#text = endOfCrashedRun(this.#descriptor);
+  }
+
+  readonly record = (step: Step): void => {
+    if (this.#descriptor === undefined) return;
+    this.#text += `${stepLine(step)}\n`;
+    if (this.#text.length >= FLUSH_AT) this.flush();
+  };
+
+  flush(): void {
+    const text = this.#text;
+    this.#text = '';
+    try {
+      if (text !== '' && this.#descriptor !== undefined) appendFileSync(this.#descriptor, text);
+    } catch (error) {
+      this.#log.error({ file: this.#file }, `the recording ends here: ${(error as Error).message}`);
+      this.close();
+    }
+  }
+
+  close(): void {
+    this.flush();
+    if (this.#descriptor !== undefined) closeSync(this.#descriptor);
+    this.#descriptor = undefined;
+  }
+}
+
+/** The `stop` that a run which was killed could not write. */
+function endOfCrashedRun(descriptor: number): string {
+  const { size } = fstatSync(descriptor);
+  const tail = Buffer.alloc(Math.min(size, FLUSH_AT));
+  if (size > 0) readSync(descriptor, tail, 0, tail.length, size - tail.length);
+  const text = tail.toString();
+  const newline = text === '' || text.endsWith('\n') ? '' : '\n';
+  const at = [...text.matchAll(/^\{"at":"([^"]+)"/gm)].at(-1)?.[1];
+  if (at === undefined || text.endsWith('"stop":true}\n')) return newline;
+  return `${newline}${stepLine({ at: Date.parse(at), stop: true })}\n`;
+}

@@ -1,0 +1,21 @@
+import type { Config } from '../config/config.js';
+import { parseOptions } from '../config/load.js';
+import { resolveLoads } from '../query/data-files.js';
+import type { Update } from '../sparql/algebra.js';
+import { parseUpdate } from '../sparql/syntax/parse.js';
+
+export interface UpdateOrigin {
+  /** For the positions of faults. */
+  readonly file: string;
+  /** Where LOAD finds files. */
+  readonly folder: string;
+}
+
+/** A local user's SPARQL Update request as the engine takes it. It reads files, so it is not for the network. */
+export async function readUpdate(
+  text: string,
+  config: Config,
+  { file, folder }: UpdateOrigin,
+): Promise<Update[]> {
+  return resolveLoads(parseUpdate(text, parseOptions(config, file)), folder);
+}

@@ -1,0 +1,43 @@
+// The keys under `server:`. This file loads no server.
+import { z } from 'zod';
+import { isLoopback, parseListen } from '../transport/options.js';
+
+const LOOPBACK = '127.0.0.1';
+
+const listen = z.union([z.string(), z.int()]).transform((written, context) => {
+  const address = parseListen(written);
+  if (!address)
+    context.addIssue({ code: 'custom', message: 'expected HOST:PORT, as in 127.0.0.1:8735, or a port' });
+  return address ? { host: address.host ?? LOOPBACK, port: address.port } : z.NEVER;
+});
+
+const origin = z
+  .string()
+  .refine((text) => URL.canParse(text) && new URL(text).origin !== 'null', {
+    error: 'expected an origin such as https://dashboard.example.org',
+    abort: true,
+  })
+  .transform((text) => new URL(text).origin);
+
+export const serverOptions = z
+  .strictObject({
+    listen: listen.prefault(`${LOOPBACK}:8735`).describe('Any other than a loopback address needs `token`'),
+    token: z
+      .string({ error: 'must be text: put it in quotes' })
+      .regex(/^[!-~]+$/, 'must not be empty, and may hold no spaces and only ASCII')
+      .optional()
+      .describe('What requests must carry as `Authorization: Bearer`; best written "${NAME}"'),
+    update: z.boolean().default(false).describe('Allows SPARQL Update over HTTP'),
+    public: z
+      .array(z.string().startsWith('/', 'a route begins with /, as in /events'))
+      .default([])
+      .describe('Route prefixes that need no token'),
+    origins: z.array(origin).default([]).describe('Other sites whose pages may call the server'),
+  })
+  .superRefine(({ listen, token }, context) => {
+    if (token !== undefined || isLoopback(listen.host)) return;
+    const message = 'other machines can reach this address, so the server needs a `token`';
+    context.addIssue({ code: 'custom', path: ['listen'], message });
+  });
+
+export type ServerOptions = z.output<typeof serverOptions>;

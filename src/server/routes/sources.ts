@@ -1,0 +1,46 @@
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { overLimit } from '../../formats/format.js';
+import { didYouMean } from '../../model/suggestion.js';
+import { readBody } from '../body.js';
+import { refuse } from '../guards.js';
+import type { Routes } from '../route.js';
+
+type Post = FastifyRequest<{ Params: { name: string; device?: string } }>;
+
+export const sourceRoutes: Routes = (app, { gateway }) => {
+  const post = async ({ params: { name, device }, headers, raw }: Post, reply: FastifyReply) => {
+    const { sources, limits } = gateway.setup.config;
+    if (!Object.hasOwn(sources, name) || !sources[name]!.http) {
+      const known = Object.keys(sources).filter((other) => sources[other]!.http);
+      return refuse(reply, 404, `no source with \`http: true\` is named "${name}"${didYouMean(name, known)}`);
+    }
+    if (!/^(?:identity)?$/i.test(headers['content-encoding'] ?? '')) {
+      const fault = { reason: 'compressed', detail: 'send the body without a Content-Encoding' };
+      gateway.message(name, { fault });
+      return refuse(reply, 415, fault.detail);
+    }
+    const payload = await readBody(raw, limits.message);
+    if (!payload) {
+      const fault = overLimit('message', 'the message is too large', limits);
+      gateway.message(name, { fault });
+      return refuse(reply, 413, fault.detail);
+    }
+
+    const key = headers['idempotency-key']?.toString();
+    const receipt = gateway.message(name, {
+      payload,
+      device: device || undefined,
+      mediaType: headers['content-type'],
+      // Devices that count their own keys must not cancel each other's.
+      identity: key ? JSON.stringify([device ?? '', key]) : undefined,
+      redelivered: true,
+    });
+    if (receipt.fate === 'rejected') return refuse(reply, 400, receipt.detail);
+    await gateway.committed();
+    return receipt.fate === 'accepted'
+      ? { status: 'accepted' }
+      : { status: 'dropped', reason: receipt.detail };
+  };
+  app.post('/sources/:name', post);
+  app.post('/sources/:name/:device', post);
+};
