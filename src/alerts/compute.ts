@@ -18,6 +18,8 @@ export interface Computation {
   evaluate(values: readonly (Value | undefined)[], now: number): Value | undefined;
 }
 
+const NOW = { kind: 'variable', name: 'now' } as const;
+
 function noChance(): never {
   throw new Error('a formula has no random functions');
 }
@@ -28,11 +30,11 @@ export function compileComputation(text: string, timezone = 'UTC'): Computation 
   const identity = ({ owner, name }: Name) => JSON.stringify([owner, name]);
   const inputs = new Map(namesOf(formula).map((name) => [identity(name), name]));
   if (inputs.size === 0) throw new FormulaError('it names no property, so nothing would ever compute it', 0);
-  const slots = [...inputs.keys()];
+  const slots = [...inputs.keys(), NOW.name];
 
   const expression = new Translator((input) => {
     if (input.kind === 'name') return { kind: 'variable', name: identity(input) };
-    if (input.kind === 'during') return call(`${RG}during`, call('now'), literal(input.text));
+    if (input.kind === 'during') return call(`${RG}during`, NOW, literal(input.text));
     throw new FormulaError(
       `a computed property cannot use a span; use ${input.text} in an alert`,
       input.offset,
@@ -40,7 +42,6 @@ export function compileComputation(text: string, timezone = 'UTC'): Computation 
   }).value(formula);
   const evaluate = compileExpression(expression, {
     slotOf: (variable) => slots.indexOf(variable),
-    now: () => (row) => row[slots.length]!,
     solutionSeed: noChance,
     callSeed: noChance,
     timezone,

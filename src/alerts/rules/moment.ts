@@ -2,23 +2,21 @@
 import { WEEKDAYS } from '../../rdf/period.js';
 import { dailyTimer } from './calendar.js';
 import type { Draft } from './draft.js';
-import { ARRIVING } from './spans.js';
+import { windowOn } from './spans.js';
 import { block, inFired, inTick, quoted } from './sparql-text.js';
 import { verdictIs } from './verdict.js';
 
 export function writeMoment(draft: Draft): void {
   const { at, each, options } = draft.alert;
   if (each !== undefined) {
+    const arriving = windowOn(draft.property(each), 0);
     draft.file.update({
       name: 'each',
       comment: `A match for each reading of ${each} that arrives while the condition holds.`,
       insert: inTick('?device this:match ?reading'),
-      using: ARRIVING.using,
+      using: arriving.using,
       where: [
-        block(
-          `WINDOW ${ARRIVING.name}`,
-          `?reading sosa:madeBySensor ?device ; sosa:observedProperty ${draft.property(each)}`,
-        ),
+        block(`WINDOW ${arriving.name}`, '?reading sosa:madeBySensor ?device'),
         verdictIs(draft, 'holds'),
       ],
     });

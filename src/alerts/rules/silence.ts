@@ -1,7 +1,7 @@
 /** `missing`: a timer for each device, which readings put off and which makes the device `silent` when it runs out. */
 import { formatDuration } from '../../model/duration.js';
 import type { Draft } from './draft.js';
-import { ARRIVING } from './spans.js';
+import { windowOn } from './spans.js';
 import { block, durationText, optional, unless } from './sparql-text.js';
 
 export const silenceTimer = (period: number) => `silence-${formatDuration(period)}`;
@@ -15,6 +15,7 @@ const BEHIND_AN_OUTAGE = [
 
 export function writeSilence(draft: Draft, period: number): void {
   const timer = draft.timer(silenceTimer(period));
+  const arriving = windowOn('ANY STREAM', 0);
   const whole = durationText(period);
   const silent = draft.fact('silent', 'true');
   draft.file.update({
@@ -22,12 +23,12 @@ export function writeSilence(draft: Draft, period: number): void {
     comment: `Every reading but "online: false" gives its device another ${formatDuration(period)}.`,
     delete: silent,
     insert: timer.set('after', whole),
-    using: ARRIVING.using,
+    using: arriving.using,
     where: [
       draft.watched,
       timer.named,
       block(
-        `WINDOW ${ARRIVING.name}`,
+        `WINDOW ${arriving.name}`,
         '?reading sosa:madeBySensor ?device ; sosa:observedProperty ?property ; sosa:hasSimpleResult ?result',
       ),
       'FILTER(?property != prop:online || COALESCE(rg:number(?result) != 0, true))',

@@ -7,11 +7,13 @@ import type { Draft } from './draft.js';
 import { block, durationText, inState, optional, unless, type Lines } from './sparql-text.js';
 import { summaryPart, talliesOf } from './tallies.js';
 
-/** A window that holds each event for its own tick: "a reading has just arrived", whatever its source's `keep`. */
-export const ARRIVING = {
-  name: 'this:arriving',
-  using: 'USING NAMED WINDOW this:arriving ON ANY STREAM [RANGE 0s]',
-};
+/** A window of range 0 holds an event for its own tick: "a reading has just arrived", whatever its source's `keep`. */
+export function windowOn(stream: string, range: number): { name: string; using: string } {
+  const name = range === 0 ? 'this:arriving' : `this:last-${formatDuration(range)}`;
+  return { name, using: `USING NAMED WINDOW ${name} ON ${stream} [RANGE ${formatDuration(range)}]` };
+}
+
+const propertyOf = (draft: Draft, { of }: Summary) => draft.property(summarised(of, draft.alert.tags).name);
 
 const AGGREGATES: Record<SummaryFunction, string> = {
   avg: 'AVG(?value)',
@@ -19,8 +21,9 @@ const AGGREGATES: Record<SummaryFunction, string> = {
   max: 'MAX(?value)',
   sum: 'SUM(?value)',
   count: 'COUNT(*)',
-  change: 'rg:last(?value, ?time) - rg:first(?value, ?time)',
-  integral: 'rg:integral(?value, ?time)',
+  // Observations' IRIs sort in order of arrival, even within one millisecond.
+  change: 'rg:last(?value, ?reading) - rg:first(?value, ?reading)',
+  integral: 'rg:integral(?value, ?times)',
 };
 
 /** Each once, whatever its spelling. */
@@ -39,10 +42,7 @@ function overReadings(draft: Draft, summary: Summary, window: string, projection
   const test = summary.of.kind === 'name' ? undefined : draft.expression(bindings.condition(summary.of));
   const timed = projection.includes('?time');
 
-  const triples = [
-    `?reading sosa:madeBySensor ${sensor} ; sosa:observedProperty ${draft.property(name.name)} ;`,
-    '  sosa:hasSimpleResult ?result',
-  ];
+  const triples = `?reading sosa:madeBySensor ${sensor} ; sosa:hasSimpleResult ?result`;
   // A condition that names other values must be asked for each device; any other is shared by all who follow the sensor.
   const ownValues = bindings.patterns.length > 0;
   const key = ownValues ? '?device' : sensor;
@@ -61,17 +61,17 @@ function overReadings(draft: Draft, summary: Summary, window: string, projection
 
 function writeWindow(draft: Draft, summary: Summary, range: number): void {
   const part = summaryPart(summary);
-  const window = `this:last-${formatDuration(range)}`;
-  const aggregate = AGGREGATES[summary.function].replaceAll('?time', '?times');
+  const window = windowOn(propertyOf(draft, summary), range);
+  const aggregate = AGGREGATES[summary.function];
   draft.file.update({
     name: part,
     comment: `Keeps ${summary.text} up to date as readings come and go.`,
     delete: draft.fact(part, '?old'),
     insert: draft.fact(part, '?new'),
-    using: `USING NAMED WINDOW ${window} ON ANY STREAM [RANGE ${formatDuration(range)}]`,
+    using: window.using,
     where: [
       draft.watched,
-      optional(overReadings(draft, summary, window, `(${aggregate} AS ?new)`)),
+      optional(overReadings(draft, summary, window.name, `(${aggregate} AS ?new)`)),
       optional(draft.fact(part, '?old')),
       'FILTER(!sameTerm(COALESCE(?new, ""), COALESCE(?old, "")))',
     ],
@@ -107,6 +107,7 @@ export const oldTallies = (draft: Draft, summary: Summary, prefix = 'old') =>
 function writeTally(draft: Draft, summary: Summary): void {
   const tallies = talliesOf(summary);
   const old = oldTallies(draft, summary);
+  const arriving = windowOn(propertyOf(draft, summary), 0);
   if (summary.span === 'today') {
     draft.file.update({
       name: `${summaryPart(summary)}-reset`,
@@ -129,10 +130,10 @@ function writeTally(draft: Draft, summary: Summary): void {
     noLoop: true,
     delete: old,
     insert: tallies.map(({ name, part }) => draft.fact(part, `?new_${name}`)),
-    using: ARRIVING.using,
+    using: arriving.using,
     where: [
       summary.span === 'episode' ? draft.fact('since', '?since') : draft.watched,
-      overReadings(draft, summary, ARRIVING.name, projection),
+      overReadings(draft, summary, arriving.name, projection),
       optional(old),
       tallies.map(({ name, next }) => `BIND(${next} AS ?new_${name})`),
     ],

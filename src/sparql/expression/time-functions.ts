@@ -34,7 +34,6 @@ const durationText = (milliseconds: number) =>
   formatDuration(Math.abs(milliseconds) < 60_000 ? milliseconds : Math.round(milliseconds / 1000) * 1000);
 
 export const timeFunctions: Builtins = {
-  now: { arity: [0, 0], compile: (_, scope) => scope.now() },
   year: field((local) => local.getUTCFullYear(), 'time'),
   month: field((local) => local.getUTCMonth() + 1, 'time'),
   day: field((local) => local.getUTCDate(), 'time'),

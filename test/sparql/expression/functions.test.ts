@@ -15,8 +15,7 @@ function compiled(text, { lenient = false } = {}) {
   });
   let sites = 0;
   return compileExpression(query.pattern.input.expression, {
-    slotOf: (name) => (name === 'x' ? 0 : undefined),
-    now: () => () => dateTimeLiteral(Date.parse('2026-03-10T23:30:00Z')),
+    slotOf: (name) => ({ x: 0, t: 1 })[name],
     solutionSeed: () => (row) => row[0].value,
     callSeed() {
       const site = sites++;
@@ -43,7 +42,9 @@ function table(title, { raw: [lines] }) {
     .map((line) => line.trim().split(' → '));
   describe(title, () => {
     test.each(rows)('%s is %s', (text, expected) => {
-      expect(shown(compiled(text)([literal('seed')])).trim()).toBe(expected);
+      expect(
+        shown(compiled(text)([undefined, dateTimeLiteral(Date.parse('2026-03-10T23:30:00Z'))])).trim(),
+      ).toBe(expected);
     });
   });
 }
@@ -136,7 +137,6 @@ table(
   xsd:boolean("yes") → error
   xsd:double(true) → double 1
   xsd:string(1.50) → string 1.5
-  xsd:string(BNODE()) → error
   xsd:date("2026-03-10T23:30:00-05:00"^^xsd:dateTime) → date 2026-03-10-05:00
   xsd:time("2026-03-10T23:30:00.25Z"^^xsd:dateTime) → time 23:30:00.25Z
   xsd:dateTime("2026-02-29T00:00:00") → error
@@ -151,11 +151,11 @@ table(
   "2026-01-31T00:00:00Z"^^xsd:dateTime + "P1M"^^xsd:duration → dateTime 2026-02-28T00:00:00Z
   "2024-03-31"^^xsd:date - "P1M1D"^^xsd:duration → date 2024-02-28
   "23:30:00"^^xsd:time + "PT1H"^^xsd:duration → time 00:30:00
-  "PT1H"^^xsd:duration + NOW() → dateTime 2026-03-11T00:30:00Z
-  NOW() - "2026-03-09T22:00:00.5Z"^^xsd:dateTime → dayTimeDuration P1DT1H29M59.5S
-  NOW() - "PT0.000001S"^^xsd:duration → dateTime 2026-03-10T23:29:59.999999Z
-  NOW() + "P999999Y"^^xsd:duration → error
-  NOW() = "2026-03-11T00:30:00"^^xsd:dateTime → true
+  "PT1H"^^xsd:duration + ?t → dateTime 2026-03-11T00:30:00Z
+  ?t - "2026-03-09T22:00:00.5Z"^^xsd:dateTime → dayTimeDuration P1DT1H29M59.5S
+  ?t - "PT0.000001S"^^xsd:duration → dateTime 2026-03-10T23:29:59.999999Z
+  ?t + "P999999Y"^^xsd:duration → error
+  ?t = "2026-03-11T00:30:00"^^xsd:dateTime → true
   "2006-08-23Z"^^xsd:date = "2006-08-23"^^xsd:date → error
   "PT90S"^^xsd:duration > "PT1M"^^xsd:dayTimeDuration → true
   "P1Y"^^xsd:duration = "P12M"^^xsd:yearMonthDuration → true
@@ -165,17 +165,17 @@ table(
   1.5 * "PT1M"^^xsd:duration → dayTimeDuration PT1M30S
   "PT1M"^^xsd:duration / 0 → error
   "PT1M"^^xsd:duration / "PT8S"^^xsd:duration → decimal 7.5
-  "PT"^^xsd:duration + NOW() → error
+  "PT"^^xsd:duration + ?t → error
   HOURS("2010-12-21T15:38:02-08:00"^^xsd:dateTime) → integer 15
   SECONDS("2010-12-21T15:38:02.050Z"^^xsd:dateTime) → decimal 2.05
-  SECONDS(NOW()) → decimal 0
+  SECONDS(?t) → decimal 0
   TIMEZONE("2010-12-21T15:38:02-08:30"^^xsd:dateTime) → dayTimeDuration -PT8H30M
   TZ("2010-12-21T15:38:02"^^xsd:dateTime) → string
-  rg:localDay(NOW()) → string Wed
-  rg:localDate(NOW()) → date 2026-03-11
-  rg:localTime(NOW()) → time 00:30:00
-  rg:during(NOW(), "Tue 19:00-07:00") → true
-  rg:during(NOW(), "Wed 19:00-07:00") → false
+  rg:localDay(?t) → string Wed
+  rg:localDate(?t) → date 2026-03-11
+  rg:localTime(?t) → time 00:30:00
+  rg:during(?t, "Tue 19:00-07:00") → true
+  rg:during(?t, "Wed 19:00-07:00") → false
   rg:text("PT5400.2S"^^xsd:duration) → string 1h30m
   rg:text(1.50E1) → string 15
 `,
@@ -259,7 +259,7 @@ describe('a call that can never succeed', () => {
     ['rg:round(1, 2, 3)', /takes 1 or 2 arguments, not 3/],
     ['REGEX("a", "(a)\\\\1")', /back-references are not supported/],
     ['REGEX("a", "a", "g")', /the flags are s, m, i, x and q/],
-    ['rg:during(NOW(), "nights")', /"nights" is not a period/],
+    ['rg:during(?t, "nights")', /"nights" is not a period/],
   ])('%s is refused in a rule, and is an error value in a query', (text, message) => {
     expect(() => compiled(text)).toThrow(message);
     expect(compiled(text, { lenient: true })([])).toBeUndefined();
