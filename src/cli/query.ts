@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { getHeapStatistics } from 'node:v8';
 import { Option } from 'commander';
 import { readText } from '../config/text-file.js';
+import { callDaemon, DaemonNotRunning } from '../gateway/control/socket.js';
 import { Problem } from '../model/problem.js';
 import type { QueryRequest } from '../query/request.js';
 import { RESULT_FORMATS, type ResultFormat } from '../query/results/formats.js';
@@ -11,6 +12,7 @@ import { QueryRunner } from '../query/runner.js';
 import { sparqlLimits } from '../sparql/limits.js';
 import { configOption, jsonOption, settingsFor, sinceOption, untilOption, write } from './command.js';
 import type { Command, ConfigFlag, JsonFlag } from './command.js';
+import { warn } from './text.js';
 
 interface Flags extends ConfigFlag, JsonFlag {
   readonly file?: string;
@@ -70,6 +72,16 @@ const standalone = () =>
     },
   }) as const;
 
+/** A running gateway may hold readings for `commit` before it writes them. */
+async function commitPending(state: string): Promise<void> {
+  try {
+    await callDaemon(state, 'commit', {});
+  } catch (error) {
+    if (error instanceof DaemonNotRunning) return;
+    warn(`reading the last commit, which may lag: ${(error as Error).message}`);
+  }
+}
+
 async function query(argument: string | undefined, flags: Flags): Promise<void> {
   const { since, until } = flags;
   if (since !== undefined && until !== undefined && since > until) {
@@ -82,10 +94,13 @@ async function query(argument: string | undefined, flags: Flags): Promise<void> 
   const history = (since ?? until) === undefined ? undefined : { since, until };
   const readsState = !data || history !== undefined;
   const settings = readsState || flags.config !== undefined ? await settingsFor(flags) : standalone();
+  if (readsState && settings.state !== undefined) await commitPending(settings.state);
   const { gateway, timezone, reasoning, limits } = settings;
   const format = flags.json ? 'json' : flags.format;
   const request: QueryRequest = {
     ...written,
+    // Data files resolve their relative IRIs; rules and updates leave theirs as written.
+    base: data && written.base,
     ...{ data, history, gateway, timezone, reasoning, limits },
     state: readsState ? settings.state : undefined,
     formats: format ? [format] : ['turtle', 'table'],
@@ -94,7 +109,7 @@ async function query(argument: string | undefined, flags: Flags): Promise<void> 
   };
   const answer = await new QueryRunner().run(request);
   if (answer.neverRun) {
-    process.stderr.write(`nothing is stored yet: no gateway has run on the state folder ${settings.state}\n`);
+    warn(`nothing is stored yet: no gateway has run on the state folder ${settings.state}`);
   }
   await write(answer.text);
 }

@@ -1,8 +1,9 @@
 /** Turtle and N-Triples. N3.js's writer passes on C1 controls and direction marks, which terminals obey. */
 import type { QueryResult } from '../../engine/contract.js';
+import { shortIris } from '../../rdf/nquads.js';
 import { sameTerm, type Quad } from '../../rdf/term.js';
 import { rdf } from '../../rdf/vocabulary.js';
-import { iriText, shortener, termText, turtleText } from './term-text.js';
+import { fullText, turtleText } from './term-text.js';
 import { lines, type Writer } from './writer.js';
 
 function quadsOf(result: QueryResult): readonly Quad[] {
@@ -11,18 +12,23 @@ function quadsOf(result: QueryResult): readonly Quad[] {
 }
 
 export const writeNTriples: Writer = (result) =>
-  lines(quadsOf(result).map(([s, p, o]) => `${termText(s)} ${termText(p)} ${termText(o)} .`));
+  lines(quadsOf(result).map(([s, p, o]) => `${fullText(s)} ${fullText(p)} ${fullText(o)} .`));
 
 export const writeTurtle: Writer = (result, { prefixes }) => {
   const used = new Set<string>();
-  const shorten = shortener(prefixes, used);
+  const shortIri = shortIris(prefixes);
+  const shorten = (iri: string) => {
+    const text = shortIri(iri);
+    if (!text.startsWith('<')) used.add(text.slice(0, text.indexOf(':')));
+    return text;
+  };
   const subjects = new Map<string, string[]>();
   for (const [subject, predicate, object] of quadsOf(result)) {
-    const about = termText(subject, shorten);
-    const said = `${sameTerm(predicate, rdf.type) ? 'a' : termText(predicate, shorten)} ${turtleText(object, shorten)}`;
+    const about = fullText(subject, shorten);
+    const said = `${sameTerm(predicate, rdf.type) ? 'a' : fullText(predicate, shorten)} ${turtleText(object, shorten)}`;
     if (!subjects.get(about)?.push(said)) subjects.set(about, [said]);
   }
-  const head = lines(Array.from(used, (prefix) => `@prefix ${prefix}: ${iriText(prefixes[prefix]!)} .`));
+  const head = lines(Array.from(used, (prefix) => `@prefix ${prefix}: <${prefixes[prefix]}> .`));
   const paragraphs = Array.from(subjects, ([subject, said]) => `${subject} ${said.join(' ;\n  ')} .\n`);
   return [head, ...paragraphs].filter((text) => text !== '').join('\n');
 };

@@ -1,7 +1,7 @@
 /** SPARQL 1.1 Query Results CSV, which drops the types of terms, and TSV, which keeps them. */
 import { terminalText } from '../../model/terminal-text.js';
 import type { Term } from '../../rdf/term.js';
-import { termText, turtleText } from './term-text.js';
+import { fullText, turtleText } from './term-text.js';
 import { lines, tabular, type Writer } from './writer.js';
 
 const NUMBER = /^[+-](\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
@@ -9,7 +9,7 @@ const NUMBER = /^[+-](\d+\.?\d*|\.\d+)(e[+-]?\d+)?$/i;
 /** A spreadsheet runs a cell that begins like a formula, even in quotes, unless an apostrophe comes first. */
 function csvCell(term: Term | undefined, terminal: boolean): string {
   if (!term) return '';
-  const value = term.kind === 'blank' ? termText(term) : term.value;
+  const value = term.kind === 'blank' ? fullText(term) : term.value;
   const shown = terminal ? terminalText(value) : value;
   const text = /^\s*[=+\-@＝＋－＠]/.test(shown) && !NUMBER.test(shown) ? `'${shown}` : shown;
   return /[",;\t\r\n]/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;

@@ -1,8 +1,9 @@
 /** Aligned columns, for a person. */
 import { terminalText } from '../../model/terminal-text.js';
 import { XSD } from '../../rdf/namespaces.js';
+import { shortIris } from '../../rdf/nquads.js';
 import type { Term } from '../../rdf/term.js';
-import { shortener, termText } from './term-text.js';
+import { fullText } from './term-text.js';
 import { lines, tabular, type Writer } from './writer.js';
 
 /** One long text would otherwise push every row's later columns off the screen. */
@@ -15,12 +16,12 @@ const widthOf = (text: string) => [...text.replace(/\p{M}/gu, '').replace(WIDE, 
 export const writeTable: Writer = (result, { prefixes }) => {
   const table = tabular(result);
   if (table.kind === 'boolean') return `${table.value}\n`;
-  const shorten = shortener(prefixes);
+  const shorten = shortIris(prefixes);
   const cell = (term: Term | undefined) => {
     if (!term) return '';
     return term.datatype.startsWith(XSD) && term.value !== ''
       ? terminalText(term.value)
-      : termText(term, shorten);
+      : fullText(term, shorten);
   };
   const rows = table.rows.map((row) => table.variables.map((_, column) => cell(row[column])));
   const widths = table.variables.map((name, column) =>

@@ -8,7 +8,8 @@ function readExtent(words: Words): WindowExtent {
   if (words.take('RANGE')) {
     const range = words.duration('RANGE', 0);
     const step = words.step(range);
-    if (range === 0 && step !== undefined) throw words.problem('a window with a step needs a RANGE of at least 1ms');
+    if (range === 0 && step !== undefined)
+      throw words.problem('a window with a step needs a RANGE of at least 1ms');
     return timeExtent(range, step);
   }
   if (words.take('SESSION')) {
