@@ -1,0 +1,37 @@
+// `npm test`: installs what is lacking, builds and runs the tests. Arguments go to vitest.
+import { build, installDebianPackages, installDependencies, succeeds } from './setup.js';
+
+const PACKAGES = [
+  { name: 'socat', program: 'socat', tests: 'serial ports, Modbus RTU and the daemon end to end' },
+  { name: 'mosquitto', program: 'mosquitto', tests: 'MQTT and the daemon end to end' },
+  { name: 'openssl', program: 'openssl', tests: 'TLS' },
+  { name: 'gcc-avr', program: 'avr-gcc', tests: 'building the firmware' },
+  { name: 'avr-libc', file: '/usr/lib/avr/include/avr/io.h', tests: 'building the firmware' },
+  {
+    name: 'arduino-core-avr',
+    file: '/usr/share/arduino/hardware/arduino/avr',
+    tests: 'building the firmware',
+  },
+  { name: 'arduino-builder', program: 'arduino-builder', tests: 'building the firmware' },
+  { name: 'avrdude', program: 'avrdude', tests: '`flash`' },
+  { name: 'chromium', program: 'chromium', tests: 'the web page' },
+  { name: 'nats-server', program: 'nats-server', tests: 'NATS and the fleet' },
+];
+
+installDependencies();
+const missing = installDebianPackages(PACKAGES);
+const skipped = missing.map(({ name, tests }) => `  ${name} is missing: the tests of ${tests}`).join('\n');
+if (missing.length > 0 && process.env.CI) {
+  console.error(`Under CI no test may be skipped, but these would be:\n${skipped}`);
+  process.exit(1);
+}
+build();
+const passed = succeeds(
+  process.execPath,
+  ['node_modules/vitest/vitest.mjs', 'run', ...process.argv.slice(2)],
+  {
+    stdio: 'inherit',
+  },
+);
+if (missing.length > 0) console.error(`Skipped, since a program could not be installed:\n${skipped}`);
+process.exitCode = passed ? 0 : 1;
