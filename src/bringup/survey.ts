@@ -93,7 +93,10 @@ function understand(heard: Heard, candidates: readonly Candidate[]) {
       found: { format: name, firmware, example, values: Object.fromEntries(values) },
       vouched: vouched !== undefined,
       // Some sketches spread their values over several lines: all have come once the first comes round again.
-      sure: firmware || (useful.length >= 3 && new Set(values.map(([name]) => name)).size < values.length),
+      sure:
+        firmware ||
+        (vouched !== undefined && lines.length >= 30) ||
+        (useful.length >= 3 && new Set(values.map(([name]) => name)).size < values.length),
     };
   }
   return undefined;

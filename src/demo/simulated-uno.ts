@@ -89,12 +89,13 @@ export class SimulatedUno {
 
   #runUntil(end: number): void {
     const { cpu, usart } = this.#chip;
+    const { avrInstruction } = avr;
     while (cpu.cycles < end && !this.#bitten) {
       if (this.#toReceive.length > 0 && !(cpu.data[UCSR0A]! & RECEIVE_COMPLETE)) {
         if (usart.writeByte(this.#toReceive[0]!)) this.#toReceive.shift();
       }
       const asleep = cpu.progMem[cpu.pc] === SLEEP;
-      avr.avrInstruction(cpu);
+      avrInstruction(cpu);
       if (asleep) this.#sleep(end);
       else cpu.tick();
     }

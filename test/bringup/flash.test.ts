@@ -1,46 +1,38 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { explainAvrdude } from '../../src/bringup/avrdude.js';
 import { flashImage } from '../../src/demo/simulated-uno.js';
-import { startDaemon } from '../../src/gateway/daemon.js';
-import { createLog } from '../../src/gateway/log.js';
 import { openSerialPort } from '../../src/transport/serial-port.js';
+import { folderWith, retegate, startDaemon } from '../support/daemon.js';
 import { hasProgram } from '../support/programs.js';
 import { startPty } from '../support/pty.js';
-import { blankUno, retegate, workFolder } from './bench-top.js';
+import { blankUno } from './boards.js';
 
-const flash = (args, options = {}) => retegate(['flash', ...args], { cwd: workFolder(), ...options });
+const flash = (args, options = {}) => retegate(['flash', ...args], { cwd: folderWith(), ...options });
 
 describe.skipIf(!hasProgram('socat', 'avrdude', 'avr-gcc', 'arduino-builder'))('flash', () => {
   test('borrows the port of a running gateway, which then reads the injected frequency', async () => {
     const board = await blankUno({ hertz: 12_000 });
-    const file = join(workFolder(), 'retegate.yaml');
-    writeFileSync(file, `commit: 100ms\nserver: false\nsources: { board: { serial: "${board.path}" } }\n`);
-    const daemon = await startDaemon({ file, log: createLog({ level: 'silent' }) });
-    onTestFinished(() => daemon.stop());
-    const readings = [];
-    daemon.gateway.listen({ readings: (some) => readings.push(...some) });
-    await expect.poll(() => daemon.transports.line(board.path).isOpen).toBe(true);
+    const alerts = { exact: { when: 'frequency == 12000' } };
+    const daemon = await startDaemon({ server: false, sources: { board: { serial: board.path } }, alerts });
+    await expect.poll(() => daemon.log).toContain('is up');
 
-    const { status, stdout, stderr } = await flash([board.path, '-c', file]);
+    const { status, stdout, stderr } = await daemon.run('flash', board.path);
     expect(stderr).toContain('has lent the port');
-    expect({ status, stdout }).toEqual({
+    expect({ status, stdout }, stderr).toEqual({
       status: 0,
       stdout: expect.stringMatching(/the sensor gives 1(2000|1999|2001) Hz/),
     });
     const image = flashImage(readFileSync('firmware/tsl235r.hex', 'ascii'));
     expect(board.flash.subarray(0, 4096)).toEqual(image.subarray(0, 4096));
-    await expect
-      .poll(() => readings.findLast(({ property }) => property === 'frequency')?.value)
-      .toBe(12_000);
+    await expect.poll(() => daemon.events().find(({ rule }) => rule === 'exact')?.kind).toBe('raised');
   });
 
   test("finds an old Nano's bootloader, and says how to wire a sensor that is missing", async () => {
     const board = await blankUno({ hertz: 0, baud: 57_600 });
     const { status, stdout, stderr } = await flash([board.path]);
     expect(stderr).toMatch(/115200 baud[^]*57600 baud/);
-    expect({ status, stdout }).toEqual({
+    expect({ status, stdout }, stderr).toEqual({
       status: 0,
       stdout: expect.stringMatching(/no pulses come: wire .* D5/),
     });
@@ -56,7 +48,7 @@ describe.skipIf(!hasProgram('socat', 'avrdude', 'avr-gcc', 'arduino-builder'))('
 
   test('explains a missing avrdude, a busy port and an absent one', async () => {
     const { path } = await startPty();
-    expect((await flash([path], { env: { PATH: workFolder() } })).stderr).toContain(
+    expect((await flash([path], { env: { PATH: folderWith() } })).stderr).toContain(
       'sudo apt install avrdude',
     );
     const port = await openSerialPort(path, { baudRate: 9600 });

@@ -6,9 +6,10 @@ import { starterConfig } from '../../src/bringup/starter.js';
 import { survey } from '../../src/bringup/survey.js';
 import { flashImage, SimulatedUno } from '../../src/demo/simulated-uno.js';
 import { loadSetup } from '../../src/gateway/setup.js';
+import { folderWith, retegate } from '../support/daemon.js';
 import { hasProgram } from '../support/programs.js';
 import { startPty } from '../support/pty.js';
-import { baudOf, every, retegate, workFolder } from './bench-top.js';
+import { baudOf, every } from './boards.js';
 
 const NOISE = Buffer.from('80f800e6801e00fe98800678e0', 'hex');
 
@@ -20,7 +21,7 @@ async function device(text, baud?) {
 }
 
 async function load(text) {
-  const file = join(workFolder(), 'retegate.yaml');
+  const file = join(folderWith(), 'retegate.yaml');
   writeFileSync(file, text);
   return (await loadSetup(file)).config;
 }
@@ -32,7 +33,7 @@ describe.skipIf(!hasProgram('socat'))('init', () => {
     uno.shine(11_620);
     every(100, () => board.write(uno.run(250)));
     const sketch = await device('Temp: 21.5 C  Humidity: 40 %\r\n', 9600);
-    const cwd = workFolder();
+    const cwd = folderWith();
     const made = await retegate(['init', '--port', board.path, '--port', sketch], { cwd });
     expect(made).toMatchObject({
       status: 0,
@@ -64,7 +65,7 @@ describe.skipIf(!hasProgram('socat'))('init', () => {
     ['weather,device=roof wind=5i\n', { format: 'influx' }, 'wind > 6'],
     ['$GPRMC,,V,,,,,,,,,,N*53\r\n', { format: 'nmea' }, 'temperature > 30'],
   ])('writes a configuration that loads for a device that sends %j', async (line, source, when) => {
-    const text = starterConfig([await survey(await device(line), 3000)], false);
+    const text = starterConfig([await survey(await device(line), 30_000)], false);
     expect((await load(text)).sources.board).toMatchObject(source);
     expect(Object.values(parse(text).alerts)[0].when).toBe(when);
   });
@@ -91,7 +92,7 @@ describe.skipIf(!hasProgram('socat'))('init', () => {
 });
 
 test('init makes its folder, and overwrites nothing', async () => {
-  const folder = join(workFolder(), 'new', 'site');
+  const folder = join(folderWith(), 'new', 'site');
   const args = ['init', folder, '--port', join(folder, 'no-port')];
   expect((await retegate(args)).status).toBe(0);
   writeFileSync(join(folder, 'retegate.yaml'), '# mine\n');

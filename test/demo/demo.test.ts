@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { PROGRAM, retegate, workFolder } from '../bringup/bench-top.js';
+import { folderWith, PROGRAM, retegate } from '../support/daemon.js';
 
 test('the demo raises, stores and delivers a threshold alert and a time-out alert, and leaves nothing behind', async () => {
-  const TMPDIR = workFolder();
+  const TMPDIR = folderWith();
   const demo = spawn(process.execPath, [PROGRAM, 'demo', '--json'], { env: { ...process.env, TMPDIR } });
   onTestFinished(() => void demo.kill('SIGKILL'));
   let [stdout, stderr] = ['', ''];

@@ -1,27 +1,11 @@
-// What lies on the bench when a user first runs the program: a folder to work in, and boards on ptys.
-import { execFile, execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join, resolve } from 'node:path';
+// Boards on ptys, as a user would plug them in.
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { flashImage, SimulatedUno } from '../../src/demo/simulated-uno.js';
+import { folderWith } from '../support/daemon.js';
 import { startPty } from '../support/pty.js';
-
-export const PROGRAM = resolve('dist/cli/main.js');
-
-export function workFolder() {
-  const folder = mkdtempSync(join(tmpdir(), 'retegate-bench-'));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
-  return folder;
-}
-
-export function retegate(args, options = {}) {
-  return new Promise((done) => {
-    const child = execFile(process.execPath, [PROGRAM, ...args], options, (_error, stdout, stderr) =>
-      done({ status: child.exitCode, stdout, stderr }),
-    );
-  });
-}
 
 /** A pty moves bytes at any baud rate, but it remembers the one that it was given. */
 export const baudOf = (path) => Number(execFileSync('stty', ['-F', path, 'speed']));
@@ -34,10 +18,11 @@ export function every(milliseconds, run) {
 const BOOTLOADER = 0x7e00;
 const [MCUSR, EXTERNAL_RESET, SPMCSR] = [0x54, 2, 0x57];
 const PAGE = 128;
+const LEAVE_PROGRAMMING = 'Q ';
 
 /** Debian's own image of Optiboot runs past the end of flash, so it is built from its source. */
 function optiboot() {
-  const cwd = workFolder();
+  const cwd = folderWith();
   const source = '/usr/share/arduino/hardware/arduino/avr/bootloaders/optiboot/optiboot.c';
   const flags = `-Os -fno-inline-small-functions -fno-split-wide-types -mmcu=atmega328p -DF_CPU=16000000L
     -DLED_START_FLASHES=0 -DBAUD_RATE=115200 -nostartfiles -nostdlib
@@ -68,6 +53,7 @@ export async function blankUno({ hertz, baud = 115_200 }) {
   const uno = new SimulatedUno(flash);
   uno.shine(hertz);
   let boot;
+  let finished = false;
   pty.onData((bytes) => {
     if (!boot && baudOf(pty.path) !== baud) return pty.write(Buffer.alloc(4));
     if (!boot) {
@@ -78,8 +64,9 @@ export async function blankUno({ hertz, baud = 115_200 }) {
       uno.run(1);
     }
     uno.receive(bytes);
-    pty.write(uno.run(bytes.length > 4 || bytes[0] === 0x51 ? 40 : 5));
+    pty.write(uno.run(bytes.length > 4 ? 15 : 1));
+    finished = bytes.toString() === LEAVE_PROGRAMMING;
   });
-  every(50, () => boot && uno.cpu !== boot && pty.write(uno.run(250)));
+  every(50, () => finished && pty.write(uno.run(500)));
   return { path: pty.path, flash };
 }
