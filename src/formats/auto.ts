@@ -33,6 +33,8 @@ function decodeLine(line: string, context: Context): Decoded {
       'bad checksum',
       'it is a damaged frame, or an NMEA sentence, for which the source needs `format: nmea`',
     );
+  if (line.includes('":'))
+    reject('bad JSON', 'it is a piece of JSON; a document must be the whole message or line');
   if (!isLabelled(line)) return decodeRow(line, context, 'any');
   const stamp = STAMP.exec(line);
   if (!stamp) return decodePairs(line, context);

@@ -5,7 +5,7 @@ export const NUMBER = String.raw`[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?`;
 
 const WHOLE_NUMBER = new RegExp(`^${NUMBER}$`);
 // `ovf` is what Arduino prints for a large float, and `?` what AVR's sprintf prints for any.
-const UNKNOWN = /^(?:[-+]?(?:nan|inf|infinity|ovf)|null|unavailable|unknown|\?|)$/i;
+const UNKNOWN = /^(?:[-+]?(?:nan|inf|infinity|ovf)|null|unavailable|unknown|n\/a|\?|)$/i;
 const TRUE = /^(?:true|on)$/i;
 const FALSE = /^(?:false|off)$/i;
 

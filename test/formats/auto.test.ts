@@ -77,6 +77,7 @@ describe('a line from a sketch', () => {
     ['light:51 light:52', /twice/],
     ['temp:21,5', /no label/],
     ['{"temp":2', /not JSON/],
+    ['mp":2,"light":7}', /piece of JSON/],
     ['0,sensor=ok,out=0*11', /damaged frame/],
     [sentence('GPGSV,1,1,00').trim(), /format: nmea/],
   ])('%j is rejected', async (line, reason) => {

@@ -33,7 +33,7 @@ const HOUR = 3_600_000;
 const EXPORT_HEADER = 'time,device,property,value,unit';
 
 /** `export` puts an apostrophe before text that a spreadsheet would run as a formula. */
-const unguarded = (cell = '') => (/^'[-=+@\t\r']/.test(cell) ? cell.slice(1) : cell);
+const unguarded = (cell = '') => (/^'(?:\s*[-=+@＝＋－＠]|['\t\r\n])/.test(cell) ? cell.slice(1) : cell);
 
 export class RowReader {
   /** Whether `export` wrote the table: its cells are then exact, and its readings calibrated. */

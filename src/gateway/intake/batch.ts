@@ -123,7 +123,7 @@ export class Batch {
       property,
       value: typeof value === 'string' ? detached(value) : value,
       time: carried ?? time,
-      unit: calibrated ? unit : (options?.unit ?? unit),
+      unit: typeof value !== 'number' ? undefined : calibrated ? unit : (options?.unit ?? unit),
       carried: carried !== undefined,
       expire: options?.expire,
     };
