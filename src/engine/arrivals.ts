@@ -161,7 +161,7 @@ export class Arrivals {
     const mapper = stream.mapper ?? new StandingQuery(stream.mapping!, options);
     stream.mapper = undefined;
     try {
-      mapper.change([], quads, tick.time);
+      mapper.change([], quads, options);
       const result = mapper.result();
       mapper.change(quads, []);
       stream.mapper = mapper;

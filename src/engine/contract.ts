@@ -40,6 +40,8 @@ export interface Program {
   /** Blank nodes must get the same labels each time that an unchanged file is read. */
   readonly facts: readonly Quad[];
   readonly devices: readonly DeclaredDevice[];
+  /** The tags of a device that is heard and is not among `devices`. */
+  readonly tagsOf?: (device: string) => DeclaredDevice['tags'] | undefined;
   /** By source name. A source that is not listed has the defaults. */
   readonly streams: ReadonlyMap<string, StreamSettings>;
   readonly reasoning: 'none' | 'rdfs';

@@ -69,6 +69,12 @@ export class Engine {
     return change;
   }
 
+  /** In place of `start`, with the program of the last commit: it goes on as if there had been no stop at all. */
+  resume(program: Program): void {
+    this.#loader.resume(program);
+    this.#arrivals.configure(program.streams);
+  }
+
   /** One net tick. If it throws, the old program is still in force. */
   reload(program: Program, now: number): ProgramChange {
     this.advance(now);

@@ -55,8 +55,16 @@ export class Loader {
       if (!overdue) gatewayFacts.started(now);
       factChange = this.#apply(program, tick);
     });
-    this.#finish();
+    this.#finish(program);
     return { ...ruleChange, ...factChange };
+  }
+
+  resume(program: Program): void {
+    const { state, book, ticker } = this.#parts;
+    book.adopt(program.rules, false);
+    ticker.rebuild(state.clock, program.reasoning);
+    state.journal.keep();
+    this.#finish(program);
   }
 
   reload(program: Program, now: number): ProgramChange {
@@ -73,7 +81,7 @@ export class Loader {
       ticker.recover(now);
       throw asProblem(error);
     }
-    this.#finish();
+    this.#finish(program);
     return change;
   }
 
@@ -117,24 +125,40 @@ export class Loader {
       change.factsRemoved++;
       if (sameTerm(quad[3], rg.timers)) state.timers.withdraw(quad);
     };
-    state.workspace.declare(declared(program, options.gateway), onAdded, onRemoved);
+    state.workspace.declare(declared(program, state), onAdded, onRemoved);
     gatewayFacts.setSources(program.streams.keys());
     checkRoom(state, options.limits, facts, timers);
     ticker.network.wake();
     return change;
   }
 
-  #finish(): void {
-    for (const entry of this.#parts.book.entries) entry.fresh = false;
+  #finish(program: Program): void {
+    const { book, state } = this.#parts;
+    for (const entry of book.entries) entry.fresh = false;
+    const tagged = taggedByPattern(program, state.gateway);
+    state.latest.onNewDevice = (name) => tagged(name).forEach((quad) => state.workspace.declareAlso(quad));
   }
 }
 
-function* declared({ facts, devices }: Program, gateway: string): Iterable<Quad> {
+function* declared(program: Program, { gateway, latest }: EngineState): Iterable<Quad> {
+  const { facts, devices } = program;
   for (const quad of facts) if (!isGatewayQuad(quad)) yield quad;
   for (const { name, tags } of devices) {
     yield* deviceQuads(gateway, name, tags);
     yield declaredQuad(deviceIri(gateway, name));
   }
+  if (!program.tagsOf) return;
+  const tagged = taggedByPattern(program, gateway);
+  for (const name of new Set(Array.from(latest.all(), (reading) => reading.device))) yield* tagged(name);
+}
+
+/** Gives what `tagsOf` says of a device that is heard. */
+function taggedByPattern({ devices, tagsOf }: Program, gateway: string): (name: string) => Quad[] {
+  const listed = new Set(devices.map((device) => device.name));
+  return (name) => {
+    const tags = listed.has(name) ? undefined : tagsOf?.(name);
+    return tags ? deviceQuads(gateway, name, tags) : [];
+  };
 }
 
 function asProblem(error: Error): Error {

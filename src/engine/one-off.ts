@@ -30,7 +30,7 @@ export interface QueryOptions {
 
 class Evaluation {
   readonly plan: RulePlan;
-  readonly names: FreshNames;
+  names: FreshNames;
   now: number;
   readonly #matcher: Matcher;
   readonly #quads = new CountedQuads();
@@ -97,8 +97,8 @@ export class StandingQuery {
   }
 
   /** The dataset is a set: deleting what is absent, or inserting what is present, does nothing. */
-  change(deletes: Iterable<Quad>, inserts: Iterable<Quad>, now = this.#evaluation.now): void {
-    this.#evaluation.now = now;
+  change(deletes: Iterable<Quad>, inserts: Iterable<Quad>, at?: Pick<QueryOptions, 'now' | 'seed'>): void {
+    if (at) Object.assign(this.#evaluation, { now: at.now, names: new FreshNames(at.seed) });
     this.#evaluation.change(deletes, inserts);
   }
 

@@ -24,7 +24,6 @@ export class Ticker {
   /** Whether the network no longer matches the state, since a tick was undone. */
   #stale = false;
   readonly #parts: NetworkParts;
-  readonly #lastRaised = new Map<unknown, number>();
 
   constructor(state: EngineState, book: RuleBook, editor: Editor, limits: EngineLimits, timezone: string) {
     this.#parts = { state, book, editor, limits, timezone, now: () => dateTimeLiteral(this.#time) };
@@ -124,8 +123,11 @@ export class Ticker {
 
   #raiseSeldom(rule: RuleEntry | undefined, message: string, time: number): void {
     const subject = rule?.id ?? message.replace(/"[^]*/, '');
-    if (Math.abs(time - (this.#lastRaised.get(subject) ?? -Infinity)) < REPEAT_FAULT_AFTER) return;
-    this.#lastRaised.set(subject, time);
+    const { lastRaised } = this.#parts.state;
+    for (const [key, raised] of lastRaised)
+      if (Math.abs(time - raised) >= REPEAT_FAULT_AFTER) lastRaised.delete(key);
+    if (lastRaised.has(subject)) return;
+    lastRaised.set(subject, time);
     this.#derivations.push({ time, rule: rule?.label ?? GATEWAY_RULE, kind: 'fault', message });
   }
 }

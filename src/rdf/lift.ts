@@ -1,6 +1,6 @@
 /** Readings and devices as SOSA. */
 import { normaliseName, type Reading, type Value } from '../model/reading.js';
-import { xsd } from './namespaces.js';
+import { MANY_GATEWAYS, splitOrigin, xsd } from './namespaces.js';
 import { DEFAULT_GRAPH, literal, type Quad, type Term } from './term.js';
 import { deviceIri, propertyIri, qudt, rdf, rg, sosa, tagIri } from './vocabulary.js';
 import { dateTimeLiteral, valueLiteral } from './xsd/literals.js';
@@ -41,15 +41,13 @@ export function deviceQuads(
   tags: Readonly<Record<string, Value>> = {},
 ): Quad[] {
   const device = deviceIri(gateway, name);
+  const [origin, shortName] = gateway === MANY_GATEWAYS ? splitOrigin(name) : [undefined, name];
   return [
     [device, rdf.type, sosa.Sensor, DEFAULT_GRAPH],
-    [device, rg.name, literal(name), DEFAULT_GRAPH],
-    ...Object.entries(tags).map(([tag, value]): Quad => [
-      device,
-      tagIri(normaliseName(tag)),
-      tagLiteral(value),
-      DEFAULT_GRAPH,
-    ]),
+    [device, rg.name, literal(shortName), DEFAULT_GRAPH],
+    ...Object.entries(origin === undefined ? tags : { ...tags, gateway: origin }).map(
+      ([tag, value]): Quad => [device, tagIri(normaliseName(tag)), tagLiteral(value), DEFAULT_GRAPH],
+    ),
   ];
 }
 

@@ -37,6 +37,21 @@ export function encodeName(name: string): string {
   );
 }
 
+/** In place of a gateway's name, for an engine whose devices are at many. Their names are then `GATEWAY/DEVICE`. */
+export const MANY_GATEWAYS = '';
+
+export function splitOrigin(name: string): [gateway: string, device: string] {
+  const slash = name.indexOf('/');
+  return slash < 0 ? ['local', name] : [name.slice(0, slash), name.slice(slash + 1)];
+}
+
+/** The inverse of `encodeName`. */
+export function decodeName(encoded: string): string {
+  return encoded.replace(/(%[0-9A-F]{2})+/gi, (bytes) =>
+    Buffer.from(bytes.replaceAll('%', ''), 'hex').toString(),
+  );
+}
+
 /** The prefixes that rules, queries and update requests know without declaring them. */
 export function standardPrefixes(gateway: string): Record<string, string> {
   return {
@@ -47,7 +62,7 @@ export function standardPrefixes(gateway: string): Record<string, string> {
     sosa: SOSA,
     qudt: QUDT,
     rg: RG,
-    dev: `${DEVICE}${encodeName(gateway)}:`,
+    dev: gateway === MANY_GATEWAYS ? DEVICE : `${DEVICE}${encodeName(gateway)}:`,
     prop: PROPERTY,
     tag: TAG,
     stream: STREAM,

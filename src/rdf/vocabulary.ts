@@ -1,4 +1,19 @@
-import { DEVICE, encodeName, OWL, PROPERTY, QUDT, RDF, RDFS, RG, SOSA, STREAM, TAG } from './namespaces.js';
+import {
+  decodeName,
+  DEVICE,
+  encodeName,
+  MANY_GATEWAYS,
+  splitOrigin,
+  OWL,
+  PROPERTY,
+  QUDT,
+  RDF,
+  RDFS,
+  RG,
+  SOSA,
+  STREAM,
+  TAG,
+} from './namespaces.js';
 import { iri, type Term } from './term.js';
 
 function vocabulary<const Name extends string>(
@@ -38,8 +53,19 @@ export const rg = vocabulary(RG, [
   ...['Event', 'rule', 'kind', 'occurredAt', 'gatewayName', 'about', 'message', 'severity', 'binding'],
 ] as const);
 
-export const deviceIri = (gateway: string, device: string) =>
-  iri(`${DEVICE}${encodeName(gateway)}:${encodeName(device)}`);
+export function deviceIri(gateway: string, name: string): Term {
+  const [origin, device] = gateway === MANY_GATEWAYS ? splitOrigin(name) : [gateway, name];
+  return iri(`${DEVICE}${encodeName(origin)}:${encodeName(device)}`);
+}
+
+/** The inverse of `deviceIri`; `undefined` for any other term. */
+export function deviceNamed(gateway: string, { kind, value }: Term): string | undefined {
+  const colon = value.indexOf(':', DEVICE.length);
+  if (kind !== 'iri' || !value.startsWith(DEVICE) || colon < 0) return undefined;
+  const device = decodeName(value.slice(colon + 1));
+  return gateway === MANY_GATEWAYS ? `${decodeName(value.slice(DEVICE.length, colon))}/${device}` : device;
+}
+
 export const propertyIri = (property: string) => iri(PROPERTY + encodeName(property));
 export const tagIri = (tag: string) => iri(TAG + encodeName(tag));
 export const streamIri = (source: string) => iri(STREAM + encodeName(source));

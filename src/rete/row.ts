@@ -1,5 +1,6 @@
 import { encodeTerm } from '../rdf/codec.js';
 import { HASH_MASK, sameTerm, type Row, type Term } from '../rdf/term.js';
+import { compareTerms } from '../rdf/xsd/order.js';
 
 /** Positions in a row. In `pick`, −1 gives an unbound slot. */
 export type Slots = readonly number[];
@@ -29,6 +30,12 @@ export function sameRow(a: Row, b: Row): boolean {
   if (a === b) return true;
   for (let index = 0; index < a.length; index++) if (!sameTerm(a[index], b[index])) return false;
   return true;
+}
+
+export function compareRows(a: Row, b: Row): number {
+  let order = 0;
+  for (let index = 0; order === 0 && index < a.length; index++) order = compareTerms(a[index], b[index]);
+  return order;
 }
 
 export function sameSlots(a: Row, aSlots: Slots, b: Row, bSlots: Slots): boolean {

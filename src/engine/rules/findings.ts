@@ -1,8 +1,8 @@
 /** From a query's matches to derived events. */
 import { SEVERITIES, type EventKind, type Severity } from '../../model/derived-event.js';
 import type { Value } from '../../model/reading.js';
-import { DEVICE } from '../../rdf/namespaces.js';
 import { sameTerm, type Quad, type Row, type Term } from '../../rdf/term.js';
+import { deviceNamed } from '../../rdf/vocabulary.js';
 import { instantOf, jsonValue } from '../../rdf/xsd/literals.js';
 import type { RulePlan } from '../../rete/planner/rule-plan.js';
 import type { Query } from '../../sparql/algebra.js';
@@ -23,13 +23,14 @@ export function compileReport(entry: RuleEntry, query: Query, plan: RulePlan, st
   const evidenceOf = compileEvidence(query.pattern.input, plan.columns, (quad) => state.workspace.has(quad));
   return query.kind === 'construct'
     ? graphReport(entry, query, plan, state, evidenceOf)
-    : rowReport(entry, query, plan, evidenceOf);
+    : rowReport(entry, query, plan, state, evidenceOf);
 }
 
 function rowReport(
   entry: RuleEntry,
   query: Query,
   { columns }: RulePlan,
+  { gateway }: EngineState,
   evidenceOf: (row: Row) => Quad[],
 ): Report {
   const { eventKind = 'match', valueKeys } = entry.rule;
@@ -52,12 +53,13 @@ function rowReport(
         if (key !== '__proto__') values[key] = jsonValue(term);
         else Object.defineProperty(values, key, { value: jsonValue(term), enumerable: true });
       }
+      const about = device!(row);
       const derivation: Derivation = {
         time: tick.time,
         rule: rule!(row)?.value ?? entry.label,
         kind: withdrawn ? 'withdrawn' : eventKind,
         values,
-        device: deviceName(device!(row)),
+        device: about && (deviceNamed(gateway, about) ?? about.value),
         severity: severityOf(severity!(row)),
         message: message!(row)?.value,
         reason: reason!(row)?.value,
@@ -100,15 +102,6 @@ function graphReport(
       });
     });
   };
-}
-
-/** `?_device` may be a device's name or its IRI. */
-function deviceName(term: Term | undefined): string | undefined {
-  if (term?.kind !== 'iri' || !term.value.startsWith(DEVICE)) return term?.value;
-  const encoded = term.value.slice(term.value.indexOf(':', DEVICE.length) + 1);
-  return encoded.replace(/(%[0-9A-F]{2})+/gi, (bytes) =>
-    Buffer.from(bytes.replaceAll('%', ''), 'hex').toString(),
-  );
 }
 
 function severityOf(term: Term | undefined): Severity | undefined {

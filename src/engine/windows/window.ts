@@ -44,6 +44,7 @@ export interface Phase {
 
 export interface WindowServices {
   readonly journal: Journal;
+  readonly nextSerial: () => number;
   readonly windows: Section<Window>;
   readonly elements: Section<Element>;
 }
@@ -70,6 +71,7 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
 
   protected readonly journal: Journal;
   protected readonly shown: Timeline<Element>;
+  /** That of its newest element. */
   protected serial = 0;
   readonly #services: WindowServices;
   #union: { router: Router; counts: CountedQuads } | undefined;
@@ -143,7 +145,7 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
   protected admit(event: StreamEvent, time: number, session?: string): Element {
     const element = {
       window: this,
-      serial: ++this.serial,
+      serial: (this.serial = this.#services.nextSerial()),
       time,
       event,
       session,

@@ -30,6 +30,7 @@ export class Windows {
     this.#names = names;
     this.#services = {
       journal,
+      nextSerial: () => ++names.count,
       windows: ledger.section<Window>({
         name: 'engine.window',
         key: (window) => encodeDefinition(window.definition),

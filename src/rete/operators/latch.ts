@@ -2,7 +2,7 @@ import type { Row, Term } from '../../rdf/term.js';
 import type { Delta } from '../delta.js';
 import type { Operator } from '../network.js';
 import { RowMap, type Keyed } from '../row-map.js';
-import { append, type Slots } from '../row.js';
+import { append, compareRows, type Slots } from '../row.js';
 
 export interface LatchSpec {
   /** The slots that tell rows apart, and that the output keeps. */
@@ -54,6 +54,8 @@ export class Latch implements Operator {
       state.count += weights[index]!;
       if (weights[index]! > 0) state.whole = rows[index];
     }
+    // The order of a batch depends on how the memories were filled, and random values must not.
+    if (this.#spec.eachCopy && touched.length > 1) touched.sort((a, b) => compareRows(a.key, b.key));
     for (const entry of touched) this.#settle(entry, out);
   }
 

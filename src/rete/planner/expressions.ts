@@ -37,9 +37,6 @@ function scopeOf({ environment, builder }: Planning, relation: Columns): Scope {
     timezone: environment.timezone,
     lenient: environment.lenient,
     slotOf: (name) => slotOf(relation, name),
-    now() {
-      throw new Error('NOW must be planned before its expression is compiled');
-    },
     solutionSeed: () => (row) => row[random]!.value,
     callSeed() {
       const site = builder.hidden('call');

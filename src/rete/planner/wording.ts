@@ -4,7 +4,7 @@ import { standardPrefixes, xsd } from '../../rdf/namespaces.js';
 import type { Term } from '../../rdf/term.js';
 import type { Expression } from '../../sparql/algebra.js';
 
-const PREFIXES = Object.entries(standardPrefixes('')).sort(([, a], [, b]) => b.length - a.length);
+const PREFIXES = Object.entries(standardPrefixes('local')).sort(([, a], [, b]) => b.length - a.length);
 const BARE_DATATYPES: readonly string[] = [xsd.integer, xsd.decimal, xsd.double, xsd.boolean];
 
 function showIri(iri: string): string {

@@ -6,7 +6,6 @@ import type { Call } from '../algebra.js';
 export interface Scope {
   /** `undefined` for a variable that nothing binds here. */
   slotOf(variable: string): number | undefined;
-  now?(): (row: Row) => Term;
   /** The same text for every call on one solution, and another for each solution. */
   solutionSeed(): (row: Row) => string;
   /** Asked once for each call site. Its text differs between call sites and between solutions. */
