@@ -58,7 +58,6 @@ export class Daemon {
   readonly #file: string;
   readonly #log: Log;
   readonly #sources: RunningSources;
-  readonly #recorder: Recorder | undefined;
   /** Run last first, at a stop or a failed start. */
   readonly #closers: (() => unknown)[];
   #server: Server | undefined;
@@ -79,8 +78,8 @@ export class Daemon {
     this.#closers = closers;
     const store = new Store({ folder: state, gateway, history, limits, clock });
     closers.push(() => store.close());
-    this.#recorder = options.record === undefined ? undefined : new Recorder(options.record, log);
-    closers.push(() => this.#recorder?.close());
+    const recorder = options.record === undefined ? undefined : new Recorder(options.record, log);
+    closers.push(() => recorder?.close());
     this.transports = new Transports(() => brokerLimits(this.config), options.openPort);
     this.gateway = new Gateway(setup, {
       store,
@@ -92,7 +91,7 @@ export class Daemon {
       seed: randomBytes(6).toString('hex'),
       log,
       surroundings: this.transports,
-      record: this.#recorder?.record,
+      record: recorder?.record,
     });
     this.#sources = new RunningSources({ gateway: this.gateway, transports: this.transports, clock, log });
   }
@@ -117,10 +116,7 @@ export class Daemon {
     this.#server = await this.#startServer(config);
     gateway.start();
     this.#sources.start(config.sources);
-    const heartbeat = setInterval(() => {
-      gateway.wake();
-      this.#recorder?.flush();
-    }, HEARTBEAT);
+    const heartbeat = setInterval(() => gateway.wake(), HEARTBEAT);
     this.#closers.push(async () => {
       // Input ends first, and sinks last, so that what the final commit holds can still be acknowledged.
       await Promise.all([this.#server?.close(), this.#sources.retain({})]);

@@ -1,8 +1,12 @@
 import { unescape } from 'node:querystring';
-import type { Value } from '../model/reading.js';
+import type { Derivation } from '../engine/contract.js';
+import type { Engine } from '../engine/engine.js';
+import { normaliseName, type Value } from '../model/reading.js';
+import { deviceQuads, observationQuads } from '../rdf/lift.js';
 import { PROPERTY, QUDT, RG, SOSA, standardPrefixes } from '../rdf/namespaces.js';
-import type { Quad, Term } from '../rdf/term.js';
+import { blank, type Quad, type Term } from '../rdf/term.js';
 import { jsonValue } from '../rdf/xsd/literals.js';
+import type { Setup } from './setup.js';
 
 /** As much of a reading as a match used. */
 export interface EvidenceReading {
@@ -11,6 +15,35 @@ export interface EvidenceReading {
   readonly value: Value;
   readonly unit?: string | undefined;
   readonly time?: string | undefined;
+}
+
+/**
+ * What to store with an event, asked for before the engine takes more input. An alert's last rule matches only the
+ * alert's own bookkeeping, so its evidence is the readings and tags that the alert names.
+ */
+export function evidenceOf({ rule, device, evidence }: Derivation, setup: Setup, engine: Engine) {
+  const { names = [], each } = setup.alerts.find(({ name }) => name === rule)?.definition ?? {};
+  if (names.length === 0 && each === undefined) return evidence;
+  const { gateway, devices } = setup.config;
+  const tagOf = (holder = '', name: string) =>
+    Object.entries(devices[holder]?.tags ?? {}).find(([tag]) => normaliseName(tag) === name)?.[1];
+
+  const quads: Quad[] = [];
+  const seen = new Set<string>();
+  const add = (holder: string | undefined, name: string) => {
+    if (holder === undefined || seen.size === seen.add(`${name} ${holder}`).size) return;
+    const [tag, reading] = [tagOf(holder, name), engine.latest(holder, name)];
+    if (tag !== undefined) quads.push(deviceQuads(gateway, holder, { [name]: tag }).at(-1)!);
+    else if (reading && !reading.expired)
+      quads.push(...observationQuads(blank(`o${seen.size}`), reading, gateway));
+  };
+  if (each !== undefined) add(device, each);
+  for (const { owner, name } of names) {
+    const named = owner === undefined ? undefined : tagOf(device, normaliseName(owner));
+    if (named !== undefined) add(device, normaliseName(owner!));
+    add(named?.toString() ?? owner ?? device, name);
+  }
+  return quads;
 }
 
 export function nameIn(namespace: string, term: Term | undefined): string | undefined {

@@ -10,15 +10,16 @@ import { Engine } from '../engine/engine.js';
 import type { Clock } from '../model/clock.js';
 import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import { formatDuration } from '../model/duration.js';
-import type { StateReader, StateRecord } from '../model/state.js';
+import type { StateReader } from '../model/state.js';
 import type { Quad } from '../rdf/term.js';
 import type { SinkSurroundings } from '../sinks/sink.js';
 import type { Update } from '../sparql/algebra.js';
 import type { Store } from '../store/store.js';
-import { CommitGroup, type GatewayListener } from './commit-group.js';
 import type { CommitSchedule, ScheduleCommits } from './commit-schedule.js';
+import { Committer, type GatewayListener } from './committer.js';
 import { Delivery } from './delivery/delivery.js';
 import { EventMaker } from './event-maker.js';
+import { evidenceOf } from './evidence.js';
 import { Intake, type Message, type Receipt } from './intake/intake.js';
 import type { Log } from './log.js';
 import { Outages } from './outages.js';
@@ -71,12 +72,10 @@ export class Gateway {
   readonly #options: GatewayOptions;
   readonly #events: EventMaker;
   readonly #schedule: CommitSchedule;
-  #listeners: readonly GatewayListener[] = [];
-  #wanted = { readings: false, sourceEvents: false };
+  readonly #committer: Committer;
   #setup: Setup;
   #engine: Engine;
   #engines = 0;
-  #group = new CommitGroup();
   #wakeAt = Infinity;
   #cancelWake: (() => void) | undefined;
   #stopped = false;
@@ -88,6 +87,7 @@ export class Gateway {
     this.#setup = setup;
     this.#options = options;
     this.#schedule = options.commits(() => this.commit());
+    this.#committer = new Committer(store, log);
     this.time = new Timekeeper({
       clock,
       reported: options.synchronised,
@@ -111,7 +111,9 @@ export class Gateway {
         ingest: (event, arrival) => this.#ingest(event, arrival),
         rejected: ({ time, source, reason }) => {
           if (options.echo)
-            this.#group.announced.push(this.#events.echo(time, { kind: 'rejected', source, reason }));
+            this.#committer.group.announced.push(
+              this.#events.echo(time, { kind: 'rejected', source, reason }),
+            );
         },
         synchronised,
         log,
@@ -141,13 +143,12 @@ export class Gateway {
 
   /** How many events, readings and acknowledgements wait for a commit. */
   get uncommitted(): number {
-    return this.#group.size;
+    return this.#committer.group.size;
   }
 
   /** Returns the function that ends it. */
   listen(listener: GatewayListener): () => void {
-    this.#setListeners([...this.#listeners, listener]);
-    return () => this.#setListeners(this.#listeners.filter((other) => other !== listener));
+    return this.#committer.listen(listener);
   }
 
   start(): void {
@@ -178,7 +179,7 @@ export class Gateway {
       // A faulty message is not remembered, so that its sender is told the cause at every try.
       if (identity !== undefined && receipt.fate !== 'rejected') store.inputs.add(source, identity);
     }
-    if (acknowledge) this.#group.acknowledgements.push(acknowledge);
+    if (acknowledge) this.#committer.group.acknowledgements.push(acknowledge);
     this.#end();
     return receipt;
   }
@@ -246,31 +247,17 @@ export class Gateway {
   /** Starts a commit at once, and resolves after it. */
   committed(): Promise<void> {
     this.#schedule.soon();
-    return new Promise((resolve) => this.#group.acknowledgements.push(resolve));
+    return new Promise((resolve) => this.#committer.group.acknowledgements.push(resolve));
   }
 
   commit(): void {
     if (this.#stopped) return;
-    const { store, log } = this.#options;
     this.#takeNotices();
     this.#schedule.reset();
-    const group = this.#group;
-    this.#group = new CommitGroup();
-    const state = this.#parts().flatMap((part) => part.takeChanges());
-    const record = { time: this.time.latest, state, events: group.stored, readings: group.readings };
-    store.commit(record, () => this.#snapshot());
-
-    for (const acknowledge of group.acknowledgements) acknowledge();
+    this.#committer.commit(this.time.latest, [this.#engine, this.intake, this.delivery, this.outages]);
     this.delivery.committed();
-    for (const listener of this.#listeners) {
-      try {
-        group.announce(listener);
-      } catch (error) {
-        log.error({ err: error }, 'a listener failed');
-      }
-    }
     this.#takeNotices();
-    if (store.dirty) this.#commitLater();
+    if (this.store.dirty) this.#commitLater();
   }
 
   /** Give it no more input once this is called. */
@@ -283,7 +270,7 @@ export class Gateway {
     this.store.retryNow();
     this.commit();
     // That commit may have ended a fault of the disk, which is an event to commit in its turn.
-    if (this.#group.size > 0) this.commit();
+    if (this.#committer.group.size > 0) this.commit();
     this.#schedule.reset();
     this.#stopped = true;
   }
@@ -299,21 +286,12 @@ export class Gateway {
 
   #adopt({ config }: Setup): void {
     this.store.configure(config);
-    this.#setListeners(this.#listeners);
     for (const source of this.outages.open.keys()) {
       // An `http` source cannot be down, so nothing else would end a fault from when it was another kind.
       if (Object.hasOwn(config.sources, source) && !config.sources[source]!.http) continue;
       this.outages.forget(source);
       this.#engine.setSourceUp(source, true, this.time.latest);
     }
-  }
-
-  #setListeners(listeners: readonly GatewayListener[]): void {
-    this.#listeners = listeners;
-    this.#wanted = {
-      readings: this.#setup.config.history > 0 || listeners.some((listener) => 'readings' in listener),
-      sourceEvents: listeners.some((listener) => 'sourceEvent' in listener),
-    };
   }
 
   #begin(): number {
@@ -325,7 +303,7 @@ export class Gateway {
 
   #end(): void {
     this.#takeDerivations();
-    const { size } = this.#group;
+    const { size } = this.#committer.group;
     if (size >= LARGE_GROUP) this.#schedule.soon();
     else if (size > 0 || this.#engine.dirty || this.intake.dirty || this.store.dirty || this.delivery.dirty)
       this.#commitLater();
@@ -349,12 +327,12 @@ export class Gateway {
 
   #ingest(event: InputEvent, arrival: number): Outcome {
     const outcome = this.#engine.ingest(event, arrival);
-    const group = this.#group;
-    if (outcome.accepted && this.#wanted.sourceEvents) group.sourceEvents.push(event);
+    const { group, wanted } = this.#committer;
+    if (outcome.accepted && wanted.sourceEvents) group.sourceEvents.push(event);
     if (outcome.accepted && 'readings' in event) {
       for (const reading of event.readings) {
         const { device, property, value, time, unit } = reading;
-        if (this.#wanted.readings)
+        if (wanted.readings || this.#setup.config.history > 0)
           group.readings.push({ device, property, value, time, unit, source: event.source, arrival });
         if (this.#options.echo) group.announced.push(this.#events.echoReading(reading));
         this.delivery.forward(reading);
@@ -367,8 +345,11 @@ export class Gateway {
   #takeDerivations(): void {
     for (const derivation of this.#engine.takeDerivations()) {
       const event = this.#events.derived(derivation);
-      if (derivation.stream) this.#group.streamEvents.push([derivation.stream, event]);
-      this.#emit(event, this.#options.withoutEvidence ? undefined : derivation.evidence);
+      if (derivation.stream) this.#committer.group.streamEvents.push([derivation.stream, event]);
+      this.#emit(
+        event,
+        this.#options.withoutEvidence ? undefined : evidenceOf(derivation, this.#setup, this.#engine),
+      );
     }
   }
 
@@ -381,8 +362,8 @@ export class Gateway {
     const { log } = this.#options;
     if (event.kind === 'fault') log.error({ rule: event.rule, id: event.id }, event.message ?? '');
     else if (event.rule === GATEWAY_RULE) log.info({ id: event.id }, event.message ?? '');
-    this.#group.stored.push({ event, evidence });
-    this.#group.announced.push(event);
+    this.#committer.group.stored.push({ event, evidence });
+    this.#committer.group.announced.push(event);
     this.delivery.route(event);
     this.#schedule.soon();
   }
@@ -403,13 +384,5 @@ export class Gateway {
       times,
       `the clock was stepped by ${formatDuration(to - from)}; timers keep the time that they had left`,
     );
-  }
-
-  #parts() {
-    return [this.#engine, this.intake, this.delivery, this.outages];
-  }
-
-  *#snapshot(): Generator<StateRecord> {
-    for (const part of this.#parts()) yield* part.snapshot();
   }
 }

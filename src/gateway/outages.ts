@@ -4,7 +4,7 @@ import type { StateChange, StateReader, StateRecord } from '../model/state.js';
 
 const SECTION = 'gateway.outages';
 /** A source that fails this often within `FLAPPING_SPAN` must stay up for `STEADY` before its fault is cleared. */
-const FLAPPING_FAULTS = 5;
+const FLAPPING_FAILURES = 5;
 const FLAPPING_SPAN = 120_000;
 const STEADY = 30_000;
 
@@ -18,7 +18,7 @@ export class Outages {
   /** When each open fault began. */
   readonly #open = new Map<string, number>();
   readonly #changed = new Set<string>();
-  readonly #recentFaults = new Map<string, number[]>();
+  readonly #recentFailures = new Map<string, number[]>();
   readonly #cancelClearing = new Map<string, () => void>();
 
   constructor(stored: StateReader, clock: Clock, now: () => number, report: OutageReport) {
@@ -33,10 +33,11 @@ export class Outages {
   }
 
   down(source: string, cause: string | undefined): void {
+    if (this.#open.has(source) && !this.#cancelClearing.has(source)) return;
+    const earlier = this.#recentFailures.get(source) ?? [];
+    this.#recentFailures.set(source, [...earlier, this.#clock.monotonic()].slice(-FLAPPING_FAILURES));
     this.#keepOpen(source);
     if (this.#open.has(source)) return;
-    const earlier = this.#recentFaults.get(source) ?? [];
-    this.#recentFaults.set(source, [...earlier, this.#clock.monotonic()].slice(-FLAPPING_FAULTS));
     this.#open.set(source, this.#now());
     this.#changed.add(source);
     this.#report('fault', source, `source "${source}" is down${cause ? `: ${cause}` : ''}`);
@@ -47,7 +48,7 @@ export class Outages {
     if (since === undefined || this.#cancelClearing.has(source)) return;
     const lasted = formatDuration(Math.round(Math.max(0, this.#now() - since) / 1000) * 1000);
     const clear = () => this.#clear(source, `source "${source}" is up again after ${lasted}`);
-    const oldest = this.#recentFaults.get(source)?.at(-FLAPPING_FAULTS) ?? -Infinity;
+    const oldest = this.#recentFailures.get(source)?.at(-FLAPPING_FAILURES) ?? -Infinity;
     if (this.#clock.monotonic() - oldest > FLAPPING_SPAN) clear();
     else this.#cancelClearing.set(source, this.#clock.after(STEADY, clear));
   }

@@ -3,9 +3,9 @@ import type { Log } from './log.js';
 import { Problem } from '../model/problem.js';
 import { stepLine, type Step } from './step.js';
 
-const FLUSH_AT = 64 * 1024;
+const TAIL = 64 * 1024;
 
-/** Appends steps to a recording. A disk that fails ends the recording, never the gateway. */
+/** Appends steps to a recording, in one write for each turn of the event loop. A disk that fails ends the recording, never the gateway. */
 export class Recorder {
   readonly #file: string;
   readonly #log: Log;
@@ -21,15 +21,16 @@ export class Recorder {
       throw new Problem(`cannot write the recording: ${(error as Error).message}`);
     }
     this.#text = endOfCrashedRun(this.#descriptor);
+    this.#flush();
   }
 
   readonly record = (step: Step): void => {
     if (this.#descriptor === undefined) return;
+    if (this.#text === '') setImmediate(() => this.#flush());
     this.#text += `${stepLine(step)}\n`;
-    if (this.#text.length >= FLUSH_AT) this.flush();
   };
 
-  flush(): void {
+  #flush(): void {
     const text = this.#text;
     this.#text = '';
     try {
@@ -41,7 +42,7 @@ export class Recorder {
   }
 
   close(): void {
-    this.flush();
+    this.#flush();
     if (this.#descriptor !== undefined) closeSync(this.#descriptor);
     this.#descriptor = undefined;
   }
@@ -50,7 +51,7 @@ export class Recorder {
 /** The `stop` that a run which was killed could not write. */
 function endOfCrashedRun(descriptor: number): string {
   const { size } = fstatSync(descriptor);
-  const tail = Buffer.alloc(Math.min(size, FLUSH_AT));
+  const tail = Buffer.alloc(Math.min(size, TAIL));
   if (size > 0) readSync(descriptor, tail, 0, tail.length, size - tail.length);
   const text = tail.toString();
   const newline = text === '' || text.endsWith('\n') ? '' : '\n';

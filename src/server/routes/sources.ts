@@ -1,14 +1,23 @@
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyReply, FastifyRequest, onRequestHookHandler } from 'fastify';
 import { overLimit } from '../../formats/format.js';
 import { didYouMean } from '../../model/suggestion.js';
 import { readBody } from '../body.js';
 import { refuse } from '../guards.js';
 import type { Routes } from '../route.js';
 
-type Post = FastifyRequest<{ Params: { name: string; device?: string } }>;
+type Post = { Params: { name: string; device?: string } };
+
+/** fastify refuses a malformed content type, but the source's `format` says what a device sends. */
+const hideContentType: onRequestHookHandler = ({ raw }, _reply, next) => {
+  delete raw.headers['content-type'];
+  next();
+};
 
 export const sourceRoutes: Routes = (app, { gateway }) => {
-  const post = async ({ params: { name, device }, headers, raw }: Post, reply: FastifyReply) => {
+  const post = async (
+    { params: { name, device }, headers, raw }: FastifyRequest<Post>,
+    reply: FastifyReply,
+  ) => {
     const { sources, limits } = gateway.setup.config;
     if (!Object.hasOwn(sources, name) || !sources[name]!.http) {
       const known = Object.keys(sources).filter((other) => sources[other]!.http);
@@ -30,7 +39,7 @@ export const sourceRoutes: Routes = (app, { gateway }) => {
     const receipt = gateway.message(name, {
       payload,
       device: device || undefined,
-      mediaType: headers['content-type'],
+      mediaType: raw.headersDistinct['content-type']?.[0],
       // Devices that count their own keys must not cancel each other's.
       identity: key ? JSON.stringify([device ?? '', key]) : undefined,
       redelivered: true,
@@ -41,6 +50,6 @@ export const sourceRoutes: Routes = (app, { gateway }) => {
       ? { status: 'accepted' }
       : { status: 'dropped', reason: receipt.detail };
   };
-  app.post('/sources/:name', post);
-  app.post('/sources/:name/:device', post);
+  app.post<Post>('/sources/:name', { onRequest: hideContentType }, post);
+  app.post<Post>('/sources/:name/:device', { onRequest: hideContentType }, post);
 };

@@ -1,0 +1,267 @@
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { groupCommits } from '../../src/gateway/commit-schedule.js';
+import { Gateway } from '../../src/gateway/gateway.js';
+import { brokerLimits, loadSetup } from '../../src/gateway/setup.js';
+import { VirtualClock } from '../../src/model/virtual-clock.js';
+import { StoreReader } from '../../src/store/reader.js';
+import { Store } from '../../src/store/store.js';
+import { Transports } from '../../src/transport/transports.js';
+import { folderWith, writeFiles } from '../support/daemon.js';
+
+const NOON = Date.parse('2026-03-10T12:00:00Z');
+const [MINUTE, HOUR] = [60_000, 3_600_000];
+const site = { mqtt: 'mqtt://localhost', topics: ['{device}/{property}'] };
+
+/** The core on a virtual clock and a real database. */
+async function startGateway(config, files = {}) {
+  const folder = folderWith(files);
+  const load = (config) => {
+    writeFiles(folder, { 'retegate.yaml': { state: 'state', sources: { site }, ...config } });
+    return loadSetup(join(folder, 'retegate.yaml'));
+  };
+  const setup = await load(config);
+  const rig = { clock: new VirtualClock(NOON), events: [], logged: [], starts: 0, reported: undefined };
+  const log = (_fields, text) => rig.logged.push(text);
+  rig.start = () => {
+    const { clock } = rig;
+    const disk = () => {
+      if (rig.full) throw Object.assign(new Error('database or disk is full'), { code: 'SQLITE_FULL' });
+    };
+    rig.store = new Store({ ...setup.config, folder: setup.config.state, clock, temporary: true, disk });
+    rig.gateway = new Gateway(setup, {
+      store: rig.store,
+      clock,
+      synchronised: () => rig.reported,
+      stepTolerance: 500,
+      commits: groupCommits(clock, (run) => clock.after(0, run)),
+      seed: `s${++rig.starts}`,
+      log: { info: log, warn: log, error: log },
+      surroundings: new Transports(() => brokerLimits(setup.config)),
+    });
+    rig.gateway.listen({ events: (events) => rig.events.push(...events) });
+    rig.gateway.start();
+  };
+  /** A power cut: nothing more is committed, and the old timers never run. */
+  rig.crash = (wall = rig.clock.now()) => {
+    rig.store.close();
+    rig.clock = new VirtualClock(wall);
+    rig.start();
+  };
+  rig.send = (topic, payload, more) =>
+    rig.gateway.message('site', { topic, payload: String(payload), ...more });
+  rig.reload = async (config) => rig.gateway.reload(await load(config));
+  rig.seen = () => rig.events.map(({ rule, kind, time }) => [rule, kind, Date.parse(time) - NOON]);
+  rig.stored = () => {
+    const reader = StoreReader.open(setup.config.state);
+    const values = Array.from(reader.history({}), ({ value }) => value);
+    reader.close();
+    return values;
+  };
+  rig.start();
+  onTestFinished(() => rig.store.close());
+  return rig;
+}
+
+describe('commits', () => {
+  test('input that derives nothing waits for `commit`, and is acknowledged only once it is on disk', async () => {
+    const rig = await startGateway({ commit: '5s' });
+    const onDisk = [];
+    for (const value of [1, 2]) rig.send('a/t', value, { acknowledge: () => onDisk.push(rig.stored()) });
+    rig.clock.pass(4999);
+    expect([onDisk, rig.stored()]).toEqual([[], []]);
+    rig.clock.pass(1);
+    expect(onDisk).toEqual([
+      [1, 2],
+      [1, 2],
+    ]);
+  });
+
+  test('a derived event starts a commit at once, which the ticks beside it share', async () => {
+    const rig = await startGateway({ alerts: { hot: { when: 't > 8' } } });
+    const before = rig.store.status().commits;
+    for (const device of ['a', 'b', 'c']) rig.send(`${device}/t`, 9);
+    expect(rig.events).toEqual([]);
+    rig.clock.pass(0);
+    expect(rig.events.map(({ device }) => device)).toEqual(['a', 'b', 'c']);
+    rig.clock.pass(HOUR);
+    expect(rig.store.status().commits - before).toBe(1);
+  });
+
+  test('a faulty message is acknowledged too, so that it does not come again', async () => {
+    const rig = await startGateway({});
+    let acknowledged = false;
+    expect(rig.send('a/t', '{"t":', { acknowledge: () => (acknowledged = true) }).fate).toBe('rejected');
+    rig.clock.pass(5000);
+    expect(acknowledged).toBe(true);
+  });
+
+  test('on a full disk alerts and acknowledgements go on, and the state is whole once there is room', async () => {
+    const rig = await startGateway({ alerts: { hot: { when: 't > 8', remind: '1h' } } });
+    rig.full = true;
+    let acknowledged = false;
+    rig.send('a/t', 9, { acknowledge: () => (acknowledged = true) });
+    rig.clock.pass(MINUTE);
+    expect([acknowledged, rig.store.durable]).toEqual([true, false]);
+    rig.full = false;
+    rig.clock.pass(MINUTE);
+    rig.crash();
+    rig.clock.pass(HOUR);
+    const kinds = ['hot raised', 'gateway fault', 'gateway cleared', 'hot reminder'];
+    expect(rig.events.map(({ rule, kind }) => `${rule} ${kind}`)).toEqual(kinds);
+    expect(rig.store.lastEvents(10)).toEqual(rig.events);
+  });
+});
+
+describe('redelivery', () => {
+  const alerts = { pressed: { each: 'action' } };
+
+  test('a committed message that comes again counts once, even after a power cut', async () => {
+    const rig = await startGateway({ alerts });
+    rig.send('b/action', 'single', { identity: '7' });
+    rig.clock.pass(0);
+    rig.crash();
+    expect(rig.send('b/action', 'single', { identity: '7', redelivered: true }).reason).toBe('redelivered');
+    rig.clock.pass(MINUTE);
+    expect(rig.events).toHaveLength(1);
+  });
+
+  test('one that was lost before its commit counts when it comes again', async () => {
+    const rig = await startGateway({ alerts });
+    rig.send('b/action', 'single', { identity: '7' });
+    rig.crash();
+    rig.send('b/action', 'single', { identity: '7', redelivered: true });
+    rig.clock.pass(0);
+    expect(rig.events).toHaveLength(1);
+  });
+
+  test('a packet id that is used again for a new message is no repeat', async () => {
+    const rig = await startGateway({ alerts });
+    for (let press = 0; press < 2; press++) rig.send('b/action', 'single', { identity: '7' });
+    rig.clock.pass(0);
+    expect(rig.events).toHaveLength(2);
+  });
+});
+
+test('of 6,000 numbered readings at 10 a second, each is stored or counted', async () => {
+  const rig = await startGateway({});
+  const good = [];
+  for (let number = 0; number < 6000; number++) {
+    if (number % 100 === 17) rig.send('a/n', '{"n":');
+    else if (number % 100 === 58) rig.send('a/n', number, { retained: true });
+    else rig.send('a/n', good[good.push(number) - 1]);
+    rig.clock.pass(100);
+  }
+  rig.clock.pass(5000);
+  expect(rig.gateway.intake.status().sources.site).toMatchObject({
+    received: 6000,
+    accepted: 5880,
+    rejected: 60,
+    dropped: 60,
+  });
+  expect(rig.stored()).toEqual(good);
+  expect(rig.store.status().commits).toBeLessThanOrEqual(122);
+});
+
+describe('the clock', () => {
+  test('steps of +6 h and -1 h raise no false silence, and are logged', async () => {
+    const rig = await startGateway({ alerts: { quiet: { missing: '1m' } } });
+    for (const step of [0, 6 * HOUR, 0, -HOUR, 0]) {
+      rig.send('a/t', 1);
+      rig.clock.pass(20_000);
+      rig.clock.step(rig.clock.now() + step);
+      rig.clock.pass(20_000);
+    }
+    expect(rig.events).toEqual([]);
+    expect(rig.logged.filter((text) => /stepped by (6h|-1h)\b/.test(text))).toHaveLength(2);
+    rig.clock.pass(20_000);
+    expect(rig.seen()).toEqual([['quiet', 'raised', 5 * HOUR + 220_000]]);
+  });
+
+  test('after a boot in 1970 a hold goes on from the last commit, and its event is marked', async () => {
+    const rig = await startGateway({ alerts: { hot: { when: 't > 8', for: '10m' } } });
+    rig.send('a/t', 9);
+    rig.clock.pass(5000);
+    rig.crash(0);
+    rig.clock.pass(10 * MINUTE);
+    expect(rig.events).toMatchObject([{ time: '2026-03-10T12:10:00.000Z', clock: 'unsynced' }]);
+    rig.clock.step(NOON + HOUR);
+    rig.send('a/t', 1);
+    rig.clock.pass(0);
+    expect(rig.events[1]).toMatchObject({ kind: 'cleared', time: '2026-03-10T13:00:00.000Z' });
+    expect(rig.events[1]).not.toHaveProperty('clock');
+  });
+
+  test('while the system says that it is not synchronised, a time from the future stands', async () => {
+    const rig = await startGateway({ sources: { site: { ...site, topics: ['{device}'] } } });
+    const timeOfReading = () => {
+      rig.send('a', JSON.stringify({ t: rig.reported, time: '2026-03-11T12:00:00Z' }));
+      return rig.gateway.engine.latest('a', 't').time - NOON;
+    };
+    rig.reported = false;
+    expect(timeOfReading()).toBe(24 * HOUR);
+    rig.reported = true;
+    expect(timeOfReading()).toBe(0);
+  });
+});
+
+describe('outages', () => {
+  test('one outage has one fault and one end, across a restart', async () => {
+    const rig = await startGateway({});
+    rig.gateway.setSourceUp('site', false, 'refused');
+    rig.clock.pass(MINUTE);
+    rig.crash();
+    rig.gateway.setSourceUp('site', false, 'refused');
+    rig.clock.pass(MINUTE);
+    rig.gateway.setSourceUp('site', true);
+    rig.clock.pass(0);
+    expect(rig.events).toMatchObject([
+      { rule: 'gateway', kind: 'fault', source: 'site', message: 'source "site" is down: refused' },
+      { rule: 'gateway', kind: 'cleared', source: 'site', message: 'source "site" is up again after 2m' },
+    ]);
+  });
+
+  test('a source that flaps for an hour gives a few faults, and ends cleared', async () => {
+    const rig = await startGateway({});
+    for (let second = 0; second < 3600; second++) {
+      rig.gateway.setSourceUp('site', second % 2 === 1);
+      rig.clock.pass(1000);
+    }
+    rig.clock.pass(MINUTE);
+    expect(rig.events.map(({ kind }) => kind)).toEqual(Array(5).fill(['fault', 'cleared']).flat());
+  });
+
+  test('removing a source that is down ends its fault', async () => {
+    const rig = await startGateway({});
+    rig.gateway.setSourceUp('site', false);
+    await rig.reload({ sources: {} });
+    expect(rig.events.map(({ kind }) => kind)).toEqual(['fault', 'cleared']);
+  });
+});
+
+test.each([
+  ['another alert', { alerts: { hot: { when: 't > 8', for: '10m' }, cold: { when: 't < 0' } } }],
+  ['the time zone', { timezone: 'Asia/Tokyo' }],
+  ["one of the engine's limits", { limits: { facts: 5000 } }],
+])('a reload that changes %s loses no hold', async (_what, change) => {
+  const config = { alerts: { hot: { when: 't > 8', for: '10m' } } };
+  const rig = await startGateway(config);
+  rig.send('a/t', 9);
+  rig.clock.pass(5 * MINUTE);
+  await rig.reload({ ...config, ...change });
+  rig.clock.pass(HOUR);
+  expect(rig.seen()).toEqual([['hot', 'raised', 10 * MINUTE]]);
+});
+
+test('a listener that throws costs nobody else anything', async () => {
+  const rig = await startGateway({});
+  const heard = [];
+  rig.gateway.listen({ readings: () => JSON.parse('') });
+  const stopListening = rig.gateway.listen({ sourceEvent: ({ readings }) => heard.push(readings[0].value) });
+  rig.send('a/t', 1);
+  rig.clock.pass(5000);
+  stopListening();
+  rig.send('a/t', 2);
+  rig.clock.pass(5000);
+  expect([heard, rig.stored()]).toEqual([[1], [1, 2]]);
+});
