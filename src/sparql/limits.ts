@@ -1,11 +1,12 @@
 import type { Limit, LimitValues } from '../model/limit.js';
 
 export const sparqlLimits = {
+  // Until it is compiled, the parser overflows the stack at about 60 levels of the worst kind.
   rule_nesting: {
-    default: 100,
+    default: 50,
     unit: 'count',
     means:
-      'Brackets within brackets in a rule or query; a chain of operators or patterns may be 5 times as long',
+      'Brackets within brackets in a rule or query; a chain of operators or patterns may be 10 times as long',
   },
 } as const satisfies Record<string, Limit>;
 

@@ -9,7 +9,7 @@ import { ParserBuilder } from '@traqula/core';
 import { sparql11ParserBuilder } from '@traqula/parser-sparql-1-1';
 import { AstFactory, gram, lex, type SparqlContext, type SparqlGrammarRule } from '@traqula/rules-sparql-1-1';
 import type { SourceText } from './source-text.js';
-import { expectations, lexicalProblem, UnexpectedToken, unexpectedTokenProblem } from './syntax-errors.js';
+import { expectations, UnexpectedToken, unexpectedTokenProblem } from './syntax-errors.js';
 import * as tokens from './tokens.js';
 import type * as Tree from './tree.js';
 
@@ -272,10 +272,11 @@ function buildParser() {
   }
   const parser = builder.build({
     tokenVocabulary: tokens.vocabulary,
-    lexerConfig: { positionTracking: 'full', ensureOptimizations: false },
+    lexerConfig: { positionTracking: 'full' },
     parserConfig: { errorMessageProvider: expectations },
     errorHandler: ([first]) => {
-      throw new UnexpectedToken(first!.message, first!.token.startOffset, first!.token.image);
+      const { message, token } = first!;
+      throw new UnexpectedToken(message, token.startOffset, token.image, token.tokenType === tokens.stray);
     },
   });
   return parser[statements.name] as (text: string, context: SparqlContext) => Tree.Statement[];
@@ -301,8 +302,6 @@ export function parseStatements(source: SourceText): Tree.Statement[] {
       parseMode: new AnyMode(),
     });
   } catch (error) {
-    if (error instanceof UnexpectedToken) throw unexpectedTokenProblem(source, error);
-    const offset = /^unexpected character: .* at offset: (\d+)/s.exec((error as Error).message)?.[1];
-    throw offset === undefined ? error : lexicalProblem(source, Number(offset));
+    throw error instanceof UnexpectedToken ? unexpectedTokenProblem(source, error) : error;
   }
 }

@@ -1,4 +1,4 @@
-/** Turns the lexer's and the parser's complaints into one short sentence with a position. */
+/** Turns the parser's complaints into one short sentence with a position. */
 import type { Problem } from '../../model/problem.js';
 import { didYouMean } from '../../model/suggestion.js';
 import { terminalText } from '../../model/terminal-text.js';
@@ -11,6 +11,8 @@ export class UnexpectedToken extends Error {
     readonly expected: string,
     readonly offset: number,
     readonly image: string,
+    /** Whether it is a character that begins no token. */
+    readonly stray: boolean,
   ) {
     super(`expected ${expected}`);
   }
@@ -79,7 +81,7 @@ function wordAround(text: string, offset: number): { word: string; start: number
 
 const OTHER_LANGUAGES: Record<string, string> = { and: '&&', or: '||', not: '!, NOT EXISTS or NOT IN' };
 
-function unknownWord(source: SourceText, offset: number): Problem | undefined {
+function unknownWord(source: SourceText, offset: number, expected: string): Problem | undefined {
   const found = wordAround(source.text, offset);
   if (!found) return undefined;
   const { word, start } = found;
@@ -91,60 +93,57 @@ function unknownWord(source: SourceText, offset: number): Problem | undefined {
   if (word === 'a' || known.includes(lower)) return undefined;
   const suggestion =
     word.length > 3 ? didYouMean(word, known).replace(/".*"/, (name) => name.toUpperCase()) : '';
-  const advice = suggestion || '; a variable begins with ?, a name needs a prefix, and text needs quotes';
-  return source.problem(`unknown word ${quoted(word)}${advice}`, start);
+  if (source.text[start + word.length] === '(') {
+    return source.problem(`unknown function ${quoted(word)}${suggestion}`, start);
+  }
+  const wantsTerm = /^an? (predicate|object|expression|variable|IRI)|^"}"/.test(expected);
+  const advice = wantsTerm ? '; a variable begins with ?, a name needs a prefix, and text needs quotes' : '';
+  return source.problem(`unknown word ${quoted(word)}${suggestion || advice}`, start);
 }
 
-export function lexicalProblem(source: SourceText, offset: number): Problem {
-  const rest = source.text.slice(offset);
+function strayCharacter(rest: string): string {
   const character = String.fromCodePoint(rest.codePointAt(0)!);
-  const lastAngle = /<[^\s<>]*[:/][^<>\n]*$/.exec(source.text.slice(Math.max(0, offset - 500), offset));
-  if (lastAngle) return unclosedIri(source, offset - lastAngle[0].length);
   if (character === '"' || character === "'") {
     const closed = new RegExp(String.raw`^${character}(?:[^\\\n${character}]|\\.)*${character}`).test(rest);
-    const reason = closed
+    return closed
       ? 'this string has an unknown escape; write a backslash as \\\\'
       : 'this string is not closed on its line';
-    return source.problem(reason, offset);
   }
   const code = character.codePointAt(0)!.toString(16).toUpperCase().padStart(4, '0');
-  const shown = /[!-~]/.test(character) ? quoted(character) : `${quoted(character)} (U+${code})`;
-  return unknownWord(source, offset) ?? source.problem(`unexpected character ${shown}`, offset);
+  return `unexpected character ${quoted(character)}${/[!-~]/.test(character) ? '' : ` (U+${code})`}`;
 }
 
-const unclosedIri = (source: SourceText, offset: number) =>
-  source.problem(
-    'this IRI is not closed by ">", or holds a space or another character that it may not',
-    offset,
-  );
+function reasonFor({ expected, offset, image, stray }: UnexpectedToken, text: string): string {
+  const [before, rest, found] = [text.slice(0, offset).trimEnd(), text.slice(offset), quoted(image)];
+  if (stray) return strayCharacter(rest);
+  if (/^<\w+:/.test(rest) && image === '<') {
+    return 'this IRI is not closed by ">", or holds a space or another character that it may not';
+  }
+  if (/^@(prefix|base)$/.test(image)) {
+    return `${found} is Turtle; write ${image.slice(1).toUpperCase()}, with no final "."`;
+  }
+  if (image === '=' && before.endsWith('=')) return 'write = to compare, not ==';
+  if (image === '[' && expected.startsWith('a window')) {
+    return `expected ${expected}, with its keyword and both brackets`;
+  }
+  if (expected === NEXT_OPERATION) {
+    if (STARTS_OPERATION.test(image)) return `expected ";" before ${found}, to end the operation above`;
+    const atStart = /^[;>]?$/.test(before.slice(-1));
+    return atStart ? `expected ${AN_OPERATION}, but found ${found}` : `unexpected ${found}`;
+  }
+  if (expected === '"}"' && STARTS_TERM.test(image) && !before.endsWith('.')) {
+    return `expected "." or "}" before ${found}`;
+  }
+  if (expected === 'an object' && /^[.}]/.test(image)) {
+    return `expected an object, but found ${found}; a triple has a subject, a predicate and an object`;
+  }
+  return `expected ${expected}, but found ${found}`;
+}
 
-export function unexpectedTokenProblem(
-  source: SourceText,
-  { expected, offset, image }: UnexpectedToken,
-): Problem {
+export function unexpectedTokenProblem(source: SourceText, error: UnexpectedToken): Problem {
+  const { expected, offset } = error;
   if (Number.isNaN(offset)) {
     return source.problem(`expected ${expected}, but the text ends here`, source.text.trimEnd().length);
   }
-  if (image === '<' && /^<\w+:/.test(source.text.slice(offset, offset + 40)))
-    return unclosedIri(source, offset);
-  const reason = (): string => {
-    const found = quoted(image);
-    if (/^@(prefix|base)$/.test(image))
-      return `${found} is Turtle; write ${image.slice(1).toUpperCase()}, with no final "."`;
-    const before = source.text.slice(0, offset).trimEnd();
-    if (expected === NEXT_OPERATION) {
-      if (STARTS_OPERATION.test(image)) return `expected ";" before ${found}, to end the operation above`;
-      return /(^|[;>])$/.test(before.slice(-1))
-        ? `expected ${AN_OPERATION}, but found ${found}`
-        : `unexpected ${found}`;
-    }
-    if (expected === '"}"' && STARTS_TERM.test(image) && !before.endsWith('.')) {
-      return `expected "." or "}" before ${found}`;
-    }
-    if (expected === 'an object' && /^[.}]/.test(image)) {
-      return `expected an object, but found ${found}; a triple has a subject, a predicate and an object`;
-    }
-    return `expected ${expected}, but found ${found}`;
-  };
-  return unknownWord(source, offset) ?? source.problem(reason(), offset);
+  return unknownWord(source, offset, expected) ?? source.problem(reasonFor(error, source.text), offset);
 }

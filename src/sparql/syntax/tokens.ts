@@ -33,6 +33,9 @@ export const windowExtent = createToken({
   pattern: /\[\s*[A-Za-z]{3}(?![^\s\]]*:)(?:<[^<>\s]*>|[^\]<{}])*\]/,
 });
 
+/** No rule takes it, so the parser reports it, in its turn and knowing what it wanted. */
+export const stray = createToken({ name: 'Stray', pattern: /[\0-\uFFFF]/, line_breaks: false });
+
 /** The grammar takes such a token wherever it asks for `standard`. */
 const spelling = (standard: TokenType, pattern: RegExp) =>
   createToken({ name: `${standard.name}Spelling`, pattern, categories: [standard] });
@@ -62,6 +65,7 @@ export const vocabulary: readonly TokenType[] = [
   spelling(lex.construct, /CONSTRUCT\s+[RID]STREAM\b/i),
   ...twoWords.map(([token, pattern]) => spelling(token, pattern)),
   ...standard.slice(firstKeyword).filter((token) => !twoWords.some(([mended]) => mended === token)),
+  stray,
 ];
 
 /** For suggestions. */

@@ -8,7 +8,7 @@ import { startOf, type Localized } from './tree.js';
 export const variable = (name: string): Variable => ({ kind: 'variable', name });
 
 /** A link of a chain costs later passes far less stack than a bracket costs the parser. */
-const LINKS_FOR_EACH_BRACKET = 5;
+const LINKS_FOR_EACH_BRACKET = 10;
 
 /** Lists that the planner turns into a chain with a link for each member. */
 const CHAINED: Record<string, string> = { bgp: 'triples', join: 'operands', then: 'paths' };
