@@ -1,0 +1,115 @@
+/**
+ * What gateways, workers and collectors agree on. They are upgraded one at a time and the log outlives them all,
+ * so nothing here may change.
+ */
+import { crc32 } from 'node:zlib';
+import type { StreamInfo } from '@nats-io/jetstream';
+import { z } from 'zod';
+import { EVENT_KINDS, SEVERITIES, type DerivedEvent } from '../model/derived-event.js';
+import { NatsFailure, type NatsSession } from './nats-link.js';
+import { errorCode } from './outage.js';
+
+export const FLEET_KEYS = ['device', 'gateway'] as const;
+
+const layoutSchema = z.object({ partitions: z.int().min(1), key: z.enum(FLEET_KEYS) });
+
+/** Fixed for a fleet's name. It is the description of each of its streams. */
+export type Layout = z.output<typeof layoutSchema>;
+
+/** `events` come from gateways, `beat` and `rules` from workers. Their subjects differ, so permissions can. */
+export type EntryKind = 'events' | 'beat' | 'rules';
+
+export const logStream = (fleet: string, partition: number) => `retegate-${fleet}-${partition}`;
+export const resultsStream = (fleet: string) => `retegate-${fleet}-results`;
+export const resultsSubject = (fleet: string) => `retegate.${fleet}.results`;
+
+/** The layout is in it, so that a gateway which remembers an older one reaches no stream, and asks again. */
+export const logSubject = (fleet: string, { key, partitions }: Layout, partition: number, kind: EntryKind | '*') =>
+  `retegate.${fleet}.log.${key}-${partitions}.${partition}.${kind}`;
+
+/** CRC-32 is linear, so names that differ in a digit or two would crowd some partitions if it were not mixed. */
+export function partitionOf({ key, partitions }: Layout, gateway: string, device: string | undefined): number {
+  const sum = crc32(key === 'device' && device !== undefined ? `${gateway}/${device}` : gateway);
+  const mixed = Math.imul(sum ^ (sum >>> 16), 0x9e3779b1) >>> 0;
+  return Math.floor((mixed / 2 ** 32) * partitions);
+}
+
+const STREAM_NOT_FOUND = 10_059;
+
+export function findStream({ jetstream }: NatsSession, name: string): Promise<StreamInfo | undefined> {
+  return jetstream.streams.info(name).catch((error: unknown) => {
+    if (errorCode(error) === STREAM_NOT_FOUND) return undefined;
+    throw error;
+  });
+}
+
+export function layoutOf({ config }: StreamInfo): Layout {
+  const layout = layoutSchema.safeParse(parsed(config.description ?? '')).data;
+  if (layout) return layout;
+  throw new NatsFailure({ cause: `the stream ${config.name} is no fleet's`, remedy: 'choose another name' });
+}
+
+export const missingFleet = (fleet: string) =>
+  new NatsFailure({
+    cause: `there is no fleet "${fleet}"`,
+    remedy: 'check its name, and start a worker, which makes it',
+  });
+
+/** Where a result comes from. `log` tells partitions apart, and a stream from one made again under its name. */
+export interface ResultPlace {
+  readonly log: string;
+  readonly sequence: number;
+  readonly index: number;
+}
+
+export const logIdentity = (fleet: string, firstTime: number, partition: number) =>
+  `${fleet}-${firstTime.toString(36)}-${partition}`;
+
+export const resultId = (log: string, sequence: number, index: number) => `${log}-${sequence}-${index}`;
+
+/** `undefined` for a worker's news of itself, which has an ordinary id. */
+export function resultPlace(id: string): ResultPlace | undefined {
+  const parts = /^(.+-\w+-\d+)-(\d+)-(\d+)$/.exec(id);
+  return parts ? { log: parts[1]!, sequence: Number(parts[2]), index: Number(parts[3]) } : undefined;
+}
+
+function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A message of `events` or of results is a JSON array of derived events. What is not one is counted as `faulty`. */
+export function readEvents(data: Uint8Array): { events: DerivedEvent[]; faulty: number } {
+  const items = parsed(Buffer.from(data.buffer, data.byteOffset, data.length).toString());
+  if (!Array.isArray(items)) return { events: [], faulty: 1 };
+  const events = items.filter(isEvent);
+  return { events, faulty: items.length - events.length };
+}
+
+const isName = (given: unknown): given is string => typeof given === 'string' && given !== '';
+const isValue = (given: unknown) => ['string', 'boolean'].includes(typeof given) || Number.isFinite(given);
+
+const optionalText = z.string().optional();
+const derivedParts = z.object({
+  kind: z.enum(EVENT_KINDS).exclude(['reading', 'rejected']),
+  rule: optionalText,
+  device: optionalText,
+  message: optionalText,
+  reason: optionalText,
+  rdf: optionalText,
+  severity: z.enum(SEVERITIES).optional(),
+  values: z.record(z.string(), z.custom(isValue)).optional(),
+});
+
+/** Nearly all are readings, so those are checked by hand. */
+function isEvent(item: unknown): item is DerivedEvent {
+  const event = (item ?? {}) as Record<keyof DerivedEvent, unknown>;
+  const { id, time, gateway, device, property, value, unit } = event;
+  if (!isName(id) || !isName(time) || !isName(gateway) || gateway.includes('/')) return false;
+  if (!/^\d{4}-/.test(time) || Number.isNaN(Date.parse(time))) return false;
+  if (event.kind !== 'reading') return derivedParts.safeParse(event).success;
+  return isName(device) && isName(property) && isValue(value) && (unit === undefined || isName(unit));
+}

@@ -1,0 +1,159 @@
+/** One connection to a NATS cluster. The client library is loaded when the first is made. */
+import { readFileSync } from 'node:fs';
+import { unescape } from 'node:querystring';
+import type { JetStreamManager } from '@nats-io/jetstream';
+import type { NatsConnection, NodeConnectionOptions } from '@nats-io/transport-node';
+import { natsName, natsServers, serverName, type NatsSettings } from './nats-options.js';
+import { errorCode, errorText, networkOutage, outageText, type Outage } from './outage.js';
+
+const ANSWER_WITHIN = 2000;
+/** What a publish is allowed on top of that: a slow mobile link's pace. */
+const BYTES_A_MILLISECOND = 20;
+const CONNECT_WITHIN = 5000;
+const PING_EVERY = 10_000;
+
+/** A failure in words for the owner. */
+export class NatsFailure extends Error {
+  constructor(readonly outage: Outage) {
+    super(outageText(outage));
+  }
+}
+
+export interface NatsSession {
+  readonly connection: NatsConnection;
+  readonly jetstream: JetStreamManager;
+  /** The server that it reached. */
+  readonly server: string;
+  /** The most bytes in one message. */
+  readonly largest: number;
+  inbox(): string;
+  /** Resolves to its sequence once a stream has it. After a failure it may be there all the same. */
+  append(subject: string, data: Uint8Array): Promise<number>;
+}
+
+/**
+ * It connects when it is asked for a session and has none, and never of itself. So nothing is queued in the client
+ * to go out late, and files are read at each try: a renewed certificate needs no restart.
+ */
+export class NatsLink {
+  readonly address: string;
+  readonly #settings: NatsSettings;
+  readonly #name: string;
+  #session: Promise<NatsSession> | undefined;
+  #closed = false;
+
+  /** `name` is what the server's monitoring shows. */
+  constructor(settings: NatsSettings, name: string) {
+    this.address = natsName(settings.nats);
+    this.#settings = settings;
+    this.#name = name;
+  }
+
+  /** Rejects with a `NatsFailure`. */
+  session(): Promise<NatsSession> {
+    if (this.#closed) return Promise.reject(new NatsFailure({ cause: 'the connection was closed' }));
+    if (!this.#session) {
+      const forget = () => void (this.#session = undefined);
+      this.#session = this.#connect();
+      this.#session.then(({ connection }) => connection.closed()).then(forget, forget);
+    }
+    return this.#session;
+  }
+
+  /** Does not wait for a try that is under way. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    const closing = this.#session?.then(({ connection }) => connection.close()).catch(() => {});
+    await Promise.race([closing, new Promise(setImmediate)]);
+  }
+
+  /** Beginning anywhere in the list spreads a fleet over its servers. */
+  async #connect(): Promise<NatsSession> {
+    const servers = natsServers(this.#settings.nats)!;
+    servers.push(...servers.splice(0, Math.floor(Math.random() * servers.length)));
+    const outages: Outage[] = [];
+    for (const server of servers) {
+      try {
+        return await openSession(server, this.#settings, this.#name);
+      } catch (error) {
+        outages.push(natsOutage(error, serverName(server)));
+        if (this.#closed) break;
+      }
+    }
+    outages.sort((a, b) => (a.cause < b.cause ? -1 : 1));
+    const each = (part: keyof Outage) => [...new Set(outages.flatMap((outage) => outage[part] ?? []))];
+    throw new NatsFailure({ cause: each('cause').join(', and '), remedy: each('remedy').join('; ') });
+  }
+}
+
+async function openSession(server: URL, settings: NatsSettings, name: string): Promise<NatsSession> {
+  const [nats, { jetstreamManager }] = await Promise.all([
+    import('@nats-io/transport-node'),
+    import('@nats-io/jetstream'),
+  ]);
+  const read = (key: 'password_file' | 'creds' | 'ca' | 'cert' | 'key') => {
+    try {
+      return settings[key] === undefined ? undefined : readFileSync(settings[key], 'utf8');
+    } catch (error) {
+      const cause = `the \`${key}\` ${settings[key]} cannot be read (${errorCode(error)})`;
+      throw new NatsFailure({ cause, remedy: 'check its path and who may read it' });
+    }
+  };
+  const [user, pass] = [server.username, server.password].map((part) => unescape(part) || undefined);
+  const creds = read('creds');
+  // Without `host`, the certificate of a server that is named by its address is checked against "localhost".
+  const tls = { host: server.hostname.replace(/^\[|\]$/g, ''), ca: read('ca'), cert: read('cert'), key: read('key') };
+  const options: NodeConnectionOptions = {
+    servers: server.host,
+    name,
+    reconnect: false,
+    ignoreClusterUpdates: true,
+    noAsyncTraces: true,
+    timeout: CONNECT_WITHIN,
+    pingInterval: PING_EVERY,
+    user: settings.username ?? (pass && user),
+    pass: settings.password ?? read('password_file')?.replace(/\r?\n$/, '') ?? pass,
+    token: settings.token ?? (pass ? undefined : user),
+    ...(creds !== undefined && { authenticator: nats.credsAuthenticator(Buffer.from(creds)) }),
+    ...((server.protocol === 'tls:' || tls.ca || tls.cert) && { tls }),
+  };
+  const connection = await nats.connect(options);
+  const jetstream = await jetstreamManager(connection, { checkAPI: false, timeout: ANSWER_WITHIN });
+  const client = jetstream.jetstream();
+  return {
+    connection,
+    jetstream,
+    server: serverName(server),
+    largest: connection.info!.max_payload,
+    inbox: () => nats.createInbox(),
+    async append(subject, data) {
+      const timeout = ANSWER_WITHIN + Math.ceil(data.length / BYTES_A_MILLISECOND);
+      return (await client.publish(subject, data, { timeout })).seq;
+    },
+  };
+}
+
+/** Explains any failure of the client at `address`. */
+export function natsOutage(error: unknown, address: string): Outage {
+  if (error instanceof NatsFailure) return error.outage;
+  let root = error;
+  while (root instanceof Error && root.cause) root = root.cause;
+  if (root instanceof AggregateError) root = root.errors[0];
+  const text = `${errorCode(root)} ${errorText(root)}`;
+  const known = KNOWN_FAILURES.find(([sign]) => sign.test(text));
+  if (known) return { cause: known[1].replace('%', address), remedy: known[2] };
+  if (/Permissions Violation/i.test(text))
+    return { cause: `${address}: ${errorText(root)}`, remedy: "check this user's permissions" };
+  return networkOutage(root, address);
+}
+
+const KNOWN_FAILURES: readonly (readonly [sign: RegExp, cause: string, remedy?: string])[] = [
+  [/Authorization Violation|Authentication/i, '% refused the login', 'check `username` and `password`, `token` or `creds`'],
+  [/ERR_TLS_CERT_ALTNAME/, 'the certificate of % is for another host', 'use the name that is in it'],
+  [/CERT_HAS_EXPIRED|CERT_NOT_YET/, 'the certificate of % is not valid now', "check its dates and this machine's clock"],
+  [/SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/, 'the certificate of % is not trusted', "give its authority's file as `ca`"],
+  [/certificate required|unknown ca|bad certificate/, '% wants a client certificate that it trusts', 'check `cert` and `key`'],
+  [/\btls\b.*(not available|not supported)|not support.*tls/i, '% offers no TLS', 'turn it on there, or use nats:// and no `ca`'],
+  [/no responders|jetstream is not enabled/i, 'no stream answers at %', 'check that JetStream is on, and that most of its nodes run'],
+  [/timeout/i, '% gave no answer in time'],
+];

@@ -1,0 +1,84 @@
+// The keys that NATS sources, NATS sinks and workers share. This file loads no transport.
+import { z } from 'zod';
+import { mqttFields } from './options.js';
+
+/** The servers of a `nats` key, or `undefined` if any is no NATS URL. */
+export function natsServers(text: string): URL[] | undefined {
+  const written = text.split(',').map((part) => part.trim());
+  if (!written.every((part) => URL.canParse(part))) return undefined;
+  const servers = written.map((part) => new URL(part));
+  const sound = ({ protocol, hostname }: URL) => ['nats:', 'tls:'].includes(protocol) && hostname !== '';
+  return servers.every(sound) ? servers : undefined;
+}
+
+/** With no user name or password, fit for a log. */
+export const serverName = ({ protocol, host }: URL) => `${protocol}//${host}`;
+export const natsName = (text: string) => natsServers(text)?.map(serverName).join(',') ?? '';
+
+export const natsAddress = z
+  .string()
+  .refine(natsServers, 'expected URLs that begin nats:// or tls://, with commas between them')
+  .describe('The servers of a NATS cluster, with commas between them; tls:// insists on TLS');
+
+/** It is part of subjects, of streams' names and of events' ids. */
+export const fleetName = z
+  .string()
+  .regex(/^[a-z\d][\w-]{0,39}$/i, "a fleet's name is up to 40 letters, digits, - and _, as in farms");
+
+const { username, password, password_file, ca, cert, key } = mqttFields;
+
+export const natsLoginFields = {
+  ...{ username, password, password_file, ca, cert, key },
+  token: password.describe('A NATS token, best written "${NAME}" to take it from the environment'),
+  creds: password_file.describe("A NATS credentials file, which holds a user's JWT and seed"),
+};
+
+/** What a source or a sink takes besides `nats`. */
+export const natsFields = {
+  fleet: fleetName.optional().describe('The fleet that it belongs to'),
+  subject: z.string().min(1).optional().describe('Without `fleet`: the NATS subject, which may hold {names}'),
+  ...natsLoginFields,
+};
+
+export type NatsSettings = z.output<z.ZodObject<typeof natsLoginFields>> & { readonly nats: string };
+
+type Finding = [key: string, text: string];
+
+/** What is wrong with a way of logging in as a whole, by the key to point at. */
+export function* natsLoginProblems(settings: NatsSettings): Generator<Finding> {
+  const given = (key: keyof NatsSettings) => settings[key] !== undefined;
+  const [way, second] = (['password', 'password_file', 'token', 'creds'] as const).filter(given);
+  if (second) yield [second, `give \`${way}\` or \`${second}\`, not both`];
+  const hasPassword = way === 'password' || way === 'password_file';
+  if (hasPassword && !given('username')) yield [way, 'a password needs a `username`'];
+  if (given('username') && !hasPassword) yield ['username', 'a `username` needs a `password`'];
+  if (given('cert') !== given('key'))
+    yield [given('cert') ? 'cert' : 'key', 'a client certificate needs both `cert` and `key`'];
+}
+
+/** The same for a source or a sink. Only a source's subject may hold wildcards. */
+export function* natsProblems(
+  settings: NatsSettings & { readonly fleet?: string; readonly subject?: string },
+  end: 'source' | 'sink',
+): Generator<Finding> {
+  const { fleet, subject } = settings;
+  yield* natsLoginProblems(settings);
+  if (subject === undefined) {
+    if (fleet === undefined) yield ['nats', `a nats ${end} needs \`fleet\` or \`subject\``];
+    return;
+  }
+  if (fleet !== undefined) return yield ['subject', 'a fleet has its own subjects: give `fleet` or `subject`'];
+  const tokens = subject.split('.');
+  if (tokens.includes('') || /[\s\p{Cc}]/u.test(subject))
+    yield ['subject', 'a subject is words with single dots between them and no spaces, as in site.events'];
+  else if (end === 'sink' && /[*>]/.test(subject)) yield ['subject', 'a subject to publish to holds no * or >'];
+  else if (tokens.slice(0, -1).includes('>')) yield ['subject', '">" must be the last word of a subject'];
+  else if (end === 'source' && tokens.some((token) => !/^(?:[*>]|\{[^{}]+\}|[^*>{}]+)$/.test(token)))
+    yield ['subject', 'a *, > or {name} must be a whole word of the subject, as in site.{device}.*'];
+}
+
+/** A subject as the topic that intake takes it for. Characters that mean something in a topic alone become `_`. */
+export const subjectAsTopic = (subject: string) => subject.replace(/[/+#]/g, '_').replaceAll('.', '/');
+
+/** A source's `subject` as one of `topics`. */
+export const subjectAsPattern = (subject: string) => subjectAsTopic(subject).replaceAll('*', '+').replace('>', '#');
