@@ -11,7 +11,7 @@ import { inputsOf, type Input, type Name, type Summary } from './formula/formula
 import { periodPart } from './rules/calendar.js';
 import { holdTimer } from './rules/episode.js';
 import { silenceTimer } from './rules/silence.js';
-import { summaryPart, talliesOf } from './rules/tallies.js';
+import { coverPart, resultOf } from './rules/tallies.js';
 import { StateView, type DeviceView } from './state-view.js';
 import { VERDICTS } from './vocabulary.js';
 
@@ -81,19 +81,18 @@ function problemWith(name: Name, view: StateView, known: Known): string | undefi
 }
 
 function summaryText(summary: Summary, device: DeviceView, now: number): { text: string; known: boolean } {
-  const part = summaryPart(summary);
-  const covered = device.due(`${part}-covered`);
+  const covered = device.due(coverPart(summary));
   if (covered !== undefined)
     return { text: `${summary.text} needs ${span(covered - now)} more of readings`, known: false };
-  const parts = typeof summary.span === 'number' ? [part] : talliesOf(summary).map((tally) => tally.part);
+  const { parts, operator } = resultOf(summary);
   const [first, second] = parts
     .map((name) => device.fact(name))
     .map((term) => term && Number(jsonValue(term)));
   if (first === undefined && summary.function !== 'count')
     return { text: `${summary.text} has no reading`, known: false };
   let value = first ?? 0;
-  if (second !== undefined && summary.function === 'avg') value /= second;
-  if (second !== undefined && summary.function === 'change') value -= second;
+  if (second !== undefined && operator === '/') value /= second;
+  if (second !== undefined && operator === '-') value -= second;
   return { text: `${summary.text} = ${Number(value.toPrecision(9))}`, known: true };
 }
 

@@ -5,7 +5,7 @@ import { call, Translator } from '../formula/translate.js';
 import { periodPart } from './calendar.js';
 import type { Draft } from './draft.js';
 import { flatten, inState, optional, type Lines } from './sparql-text.js';
-import { resultOf, summaryPart, talliesOf } from './tallies.js';
+import { coverPart, resultOf } from './tallies.js';
 
 /** The variables that the rules use for themselves. */
 const RESERVED = `device name timer running fired due old new since silent open reading readings event sensor
@@ -19,7 +19,6 @@ export class Bindings {
   /** What seldom changes is joined first, so that a reading passes through as little as can be. */
   readonly #steady: Lines[] = [];
   readonly #changing: Lines[] = [];
-  readonly #derived: Lines[] = [];
   readonly #translator = new Translator((input) => this.#resolve(input));
 
   constructor(draft: Draft) {
@@ -28,7 +27,7 @@ export class Bindings {
 
   /** To follow a pattern that binds `?device`, once every formula has been asked for. */
   get patterns(): string[] {
-    return flatten([this.#steady, this.#changing, this.#derived]);
+    return flatten([this.#steady, this.#changing]);
   }
 
   condition(formula: Formula): Expression {
@@ -70,37 +69,31 @@ export class Bindings {
     return expression;
   }
 
+  /** The property's pattern binds the variable only if the tag's has not. */
   #name(name: Name): Variable {
     const draft = this.#draft;
     const variable = this.fresh(`${name.owner ?? ''}_${name.name}`);
-    const [tag, latest] = ['tag', 'latest'].map((kind) => `?${this.fresh(`${variable.name}_${kind}`).name}`);
     const tagged = draft.subjectOf(name, `?${this.fresh(`${variable.name}_owner`).name}`);
     const sender = draft.subjectOf(name, `?${this.fresh(`${variable.name}_sender`).name}`);
-    this.#steady.push(optional(tagged.pattern, `${tagged.subject} ${draft.tag(name.name)} ${tag}`));
-    this.#changing.push(
-      optional(
-        sender.pattern,
-        `GRAPH rg:latest { ${sender.subject} ${draft.property(name.name)} ${latest} }`,
-      ),
+    const latest = `GRAPH rg:latest { ${sender.subject} ${draft.property(name.name)} ?${variable.name} }`;
+    this.#steady.push(
+      optional(tagged.pattern, `${tagged.subject} ${draft.tag(name.name)} ?${variable.name}`),
     );
-    this.#derived.push(`BIND(COALESCE(${tag}, ${latest}) AS ?${variable.name})`);
+    this.#changing.push(optional(sender.pattern, latest));
     return variable;
   }
 
   #summary(summary: Summary): Expression {
-    const part = summaryPart(summary);
-    const facts: string[] = [];
-    const read = (name: string) => {
-      const variable = this.fresh(name);
-      facts.push(this.#draft.fact(name, `?${variable.name}`));
-      return variable;
-    };
-    const windowed = typeof summary.span === 'number';
-    const result = windowed
-      ? read(part)
-      : resultOf(summary, new Map(talliesOf(summary).map((tally) => [tally.name, read(tally.part)])));
-    if (windowed && summary.function !== 'count') facts.push(this.#draft.fact(`${part}-covered`, 'true'));
-    this.#changing.push(optional(facts));
+    const { parts, operator } = resultOf(summary);
+    const figures = parts.map((part) => this.fresh(part));
+    const needsCover = typeof summary.span === 'number' && summary.function !== 'count';
+    this.#changing.push(
+      optional(
+        parts.map((part, index) => this.#draft.fact(part, `?${figures[index]!.name}`)),
+        needsCover && this.#draft.fact(coverPart(summary), 'true'),
+      ),
+    );
+    const result = operator ? call(operator, ...figures) : figures[0]!;
     return summary.function === 'count' ? call('coalesce', result, integerLiteral(0)) : result;
   }
 }

@@ -25,8 +25,8 @@ export function writeSilence(draft: Draft, period: number): void {
     insert: timer.set('after', whole),
     using: arriving.using,
     where: [
-      draft.watched,
-      timer.named,
+      // A sub-select, so that the timer is named once for each device, and not at each reading.
+      block('', block('SELECT ?device ?timer WHERE', draft.watched, timer.named)),
       block(
         `WINDOW ${arriving.name}`,
         '?reading sosa:madeBySensor ?device ; sosa:observedProperty ?property ; sosa:hasSimpleResult ?result',

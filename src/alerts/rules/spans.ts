@@ -5,7 +5,7 @@ import type { Summary, SummaryFunction } from '../formula/formula.js';
 import { Bindings } from './bindings.js';
 import type { Draft } from './draft.js';
 import { block, durationText, inState, optional, unless, type Lines } from './sparql-text.js';
-import { summaryPart, talliesOf } from './tallies.js';
+import { coverPart, summaryPart, talliesOf } from './tallies.js';
 
 /** A window of range 0 holds an event for its own tick: "a reading has just arrived", whatever its source's `keep`. */
 export function windowOn(stream: string, range: number): { name: string; using: string } {
@@ -78,7 +78,7 @@ function writeWindow(draft: Draft, summary: Summary, range: number): void {
   });
   if (summary.function === 'count') return;
 
-  const covered = `${part}-covered`;
+  const covered = coverPart(summary);
   const timer = draft.timer(covered);
   draft.file.update({
     name: `${part}-filling`,

@@ -1,8 +1,6 @@
 /** `today` and `episode` have no window: a few running figures stand for any number of readings. */
 import { formatDuration } from '../../model/duration.js';
-import type { Expression } from '../../sparql/algebra.js';
 import type { Formula, Summary, SummaryFunction } from '../formula/formula.js';
-import { call } from '../formula/translate.js';
 import { slug } from '../vocabulary.js';
 
 /**
@@ -52,14 +50,21 @@ export function summaryPart({ function: name, of, span }: Summary): string {
   return `${name}-${slug(canonical(of))}-${typeof span === 'number' ? formatDuration(span) : span}`;
 }
 
+/** Whether a duration's first reading is as old as the duration, and the timer until it is. */
+export const coverPart = (summary: Summary) => `${summaryPart(summary)}-covered`;
+
 export function talliesOf(summary: Summary): Tally[] {
   const names: TallyName[] = [...NEEDED[summary.function]];
   if (summary.span === 'today') names.push('day');
   return names.map((name) => ({ name, part: `${summaryPart(summary)}-${name}`, next: NEXT[name] }));
 }
 
-export function resultOf(summary: Summary, figures: ReadonlyMap<TallyName, Expression>): Expression {
-  const [first, second] = NEEDED[summary.function].map((name) => figures.get(name)!);
-  if (summary.function === 'avg') return call('/', first!, second!);
-  return summary.function === 'change' ? call('-', first!, second!) : first!;
+/** The function's value is one figure, or two with an operator between them. */
+export function resultOf(summary: Summary): { parts: string[]; operator?: '/' | '-' } {
+  if (typeof summary.span === 'number') return { parts: [summaryPart(summary)] };
+  const parts = talliesOf(summary).map(({ part }) => part);
+  if (summary.function === 'avg') return { parts: parts.slice(0, 2), operator: '/' };
+  return summary.function === 'change'
+    ? { parts: parts.slice(0, 2), operator: '-' }
+    : { parts: parts.slice(0, 1) };
 }

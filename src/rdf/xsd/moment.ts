@@ -47,8 +47,8 @@ export class Moment {
 
   /** The digits after the seconds' point. */
   get fraction(): string {
-    const nanoseconds = new Date(this.local).getUTCMilliseconds() * 1e6 + this.nanoseconds;
-    return String(nanoseconds).padStart(9, '0').replace(/0+$/, '');
+    const nanoseconds = (((this.local % 1000) + 1000) % 1000) * 1e6 + this.nanoseconds;
+    return nanoseconds === 0 ? '' : String(nanoseconds).padStart(9, '0').replace(/0+$/, '');
   }
 
   /** Its instant, taking a date or dateTime with no zone to be local time in `zone`. */
@@ -73,13 +73,31 @@ export class Moment {
   }
 
   toString(): string {
-    const local = new Date(this.local);
-    const iso = local.toISOString();
-    const year = local.getUTCFullYear();
-    const date = (year < 0 ? '-' : '') + String(Math.abs(year)).padStart(4, '0') + iso.slice(-20, -14);
-    const time = iso.slice(-13, -5) + (this.fraction && `.${this.fraction}`);
-    return { dateTime: `${date}T${time}`, date, time }[this.type] + this.zoneText;
+    const day = Math.floor(this.local / DAY);
+    if (this.type === 'date') return dateText(day) + this.zoneText;
+    const seconds = Math.floor((this.local - day * DAY) / 1000);
+    const fraction = this.fraction;
+    const time = `${twoDigits(seconds / 3600)}:${twoDigits((seconds / 60) % 60)}:${twoDigits(seconds % 60)}`;
+    return (
+      (this.type === 'time' ? '' : `${dateText(day)}T`) + time + (fraction && `.${fraction}`) + this.zoneText
+    );
   }
+}
+
+const twoDigits = (value: number) => (value < 10 ? '0' : '') + Math.floor(value);
+
+// `toISOString` is slow, and nearly every time that is written falls on the same day as the last.
+let latestDate = { day: NaN, text: '' };
+
+function dateText(day: number): string {
+  if (day !== latestDate.day) {
+    const date = new Date(day * DAY);
+    const year = date.getUTCFullYear();
+    const text =
+      (year < 0 ? '-' : '') + String(Math.abs(year)).padStart(4, '0') + date.toISOString().slice(-20, -14);
+    latestDate = { day, text };
+  }
+  return latestDate.text;
 }
 
 const DATE = String.raw`(?<year>-?(?:[1-9]\d{4,5}|\d{4}))-(?<month>\d\d)-(?<day>\d\d)`;

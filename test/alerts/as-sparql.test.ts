@@ -1,0 +1,42 @@
+import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, onTestFinished, test } from 'vitest';
+import { parse, stringify } from 'yaml';
+import { findCases } from '../../src/gateway/replay/cases.js';
+import { fileInput } from '../../src/gateway/replay/input.js';
+import { replay } from '../../src/gateway/replay/player.js';
+import { loadSetup } from '../../src/gateway/setup.js';
+
+const folders = ['alerts', 'promises'].flatMap((name) =>
+  findCases(fileURLToPath(new URL(`../cases/${name}`, import.meta.url))),
+);
+
+async function run(folder) {
+  const setup = await loadSetup(join(folder, 'retegate.yaml'), { offline: true });
+  const events = [];
+  for await (const some of replay(setup, fileInput(join(folder, 'input.ndjson'), setup.config)))
+    events.push(...some);
+  return { alerts: setup.alerts, events };
+}
+
+test.each(folders.map((folder) => [basename(folder), folder]))(
+  'the rules printed for %s give the same events from rule files',
+  async (_, folder) => {
+    const { alerts, events } = await run(folder);
+    const copy = mkdtempSync(join(tmpdir(), 'retegate-'));
+    onTestFinished(() => rmSync(copy, { recursive: true }));
+    cpSync(folder, copy, { recursive: true });
+    const config = parse(readFileSync(join(folder, 'retegate.yaml'), 'utf8'));
+    const files = alerts.map(({ text }, index) => {
+      writeFileSync(join(copy, `${index}.rq`), text);
+      return `${index}.rq`;
+    });
+    const rules = [...(config.rules ?? []), ...files];
+    writeFileSync(join(copy, 'retegate.yaml'), stringify({ ...config, alerts: undefined, rules }));
+
+    expect(events).not.toEqual([]);
+    expect(await run(copy)).toEqual({ alerts: [], events });
+  },
+);

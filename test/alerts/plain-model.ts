@@ -1,0 +1,127 @@
+/** What the manual says of alerts, written as a loop over minutes, with no rules. `undefined` is unknown. */
+
+const above = (value, limit) => (value === undefined ? undefined : value > limit);
+const not = (a) => (a === undefined ? undefined : !a);
+const and = (a, b) => (a === false || b === false ? false : a && b);
+const or = (a, b) => not(and(not(a), not(b)));
+const mean = (values) => (values?.length ? values.reduce((a, b) => a + b) / values.length : undefined);
+
+export const CONDITIONS = {
+  'x > 1': ({ latest }) => above(latest('x'), 1),
+  'x > 1 and y > 0': ({ latest }) => and(above(latest('x'), 1), above(latest('y'), 0)),
+  'x > 2 or not b.y': ({ latest }) => or(above(latest('x'), 2), not(above(latest('y', 'b'), 0))),
+  'avg(x, 4m) > 1': ({ covered, within }) => above(covered(4) ? mean(within(4)) : undefined, 1),
+  'change(x, 6m) > 0': ({ covered, within }) =>
+    covered(6) && within(6).length > 0 ? within(6).at(-1) > within(6)[0] : undefined,
+  'count(x > 1, 5m) >= 2': ({ within }) => within(5).filter((x) => x > 1).length >= 2,
+  'avg(x, today) > 1': ({ today }) => above(mean(today()), 1),
+};
+export const CLEARS = {
+  'x < 1': ({ latest }) => not(above(latest('x'), 0)),
+  'y == 0': ({ latest }) => not(above(latest('y'), 0)),
+};
+
+export const ORIGIN = '2026-03-10T23:30:00Z';
+const MIDNIGHT = 30;
+export const PERIOD = { text: '23:40-00:15', start: 10, end: 45 };
+
+export class PlainModel {
+  readonly events = [];
+  readonly #alert;
+  readonly #expire;
+  readonly #devices;
+  #now = 0;
+  /** Lags `#now` until a minute's expiries are over, since edges of the calendar come after them. */
+  #calendar = 0;
+  #down = false;
+
+  /** `alert` has `when` or `missing`, and its durations in minutes. */
+  constructor(alert, names, expire) {
+    this.#alert = alert;
+    this.#expire = expire ?? Infinity;
+    this.#devices = names.map((name) => ({ name, readings: [], deadline: alert.missing }));
+  }
+
+  /** With `stopped`, the gateway does not run until `minute`. */
+  pass(minute, stopped = false) {
+    const { for: hold, remind, missing } = this.#alert;
+    if (stopped) this.setUp(true, minute);
+    while (this.#now < minute) {
+      const now = ++this.#now;
+      this.#judge(now - 1);
+      this.#calendar = now;
+      this.#judge(now - 1);
+      this.#judge();
+      for (const device of this.#devices) {
+        if (device.deadline === now && stopped) device.deadline = minute + missing;
+        else if (device.deadline === now) device.silent = true;
+        if (device.raised === undefined && now === device.since + hold) this.#raise(device);
+        const due = now > device.raised && (now - device.raised) % remind === 0;
+        if (due && !(stopped && now + remind <= minute)) this.#emit('reminder', device);
+      }
+      this.#judge();
+    }
+  }
+
+  read(name, values) {
+    const device = this.#devices.find((each) => each.name === name);
+    for (const [property, value] of Object.entries(values))
+      device.readings.push({ property, value, time: this.#now });
+    device.silent = false;
+    device.deadline = this.#now + this.#alert.missing;
+    this.#judge();
+  }
+
+  setUp(up, minute = this.#now) {
+    const heard = this.#devices.filter(({ readings }) => readings.length > 0);
+    if (up !== this.#down) return;
+    this.#down = !up;
+    if (heard.length > 1)
+      for (const device of heard) device.deadline = up ? minute + this.#alert.missing : undefined;
+  }
+
+  /** A span counts as covered if it is so at `coveredBy`: that happens on a timer, after expiries and edges. */
+  #judge(coveredBy = this.#now) {
+    const { when, clear, during, for: hold } = this.#alert;
+    const inside = !during || (this.#calendar >= PERIOD.start && this.#calendar < PERIOD.end);
+    for (const device of this.#devices) {
+      const view = this.#viewOf(device, coveredBy);
+      const holds = and(inside, when ? CONDITIONS[when](view) : device.silent === true);
+      if (holds) {
+        device.since ??= this.#now;
+        if (!hold && device.raised === undefined) this.#raise(device);
+      } else if (device.raised === undefined) device.since = undefined;
+      else if (!inside || (clear ? CLEARS[clear](view) : holds === false)) {
+        device.raised = device.since = undefined;
+        this.#emit('cleared', device);
+      }
+    }
+  }
+
+  #viewOf(device, coveredBy) {
+    const of = (property, { readings } = device) =>
+      readings.filter((reading) => reading.property === property);
+    const since = (start) => of('x').flatMap(({ time, value }) => (time >= start ? [value] : []));
+    return {
+      latest: (property, name = device.name) => {
+        const last = of(
+          property,
+          this.#devices.find((each) => each.name === name),
+        ).at(-1);
+        return last && this.#now < last.time + this.#expire ? last.value : undefined;
+      },
+      covered: (minutes) => of('x')[0]?.time + minutes <= coveredBy,
+      within: (minutes) => since(this.#now - minutes + 1),
+      today: () => since(this.#calendar >= MIDNIGHT ? MIDNIGHT : 0),
+    };
+  }
+
+  #raise(device) {
+    device.raised = this.#now;
+    this.#emit('raised', device);
+  }
+
+  #emit(kind, { name }) {
+    this.events.push(`${this.#now} subject ${kind} ${name}`);
+  }
+}
