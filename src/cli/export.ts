@@ -16,6 +16,7 @@ interface Flags extends ConfigFlag, JsonFlag {
 
 const HEADER = 'time,device,property,value,unit\n';
 const WRITE_SIZE = 64_000;
+const REMEMBERED = 20_000;
 
 export function define(command: Command): void {
   command
@@ -33,8 +34,8 @@ async function exportReadings(flags: Flags): Promise<void> {
   if (since !== undefined && until !== undefined && since > until)
     throw new Problem('--since is later than --until, so no reading lies between them');
   const { state } = await settingsFor(flags);
-  const device = flags.device && globMatcher(flags.device);
-  const property = flags.property && globMatcher(flags.property.map(normalisePattern));
+  const device = flags.device && remembering(globMatcher(flags.device));
+  const property = flags.property && remembering(globMatcher(flags.property.map(normalisePattern)));
   const lineOf = flags.json ? jsonLine : csvLine;
   const reader = StoreReader.open(state);
   if (!reader) process.stderr.write(`no readings yet: no gateway has run on the state folder ${state}\n`);
@@ -61,12 +62,35 @@ function normalisePattern(pattern: string): string {
     .replace(/^_|_$/g, '');
 }
 
+/** For names and minutes, which recur row after row. */
+function remembering<Key, Result>(compute: (key: Key) => Result): (key: Key) => Result {
+  const known = new Map<Key, Result>();
+  return (key) => {
+    let result = known.get(key);
+    if (result === undefined) {
+      if (known.size >= REMEMBERED) known.clear();
+      known.set(key, (result = compute(key)));
+    }
+    return result;
+  };
+}
+
+const nameCell = remembering(cell);
+const isoMinute = remembering((minute: number) => new Date(minute).toISOString().slice(0, -'00.000Z'.length));
+
+/** As `toISOString`, which would take half of an export's time. */
+function isoTime(time: number): string {
+  const minute = Math.floor(time / 60_000) * 60_000;
+  const digits = String(Math.floor(time - minute)).padStart(5, '0');
+  return `${isoMinute(minute)}${digits.slice(0, 2)}.${digits.slice(2)}Z`;
+}
+
 function jsonLine({ time, device, property, value, unit }: Reading): string {
-  return terminalText(JSON.stringify({ time: new Date(time).toISOString(), device, property, value, unit }));
+  return terminalText(JSON.stringify({ time: isoTime(time), device, property, value, unit }));
 }
 
 function csvLine({ time, device, property, value, unit = '' }: Reading): string {
-  return `${new Date(time).toISOString()},${cell(device)},${cell(property)},${cell(value)},${cell(unit)}`;
+  return `${isoTime(time)},${nameCell(device)},${nameCell(property)},${cell(value)},${nameCell(unit)}`;
 }
 
 /**

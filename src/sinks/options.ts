@@ -12,10 +12,11 @@ const listOf = <Item extends z.ZodType>(item: Item) =>
   z.preprocess((given) => (typeof given === 'string' ? [given] : given), z.array(item));
 
 const template = z
-  .json()
-  .refine((body) => body !== null, 'expected text, or a map to send as JSON') as z.ZodType<
-  Exclude<Template, null>
->;
+  .unknown()
+  .refine(
+    (body) => body !== null && body !== undefined,
+    'expected text, or a map to send as JSON',
+  ) as z.ZodType<Exclude<Template, null>>;
 
 const headerValue = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 

@@ -31,7 +31,7 @@ export class Deferral extends Error {
   }
 }
 
-export type TagsOf = (device: string) => Readonly<Record<string, Value>> | undefined;
+export type TagsOf = (device: string, gateway: string) => Readonly<Record<string, Value>> | undefined;
 
 /** The serial ports and the embedded broker, which sinks share with sources. */
 export type SinkSurroundings = Pick<Transports, 'serial' | 'mqtt'>;

@@ -25,7 +25,7 @@ const own = <Item>(record: Readonly<Record<string, Item>> | undefined, key: stri
 
 /** The event's fields, then its values, then its device's tags; `values.x` and `tags.x` reach a hidden one. */
 export function scopeOf(event: DerivedEvent, tagsOf: TagsOf): Scope {
-  const tags = event.device === undefined ? undefined : tagsOf(event.device);
+  const tags = event.device === undefined ? undefined : tagsOf(event.device, event.gateway);
   return (name) =>
     own<Found>({ ...event }, name) ??
     own(event.values, name) ??

@@ -3,7 +3,7 @@ import type { SinkOptions } from '../../sinks/options.js';
 import type { TagsOf } from '../../sinks/sink.js';
 import { namesIn, scopeOf } from '../../sinks/template.js';
 import type { DeliveryContext } from './context.js';
-import { keyOf, type Ledger } from './ledger.js';
+import { alertKey, keyOf, type Ledger } from './ledger.js';
 import type { Parcel } from './sender.js';
 
 /** The last `raised` or `cleared` of one alert that was let through to one sink. */
@@ -13,7 +13,7 @@ export interface Followed {
 }
 
 /** Every event has these, whichever alert it is of, so they tell no targets apart. */
-const COMMON_NAMES = ['id', 'time', 'gateway', 'kind', 'message'];
+const COMMON_NAMES = ['id', 'time', 'kind', 'message'];
 
 /** The alerts behind one relay, by key. */
 interface Target {
@@ -50,7 +50,7 @@ export class Follower {
     const particular = (name: string) => !COMMON_NAMES.includes(name);
     this.#names = namesIn([http, topic, states?.cleared ?? '']).filter(particular);
     // With one target, its state is known even before any alert has spoken.
-    if (this.#names.length === 0) {
+    if (this.#names.every((name) => name === 'gateway')) {
       const time = new Date(context.now()).toISOString();
       this.#place({ id: context.newId(), time, gateway: context.gateway, kind: 'cleared' });
     }
@@ -68,7 +68,7 @@ export class Follower {
   }
 
   follow(event: DerivedEvent): void {
-    const key = keyOf(this.#sink, event.rule, event.device);
+    const key = keyOf(this.#sink, event.rule, event.gateway, event.device);
     const known = this.#ledger.get(key)?.event;
     if (known?.id === event.id && known.kind === event.kind) return;
     this.#ledger.set(key, { sink: this.#sink, event });
@@ -102,9 +102,9 @@ export class Follower {
     let target = this.#targets.get(address);
     const before = target && stateOf(target).kind;
     if (!target) this.#targets.set(address, (target = { open: new Map(), cleared: undefined }));
-    if (kind === 'raised') target.open.set(keyOf(rule, device), event);
+    if (kind === 'raised') target.open.set(alertKey(event), event);
     else {
-      target.open.delete(keyOf(rule, device));
+      target.open.delete(alertKey(event));
       target.cleared = event;
     }
     if (stateOf(target).kind !== before) this.#due.add(target);

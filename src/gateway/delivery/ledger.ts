@@ -1,3 +1,4 @@
+import type { DerivedEvent } from '../../model/derived-event.js';
 import type { StateChange, StateReader, StateRecord } from '../../model/state.js';
 
 /** A map of JSON values that is one section of the stored state. */
@@ -59,3 +60,6 @@ export class Ledger<Entry> {
 }
 
 export const keyOf = (...parts: (string | number | undefined)[]) => JSON.stringify(parts);
+
+/** Events may come from several gateways, which can each have a device of one name. */
+export const alertKey = ({ rule, gateway, device }: DerivedEvent) => keyOf(rule, gateway, device);

@@ -108,7 +108,7 @@ export class Outlet {
           gateway,
           now,
           surroundings,
-          tags: (device) => this.#settings.tags(device),
+          tags: (device, origin) => this.#settings.tags(device, origin),
           connected: () => {
             this.follower?.sendAgain();
             this.#sender.retry();

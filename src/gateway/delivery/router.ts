@@ -1,11 +1,11 @@
 import { GATEWAY_RULE, type DerivedEvent } from '../../model/derived-event.js';
 import type { StateReader } from '../../model/state.js';
-import { keyOf, Ledger } from './ledger.js';
+import { alertKey, keyOf, Ledger } from './ledger.js';
 import type { Outlet } from './outlet.js';
 
 export interface Mute {
   readonly rule: string;
-  /** Without one, every device. */
+  /** Without one, every device. `GATEWAY/DEVICE` names one gateway's. */
   readonly device?: string;
   /** In engine time. Without one, it lasts until `unmute`. */
   readonly until?: number;
@@ -23,8 +23,6 @@ interface Episode {
   /** The sinks whose `after`, if they have one, it has outlasted. */
   readonly reached: readonly string[];
 }
-
-const alertKey = ({ rule, device }: DerivedEvent) => keyOf(rule, device);
 
 /** Decides which sink is given which event, and when: open alerts, escalation and mutes. */
 export class Router {
@@ -79,8 +77,8 @@ export class Router {
     this.mutes.delete(keyOf(rule, device));
     for (const episode of this.#oldestFirst()) {
       const { raised } = episode;
-      if (raised.rule !== rule || (device !== undefined && raised.device !== device) || this.#muted(raised))
-        continue;
+      const covered = raised.rule === rule && namesOf(raised).includes(device);
+      if (!covered || this.#muted(raised)) continue;
       for (const outlet of this.#outlets.values())
         if (outlet.takes(raised) && hasReached(episode, outlet)) outlet.pass(raised, time);
     }
@@ -147,11 +145,14 @@ export class Router {
       .map(([, episode]) => episode);
   }
 
-  #muted({ rule, device }: DerivedEvent): boolean {
-    return (
-      this.mutes.size > 0 && !!(this.mutes.get(keyOf(rule, undefined)) ?? this.mutes.get(keyOf(rule, device)))
-    );
+  #muted(event: DerivedEvent): boolean {
+    return this.mutes.size > 0 && namesOf(event).some((name) => this.mutes.get(keyOf(event.rule, name)));
   }
+}
+
+/** Each `device` of a mute that covers the event. */
+function namesOf({ gateway, device }: DerivedEvent): (string | undefined)[] {
+  return device === undefined ? [undefined] : [undefined, device, `${gateway}/${device}`];
 }
 
 function hasReached(episode: Episode | undefined, { name, options }: Outlet): boolean {

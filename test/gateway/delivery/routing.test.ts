@@ -133,6 +133,20 @@ describe('a mute', () => {
     expect(rig.told('up')).toEqual(['match fridge2', 'raised fridge1']);
   });
 
+  it("can name one gateway's device, whose alert is not that of its namesake elsewhere", async () => {
+    const rig = startDelivery({ up: { http } });
+    const at = (gateway, kind) => ({ ...alert(kind), gateway });
+    rig.delivery.mute({ rule: 'warm', device: 'shed/fridge1' });
+    await rig.emit(at('shed', 'raised'), at('barn', 'raised'), at('barn', 'cleared'));
+    rig.delivery.unmute({ rule: 'warm', device: 'shed/fridge1' });
+    await rig.emit();
+    expect(rig.sent('up').map(({ gateway, kind }) => `${gateway} ${kind}`)).toEqual([
+      'barn raised',
+      'barn cleared',
+      'shed raised',
+    ]);
+  });
+
   it('neither hastens nor loses an escalation', async () => {
     const rig = startDelivery({ soon: { http, after: '10m' }, late: { http, after: '30m' } });
     rig.delivery.mute({ rule: 'warm', duration: 20 * MINUTE });
