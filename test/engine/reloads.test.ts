@@ -1,0 +1,91 @@
+import { expect, it } from 'vitest';
+import { Rig } from '../support/engine.js';
+
+const facts = ':a :n 1 .';
+
+it.each([
+  ['a reload', (rig, files) => rig.reload(1, files)],
+  ['a restart', (rig, files) => rig.restart(1, 1, files)],
+])('fires new and changed rules after %s, and none that was only reformatted or moved', (_, apply) => {
+  const rig = new Rig({
+    facts,
+    rules: `# @name same\nSELECT ?v { ?s :n ?v } ;\n# @name edited\nSELECT ?v { ?s :n ?v } ;\n# @name dropped\nASK {} ;\nSELECT ?s { ?s :n 1 }`,
+  });
+  rig.events();
+  const change = apply(rig, {
+    facts,
+    rules: `PREFIX x: <urn:x:>
+      SELECT ?s WHERE { ?s x:n 1 . } ;
+      # @name same
+      select ?v where {
+        ?s x:n ?v  # the number
+      } ;
+      # @name edited
+      SELECT ?s ?v { ?s :n ?v } ;
+      # @name new
+      ASK { :a :n 1 }`,
+  });
+  expect(rig.events()).toEqual(['1 edited s=a v=1', '1 new']);
+  expect(change).toMatchObject({ added: ['new'], changed: ['edited'], removed: ['dropped'] });
+});
+
+it('applies rules and facts as one net tick, and a file withdraws only its own triples', () => {
+  const rules = '# @name r\n# @emit changes\nSELECT ?v { ?s :n ?v }';
+  const rig = new Rig({ rules, facts: ':a :n 1, 2, 3 .' });
+  rig.update(1, 'INSERT DATA { :a :n 2 }');
+  rig.events();
+  const change = rig.reload(2, {
+    rules: `${rules} ;\n# @name new\nSELECT ?v { ?s :n ?v FILTER(?v = 1) }`,
+    facts: ':a :n 3, 4 .',
+  });
+  expect(rig.events()).toEqual(['2 r withdrawn v=1', '2 r v=4']);
+  expect(change).toMatchObject({ factsAdded: 1, factsRemoved: 2 });
+});
+
+it('changes nothing when the new rules do not settle', () => {
+  const counting =
+    '# @name n\nSELECT (COUNT(*) AS ?n) FROM NAMED WINDOW :w ON stream:in [RANGE 10s STEP 10s] { WINDOW :w { ?s ?p ?o } }';
+  const rig = new Rig({ rules: counting, facts }, { limits: { firings: 20 } });
+  rig.send(1, ':e :n 1 .');
+  rig.commit();
+  const before = new Map(rig.rows);
+  const broken = {
+    rules: '# @name spin\nINSERT { :a :n ?m } WHERE { :a :n ?n BIND(?n + 1 AS ?m) }',
+    facts: ':a :n 5 .',
+  };
+  expect(() => rig.reload(2, broken)).toThrow(/rules\.rq:2:1: rule "spin" did not settle/);
+  rig.commit();
+  for (const rows of [before, rig.rows]) rows.delete('engine.progress ');
+  expect(rig.rows).toEqual(before);
+  rig.advance(10);
+  expect(rig.events()).toEqual(['10 n n=1']);
+});
+
+it('lets a rule that was edited during a stop see the timers that fell due, and no fact that expired', () => {
+  const fired = (select) => `# @name fired\nSELECT ${select} { GRAPH rg:fired { ?t rg:due ?due } }`;
+  const streams = { in: { keep: 5000 } };
+  const rig = new Rig({ rules: fired('?due'), streams });
+  rig.send(1, ':a :n 1 . rg:timers { :t rg:after "PT9S"^^xsd:duration }');
+  rig.restart(2, 60, { rules: `${fired('?t')} ;\nSELECT * { ?s :n ?v }`, streams });
+  expect(rig.events()).toEqual(['10 fired t=t']);
+});
+
+it('keeps the events of a window that a rule still uses, and stores none of one that is gone', () => {
+  const over = (select) =>
+    `# @name n\nSELECT ${select} FROM NAMED WINDOW :w ON stream:in [RANGE 10s STEP 10s] { WINDOW :w { ?s :n ?v } }`;
+  const rig = new Rig({ rules: over('?s') });
+  rig.send(1, ':e :n 7 .');
+  rig.reload(2, { rules: over('?v') });
+  rig.advance(10);
+  expect(rig.events()).toEqual(['10 n v=7']);
+  rig.reload(11, {});
+  rig.commit();
+  expect([...rig.rows.keys()].filter((key) => key.startsWith('engine.window'))).toEqual([]);
+});
+
+it('forgets a device that is taken out of the configuration', () => {
+  const rig = new Rig({ devices: [{ name: 'a', tags: { limit: 8 } }] });
+  rig.read(1, 'a', 't', 1);
+  rig.reload(2, {});
+  expect([rig.facts(), [...rig.engine.allLatest()]]).toEqual([[], []]);
+});

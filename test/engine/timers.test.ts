@@ -1,0 +1,92 @@
+import { expect, it } from 'vitest';
+import { rg } from '../../src/rdf/vocabulary.js';
+import { Rig } from '../support/engine.js';
+
+const FIRED = '# @name fired\nSELECT ?t { GRAPH rg:fired { ?t rg:due ?due } }';
+const lasting = (seconds) => `"PT${seconds}S"^^xsd:duration`;
+const instant = (seconds) => `"${new Date(seconds * 1000).toISOString()}"^^xsd:dateTime`;
+
+function withTimers(triples, options = {}, rules = FIRED) {
+  const rig = new Rig({ rules }, options);
+  for (const each of triples) rig.update(options.at ?? 0, `INSERT DATA { GRAPH rg:timers { ${each} } }`);
+  return rig;
+}
+
+it('replaces rg:after by rg:due, keeps rg:every, and lets a later setting replace an earlier', () => {
+  const rig = withTimers([
+    `:a rg:every ${lasting(1)} ; :note 1`,
+    `:a rg:after ${lasting(5)}`,
+    `:b rg:every ${lasting(9)}`,
+  ]);
+  expect(rig.facts(rg.timers)).toEqual([
+    'a note 1 rg:timers',
+    `a rg:due ${instant(5)} rg:timers`,
+    `b rg:due ${instant(9)} rg:timers`,
+    `b rg:every ${lasting(9)} rg:timers`,
+  ]);
+});
+
+it('runs timers of one instant in the order set, across a restart, and one in the past at once', () => {
+  const rig = withTimers(
+    [`:z rg:after ${lasting(5)}`, `:a rg:at ${instant(15)}`, `:past rg:at ${instant(2)}`],
+    { at: 10 },
+  );
+  rig.restart(11);
+  rig.advance(20);
+  expect(rig.events()).toEqual(['10 fired t=past', '15 fired t=z', '15 fired t=a']);
+});
+
+it('runs a repeating timer once for a stop, at the last time that it missed', () => {
+  const rig = withTimers([`:a rg:every ${lasting(10)}`]);
+  rig.restart(15, 75);
+  rig.advance(80);
+  expect(rig.events()).toEqual(['10 fired t=a', '70 fired t=a', '80 fired t=a']);
+});
+
+it('does the same for one that an overdue timer sets', () => {
+  const sets = `INSERT { GRAPH rg:timers { :b rg:every ${lasting(10)} } } WHERE { GRAPH rg:fired { :a rg:due ?due } }`;
+  const rig = withTimers([`:a rg:after ${lasting(5)}`], {}, `${sets} ;\n${FIRED}`);
+  rig.restart(1, 100);
+  expect(rig.events()).toEqual(['5 fired t=a', '95 fired t=b']);
+});
+
+it('runs a daily timer in local time, before the others of its instant', () => {
+  const rig = withTimers([`:hold rg:after ${lasting(3600)}`, ':edge rg:daily "02:00"'], {
+    timezone: 'Europe/Berlin',
+  });
+  rig.advance(90_000);
+  expect(rig.events()).toEqual(['3600 fired t=edge', '3600 fired t=hold', '90000 fired t=edge']);
+});
+
+it('keeps the time left when the clock is stepped, while rg:at follows the clock', () => {
+  const watch = '# @name watch\nSELECT ?t { GRAPH rg:timers { ?t rg:due ?due } }';
+  const rig = withTimers(
+    [`:left rg:after ${lasting(30)}`, `:passed rg:at ${instant(500)}`, `:ahead rg:at ${instant(1100)}`],
+    {},
+    `${FIRED} ;\n${watch}`,
+  );
+  rig.events();
+  rig.engine.step(10_000, 1_000_000);
+  rig.advance(2000);
+  expect(rig.events()).toEqual(['1000 fired t=passed', '1020 fired t=left', '1100 fired t=ahead']);
+});
+
+it('raises one fault for a setting that is no time, and carries out the rest of the firing', () => {
+  const rig = new Rig({
+    rules: '# @name bad\nINSERT { ?e :seen true GRAPH rg:timers { ?e rg:after 30 } } WHERE { ?e a :Event }',
+  });
+  rig.send(1, ':a a :Event .');
+  rig.send(2, ':b a :Event .');
+  expect(rig.derivations()).toMatchObject([
+    { rule: 'bad', kind: 'fault', message: expect.stringMatching(/rg:after takes a duration.*not "30"/) },
+  ]);
+  expect(rig.facts()).toEqual(['a seen true', 'b seen true']);
+});
+
+it('sets a timer from a fact file once, and cancels it when the file no longer has it', () => {
+  const rig = new Rig({ rules: FIRED, facts: `rg:timers { :beat rg:every ${lasting(10)} }` });
+  rig.restart(5);
+  rig.reload(15, { rules: FIRED });
+  rig.advance(100);
+  expect([rig.events(), rig.facts()]).toEqual([['10 fired t=beat'], []]);
+});
