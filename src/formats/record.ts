@@ -3,40 +3,42 @@ import type { Sample } from './format.js';
 import { readTime } from './time.js';
 import { unitCode } from './units.js';
 
-const ROLE = /^(?:time|timestamp|ts|datetime|date|device|device_?id|millis|micros|property|unit)$/i;
+const ROLE = /^(?:time|timestamp|ts|datetime|date|device|device_?id|millis|micros|property|unit|value)$/i;
 
+const roleOf = ({ name }: Sample) => (ROLE.test(name) ? name.toLowerCase().replace(/_?id$/, '') : undefined);
 const text = (value: unknown) =>
   typeof value === 'string' || typeof value === 'number' ? `${value}`.trim() : '';
 
 export function readRecord(fields: Sample[]): Sample[] {
-  if (!fields.some(({ name }) => ROLE.test(name))) return fields;
-  const roles = new Map<string, unknown>();
-  const hasValue = fields.some(({ name }) => name.toLowerCase() === 'value');
-  const values = fields.filter(({ name, value }) => {
-    const role = ROLE.test(name) ? name.toLowerCase().replace(/_?id$/, '') : undefined;
-    if (!role || (!hasValue && (role === 'property' || role === 'unit'))) return true;
-    roles.set(role, value);
-    return false;
-  });
-  const time =
-    readTime(roles.get('timestamp')) ??
-    (roles.has('date')
-      ? readTime(`${text(roles.get('date'))} ${text(roles.get('time'))}`.trim())
-      : undefined) ??
-    readTime(roles.get('time')) ??
-    readTime(roles.get('ts')) ??
-    readTime(roles.get('datetime'));
-  const device = text(roles.get('device'));
-  const unitText = text(roles.get('unit'));
-  return values.map(({ name, value, unit }) =>
-    name.toLowerCase() === 'value'
-      ? {
-          device,
-          name: text(roles.get('property')) || name,
-          value,
-          unit: unitCode(unitText) ?? (unitText || unit),
-          time,
-        }
-      : { device, name, value, unit, time },
-  );
+  if (!fields.some(roleOf)) return fields;
+  const roles: Record<string, unknown> = {};
+  for (const field of fields) roles[roleOf(field) ?? 'other'] = field.value;
+  const dated =
+    readTime(roles.datetime) ??
+    readTime(roles.date) ??
+    ('date' in roles ? readTime(`${text(roles.date)} ${text(roles.time)}`) : undefined);
+  const time = readTime(roles.timestamp) ?? readTime(roles.time) ?? readTime(roles.ts) ?? dated;
+  const device = text(roles.device);
+  const stated = text(roles.unit);
+
+  const samples: Sample[] = [];
+  for (const field of fields) {
+    const { name, value, unit } = field;
+    const role = roleOf(field);
+    // These names are ordinary ones where they have nothing to say.
+    const idle =
+      role === 'date' || role === 'datetime'
+        ? dated === undefined
+        : (role === 'property' || role === 'unit') && !('value' in roles);
+    if (role === undefined || idle) samples.push({ device, name, value, unit, time });
+    else if (role === 'value')
+      samples.push({
+        device,
+        name: text(roles.property) || name,
+        value,
+        unit: unitCode(stated) ?? (stated || unit),
+        time,
+      });
+  }
+  return samples;
 }

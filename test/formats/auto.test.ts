@@ -159,6 +159,8 @@ describe('a message', () => {
     ['\ufeff{"t":1}\0', ['t=1']],
     ['{"device":"a","property":"CO2","value":600}', ['a.co2=600']],
     ['{"__proto__":1,"constructor":2}', ['proto=1', 'constructor=2']],
+    ['{"date":"2026-03-10","time":"12:59:00","t":1}', ['t=1 @11:59:00']],
+    ['{"date":"Tuesday","unit":7}', ['date="Tuesday"', 'unit=7']],
     ['t:1\r\nh:2', ['t=1', 'h=2']],
   ])('%j gives its readings', async (payload, readings) => {
     expect((await intakeOf()).send(payload)).toEqual(readings);

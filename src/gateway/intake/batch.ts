@@ -63,6 +63,8 @@ export class Batch {
     const { address, limits, source } = this.#arrival;
     const deviceName = address.device ?? (sample.device || address.defaultDevice);
     if (deviceName !== this.#deviceName) {
+      // One refusal speaks for the message, and the words for thousands more would only be garbage.
+      if (this.refusal && !this.#roster.hasRoomFor(deviceName)) return;
       const admitted = this.#roster.admit(deviceName, source);
       if (!(admitted instanceof Device)) return this.#refuse(admitted);
       admitted.source = source;

@@ -65,15 +65,23 @@ export class Roster {
       : this.#devices.get(this.#plan.aliased(name) ?? name);
   }
 
+  /** Whether `limits.devices` lets this name in. */
+  hasRoomFor(written: string): boolean {
+    const { limits, declared } = this.#plan;
+    if (this.#undeclared < limits.devices) return true;
+    const name = this.#plan.aliased(written) ?? written;
+    return this.#devices.has(name) || declared.has(name);
+  }
+
   /** Finds or adds a device, or says which limit forbids it. */
   admit(written: string, source: string): Device | Remark {
-    const { limits, declared } = this.#plan;
+    const { limits } = this.#plan;
     if (written.length > limits.name)
       return overLimit('name', `the device ${excerpt(written)} has too long a name`, limits);
     const name = this.#plan.aliased(written) ?? written;
     const known = this.#devices.get(name);
     if (known) return known;
-    if (this.#undeclared < limits.devices || declared.has(name)) return this.#add(name, source);
+    if (this.hasRoomFor(written)) return this.#add(name, source);
     return overLimit(
       'devices',
       `${excerpt(name)} is one device too many, unless it is listed under \`devices:\``,
