@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import { Option } from 'commander';
 import { findConfigFile } from '../config/read.js';
 import { startDaemon } from '../gateway/daemon.js';
@@ -21,6 +22,8 @@ export function define(command: Command): void {
 }
 
 async function run({ config, record, logLevel }: Flags): Promise<void> {
+  // Left alone, V8 lets garbage grow to several times the live heap, which a flood of input turns into RSS.
+  setFlagsFromString('--heap-growing-percent=30');
   const log = createLog({ level: logLevel });
   const stopping = interrupted();
   const starting = startDaemon({ file: findConfigFile(config), log, record });

@@ -91,6 +91,8 @@ function explained({ code, message, pos: [start, end] }: YAMLError, text: string
       return 'YAML is indented with spaces, not tabs';
     case 'BLOCK_AS_IMPLICIT_KEY':
       return 'a value that holds ": " must be in quotes; or else the next line is indented too far';
+    case 'MULTILINE_IMPLICIT_KEY':
+      return 'a key must be followed by a colon and an ordinary space';
     case 'MULTIPLE_DOCS':
       return 'the file must be one YAML document; remove this "---"';
     case 'TAG_RESOLVE_FAILED':

@@ -4,6 +4,7 @@ import { readdirSync } from 'node:fs';
 import { text } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { folderWith, jsonLines, PROGRAM, retegate, startDaemon, writeFiles } from '../support/daemon.js';
+import { hasProgram } from '../support/programs.js';
 
 const sources = { in: { http: true } };
 const alerts = { hot: { when: 'temperature > 8' } };
@@ -135,7 +136,7 @@ describe('on a gateway that has run', () => {
 
     await daemon.stop();
     expect(await explain(idOf('over'))).toBe(over);
-    expect(await daemon.run('explain', 'slwo')).toMatchObject({
+    expect(await daemon.run('explain', 'sloww')).toMatchObject({
       status: 2,
       stderr: expect.stringContaining('"slow"?'),
     });
@@ -176,3 +177,18 @@ describe('on a gateway that has run', () => {
     });
   });
 });
+
+test.skipIf(!hasProgram('socat'))(
+  'a long replay shows its progress on a terminal, and wipes it at the end',
+  async () => {
+    const rows = Array.from(
+      { length: 60_000 },
+      (_, row) => `${new Date(1.8e12 + row * 1000).toISOString()},${row}.25,1\n`,
+    );
+    const cwd = folderWith({ 'retegate.yaml': '', 'log.csv': `time,level,pump\n${rows.join('')}` });
+    const command = `EXEC:${process.execPath} ${PROGRAM} replay log.csv,pty,stderr`;
+    const shown = await text(spawn('socat', ['-u', command, 'STDOUT'], { cwd }).stdout);
+    expect(shown).toMatch(/^\r\[[#.]{30}\] \d+%/);
+    expect(shown.endsWith('\r\u001b[K')).toBe(true);
+  },
+);

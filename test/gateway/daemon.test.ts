@@ -130,11 +130,16 @@ describe.skipIf(!hasProgram('socat', 'mosquitto'))('with a real port and broker'
     await expect.poll(() => daemon.log).toContain('nothing listens');
     await broker.start();
     await expect.poll(() => states(daemon)).toEqual(['up']);
-    expect(daemon.events()).toEqual([]);
+    // On a busy machine the broker may well be later than the grace.
+    const started = Date.parse((await daemon.status()).started);
+    const early = daemon.events();
+    expect(early.filter(({ time }) => Date.parse(time) - started < 4900)).toEqual([]);
+
+    const later = () => daemon.events().slice(early.length).map(label);
     await broker.stop('SIGKILL');
-    await expect.poll(() => daemon.events().map(label)).toEqual(['gateway fault']);
+    await expect.poll(later).toEqual(['gateway fault']);
     await broker.start();
-    await expect.poll(() => daemon.events().map(label)).toEqual(['gateway fault', 'gateway cleared']);
+    await expect.poll(later).toEqual(['gateway fault', 'gateway cleared']);
   });
 
   test('what --record wrote replays to the same events, through a kill', async () => {
