@@ -1,4 +1,4 @@
-import type { Row, Term } from '../../rdf/term.js';
+import type { Row } from '../../rdf/term.js';
 import { datumOf, type Datum } from '../../rdf/xsd/datum.js';
 import type { Call } from '../algebra.js';
 

@@ -66,5 +66,7 @@ export const numberFunctions: Builtins = {
   [`${MATH}exp10`]: ofDouble((power) => 10 ** power),
   [`${MATH}pow`]: ofDoubles(Math.pow),
   [`${MATH}atan2`]: ofDoubles(Math.atan2),
-  ...Object.fromEntries(SAME_AS_JAVASCRIPT.map((name) => [MATH + name, ofDouble(Math[name])])),
+  ...Object.fromEntries(
+    SAME_AS_JAVASCRIPT.map((name) => [MATH + name, ofDouble((value) => Math[name](value))]),
+  ),
 };
