@@ -1,0 +1,94 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { describe, expect, it } from 'vitest';
+import { checkRules } from '../src/engine/check.js';
+import { Rig, rulesOf } from './support/engine.js';
+
+const root = fileURLToPath(new URL('..', import.meta.url));
+const pages = [
+  'README.md',
+  ...readdirSync(join(root, 'docs'))
+    .filter((name) => name.endsWith('.md'))
+    .map((name) => `docs/${name}`),
+];
+const textOf = (page) => readFileSync(join(root, page), 'utf8');
+
+const blocks = pages.flatMap((page) =>
+  [...textOf(page).matchAll(/^```(\w+)\n([^]*?)^```/gm)].map(({ 1: language, 2: text, index }) => ({
+    place: `${page}:${textOf(page).slice(0, index).split('\n').length}`,
+    language,
+    text,
+  })),
+);
+
+/** The marks of a time line, each with its row's label and the second under which it ends. */
+function marksOf(drawing) {
+  const tokens = (line) =>
+    [...line.matchAll(/\S+/g)].map(({ 0: text, index }) => ({ text, end: index + text.length }));
+  const [[, ...seconds], ...rows] = drawing
+    .split('\n')
+    .filter((line) => /^\S/.test(line))
+    .map(tokens);
+  const marks = rows.flatMap(([label, ...cells]) =>
+    cells.map(({ text, end }) => ({
+      label: label.text,
+      text,
+      at: Number(seconds.find((second) => second.end === end).text),
+    })),
+  );
+  return { marks: marks.sort((a, b) => a.at - b.at), end: Number(seconds.at(-1).text) };
+}
+
+describe('the manual', () => {
+  it.each(blocks.filter(({ language }) => language === 'sparql'))(
+    'has a valid rule at $place',
+    ({ text }) => {
+      expect(checkRules(rulesOf(text))).toEqual([]);
+    },
+  );
+
+  const drawn = blocks.flatMap((block, index) =>
+    block.language === 'timeline' ? [{ ...block, rules: blocks[index - 1].text }] : [],
+  );
+  it.each(drawn)('draws what the rule before it does at $place', ({ text, rules }) => {
+    const { marks, end } = marksOf(text);
+    const rig = new Rig({ rules });
+    for (const { label, text, at } of marks.filter((mark) => !mark.label.startsWith('?'))) {
+      const [property, device = 'board'] = label.split('.').reverse();
+      const [value, taken = at] = text.split('@').map(Number);
+      const time = taken * 1000;
+      rig.engine.ingest({ source: 'board', time, readings: [{ device, property, value, time }] }, at * 1000);
+    }
+    rig.advance(end);
+    const reported = rig
+      .derivations()
+      .flatMap(({ time, values = {} }) =>
+        Object.entries(values).map(([name, value]) => ({
+          label: `?${name}`,
+          text: String(value),
+          at: time / 1000,
+        })),
+      );
+    expect(reported).toEqual(marks.filter((mark) => mark.label.startsWith('?')));
+  });
+
+  it.each(pages)('links only to files and headings that exist in %s', (page) => {
+    const anchorsOf = (file) =>
+      [...textOf(file).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+        heading
+          .toLowerCase()
+          .replace(/[^\w -]/g, '')
+          .replaceAll(' ', '-'),
+      );
+    const broken = [
+      ...textOf(page)
+        .replace(/^```[^]*?^```/gm, '')
+        .matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)]*))?\)/g),
+    ].filter(([, path, anchor]) => {
+      const file = path ? join(dirname(page), path) : page;
+      return !existsSync(join(root, file)) || (anchor && !anchorsOf(file).includes(anchor));
+    });
+    expect(broken.map(([link]) => link)).toEqual([]);
+  });
+});
