@@ -11,7 +11,7 @@ import { Total } from './totals.js';
 export interface Accumulator {
   /**
    * `weight` is a signed count. A `value` of `undefined` is an error or an unbound variable. `second` is the
-   * time of `first`, `last` and `integral`. For `COUNT(*)` any term will do.
+   * time of `first`, `last` and `integral`. For `COUNT(*)` any term will do, and with DISTINCT one that stands for the row.
    */
   add(value: Term | undefined, second: Term | undefined, weight: number): void;
   /** `undefined` leaves the aggregate unbound. */
@@ -81,8 +81,8 @@ function joined(values: CountedTree<Term>, separator: string): Term | undefined 
 }
 
 /** Makes one accumulator for each group. */
-export function accumulatorFor({ name, distinct, args, separator = ' ' }: Aggregate): () => Accumulator {
-  const once = (make: () => Accumulator) => (distinct && args.length > 0 ? () => new Distinct(make()) : make);
+export function accumulatorFor({ name, distinct, separator = ' ' }: Aggregate): () => Accumulator {
+  const once = (make: () => Accumulator) => (distinct ? () => new Distinct(make()) : make);
   switch (name) {
     case 'count':
       return once(() => new Count());

@@ -2,7 +2,7 @@ import Big from 'big.js';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { xsd } from '../../../src/rdf/namespaces.js';
-import { blank, iri, literal } from '../../../src/rdf/term.js';
+import { blank, literal } from '../../../src/rdf/term.js';
 import {
   dateTimeLiteral,
   doubleLiteral,
@@ -14,8 +14,7 @@ import { CountedTree } from '../../../src/sparql/aggregate/counted-tree.js';
 import { DoubleSum } from '../../../src/sparql/aggregate/double-sum.js';
 
 const NAMES = ['count', 'sum', 'avg', 'min', 'max', 'sample', 'group_concat', 'first', 'last', 'integral'];
-const make = (name, distinct = false) =>
-  accumulatorFor({ variable: '#a', name, distinct, args: [iri('x')] })();
+const make = (name, distinct = false) => accumulatorFor({ variable: '#a', name, distinct, args: [] })();
 const shown = (term) => term && `${term.datatype.replace(/.*#/, '')} ${term.value}`;
 
 function over(name, values, distinct) {
