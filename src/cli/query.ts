@@ -60,7 +60,7 @@ async function readQuery(text: string | undefined, file: string | undefined) {
 /** With no gateway to protect, a query may take as long as its user will wait. */
 const standalone = () =>
   ({
-    gateway: 'local',
+    scope: 'local',
     timezone: Intl.DateTimeFormat().resolvedOptions().timeZone,
     reasoning: 'none',
     state: undefined,
@@ -95,7 +95,7 @@ async function query(argument: string | undefined, flags: Flags): Promise<void> 
   const readsState = !data || history !== undefined;
   const settings = readsState || flags.config !== undefined ? await settingsFor(flags) : standalone();
   if (readsState && settings.state !== undefined) await commitPending(settings.state);
-  const { gateway, timezone, reasoning, limits } = settings;
+  const { scope: gateway, timezone, reasoning, limits } = settings;
   const format = flags.json ? 'json' : flags.format;
   const request: QueryRequest = {
     ...written,

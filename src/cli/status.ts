@@ -1,3 +1,4 @@
+import type { FleetStatus, PartitionStatus } from '../fleet/status.js';
 import { callDaemon, DaemonNotRunning } from '../gateway/control/socket.js';
 import type { DeviceEntry, PropertyEntry, SourceEntry, Status } from '../gateway/status.js';
 import { formatDuration } from '../model/duration.js';
@@ -35,12 +36,13 @@ function statusText(status: Status): string {
   const now = status.running ? Date.parse(status.time!) : Date.now();
   const sections: Record<string, string[][]> = {
     Warnings: warnings(status).map((text) => [text]),
+    ...(status.fleet && { [fleetTitle(status.fleet)]: status.fleet.partitions.map(partitionRow) }),
     Sources: status.sources.flatMap(sourceRows),
     Devices: status.devices.map(deviceRow),
     'Open alerts': status.alerts.map(
-      ({ rule = '', device = '-', severity = '', time, message = '', muted }) => [
+      ({ rule = '', gateway, device = '-', severity = '', time, message = '', muted }) => [
         rule,
-        device,
+        gateway === status.gateway && !status.fleet ? device : `${gateway}/${device}`,
         severity,
         `for ${roughly(now - Date.parse(time))}${muted ? ', muted' : ''}`,
         message,
@@ -74,8 +76,32 @@ function headline({ gateway, running, time, started, server, pid, rules, counts,
   return `gateway "${gateway}" is running${server ? ` at ${server}` : ''}: pid ${pid}, up ${uptime}, ${size}`;
 }
 
-function warnings({ durable, store, clock, rules, warnings }: Status): string[] {
+const fleetTitle = ({ name, address, key, of }: FleetStatus) =>
+  terminalText(`Fleet "${name}" at ${address}: ${counted(of, 'partition')} by ${key}`);
+
+function partitionRow(status: PartitionStatus): string[] {
+  const { partition, state = '', sequence, lag, readings, repeats, rejected, error = '' } = status;
+  const counts =
+    readings === undefined
+      ? ''
+      : `${counted(readings, 'reading')}, ${counted(repeats!, 'repeat')}, ${rejected} rejected`;
   return [
+    `partition ${partition}`,
+    state,
+    `at message ${sequence}`,
+    lag === undefined ? '' : `lag ${lag}`,
+    counts,
+    error,
+  ];
+}
+
+function warnings({ durable, store, clock, rules, warnings, fleet }: Status): string[] {
+  return [
+    ...(fleet?.partitions.some(({ rules }) => rules && rules !== fleet.files)
+      ? [
+          "the rules in force are not those of this worker's files; a reload here would give these to the whole fleet",
+        ]
+      : []),
     ...(durable === false
       ? [`durable: false. Commits fail (${store?.cause}), so a power cut would lose events`]
       : []),

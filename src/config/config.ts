@@ -9,6 +9,11 @@ export interface Config extends Readonly<z.output<typeof configSchema>> {
   readonly file: string;
   readonly timezone: string;
   readonly state: string;
+  /** Whose devices rules see: `gateway`, or on a worker `MANY_GATEWAYS`. */
+  readonly scope: string;
 }
 
-export type Settings = Pick<Config, 'file' | 'gateway' | 'timezone' | 'state' | 'reasoning' | 'limits'>;
+export type Settings = Pick<
+  Config,
+  'file' | 'gateway' | 'scope' | 'timezone' | 'state' | 'reasoning' | 'limits'
+>;

@@ -46,7 +46,7 @@ export async function loadFiles(file: string | undefined, options: ReadOptions =
   checkComputed(config, yaml);
   const devices = declaredDevices(config);
   const { sparql, written, positions } = readRules(config, yaml, options);
-  const { gateway, limits } = config;
+  const { scope: gateway, limits } = config;
   const compiled = compileAlerts(written, { gateway, devices, nesting: limits.rule_nesting });
   const rules = [...sparql, ...compiled.rules];
   const ruleWarnings = checkRules(rules);
@@ -80,7 +80,7 @@ function checkComputed(config: Config, yaml: YamlFile): void {
       }
 }
 
-function declaredDevices({ devices }: Config): DeclaredDevice[] {
+export function declaredDevices({ devices }: Config): DeclaredDevice[] {
   return Object.entries(devices).map(([name, { tags = {} }]) => ({
     name,
     tags: Object.fromEntries(Object.entries(tags).map(([tag, value]) => [normaliseName(tag), value])),
@@ -89,10 +89,10 @@ function declaredDevices({ devices }: Config): DeclaredDevice[] {
 
 /** No base: a relative IRI must not change when the files are moved, or its rule would fire again. */
 export function parseOptions(
-  { gateway, limits }: Pick<Config, 'gateway' | 'limits'>,
+  { scope, limits }: Pick<Config, 'scope' | 'limits'>,
   file: string,
 ): ParseOptions {
-  return { file, prefixes: standardPrefixes(gateway), nesting: limits.rule_nesting };
+  return { file, prefixes: standardPrefixes(scope), nesting: limits.rule_nesting };
 }
 
 function readRules(config: Config, yaml: YamlFile, { environment = process.env }: ReadOptions) {

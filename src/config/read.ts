@@ -1,9 +1,13 @@
 /** The configuration file itself. `load.ts` adds the files that it names. */
 import { existsSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { connectionOf, RESULTS_SINK } from '../fleet/options.js';
 import { Problem } from '../model/problem.js';
+import { MANY_GATEWAYS } from '../rdf/namespaces.js';
+import type { ResultsSinkOptions } from '../sinks/nats.js';
 import { tcpAddress } from '../sources/modbus/options.js';
-import { MQTT_FILE_KEYS } from '../transport/options.js';
+import { subjectAsPattern } from '../transport/nats-options.js';
+import { FILE_KEYS } from '../transport/options.js';
 import { isPortPath } from '../transport/transports.js';
 import type { Config, Settings } from './config.js';
 import type { Environment } from './environment.js';
@@ -38,7 +42,8 @@ export function findConfigFile(given: string | undefined): string {
 }
 
 export function readSettings(file: string, { environment = process.env }: ReadOptions = {}): Settings {
-  const dispensable = ([key]: KeyPath) => (String(key) in settingsSchema.shape ? undefined : 1);
+  const dispensable = ([key]: KeyPath) =>
+    key === 'fleet' ? AS_WRITTEN : String(key) in settingsSchema.shape ? undefined : 1;
   const settings = validate(settingsSchema, new YamlFile(file), { environment, dispensable });
   return { ...settings, ...placeDefaults(file, settings, environment) };
 }
@@ -57,32 +62,53 @@ export function readConfig(
   const port = (path: string) => (/^COM\d+$/i.test(path) ? path : absolute(path));
 
   for (const options of [...Object.values(parsed.sources), ...Object.values(parsed.sinks)])
-    for (const key of MQTT_FILE_KEYS) options[key] &&= absolute(options[key]);
+    for (const key of FILE_KEYS) options[key] &&= absolute(options[key]);
+  const { fleet } = parsed;
+  if (fleet) {
+    for (const key of ['password_file', 'creds', 'ca', 'cert', 'cert_key'] as const)
+      fleet[key] &&= absolute(fleet[key]);
+    const results: ResultsSinkOptions = {
+      ...connectionOf(fleet),
+      fleet: fleet.name,
+      results: true,
+      format: 'json',
+    };
+    parsed.sinks[RESULTS_SINK] = results;
+  }
   for (const sink of Object.values(parsed.sinks))
     if (sink.serial && isPortPath(sink.serial)) sink.serial = port(sink.serial);
   for (const source of Object.values(parsed.sources)) {
     source.mapping &&= absolute(source.mapping);
     source.serial &&= port(source.serial);
+    if (source.subject !== undefined) source.topics ??= [subjectAsPattern(source.subject)];
+    if (source.fleet !== undefined) source.format = 'trig';
     if (source.modbus && !tcpAddress(source.modbus)) source.modbus = port(source.modbus);
   }
   const files = { rules: parsed.rules.map(absolute), facts: parsed.facts.map(absolute) };
   return { config: { ...parsed, ...files, ...placeDefaults(yaml.file, parsed, environment) }, yaml };
 }
 
-function unusedOffline([section, , key]: KeyPath): number | undefined {
+function unusedOffline([section, name, key]: KeyPath): number | undefined {
+  if (section === 'fleet')
+    return ['password', 'username', 'token'].includes(String(name)) ? AS_WRITTEN : undefined;
   if (section === 'server' || section === 'state') return 1;
   if (section === 'sinks') return 2;
-  return section === 'sources' && ['password', 'username', 'client_id'].includes(String(key))
+  return section === 'sources' && ['password', 'username', 'token', 'client_id'].includes(String(key))
     ? AS_WRITTEN
     : undefined;
 }
 
 /** The defaults that depend on where the gateway runs. */
-function placeDefaults(file: string, given: { timezone?: string; state?: string }, environment: Environment) {
+function placeDefaults(
+  file: string,
+  given: { gateway: string; timezone?: string; state?: string; fleet?: unknown },
+  environment: Environment,
+) {
   const fromSystemd = environment.STATE_DIRECTORY?.split(':')[0];
   const installed = resolve(file) === SYSTEM_FILE && existsSync(SYSTEM_STATE) ? SYSTEM_STATE : undefined;
   return {
     file,
+    scope: given.fleet ? MANY_GATEWAYS : given.gateway,
     timezone: given.timezone ?? systemZone(),
     state: resolve(dirname(file), given.state ?? (fromSystemd || installed) ?? 'state'),
   };

@@ -1,6 +1,7 @@
 /** Every key of the configuration, gathered from the parts that they belong to. */
 import { z } from 'zod';
 import { alertOptions } from '../alerts/options.js';
+import { fleetOptions, workerProblems } from '../fleet/options.js';
 import { propertiesOptions, readingShape } from '../formats/options.js';
 import { isTimeZone } from '../formats/time-zone.js';
 import { parseDuration } from '../model/duration.js';
@@ -102,11 +103,12 @@ const shape = {
     .prefault({})
     .transform((server) => (server === true ? serverOptions.parse({}) : server))
     .describe('The HTTP server; `false` opens no port'),
+  fleet: fleetOptions.optional().describe("Makes this a worker, which runs its rules on a fleet's readings"),
   limits: limitsSchema.prefault({}).describe('Past a limit comes a refusal that names it'),
 };
 
 export const configSchema = z.strictObject(shape).superRefine(
-  ({ sources, sinks, server }, context) => {
+  ({ gateway, sources, sinks, devices, server, fleet }, context) => {
     const fault = (path: string[], message: string) => context.addIssue({ code: 'custom', path, message });
     const serialSources = Object.keys(sources).filter((source) => sources[source]!.serial !== undefined);
     for (const [sink, { serial }] of Object.entries(sinks)) {
@@ -114,6 +116,10 @@ export const configSchema = z.strictObject(shape).superRefine(
       const message = `"${serial}" is neither a port's path nor a serial source${didYouMean(serial, serialSources)}`;
       fault(['sinks', sink, 'serial'], message);
     }
+    if (fleet)
+      for (const [path, message] of workerProblems({ sources, sinks, devices })) fault(path, message);
+    if (gateway.includes('/') && (fleet || Object.values(sinks).some((sink) => sink.fleet)))
+      fault(['gateway'], 'in a fleet a device is GATEWAY/DEVICE, so this name cannot hold a "/"');
     for (const [source, { http }] of Object.entries(sources))
       if (http && /\/|^\.\.?$/.test(source) && server)
         fault(['sources', source], 'this name cannot be part of a URL');
@@ -122,13 +128,16 @@ export const configSchema = z.strictObject(shape).superRefine(
 );
 
 /** What commands that only look at a gateway need. They work on while another key is being edited. */
-export const settingsSchema = z.object(shape).pick({
-  gateway: true,
-  timezone: true,
-  state: true,
-  reasoning: true,
-  limits: true,
-});
+export const settingsSchema = z
+  .object(shape)
+  .pick({
+    gateway: true,
+    timezone: true,
+    state: true,
+    reasoning: true,
+    limits: true,
+  })
+  .extend({ fleet: z.unknown().optional() });
 
 /** A `.yaml` file under `rules:`. */
 export const alertsFileSchema = z.strictObject({ alerts: shape.alerts });

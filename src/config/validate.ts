@@ -20,7 +20,7 @@ export interface Validation {
 export const AS_WRITTEN = 0;
 
 /** Keys that mean something in a later version, and are refused as such rather than as slips. */
-const UNSUPPORTED = ['nats', 'fleet', 'ztreamy'];
+const UNSUPPORTED = ['ztreamy'];
 const MOST_PROBLEMS = 20;
 
 const TYPE_WORDS: Readonly<Record<string, string>> = {

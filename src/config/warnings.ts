@@ -6,7 +6,7 @@ import type { DeclaredDevice } from '../engine/contract.js';
 import { located } from '../model/problem.js';
 import { normaliseName } from '../model/reading.js';
 import { sinkWarnings } from '../sinks/options.js';
-import { MQTT_FILE_KEYS } from '../transport/options.js';
+import { FILE_KEYS } from '../transport/options.js';
 import type { Config } from './config.js';
 import { unreadable } from './text-file.js';
 import type { YamlFile } from './yaml-file.js';
@@ -23,6 +23,7 @@ export function configWarnings(
   return [
     ...unusedParts(config, yaml),
     ...unreadableFiles(config, yaml),
+    ...fleetSlips(config, yaml),
     ...alerts.flatMap((alert) => tagClashes(alert, devices, properties)),
     ...sinkWarnings(config.sinks, ruleNames),
   ];
@@ -39,13 +40,22 @@ function* unusedParts({ file, rules, sources, server }: Config, yaml: YamlFile):
       );
 }
 
+function* fleetSlips({ gateway, sinks, fleet: isWorker }: Config, yaml: YamlFile): Generator<string> {
+  for (const [name, { fleet, readings }] of isWorker ? [] : Object.entries(sinks)) {
+    if (fleet === undefined) continue;
+    const about = (text: string) => located(`sink "${name}": ${text}`, yaml.keyAt(['sinks', name]));
+    if (!readings) yield about("without `readings: true` the fleet's rules see nothing of this gateway");
+    if (gateway === 'local') yield about('a fleet tells gateways apart by their names; set `gateway:`');
+  }
+}
+
 /** No error, since a file may be readable only to the daemon's user, and is tried again at each connection. */
 function* unreadableFiles(config: Config, yaml: YamlFile): Generator<string> {
   for (const section of ['sources', 'sinks'] as const)
-    for (const [name, options] of Object.entries<Partial<Record<(typeof MQTT_FILE_KEYS)[number], string>>>(
+    for (const [name, options] of Object.entries<Partial<Record<(typeof FILE_KEYS)[number], string>>>(
       config[section],
     ))
-      for (const key of MQTT_FILE_KEYS) {
+      for (const key of FILE_KEYS) {
         const path = options[key];
         try {
           if (path !== undefined) accessSync(path, constants.R_OK);

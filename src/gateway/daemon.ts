@@ -1,7 +1,9 @@
 /** The gateway on real parts. This is the one place that starts and stops them. */
 import { randomBytes } from 'node:crypto';
+import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '../config/config.js';
 import type { ProgramChange } from '../engine/contract.js';
+import type { Worker } from '../fleet/worker.js';
 import { systemClock } from '../model/clock.js';
 import { Problem } from '../model/problem.js';
 import type { Server } from '../server/server.js';
@@ -58,6 +60,7 @@ export class Daemon {
   readonly #file: string;
   readonly #log: Log;
   readonly #sources: RunningSources;
+  readonly #worker: Worker | undefined;
   /** Run last first, at a stop or a failed start. */
   readonly #closers: (() => unknown)[];
   #server: Server | undefined;
@@ -76,8 +79,17 @@ export class Daemon {
     this.#file = options.file;
     this.#log = log;
     this.#closers = closers;
-    const store = new Store({ folder: state, gateway, history, limits, clock });
+    if (setup.worker && options.record !== undefined)
+      throw new Problem("a worker has nothing to record: its input is in its fleet's log");
+    const store = new Store({
+      folder: state,
+      gateway: setup.worker?.owner ?? gateway,
+      history,
+      limits,
+      clock,
+    });
     closers.push(() => store.close());
+    const partitions = setup.worker?.restore(store.read);
     const recorder = options.record === undefined ? undefined : new Recorder(options.record, log);
     closers.push(() => recorder?.close());
     this.transports = new Transports(() => brokerLimits(this.config), options.openPort);
@@ -92,7 +104,9 @@ export class Daemon {
       log,
       surroundings: this.transports,
       record: recorder?.record,
+      engine: partitions,
     });
+    this.#worker = partitions && setup.worker?.join(this.gateway, partitions, log);
     this.#sources = new RunningSources({ gateway: this.gateway, transports: this.transports, clock, log });
   }
 
@@ -119,11 +133,12 @@ export class Daemon {
     const heartbeat = setInterval(() => gateway.wake(), HEARTBEAT);
     this.#closers.push(async () => {
       // Input ends first, and sinks last, so that what the final commit holds can still be acknowledged.
-      await Promise.all([this.#server?.close(), this.#sources.retain({})]);
+      await Promise.all([this.#server?.close(), this.#sources.retain({}), this.#worker?.stop()]);
       this.#server = undefined;
       clearInterval(heartbeat);
       await gateway.stop();
     });
+    await this.#worker?.start();
     await this.#openControl();
     this.#warn(gateway.setup.warnings);
     const fields = { gateway: config.gateway, state: config.state, server: this.address, pid: process.pid };
@@ -134,7 +149,8 @@ export class Daemon {
   }
 
   status(): Status {
-    return runningStatus(this.gateway, (name) => this.#sources.connection(name), this.address);
+    const status = runningStatus(this.gateway, (name) => this.#sources.connection(name), this.address);
+    return { ...status, fleet: this.#worker?.status() };
   }
 
   /** Reads the files again. If it throws, nothing has changed. */
@@ -168,8 +184,8 @@ export class Daemon {
     const before = this.gateway.setup;
     const after = await loadSetup(this.#file);
     const { config } = after;
-    for (const key of ['gateway', 'state'] as const)
-      if (config[key] !== before.config[key])
+    for (const key of ['gateway', 'state', 'fleet'] as const)
+      if (!isDeepStrictEqual(config[key], before.config[key]))
         throw new Problem(
           `\`${key}\` cannot change while the gateway runs; change it back, or restart`,
           after.at([key]),
@@ -180,7 +196,9 @@ export class Daemon {
     let change: ProgramChange;
     try {
       if (moves) await this.#moveServer(config);
+      const ofFleet = await this.#worker?.reload(after);
       change = this.gateway.reload(after);
+      if (ofFleet) return reloadReport(ofFleet.before, ofFleet.after, ofFleet.change);
     } catch (error) {
       if (moves) await this.#moveServer(before.config);
       throw error;

@@ -4,6 +4,21 @@ import type { Reading } from '../model/reading.js';
 import { toNQuads } from '../rdf/nquads.js';
 
 type Unstamped = Omit<DerivedEvent, 'id' | 'time' | 'gateway' | 'clock'>;
+type Draft = { -readonly [Key in keyof DerivedEvent]: DerivedEvent[Key] };
+
+/** Adds to an event the fields that only some have. */
+export function withDetails(
+  event: Draft,
+  { device, values, message, severity, reason, quads }: Derivation,
+): DerivedEvent {
+  if (device !== undefined) event.device = device;
+  if (values) event.values = values;
+  if (message !== undefined) event.message = message;
+  if (severity) event.severity = severity;
+  if (reason !== undefined) event.reason = reason;
+  if (quads) event.rdf = toNQuads(quads);
+  return event;
+}
 
 /** Gives derived events their id, their time as text and the rest of their public form. */
 export class EventMaker {
@@ -23,15 +38,9 @@ export class EventMaker {
 
   readonly newId = () => `${this.#seed}-${++this.#count}`;
 
-  derived({ time, rule, kind, device, values, message, severity, reason, quads }: Derivation): DerivedEvent {
-    const event = this.#stamp(this.newId(), time, rule, kind);
-    if (device !== undefined) event.device = device;
-    if (values) event.values = values;
-    if (message !== undefined) event.message = message;
-    if (severity) event.severity = severity;
-    if (reason !== undefined) event.reason = reason;
-    if (quads) event.rdf = toNQuads(quads);
-    return event;
+  derived(derivation: Derivation): DerivedEvent {
+    const { time, rule, kind } = derivation;
+    return withDetails(this.#stamp(this.newId(), time, rule, kind), derivation);
   }
 
   notice(time: number, notice: Unstamped): DerivedEvent {
@@ -49,7 +58,7 @@ export class EventMaker {
   }
 
   #stamp(id: string, time: number, rule: string | undefined, kind: DerivedEvent['kind']) {
-    const event: { -readonly [Key in keyof DerivedEvent]: DerivedEvent[Key] } = {
+    const event: Draft = {
       id,
       time: this.#timeText(time),
       gateway: this.#gateway,

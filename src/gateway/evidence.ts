@@ -3,8 +3,9 @@ import type { Derivation } from '../engine/contract.js';
 import type { Engine } from '../engine/engine.js';
 import { normaliseName, type Value } from '../model/reading.js';
 import { deviceQuads, observationQuads } from '../rdf/lift.js';
-import { PROPERTY, QUDT, RG, SOSA, standardPrefixes } from '../rdf/namespaces.js';
+import { MANY_GATEWAYS, PROPERTY, QUDT, RG, SOSA, splitOrigin } from '../rdf/namespaces.js';
 import { blank, type Quad, type Term } from '../rdf/term.js';
+import { deviceNamed } from '../rdf/vocabulary.js';
 import { jsonValue } from '../rdf/xsd/literals.js';
 import type { Setup } from './setup.js';
 
@@ -21,19 +22,27 @@ export interface EvidenceReading {
  * What to store with an event, asked for before the engine takes more input. An alert's last rule matches only the
  * alert's own bookkeeping, so its evidence is the readings and tags that the alert names.
  */
-export function evidenceOf({ rule, device, evidence }: Derivation, setup: Setup, engine: Engine) {
+export function evidenceOf(
+  { rule, device, evidence }: Derivation,
+  setup: Setup,
+  engine: Pick<Engine, 'latest'>,
+) {
   const { names = [], each } = setup.alerts.find(({ name }) => name === rule)?.definition ?? {};
   if (names.length === 0 && each === undefined) return evidence;
-  const { gateway, devices } = setup.config;
+  const { scope: gateway, devices } = setup.config;
+  const atItsGateway = (name: string) =>
+    gateway === MANY_GATEWAYS ? `${splitOrigin(device ?? '')[0]}/${name}` : name;
   const tagOf = (holder = '', name: string) =>
-    Object.entries(devices[holder]?.tags ?? {}).find(([tag]) => normaliseName(tag) === name)?.[1];
+    Object.entries(setup.program.tagsOf?.(holder) ?? devices[holder]?.tags ?? {}).find(
+      ([tag]) => normaliseName(tag) === name,
+    )?.[1];
 
   const quads: Quad[] = [];
   const seen = new Set<string>();
   const add = (holder: string | undefined, name: string) => {
     if (holder === undefined || seen.size === seen.add(`${name} ${holder}`).size) return;
     const [tag, reading] = [tagOf(holder, name), engine.latest(holder, name)];
-    if (tag !== undefined) quads.push(deviceQuads(gateway, holder, { [name]: tag }).at(-1)!);
+    if (tag !== undefined) quads.push(deviceQuads(gateway, holder, { [name]: tag })[2]!);
     else if (reading && !reading.expired)
       quads.push(...observationQuads(blank(`o${seen.size}`), reading, gateway));
   };
@@ -41,7 +50,7 @@ export function evidenceOf({ rule, device, evidence }: Derivation, setup: Setup,
   for (const { owner, name } of names) {
     const named = owner === undefined ? undefined : tagOf(device, normaliseName(owner));
     if (named !== undefined) add(device, normaliseName(owner!));
-    add(named?.toString() ?? owner ?? device, name);
+    add(owner === undefined ? device : atItsGateway(named?.toString() ?? owner), name);
   }
   return quads;
 }
@@ -56,7 +65,7 @@ export function splitEvidence(
   quads: readonly Quad[],
   gateway: string,
 ): { readings: EvidenceReading[]; facts: Quad[] } {
-  const devices = standardPrefixes(gateway).dev!;
+  const deviceOf = (term: Term | undefined) => term && (deviceNamed(gateway, term) ?? term.value);
   const readings: EvidenceReading[] = [];
   const observations = new Map<string, Map<string, Term>>();
   for (const [subject, predicate] of quads)
@@ -65,7 +74,7 @@ export function splitEvidence(
   const facts = quads.filter(([subject, predicate, object, graph]) => {
     if (graph.value === `${RG}latest`) {
       readings.push({
-        device: nameIn(devices, subject),
+        device: deviceOf(subject),
         property: nameIn(PROPERTY, predicate),
         value: jsonValue(object),
       });
@@ -79,7 +88,7 @@ export function splitEvidence(
   });
   for (const parts of observations.values())
     readings.push({
-      device: nameIn(devices, parts.get(`${SOSA}madeBySensor`)),
+      device: deviceOf(parts.get(`${SOSA}madeBySensor`)),
       property: nameIn(PROPERTY, parts.get(`${SOSA}observedProperty`)),
       value: jsonValue(parts.get(`${SOSA}hasSimpleResult`)!),
       unit: parts.get(`${QUDT}ucumCode`)?.value,

@@ -55,7 +55,7 @@ export function explain(view: View, subject: string): Explanation {
 function explainEvent(view: View, id: string): EventExplanation | undefined {
   const { event, evidence = [] } = view.event(id) ?? {};
   if (!event) return undefined;
-  const { gateway } = view.setup.config;
+  const { scope: gateway } = view.setup.config;
   const { readings, facts } = splitEvidence(evidence, gateway);
   const writeIri = shortIris(standardPrefixes(gateway));
   const rule = event.rule === undefined ? undefined : explainRule(view, event.rule);
@@ -64,7 +64,7 @@ function explainEvent(view: View, id: string): EventExplanation | undefined {
 
 function explainRule(view: View, name: string): RuleExplanation | undefined {
   const { setup, engine, now, running } = view;
-  const { gateway } = setup.config;
+  const { scope: gateway } = setup.config;
   const entry = ruleEntries(view).find((rule) => rule.name === name);
   if (!entry) return undefined;
   const rules = setup.program.rules.filter((rule: Rule) => (rule.reportsAs ?? rule.name) === name);

@@ -11,18 +11,21 @@ import type { Clock } from '../model/clock.js';
 import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import { formatDuration } from '../model/duration.js';
 import type { StateReader } from '../model/state.js';
-import type { Quad } from '../rdf/term.js';
+import type { Quad, Term } from '../rdf/term.js';
 import type { SinkSurroundings } from '../sinks/sink.js';
 import type { Update } from '../sparql/algebra.js';
+import type { Notice } from '../store/commit.js';
 import type { Store } from '../store/store.js';
 import type { CommitSchedule, ScheduleCommits } from './commit-schedule.js';
 import { Committer, type GatewayListener } from './committer.js';
 import { Delivery } from './delivery/delivery.js';
+import { Ledger } from './delivery/ledger.js';
 import { EventMaker } from './event-maker.js';
 import { evidenceOf } from './evidence.js';
 import { Intake, type Message, type Receipt } from './intake/intake.js';
 import type { Log } from './log.js';
 import { Outages } from './outages.js';
+import type { RuleEngine } from './rule-engine.js';
 import { deliverySettings, engineOptions, needsNewEngine, type Setup } from './setup.js';
 import type { Step } from './step.js';
 import { Timekeeper } from './timekeeper.js';
@@ -47,6 +50,8 @@ export interface GatewayOptions {
   readonly echo?: boolean | undefined;
   /** Stores events without their evidence, where nobody can ask for it. */
   readonly withoutEvidence?: boolean;
+  /** In the place of an engine of its own. */
+  readonly engine?: RuleEngine | undefined;
 }
 
 /** What a transport adds to a message. See `Message` in sources/source.ts. */
@@ -65,6 +70,8 @@ export class Gateway {
   readonly intake: Intake;
   readonly delivery: Delivery;
   readonly outages: Outages;
+  /** How far each source that reads a log has got. */
+  readonly bookmarks: Ledger<unknown>;
   readonly time: Timekeeper;
   readonly startedAt: number;
   /** What was edited while the gateway was stopped. */
@@ -74,7 +81,7 @@ export class Gateway {
   readonly #schedule: CommitSchedule;
   readonly #committer: Committer;
   #setup: Setup;
-  #engine: Engine;
+  #engine: RuleEngine;
   #engines = 0;
   #wakeAt = Infinity;
   #cancelWake: (() => void) | undefined;
@@ -99,6 +106,7 @@ export class Gateway {
     const synchronised = () => this.time.synchronised;
     this.startedAt = this.time.latest;
     this.#events = new EventMaker(gateway, options.seed, synchronised);
+    this.bookmarks = new Ledger('gateway.bookmarks', store.read);
     this.outages = new Outages(store.read, clock, now, (kind, source, message) => {
       this.#emit(this.#events.notice(now(), { rule: GATEWAY_RULE, kind, source, message }));
     });
@@ -133,7 +141,7 @@ export class Gateway {
   }
 
   /** For looking at. A reload may put another in its place. */
-  get engine(): Engine {
+  get engine(): RuleEngine {
     return this.#engine;
   }
 
@@ -184,6 +192,18 @@ export class Gateway {
     return receipt;
   }
 
+  /** Logs and sends an event that was derived elsewhere, unchanged. Its turn ends with the caller's next `wake`. */
+  relay(event: DerivedEvent, evidence?: readonly Quad[], stream?: Term): void {
+    if (stream) this.#committer.group.streamEvents.push([stream, event]);
+    this.#emit(event, evidence);
+  }
+
+  /** News of a part that the gateway does not hold. */
+  notify(notice: Notice & Pick<DerivedEvent, 'source'>): void {
+    this.#emit(this.#events.notice(this.#begin(), notice));
+    this.#end();
+  }
+
   opened(source: string): void {
     const now = this.#begin();
     this.#options.record?.({ at: now, source, opened: true });
@@ -225,7 +245,7 @@ export class Gateway {
   reload(setup: Setup): ProgramChange {
     const now = this.#begin();
     let change: ProgramChange;
-    if (needsNewEngine(this.#setup.config, setup.config)) {
+    if (!this.#options.engine && needsNewEngine(this.#setup.config, setup.config)) {
       this.commit();
       const rows = [...this.#engine.snapshot()];
       const stored = (section: string) => rows.filter((row) => row.section === section);
@@ -254,7 +274,13 @@ export class Gateway {
     if (this.#stopped) return;
     this.#takeNotices();
     this.#schedule.reset();
-    this.#committer.commit(this.time.latest, [this.#engine, this.intake, this.delivery, this.outages]);
+    this.#committer.commit(this.time.latest, [
+      this.#engine,
+      this.intake,
+      this.delivery,
+      this.outages,
+      this.bookmarks,
+    ]);
     this.delivery.committed();
     this.#takeNotices();
     if (this.store.dirty) this.#commitLater();
@@ -275,7 +301,9 @@ export class Gateway {
     this.#stopped = true;
   }
 
-  #startEngine({ config, program }: Setup, stored: StateReader, now: number): [Engine, ProgramChange] {
+  #startEngine({ config, program }: Setup, stored: StateReader, now: number): [RuleEngine, ProgramChange] {
+    const given = this.#options.engine;
+    if (given) return [given, given.reload(program, now)];
     const seed = this.#options.seed + (this.#engines++ === 0 ? '' : `_${this.#engines}`);
     const engine = new Engine(engineOptions(config, seed), stored);
     const change = engine.start(program, now);
@@ -305,7 +333,14 @@ export class Gateway {
     this.#takeDerivations();
     const { size } = this.#committer.group;
     if (size >= LARGE_GROUP) this.#schedule.soon();
-    else if (size > 0 || this.#engine.dirty || this.intake.dirty || this.store.dirty || this.delivery.dirty)
+    else if (
+      size > 0 ||
+      this.#engine.dirty ||
+      this.intake.dirty ||
+      this.store.dirty ||
+      this.delivery.dirty ||
+      this.bookmarks.dirty
+    )
       this.#commitLater();
     // A timer that is pushed back, as `missing` is by every reading, costs one early wake-up and no new timer.
     const due = this.#engine.nextDue() ?? Infinity;

@@ -2,11 +2,13 @@ import type { Log } from './log.js';
 import type { Config, SourceOptions } from '../config/config.js';
 import { subscriptions } from '../formats/topics.js';
 import type { Clock } from '../model/clock.js';
+import { GATEWAY_RULE } from '../model/derived-event.js';
 import { sameTransport } from '../sources/options.js';
 import type { Source, SourceListener, SourceStatus } from '../sources/source.js';
 import { startSource } from '../sources/sources.js';
 import { outageText } from '../transport/outage.js';
 import type { Transports } from '../transport/transports.js';
+import { collect } from './collect.js';
 import type { Gateway } from './gateway.js';
 
 /** At boot a broker or a USB port may come a little after the gateway, and that is no fault. */
@@ -54,6 +56,13 @@ class RunningSource {
       messageLimit: () => gateway.setup.config.limits.message,
       transports,
       listener: this.#listener(),
+      bookmark: {
+        get: () => gateway.bookmarks.get(name),
+        set(place) {
+          gateway.bookmarks.set(name, place);
+          gateway.wake();
+        },
+      },
     });
   }
 
@@ -74,6 +83,8 @@ class RunningSource {
       message: (message) => void gateway.message(source, message),
       samples: (samples) => void gateway.message(source, { samples }),
       rejected: (fault, about) => void gateway.message(source, { fault, ...about }),
+      relay: (event, novelty) => collect(gateway, source, event, novelty),
+      fault: (message) => gateway.notify({ rule: GATEWAY_RULE, kind: 'fault', source, message }),
       opened: () => gateway.opened(source),
       bytes: (chunk) => gateway.bytes(source, chunk),
       closed: () => gateway.closed(source),

@@ -3,6 +3,8 @@ import { loadFiles, type Loaded } from '../config/load.js';
 import type { ReadOptions } from '../config/read.js';
 import type { EngineOptions } from '../engine/contract.js';
 import { engineLimits, type EngineLimits } from '../engine/limits.js';
+import { tagsByPattern } from '../fleet/device-patterns.js';
+import type { WorkerSetup } from '../fleet/setup.js';
 import { Problem } from '../model/problem.js';
 import type { BrokerLimits } from '../transport/embedded-broker.js';
 import type { DeliverySettings } from './delivery/delivery.js';
@@ -11,21 +13,23 @@ import { planIntake, type IntakePlan } from './intake/plan.js';
 /** All that the user's files say, checked and compiled: what a gateway starts with, and what a reload replaces. */
 export interface Setup extends Loaded {
   readonly intake: IntakePlan;
+  /** With a `fleet` key. */
+  readonly worker?: WorkerSetup;
 }
 
 /** Opens nothing but the files. Throws a `Problem` for any fault in them. */
 export async function loadSetup(file: string | undefined, options?: ReadOptions): Promise<Setup> {
   const loaded = await loadFiles(file, options);
-  try {
-    return { ...loaded, intake: await planIntake(loaded.config) };
-  } catch (error) {
+  const intake = await planIntake(loaded.config).catch((error: unknown) => {
     // Such as a circle of computed properties, which may run through both `sources` and `devices`.
     throw error instanceof Problem && !error.at ? new Problem(error.reason, loaded.at(['sources'])) : error;
-  }
+  });
+  const setup = { ...loaded, intake };
+  return loaded.config.fleet ? (await import('../fleet/setup.js')).asWorker(setup) : setup;
 }
 
-export function engineOptions({ gateway, timezone, limits }: Config, seed: string): EngineOptions {
-  return { gateway, timezone, seed, limits };
+export function engineOptions({ scope, timezone, limits }: Config, seed: string): EngineOptions {
+  return { gateway: scope, timezone, seed, limits };
 }
 
 /** Whether the change is to what an engine takes only when it is made. */
@@ -34,8 +38,14 @@ export function needsNewEngine(before: Config, after: Config): boolean {
   return before.timezone !== after.timezone || keys.some((key) => before.limits[key] !== after.limits[key]);
 }
 
-export function deliverySettings({ sinks, limits, devices }: Config): DeliverySettings {
-  return { sinks, limits, tags: (name) => (Object.hasOwn(devices, name) ? devices[name]!.tags : undefined) };
+/** For an event from a fleet, the keys under `devices:` are GATEWAY/DEVICE patterns. */
+export function deliverySettings({ gateway: own, scope, sinks, limits, devices }: Config): DeliverySettings {
+  const ofFleet = tagsByPattern(Object.entries(devices).map(([name, { tags = {} }]) => ({ name, tags })));
+  const tags = (name: string, gateway: string) => {
+    if (gateway !== own || scope !== own) return ofFleet(`${gateway}/${name}`);
+    return Object.hasOwn(devices, name) ? devices[name]!.tags : undefined;
+  };
+  return { sinks, limits, tags };
 }
 
 export function brokerLimits({ limits }: Config): BrokerLimits {

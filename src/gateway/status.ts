@@ -2,6 +2,7 @@
 import { tagClashes } from '../alerts/waiting.js';
 import { publicNames } from '../config/load.js';
 import type { Engine } from '../engine/engine.js';
+import type { FleetStatus } from '../fleet/status.js';
 import type { Value } from '../model/reading.js';
 import { transportOf as sinkTransport } from '../sinks/options.js';
 import { transportOf } from '../sources/options.js';
@@ -73,6 +74,8 @@ export interface Status {
   readonly timers: readonly { readonly timer: string; readonly due: string; readonly repeats: boolean }[];
   readonly sinks: readonly (Partial<SinkStatus> & Pick<SinkStatus, 'name' | 'queued' | 'bytes'>)[];
   readonly warnings: readonly string[];
+  /** Of a worker, whose devices are named GATEWAY/DEVICE. */
+  readonly fleet?: FleetStatus | undefined;
 }
 
 const TIMERS_LISTED = 100;
@@ -139,6 +142,7 @@ function engineStatus(view: View, heard: readonly DeviceCounts[], now = view.now
     time: iso(view.now),
     state: config.state,
     counts: engine.counts(),
+    fleet: engine.fleet?.(),
     sources: Object.entries(config.sources).map(([name, options]) => ({
       name,
       transport: transportOf(options),

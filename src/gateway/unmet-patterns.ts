@@ -26,7 +26,7 @@ const isFixed = (term: TermPattern): term is Term => term.kind !== 'variable';
 /** For a SPARQL rule with no match: the patterns that nothing in the workspace meets, and names that look mistyped. */
 export function unmetPatterns({ operation }: Rule, { engine, setup }: View): string[] {
   if (!('pattern' in operation)) return [];
-  const writeIri = shortIris(standardPrefixes(setup.config.gateway));
+  const writeIri = shortIris(standardPrefixes(setup.config.scope));
   const text = (term: TermPattern) =>
     isFixed(term) ? termText(term, writeIri) : term.name.startsWith('_:') ? '[]' : `?${term.name}`;
   const patterns = required(

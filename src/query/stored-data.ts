@@ -1,4 +1,5 @@
 import { storedQuads } from '../engine/stored.js';
+import { storedFleetQuads } from '../fleet/stored.js';
 import { deviceQuads, observationQuads } from '../rdf/lift.js';
 import { RG } from '../rdf/namespaces.js';
 import { irisUnder, sameTerm, type Quad } from '../rdf/term.js';
@@ -25,7 +26,9 @@ function observationKeys(quads: readonly Quad[]): string[] {
   return Array.from(parts.values(), (values) => values.join(' '));
 }
 
-export const workspaceOf = (reader: StoreReader): Quad[] => [...storedQuads(reader.read, reader.gateway)];
+export const workspaceOf = ({ read, gateway }: StoreReader): Quad[] => [
+  ...(storedFleetQuads(read, gateway) ?? storedQuads(read, gateway)),
+];
 
 /** The stored readings as observations, but for those that are among `held`, which would count twice. */
 export function* historyQuads(reader: StoreReader, range: TimeRange, held: readonly Quad[]): Generator<Quad> {

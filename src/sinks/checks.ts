@@ -1,4 +1,5 @@
 /** What can be wrong with a sink whose keys are each well formed. */
+import { natsProblems } from '../transport/nats-options.js';
 import { mqttProblems } from '../transport/options.js';
 import type { SinkOptions, Transport } from './options.js';
 import { isCommandSink } from './selection.js';
@@ -31,6 +32,14 @@ export function* sinkProblems(
   if (sink.http !== undefined) yield* httpProblems(sink.http, sink.headers ?? {});
   if (sink.mqtt !== undefined)
     for (const [key, message] of mqttProblems({ ...sink, mqtt: sink.mqtt })) yield [[key], message];
+  if (sink.nats !== undefined) {
+    const subject = sink.subject && withPlainValues(sink.subject);
+    for (const [key, message] of natsProblems({ ...sink, nats: sink.nats, subject }, 'sink'))
+      yield [[key], message];
+  }
+  if (sink.fleet !== undefined)
+    for (const key of [...['body', 'states'].filter(given), ...(sink.format === 'json' ? [] : ['format'])])
+      yield [[key], `a fleet takes events as they are: leave out \`${key}\``];
   if (/[+#\p{Cc}]/u.test(withPlainValues(sink.topic ?? '')))
     yield [['topic'], 'a topic to publish to holds no +, # or control character'];
 }

@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { EVENT_KINDS } from '../model/derived-event.js';
 import { durationSchema as duration } from '../model/duration-schema.js';
+import { natsAddress, natsFields } from '../transport/nats-options.js';
 import { brokerAddress, mqttFields, serialFields } from '../transport/options.js';
 import { sinkProblems } from './checks.js';
 import { ENCODINGS, type EncodingName } from './encodings.js';
@@ -48,6 +49,7 @@ const TRANSPORT_FIELDS = {
       .describe("A port's path, or the name of a source whose port it shares"),
     ...serialFields,
   },
+  nats: { nats: natsAddress.optional(), ...natsFields },
 };
 
 export type Transport = keyof typeof TRANSPORT_FIELDS;
@@ -60,6 +62,7 @@ const fields = z.strictObject({
   ...TRANSPORT_FIELDS.http,
   ...TRANSPORT_FIELDS.mqtt,
   ...TRANSPORT_FIELDS.serial,
+  ...TRANSPORT_FIELDS.nats,
   format: z
     .enum(Object.keys(ENCODINGS) as EncodingName[])
     .default('json')

@@ -8,6 +8,7 @@ const OPENERS: Record<Transport, () => Promise<Opener>> = {
   http: async () => (await import('./http.js')).openHttpSink,
   mqtt: async () => (await import('./mqtt.js')).openMqttSink,
   serial: async () => (await import('./serial.js')).openSerialSink,
+  nats: async () => (await import('./nats.js')).openNatsSink,
 };
 
 /** Does not wait for the other side: a sink that is down opens, and its `send` fails. */

@@ -68,7 +68,8 @@ class ResultsReader implements LogReader {
       );
     const { events, faulty } = readEvents(data);
     for (const event of events) this.#collect(event);
-    if (faulty > 0) listener.rejected({ reason: 'unreadable', detail: 'it is no list of derived events' }, {});
+    if (faulty > 0)
+      listener.rejected({ reason: 'unreadable', detail: 'it is no list of derived events' }, {});
     this.#context.bookmark.set(Object.assign(bookmark, { sequence, stamp }));
   }
 

@@ -7,7 +7,10 @@ import { collectResults } from './nats-results.js';
 import type { TransportOptions } from './options.js';
 import type { Source, SourceContext, SourceListener } from './source.js';
 
-export function startNatsSource(options: TransportOptions & { nats: string }, context: SourceContext): Source {
+export function startNatsSource(
+  options: TransportOptions & { nats: string },
+  context: SourceContext,
+): Source {
   const link = new NatsLink(options, `${context.gateway} source ${context.name}`);
   const stopping = new AbortController();
   const { fleet, subject } = options;
@@ -31,7 +34,8 @@ async function subscribe(link: NatsLink, pattern: string, listener: SourceListen
       const subscription = connection.subscribe(pattern.replace(/\{[^{}]+\}/g, '*'), {
         callback(error, { subject, data }) {
           if (error) denial = error;
-          else if (!signal.aborted) listener.message({ topic: subjectAsTopic(subject), payload: Buffer.from(data) });
+          else if (!signal.aborted)
+            listener.message({ topic: subjectAsTopic(subject), payload: Buffer.from(data) });
         },
       });
       await connection.flush();

@@ -1,6 +1,7 @@
 // The keys of a source that say where its messages come from. This file loads no transport.
 import { z } from 'zod';
 import { durationSchema } from '../model/duration-schema.js';
+import { natsAddress, natsFields, natsProblems } from '../transport/nats-options.js';
 import {
   brokerAddress,
   EMBEDDED,
@@ -39,6 +40,9 @@ export const transportShape = {
   http: z.literal(true).optional().describe('Takes POSTs at /sources/NAME'),
 
   ...modbusFields,
+
+  nats: natsAddress.optional(),
+  ...natsFields,
 };
 
 export type TransportOptions = z.output<z.ZodObject<typeof transportShape>>;
@@ -52,6 +56,7 @@ const TRANSPORT_KEYS = {
   mqtt: [...keysOf(mqttFields), 'inflight', 'listen'],
   http: [],
   modbus: [...keysOf(serialFields), 'units', 'poll', 'timeout'],
+  nats: keysOf(natsFields),
 } as const satisfies Partial<Record<Key, readonly Key[]>>;
 
 export type TransportName = keyof typeof TRANSPORT_KEYS;
@@ -98,6 +103,7 @@ function* transportProblems(options: TransportOptions): Generator<[key: string, 
   } else if (transport === 'mqtt' && given('listen')) {
     yield ['listen', '`listen` is for `mqtt: embedded`'];
   }
+  if (options.nats !== undefined) yield* natsProblems({ ...options, nats: options.nats }, 'source');
   if (options.modbus !== undefined) {
     if (!given('units')) yield ['modbus', 'a modbus source needs `units`, with the registers to read'];
     for (const key of tcpAddress(options.modbus) ? keysOf(serialFields).filter(given) : []) {

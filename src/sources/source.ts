@@ -1,5 +1,6 @@
 // All that a transport and the gateway know of each other. A transport moves bytes and knows nothing of formats.
 import type { Remark, Sample } from '../formats/format.js';
+import type { DerivedEvent } from '../model/derived-event.js';
 import type { Outage } from '../transport/outage.js';
 import type { Transports } from '../transport/transports.js';
 
@@ -29,6 +30,10 @@ export interface SourceListener {
   samples(samples: readonly Sample[]): void;
   /** A message that the transport could not hand over. It counts as rejected; `acknowledge` is as for a message. */
   rejected(fault: Remark, about: { readonly device?: string; readonly acknowledge?: () => void }): void;
+  /** An event that was derived elsewhere, to be logged and sent on once. If it is `unknown`, its id decides. */
+  relay(event: DerivedEvent, novelty: 'new' | 'repeat' | 'unknown'): void;
+  /** Something has been lost, and the owner must be told. */
+  fault(message: string): void;
 
   /** A byte stream has begun, perhaps in the middle of a line. */
   opened(): void;
@@ -55,6 +60,8 @@ export interface SourceContext {
   readonly messageLimit: () => number;
   readonly transports: Transports;
   readonly listener: SourceListener;
+  /** How far it has read, as JSON. It is committed with what the listener was given in the same turn. */
+  readonly bookmark: { get(): unknown; set(place: unknown): void };
 }
 
 export interface SourceStatus {

@@ -2,6 +2,7 @@ import { EMBEDDED } from '../transport/options.js';
 import { startEmbeddedSource } from './embedded.js';
 import { startModbusSource } from './modbus/modbus.js';
 import { startMqttSource } from './mqtt.js';
+import { startNatsSource } from './nats.js';
 import { transportOf, type TransportName, type TransportOptions } from './options.js';
 import { startSerialSource } from './serial.js';
 import type { Source, SourceContext } from './source.js';
@@ -19,6 +20,7 @@ const STARTERS: Starters = {
   mqtt: (options, context) =>
     (options.mqtt === EMBEDDED ? startEmbeddedSource : startMqttSource)(options, context),
   modbus: startModbusSource,
+  nats: startNatsSource,
   // The server takes its messages, so there is nothing to start.
   http: (_options, { name }) => ({
     status: () => ({ address: `POST /sources/${name}` }),

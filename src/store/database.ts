@@ -124,6 +124,11 @@ function inspect(path: string, gateway: string): void {
   dropForeignWal(path);
   prepared(openReadOnly(path), (database) => {
     const owner = ownerOf(database);
+    if (owner !== gateway && [owner, gateway].some((name) => /^fleet \S+: /.test(name)))
+      throw new Problem(
+        `the state in ${dirname(path)} belongs to "${owner}", not "${gateway}". Put the configuration back, ` +
+          'or start afresh with another folder under `state:`',
+      );
     if (owner !== gateway)
       throw new Problem(
         `the state in ${dirname(path)} belongs to the gateway "${owner}", not "${gateway}", and that name ` +

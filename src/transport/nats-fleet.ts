@@ -7,9 +7,8 @@ import type { StreamInfo } from '@nats-io/jetstream';
 import { z } from 'zod';
 import { EVENT_KINDS, SEVERITIES, type DerivedEvent } from '../model/derived-event.js';
 import { NatsFailure, type NatsSession } from './nats-link.js';
+import { FLEET_KEYS } from './nats-options.js';
 import { errorCode } from './outage.js';
-
-export const FLEET_KEYS = ['device', 'gateway'] as const;
 
 const layoutSchema = z.object({ partitions: z.int().min(1), key: z.enum(FLEET_KEYS) });
 
@@ -24,11 +23,19 @@ export const resultsStream = (fleet: string) => `retegate-${fleet}-results`;
 export const resultsSubject = (fleet: string) => `retegate.${fleet}.results`;
 
 /** The layout is in it, so that a gateway which remembers an older one reaches no stream, and asks again. */
-export const logSubject = (fleet: string, { key, partitions }: Layout, partition: number, kind: EntryKind | '*') =>
-  `retegate.${fleet}.log.${key}-${partitions}.${partition}.${kind}`;
+export const logSubject = (
+  fleet: string,
+  { key, partitions }: Layout,
+  partition: number,
+  kind: EntryKind | '*',
+) => `retegate.${fleet}.log.${key}-${partitions}.${partition}.${kind}`;
 
 /** CRC-32 is linear, so names that differ in a digit or two would crowd some partitions if it were not mixed. */
-export function partitionOf({ key, partitions }: Layout, gateway: string, device: string | undefined): number {
+export function partitionOf(
+  { key, partitions }: Layout,
+  gateway: string,
+  device: string | undefined,
+): number {
   const sum = crc32(key === 'device' && device !== undefined ? `${gateway}/${device}` : gateway);
   const mixed = Math.imul(sum ^ (sum >>> 16), 0x9e3779b1) >>> 0;
   return Math.floor((mixed / 2 ** 32) * partitions);

@@ -102,7 +102,12 @@ async function openSession(server: URL, settings: NatsSettings, name: string): P
   const [user, pass] = [server.username, server.password].map((part) => unescape(part) || undefined);
   const creds = read('creds');
   // Without `host`, the certificate of a server that is named by its address is checked against "localhost".
-  const tls = { host: server.hostname.replace(/^\[|\]$/g, ''), ca: read('ca'), cert: read('cert'), key: read('key') };
+  const tls = {
+    host: server.hostname.replace(/^\[|\]$/g, ''),
+    ca: read('ca'),
+    cert: read('cert'),
+    key: read('key'),
+  };
   const options: NodeConnectionOptions = {
     servers: server.host,
     name,
@@ -148,12 +153,36 @@ export function natsOutage(error: unknown, address: string): Outage {
 }
 
 const KNOWN_FAILURES: readonly (readonly [sign: RegExp, cause: string, remedy?: string])[] = [
-  [/Authorization Violation|Authentication/i, '% refused the login', 'check `username` and `password`, `token` or `creds`'],
+  [
+    /Authorization Violation|Authentication/i,
+    '% refused the login',
+    'check `username` and `password`, `token` or `creds`',
+  ],
   [/ERR_TLS_CERT_ALTNAME/, 'the certificate of % is for another host', 'use the name that is in it'],
-  [/CERT_HAS_EXPIRED|CERT_NOT_YET/, 'the certificate of % is not valid now', "check its dates and this machine's clock"],
-  [/SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/, 'the certificate of % is not trusted', "give its authority's file as `ca`"],
-  [/certificate required|unknown ca|bad certificate/, '% wants a client certificate that it trusts', 'check `cert` and `key`'],
-  [/\btls\b.*(not available|not supported)|not support.*tls/i, '% offers no TLS', 'turn it on there, or use nats:// and no `ca`'],
-  [/no responders|jetstream is not enabled/i, 'no stream answers at %', 'check that JetStream is on, and that most of its nodes run'],
+  [
+    /CERT_HAS_EXPIRED|CERT_NOT_YET/,
+    'the certificate of % is not valid now',
+    "check its dates and this machine's clock",
+  ],
+  [
+    /SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/,
+    'the certificate of % is not trusted',
+    "give its authority's file as `ca`",
+  ],
+  [
+    /certificate required|unknown ca|bad certificate/,
+    '% wants a client certificate that it trusts',
+    'check `cert` and `key`',
+  ],
+  [
+    /\btls\b.*(not available|not supported)|not support.*tls/i,
+    '% offers no TLS',
+    'turn it on there, or use nats:// and no `ca`',
+  ],
+  [
+    /no responders|jetstream is not enabled/i,
+    'no stream answers at %',
+    'check that JetStream is on, and that most of its nodes run',
+  ],
   [/timeout/i, '% gave no answer in time'],
 ];

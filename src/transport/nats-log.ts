@@ -78,7 +78,13 @@ class Consumer {
   #failure: Error | undefined;
   #settle = () => {};
 
-  static async open(session: NatsSession, stream: string, from: number, reader: LogReader, signal: AbortSignal) {
+  static async open(
+    session: NatsSession,
+    stream: string,
+    from: number,
+    reader: LogReader,
+    signal: AbortSignal,
+  ) {
     const { name } = await session.jetstream.consumers.add(stream, {
       deliver_policy: 'by_start_sequence',
       opt_start_seq: from,
@@ -91,7 +97,13 @@ class Consumer {
     return new Consumer(session, `$JS.API.CONSUMER.MSG.NEXT.${stream}.${name}`, from, reader, signal);
   }
 
-  private constructor(session: NatsSession, next: string, from: number, reader: LogReader, signal: AbortSignal) {
+  private constructor(
+    session: NatsSession,
+    next: string,
+    from: number,
+    reader: LogReader,
+    signal: AbortSignal,
+  ) {
     this.#session = session;
     this.#next = next;
     this.#inbox = session.inbox();
@@ -143,7 +155,8 @@ class Consumer {
   #receive({ reply, subject, data, headers }: Msg): void {
     if (!reply) {
       const { code = 0, description = '' } = headers ?? {};
-      if (code === EXPIRED || (code === CONFLICT && /MaxBytes|Completed/i.test(description))) return this.#settle();
+      if (code === EXPIRED || (code === CONFLICT && /MaxBytes|Completed/i.test(description)))
+        return this.#settle();
       throw new Error(description || 'no responders');
     }
     // $JS.ACK.stream.consumer.deliveries.sequence.count.stamp.pending; the longer form has two more before those.

@@ -25,6 +25,8 @@ export const fleetName = z
   .string()
   .regex(/^[a-z\d][\w-]{0,39}$/i, "a fleet's name is up to 40 letters, digits, - and _, as in farms");
 
+export const FLEET_KEYS = ['device', 'gateway'] as const;
+
 const { username, password, password_file, ca, cert, key } = mqttFields;
 
 export const natsLoginFields = {
@@ -67,11 +69,13 @@ export function* natsProblems(
     if (fleet === undefined) yield ['nats', `a nats ${end} needs \`fleet\` or \`subject\``];
     return;
   }
-  if (fleet !== undefined) return yield ['subject', 'a fleet has its own subjects: give `fleet` or `subject`'];
+  if (fleet !== undefined)
+    return yield ['subject', 'a fleet has its own subjects: give `fleet` or `subject`'];
   const tokens = subject.split('.');
   if (tokens.includes('') || /[\s\p{Cc}]/u.test(subject))
     yield ['subject', 'a subject is words with single dots between them and no spaces, as in site.events'];
-  else if (end === 'sink' && /[*>]/.test(subject)) yield ['subject', 'a subject to publish to holds no * or >'];
+  else if (end === 'sink' && /[*>]/.test(subject))
+    yield ['subject', 'a subject to publish to holds no * or >'];
   else if (tokens.slice(0, -1).includes('>')) yield ['subject', '">" must be the last word of a subject'];
   else if (end === 'source' && tokens.some((token) => !/^(?:[*>]|\{[^{}]+\}|[^*>{}]+)$/.test(token)))
     yield ['subject', 'a *, > or {name} must be a whole word of the subject, as in site.{device}.*'];
@@ -81,4 +85,5 @@ export function* natsProblems(
 export const subjectAsTopic = (subject: string) => subject.replace(/[/+#]/g, '_').replaceAll('.', '/');
 
 /** A source's `subject` as one of `topics`. */
-export const subjectAsPattern = (subject: string) => subjectAsTopic(subject).replaceAll('*', '+').replace('>', '#');
+export const subjectAsPattern = (subject: string) =>
+  subjectAsTopic(subject).replaceAll('*', '+').replace('>', '#');

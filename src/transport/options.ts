@@ -48,8 +48,8 @@ export const mqttFields = {
 };
 export type MqttSettings = z.output<z.ZodObject<typeof mqttFields>> & { readonly mqtt: string };
 
-/** The keys of `mqttFields` that name files. The configuration makes them absolute. */
-export const MQTT_FILE_KEYS = ['password_file', 'ca', 'cert', 'key'] as const;
+/** The keys of a connection that name files. The configuration makes them absolute. */
+export const FILE_KEYS = ['password_file', 'creds', 'ca', 'cert', 'key'] as const;
 
 /** What is wrong with a set of MQTT keys as a whole, by the key to point at. */
 export function mqttProblems(settings: MqttSettings): [key: string, text: string][] {

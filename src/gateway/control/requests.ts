@@ -46,6 +46,10 @@ export function controlRequests(daemon: Daemon): ControlHandler {
         },
       ),
       mute: request({ ...subject, duration: z.number().positive().optional() }, (body) => {
+        if (daemon.config.fleet)
+          throw new Problem(
+            "a partition's workers must all send the same results; mute the rule at the collector",
+          );
         refuseUnknown(body.rule);
         return onceCommitted(gateway.delivery.mute(body));
       }),

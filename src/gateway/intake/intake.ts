@@ -101,6 +101,11 @@ export class Intake {
     this.#settle(this.#inlet(source), { fate, reason, detail }, now);
   }
 
+  /** Counts as accepted a message that is not for the rules. */
+  pass(source: string, now: number): void {
+    this.#inlet(source).tally.accept(now);
+  }
+
   status(): IntakeStatus {
     const sources = Array.from(this.#inlets, ([name, { tally }]) => [name, tally.counts()] as const);
     return { sources: Object.fromEntries(sources), devices: this.#roster.counts() };

@@ -1,0 +1,192 @@
+/**
+ * A worker sees the readings of its partitions alone. So it may run a rule only if the partitions' results together
+ * are those that one engine would get from all the readings. What cannot be shown to be so is refused.
+ */
+import type { CompiledAlert } from '../../alerts/compile.js';
+import type { Program } from '../../engine/contract.js';
+import { isQuery, whereOf } from '../../engine/rules/rule-network.js';
+import { located, Problem, type Position } from '../../model/problem.js';
+import { MANY_GATEWAYS, PROPERTY } from '../../rdf/namespaces.js';
+import { sameTerm, type Quad, type Term } from '../../rdf/term.js';
+import { deviceNamed, owl, sosa, streamIri } from '../../rdf/vocabulary.js';
+import { showName, showTerm } from '../../rete/planner/wording.js';
+import type { Query, QuadTemplate, Rule, TermPattern } from '../../sparql/algebra.js';
+import type { FleetOptions } from '../options.js';
+import { ON_STREAM, Shapes, TRIPLE_PLACES, type Outline, type Shape } from './shapes.js';
+import { isFixed, Straddle, type Branch, type Tie } from './ties.js';
+import { Tracer } from './tracer.js';
+
+type Fleet = Pick<FleetOptions, 'name' | 'key'>;
+
+export interface Checked {
+  readonly program: Pick<Program, 'rules' | 'facts' | 'devices' | 'reasoning'>;
+  readonly alerts: readonly Pick<CompiledAlert, 'name' | 'rules' | 'definition'>[];
+  /** Of each rule and alert that the user wrote, by name. */
+  readonly positions: ReadonlyMap<string, Position>;
+}
+
+const split = ({ name }: Fleet) =>
+  'Split it: have the workers CONSTRUCT a partial result for each %, and give the rest to a collector, ' +
+  `whose rules get those graphs as events on its source for the fleet "${name}"`;
+
+const BY_GATEWAY = 'To join the devices of one gateway, make a fleet with `key: gateway`';
+
+function advice({ remedy }: Straddle, fleet: Fleet): string {
+  const sameSite =
+    fleet.key === 'device'
+      ? BY_GATEWAY
+      : 'Devices of one gateway are joined by `?a tag:gateway ?g . ?b tag:gateway ?g`';
+  return {
+    split: `${split(fleet)}. ${sameSite}`,
+    anchor:
+      'Begin it with a pattern such as `?device a sosa:Sensor` and group by that, or give it to a collector',
+    window: `Use [RANGE … STEP …], [RANGE …] with ISTREAM, or [SESSION … BY sosa:madeBySensor]. ${split(fleet)}`,
+    own: `Make its subject the device, or an IRI built from it. ${split(fleet)}`,
+  }[remedy];
+}
+
+/** Throws a located `Problem` for the first rule that a worker cannot run, and returns warnings. */
+export function checkPartitioning({ program, alerts, positions }: Checked, fleet: Fleet): string[] {
+  for (const alert of alerts) checkAlert(alert, fleet, positions.get(alert.name));
+  // Alerts are checked as they were written, since their rules keep state for the alert as a whole too.
+  const ofAlerts = new Set(alerts.flatMap(({ rules }) => rules));
+  const rules = program.rules.filter((rule) => !ofAlerts.has(rule) && positions.has(rule.name));
+  const tags = [...new Set(program.devices.flatMap((device) => Object.keys(device.tags)))];
+  const reasons = program.reasoning === 'rdfs';
+  if (reasons) checkIdentities(program.facts);
+
+  // What one rule writes another reads, so go round until no rule writes anything new.
+  const shapes = new Shapes(fleet.key, program.facts, tags, reasons);
+  let refusal: Problem | undefined;
+  for (let known = -1; known < shapes.size;) {
+    [known, refusal] = [shapes.size, undefined];
+    for (const rule of rules) {
+      try {
+        for (const shape of shapesWritten(rule, shapes)) shapes.add(shape);
+      } catch (error) {
+        if (!(error instanceof Straddle)) throw error;
+        const text = `${error.message}, and a worker has only some %s. ${advice(error, fleet)}`;
+        refusal ??= new Problem(
+          `rule ${JSON.stringify(rule.name)}: ${text.replace(/%(?![0-9A-F]{2})/g, fleet.key)}`,
+          rule.at,
+        );
+      }
+    }
+  }
+  if (refusal) throw refusal;
+  return [...silentWindows(rules, fleet)];
+}
+
+function checkAlert(
+  { name, definition }: Checked['alerts'][number],
+  fleet: Fleet,
+  at: Position | undefined,
+): void {
+  const refuse = (text: string) => new Problem(`alert ${JSON.stringify(name)}: ${text}`, at);
+  const foreign = definition.names.find(({ owner }) => owner !== undefined);
+  if (foreign && fleet.key === 'device')
+    throw refuse(
+      `"${foreign.key}" is a value of another device, which may be in another partition. ` +
+        `${BY_GATEWAY}, or run this alert on that gateway. ${split(fleet).replace('%', 'device')}`,
+    );
+  if (!definition.perDevice)
+    throw refuse(
+      'it names nothing of its own device, so it would be raised once in every partition. ' +
+        'Give it `devices:` and name a property of those, or give it to a collector',
+    );
+}
+
+function checkIdentities(facts: readonly Quad[]): void {
+  const same = facts.find(
+    ([a, predicate, b]) =>
+      sameTerm(predicate, owl.sameAs) && [a, b].some((term) => deviceNamed(MANY_GATEWAYS, term)),
+  );
+  if (same)
+    throw new Problem(
+      `the fact that ${showTerm(same[0])} is owl:sameAs ${showTerm(same[2])} could join two partitions' readings. ` +
+        'Give the device one name at its gateway, with `aliases`',
+    );
+}
+
+function shapesWritten({ operation }: Rule, shapes: Shapes): Shape[] {
+  const where = whereOf(operation);
+  for (const { extent } of where.windows) {
+    if (extent.kind === 'count') throw new Straddle('its window counts the events of every %', 'window');
+    if (extent.kind === 'session' && !sameTerm(extent.by, sosa.madeBySensor))
+      throw new Straddle('its sessions run across the events of every %', 'window');
+  }
+  const ties = new Tracer(shapes, where).trace().map(soleTie);
+  if (isQuery(operation)) return ties.flatMap((each) => shapesStreamed(operation, each, shapes));
+  const templates = 'inserts' in operation ? [...operation.deletes, ...operation.inserts] : [];
+  return ties.flatMap((each) =>
+    templates.map((template) => {
+      const keyed = each && keyedPlaces(template, each, shapes);
+      if (keyed?.length !== 0) return { outline: outlineOf(template), keyed };
+      const triple = template
+        .slice(0, 3)
+        .map((term) => (term.kind === 'variable' ? showName(term.name) : showTerm(term)));
+      throw new Straddle(`the triple { ${triple.join(' ')} } that it changes belongs to no one %`, 'own');
+    }),
+  );
+}
+
+function soleTie(branch: Branch): Tie | undefined {
+  const [first, second] = branch;
+  if (second)
+    throw new Straddle(`nothing shows that ${shown(first!)} and ${shown(second)} are of the same %`, 'split');
+  if (first?.present === false)
+    throw new Straddle('it can match where the % that it is about has no readings', 'anchor');
+  return first;
+}
+
+function shown({ names, optional }: Tie): string {
+  const [name] = [...names, ...optional].filter((each) => !/^(_:|#)/.test(each));
+  return name === undefined ? 'one of its patterns' : isFixed(name) ? name.slice(1) : showName(name);
+}
+
+function shapesStreamed(query: Query, tie: Tie | undefined, shapes: Shapes): Shape[] {
+  if (!tie)
+    throw new Straddle('it can match without any % at all, so every partition would report it', 'anchor');
+  const ofOneKey = [...tie.names].some(isFixed);
+  if (query.kind === 'ask' && !ofOneKey) throw new Straddle('an ASK has one answer for all %s', 'split');
+  if (query.kind === 'describe') throw new Straddle('what a DESCRIBE gives may belong to any %', 'split');
+  if (
+    query.streamOperator === 'rstream' &&
+    !ofOneKey &&
+    query.windows.some(({ extent }) => extent.kind === 'sliding')
+  )
+    throw new Straddle('RSTREAM over a sliding window repeats all its rows when any % changes', 'window');
+  if (query.kind !== 'construct' || !query.registered) return [];
+  return query.template.flatMap((template): Shape[] => {
+    const [outline, keyed] = [outlineOf(template), keyedPlaces(template, tie, shapes)];
+    return [
+      { outline, keyed },
+      { outline: [outline[0], outline[1], outline[2], ON_STREAM], keyed },
+    ];
+  });
+}
+
+const known = (term: TermPattern): Term | undefined =>
+  term.kind === 'variable' || term.kind === 'blank' ? undefined : term;
+const outlineOf = ([s, p, o, g]: QuadTemplate): Outline => [known(s), known(p), known(o), known(g)];
+
+function keyedPlaces(template: QuadTemplate, { names, optional }: Tie, shapes: Shapes): number[] {
+  return TRIPLE_PLACES.filter((place) => {
+    const term = template[place];
+    if (term.kind === 'variable') return names.has(term.name) || optional.has(term.name);
+    return term.kind === 'blank' || names.has(shapes.keyOf(term) ?? '');
+  });
+}
+
+/** A rule that was written for a gateway names that gateway's source. */
+function* silentWindows(rules: readonly Rule[], fleet: Fleet): Generator<string> {
+  const registered = rules.flatMap(({ operation }) => (isQuery(operation) && operation.registered) || []);
+  const streams = [streamIri(fleet.name), ...registered];
+  for (const { name, operation, at } of rules)
+    for (const { stream, at: place = at } of whereOf(operation).windows)
+      if (stream && !stream.value.startsWith(PROPERTY) && !streams.some((one) => sameTerm(one, stream)))
+        yield located(
+          `rule ${JSON.stringify(name)}: nothing comes on ${showTerm(stream)}; a worker's readings are on stream:${fleet.name}`,
+          place,
+        );
+}

@@ -1,0 +1,269 @@
+/**
+ * One partition: an engine whose only input is a log. Its results and their ids are a function of that log, so any two
+ * workers agree, wherever either was stopped. It is synchronous and reads no clock, and nothing of the worker's own
+ * configuration reaches it but the fleet's name and layout.
+ */
+import type { Derivation, EventReading, Program, ProgramChange } from '../engine/contract.js';
+import { Engine } from '../engine/engine.js';
+import { Ledger } from '../gateway/delivery/ledger.js';
+import { withDetails } from '../gateway/event-maker.js';
+import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
+import { Problem } from '../model/problem.js';
+import type { StateChange, StateReader, StateRecord } from '../model/state.js';
+import { MANY_GATEWAYS, splitOrigin } from '../rdf/namespaces.js';
+import type { Quad, Term } from '../rdf/term.js';
+import { logIdentity, partitionOf, readEvents, resultId, type Layout } from '../transport/nats-fleet.js';
+import type { LogEntry } from '../transport/nats-log.js';
+import { originOf } from './origin.js';
+import { Repeats } from './repeats.js';
+import { noRules, readRuleSet, unpackRuleSet, type RuleSet } from './rule-set.js';
+import { sectionPrefix } from './stored.js';
+
+/** How far it has read. A stored format. */
+export interface Place {
+  /** See `ResultPlace`. */
+  readonly log: string;
+  readonly sequence: number;
+  readonly stamp: string;
+  /** The running maximum of the log's timestamps. */
+  readonly time: number;
+}
+
+export interface Result {
+  readonly event: DerivedEvent;
+  readonly evidence?: readonly Quad[] | undefined;
+  /** The registered stream that it is also on. */
+  readonly stream?: Term | undefined;
+}
+
+/** What to keep for `explain`. It is no part of a result, so it may depend on the worker's own files. */
+export type Witness = (derivation: Derivation, engine: Engine) => readonly Quad[] | undefined;
+
+/** The last rule set that the log held, and what became of it. */
+export interface RulesOutcome {
+  readonly digest: string;
+  readonly change: ProgramChange | Problem;
+}
+
+/** The partition cannot go on and agree with its peers. It has changed nothing. */
+export class Halt extends Error {}
+
+const DIGESTS_REMEMBERED = 100;
+
+export class Partition {
+  readonly number: number;
+  readonly counts = { readings: 0, repeats: 0, rejected: 0 };
+  place: Place | undefined;
+  rulesOutcome: RulesOutcome | undefined;
+  readonly #fleet: Layout & { readonly name: string };
+  readonly #witness: Witness;
+  readonly #repeats: Repeats;
+  readonly #places: Ledger<Place>;
+  readonly #rules: Ledger<{ readonly text: string; readonly digests: readonly string[] }>;
+  #running: { readonly engine: Engine; readonly rules: RuleSet } | undefined;
+  /** Of an engine that another has replaced. */
+  #unsaved: StateChange[] = [];
+  #results: Result[] = [];
+  /** A message failed half way, so the disk had better keep the state from before it. */
+  #torn = false;
+
+  constructor(
+    fleet: Layout & { readonly name: string },
+    number: number,
+    all: StateReader,
+    witness: Witness = ({ evidence }) => evidence,
+  ) {
+    const stored: StateReader = (section) => all(sectionPrefix(number) + section);
+    this.number = number;
+    this.#fleet = fleet;
+    this.#witness = witness;
+    this.#repeats = new Repeats(stored);
+    this.#places = new Ledger('place', stored);
+    this.#rules = new Ledger('rules', stored);
+    this.place = this.#places.get('');
+    if (!this.place) return;
+    const rules = readRuleSet(this.#rules.get('')!.text);
+    this.#running = { engine: this.#newEngine(rules, stored), rules };
+    this.#running.engine.resume(this.#programOf(rules));
+  }
+
+  /** It has none before the log's first message. */
+  get engine(): Engine | undefined {
+    return this.#running?.engine;
+  }
+
+  get rules(): RuleSet | undefined {
+    return this.#running?.rules;
+  }
+
+  hasHadRules(digest: string): boolean {
+    return this.#rules.get('')?.digests.includes(digest) ?? false;
+  }
+
+  /** Takes the log's next message. If it throws, it must be given no more. */
+  apply({ sequence, stamp, time: stamped, subject, data }: Omit<LogEntry, 'pending'>): Result[] {
+    const kind = subject.slice(subject.lastIndexOf('.') + 1);
+    const rules = kind === 'rules' ? this.#readRules(data, sequence) : undefined;
+    const time = Math.max(stamped, this.place?.time ?? stamped);
+    const log = this.place?.log ?? logIdentity(this.#fleet.name, time, this.number);
+    this.#places.set('', (this.place = { log, sequence, stamp, time }));
+    this.#results = [];
+    this.#torn = true;
+
+    if (rules) this.#adopt(rules, time);
+    if (!this.#running) this.#adopt(noRules(), time);
+    this.#running!.engine.advance(time);
+    this.#collect();
+    if (kind === 'events') this.#takeEvents(data, time);
+    this.#torn = false;
+    return this.#results;
+  }
+
+  get dirty(): boolean {
+    return this.#places.dirty && !this.#torn;
+  }
+
+  takeChanges(): StateChange[] {
+    if (!this.dirty) return [];
+    const changes = [...this.#unsaved.splice(0), ...this.#parts().flatMap((part) => part.takeChanges())];
+    const prefix = sectionPrefix(this.number);
+    return changes.map(({ section, key, value }) => ({ section: prefix + section, key, value }));
+  }
+
+  *snapshot(): Generator<StateRecord> {
+    for (const part of this.#parts())
+      for (const record of part.snapshot())
+        yield { ...record, section: sectionPrefix(this.number) + record.section };
+  }
+
+  #parts() {
+    return [this.#places, this.#rules, ...this.#repeats.parts, ...(this.engine ? [this.engine] : [])];
+  }
+
+  #readRules(data: Uint8Array, sequence: number): RuleSet | undefined {
+    const text = unpackRuleSet(data);
+    if (text === undefined) return void this.counts.rejected++;
+    try {
+      return readRuleSet(text);
+    } catch (cause) {
+      throw new Halt(`this version cannot read the rules in its message ${sequence}; upgrade retegate`, {
+        cause,
+      });
+    }
+  }
+
+  #adopt(rules: RuleSet, time: number): void {
+    const { digest } = rules;
+    try {
+      this.rulesOutcome = { digest, change: this.#load(rules, time) };
+    } catch (error) {
+      const problem = error instanceof Problem ? error : new Problem(String(error));
+      this.rulesOutcome = { digest, change: problem };
+      this.#collect();
+      const message = `partition ${this.number} goes on with its old rules: ${problem.reason}`;
+      this.#add({ time, rule: GATEWAY_RULE, kind: 'fault', message });
+    }
+    const digests = [...new Set([digest, ...(this.#rules.get('')?.digests ?? [])])];
+    this.#rules.set('', { text: this.rules?.text ?? '', digests: digests.slice(0, DIGESTS_REMEMBERED) });
+  }
+
+  #load(rules: RuleSet, time: number): ProgramChange {
+    const program = this.#programOf(rules);
+    if (!this.#running) {
+      const engine = this.#newEngine(rules, () => []);
+      const change = engine.start(program, time);
+      this.#running = { engine, rules };
+      return change;
+    }
+    const old = this.#running;
+    let { engine } = old;
+    engine.advance(time);
+    this.#collect();
+    // An engine takes its zone and limits only when it is made.
+    if (
+      JSON.stringify([rules.timezone, rules.limits]) !==
+      JSON.stringify([old.rules.timezone, old.rules.limits])
+    ) {
+      this.#unsaved = this.#unsaved.concat(engine.takeChanges());
+      const rows = [...engine.snapshot()];
+      engine = this.#newEngine(rules, (section) => rows.filter((row) => row.section === section));
+      engine.resume(this.#programOf(old.rules));
+    }
+    const change = engine.reload(program, time);
+    this.#running = { engine, rules };
+    return change;
+  }
+
+  #newEngine({ timezone, limits }: RuleSet, stored: StateReader): Engine {
+    return new Engine({ gateway: MANY_GATEWAYS, timezone, limits, seed: this.place!.log }, stored);
+  }
+
+  #programOf({ program }: RuleSet): Program {
+    const devices = program.devices.filter(
+      ({ name }) => partitionOf(this.#fleet, ...splitOrigin(name)) === this.number,
+    );
+    return { ...program, devices, streams: new Map([[this.#fleet.name, {}]]) };
+  }
+
+  /** The readings of one device and time were one message at their gateway, and are one event again. */
+  #takeEvents(data: Uint8Array, now: number): void {
+    const { events, faulty } = readEvents(data);
+    this.counts.rejected += faulty;
+    let readings: EventReading[] = [];
+    const ingest = () => {
+      if (readings.length === 0) return;
+      const { accepted } = this.engine!.ingest(
+        { source: this.#fleet.name, time: readings[0]!.time, readings },
+        now,
+      );
+      this.counts[accepted ? 'readings' : 'rejected'] += readings.length;
+      readings = [];
+      this.#collect();
+    };
+    for (const event of events) {
+      if (!this.#repeats.isNew(event)) this.counts.repeats++;
+      else if (event.kind === 'reading') {
+        const reading = readingOf(event);
+        if (
+          readings.some(
+            (other) =>
+              other.property === reading.property ||
+              other.time !== reading.time ||
+              other.device !== reading.device,
+          )
+        )
+          ingest();
+        readings.push(reading);
+      } else {
+        ingest();
+        this.#results.push({ event: { ...event, id: this.#nextId() } });
+      }
+    }
+    ingest();
+  }
+
+  #collect(): void {
+    for (const derivation of this.engine?.takeDerivations() ?? []) this.#add(derivation);
+  }
+
+  #add(derivation: Derivation): void {
+    const { gateway = this.#fleet.name, device } = originOf(derivation, (name) =>
+      this.#repeats.hasHeard(name),
+    );
+    const { time, rule, kind } = derivation;
+    const head = { id: this.#nextId(), time: new Date(time).toISOString(), gateway, rule, kind };
+    this.#results.push({
+      event: withDetails(head, { ...derivation, device }),
+      evidence: this.engine && this.#witness(derivation, this.engine),
+      stream: derivation.stream,
+    });
+  }
+
+  #nextId(): string {
+    return resultId(this.place!.log, this.place!.sequence, this.#results.length);
+  }
+}
+
+function readingOf({ gateway, device, property, value, time, unit }: DerivedEvent): EventReading {
+  return { device: `${gateway}/${device}`, property: property!, value: value!, time: Date.parse(time), unit };
+}

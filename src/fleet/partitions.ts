@@ -1,0 +1,161 @@
+/**
+ * A worker's partitions, in the place of a gateway's one engine. The gateway commits them and looks at them as one,
+ * but its clock and its input reach none of them: they have their logs.
+ */
+import type { LatestReading, Outcome, PlanNode, ProgramChange, RuleStatus } from '../engine/contract.js';
+import type { Engine } from '../engine/engine.js';
+import { Ledger } from '../gateway/delivery/ledger.js';
+import { evidenceOf } from '../gateway/evidence.js';
+import type { RuleEngine } from '../gateway/rule-engine.js';
+import type { Setup } from '../gateway/setup.js';
+import type { StateChange, StateReader, StateRecord } from '../model/state.js';
+import { splitOrigin } from '../rdf/namespaces.js';
+import type { Term } from '../rdf/term.js';
+import { partitionOf } from '../transport/nats-fleet.js';
+import { natsName } from '../transport/nats-options.js';
+import { ownPartitions, type FleetOptions } from './options.js';
+import { Partition } from './partition.js';
+import { ruleSetOf, type RuleSet } from './rule-set.js';
+import type { FleetStatus } from './status.js';
+import { distinctQuads } from './stored.js';
+
+export const NO_CHANGE: ProgramChange = {
+  added: [],
+  changed: [],
+  removed: [],
+  factsAdded: 0,
+  factsRemoved: 0,
+};
+
+const REFUSED: Outcome = {
+  accepted: false,
+  reason: "a worker's only input is its fleet's log; change its `facts` and reload",
+};
+
+export class Partitions implements RuleEngine {
+  readonly all: readonly Partition[];
+  /** The digest of the files that the worker last ran with, by its machine and folder. */
+  readonly lastFiles: Ledger<string>;
+  readonly #fleet: FleetOptions;
+  #files!: { readonly setup: Setup; readonly rules: RuleSet };
+  #described: { readonly rules: RuleSet; readonly setup: Setup } | undefined;
+
+  constructor(setup: Setup, stored: StateReader) {
+    const fleet = (this.#fleet = setup.config.fleet!);
+    this.useFiles(setup);
+    this.lastFiles = new Ledger('fleet.files', stored);
+    this.all = ownPartitions(fleet).map(
+      (number) =>
+        new Partition(fleet, number, stored, (derivation, engine) =>
+          evidenceOf(derivation, this.inForce(), engine),
+        ),
+    );
+  }
+
+  /** What the worker's own files say, which the log may not. */
+  get files(): RuleSet {
+    return this.#files.rules;
+  }
+
+  useFiles(setup: Setup): void {
+    this.#files = { setup, rules: ruleSetOf(setup) };
+    this.#described = undefined;
+  }
+
+  /** An alert that another worker has changed is seen as the rules that it compiles to. */
+  inForce(): Setup {
+    const { setup, rules: own } = this.#files;
+    const rules = this.all.find((partition) => partition.rules)?.rules ?? own;
+    if (rules.digest === own.digest) return setup;
+    if (this.#described?.rules.digest !== rules.digest) {
+      const texts = new Set(rules.program.rules.map(({ text }) => text));
+      const alerts = setup.alerts.filter((alert) => alert.rules.every(({ text }) => texts.has(text)));
+      this.#described = {
+        rules,
+        setup: { ...setup, alerts, program: { ...setup.program, ...rules.program } },
+      };
+    }
+    return this.#described.setup;
+  }
+
+  fleet(): FleetStatus {
+    const { name, nats, key, partitions } = this.#fleet;
+    const own = this.all.map(({ number, place, rules }) => ({
+      partition: number,
+      sequence: place?.sequence ?? 0,
+      time: place && new Date(place.time).toISOString(),
+      rules: rules?.digest,
+    }));
+    return { name, address: natsName(nats), key, of: partitions, files: this.files.digest, partitions: own };
+  }
+
+  advance(): void {}
+  step(): void {}
+  setSourceUp(): void {}
+  readonly nextDue = () => undefined;
+  readonly takeDerivations = () => [];
+  readonly ingest = () => REFUSED;
+  readonly update = () => REFUSED;
+  readonly reload = () => NO_CHANGE;
+
+  get dirty(): boolean {
+    return this.lastFiles.dirty || this.all.some(({ dirty }) => dirty);
+  }
+
+  takeChanges(): StateChange[] {
+    return [this.lastFiles, ...this.all].flatMap((part) => part.takeChanges());
+  }
+
+  *snapshot(): Generator<StateRecord> {
+    for (const part of [this.lastFiles, ...this.all]) yield* part.snapshot();
+  }
+
+  latest(device: string, property: string): LatestReading | undefined {
+    const home = partitionOf(this.#fleet, ...splitOrigin(device));
+    return this.all.find(({ number }) => number === home)?.engine?.latest(device, property);
+  }
+
+  *allLatest(): Generator<LatestReading> {
+    for (const engine of this.#engines()) yield* engine.allLatest();
+  }
+
+  quads(graph?: Term) {
+    return distinctQuads(this.#engines().map((engine) => engine.quads(graph)));
+  }
+
+  timers() {
+    return this.#engines()
+      .flatMap((engine) => engine.timers())
+      .sort((a, b) => a.due - b.due);
+  }
+
+  rules(): RuleStatus[] {
+    const sums = new Map<string, RuleStatus>();
+    for (const rule of this.#engines().flatMap((engine) => engine.rules())) {
+      const { matches = 0, firings = 0, suspended = false } = sums.get(rule.name) ?? {};
+      const sum = {
+        matches: matches + rule.matches,
+        firings: firings + rule.firings,
+        suspended: suspended || rule.suspended,
+      };
+      sums.set(rule.name, { ...rule, ...sum });
+    }
+    return [...sums.values()];
+  }
+
+  /** The network is the same in every partition. Its sizes are those of the first. */
+  plan(rule: string): PlanNode | undefined {
+    return this.#engines()[0]?.plan(rule);
+  }
+
+  counts(): ReturnType<Engine['counts']> {
+    const sums = { facts: 0, timers: 0, ticks: 0, refused: 0, late: 0, windowEvents: 0, rows: 0 };
+    for (const counts of this.#engines().map((engine) => engine.counts()))
+      for (const key of Object.keys(sums) as (keyof typeof sums)[]) sums[key] += counts[key];
+    return sums;
+  }
+
+  #engines(): Engine[] {
+    return this.all.flatMap(({ engine }) => engine ?? []);
+  }
+}

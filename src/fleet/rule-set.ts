@@ -1,0 +1,109 @@
+/**
+ * All of a worker's files that bears on its results, as a message in the log. Alerts travel as the rules that they
+ * compile to, so two versions of retegate run the same ones. It is a stored format.
+ */
+import { createHash } from 'node:crypto';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { z } from 'zod';
+import { declaredDevices, type Loaded } from '../config/load.js';
+import type { Program } from '../engine/contract.js';
+import { engineLimits, type EngineLimits } from '../engine/limits.js';
+import { defaultLimits } from '../model/limit.js';
+import { decodeQuad, encodeQuad } from '../rdf/codec.js';
+import { MANY_GATEWAYS, standardPrefixes } from '../rdf/namespaces.js';
+import { parseRules } from '../sparql/syntax/parse.js';
+import { devicesByPattern } from './device-patterns.js';
+
+const MOST_BYTES = 256e6;
+
+const writtenSchema = z.object({
+  format: z.literal(1),
+  timezone: z.string(),
+  reasoning: z.enum(['none', 'rdfs']),
+  limits: z.record(z.string(), z.number()),
+  rules: z.array(z.object({ name: z.string(), named: z.boolean(), text: z.string() })),
+  facts: z.array(z.string()),
+  devices: z.array(
+    z.object({
+      name: z.string(),
+      tags: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])),
+    }),
+  ),
+});
+
+type Written = z.output<typeof writtenSchema>;
+
+export interface RuleSet {
+  readonly text: string;
+  /** Short, and the same on every machine that has the same files. */
+  readonly digest: string;
+  readonly timezone: string;
+  readonly limits: EngineLimits;
+  /** Its `devices` are those that are named in full, whatever their partition. It has no `streams`. */
+  readonly program: Omit<Program, 'streams'>;
+}
+
+/** All of a worker's partitions meet the same one at about the same time. */
+let last: RuleSet | undefined;
+
+/** Throws if this version cannot read it. */
+export function readRuleSet(text: string): RuleSet {
+  if (last?.text === text) return last;
+  const { timezone, reasoning, limits, rules, facts, devices } = writtenSchema.parse(JSON.parse(text));
+  const prefixes = standardPrefixes(MANY_GATEWAYS);
+  return (last = {
+    text,
+    digest: createHash('sha256').update(text).digest('hex').slice(0, 12),
+    timezone,
+    limits: { ...defaultLimits(engineLimits), ...limits },
+    program: {
+      rules: rules.map(({ name, named, text }) => ({
+        ...parseRules(text, { file: name, prefixes, nesting: limits.rule_nesting })[0]!,
+        name,
+        named,
+      })),
+      facts: facts.map(decodeQuad),
+      reasoning,
+      ...devicesByPattern(devices),
+    },
+  });
+}
+
+export function ruleSetOf({ config, program }: Pick<Loaded, 'config' | 'program'>): RuleSet {
+  const limits = [...(Object.keys(engineLimits) as (keyof EngineLimits)[]), 'rule_nesting' as const];
+  const written: Written = {
+    format: 1,
+    timezone: config.timezone,
+    reasoning: program.reasoning,
+    limits: Object.fromEntries(limits.map((key) => [key, config.limits[key]])),
+    rules: program.rules.map(({ name, named, text }) => ({ name, named, text })),
+    facts: program.facts.map(encodeQuad),
+    devices: declaredDevices(config),
+  };
+  return readRuleSet(JSON.stringify(written));
+}
+
+/** For a log that does not begin with rules. */
+export function noRules(): RuleSet {
+  const written: Written = {
+    format: 1,
+    timezone: 'UTC',
+    reasoning: 'none',
+    limits: {},
+    rules: [],
+    facts: [],
+    devices: [],
+  };
+  return readRuleSet(JSON.stringify(written));
+}
+
+export const packRuleSet = ({ text }: RuleSet): Buffer => gzipSync(text);
+
+/** `undefined` if it is no rule set of any version. */
+export function unpackRuleSet(data: Uint8Array): string | undefined {
+  try {
+    return gunzipSync(data, { maxOutputLength: MOST_BYTES }).toString();
+  } catch {
+    return undefined;
+  }
+}

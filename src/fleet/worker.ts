@@ -1,0 +1,228 @@
+/** A worker on real parts: it makes the streams, follows its partitions' logs, and puts beats and rules into them. */
+import { hostname } from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ProgramChange } from '../engine/contract.js';
+import type { Gateway } from '../gateway/gateway.js';
+import type { Log } from '../gateway/log.js';
+import type { Setup } from '../gateway/setup.js';
+import { GATEWAY_RULE } from '../model/derived-event.js';
+import { Problem } from '../model/problem.js';
+import { logStream, logSubject } from '../transport/nats-fleet.js';
+import { NatsLink, natsOutage, type NatsSession } from '../transport/nats-link.js';
+import { followLog } from '../transport/nats-log.js';
+import { outageText, RETRY_DELAY } from '../transport/outage.js';
+import { Announcer } from './announcer.js';
+import { Follower, type FollowerListener } from './follower.js';
+import { connectionOf, RESULTS_SINK, type FleetOptions } from './options.js';
+import { NO_CHANGE, type Partitions } from './partitions.js';
+import { packRuleSet, ruleSetOf, type RuleSet } from './rule-set.js';
+import type { FleetStatus } from './status.js';
+import { makeStreams } from './streams.js';
+
+const LOOK_EVERY = 50;
+/** Long enough for an election. */
+const OUTAGE_GRACE = 30_000;
+/** How long a start waits to hear of a wrong layout, and a reload to see its rules come back through the log. */
+const [START_WAIT, RELOAD_WAIT] = [3000, 10_000];
+const BEAT = new Uint8Array();
+
+export class Worker {
+  readonly #gateway: Gateway;
+  readonly #partitions: Partitions;
+  readonly #log: Log;
+  readonly #fleet: FleetOptions;
+  readonly #link: NatsLink;
+  readonly #followers: readonly Follower[];
+  readonly #announcer: Announcer;
+  readonly #stopping = new AbortController();
+  /** The partitions with a beat on its way. */
+  readonly #beating = new Set<number>();
+  #looking: NodeJS.Timeout | undefined;
+  #filesWeighed = false;
+  #inOutage = false;
+
+  constructor(gateway: Gateway, partitions: Partitions, log: Log) {
+    const { config } = gateway.setup;
+    this.#gateway = gateway;
+    this.#partitions = partitions;
+    this.#log = log;
+    this.#fleet = config.fleet!;
+    this.#link = new NatsLink(connectionOf(this.#fleet), `${config.gateway} worker`);
+    this.#announcer = new Announcer(this.#link, this.#fleet, this.#stopping.signal);
+    const listener: FollowerListener = {
+      results(results) {
+        for (const { event, evidence, stream } of results) gateway.relay(event, evidence, stream);
+        gateway.wake();
+      },
+      halted: (message) => this.#notify('fault', message),
+      // A full outbox would drop results. The log can hold the input instead.
+      hasRoom: () => gateway.store.outbox.total(RESULTS_SINK).bytes < gateway.setup.config.limits.outbox / 4,
+    };
+    this.#followers = partitions.all.map((partition) => new Follower(partition, listener));
+  }
+
+  /** Throws a `Problem` if NATS answers at once and the fleet there is not as configured. Else it goes on trying. */
+  async start(): Promise<void> {
+    this.#looking = setInterval(() => this.#look(), LOOK_EVERY);
+    let failed!: () => void;
+    const firstFailure = new Promise<void>((resolve) => (failed = resolve));
+    const joining = this.#join(failed);
+    await Promise.race([joining, firstFailure, sleep(START_WAIT, undefined, { ref: false })]);
+    joining.catch((error: Problem) => {
+      for (const follower of this.#followers) follower.down({ cause: error.reason });
+    });
+  }
+
+  /**
+   * Puts the rules into the log of every partition, its own or not. If it throws before any has them, nothing has
+   * changed. If they are still on their way, `after` has a warning that says so.
+   */
+  async reload(setup: Setup): Promise<{ before: Setup; after: Setup; change: ProgramChange }> {
+    const before = this.#partitions.inForce();
+    const rules = ruleSetOf(setup);
+    const session = await this.#link.session();
+    const marks = this.#partitions.all.map(({ rulesOutcome }) => rulesOutcome);
+    const announced = this.#announce(rules, packed(rules, session));
+    const outcomes = () =>
+      this.#partitions.all.flatMap(({ rulesOutcome: outcome }, index) =>
+        outcome && outcome !== marks[index] && outcome.digest === rules.digest ? [outcome.change] : [],
+      );
+    let everywhere = false;
+    void announced.then(() => (everywhere = true));
+    const isDone = () => everywhere && outcomes().length === marks.length;
+    for (let waited = 0; !isDone() && waited < RELOAD_WAIT; waited += LOOK_EVERY) await sleep(LOOK_EVERY);
+
+    const refusal = outcomes().find((change) => change instanceof Problem);
+    if (refusal)
+      throw new Problem(`${refusal.reason}. Any partition that could take the new rules has done so`);
+    this.#partitions.useFiles(setup);
+    const [change = NO_CHANGE] = outcomes() as ProgramChange[];
+    const warning = 'the rules have yet to reach every partition; `status` shows which each has';
+    return { before, change, after: isDone() ? setup : { ...setup, warnings: [...setup.warnings, warning] } };
+  }
+
+  status(): FleetStatus {
+    const stored = this.#partitions.fleet();
+    const partitions = stored.partitions.map((each, index) => ({
+      ...each,
+      ...this.#followers[index]!.status(),
+    }));
+    return { ...stored, partitions };
+  }
+
+  stop(): Promise<void> {
+    clearInterval(this.#looking);
+    this.#stopping.abort();
+    for (const follower of this.#followers) follower.stop();
+    return this.#link.close();
+  }
+
+  async #join(failed: () => void): Promise<void> {
+    for (let lastCause; ; await sleep(RETRY_DELAY, undefined, { ref: false })) {
+      if (this.#stopping.signal.aborted) return;
+      try {
+        const session = await this.#link.session();
+        await makeStreams(session, this.#fleet, packed(this.#partitions.files, session));
+        break;
+      } catch (error) {
+        if (error instanceof Problem) throw new Problem(error.reason, this.#gateway.setup.at(['fleet']));
+        const outage = natsOutage(error, this.#link.address);
+        if (outage.cause !== lastCause) this.#log.warn({}, `fleet: ${outageText(outage)}`);
+        lastCause = outage.cause;
+        for (const follower of this.#followers) follower.down(outage);
+        failed();
+      }
+    }
+    for (const follower of this.#followers)
+      void followLog(
+        this.#link,
+        logStream(this.#fleet.name, follower.partition.number),
+        follower,
+        follower.signal,
+      );
+  }
+
+  #look(): void {
+    for (const follower of this.#followers) {
+      const { number } = follower.partition;
+      if (!this.#beating.has(number) && follower.wantsBeat()) void this.#beat(number);
+    }
+    if (!this.#filesWeighed && this.#followers.every((follower) => follower.caughtUp))
+      void this.#weighFiles();
+    const failing = this.#followers.find(
+      ({ failingSince = Infinity }) => performance.now() - failingSince > OUTAGE_GRACE,
+    );
+    if (this.#inOutage === (failing !== undefined)) return;
+    this.#inOutage = !this.#inOutage;
+    if (failing)
+      this.#notify(
+        'fault',
+        `partition ${failing.partition.number} cannot be read: ${failing.status().error}`,
+      );
+    else this.#notify('cleared', 'its partitions are read again');
+  }
+
+  async #beat(partition: number): Promise<void> {
+    this.#beating.add(partition);
+    try {
+      await (
+        await this.#link.session()
+      ).append(logSubject(this.#fleet.name, this.#fleet, partition, 'beat'), BEAT);
+    } catch {
+      // Another follows while something is due, and the follower reports an outage.
+    }
+    this.#beating.delete(partition);
+  }
+
+  /**
+   * At a start, files that are new to the log, or were edited here during the stop, are a change of rules. Others are
+   * older than the log's rules, and a mere restart must not bring them back.
+   */
+  async #weighFiles(): Promise<void> {
+    const { files, all, lastFiles } = this.#partitions;
+    this.#filesWeighed = true;
+    const edited = (lastFiles.get(this.#home) ?? files.digest) !== files.digest;
+    const inForce = all.every(({ rules }) => rules?.digest === files.digest);
+    if (!edited && all.every((partition) => partition.hasHadRules(files.digest))) {
+      if (!inForce)
+        this.#log.warn({}, "the fleet's rules are newer than this worker's files, and it runs the fleet's");
+      return this.#noteFiles(files);
+    }
+    try {
+      await this.#announce(files, packed(files, await this.#link.session()));
+    } catch (error) {
+      if (error instanceof Problem) this.#notify('fault', error.reason);
+      else this.#filesWeighed = false;
+    }
+  }
+
+  async #announce(rules: RuleSet, data: Uint8Array): Promise<void> {
+    this.#filesWeighed = true;
+    if (await this.#announcer.announce(data)) this.#noteFiles(rules);
+  }
+
+  #noteFiles({ digest }: RuleSet): void {
+    if (this.#stopping.signal.aborted) return;
+    this.#partitions.lastFiles.set(this.#home, digest);
+    this.#gateway.commitSoon();
+  }
+
+  /** State may have come from a peer, whose files say nothing of these. */
+  get #home(): string {
+    return `${hostname()} ${this.#gateway.setup.config.state}`;
+  }
+
+  #notify(kind: 'fault' | 'cleared', text: string): void {
+    const message = `worker of the fleet "${this.#fleet.name}": ${text}`;
+    this.#gateway.notify({ rule: GATEWAY_RULE, kind, severity: 'critical', message });
+  }
+}
+
+function packed(rules: RuleSet, { largest }: NatsSession): Uint8Array {
+  const data = packRuleSet(rules);
+  if (data.length <= largest) return data;
+  throw new Problem(
+    `the rules and facts are ${data.length} bytes when compressed, and must fit one NATS message of ${largest}; ` +
+      "raise the servers' max_payload",
+  );
+}

@@ -1,0 +1,120 @@
+/**
+ * Three sinks on one transport: to a plain subject, from a gateway to its fleet's log, and from a worker to its
+ * fleet's results. For a fleet, a batch is one message to each stream and the next waits for the answer. So a stream
+ * never has a later event without the earlier ones, which lets its readers drop repeats by a high-water mark.
+ */
+import type { DerivedEvent } from '../model/derived-event.js';
+import { findStream, layoutOf, logSubject, missingFleet, partitionOf } from '../transport/nats-fleet.js';
+import { resultsStream, resultsSubject, type Layout } from '../transport/nats-fleet.js';
+import { NatsFailure, NatsLink, natsOutage, type NatsSession } from '../transport/nats-link.js';
+import type { SinkOptions } from './options.js';
+import { payloadWriter } from './payload.js';
+import { Refusal, type Sink, type SinkContext } from './sink.js';
+import { asText, expandText, scopeOf } from './template.js';
+
+/** What the configuration gives a worker for its results. */
+export type ResultsSinkOptions = SinkOptions & { readonly results?: true };
+
+type Send = (session: NatsSession, events: readonly DerivedEvent[], signal: AbortSignal) => Promise<void>;
+
+/** A server drops a client whose line of protocol is over 4096 bytes. */
+const LONGEST_SUBJECT = 2048;
+
+export async function openNatsSink(
+  nats: string,
+  options: ResultsSinkOptions,
+  context: SinkContext,
+): Promise<Sink> {
+  const { fleet, subject, results } = options;
+  const link = new NatsLink({ ...options, nats }, `${context.gateway} sink ${context.name}`);
+  const send =
+    fleet === undefined ? await toSubject(subject!, options, context) : (results ? toResults : toLog)(fleet);
+  return {
+    batches: options.body === undefined && !options.states,
+    async send(events, signal) {
+      try {
+        const session = await link.session();
+        signal.throwIfAborted();
+        await send(session, events, signal);
+      } catch (error) {
+        throw error instanceof Refusal ? error : new NatsFailure(natsOutage(error, link.address));
+      }
+    },
+    close: () => link.close(),
+  };
+}
+
+function fitted(text: string, { largest }: NatsSession): Buffer {
+  const data = Buffer.from(text);
+  if (data.length > largest)
+    throw new Refusal(`it is larger than the server's max_payload of ${largest} bytes`);
+  return data;
+}
+
+function toResults(fleet: string): Send {
+  return async (session, events) =>
+    void (await session.append(resultsSubject(fleet), fitted(JSON.stringify(events), session)));
+}
+
+function toLog(fleet: string): Send {
+  let known: Layout | undefined;
+  return async (session, events, signal) => {
+    const layout = known ?? (await askLayout(session, fleet));
+    signal.throwIfAborted();
+    const shares = new Map<number, DerivedEvent[]>();
+    for (const event of events) {
+      const partition = partitionOf(layout, event.gateway, event.device);
+      if (!shares.get(partition)?.push(event)) shares.set(partition, [event]);
+    }
+    const messages = Array.from(shares, ([partition, share]) => ({
+      subject: logSubject(fleet, layout, partition, 'events'),
+      data: fitted(JSON.stringify(share), session),
+    }));
+    known = undefined;
+    await Promise.all(messages.map(({ subject, data }) => session.append(subject, data)));
+    known = layout;
+  };
+}
+
+async function askLayout(session: NatsSession, fleet: string): Promise<Layout> {
+  const info = await findStream(session, resultsStream(fleet));
+  if (!info) throw missingFleet(fleet);
+  return layoutOf(info);
+}
+
+/** A value stays one word of the subject. */
+function asSubjectWord(text: string | undefined, name: string): string {
+  if (!text) throw new Refusal(`{${name}} has no value, and a subject cannot have an empty word`);
+  return text.replace(/[.*>%\s\p{Cc}]/gu, (character) =>
+    Buffer.from(character).toString('hex').toUpperCase().replace(/../g, '%$&'),
+  );
+}
+
+async function toSubject(template: string, options: SinkOptions, { tags }: SinkContext): Promise<Send> {
+  const payloadOf = await payloadWriter(options, tags, asText);
+  const denials = new WeakMap<NatsSession, Error[]>();
+  return async (session, events) => {
+    const { connection } = session;
+    // All are written before any is sent, so that halving a refused batch repeats none.
+    const messages = events.map((event) => {
+      const subject = expandText(template, scopeOf(event, tags), asSubjectWord);
+      if (Buffer.byteLength(subject) > LONGEST_SUBJECT) throw new Refusal('the subject is too long for NATS');
+      return { subject, data: fitted(payloadOf(event).text, session) };
+    });
+    if (!denials.has(session)) denials.set(session, collectErrors(session));
+    for (const { subject, data } of messages) connection.publish(subject, data);
+    // A plain publish has no answer. The server answers a ping after it has taken, or denied, all that came before.
+    await connection.flush();
+    await new Promise(setImmediate);
+    const [denial] = denials.get(session)!.splice(0);
+    if (denial) throw denial;
+  };
+}
+
+function collectErrors({ connection }: NatsSession): Error[] {
+  const errors: Error[] = [];
+  void (async () => {
+    for await (const status of connection.status()) if (status.type === 'error') errors.push(status.error);
+  })();
+  return errors;
+}
