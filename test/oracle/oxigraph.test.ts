@@ -60,3 +60,12 @@ it(
     expect(answered / checks).toBeGreaterThan(0.3);
   },
 );
+
+it('counts equal solutions once under COUNT(DISTINCT *)', () => {
+  const text = 'SELECT (COUNT(DISTINCT *) AS ?n) { { ?x :p [] } UNION { ?x :q [] } }';
+  const statements = [':a :p 1, 2 .', ':a :q 3 .', ':b :q 4 .'];
+  const parsed = parseQuery(forUs(text), { file: 'generated', prefixes: {} });
+  const standing = new StandingQuery(parsed, { now: 0, seed: 'oracle', timezone: 'UTC' });
+  standing.change([], quadsOf(statements));
+  expect(standing.result().rows[0][0].value).toBe('2');
+});
