@@ -1,6 +1,6 @@
 /**
  * What the commands share. A command is one file that exports `define(command: Command): void`, which declares
- * its arguments, options and action, and one row in the table of `main.ts`, which loads only the file called for.
+ * its arguments, options and action, and one row in the table of `program.ts`, which loads only the file called for.
  *
  * An action that returns has exit status 0, unless it sets `process.exitCode`. One that throws has its message
  * printed: status 2 for a `Problem`, else 1. A closed stdout (`| head`) ends the program quietly.

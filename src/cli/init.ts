@@ -1,8 +1,11 @@
-import { accessSync, constants, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
+import { accessSync, chmodSync, constants, existsSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Option } from 'commander';
+import { installService } from '../bringup/service.js';
 import { starterConfig } from '../bringup/starter.js';
 import { survey, type Finding } from '../bringup/survey.js';
+import { Problem } from '../model/problem.js';
+import { SERVICE } from '../model/service.js';
 import { terminalText } from '../model/terminal-text.js';
 import { errorCode } from '../transport/outage.js';
 import { listPorts } from '../transport/serial-ports.js';
@@ -11,11 +14,12 @@ import { durationArgument, jsonOption, print, type Command, type JsonFlag } from
 interface Flags extends JsonFlag {
   readonly port?: string[];
   readonly wait: number;
+  readonly systemd?: boolean;
 }
 
 export function define(command: Command): void {
   command
-    .argument('[dir]', 'where to write retegate.yaml', '.')
+    .argument('[dir]', `where to write retegate.yaml (default: ${SERVICE.folder} if it exists, else here)`)
     .option(
       '--port <path>',
       'listen to this port, in place of those on USB; may be repeated',
@@ -26,27 +30,48 @@ export function define(command: Command): void {
         .argParser(durationArgument)
         .default(13_000, '13s'),
     )
+    .option(
+      '--systemd',
+      `also install the service, which reads ${SERVICE.folder}; keeps a configuration there`,
+    )
     .addOption(jsonOption())
-    .action(async (folder: string, flags: Flags) => {
-      const file = join(folder, 'retegate.yaml');
-      prepare(folder, file);
-      const given = flags.port?.map((path) => (/^COM\d+$/i.test(path) ? path : resolve(path)));
-      const paths = [
-        ...new Set(given ?? (await listPorts()).filter(({ usb }) => usb).map(({ path }) => path)),
-      ];
-      for (const path of paths) process.stderr.write(`Listening to ${terminalText(path)}…\n`);
-      const findings = await Promise.all(paths.map((path) => survey(path, flags.wait)));
-      writeFileSync(file, starterConfig(findings, given !== undefined), { flag: 'wx' });
+    .action(init);
+}
 
-      if (flags.json) return print(terminalText(JSON.stringify({ file: resolve(file), ports: findings })));
-      if (findings.length === 0)
-        await print('No board is plugged in by USB, so the configuration takes readings by HTTP.');
-      for (const finding of findings) await print(terminalText(`${finding.path}: ${describe(finding)}`));
-      const flag = resolve(folder) === resolve('.') ? '' : ` -c ${file}`;
-      await print(
-        `Wrote ${file}. Start it with \`retegate run${flag}\`, and watch with \`retegate tail -f${flag}\`.`,
-      );
-    });
+async function init(given: string | undefined, flags: Flags): Promise<void> {
+  const folder = given ?? (flags.systemd || existsSync(SERVICE.folder) ? SERVICE.folder : '.');
+  const forService = resolve(folder) === SERVICE.folder;
+  if (flags.systemd && !forService)
+    throw new Problem(`the service reads ${SERVICE.folder}, so name no other folder with --systemd`);
+  const installed = flags.systemd ? installService() : undefined;
+
+  const file = join(folder, 'retegate.yaml');
+  const kept = flags.systemd === true && existsSync(file);
+  const findings = kept ? [] : await writeStarter(folder, file, flags);
+  // The service has a user of its own, whom a strict umask would shut out.
+  if (forService && !kept) chmodSync(file, 0o644);
+
+  if (flags.json)
+    return print(terminalText(JSON.stringify({ file: resolve(file), ports: findings, installed })));
+  for (const path of installed ?? []) await print(`Wrote ${path}.`);
+  if (findings.length === 0 && !kept)
+    await print('No board is plugged in by USB, so the configuration takes readings by HTTP.');
+  for (const finding of findings) await print(terminalText(`${finding.path}: ${describe(finding)}`));
+  const flag = resolve(folder) === resolve('.') ? '' : ` -c ${file}`;
+  const [start, watch] = forService
+    ? ['sudo systemctl enable --now retegate', 'sudo retegate tail -f']
+    : [`retegate run${flag}`, `retegate tail -f${flag}`];
+  await print(`${kept ? 'Kept' : 'Wrote'} ${file}. Start it with \`${start}\`, and watch with \`${watch}\`.`);
+}
+
+async function writeStarter(folder: string, file: string, { port, wait }: Flags): Promise<Finding[]> {
+  prepare(folder, file);
+  const given = port?.map((path) => (/^COM\d+$/i.test(path) ? path : resolve(path)));
+  const paths = [...new Set(given ?? (await listPorts()).filter(({ usb }) => usb).map(({ path }) => path))];
+  for (const path of paths) process.stderr.write(`Listening to ${terminalText(path)}…\n`);
+  const findings = await Promise.all(paths.map((path) => survey(path, wait)));
+  writeFileSync(file, starterConfig(findings, given !== undefined), { flag: 'wx' });
+  return findings;
 }
 
 /** Fails before any time is spent on listening. */

@@ -13,7 +13,7 @@ import { iri, type Quad } from '../rdf/term.js';
 import type { Rule } from '../sparql/algebra.js';
 import { parseQuery, parseRules, type ParseOptions } from '../sparql/syntax/parse.js';
 import type { Config } from './config.js';
-import { readConfig, type ReadOptions } from './read.js';
+import { environmentFor, readConfig, type ReadOptions } from './read.js';
 import { ruleFiles, shownPath } from './rule-files.js';
 import { alertsFileSchema } from './schema.js';
 import { readText } from './text-file.js';
@@ -95,7 +95,7 @@ export function parseOptions(
   return { file, prefixes: standardPrefixes(scope), nesting: limits.rule_nesting };
 }
 
-function readRules(config: Config, yaml: YamlFile, { environment = process.env }: ReadOptions) {
+function readRules(config: Config, yaml: YamlFile, { environment = environmentFor(yaml.file) }: ReadOptions) {
   const sparql: Rule[] = [];
   const written: WrittenAlert[] = [];
   const taken = new Map<string, Position>();

@@ -1,8 +1,10 @@
 /** The configuration file itself. `load.ts` adds the files that it names. */
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { parseEnv } from 'node:util';
 import { connectionOf, RESULTS_SINK } from '../fleet/options.js';
 import { Problem } from '../model/problem.js';
+import { SERVICE } from '../model/service.js';
 import { MANY_GATEWAYS } from '../rdf/namespaces.js';
 import type { ResultsSinkOptions } from '../sinks/nats.js';
 import { tcpAddress } from '../sources/modbus/options.js';
@@ -16,9 +18,7 @@ import { AS_WRITTEN, validate } from './validate.js';
 import { YamlFile, type KeyPath } from './yaml-file.js';
 
 const FILE_NAME = 'retegate.yaml';
-const SYSTEM_FILE = `/etc/retegate/${FILE_NAME}`;
-/** What the systemd unit gives the daemon as $STATE_DIRECTORY, which a user's shell does not have. */
-const SYSTEM_STATE = '/var/lib/retegate';
+const SYSTEM_FILE = join(SERVICE.folder, FILE_NAME);
 
 export interface ReadOptions {
   readonly environment?: Environment;
@@ -41,7 +41,21 @@ export function findConfigFile(given: string | undefined): string {
   );
 }
 
-export function readSettings(file: string, { environment = process.env }: ReadOptions = {}): Settings {
+/** For the service's configuration, an administrator's commands see the variables that the service is given. */
+export function environmentFor(file: string | undefined): Environment {
+  if (file === undefined || resolve(file) !== SYSTEM_FILE) return process.env;
+  try {
+    return { ...parseEnv(readFileSync(SERVICE.environment, 'utf8')), ...process.env };
+  } catch {
+    // Only root may read it. Whatever is then missing is reported where it is used.
+    return process.env;
+  }
+}
+
+export function readSettings(
+  file: string,
+  { environment = environmentFor(file) }: ReadOptions = {},
+): Settings {
   const dispensable = ([key]: KeyPath) =>
     key === 'fleet' ? AS_WRITTEN : String(key) in settingsSchema.shape ? undefined : 1;
   const settings = validate(settingsSchema, new YamlFile(file), { environment, dispensable });
@@ -51,7 +65,7 @@ export function readSettings(file: string, { environment = process.env }: ReadOp
 /** Without a file, every key has its default. */
 export function readConfig(
   file: string | undefined,
-  { environment = process.env, offline }: ReadOptions = {},
+  { environment = environmentFor(file), offline }: ReadOptions = {},
 ): { config: Config; yaml: YamlFile } {
   const yaml = file === undefined ? new YamlFile(FILE_NAME, '') : new YamlFile(file);
   const parsed = validate(configSchema, yaml, {
@@ -105,7 +119,7 @@ function placeDefaults(
   environment: Environment,
 ) {
   const fromSystemd = environment.STATE_DIRECTORY?.split(':')[0];
-  const installed = resolve(file) === SYSTEM_FILE && existsSync(SYSTEM_STATE) ? SYSTEM_STATE : undefined;
+  const installed = resolve(file) === SYSTEM_FILE && existsSync(SERVICE.state) ? SERVICE.state : undefined;
   return {
     file,
     scope: given.fleet ? MANY_GATEWAYS : given.gateway,

@@ -1,5 +1,6 @@
 import { destination, pino, stdTimeFunctions, type DestinationStream } from 'pino';
 import { terminalText } from '../model/terminal-text.js';
+import { journalPriority, LOGS_TO_JOURNAL } from './system-journal.js';
 
 export type Log = Record<'info' | 'warn' | 'error', (fields: object, text: string) => void>;
 
@@ -10,8 +11,8 @@ const BURST = 200;
 const LINES_A_SECOND = 2;
 
 /**
- * JSON lines on stderr, or plain ones if that is a terminal. Each part spaces out its own complaints; this bounds their sum, so that no input can
- * fill the journal. The next line that passes says how many were left out.
+ * JSON lines on stderr, or plain ones if that is a terminal or the journal. Each part spaces out its own complaints;
+ * this bounds their sum, so that no input can fill the journal. The next line that passes says how many were left out.
  */
 export function createLog(options: { level?: LogLevel; stream?: DestinationStream } = {}) {
   let allowance = BURST;
@@ -43,13 +44,28 @@ export function createLog(options: { level?: LogLevel; stream?: DestinationStrea
 function standardError(): DestinationStream {
   // A log that cannot be written, on a full disk say, must neither stop the gateway nor pile up in memory.
   const stream = destination({ fd: 2, sync: true, maxLength: 2 ** 20 }).on('error', () => {});
-  if (!process.stderr.isTTY) return stream;
+  if (!LOGS_TO_JOURNAL && !process.stderr.isTTY) return stream;
   return {
-    write(line) {
-      const { time, level, msg, err } = JSON.parse(line) as Record<string, string> & { err?: Error };
-      stream.write(
-        `${time}  ${level!.padEnd(5)}  ${terminalText(msg ?? '')}${err ? `\n${err.stack}` : ''}\n`,
-      );
+    write(json) {
+      const { time, level, msg = '', err, ...fields } = JSON.parse(json) as Entry;
+      const lead = LOGS_TO_JOURNAL ? journalPriority(level) : `${time}  ${level.padEnd(5)}  `;
+      for (const line of [msg + unsaid(fields, msg), ...(err?.stack?.split('\n') ?? [])])
+        stream.write(`${lead}${terminalText(line)}\n`);
     },
   };
+}
+
+interface Entry {
+  readonly time: string;
+  readonly level: keyof Log;
+  readonly msg?: string;
+  readonly err?: Error;
+}
+
+/** The simple fields that the text does not mention, such as which sink it speaks of. */
+function unsaid(fields: object, text: string): string {
+  const pairs = Object.entries(fields)
+    .filter(([, value]) => typeof value === 'number' || (typeof value === 'string' && !text.includes(value)))
+    .map(([key, value]) => `${key}=${value}`);
+  return pairs.length > 0 ? ` (${pairs.join(', ')})` : '';
 }

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { accessSync, constants } from 'node:fs';
 import type { Database } from 'better-sqlite3';
 import type { DerivedEvent } from '../model/derived-event.js';
 import { Problem } from '../model/problem.js';
@@ -6,7 +6,7 @@ import type { StateReader } from '../model/state.js';
 import type { HistoryRange, StoredEvent, StoredReading } from './commit.js';
 import { databasePath, openCopy, openReadOnly, ownerOf, prepared } from './database.js';
 import { EventTable, fromEventRow, takeEvents } from './event-table.js';
-import { isCorruption, isDiskFault } from './failure.js';
+import { codeOf, isCorruption, isDiskFault } from './failure.js';
 import { HistoryTable } from './history-table.js';
 import { Journal } from './journal.js';
 import { OutboxTable, type Total } from './outbox-table.js';
@@ -23,7 +23,7 @@ export class StoreReader {
   /** Gives `undefined` if no gateway has run on this folder yet. */
   static open(folder: string): StoreReader | undefined {
     const path = databasePath(folder);
-    if (!existsSync(path)) return undefined;
+    if (!isThere(path)) return undefined;
     try {
       return new StoreReader(connect(path));
     } catch (cause) {
@@ -99,6 +99,17 @@ export class StoreReader {
   #pin(): Journal {
     if (!this.#database.inTransaction) this.#database.exec('BEGIN');
     return (this.#pinned ??= new Journal(this.#database, this.#history));
+  }
+}
+
+/** A database that this user may not see must not pass for none. */
+function isThere(path: string): boolean {
+  try {
+    accessSync(path, constants.R_OK);
+    return true;
+  } catch (cause) {
+    if (codeOf(cause) !== 'EACCES') return false;
+    throw new Error(`no permission to read ${path}; run this as the gateway's user, or with sudo`, { cause });
   }
 }
 

@@ -34,7 +34,7 @@ describe.skipIf(!hasProgram('socat'))('init', () => {
     every(100, () => board.write(uno.run(250)));
     const sketch = await device('Temp: 21.5 C  Humidity: 40 %\r\n', 9600);
     const cwd = folderWith();
-    const made = await retegate(['init', '--port', board.path, '--port', sketch], { cwd });
+    const made = await retegate(['init', '.', '--port', board.path, '--port', sketch], { cwd });
     expect(made).toMatchObject({
       status: 0,
       stdout: expect.stringContaining('9600 baud, format auto, temp, humidity'),
