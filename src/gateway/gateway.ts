@@ -18,7 +18,7 @@ import type { Notice } from '../store/commit.js';
 import type { Store } from '../store/store.js';
 import type { CommitSchedule, ScheduleCommits } from './commit-schedule.js';
 import { Committer, type GatewayListener } from './committer.js';
-import { Delivery } from './delivery/delivery.js';
+import { Delivery, type DeliveryContext } from './delivery/delivery.js';
 import { Ledger } from './delivery/ledger.js';
 import { EventMaker } from './event-maker.js';
 import { evidenceOf } from './evidence.js';
@@ -44,6 +44,8 @@ export interface GatewayOptions {
   readonly seed: string;
   readonly log: Log;
   readonly surroundings: SinkSurroundings;
+  /** A simulated network for the sinks. */
+  readonly network?: Pick<DeliveryContext, 'openSink' | 'random'>;
   /** Is given each input as it is handled, in the form that `replay` takes. */
   readonly record?: ((step: Step) => void) | undefined;
   /** Puts a `reading` or `rejected` event for each input among those that listeners get. */
@@ -100,6 +102,7 @@ export class Gateway {
       reported: options.synchronised,
       tolerance: options.stepTolerance,
       lastCommit: store.lastCommit,
+      beforeStep: (from) => this.#advance(from),
       stepped: (from, to) => this.#step(from, to),
     });
     const now = () => this.time.peek();
@@ -131,7 +134,7 @@ export class Gateway {
     const wake = (urgent: boolean) => (urgent ? this.#schedule.soon() : this.#commitLater());
     const { newId } = this.#events;
     this.delivery = new Delivery(
-      { store, clock, now, synchronised, newId, gateway, log, wake, surroundings },
+      { store, clock, now, synchronised, newId, gateway, log, wake, surroundings, ...options.network },
       deliverySettings(setup.config),
     );
   }
@@ -288,7 +291,8 @@ export class Gateway {
 
   /** Give it no more input once this is called. */
   async stop(): Promise<void> {
-    this.#options.record?.({ at: this.#begin(), stop: true });
+    const now = this.#begin();
+    this.#options.record?.({ at: now, stop: true });
     this.#cancelWake?.();
     this.outages.stop();
     this.commit();
@@ -324,9 +328,13 @@ export class Gateway {
 
   #begin(): number {
     const now = this.time.now();
-    this.#engine.advance(now);
-    this.#takeDerivations();
+    this.#advance(now);
     return now;
+  }
+
+  #advance(to: number): void {
+    this.#engine.advance(to);
+    this.#takeDerivations();
   }
 
   #end(): void {
@@ -407,8 +415,6 @@ export class Gateway {
     const { log, record } = this.#options;
     record?.({ at: from });
     record?.({ at: to, stepped: true });
-    this.#engine.advance(from);
-    this.#takeDerivations();
     this.#engine.step(from, to);
     this.delivery.step(from, to);
     this.outages.step(to - from);

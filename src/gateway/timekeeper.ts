@@ -7,6 +7,8 @@ export interface TimekeeperOptions {
   /** The wall clock may part from the monotonic one by this much between two looks without it being a step. */
   readonly tolerance: number;
   readonly lastCommit: number | undefined;
+  /** Called from within `now` while the time is still `from`, so that what fell due by then has its true age. */
+  readonly beforeStep?: (from: number) => void;
   /** Called from within `now`, before the new time is given. */
   readonly stepped: (from: number, to: number) => void;
 }
@@ -22,6 +24,7 @@ export class Timekeeper {
   /** How far engine time is ahead of a wall clock that is known to be wrong. */
   #lead: number;
   #latest: number;
+  #aboutToStep = false;
 
   constructor(options: TimekeeperOptions) {
     this.#options = options;
@@ -37,7 +40,7 @@ export class Timekeeper {
   }
 
   get synchronised(): boolean {
-    return this.#lead <= this.#options.tolerance && this.#options.reported() !== false;
+    return !this.#aboutToStep && this.#lead <= this.#options.tolerance && this.#options.reported() !== false;
   }
 
   /** The time by the monotonic clock alone, for a caller that is in no state to hear of a step. */
@@ -56,11 +59,16 @@ export class Timekeeper {
 
   // The clocks are read again, since a process that is paused between the two reads sees a step that never was.
   #follow(): number {
-    const { clock, tolerance, reported, stepped } = this.#options;
+    const { clock, tolerance, reported, beforeStep, stepped } = this.#options;
     const [wall, elapsed] = [clock.now(), clock.monotonic()];
     const from = Math.max(this.#latest, Math.round(this.#origin + elapsed + this.#lead));
     const stillBehind = this.#lead > tolerance && wall < from && !reported();
     const isStep = !stillBehind && Math.abs(wall - from) > tolerance;
+    if (isStep) {
+      this.#aboutToStep = true;
+      beforeStep?.((this.#latest = from));
+      this.#aboutToStep = false;
+    }
     this.#origin = wall - elapsed;
     this.#lead = stillBehind ? from - wall : 0;
     this.#latest = isStep ? wall : from;

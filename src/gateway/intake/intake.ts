@@ -88,7 +88,10 @@ export class Intake {
       return this.#settle(inlet, this.#payload(inlet, message, now), now, message.payload);
     const defaultDevice = message.device ?? inlet.plan.options.device ?? source;
     if ('fault' in message) {
-      const device = this.#roster.admit(defaultDevice, source);
+      // A message that names no device is no sign that one is called after its source.
+      const device = message.device
+        ? this.#roster.admit(defaultDevice, source)
+        : this.#roster.find(defaultDevice);
       if (device instanceof Device) device.countReject(message.fault);
       return this.#settle(inlet, rejected(message.fault), now);
     }
