@@ -1,0 +1,63 @@
+// Runs a benchmark's sides in turn, checks their answers against each other, and prints the figures and ratios.
+import { runSide } from './side.js';
+
+const median = (numbers) => numbers.toSorted((a, b) => a - b)[numbers.length >> 1];
+const show = (number) => number.toLocaleString('en', { maximumSignificantDigits: 3 });
+
+/** Answers to one event may come in any order. A slow side runs fewer events, so only those count. */
+function checkAnswers(results) {
+  const events = Math.min(...results.map(([, result]) => result.events));
+  const [first, ...others] = results.map(([name, { answers }]) => ({
+    name,
+    answers: answers.filter((answer) => parseInt(answer) < events).sort(),
+  }));
+  if (first.answers.length === 0) throw new Error(`${first.name} gave no answers`);
+  for (const other of others) {
+    for (let index = 0; index < Math.max(first.answers.length, other.answers.length); index++) {
+      const [one, another] = [first, other].map(
+        ({ name, answers }) => `${name} gave "${answers[index] ?? ''}"`,
+      );
+      if (first.answers[index] !== other.answers[index])
+        throw new Error(`the answers differ: ${one}, ${another}`);
+    }
+    console.log(
+      `  ${first.name} and ${other.name} give the same ${first.answers.length.toLocaleString('en')} answers`,
+    );
+  }
+}
+
+/** Returns whether every ratio reaches its target. */
+export async function compare({ sides, ratios, agree = Object.keys(sides) }, rounds) {
+  const runs = Object.fromEntries(Object.keys(sides).map((name) => [name, []]));
+  for (let round = 0; round < rounds; round++) {
+    for (const [name, words] of Object.entries(sides)) runs[name].push(await runSide(words));
+  }
+  for (const name of agree.slice(1)) checkAnswers([agree[0], name].map((each) => [each, runs[each][0]]));
+
+  let held = true;
+  for (const [unit, some] of groupByUnit(ratios)) {
+    console.log(`  ${unit}: median (least to most) of ${rounds}`);
+    const figures = (name) => runs[name].map(some[0].figure.of);
+    for (const name of new Set(some.flatMap(({ ours, theirs }) => [ours, theirs]))) {
+      const all = figures(name);
+      const spread = `(${show(Math.min(...all))} to ${show(Math.max(...all))})`;
+      console.log(`    ${name.padEnd(24)}${show(median(all)).padStart(10)}  ${spread}`);
+    }
+    for (const { ours, theirs, least, most, over } of some) {
+      const [a, b] = [median(figures(ours)), median(figures(theirs))];
+      const [sign, value] = over === undefined ? ['÷', a / b] : ['−', a - b];
+      const holds = value >= (least ?? -Infinity) && value <= (most ?? over ?? Infinity);
+      const target = least === undefined ? `at most ${most ?? over}` : `at least ${least}`;
+      console.log(
+        `    ${ours} ${sign} ${theirs} = ${show(value)}; target ${target}: ${holds ? 'holds' : 'FALLS SHORT'}`,
+      );
+      held &&= holds;
+    }
+  }
+  return held;
+}
+
+function groupByUnit(ratios) {
+  const units = new Set(ratios.map(({ figure }) => figure.unit));
+  return [...units].map((unit) => [unit, ratios.filter(({ figure }) => figure.unit === unit)]);
+}
