@@ -2,6 +2,7 @@
 import { located } from '../model/problem.js';
 import { normaliseName } from '../model/reading.js';
 import { didYouMean } from '../model/suggestion.js';
+import { MANY_GATEWAYS } from '../rdf/namespaces.js';
 import type { Definition, Site, WrittenAlert } from './definition.js';
 
 function aboutDevices({ options: { devices }, perDevice, tags }: Definition, site: Site): string[] {
@@ -10,6 +11,7 @@ function aboutDevices({ options: { devices }, perDevice, tags }: Definition, sit
   if (typeof devices === 'string' || Array.isArray(devices)) return [];
   return Object.entries(devices).flatMap(([written, value]) => {
     const tag = normaliseName(written);
+    if (tag === 'gateway' && site.gateway === MANY_GATEWAYS) return [];
     if (!tags.has(tag)) return [`no device has a tag ${JSON.stringify(written)}${didYouMean(written, tags)}`];
     const values = site.devices.flatMap((device) =>
       Object.hasOwn(device.tags, tag) ? [String(device.tags[tag])] : [],

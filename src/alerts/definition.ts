@@ -3,6 +3,7 @@ import type { Severity } from '../model/derived-event.js';
 import { Problem, type Position } from '../model/problem.js';
 import { normaliseName, type Value } from '../model/reading.js';
 import { parseTimeOfDay } from '../rdf/local-time.js';
+import { MANY_GATEWAYS } from '../rdf/namespaces.js';
 import { splitDays } from '../rdf/period.js';
 import { TRUE } from '../rdf/term.js';
 import { FormulaError, inputsOf, namesOf, type During, type Formula, type Name } from './formula/formula.js';
@@ -155,6 +156,7 @@ export function define(written: WrittenAlert, site: Site): Definition {
     names.push({ kind: 'name', key: options.each!, owner: undefined, name: each, offset: 0 });
   }
   const tags = new Set(site.devices.flatMap((device) => Object.keys(device.tags)));
+  if (site.gateway === MANY_GATEWAYS) tags.add('gateway');
 
   return {
     name,

@@ -1,8 +1,8 @@
 /** One alert's share of the workspace, indexed for reading. */
 import { normaliseName } from '../model/reading.js';
-import { RG } from '../rdf/namespaces.js';
+import { MANY_GATEWAYS, RG } from '../rdf/namespaces.js';
 import { DEFAULT_GRAPH, iri, type Quad, type Term } from '../rdf/term.js';
-import { deviceIri, propertyIri, rg, tagIri } from '../rdf/vocabulary.js';
+import { deviceIri, deviceNamed, propertyIri, rg, tagIri } from '../rdf/vocabulary.js';
 import { instantOf } from '../rdf/xsd/literals.js';
 import { percentEncode } from '../sparql/expression/string-functions.js';
 import type { Definition } from './definition.js';
@@ -35,6 +35,7 @@ export class StateView {
   readonly alert: Definition;
   /** Those that it watches. */
   readonly devices: DeviceView[];
+  readonly #gateway: string;
   readonly #namespace: string;
   readonly #state: Index;
   readonly #names: ReadonlyMap<string, Term>;
@@ -48,6 +49,7 @@ export class StateView {
     const latest = indexOf(workspace.quads(rg.latest));
     const timers = indexOf(workspace.quads(rg.timers));
     this.alert = alert;
+    this.#gateway = workspace.gateway;
     this.#namespace = namespace;
     this.#state = indexOf(workspace.quads(iri(STATE_GRAPH)), (predicate) => predicate.startsWith(namespace));
     this.#names = facts.get(rg.name.value) ?? new Map();
@@ -55,7 +57,8 @@ export class StateView {
     this.devices = Array.from(this.#state.get(`${namespace}watched`) ?? [], ([device, { value: name }]) => {
       const subjectOf = ({ owner }: Name) => {
         if (owner === undefined) return device;
-        if (alert.tags.has(normaliseName(owner))) return this.fact(linkPart(owner), device)?.value;
+        if (workspace.gateway === MANY_GATEWAYS || alert.tags.has(normaliseName(owner)))
+          return this.fact(linkPart(owner), device)?.value;
         const named = deviceIri(workspace.gateway, owner).value;
         return this.#names.has(named) ? named : undefined;
       };
@@ -84,6 +87,7 @@ export class StateView {
   }
 
   nameOf(device: string): string | undefined {
+    if (this.#gateway === MANY_GATEWAYS) return deviceNamed(MANY_GATEWAYS, iri(device));
     return this.#names.get(device)?.value;
   }
 

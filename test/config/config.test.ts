@@ -152,7 +152,7 @@ test.each([
   ['limits: { outbx: 1MB }', 'retegate.yaml:1:11: limits: unknown key "outbx"; did you mean "outbox"?'],
   ['devices: { a: { colour: red } }', /^retegate.yaml:1:17: .*the keys here are aliases, tags, properties$/],
   ['alerts: { a: { when: t > 1, message: { rased: x } } }', /^retegate.yaml:1:40: .*did you mean "raised"/],
-  ['fleet: { name: x }', /^retegate.yaml:1:8: fleet.nats: missing/],
+  ['fleet: { name: x }', /^retegate.yaml:1:1: fleet.nats: missing/],
   ['commit: 5', 'retegate.yaml:1:9: commit: expected a duration such as 30s, 15m or 7d'],
   ['limits: { line: 5 cm }', /^retegate.yaml:1:17: limits.line: expected a size/],
   ['timezone: Mars/Olympus', /^retegate.yaml:1:11: timezone: expected a time zone/],

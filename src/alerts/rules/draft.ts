@@ -1,5 +1,5 @@
 import { normaliseName } from '../../model/reading.js';
-import { standardPrefixes } from '../../rdf/namespaces.js';
+import { MANY_GATEWAYS, standardPrefixes } from '../../rdf/namespaces.js';
 import { deviceIri, propertyIri, tagIri } from '../../rdf/vocabulary.js';
 import type { Expression } from '../../sparql/algebra.js';
 import { MATH } from '../../sparql/expression/number-functions.js';
@@ -37,6 +37,11 @@ export class Draft {
     this.file = new RuleFile(alert.name, alert.name);
     this.#gateway = gateway;
     this.#prefixes = { ...standardPrefixes(gateway), math: MATH };
+  }
+
+  /** On a fleet's worker `?name` is GATEWAY/DEVICE, and another device is looked for at the same gateway. */
+  get manyGateways(): boolean {
+    return this.#gateway === MANY_GATEWAYS;
   }
 
   /** In full. */
@@ -80,7 +85,8 @@ export class Draft {
 
   /** The part that links a device to the one that its tag names, if `owner` is a tag. */
   link(owner: string | undefined): string | undefined {
-    return owner !== undefined && this.alert.tags.has(normaliseName(owner)) ? linkPart(owner) : undefined;
+    if (owner === undefined) return undefined;
+    return this.manyGateways || this.alert.tags.has(normaliseName(owner)) ? linkPart(owner) : undefined;
   }
 
   /** Whose value a name means. `variable` is used, and bound by `pattern`, if a tag decides. */

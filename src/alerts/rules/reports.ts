@@ -35,7 +35,9 @@ function defaultMessage(
 function messageText(draft: Draft, parts: readonly MessagePart[], bindings: Bindings): string {
   const pieces = parts.map((part) => {
     if (part.kind === 'text') return quoted(part.text);
-    if (part.kind === 'device') return '?name';
+    // Our own messages name the gateway too. The user's have {gateway} for that.
+    if (part.kind === 'device')
+      return draft.manyGateways && part !== DEVICE ? 'STRAFTER(?name, "/")' : '?name';
     if (part.kind === 'duration') return 'rg:text(?duration)';
     return `COALESCE(rg:text(${draft.expression(bindings.value(part))}), "unknown")`;
   });
