@@ -6,14 +6,16 @@ import { createServer } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 
-// Debian puts it in sbin, which an ordinary user's PATH leaves out.
-export const NATS_SERVER = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin', '/usr/local/sbin']
-  .map((folder) => join(folder, 'nats-server'))
-  .find((path) => existsSync(path));
+// Debian puts servers in sbin, which an ordinary user's PATH leaves out.
+export const serverPath = (name) =>
+  [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin', '/usr/local/sbin']
+    .map((folder) => join(folder, name))
+    .find((path) => existsSync(path));
 
+export const NATS_SERVER = serverPath('nats-server');
 export const NOT_INSTALLED = 'this needs nats-server 2.9 or later: sudo apt install nats-server';
 
-async function freePorts(count) {
+export async function freePorts(count) {
   const servers = Array.from({ length: count }, () => createServer().listen(0, '127.0.0.1'));
   await Promise.all(servers.map((server) => once(server, 'listening')));
   const ports = servers.map((server) => server.address().port);

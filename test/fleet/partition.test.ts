@@ -1,0 +1,227 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { Partition } from '../../src/fleet/partition.js';
+import { packRuleSet, ruleSetOf } from '../../src/fleet/rule-set.js';
+import { partitionOf } from '../../src/transport/nats-fleet.js';
+import { setupOf } from './harness.js';
+
+const START = Date.parse('2026-03-10T12:00:00Z');
+const FLEET = { nats: 'nats://127.0.0.1', name: 'farms', partitions: 1, key: 'gateway' };
+
+const rulesOf = async (config, rules) =>
+  packRuleSet(
+    ruleSetOf(
+      await setupOf(
+        { fleet: FLEET, timezone: 'UTC', ...config, ...(rules && { rules: ['r.rq'] }) },
+        rules && { 'r.rq': rules },
+      ),
+    ),
+  );
+
+/** A partition, with a disk from which it can be started again. */
+class Bench {
+  rows = new Map();
+  sequence = 0;
+  count = 0;
+
+  constructor() {
+    this.restart();
+  }
+
+  restart() {
+    for (const { section, key, value } of this.partition?.takeChanges() ?? [])
+      this.rows.set(`${section} ${key}`, { section, key, value });
+    const stored = (section) =>
+      [...this.rows.values()].filter((row) => row.section === section && row.value !== undefined);
+    this.partition = new Partition(FLEET, 0, (section) => stored(section).reverse());
+  }
+
+  /** `at` is in seconds. */
+  take(at, kind, data = Buffer.alloc(0)) {
+    const entry = {
+      sequence: ++this.sequence,
+      stamp: '',
+      time: START + at * 1000,
+      subject: `log.${kind}`,
+      data,
+    };
+    return this.partition.apply(entry).map(({ event }) => event);
+  }
+
+  events(at, ...events) {
+    return this.take(at, 'events', Buffer.from(JSON.stringify(events)));
+  }
+
+  reading(name, property, value, id = `seed-${++this.count}`) {
+    const [gateway, device] = name.split('/');
+    return { id, time: new Date(START).toISOString(), gateway, kind: 'reading', device, property, value };
+  }
+}
+
+async function benchWith(config, rules) {
+  const bench = new Bench();
+  bench.take(0, 'rules', await rulesOf(config, rules));
+  return bench;
+}
+
+test('devices of one name stay apart, each with its own tags and timer', async () => {
+  const bench = await benchWith({
+    devices: { '*/fridge': { tags: { limit: 8 } }, 'south/*': { tags: { limit: 4 } } },
+    alerts: {
+      warm: { devices: 'fri*', when: 'temperature > limit', for: '10s', message: '{device} at {gateway}' },
+    },
+  });
+  const warm = (name) => bench.reading(name, 'temperature', 6);
+  bench.events(1, warm('north/fridge'), warm('south/fridge'), warm('south/oven'));
+  bench.events(5, bench.reading('north/fridge', 'temperature', 9));
+  expect(bench.take(20, 'beat')).toMatchObject([
+    { time: '2026-03-10T12:00:11.000Z', gateway: 'south', device: 'fridge', message: 'fridge at south' },
+    { time: '2026-03-10T12:00:15.000Z', gateway: 'north', device: 'fridge', values: { limit: 8 } },
+  ]);
+});
+
+test('another device in an alert is the one at the same gateway', async () => {
+  const bench = await benchWith({ alerts: { wasted: { when: 'light > 300 and not pir.occupancy' } } });
+  const site = (name, occupied) => [
+    bench.reading(`${name}/pir`, 'occupancy', occupied),
+    bench.reading(`${name}/lamp`, 'light', 500),
+  ];
+  expect(
+    bench.events(
+      1,
+      ...site('north', true),
+      ...site('south', false),
+      bench.reading('west/lamp', 'light', 500),
+    ),
+  ).toMatchObject([{ gateway: 'south', device: 'lamp', message: expect.stringContaining('south/lamp') }]);
+});
+
+test('a device that is named in full is missed without ever being heard', async () => {
+  const bench = await benchWith({
+    devices: { 'north/probe': {}, '*/other': {} },
+    alerts: { quiet: { missing: '1m' } },
+  });
+  expect(bench.take(100, 'beat')).toMatchObject([{ kind: 'raised', gateway: 'north', device: 'probe' }]);
+});
+
+test("a query's result names the gateway that it is about", async () => {
+  const bench = await benchWith(
+    {},
+    `SELECT ?v WHERE { ?o sosa:madeBySensor ?d ; sosa:hasSimpleResult ?v } ;
+     SELECT ?g (COUNT(*) AS ?n) WHERE { ?d tag:gateway ?g } GROUP BY ?g ;
+     CONSTRUCT { ?d a <urn:x:Heard> } WHERE { ?d a sosa:Sensor }`,
+  );
+  const results = bench.events(1, bench.reading('north pole/a', 'level', 1));
+  expect(results.map(({ gateway }) => gateway)).toEqual(['north pole', 'north pole', 'north pole']);
+  expect(results[2].rdf).toContain('<urn:retegate:device:north%20pole:a>');
+});
+
+test('the readings of one message are one event, so no rule sees half of it', async () => {
+  const bench = await benchWith({ alerts: { crossed: { when: 'low > high' } } });
+  const message = (low, high) => [
+    bench.reading('north/a', 'low', low),
+    bench.reading('north/a', 'high', high),
+  ];
+  expect(bench.events(1, ...message(1, 2), ...message(3, 4))).toEqual([]);
+  expect(bench.events(2, ...message(6, 5))).toHaveLength(1);
+});
+
+test('time never goes back, though a new leader stamps messages earlier', async () => {
+  const bench = await benchWith({ alerts: { seen: { each: 'level' } } });
+  bench.take(10, 'beat');
+  expect(bench.events(7, bench.reading('north/a', 'level', 1))).toMatchObject([
+    { time: '2026-03-10T12:00:10.000Z' },
+  ]);
+});
+
+test("a gateway's repeats are dropped, across its restarts and ours", async () => {
+  const bench = await benchWith({ alerts: { seen: { each: 'level' } } });
+  const level = (id, name = 'north/a') => bench.reading(name, 'level', 1, id);
+  const own = (id) => ({
+    id,
+    time: '2026-03-10T12:00:00.000Z',
+    gateway: 'north',
+    rule: 'door',
+    kind: 'raised',
+  });
+  expect(bench.events(1, level('old-5'), own('old-6'), level('new-1'))).toHaveLength(3);
+  bench.restart();
+  expect(bench.events(2, level('old-5'), own('old-6'), level('new-1'))).toEqual([]);
+  // An escalated event comes late, and a cloned card may count as another gateway does.
+  expect(bench.events(3, own('old-2'), level('old-7'), level('new-1', 'south/a'))).toHaveLength(3);
+});
+
+test('what is no event is counted, and costs its neighbours nothing', async () => {
+  const bench = await benchWith({ alerts: { seen: { each: 'level' } } });
+  const sound = bench.reading('north/a', 'level', 1);
+  const faulty = [
+    null,
+    7,
+    { ...sound, value: {} },
+    { ...sound, time: 'soon' },
+    { ...sound, gateway: 'a/b' },
+    { ...sound, kind: 'raised', values: 1 },
+  ];
+  expect(bench.take(1, 'events', Buffer.from('{'))).toEqual([]);
+  expect(bench.take(1, 'rules', Buffer.from('no rules'))).toEqual([]);
+  expect(bench.events(2, ...faulty, sound)).toHaveLength(1);
+  expect(bench.partition.counts).toMatchObject({ rejected: faulty.length + 2, readings: 1 });
+});
+
+test('results and their ids depend on the log alone, wherever a worker was restarted', async () => {
+  const sparql = `
+    SELECT ?d (RAND() AS ?dice) (UUID() AS ?id) WHERE { ?o sosa:madeBySensor ?d ; sosa:hasSimpleResult 9e0 } ;
+    SELECT ?d (SUM(?v) AS ?sum) FROM NAMED WINDOW <w> ON stream:farms [RANGE 20s STEP 10s]
+    WHERE { WINDOW <w> { ?o sosa:madeBySensor ?d ; sosa:hasSimpleResult ?v } } GROUP BY ?d ;
+    CONSTRUCT { [] <urn:x:of> ?o } WHERE { ?o sosa:hasSimpleResult 0e0 }`;
+  const config = (limit, more) => ({
+    devices: { '*/a': { tags: { limit } } },
+    alerts: {
+      warm: { when: 'avg(level, 10s) > limit', for: '5s', remind: '7s' },
+      high: { when: 'level > 5' },
+      quiet: { missing: '15s' },
+    },
+    ...more,
+  });
+  const ruleSets = [
+    await rulesOf(config(3), sparql),
+    await rulesOf(config(6, { timezone: 'Asia/Tokyo' }), sparql),
+    await rulesOf({}),
+  ];
+  const reading = fc.tuple(fc.constantFrom('north/a', 'north/b', 'south/a'), fc.nat(9));
+  const step = fc.record({
+    wait: fc.constantFrom(0, 1, 5, 12, 40),
+    input: fc.oneof(
+      { weight: 8, arbitrary: fc.array(reading, { maxLength: 3 }) },
+      fc.constantFrom(...ruleSets),
+    ),
+    restart: fc.boolean(),
+  });
+  const run = (steps, restarts) => {
+    const bench = new Bench();
+    let at = 0;
+    bench.take(at, 'rules', ruleSets[0]);
+    return steps.flatMap(({ wait, input, restart }) => {
+      if (restart && restarts) bench.restart();
+      at += wait;
+      if (!Array.isArray(input)) return bench.take(at, 'rules', input);
+      return bench.events(at, ...input.map(([name, value]) => bench.reading(name, 'level', value)));
+    });
+  };
+  fc.assert(
+    fc.property(fc.array(step, { minLength: 8, maxLength: 16 }), (steps) => {
+      expect(run(steps, true)).toEqual(run(steps, false));
+    }),
+    { seed: 11, numRuns: 12 },
+  );
+});
+
+test('the hash is fixed, and spreads names that differ in a digit', () => {
+  const layout = { key: 'device', partitions: 8 };
+  const sizes = Array(8).fill(0);
+  for (let site = 0; site < 8000; site++) sizes[partitionOf(layout, `site-${site}`, 'fridge')]++;
+  expect(Math.max(...sizes) / Math.min(...sizes)).toBeLessThan(1.15);
+  expect(['a', 'b', 'c', 'd', 'e', 'f'].map((device) => partitionOf(layout, 'north', device))).toEqual([
+    7, 3, 4, 1, 2, 6,
+  ]);
+});
