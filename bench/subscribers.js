@@ -8,18 +8,15 @@
 //
 // Inflating every stream would take more of the machine than the gateway does. So one is inflated and parsed, and
 // every other must have the same length and checksum.
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { constants, inflateSync } from 'node:zlib';
+import { launchNode, RETEGATE, stop, until } from './processes.js';
 
-const PROGRAM = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
 const TARGETS = { p99: 1000, saving: 0.85 };
 const CONNECTING_AT_ONCE = 250;
 
@@ -33,15 +30,10 @@ const RULE = `SELECT ?sensor ?value WHERE { ?o sosa:madeBySensor ?sensor ; sosa:
 async function startGateway(folder) {
   writeFileSync(join(folder, 'retegate.yaml'), CONFIG);
   writeFileSync(join(folder, 'each.rq'), RULE);
-  const child = spawn(process.execPath, [PROGRAM, 'run'], { cwd: folder, stdio: ['ignore', 'ignore', 'pipe'] });
-  let log = '';
-  const url = await new Promise((resolve, reject) => {
-    child.on('close', () => reject(new Error(`the gateway stopped; has it been built?\n${log}`)));
-    child.stderr.on('data', (text) => {
-      const found = /is running at ([^"]+)"/.exec((log += text));
-      if (found) resolve(found[1]);
-    });
-  });
+  const child = launchNode([RETEGATE, 'run'], { cwd: folder });
+  const address = () => /is running at ([^"]+)"/.exec(child.output)?.[1];
+  await until(address, child);
+  const url = address();
   const metric = async (name) =>
     Number(new RegExp(`^retegate_${name} (.*)$`, 'm').exec(await (await fetch(`${url}/metrics`)).text())[1]);
   return { child, url, metric };
@@ -86,13 +78,13 @@ class Subscriber {
 function decode(stream) {
   const [chunks, ends] = [[], []];
   let text = '';
-  for (let at = 0; at < stream.length; ) {
+  for (let at = 0; at < stream.length;) {
     const start = stream.indexOf('\r\n', at) + 2;
     const end = start + parseInt(stream.toString('latin1', at, start), 16);
     chunks.push(stream.subarray(start, end));
     at = end + 2;
     text = inflateSync(Buffer.concat(chunks), { finishFlush: constants.Z_SYNC_FLUSH }).toString();
-    for (const count = text.split('Event-Id: ').length - 1; ends.length < count; ) ends.push(at);
+    for (const count = text.split('Event-Id: ').length - 1; ends.length < count;) ends.push(at);
   }
   return { ends, values: Array.from(text.matchAll(/#value> "([^"]+)"\^\^/g), ([, value]) => Number(value)) };
 }
@@ -128,8 +120,9 @@ async function measure({ url, metric }, { subscribers: count, rate, seconds }) {
   const memoryBefore = await metric('resident_memory_bytes');
   const all = [];
   while (all.length < count) {
-    const wave = Array.from({ length: Math.min(CONNECTING_AT_ONCE, count - all.length) }, (_, index) =>
-      new Subscriber(port, '/events/compressed', all.length + index === 0),
+    const wave = Array.from(
+      { length: Math.min(CONNECTING_AT_ONCE, count - all.length) },
+      (_, index) => new Subscriber(port, '/events/compressed', all.length + index === 0),
     );
     await Promise.all(wave.map(({ ready }) => ready));
     all.push(...wave);
@@ -144,7 +137,9 @@ async function measure({ url, metric }, { subscribers: count, rate, seconds }) {
   const [sample] = all;
   const { ends, values } = decode(Buffer.concat(sample.kept));
   const sampleIsWhole = String(values) === String(sent.map(({ value }) => value));
-  const whole = all.filter(({ bytes, checksum }) => sampleIsWhole && bytes === sample.bytes && checksum === sample.checksum);
+  const whole = all.filter(
+    ({ bytes, checksum }) => sampleIsWhole && bytes === sample.bytes && checksum === sample.checksum,
+  );
   const delays = Float64Array.from(whole.flatMap((subscriber) => delaysOf(subscriber, ends, sent))).sort();
   const percentile = (share) => Math.round(delays[Math.ceil(share * delays.length) - 1]);
   for (const { socket } of [plain, ...all]) socket.destroy();
@@ -154,7 +149,10 @@ async function measure({ url, metric }, { subscribers: count, rate, seconds }) {
     events: sent.length,
     eventsPerSecond: Number(achieved.toFixed(2)),
     delayMs: { p50: percentile(0.5), p99: percentile(0.99), most: percentile(1) },
-    bytesPerEvent: { identity: Math.round(plain.bytes / sent.length), deflate: Math.round(sample.bytes / sent.length) },
+    bytesPerEvent: {
+      identity: Math.round(plain.bytes / sent.length),
+      deflate: Math.round(sample.bytes / sent.length),
+    },
     saving: Number((1 - sample.bytes / plain.bytes).toFixed(3)),
     gatewayCores: Number(cpu.toFixed(2)),
     gatewayMB: Math.round(memory / 1e6),
@@ -170,13 +168,18 @@ const folder = mkdtempSync(join(tmpdir(), 'retegate-bench-'));
 const gateway = await startGateway(folder);
 try {
   const machine = `${cpus().length} × ${cpus()[0].model}, Node ${process.version}, load ${loadavg()[0].toFixed(1)}`;
-  const figures = await measure(gateway, Object.fromEntries(Object.entries(sizes).map(([key, text]) => [key, Number(text)])));
-  const met = figures.complete === figures.subscribers && figures.delayMs.p99 < TARGETS.p99 && figures.saving >= TARGETS.saving;
+  const figures = await measure(
+    gateway,
+    Object.fromEntries(Object.entries(sizes).map(([key, text]) => [key, Number(text)])),
+  );
+  const met =
+    figures.complete === figures.subscribers &&
+    figures.delayMs.p99 < TARGETS.p99 &&
+    figures.saving >= TARGETS.saving;
   const report = { machine, ...figures, met };
   console.log(json ? JSON.stringify(report) : report);
   process.exitCode = met ? 0 : 1;
 } finally {
-  gateway.child.kill();
-  await once(gateway.child, 'close');
+  await stop(gateway.child);
   rmSync(folder, { recursive: true });
 }

@@ -35,7 +35,7 @@ export function define(command: Command): void {
 and a fridge's thermometer that publishes by MQTT. Its rules are:
 
 ${DEMO_ALERTS.replace(/^(?=.)/gm, '  ')}
-  server    ${demo.server}
+  web page  ${demo.server}
   broker    ${demo.broker}
   upstream  ${demo.upstream}
   try       retegate status -c ${demo.file}

@@ -6,6 +6,7 @@ import { formatDuration } from '../model/duration.js';
 import { defaultLimits, type Limit, type LimitValues } from '../model/limit.js';
 import { formatSize, parseSize } from '../model/size.js';
 import { queryLimits } from '../query/limits.js';
+import { serverLimits } from '../server/limits.js';
 import { sinkLimits } from '../sinks/limits.js';
 import { sourceLimits } from '../sources/limits.js';
 import { sparqlLimits } from '../sparql/limits.js';
@@ -20,6 +21,7 @@ export const allLimits = {
   ...queryLimits,
   ...storeLimits,
   ...sinkLimits,
+  ...serverLimits,
 };
 
 export type Limits = LimitValues<typeof allLimits>;

@@ -19,8 +19,6 @@ export interface Validation {
 
 export const AS_WRITTEN = 0;
 
-/** Keys that mean something in a later version, and are refused as such rather than as slips. */
-const UNSUPPORTED = ['ztreamy'];
 const MOST_PROBLEMS = 20;
 
 const TYPE_WORDS: Readonly<Record<string, string>> = {
@@ -155,7 +153,6 @@ function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
 }
 
 function unknownKey(key: string, known: readonly string[]): string {
-  if (UNSUPPORTED.includes(key)) return `\`${key}\` is not supported by this version of retegate`;
   // `{password:secret}`, with no space, is read as one key.
   if (key.includes(':')) return `unknown key "${key.split(':')[0]}:…"; a space must follow the colon`;
   return `unknown key "${key}"${didYouMean(key, known) || (known.length > 0 ? `; the keys here are ${known.join(', ')}` : '')}`;

@@ -1,15 +1,20 @@
 /** Turtle and its kin through N3.js, stopped as soon as a message passes a limit. */
 import { EventEmitter } from 'node:events';
-import { DataFactory, Parser } from 'n3';
+import { createRequire } from 'node:module';
+import type * as N3 from 'n3';
 import { fromRdfjsQuad } from '../rdf/rdfjs.js';
 import type { Quad } from '../rdf/term.js';
 import { reject, Rejection, rejectOverLimit, type Context, type Decoded } from './format.js';
 import { format as jsonLd } from './json-ld.js';
 import { BASE_IRI, GROWTH } from './rdf-message.js';
 
+/** Loaded by the first message, since most sources that could be sent RDF never are. */
+let n3: typeof N3 | undefined;
+
 /** `syntax` is a media type for N3.js; without one it takes Turtle, TriG, N-Triples and N-Quads alike. */
 export function decodeN3(text: string, context: Context, syntax?: string): Decoded {
   if (context.mediaType?.startsWith('application/ld+json')) return jsonLd.decode(text, context);
+  const { DataFactory, Parser } = (n3 ??= createRequire(import.meta.url)('n3') as typeof N3);
   const { limits } = context;
   const quads: Quad[] = [];
   let [blanks, characters] = [0, 0];
@@ -36,7 +41,8 @@ export function decodeN3(text: string, context: Context, syntax?: string): Decod
     stream.emit('end');
   } catch (error) {
     if (error instanceof Rejection) throw error;
-    reject('bad RDF', `it is not ${syntax ? 'Turtle' : 'TriG'}: ${(error as Error).message.slice(0, 200)}`);
+    const name = /turtle|n3/.test(syntax ?? context.mediaType ?? '') ? 'Turtle' : 'TriG';
+    reject('bad RDF', `it is not ${name}: ${(error as Error).message.slice(0, 200)}`);
   }
   return { quads };
 }

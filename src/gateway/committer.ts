@@ -1,19 +1,16 @@
-import type { InputEvent } from '../engine/contract.js';
 import type { DerivedEvent } from '../model/derived-event.js';
 import type { StateChange, StateRecord } from '../model/state.js';
-import type { Term } from '../rdf/term.js';
 import type { StoredEvent, StoredReading } from '../store/commit.js';
 import type { Store } from '../store/store.js';
 import type { Log } from './log.js';
+import type { KeptEvent, SourceEvent, SourceStreams } from './source-streams.js';
 
 /** Hears of things after their commit, in order. It may look at the gateway, but must give it no input. */
 export interface GatewayListener {
   events?(events: readonly DerivedEvent[]): void;
   readings?(readings: readonly StoredReading[]): void;
-  /** Each event that a source gave and the rules took. */
-  sourceEvent?(event: InputEvent): void;
-  /** Each `graph` event of a registered CONSTRUCT, which `events` has been given too. */
-  streamEvent?(stream: Term, event: DerivedEvent): void;
+  /** The events that a source gave and the rules took, and those that it passes on. */
+  sourceEvents?(source: string, events: readonly KeptEvent[]): void;
 }
 
 /** A part of the gateway that keeps rows of state. */
@@ -27,8 +24,7 @@ class Group {
   readonly stored: StoredEvent[] = [];
   readonly announced: DerivedEvent[] = [];
   readonly readings: StoredReading[] = [];
-  readonly sourceEvents: InputEvent[] = [];
-  readonly streamEvents: [Term, DerivedEvent][] = [];
+  readonly sourceEvents: SourceEvent[] = [];
   /** In the order of arrival. */
   readonly acknowledgements: (() => void)[] = [];
 
@@ -37,11 +33,10 @@ class Group {
     return announced.length + readings.length + sourceEvents.length + acknowledgements.length;
   }
 
-  announce(listener: GatewayListener): void {
+  announce(listener: GatewayListener, bySource: ReadonlyMap<string, readonly KeptEvent[]>): void {
     if (this.readings.length > 0) listener.readings?.(this.readings);
-    for (const event of this.sourceEvents) listener.sourceEvent?.(event);
+    for (const [source, events] of bySource) listener.sourceEvents?.(source, events);
     if (this.announced.length > 0) listener.events?.(this.announced);
-    for (const [stream, event] of this.streamEvents) listener.streamEvent?.(stream, event);
   }
 }
 
@@ -51,10 +46,12 @@ export class Committer {
   /** What nobody listens for is not gathered. */
   wanted = { readings: false, sourceEvents: false };
   readonly #store: Store;
+  readonly #streams: SourceStreams;
   readonly #log: Log;
   #listeners: readonly GatewayListener[] = [];
 
-  constructor(store: Store, log: Log) {
+  constructor(store: Store, streams: SourceStreams, log: Log) {
+    this.#streams = streams;
     this.#store = store;
     this.#log = log;
   }
@@ -69,6 +66,7 @@ export class Committer {
   commit(time: number, parts: readonly Durable[]): void {
     const { group } = this;
     this.group = new Group();
+    const bySource = this.#streams.keep(group.sourceEvents, time);
     const state = parts.flatMap((part) => part.takeChanges());
     this.#store.commit({ time, state, events: group.stored, readings: group.readings }, function* () {
       for (const part of parts) yield* part.snapshot();
@@ -76,7 +74,7 @@ export class Committer {
     for (const acknowledge of group.acknowledgements) acknowledge();
     for (const listener of this.#listeners) {
       try {
-        group.announce(listener);
+        group.announce(listener, bySource);
       } catch (error) {
         this.#log.error({ err: error }, 'a listener failed');
       }
@@ -87,7 +85,7 @@ export class Committer {
     this.#listeners = listeners;
     this.wanted = {
       readings: listeners.some((listener) => 'readings' in listener),
-      sourceEvents: listeners.some((listener) => 'sourceEvent' in listener),
+      sourceEvents: listeners.some((listener) => 'sourceEvents' in listener),
     };
   }
 }

@@ -11,7 +11,7 @@ import type { Clock } from '../model/clock.js';
 import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import { formatDuration } from '../model/duration.js';
 import type { StateReader } from '../model/state.js';
-import type { Quad, Term } from '../rdf/term.js';
+import type { Quad } from '../rdf/term.js';
 import type { SinkSurroundings } from '../sinks/sink.js';
 import type { Update } from '../sparql/algebra.js';
 import type { Notice } from '../store/commit.js';
@@ -27,6 +27,7 @@ import type { Log } from './log.js';
 import { Outages } from './outages.js';
 import type { RuleEngine } from './rule-engine.js';
 import { deliverySettings, engineOptions, needsNewEngine, type Setup } from './setup.js';
+import { SourceStreams, type SourceEvent } from './source-streams.js';
 import type { Step } from './step.js';
 import { Timekeeper } from './timekeeper.js';
 
@@ -74,6 +75,7 @@ export class Gateway {
   readonly outages: Outages;
   /** How far each source that reads a log has got. */
   readonly bookmarks: Ledger<unknown>;
+  readonly streams: SourceStreams;
   readonly time: Timekeeper;
   readonly startedAt: number;
   /** What was edited while the gateway was stopped. */
@@ -96,7 +98,8 @@ export class Gateway {
     this.#setup = setup;
     this.#options = options;
     this.#schedule = options.commits(() => this.commit());
-    this.#committer = new Committer(store, log);
+    this.streams = new SourceStreams(store.read, options.seed, () => this.#setup.config.limits);
+    this.#committer = new Committer(store, this.streams, log);
     this.time = new Timekeeper({
       clock,
       reported: options.synchronised,
@@ -196,9 +199,17 @@ export class Gateway {
   }
 
   /** Logs and sends an event that was derived elsewhere, unchanged. Its turn ends with the caller's next `wake`. */
-  relay(event: DerivedEvent, evidence?: readonly Quad[], stream?: Term): void {
-    if (stream) this.#committer.group.streamEvents.push([stream, event]);
+  relay(event: DerivedEvent, evidence?: readonly Quad[]): void {
     this.#emit(event, evidence);
+  }
+
+  /** Puts an event on its source's stream as it came, in the place of whatever `take` makes of it for the rules. */
+  passOn(event: SourceEvent, take: () => void): void {
+    const { group, wanted } = this.#committer;
+    const before = group.sourceEvents.length;
+    take();
+    if (wanted.sourceEvents) group.sourceEvents.splice(before, Infinity, event);
+    this.#end();
   }
 
   /** News of a part that the gateway does not hold. */
@@ -283,6 +294,7 @@ export class Gateway {
       this.delivery,
       this.outages,
       this.bookmarks,
+      this.streams,
     ]);
     this.delivery.committed();
     this.#takeNotices();
@@ -318,6 +330,7 @@ export class Gateway {
 
   #adopt({ config }: Setup): void {
     this.store.configure(config);
+    this.streams.keepOnly((source) => Object.hasOwn(config.sources, source));
     for (const source of this.outages.open.keys()) {
       // An `http` source cannot be down, so nothing else would end a fault from when it was another kind.
       if (Object.hasOwn(config.sources, source) && !config.sources[source]!.http) continue;
@@ -347,7 +360,8 @@ export class Gateway {
       this.intake.dirty ||
       this.store.dirty ||
       this.delivery.dirty ||
-      this.bookmarks.dirty
+      this.bookmarks.dirty ||
+      this.streams.dirty
     )
       this.#commitLater();
     // A timer that is pushed back, as `missing` is by every reading, costs one early wake-up and no new timer.
@@ -388,7 +402,6 @@ export class Gateway {
   #takeDerivations(): void {
     for (const derivation of this.#engine.takeDerivations()) {
       const event = this.#events.derived(derivation);
-      if (derivation.stream) this.#committer.group.streamEvents.push([derivation.stream, event]);
       this.#emit(
         event,
         this.#options.withoutEvidence ? undefined : evidenceOf(derivation, this.#setup, this.#engine),

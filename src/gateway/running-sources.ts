@@ -10,6 +10,7 @@ import { outageText } from '../transport/outage.js';
 import type { Transports } from '../transport/transports.js';
 import { collect } from './collect.js';
 import type { Gateway } from './gateway.js';
+import { takeZtreamyEvent } from './ztreamy-input.js';
 
 /** At boot a broker or a USB port may come a little after the gateway, and that is no fault. */
 const FIRST_CONNECT_GRACE = 5000;
@@ -84,6 +85,7 @@ class RunningSource {
       samples: (samples) => void gateway.message(source, { samples }),
       rejected: (fault, about) => void gateway.message(source, { fault, ...about }),
       relay: (event, novelty) => collect(gateway, source, event, novelty),
+      ztreamy: (event) => takeZtreamyEvent(gateway, source, event),
       fault: (message) => gateway.notify({ rule: GATEWAY_RULE, kind: 'fault', source, message }),
       opened: () => gateway.opened(source),
       bytes: (chunk) => gateway.bytes(source, chunk),

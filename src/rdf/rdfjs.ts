@@ -1,6 +1,5 @@
-/** The bridge to libraries that speak RDF/JS, such as N3.js. */
+/** The bridge from libraries that speak RDF/JS, such as N3.js. */
 import type * as Rdfjs from '@rdfjs/types';
-import { DataFactory } from 'n3';
 import {
   blank,
   DEFAULT_GRAPH,
@@ -8,7 +7,6 @@ import {
   sharedIri,
   languageLiteral,
   literal,
-  sameTerm,
   type Quad,
   type Term,
 } from './term.js';
@@ -35,19 +33,4 @@ export function fromRdfjsTerm(term: Rdfjs.Term): Term {
 
 export function fromRdfjsQuad({ subject, predicate, object, graph }: Rdfjs.Quad): Quad {
   return [fromRdfjsTerm(subject), fromRdfjsTerm(predicate), fromRdfjsTerm(object), fromRdfjsTerm(graph)];
-}
-
-export function toRdfjsTerm(term: Term): Rdfjs.NamedNode | Rdfjs.BlankNode | Rdfjs.Literal {
-  if (term.kind === 'iri') return DataFactory.namedNode(term.value);
-  if (term.kind === 'blank') return DataFactory.blankNode(term.value);
-  return DataFactory.literal(term.value, term.language || DataFactory.namedNode(term.datatype));
-}
-
-export function toRdfjsQuad([subject, predicate, object, graph]: Quad): Rdfjs.Quad {
-  return DataFactory.quad(
-    toRdfjsTerm(subject) as Rdfjs.Quad_Subject,
-    toRdfjsTerm(predicate) as Rdfjs.Quad_Predicate,
-    toRdfjsTerm(object),
-    sameTerm(graph, DEFAULT_GRAPH) ? DataFactory.defaultGraph() : (toRdfjsTerm(graph) as Rdfjs.Quad_Graph),
-  );
 }

@@ -1,5 +1,6 @@
 // The keys under `server:`. This file loads no server.
 import { z } from 'zod';
+import { durationSchema } from '../model/duration-schema.js';
 import { isLoopback, parseListen } from '../transport/options.js';
 
 const LOOPBACK = '127.0.0.1';
@@ -33,6 +34,7 @@ export const serverOptions = z
       .default([])
       .describe('Route prefixes that need no token'),
     origins: z.array(origin).default([]).describe('Other sites whose pages may call the server'),
+    buffer: durationSchema.prefault('300ms').describe('The least time between two batches of a stream'),
   })
   .superRefine(({ listen, token }, context) => {
     if (token !== undefined || isLoopback(listen.host)) return;

@@ -1,6 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import type { Gateway } from '../gateway/gateway.js';
 import type { Status } from '../gateway/status.js';
+import type { Audience } from './audience.js';
 import type { ServerOptions } from './options.js';
 
 /** What routes may use. The configuration, `gateway.setup.config`, can change between any two requests. */
@@ -10,5 +11,19 @@ export interface ServerContext {
   readonly status: () => Status;
 }
 
+export interface RouteContext extends ServerContext {
+  readonly audience: Audience;
+}
+
 /** Adds some routes: one file in `routes/`, and one row in the table of `server.ts`. The guards cover them. */
-export type Routes = (app: FastifyInstance, context: ServerContext) => void;
+export type Routes = (app: FastifyInstance, context: RouteContext) => void;
+
+/** A part that is loaded by the first request for it, since most gateways get none, and closed with the server. */
+export function onFirstUse<Part extends { close(): unknown }>(
+  app: FastifyInstance,
+  load: () => Promise<Part>,
+): () => Promise<Part> {
+  let part: Promise<Part> | undefined;
+  app.addHook('preClose', async () => void (await (await part)?.close()));
+  return () => (part ??= load());
+}

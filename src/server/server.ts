@@ -1,15 +1,34 @@
 import type { AddressInfo } from 'node:net';
 import { fastify, type FastifyError } from 'fastify';
 import type { Log } from '../gateway/log.js';
+import { Problem } from '../model/problem.js';
+import { Audience } from './audience.js';
+import { limitConnections } from './connections.js';
 import { guard, refuse } from './guards.js';
+import { Refusal } from './request.js';
 import type { Routes, ServerContext } from './route.js';
+import { apiRoutes } from './routes/api.js';
 import { healthRoutes } from './routes/health.js';
+import { metricsRoutes } from './routes/metrics.js';
+import { pageRoutes } from './routes/page.js';
 import { sourceRoutes } from './routes/sources.js';
+import { sparqlRoutes } from './routes/sparql.js';
+import { streamRoutes } from './routes/streams.js';
 
-const ROUTES: readonly Routes[] = [healthRoutes, sourceRoutes];
+const ROUTES: readonly Routes[] = [
+  healthRoutes,
+  metricsRoutes,
+  sourceRoutes,
+  streamRoutes,
+  sparqlRoutes,
+  pageRoutes,
+  apiRoutes,
+];
 
 /** How long requests that are under way may take to finish when the server closes. */
 const CLOSING_GRACE = 1000;
+/** After a restart, every subscriber comes back at once. */
+const BACKLOG = 4096;
 
 export interface Server {
   readonly url: string;
@@ -23,26 +42,41 @@ const noCompiler = () => () => {
 
 export async function startServer(context: ServerContext, log: Log): Promise<Server> {
   const app = fastify({
-    requestTimeout: 60_000,
     routerOptions: { maxParamLength: 4096 },
     schemaController: { compilersFactory: { buildValidator: noCompiler, buildSerializer: noCompiler } },
   });
   // Devices say anything or nothing of their content, so each route reads its own body: see `readBody`.
   app.removeAllContentTypeParsers();
   app.addContentTypeParser('*', (_request, _body, done) => done(null));
-  app.setNotFoundHandler(({ method }, reply) => refuse(reply, 404, `there is no such route for ${method}`));
+  app.addHook('onRequest', ({ raw }, _reply, next) => {
+    delete raw.headers['content-type'];
+    next();
+  });
+  app.setNotFoundHandler(({ method, url }, reply) => {
+    const allowed = ['GET', 'POST'].filter(
+      (other) => other !== method && app.findRoute({ method: other, url }),
+    );
+    if (allowed.length === 0) return refuse(reply, 404, `there is no such route for ${method}`);
+    return refuse(reply.header('allow', allowed.join(', ')), 405, `this route takes ${allowed.join(' or ')}`);
+  });
   app.setErrorHandler((error: FastifyError, request, reply) => {
-    const status = error.statusCode ?? (request.raw.errored ? 400 : 500);
+    if (error instanceof Refusal) return refuse(reply, error.statusCode, error.message);
+    const status = error.statusCode ?? (error instanceof Problem || request.raw.errored ? 400 : 500);
     if (status >= 500) log.error({ err: error, route: request.routeOptions.url }, 'a request failed');
     return refuse(reply, status, status >= 500 ? "the request failed; see the gateway's log" : error.message);
   });
+  const limits = () => context.gateway.setup.config.limits;
+  const audience = new Audience(() => limits().subscribers);
+  limitConnections(app, () => limits().connections);
   guard(app, context.options);
-  for (const routes of ROUTES) routes(app, context);
+  for (const routes of ROUTES) routes(app, { ...context, audience });
+  // After the routes' own hooks, which hand their subscribers what was still held back.
+  app.addHook('preClose', (done) => done(void audience.dismiss()));
 
   const { host, port } = context.options().listen;
   const hostText = host.includes(':') ? `[${host}]` : host;
   try {
-    await app.listen({ host, port });
+    await app.listen({ host, port, backlog: BACKLOG });
   } catch (cause) {
     const { code, message } = cause as NodeJS.ErrnoException;
     const why = code === 'EADDRINUSE' ? 'another program has that port' : message;

@@ -15,9 +15,12 @@ const json: Encoding = {
   single: (event) => JSON.stringify(event),
 };
 
-/** The values of a sink's `format`. Each is loaded when it is first used. */
-export const ENCODINGS = {
-  json: () => Promise.resolve(json),
-} satisfies Record<string, () => Promise<Encoding>>;
+/** The values of a sink's `format`. */
+export type EncodingName = 'json' | 'ztreamy' | 'trig';
 
-export type EncodingName = keyof typeof ENCODINGS;
+/** Each is loaded when it is first used. */
+export const ENCODINGS: Readonly<Record<EncodingName, () => Promise<Encoding>>> = {
+  json: () => Promise.resolve(json),
+  ztreamy: async () => (await import('./rdf-encodings.js')).ztreamy,
+  trig: async () => (await import('./rdf-encodings.js')).trig,
+};

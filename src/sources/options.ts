@@ -39,6 +39,18 @@ export const transportShape = {
 
   http: z.literal(true).optional().describe('Takes POSTs at /sources/NAME'),
 
+  ztreamy: z
+    .url({ protocol: /^https?$/, error: 'expected a URL such as http://HOST:8735/events/stream' })
+    .optional()
+    .describe('The URL of a Ztreamy stream to subscribe to'),
+  headers: z
+    .record(
+      z.string().regex(/^[\w!#$%&'*+.^`|~-]+$/, 'this is no name for a header'),
+      z.string().regex(/^[\t -~]*$/, 'a header holds only ASCII, and no line break'),
+    )
+    .optional()
+    .describe("HTTP headers for the subscription, such as another gateway's token"),
+
   ...modbusFields,
 
   nats: natsAddress.optional(),
@@ -55,6 +67,7 @@ const TRANSPORT_KEYS = {
   serial: [...keysOf(serialFields), 'reopen_after'],
   mqtt: [...keysOf(mqttFields), 'inflight', 'listen'],
   http: [],
+  ztreamy: ['headers'],
   modbus: [...keysOf(serialFields), 'units', 'poll', 'timeout'],
   nats: keysOf(natsFields),
 } as const satisfies Partial<Record<Key, readonly Key[]>>;

@@ -3,6 +3,7 @@ import type { Remark, Sample } from '../formats/format.js';
 import type { DerivedEvent } from '../model/derived-event.js';
 import type { Outage } from '../transport/outage.js';
 import type { Transports } from '../transport/transports.js';
+import type { ZtreamyEvent } from '../ztreamy/event.js';
 
 export interface Message {
   readonly payload: Buffer;
@@ -32,6 +33,8 @@ export interface SourceListener {
   rejected(fault: Remark, about: { readonly device?: string; readonly acknowledge?: () => void }): void;
   /** An event that was derived elsewhere, to be logged and sent on once. If it is `unknown`, its id decides. */
   relay(event: DerivedEvent, novelty: 'new' | 'repeat' | 'unknown'): void;
+  /** A message with an id and a syntax of its own, which is also passed on to the source's subscribers. */
+  ztreamy(event: ZtreamyEvent): void;
   /** Something has been lost, and the owner must be told. */
   fault(message: string): void;
 

@@ -6,6 +6,7 @@ import { startNatsSource } from './nats.js';
 import { transportOf, type TransportName, type TransportOptions } from './options.js';
 import { startSerialSource } from './serial.js';
 import type { Source, SourceContext } from './source.js';
+import { startZtreamySource } from './ztreamy.js';
 
 type Starters = {
   [Name in TransportName]: (
@@ -21,6 +22,7 @@ const STARTERS: Starters = {
     (options.mqtt === EMBEDDED ? startEmbeddedSource : startMqttSource)(options, context),
   modbus: startModbusSource,
   nats: startNatsSource,
+  ztreamy: startZtreamySource,
   // The server takes its messages, so there is nothing to start.
   http: (_options, { name }) => ({
     status: () => ({ address: `POST /sources/${name}` }),

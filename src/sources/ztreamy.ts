@@ -22,6 +22,8 @@ class ZtreamySource implements Source {
   readonly #context: SourceContext;
   /** With no password and no query, which may hold one. */
   readonly #address: string;
+  /** The same however the stream is reached, so that a server's new address or port loses no event. */
+  readonly #stream: string;
   /** The present connection. What an earlier one still emits is ignored. */
   #request: ClientRequest | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -32,11 +34,12 @@ class ZtreamySource implements Source {
     this.#headers = headers;
     this.#context = context;
     this.#address = this.#url.origin + this.#url.pathname;
+    this.#stream = this.#url.pathname.replace(/[^/]*$/, '');
     void this.#connect();
   }
 
   status() {
-    const last = this.#context.position(this.#address);
+    const last = this.#lastSeen();
     return { address: this.#address, ...(last !== undefined && { details: { last_seen: last } }) };
   }
 
@@ -51,7 +54,7 @@ class ZtreamySource implements Source {
     const secure = url.protocol === 'https:';
     const { get } = secure ? await import('node:https') : await import('node:http');
     if (this.#state === 'stopped') return;
-    const last = this.#context.position(this.#address);
+    const last = this.#lastSeen();
     if (last !== undefined) {
       url.searchParams.set('last-seen', last);
       // Beside `last-seen`, a limit would leave a gap.
@@ -86,7 +89,7 @@ class ZtreamySource implements Source {
     if (refusal) return this.#lost(request, refusal);
     const position = response.headers[POSITION_HEADER];
     if (first && typeof position === 'string') {
-      listener.reached(this.#address, new URLSearchParams(`id=${position}`).get('id')!);
+      this.#reached(new URLSearchParams(`id=${position}`).get('id')!);
       listener.commitSoon();
     }
     clearTimeout(this.#timer);
@@ -114,8 +117,18 @@ class ZtreamySource implements Source {
       const reason = event.tooLarge ? 'limits.message' : 'bad event';
       listener.rejected({ reason, detail: `an event was passed over: ${event.detail}` }, {});
     } else if (isKeepAlive(event)) return;
-    else listener.relayed(event);
-    if (event.id) listener.reached(this.#address, event.id);
+    else listener.ztreamy(event);
+    if (event.id) this.#reached(event.id);
+  }
+
+  /** A place in one stream means nothing in another. */
+  #lastSeen(): string | undefined {
+    const place = this.#context.bookmark.get() as { stream?: string; id?: string } | undefined;
+    return place?.stream === this.#stream ? place.id : undefined;
+  }
+
+  #reached(id: string): void {
+    this.#context.bookmark.set({ stream: this.#stream, id });
   }
 
   #up(): void {

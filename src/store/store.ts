@@ -20,6 +20,7 @@ import { diskSpace, FolderInUse, lockFolder, prepareFolder } from './folder.js';
 import { Inputs } from './inputs.js';
 import type { StoreLimits } from './limits.js';
 import { Outbox } from './outbox.js';
+import { parseStored } from './packing.js';
 import { Tables } from './tables.js';
 import { Unsaved } from './unsaved.js';
 
@@ -178,6 +179,17 @@ export class Store {
     const unsaved = takeEvents(this.#unsaved.events.map(({ json }) => json).reverse(), count);
     const stored = this.#guarded(({ events }) => takeEvents(events.newestFirst(), count - unsaved.length));
     return unsaved.concat(stored ?? []).reverse();
+  }
+
+  /** A page at a time, so the consumer may pause for as long as it likes. */
+  *eventsNewestFirst(): Generator<DerivedEvent> {
+    const unsaved = this.#unsaved.events.map(({ json }) => json).reverse();
+    try {
+      for (const json of chain(unsaved, this.#tables.events.newestFirst()))
+        yield parseStored<DerivedEvent>(json);
+    } catch (error) {
+      this.#absorb(error);
+    }
   }
 
   /** In the order of arrival, one run in memory at a time. */

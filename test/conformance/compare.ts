@@ -3,7 +3,7 @@ import { isomorphic } from 'rdf-isomorphic';
 import type { QueryResult } from '../../src/engine/contract.js';
 import { encodeTerm } from '../../src/rdf/codec.js';
 import { xsd } from '../../src/rdf/namespaces.js';
-import { toRdfjsQuad } from '../../src/rdf/rdfjs.js';
+import { toRdfjsQuad } from './rdfjs.js';
 import { blank, DEFAULT_GRAPH, iri, literal, type Quad, type Row, type Term } from '../../src/rdf/term.js';
 
 export interface Leeway {

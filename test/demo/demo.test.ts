@@ -15,7 +15,7 @@ test('the demo raises, stores and delivers a threshold alert and a time-out aler
   for (const words of ['too-dark raised: stored', 'gone-quiet raised: stored', 'switches its lamp on']) {
     await expect.poll(() => stderr, { timeout: 90_000 }).toContain(words);
   }
-  expect((await fetch(`${/server +(\S+)/.exec(stderr)[1]}/health`)).status).toBe(200);
+  expect((await fetch(`${/web page +(\S+)/.exec(stderr)[1]}/health`)).status).toBe(200);
   const log = readFileSync(join(TMPDIR, readdirSync(TMPDIR)[0], 'state', 'events.ndjson'), 'utf8');
 
   demo.kill('SIGINT');

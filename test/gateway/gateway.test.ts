@@ -257,7 +257,9 @@ test('a listener that throws costs nobody else anything', async () => {
   const rig = await startGateway({});
   const heard = [];
   rig.gateway.listen({ readings: () => JSON.parse('') });
-  const stopListening = rig.gateway.listen({ sourceEvent: ({ readings }) => heard.push(readings[0].value) });
+  const stopListening = rig.gateway.listen({
+    sourceEvents: (_, [{ event }]) => heard.push(event.readings[0].value),
+  });
   rig.send('a/t', 1);
   rig.clock.pass(5000);
   stopListening();

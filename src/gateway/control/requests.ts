@@ -1,11 +1,8 @@
 /** What commands may ask of the daemon. A new request is one entry here, and a `callDaemon` in its command. */
 import { z } from 'zod';
-import { publicNames } from '../../config/load.js';
-import { GATEWAY_RULE } from '../../model/derived-event.js';
-import { Problem } from '../../model/problem.js';
-import { didYouMean } from '../../model/suggestion.js';
 import type { Daemon } from '../daemon.js';
 import { explain } from '../explain.js';
+import { muteRequests } from '../mute-requests.js';
 import { readUpdate } from '../update-request.js';
 import { runningView } from '../view.js';
 import type { ControlHandler } from './socket.js';
@@ -21,12 +18,7 @@ const request =
 export function controlRequests(daemon: Daemon): ControlHandler {
   const { gateway } = daemon;
   const loans = new Map<string, () => Promise<void>>();
-  const subject = { rule: z.string(), device: z.string().optional() };
   const onceCommitted = <Result>(result: Result) => gateway.committed().then(() => result);
-  const refuseUnknown = (rule: string) => {
-    const known = [...publicNames(gateway.setup.program.rules), GATEWAY_RULE];
-    if (!known.includes(rule)) throw new Problem(`no rule is named "${rule}"${didYouMean(rule, known)}`);
-  };
 
   const requests = new Map(
     Object.entries({
@@ -45,19 +37,7 @@ export function controlRequests(daemon: Daemon): ControlHandler {
           return { durable: gateway.store.durable };
         },
       ),
-      mute: request({ ...subject, duration: z.number().positive().optional() }, (body) => {
-        if (daemon.config.fleet)
-          throw new Problem(
-            "a partition's workers must all send the same results; mute the rule at the collector",
-          );
-        refuseUnknown(body.rule);
-        return onceCommitted(gateway.delivery.mute(body));
-      }),
-      unmute: request(subject, (body) => {
-        const ended = gateway.delivery.unmute(body);
-        if (ended.length === 0) refuseUnknown(body.rule);
-        return onceCommitted(ended);
-      }),
+      ...muteRequests(gateway),
       lend: request({ path: z.string() }, async ({ path }) => {
         const takeBack = await daemon.transports.lend(path, LONGEST_LOAN);
         if (takeBack) loans.set(path, takeBack);

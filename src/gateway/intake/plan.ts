@@ -12,8 +12,9 @@ import { computedProperties, type ComputedProperty } from './computed.js';
 type WrittenProperties = Readonly<Record<string, PropertyOptions>>;
 
 export type SourceSettings = Partial<ReadingOptions> & {
-  /** Set for a Ztreamy source, whose events each say what they are written in. */
+  /** One of these is set for a source whose messages each say what they are written in. */
   readonly ztreamy?: unknown;
+  readonly http?: unknown;
 };
 
 export interface DeviceSettings {
@@ -100,10 +101,13 @@ async function planSource(
     if (Object.keys(properties).length > 0)
       deviceProperties.set(name, planProperties(timezone, options.properties, properties));
   const properties = planProperties(timezone, options.properties);
+  const saysItsSyntax = (options.ztreamy ?? options.http) !== undefined;
   return {
     options,
     format: (await formats[options.format ?? 'auto'].load()).format,
-    rdfFormat: options.ztreamy === undefined ? undefined : (await formats.trig.load()).format,
+    rdfFormat: saysItsSyntax
+      ? (await formats[options.format === 'turtle' ? 'turtle' : 'trig'].load()).format
+      : undefined,
     patterns: options.topics?.map((pattern) => new TopicPattern(pattern)),
     zone: new TimeZone(options.timezone ?? timezone),
     properties,

@@ -1,17 +1,14 @@
-import type { FastifyReply, FastifyRequest, onRequestHookHandler } from 'fastify';
+import type { FastifyReply, FastifyRequest } from 'fastify';
 import { overLimit } from '../../formats/format.js';
 import { didYouMean } from '../../model/suggestion.js';
-import { readBody } from '../body.js';
+import { contentTypeOf, readBody } from '../body.js';
 import { refuse } from '../guards.js';
 import type { Routes } from '../route.js';
 
 type Post = { Params: { name: string; device?: string } };
 
-/** fastify refuses a malformed content type, but the source's `format` says what a device sends. */
-const hideContentType: onRequestHookHandler = ({ raw }, _reply, next) => {
-  delete raw.headers['content-type'];
-  next();
-};
+/** The sender's Content-Type may choose among RDF syntaxes, but cannot make a source of readings take triples. */
+const RDF_FORMATS = ['turtle', 'trig', 'json-ld'];
 
 export const sourceRoutes: Routes = (app, { gateway }) => {
   const post = async (
@@ -39,7 +36,7 @@ export const sourceRoutes: Routes = (app, { gateway }) => {
     const receipt = gateway.message(name, {
       payload,
       device: device || undefined,
-      mediaType: raw.headersDistinct['content-type']?.[0],
+      mediaType: RDF_FORMATS.includes(sources[name]!.format ?? '') ? contentTypeOf(raw) : undefined,
       // Devices that count their own keys must not cancel each other's.
       identity: key ? JSON.stringify([device ?? '', key]) : undefined,
       redelivered: true,
@@ -50,6 +47,6 @@ export const sourceRoutes: Routes = (app, { gateway }) => {
       ? { status: 'accepted' }
       : { status: 'dropped', reason: receipt.detail };
   };
-  app.post<Post>('/sources/:name', { onRequest: hideContentType }, post);
-  app.post<Post>('/sources/:name/:device', { onRequest: hideContentType }, post);
+  app.post<Post>('/sources/:name', post);
+  app.post<Post>('/sources/:name/:device', post);
 };

@@ -1,0 +1,34 @@
+/** Stored readings as they are exported: CSV that `replay` reads, or JSON. */
+import type { Reading, Value } from '../model/reading.js';
+import { remembering } from '../model/remembering.js';
+import { terminalText } from '../model/terminal-text.js';
+
+export const CSV_HEADER = 'time,device,property,value,unit\n';
+
+const nameCell = remembering(cell);
+const isoMinute = remembering((minute: number) => new Date(minute).toISOString().slice(0, -'00.000Z'.length));
+
+/** As `toISOString`, which would take half of an export's time. */
+function isoTime(time: number): string {
+  const minute = Math.floor(time / 60_000) * 60_000;
+  const digits = String(Math.floor(time - minute)).padStart(5, '0');
+  return `${isoMinute(minute)}${digits.slice(0, 2)}.${digits.slice(2)}Z`;
+}
+
+export function jsonLine({ time, device, property, value, unit }: Reading): string {
+  return terminalText(JSON.stringify({ time: isoTime(time), device, property, value, unit }));
+}
+
+export function csvLine({ time, device, property, value, unit = '' }: Reading): string {
+  return `${isoTime(time)},${nameCell(device)},${nameCell(property)},${cell(value)},${nameCell(unit)}`;
+}
+
+/**
+ * A spreadsheet runs a cell that begins like a formula, even in quotes, unless an apostrophe comes first. `replay`
+ * takes one off again. Semicolons and tabs are quoted since some spreadsheets split at them.
+ */
+function cell(value: Value): string {
+  if (typeof value !== 'string') return String(value);
+  const text = /^(?:\s*[=+\-@＝＋－＠]|['\t\r\n])/.test(value) ? `'${value}` : value;
+  return /[",;\t\r\n]|^\s|\s$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+}

@@ -1,0 +1,51 @@
+/** A derived event as RDF. */
+import type { DerivedEvent } from '../model/derived-event.js';
+import { observationQuads } from './lift.js';
+import { RG } from './namespaces.js';
+import { toNQuads } from './nquads.js';
+import { blank, DEFAULT_GRAPH, iri, literal, type Quad, type Term } from './term.js';
+import { deviceIri, rdf, rg, streamIri } from './vocabulary.js';
+import { dateTimeLiteral, valueLiteral } from './xsd/literals.js';
+
+const REASON = iri(`${RG}reason`);
+const CLOCK = iri(`${RG}clock`);
+
+export const eventIri = (id: string) => iri(`${RG}event:${id}`);
+
+/** N-Triples, and so also Turtle and N3. No two events describe themselves with the same blank node. */
+export function eventTriples(event: DerivedEvent): string {
+  return event.rdf ?? toNQuads(description(event));
+}
+
+function description(event: DerivedEvent): Quad[] {
+  const { id, gateway, device, property, value, unit, source } = event;
+  const [subject, time] = [eventIri(id), Date.parse(event.time)];
+  const quads: Quad[] = [];
+  const say = (predicate: Term, object: Term | string | undefined, about = subject) => {
+    if (object === undefined) return;
+    quads.push([about, predicate, typeof object === 'string' ? literal(object) : object, DEFAULT_GRAPH]);
+  };
+  say(rdf.type, rg.Event);
+  say(rg.rule, event.rule);
+  say(rg.kind, event.kind);
+  say(rg.occurredAt, dateTimeLiteral(time));
+  say(rg.gatewayName, gateway);
+  if (device !== undefined) say(rg.about, deviceIri(gateway, device));
+  if (source !== undefined) say(rg.source, streamIri(source));
+  say(rg.message, event.message);
+  say(rg.severity, event.severity);
+  say(REASON, event.reason);
+  say(CLOCK, event.clock);
+
+  const isReading = device !== undefined && property !== undefined && value !== undefined;
+  const values = isReading ? { [property]: value } : (event.values ?? {});
+  for (const [index, [name, bound]] of Object.entries(values).entries()) {
+    const binding = blank(`b${index}_${id}`);
+    say(rg.binding, binding);
+    say(rg.name, name, binding);
+    say(rdf.value, valueLiteral(bound), binding);
+  }
+  // A forwarded reading is an observation too, so that a rule written for readings matches it at the other end.
+  if (isReading) quads.push(...observationQuads(subject, { device, property, value, unit, time }, gateway));
+  return quads;
+}

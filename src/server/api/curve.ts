@@ -1,0 +1,47 @@
+interface Point {
+  readonly time: number;
+  readonly value: number;
+}
+
+const MOST_STRETCHES = 800;
+
+/**
+ * A series thinned for a plot: the lowest and the highest reading of each stretch of time, so that a spike shows
+ * however long the range, and the newest, so that the curve ends where the readings do. They may come in any order.
+ */
+export class Curve {
+  /** The length of a stretch, which doubles whenever there are too many. */
+  #step = 1;
+  #stretches = new Map<number, { low: Point; high: Point }>();
+  #newest: Point | undefined;
+
+  add(point: Point): void {
+    if (point.time >= (this.#newest?.time ?? -Infinity)) this.#newest = point;
+    this.#place(point);
+    while (this.#stretches.size > MOST_STRETCHES) {
+      const extremes = this.#extremes();
+      this.#step *= 2;
+      this.#stretches = new Map();
+      for (const extreme of extremes) this.#place(extreme);
+    }
+  }
+
+  /** In order of time, with no time twice. */
+  points(): { step: number; times: number[]; values: number[] } {
+    const kept = this.#extremes().concat(this.#newest ?? []);
+    const byTime = new Map(kept.sort((a, b) => a.time - b.time).map(({ time, value }) => [time, value]));
+    return { step: this.#step, times: [...byTime.keys()], values: [...byTime.values()] };
+  }
+
+  #place(point: Point): void {
+    const index = Math.floor(point.time / this.#step);
+    const stretch = this.#stretches.get(index);
+    if (!stretch) this.#stretches.set(index, { low: point, high: point });
+    else if (point.value < stretch.low.value) stretch.low = point;
+    else if (point.value >= stretch.high.value) stretch.high = point;
+  }
+
+  #extremes(): Point[] {
+    return [...this.#stretches.values()].flatMap(({ low, high }) => [low, high]);
+  }
+}

@@ -1,0 +1,56 @@
+import type { FastifyReply } from 'fastify';
+import type { Gateway } from '../../gateway/gateway.js';
+import { GATEWAY_RULE, type DerivedEvent } from '../../model/derived-event.js';
+import { parametersOf, whileConnected } from '../request.js';
+import { inSlices } from '../slices.js';
+
+const PAGE = 50;
+const MOST_EPISODES = 1000;
+
+/** The newest events, or those before the one whose id is `before`, newest first. */
+export async function eventPage(reply: FastifyReply, { store }: Gateway) {
+  let before = parametersOf(reply.request).get('before');
+  const events: DerivedEvent[] = [];
+  await inSlices(store.eventsNewestFirst(), whileConnected(reply), (event) => {
+    if (before === null) return events.push(event) <= PAGE;
+    if (event.id === before) before = null;
+  });
+  return { events: events.slice(0, PAGE), more: events.length > PAGE };
+}
+
+/** The time for which an alert was open. It lacks `from` if it began before the range, and `to` if it is open still. */
+export interface Episode {
+  readonly rule: string;
+  readonly device: string | undefined;
+  readonly from?: number;
+  readonly to?: number;
+}
+
+/** The episodes that touch a range of time, of these devices or of none. */
+export async function episodes(
+  { store, delivery }: Gateway,
+  { since, until }: { since: number; until: number },
+  devices: ReadonlySet<string>,
+  signal: AbortSignal,
+): Promise<Episode[]> {
+  const found: Episode[] = [];
+  const unbegun = new Map<string, Episode>();
+  const matters = ({ rule, device }: DerivedEvent) =>
+    rule !== GATEWAY_RULE && (device === undefined || devices.has(device));
+  const keyOf = ({ rule, device }: DerivedEvent) => JSON.stringify([rule, device]);
+
+  for (const alert of delivery.status().alerts.filter(matters))
+    unbegun.set(keyOf(alert), { rule: alert.rule!, device: alert.device });
+  await inSlices(store.eventsNewestFirst(), signal, (event) => {
+    const time = Date.parse(event.time);
+    if (time < since || found.length >= MOST_EPISODES) return false;
+    if (!matters(event)) return;
+    if (event.kind === 'cleared')
+      unbegun.set(keyOf(event), { rule: event.rule!, device: event.device, to: time });
+    const episode = event.kind === 'raised' && unbegun.get(keyOf(event));
+    if (!episode) return;
+    unbegun.delete(keyOf(event));
+    if (time < until) found.push({ ...episode, from: time });
+  });
+  return found.length < MOST_EPISODES ? [...found, ...unbegun.values()] : found;
+}

@@ -1,0 +1,92 @@
+/** Metrics are read off the status at each scrape, so that no message pays for them. Their names are public. */
+import { Counter, Gauge, Registry } from 'prom-client';
+import type { Status } from '../gateway/status.js';
+import type { Audience } from './audience.js';
+
+type Sample = readonly [value: number | boolean | undefined, labels?: Record<string, string>];
+
+export function metrics(status: Status, audience: Audience): Registry {
+  const registry = new Registry();
+  for (const [name, help, samples] of [
+    ...ofInput(status),
+    ...ofRules(status),
+    ...ofOutput(status, audience),
+  ]) {
+    const known = samples.filter(([value]) => value !== undefined);
+    if (known.length === 0) continue;
+    const labelNames = Object.keys(known[0]![1] ?? {});
+    const Metric = name.endsWith('_total') ? Counter : Gauge;
+    const metric = new Metric({ name: `retegate_${name}`, help, labelNames, registers: [registry] });
+    for (const [value, labels = {}] of known) metric.inc(labels, Number(value));
+  }
+  return registry;
+}
+
+type Row = readonly [name: string, help: string, samples: readonly Sample[]];
+
+const one = (value: Sample[0]): Sample[] => [[value]];
+
+/** One sample for each item, labelled with its name. */
+const each = <Item extends { name: string }>(
+  label: string,
+  items: readonly Item[],
+  value: (item: Item) => Sample[0],
+) => items.map((item): Sample => [value(item), { [label]: item.name }]);
+
+const byFate = <Fate extends string>(
+  label: string,
+  items: readonly ({ name: string } & Partial<Record<NoInfer<Fate>, number>>)[],
+  fates: Fate[],
+) => items.flatMap((item) => fates.map((fate): Sample => [item[fate] ?? 0, { [label]: item.name, fate }]));
+
+// prettier-ignore
+function ofInput({ sources, devices }: Status): Row[] {
+  const latest = devices.flatMap(({ name: device, properties }) =>
+    Object.entries(properties).map(([property, { value, expired }]): Sample =>
+      [typeof value === 'string' || expired ? undefined : value, { device, property }]));
+  return [
+    ['source_up', 'Whether a source is connected', each('source', sources, ({ state }) => state === 'up')],
+    ['messages_total', 'Messages, by what became of them', byFate('source', sources, ['accepted', 'rejected', 'dropped'])],
+    ['readings_total', 'Readings that the rules took', each('source', sources, ({ readings }) => readings ?? 0)],
+    ['devices', 'Devices that are declared or heard', one(devices.length)],
+    ['device_age_seconds', "Time since a device's last reading", each('device', devices, ({ age }) => age)],
+    ['reading', 'The latest value of a property that is a number or a boolean', latest],
+  ];
+}
+
+// prettier-ignore
+function ofRules({ rules, alerts, counts, clock }: Status): Row[] {
+  const open = new Map<string | undefined, number>();
+  for (const { rule } of alerts) open.set(rule, (open.get(rule) ?? 0) + 1);
+  return [
+    ['ticks_total', 'Ticks of the rules', one(counts.ticks)],
+    ['ticks_refused_total', 'Ticks that were undone for passing a limit', one(counts.refused)],
+    ['late_events_total', 'Events that missed all their windows', one(counts.late)],
+    ['facts', 'Triples in the workspace', one(counts.facts)],
+    ['timers', 'Timers that are set', one(counts.timers)],
+    ['window_events', 'Events in windows', one(counts.windowEvents)],
+    ['rule_firings_total', "A rule's firings", each('rule', rules, ({ firings }) => firings)],
+    ['rule_suspended', 'Whether a rule is suspended', each('rule', rules, ({ suspended }) => suspended)],
+    ['alerts_open', "A rule's open alerts", each('rule', rules, ({ name }) => open.get(name) ?? 0)],
+    ['clock_synchronised', "Whether the system's clock is synchronised", one(clock === 'synced')],
+  ];
+}
+
+// prettier-ignore
+function ofOutput({ sinks, store, started }: Status, audience: Audience): Row[] {
+  const { user, system } = process.cpuUsage();
+  return [
+    ['sink_up', "Whether a sink's last try succeeded", each('sink', sinks, ({ up }) => up)],
+    ['sink_events_total', 'Events that left a queue, by how', byFate('sink', sinks, ['delivered', 'dropped', 'expired', 'refused'])],
+    ['outbox_events', 'Events that wait for a sink', each('sink', sinks, ({ queued }) => queued)],
+    ['outbox_bytes', 'Their size', each('sink', sinks, ({ bytes }) => bytes)],
+    ['durable', 'Whether commits reach the disk', one(store?.durable)],
+    ['commits_total', 'Commits that reached the disk', one(store?.commits)],
+    ['history_bytes', 'Size of the stored readings', one(store?.historyBytes)],
+    ['subscribers', 'Subscribers and open web pages', one(audience.size)],
+    ['subscribers_dropped_total', 'Subscribers that were dropped for falling behind', one(audience.dropped)],
+    ['start_time_seconds', 'When the gateway started, since 1970', one(Date.parse(started ?? '') / 1000)],
+    ['cpu_seconds_total', 'Processor time', one((user + system) / 1e6)],
+    ['resident_memory_bytes', 'Memory in use', one(process.memoryUsage.rss())],
+  ];
+}

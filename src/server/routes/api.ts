@@ -1,0 +1,57 @@
+/** What the web page reads and does. */
+import { explain } from '../../gateway/explain.js';
+import { muteRequests } from '../../gateway/mute-requests.js';
+import { runningView } from '../../gateway/view.js';
+import { readBody } from '../body.js';
+import { sessionCookie } from '../guards.js';
+import { parametersOf, Refusal } from '../request.js';
+import { onFirstUse, type Routes } from '../route.js';
+
+const LONGEST_BODY = 16_384;
+
+export const apiRoutes: Routes = (app, context) => {
+  const { gateway, options } = context;
+  const live = onFirstUse(app, async () => new (await import('../api/live.js')).LiveFeed(context));
+  const endless = { exposeHeadRoute: false };
+
+  app.get('/api/v1/status', () => context.status());
+  app.get('/api/v1/live', endless, async (_request, reply) => (await live()).serve(reply));
+  app.get('/api/v1/events', async (_request, reply) =>
+    (await import('../api/events.js')).eventPage(reply, gateway),
+  );
+  app.get('/api/v1/history', async (_request, reply) =>
+    (await import('../api/history.js')).curves(reply, gateway),
+  );
+  app.get('/api/v1/history.csv', endless, async (_request, reply) =>
+    (await import('../api/history.js')).download(reply, gateway),
+  );
+  app.get('/api/v1/explain', (request) =>
+    explain(runningView(gateway), parametersOf(request).get('subject') ?? ''),
+  );
+
+  for (const [name, run] of Object.entries(muteRequests(gateway)))
+    app.post(`/api/v1/${name}`, async ({ raw }) => {
+      const body = await readBody(raw, LONGEST_BODY);
+      if (!body) throw new Refusal(413, `the body is longer than ${LONGEST_BODY} bytes`);
+      try {
+        return await run(JSON.parse(body.toString()));
+      } catch (error) {
+        if (!['SyntaxError', 'ZodError'].includes((error as Error).name)) throw error;
+        throw new Refusal(
+          400,
+          'the body must be JSON such as {"rule":"NAME","device":"NAME","duration":60000}',
+        );
+      }
+    });
+
+  // The guards have seen the token. A page cannot put it on an EventSource or a link, so it gets a cookie.
+  app.post('/api/v1/session', (_request, reply) => {
+    const { token } = options();
+    if (token !== undefined)
+      void reply.header(
+        'set-cookie',
+        `${sessionCookie(token)}; Path=/; Max-Age=31536000; HttpOnly; SameSite=Strict`,
+      );
+    return reply.code(204).send();
+  });
+};

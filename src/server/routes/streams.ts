@@ -1,0 +1,63 @@
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { Refusal } from '../request.js';
+import { onFirstUse, type Routes } from '../route.js';
+
+type Request = FastifyRequest<{ Params: { name?: string } }>;
+
+/** The guards have already refused any page that may not read the answer, and named one that may. */
+const forAnyOrigin = (reply: FastifyReply) =>
+  reply.hasHeader('access-control-allow-origin') ? reply : reply.header('access-control-allow-origin', '*');
+
+export const streamRoutes: Routes = (app, context) => {
+  const { gateway } = context;
+  const streams = onFirstUse(app, async () => {
+    const [{ Hub }, subscribing] = await Promise.all([
+      import('../streams/hub.js'),
+      import('../streams/subscribe.js'),
+    ]);
+    const hub = new Hub(context);
+    return { ...subscribing, hub, close: () => hub.close() };
+  });
+  // A source's events are kept from the start, for the first subscriber that asks for past ones.
+  const stopKeeping = gateway.listen({ sourceEvents() {} });
+  app.addHook('onClose', (_app, done) => done(void stopKeeping()));
+
+  const endless = { exposeHeadRoute: false };
+  for (const stream of ['/events', '/streams/:name']) {
+    for (const way of ['stream', 'compressed', 'priority', 'sse'] as const)
+      app.get(`${stream}/${way}`, endless, async ({ params }: Request, reply) => {
+        const { hub, subscribe } = await streams();
+        await subscribe(way, hub.channel(params.name), forAnyOrigin(reply), context);
+      });
+    app.get(`${stream}/long-polling`, endless, async ({ params }: Request, reply) => {
+      const { hub, longPoll } = await streams();
+      return longPoll(hub.channel(params.name), forAnyOrigin(reply), context);
+    });
+    // Where Ztreamy has its viewer.
+    const page = stream === '/events' ? '../' : '../../';
+    app.get(`${stream}/dashboard.html`, (_request, reply) => reply.redirect(page));
+  }
+
+  const sourceOf = ({ params: { name = '' } }: Request) => {
+    const { sources } = gateway.setup.config;
+    if (Object.hasOwn(sources, name) && sources[name]!.http) return name;
+    throw new Refusal(404, `no source with \`http: true\` is named "${name}"`);
+  };
+  const publishing =
+    (how: 'publish' | 'publishContinuously') => async (request: Request, reply: FastifyReply) =>
+      (await import('../streams/publish.js'))[how](sourceOf(request), forAnyOrigin(reply), gateway);
+  app.post('/streams/:name/publish', publishing('publish'));
+  app.post(
+    '/streams/:name/publish-cont',
+    { config: { endlessBody: true } },
+    publishing('publishContinuously'),
+  );
+  app.options('/streams/:name/publish', (request: Request, reply) => {
+    sourceOf(request);
+    const allowed = {
+      'access-control-allow-methods': 'POST',
+      'access-control-allow-headers': 'Content-type',
+    };
+    return forAnyOrigin(reply).headers(allowed).send();
+  });
+};

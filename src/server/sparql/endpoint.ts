@@ -1,0 +1,87 @@
+import type { FastifyReply } from 'fastify';
+import { parseOptions } from '../../config/load.js';
+import { QueryRunner, QueryStopped } from '../../query/runner.js';
+import { iri } from '../../rdf/term.js';
+import type { Update } from '../../sparql/algebra.js';
+import { parseUpdate } from '../../sparql/syntax/parse.js';
+import { Refusal, timeIn, whileConnected } from '../request.js';
+import type { RouteContext } from '../route.js';
+import { negotiate, OFFERED } from './negotiation.js';
+import { datasetIn, readOperation, type Operation } from './operation.js';
+
+/** The SPARQL 1.1 Protocol. A query runs in a thread, on the last commit; an update is one tick of the rules. */
+export class Endpoint {
+  readonly #context: RouteContext;
+  readonly #runner = new QueryRunner();
+
+  constructor(context: RouteContext) {
+    this.#context = context;
+  }
+
+  async serve(reply: FastifyReply): Promise<FastifyReply> {
+    const operation = await readOperation(reply.request, this.#context.gateway.setup.config.limits);
+    return operation.kind === 'query' ? this.#query(operation, reply) : this.#update(operation, reply);
+  }
+
+  close(): Promise<void> {
+    return this.#runner.close();
+  }
+
+  async #query(operation: Operation, reply: FastifyReply): Promise<FastifyReply> {
+    const { gateway } = this.#context;
+    const accepted = negotiate(reply.request.headers.accept);
+    const unacceptable = () =>
+      new Refusal(406, `Accept names no type that can hold this result, of ${OFFERED}`);
+    if (!accepted.any) throw unacceptable();
+    const now = gateway.time.peek();
+    const [since, until] = ['since', 'until'].map((name) => timeIn(operation.parameters, name, now));
+    if (gateway.uncommitted > 0 || gateway.engine.dirty) await gateway.committed();
+
+    const { scope, state, timezone, reasoning, limits } = gateway.setup.config;
+    const request = {
+      ...{ text: operation.text, file: 'query', gateway: scope, state, timezone, reasoning, limits, now },
+      dataset: datasetIn(operation, 'default-graph-uri', 'named-graph-uri'),
+      history: (since ?? until) === undefined ? undefined : { since, until },
+      formats: accepted.formats,
+    };
+    const { mediaType, text } = await this.#runner
+      .run(request, whileConnected(reply))
+      .catch((error: unknown) => {
+        throw error instanceof QueryStopped ? new Refusal(503, error.message) : error;
+      });
+    const type = accepted.typeOf(mediaType);
+    if (!type) throw unacceptable();
+    // As bytes, or fastify would add a charset to the JSON types, which clients compare whole.
+    return reply.type(type.startsWith('text/') ? `${type}; charset=utf-8` : type).send(Buffer.from(text));
+  }
+
+  async #update(operation: Operation, reply: FastifyReply): Promise<FastifyReply> {
+    const { gateway, options } = this.#context;
+    if (!options().update) throw new Refusal(403, 'updates are off; `server.update: true` allows them');
+    const updates = parseUpdate(operation.text, parseOptions(gateway.setup.config, 'update'));
+    const request = withDataset(withoutLoads(updates), operation);
+    const outcome = gateway.update(request, operation.text);
+    await gateway.committed();
+    if (!outcome.accepted) throw new Refusal(400, `the update changed nothing: ${outcome.reason}`);
+    return reply.code(204).send();
+  }
+}
+
+/** LOAD would let a client read the gateway's files, or make requests from inside its network. */
+function withoutLoads(updates: readonly Update[]): Update[] {
+  if (updates.some((update) => update.kind === 'load' && !update.silent))
+    throw new Refusal(400, 'LOAD is not served over HTTP; use INSERT DATA, or "retegate update"');
+  return updates.filter(({ kind }) => kind !== 'load');
+}
+
+function withDataset(updates: readonly Update[], operation: Operation): readonly Update[] {
+  const given = datasetIn(operation, 'using-graph-uri', 'using-named-graph-uri');
+  if (!given) return updates;
+  const dataset = { defaultGraphs: given.defaultGraphs.map(iri), namedGraphs: given.namedGraphs.map(iri) };
+  return updates.map((update) => {
+    if (update.kind !== 'modify') return update;
+    if (update.dataset)
+      throw new Refusal(400, 'give either USING or the parameter `using-graph-uri`, not both');
+    return { ...update, dataset };
+  });
+}

@@ -1,0 +1,96 @@
+/** The forms in which a stream's events are sent. */
+import { randomUUID } from 'node:crypto';
+import type { Config } from '../../config/config.js';
+import { Rejection } from '../../formats/format.js';
+import type { KeptEvent } from '../../gateway/source-streams.js';
+import { observationQuads } from '../../rdf/lift.js';
+import { RG } from '../../rdf/namespaces.js';
+import { toNQuads } from '../../rdf/nquads.js';
+import { DEFAULT_GRAPH, iri, type Quad } from '../../rdf/term.js';
+import { fromDerived, ownEvent } from '../../ztreamy/derived.js';
+import { aggregatorId, COMMAND, isRdf, KEEP_ALIVE, LINES_TYPE, STREAM_TYPE } from '../../ztreamy/event.js';
+import { timestampOf, type ZtreamyEvent } from '../../ztreamy/event.js';
+import { writeJson } from '../../ztreamy/json.js';
+import { writeNative } from '../../ztreamy/native.js';
+import type { StreamEvent } from './feeds.js';
+import { parseRdfBody } from './rdf-body.js';
+import { SSE_KEEP_ALIVE, SSE_TYPE } from './sse.js';
+
+export interface Form {
+  readonly contentType: string;
+  encode(event: StreamEvent, config: Config): Buffer;
+  keepAlive(): Buffer;
+}
+
+export const NATIVE: Form = {
+  contentType: STREAM_TYPE,
+  encode: (event, { gateway }) => writeNative(onTheWire(event, gateway)),
+  keepAlive: () => writeNative(keepAliveEvent()),
+};
+
+export const JSON_LINES: Form = {
+  contentType: LINES_TYPE,
+  encode: (event, config) => Buffer.from(`${ztreamyJson(event, config)}\r\n`),
+  keepAlive: () => Buffer.from(`${writeJson(keepAliveEvent())}\r\n`),
+};
+
+export const SERVER_SENT: Form = {
+  contentType: SSE_TYPE,
+  encode(event, { gateway }) {
+    const data = 'kind' in event ? event : plainJson(event, gateway);
+    return Buffer.from(`id: ${event.id}\ndata: ${JSON.stringify(data)}\n\n`);
+  },
+  keepAlive: () => SSE_KEEP_ALIVE,
+};
+
+export function ztreamyJson(event: StreamEvent, { gateway, limits }: Config): string {
+  const wire = onTheWire(event, gateway);
+  const graph = isRdf(wire) ? parseRdfBody(wire, limits) : undefined;
+  return writeJson(wire, graph instanceof Rejection ? undefined : graph);
+}
+
+function onTheWire(event: StreamEvent, gateway: string): ZtreamyEvent {
+  const wire = 'kind' in event ? fromDerived(event) : fromSource(event, gateway);
+  return { ...wire, aggregators: [...wire.aggregators, aggregatorId(gateway)] };
+}
+
+function fromSource({ id, event }: KeptEvent, gateway: string): ZtreamyEvent {
+  if ('relayed' in event) return event.relayed;
+  const { time } = event;
+  if ('quads' in event) {
+    // N3 has no named graphs.
+    const triples = event.quads.map(([s, p, o]): Quad => [s, p, o, DEFAULT_GRAPH]);
+    return ownEvent({ id, gateway, time, type: 'graph' }, toNQuads(triples));
+  }
+  const triples = event.readings.flatMap((reading, index) =>
+    observationQuads(iri(`${RG}observation:${id}-${index}`), reading, gateway),
+  );
+  return ownEvent({ id, gateway, time, type: 'reading' }, toNQuads(triples));
+}
+
+function plainJson({ id, event }: KeptEvent, gateway: string): object {
+  const { source } = event;
+  if ('relayed' in event) {
+    const { timestamp: time, syntax, body } = event.relayed;
+    return { id, time, gateway, source, syntax, body: body.toString() };
+  }
+  const head = { id, time: new Date(event.time).toISOString(), gateway, source };
+  if ('quads' in event) return { ...head, rdf: toNQuads(event.quads) };
+  const readings = event.readings.map(({ device, property, value, unit }) => ({
+    device,
+    property,
+    value,
+    unit,
+  }));
+  return { ...head, readings };
+}
+
+const keepAliveEvent = (): ZtreamyEvent => ({
+  id: randomUUID(),
+  source: '',
+  syntax: COMMAND,
+  aggregators: [],
+  timestamp: timestampOf(Date.now()),
+  extra: [],
+  body: Buffer.from(KEEP_ALIVE),
+});

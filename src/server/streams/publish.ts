@@ -1,0 +1,105 @@
+/** The routes that take Ztreamy events for an `http` source. Each answers 200 only after the commit. */
+import { promisify } from 'node:util';
+import { gunzip } from 'node:zlib';
+import type { FastifyReply, FastifyRequest } from 'fastify';
+import { overLimit, Rejection } from '../../formats/format.js';
+import type { Gateway } from '../../gateway/gateway.js';
+import { takeZtreamyEvent } from '../../gateway/ztreamy-input.js';
+import { BadEvent, bareType, BrokenStream, isKeepAlive, isRdf, quoted } from '../../ztreamy/event.js';
+import { EVENT_TYPE, JSON_TYPE, LINES_TYPE, STREAM_TYPE, type ZtreamyEvent } from '../../ztreamy/event.js';
+import { LineReader, parsed, readJson } from '../../ztreamy/json.js';
+import { NativeReader } from '../../ztreamy/native.js';
+import { contentTypeOf, readBody } from '../body.js';
+import { Refusal } from '../request.js';
+import { parseRdfBody } from './rdf-body.js';
+
+const PROBE_AFTER = 60_000;
+
+/** One batch. A single bad event refuses all of it. */
+export function publish(source: string, reply: FastifyReply, gateway: Gateway) {
+  return counting(source, reply, gateway, async () => {
+    const { request } = reply;
+    const native = isNative(request, EVENT_TYPE, JSON_TYPE);
+    const body = await wholeBody(request, gateway);
+    const reader = new NativeReader(() => Infinity);
+    const read = native || body.length === 0 ? [...reader.read(body), ...reader.end()] : readJson(body);
+    for (const event of read.map((event, index) => checked(event, index + 1, gateway)))
+      if (!isKeepAlive(event)) takeZtreamyEvent(gateway, source, event);
+  });
+}
+
+/** One long upload, whose events count as each is complete. */
+export function publishContinuously(source: string, reply: FastifyReply, gateway: Gateway) {
+  return counting(source, reply, gateway, async () => {
+    const { request } = reply;
+    const limit = () => gateway.setup.config.limits.message;
+    const reader = new (isNative(request, STREAM_TYPE, LINES_TYPE) ? NativeReader : LineReader)(limit);
+    if (codingOf(request) !== 'identity')
+      throw new Refusal(400, 'send the stream without a Content-Encoding');
+    let count = 0;
+    const take = (events: Iterable<ZtreamyEvent | BadEvent>) => {
+      if (!gateway.setup.config.sources[source]?.http) throw new Refusal(404, 'the source has been removed');
+      for (const read of events) {
+        const event = checked(read, ++count, gateway);
+        gateway.commitSoon();
+        if (!isKeepAlive(event)) takeZtreamyEvent(gateway, source, event);
+      }
+    };
+    // After a refusal the rest of the upload would have to be read, and it may never end.
+    void reply.header('connection', 'close');
+    request.raw.socket.setKeepAlive(true, PROBE_AFTER);
+    for await (const chunk of request.raw.iterator({ destroyOnReturn: false }))
+      take(reader.read(chunk as Buffer));
+    take(reader.end());
+  });
+}
+
+/** A refused request counts as one rejected message of its source. */
+async function counting(source: string, reply: FastifyReply, gateway: Gateway, take: () => Promise<void>) {
+  try {
+    await take();
+  } catch (error) {
+    const refusal = error instanceof BrokenStream ? new Refusal(400, error.message) : error;
+    if (refusal instanceof Refusal && refusal.statusCode !== 404) {
+      const reason = refusal.statusCode === 413 ? 'limits.message' : 'bad event';
+      gateway.message(source, { fault: { reason, detail: refusal.message } });
+    }
+    throw refusal;
+  }
+  await gateway.committed();
+  return reply.send();
+}
+
+const codingOf = ({ headers }: FastifyRequest) => headers['content-encoding']?.toLowerCase() || 'identity';
+
+function isNative({ raw }: FastifyRequest, native: string, json: string): boolean {
+  const type = bareType(contentTypeOf(raw) ?? '');
+  if (type !== native && type !== json) throw new Refusal(400, `Content-Type must be ${native} or ${json}`);
+  return type === native;
+}
+
+async function wholeBody(request: FastifyRequest, gateway: Gateway): Promise<Buffer> {
+  const { limits } = gateway.setup.config;
+  const tooLarge = () => new Refusal(413, overLimit('message', 'the batch is too large', limits).detail);
+  const coding = codingOf(request);
+  if (coding !== 'identity' && coding !== 'gzip')
+    throw new Refusal(400, 'Content-Encoding must be gzip, or none');
+  const body = await readBody(request.raw, limits.message);
+  if (!body) throw tooLarge();
+  if (coding === 'identity') return body;
+  return promisify(gunzip)(body, { maxOutputLength: limits.message }).catch((error: unknown) => {
+    throw error instanceof RangeError ? tooLarge() : new Refusal(400, 'the body is not gzip');
+  });
+}
+
+/** Bodies in a syntax that the protocol knows must parse. Any other is the business of the source's `format`. */
+function checked(event: ZtreamyEvent | BadEvent, number: number, gateway: Gateway): ZtreamyEvent {
+  const refusal = (detail: string, status = 400) =>
+    new Refusal(status, `event ${number}${event.id ? ` (${quoted(event.id)})` : ''}: ${detail}`);
+  if (event instanceof BadEvent) throw refusal(event.detail, event.tooLarge ? 413 : 400);
+  const graph = isRdf(event) && parseRdfBody(event, gateway.setup.config.limits);
+  if (graph instanceof Rejection) throw refusal(graph.detail);
+  if (bareType(event.syntax) === JSON_TYPE && parsed(event.body.toString()) === undefined)
+    throw refusal('its body is not JSON');
+  return event;
+}

@@ -1,0 +1,107 @@
+import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
+import type { Socket } from 'node:net';
+import type { FastifyReply } from 'fastify';
+import type { Audience } from '../audience.js';
+import { Refusal } from '../request.js';
+import { Batch, frameOf, ZLIB_HEADER, type Frame } from './batch.js';
+
+/** How long a subscriber that is being sent past events may read nothing. */
+const LONGEST_STALL = 30_000;
+/** TCP's probes find the subscribers that vanished without closing. */
+const PROBE_AFTER = 60_000;
+
+/**
+ * One endless response. It has no queue: it points at the last batch that it was sent, and is sent the next when
+ * its socket has room. Frames go straight to the socket, since a response would frame each again for everyone.
+ */
+export class Subscriber {
+  readonly #response: ServerResponse;
+  readonly #socket: Socket;
+  readonly #audience: Audience;
+  readonly #deflate: boolean;
+  #sent: Batch | undefined;
+  #joinedAt = 0;
+
+  /** Sends the headers at once. Throws if there is no place for it. */
+  constructor(reply: FastifyReply, audience: Audience, headers: OutgoingHttpHeaders, deflate = false) {
+    const response = reply.raw;
+    if (!response.socket) throw new Refusal(400, 'a subscription cannot be pipelined behind another request');
+    audience.admit(reply, () => this.#end());
+    [this.#response, this.#socket, this.#audience, this.#deflate] = [
+      response,
+      response.socket,
+      audience,
+      deflate,
+    ];
+    void reply.hijack();
+    response.writeHead(200, {
+      ...(reply.getHeaders() as OutgoingHttpHeaders),
+      ...headers,
+      ...(deflate && { 'content-encoding': 'deflate' }),
+      connection: 'close',
+      // Or nginx would hold events back until its buffer is full.
+      'x-accel-buffering': 'no',
+    });
+    response.flushHeaders();
+    this.#socket.setKeepAlive(true, PROBE_AFTER).on('drain', () => this.#pump());
+    if (deflate) this.#write(frameOf(ZLIB_HEADER));
+  }
+
+  get open(): boolean {
+    return !this.#socket.destroyed && !this.#response.writableEnded;
+  }
+
+  onClose(run: () => void): void {
+    this.#response.once('close', run);
+  }
+
+  /** Bytes for it alone, before it follows a broadcast. Resolves when it can take more, or has closed. */
+  async send(bytes: Buffer): Promise<void> {
+    if (!this.open || bytes.length === 0) return;
+    const batch = new Batch(bytes);
+    if (this.#write(this.#deflate ? batch.deflated(0) : batch.plain)) return;
+    const socket = this.#socket;
+    await new Promise<void>((resolve) => {
+      const impatience = setTimeout(() => this.#drop(), LONGEST_STALL);
+      const done = () => {
+        clearTimeout(impatience);
+        socket.off('drain', done).off('close', done);
+        resolve();
+      };
+      socket.on('drain', done).on('close', done);
+    });
+  }
+
+  /** It is owed every batch after this one. */
+  follow(last: Batch): void {
+    this.#sent = last;
+    this.#joinedAt = last.end;
+  }
+
+  /** The newest batch does not count towards `lag`, since a quick subscriber has not had that either. */
+  catchUp(newest: Batch, lag: number): void {
+    this.#pump();
+    if (this.open && newest.start - this.#sent!.end > lag) this.#drop();
+  }
+
+  #pump(): void {
+    for (let batch; (batch = this.#sent?.next) && !this.#socket.writableNeedDrain && this.open;) {
+      this.#sent = batch;
+      this.#write(this.#deflate ? batch.deflated(batch.start - this.#joinedAt) : batch.plain);
+    }
+  }
+
+  #write({ chunk, bare }: Frame): boolean {
+    return this.#socket.write(this.#response.chunkedEncoding ? chunk : bare);
+  }
+
+  #drop(): void {
+    this.#audience.dropped++;
+    this.#socket.destroy();
+  }
+
+  #end(): void {
+    this.#pump();
+    this.#response.end();
+  }
+}

@@ -1,0 +1,113 @@
+/** Ztreamy's JSON forms: an object of headers and `Body`, alone, in an array, or one on each line. */
+import { xsd } from '../rdf/namespaces.js';
+import { sameTerm, type Quad, type Term } from '../rdf/term.js';
+import { rdf } from '../rdf/vocabulary.js';
+import { AGGREGATORS, BadEvent, bareType, BrokenStream, eventFrom, headersOf, JSON_TYPE } from './event.js';
+import { quoted, type EventReader, type ZtreamyEvent } from './event.js';
+
+const LF = 10;
+
+/** `graph` is the body of an RDF event, parsed. It is written as expanded JSON-LD. */
+export function writeJson(event: ZtreamyEvent, graph?: readonly Quad[]): string {
+  const object: Record<string, unknown> = Object.fromEntries(headersOf(event));
+  if (event.aggregators.length > 0) object[AGGREGATORS] = event.aggregators;
+  if (graph) return JSON.stringify({ ...object, Syntax: 'application/ld+json', Body: linkedData(graph) });
+  const text = event.body.toString();
+  if (bareType(event.syntax) !== JSON_TYPE || parsed(text) === undefined)
+    return JSON.stringify({ ...object, Body: text });
+  // As text, so that its numbers keep every digit. Within JSON a line break can only be spacing.
+  return `${JSON.stringify(object).slice(0, -1)},"Body":${text.replace(/[\r\n]/g, '')}}`;
+}
+
+const nodeId = ({ kind, value }: Term) => (kind === 'blank' ? `_:${value}` : value);
+
+function linkedValue(term: Term): object {
+  const { kind, value, language, datatype } = term;
+  if (kind !== 'literal') return { '@id': nodeId(term) };
+  if (language) return { '@value': value, '@language': language };
+  return datatype === xsd.string ? { '@value': value } : { '@value': value, '@type': datatype };
+}
+
+function linkedData(graph: readonly Quad[]): object[] {
+  const nodes = new Map<string, Map<string, unknown[]>>();
+  for (const [subject, predicate, object] of graph) {
+    const id = nodeId(subject);
+    const node = nodes.get(id) ?? nodes.set(id, new Map()).get(id)!;
+    const isType = sameTerm(predicate, rdf.type) && object.kind !== 'literal';
+    const key = isType ? '@type' : predicate.value;
+    (node.get(key) ?? node.set(key, []).get(key)!).push(isType ? nodeId(object) : linkedValue(object));
+  }
+  return Array.from(nodes, ([id, node]) => ({ '@id': id, ...Object.fromEntries(node) }));
+}
+
+export function parsed(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+const isObject = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** What the native form could not carry is refused, or it would forge headers for that form's subscribers. */
+const isHeaderText = (value: unknown): value is string => typeof value === 'string' && !/[\r\n]/.test(value);
+
+function fromObject(object: unknown): ZtreamyEvent | BadEvent {
+  if (!isObject(object)) return new BadEvent('it is no JSON object');
+  const { Body: body, [AGGREGATORS]: aggregators = [], ...rest } = object;
+  if (!Array.isArray(aggregators) || !aggregators.every(isHeaderText))
+    return new BadEvent(`${AGGREGATORS} must be an array of strings`);
+  const headers = new Map<string, string>();
+  for (const [name, value] of Object.entries(rest)) {
+    if (!isHeaderText(name) || name.includes(':') || name !== name.trim())
+      return new BadEvent(`${quoted(name)} is no name for a header`);
+    if (!isHeaderText(value)) return new BadEvent(`${quoted(name)} must be a string of one line`);
+    headers.set(name, value.trim());
+  }
+  if (typeof body === 'string') return eventFrom(headers, aggregators, Buffer.from(body));
+  if (body === undefined) return new BadEvent('it has no Body');
+  if (!isObject(body) || bareType(headers.get('Syntax') ?? '') !== JSON_TYPE)
+    return new BadEvent(`its Body must be a string, or with the Syntax ${JSON_TYPE} an object`);
+  try {
+    return eventFrom(headers, aggregators, Buffer.from(JSON.stringify(body)));
+  } catch {
+    return new BadEvent('its Body is nested too deeply');
+  }
+}
+
+/** One event, or an array of them. */
+export function readJson(body: Buffer): (ZtreamyEvent | BadEvent)[] {
+  const value = parsed(body.toString());
+  if (value === undefined) throw new BrokenStream('the body is not JSON');
+  return (Array.isArray(value) ? value : [value]).map(fromObject);
+}
+
+export class LineReader implements EventReader {
+  readonly #limit: () => number;
+  #pieces: Buffer[] = [];
+  #length = 0;
+
+  constructor(limit: () => number) {
+    this.#limit = limit;
+  }
+
+  *read(chunk: Buffer): Generator<ZtreamyEvent | BadEvent> {
+    for (let at = 0, end; at < chunk.length; at = end) {
+      end = chunk.indexOf(LF, at) + 1 || chunk.length;
+      this.#length += end - at;
+      if (this.#length <= this.#limit()) this.#pieces.push(chunk.subarray(at, end));
+      if (chunk[end - 1] === LF) yield* this.end();
+    }
+  }
+
+  /** The last line needs no line break. */
+  *end(): Generator<ZtreamyEvent | BadEvent> {
+    const [pieces, length] = [this.#pieces, this.#length];
+    [this.#pieces, this.#length] = [[], 0];
+    if (length > this.#limit())
+      yield new BadEvent(`its line is too long (limits.message is ${this.#limit()})`, undefined, true);
+    else if (length > 0) yield fromObject(parsed(Buffer.concat(pieces).toString()));
+  }
+}
