@@ -1,5 +1,5 @@
 import { Problem } from '../model/problem.js';
-import { blank, DEFAULT_GRAPH, sameTerm, type Quad, type Term } from '../rdf/term.js';
+import { DEFAULT_GRAPH, sameTerm, type Quad, type Term } from '../rdf/term.js';
 import { rg, streamIri } from '../rdf/vocabulary.js';
 import { showTerm } from '../rete/planner/wording.js';
 import type { EngineOptions, EventReading, InputEvent, Keep, StreamSettings } from './contract.js';
@@ -11,7 +11,7 @@ import { whereOf } from './rules/rule-network.js';
 import { isGatewayQuad, type EngineState } from './state/engine-state.js';
 import { Overrun, type Finding, type Tick } from './tick.js';
 import { showDefinition } from './windows/definition.js';
-import { eventOf, type Observation, type StreamEvent } from './windows/stream-event.js';
+import { quadsOf, type GraphEvent, type Observed, type StreamEvent } from './windows/stream-event.js';
 import type { Arrival, Window } from './windows/window.js';
 
 interface Stream extends StreamSettings {
@@ -52,7 +52,7 @@ export class Arrivals {
     const quads = stream.mapping ? this.#map(stream, relabelled, tick) : relabelled;
     if (!event.stale)
       this.#keep(quads, stream.keep ?? 'none', JSON.stringify([event.source]), undefined, tick);
-    this.#toWindows(stream.names, () => graphEvent(quads, undefined), event, tick);
+    this.#graphToWindows(stream.names, quads, undefined, event, tick);
   }
 
   /** The graph that a registered CONSTRUCT made, as an event on its stream. */
@@ -60,48 +60,51 @@ export class Arrivals {
     const { quads = [], stream, time } = derivation;
     this.#keep(quads, 'none', '', undefined, tick);
     const ages = interval && ([time - interval[0], time - interval[1]] as const);
-    this.#toWindows([stream!.value], () => graphEvent(quads, ages), { time }, tick);
+    this.#graphToWindows([stream!.value], quads, ages, { time }, tick);
   }
 
   #applyReadings(event: InputEvent, readings: readonly EventReading[], stream: Stream, tick: Tick): void {
-    const { latest, names, windows } = this.#state;
+    const { workspace, latest, names, windows } = this.#state;
     const keep = stream.keep ?? 'latest';
     const heldAsLatest = keep === 'latest' && !stream.mapping;
-    const observations: Observation[] = [];
-    let entering: readonly Quad[] | undefined;
+    const observed: Observed[] = [];
+    let entering: Observed[] | undefined;
 
     for (const reading of readings) {
       const series = latest.series(reading.device, reading.property);
-      const observation = { reading, quads: series.describe(names.nextObservation(), reading) };
+      const observation = series.observe(names.nextObservation(), reading);
       const overtaken = stream.order === 'time' && reading.time < (series.latest?.time ?? -Infinity);
       if (!event.stale && !overtaken) {
-        latest.replace(series, reading, observation.quads, event.source, tick.time, heldAsLatest);
-        if (!heldAsLatest) entering = entering ? entering.concat(observation.quads) : observation.quads;
+        latest.replace(series, reading, observation, event.source, tick.time, heldAsLatest);
+        if (keep === 'none' && !stream.mapping) tick.pass(workspace.holdObservation(observation));
+        else if (!heldAsLatest) (entering ??= []).push({ reading, observation });
       }
       if (windows.isEmpty && !stream.mapping) continue;
-      observations.push(observation);
-      this.#toWindows([series.iri.value], () => eventOf([observation]), event, tick);
+      observed.push({ reading, observation });
+      if (windows.hasPropertyWindows)
+        this.#toWindows([series.iri.value], [{ reading, observation }], event, tick);
     }
 
     if (!stream.mapping) {
-      if (entering) this.#keep(entering, keep, '', undefined, tick);
-      if (observations.length > 0) this.#toWindows(stream.names, () => eventOf(observations), event, tick);
+      if (entering) this.#keep(quadsOf(entering), keep, '', undefined, tick);
+      // A copy, since an array that was pushed to has room for sixteen more, and a window may hold many.
+      if (observed.length > 0) this.#toWindows(stream.names, observed.slice(), event, tick);
       return;
     }
     // Mapped, the readings of one message are one graph, which the next message with the same properties replaces.
-    const quads = this.#map(stream, eventOf(observations).quads, tick);
+    const quads = this.#map(stream, quadsOf(observed), tick);
     const key = JSON.stringify([
       event.source,
       ...readings.map((each) => `${each.device} ${each.property}`).sort(),
     ]);
     if (entering)
       this.#keep(quads, keep, key, Math.min(...readings.map((each) => each.expire ?? Infinity)), tick);
-    this.#toWindows(stream.names, () => graphEvent(quads, undefined), event, tick);
+    this.#graphToWindows(stream.names, quads, undefined, event, tick);
   }
 
   /** Under `latest`, the next event with the same `key` replaces this one, unless it has `expire`d first. */
   #keep(all: readonly Quad[], keep: Keep, key: string, expire: number | undefined, tick: Tick): void {
-    const { kept, names } = this.#state;
+    const { workspace, kept, names } = this.#state;
     let quads = all;
     if (keep === 'forever' || all.some(isInNamedGraph)) {
       const goesToEditor = (quad: Quad) =>
@@ -109,24 +112,37 @@ export class Arrivals {
       for (const quad of all.filter(goesToEditor)) this.#editor.insert(quad, tick);
       quads = all.filter((quad) => !goesToEditor(quad));
     }
-    if (keep === 'none') this.#editor.pass(quads, tick);
+    if (keep === 'none') tick.pass(workspace.hold(quads));
     else if (keep === 'latest') kept.keep(key, quads, tick.time + (expire ?? Infinity));
     else if (keep !== 'forever') kept.keep(names.next(), quads, tick.time + keep);
   }
 
+  #graphToWindows(
+    streams: readonly string[],
+    quads: readonly Quad[],
+    interval: GraphEvent['interval'],
+    from: Pick<InputEvent, 'time' | 'stale'>,
+    tick: Tick,
+  ): void {
+    if (this.#state.windows.isEmpty) return;
+    const seen = new CountedQuads();
+    const triples = quads.map((quad): Quad =>
+      isInNamedGraph(quad) ? [quad[0], quad[1], quad[2], DEFAULT_GRAPH] : quad,
+    );
+    this.#toWindows(streams, { quads: triples.filter((quad) => seen.change(quad, 1)), interval }, from, tick);
+  }
+
   #toWindows(
     streams: readonly string[],
-    make: () => StreamEvent,
+    event: StreamEvent,
     from: Pick<InputEvent, 'time' | 'stale'>,
     tick: Tick,
   ): void {
     const { windows } = this.#state;
-    if (windows.isEmpty) return;
     const arrival: Arrival = { now: tick.time, time: from.time, stale: from.stale ?? false };
-    let event: StreamEvent | undefined;
     for (const stream of streams) {
       for (const window of windows.on(stream)) {
-        if (!window.add((event ??= make()), arrival)) this.late++;
+        if (!window.add(event, arrival)) this.late++;
         if (window.nextDue() === tick.time && window.definition.extent.kind === 'sliding')
           (tick.passingWindows ??= []).push(window);
         this.#bound(window, tick);
@@ -179,7 +195,7 @@ export class Arrivals {
     const own = (term: Term) => {
       if (term.kind !== 'blank') return term;
       let relabelled = (labels ??= new Map<string, Term>()).get(term.value);
-      if (!relabelled) labels.set(term.value, (relabelled = blank(this.#state.names.next())));
+      if (!relabelled) labels.set(term.value, (relabelled = this.#state.names.nextBlank()));
       return relabelled;
     };
     return quads.map((quad) =>
@@ -204,11 +220,3 @@ export class Arrivals {
 
 const isBlank = (term: Term) => term.kind === 'blank';
 const isInNamedGraph = (quad: Quad) => quad[3] !== DEFAULT_GRAPH;
-
-function graphEvent(quads: readonly Quad[], interval: StreamEvent['interval']): StreamEvent {
-  const seen = new CountedQuads();
-  const triples = quads.map((quad): Quad =>
-    isInNamedGraph(quad) ? [quad[0], quad[1], quad[2], DEFAULT_GRAPH] : quad,
-  );
-  return { quads: triples.filter((quad) => seen.change(quad, 1)), observations: undefined, interval };
-}

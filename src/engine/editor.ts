@@ -11,6 +11,13 @@ import type { Tick } from './tick.js';
 /** Applies DELETE and INSERT templates to rows, as one net change. Returns how many triples it inserted. */
 export type Edit = (rows: readonly Row[], tick: Tick) => number;
 
+/** Whether the order of its rows shows: in the names of new blank nodes, or in the order in which timers are set. */
+export function dependsOnOrder(update: Update): boolean {
+  const shows = (quad: QuadTemplate) =>
+    quad.some((term) => term.kind === 'blank') || quad[3].kind === 'variable' || sameTerm(quad[3], rg.timers);
+  return update.kind === 'modify' && update.inserts.some(shows);
+}
+
 /** Where every update meets the workspace, whether from a rule, a request or an event. */
 export class Editor {
   readonly #state: EngineState;
@@ -25,17 +32,10 @@ export class Editor {
       const complaint = this.#state.timers.insert(quad, tick.time, tick.budget);
       if (complaint) tick.complain(`a timer was not set: ${complaint}`);
     } else if (sameTerm(quad[3], rg.tick) || sameTerm(quad[3], rg.fired)) {
-      this.pass([quad], tick);
+      tick.pass(this.#state.workspace.hold([quad]));
     } else if (!isGatewayQuad(quad)) {
       this.#state.workspace.state(quad);
     }
-  }
-
-  /** Adds facts that last for this tick. */
-  pass(quads: readonly Quad[], tick: Tick): void {
-    const holding = this.#state.workspace.hold(quads);
-    if (tick.passing) tick.passing.push(holding);
-    else tick.passing = [holding];
   }
 
   delete(quad: Quad): void {

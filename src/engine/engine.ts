@@ -56,7 +56,7 @@ export class Engine {
     const gatewayFacts = (this.#gatewayFacts = new GatewayFacts(state.workspace));
     const ticker = (this.#ticker = new Ticker(state, book, editor, limits, timezone));
     this.#arrivals = new Arrivals(state, book, editor, options);
-    const schedule = (this.#schedule = new Schedule(state, ticker, editor, this.#arrivals, limits));
+    const schedule = (this.#schedule = new Schedule(state, ticker, this.#arrivals, limits));
     this.#loader = new Loader({ options, state, book, editor, gatewayFacts, ticker, schedule });
   }
 

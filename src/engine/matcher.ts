@@ -1,3 +1,4 @@
+import { triplesOf, type Observation } from '../rdf/observation.js';
 import { DEFAULT_GRAPH, sameTerm, type Quad } from '../rdf/term.js';
 import { Network } from '../rete/network.js';
 import { Router } from '../rete/router.js';
@@ -29,6 +30,11 @@ export class Matcher {
     if (!this.#reasoner || !sameTerm(quad[3], DEFAULT_GRAPH)) return this.router.feed(quad, weight);
     this.network.entered++;
     this.#reasoner.change(quad, weight);
+  }
+
+  feedObservation(observation: Observation, weight: 1 | -1): void {
+    if (this.#reasoner) for (const quad of triplesOf(observation)) this.feed(quad, weight);
+    else this.router.feedObservation(observation, weight);
   }
 
   propagate(): void {

@@ -1,5 +1,4 @@
 import type { Arrivals } from './arrivals.js';
-import type { Editor } from './editor.js';
 import type { EngineLimits } from './limits.js';
 import type { EngineState } from './state/engine-state.js';
 import { Budget, Overrun, type Finding, type Tick } from './tick.js';
@@ -20,17 +19,15 @@ interface Streamed {
 export class Schedule {
   readonly #state: EngineState;
   readonly #ticker: Ticker;
-  readonly #editor: Editor;
   readonly #arrivals: Arrivals;
   readonly #limits: EngineLimits;
   #streamed: Streamed[] = [];
   #nextStreamed = 0;
   #chaining = false;
 
-  constructor(state: EngineState, ticker: Ticker, editor: Editor, arrivals: Arrivals, limits: EngineLimits) {
+  constructor(state: EngineState, ticker: Ticker, arrivals: Arrivals, limits: EngineLimits) {
     this.#state = state;
     this.#ticker = ticker;
-    this.#editor = editor;
     this.#arrivals = arrivals;
     this.#limits = limits;
     ticker.onStreamed = (finding, budget) =>
@@ -121,7 +118,7 @@ export class Schedule {
   }
 
   #fireTimer(time: number): Budget {
-    const { timers } = this.#state;
+    const { timers, workspace } = this.#state;
     const cause = timers.nextCause();
     const budget = cause instanceof Budget ? cause : this.#ticker.budget();
     const useUp = () => {
@@ -131,7 +128,7 @@ export class Schedule {
     return this.#run(
       time,
       budget,
-      (tick) => this.#editor.pass(timers.fire(), tick),
+      (tick) => tick.pass(workspace.hold(timers.fire())),
       'the timer was used up',
       useUp,
     );

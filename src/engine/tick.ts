@@ -1,6 +1,6 @@
 import type { Derivation } from './contract.js';
 import type { RuleEntry } from './rules/rule-book.js';
-import type { Holding } from './state/workspace.js';
+import type { Holding } from './state/fact.js';
 import type { Window } from './windows/window.js';
 
 /** What an input, a timer or a report may cost, with all the ticks that it causes at the same instant. */
@@ -61,6 +61,12 @@ export class Tick {
     readonly time: number,
     readonly budget: Budget,
   ) {}
+
+  /** The hold ends with this tick. */
+  pass(holding: Holding): void {
+    if (this.passing) this.passing.push(holding);
+    else this.passing = [holding];
+  }
 
   complain(message: string): void {
     if (!this.complaints?.some(({ rule }) => rule === this.firing))

@@ -1,37 +1,14 @@
 /** Readings and devices as SOSA. */
 import { normaliseName, type Reading, type Value } from '../model/reading.js';
 import { MANY_GATEWAYS, splitOrigin, xsd } from './namespaces.js';
+import { observe, triplesOf } from './observation.js';
 import { DEFAULT_GRAPH, literal, type Quad, type Term } from './term.js';
-import { deviceIri, propertyIri, qudt, rdf, rg, sosa, tagIri } from './vocabulary.js';
-import { dateTimeLiteral, valueLiteral } from './xsd/literals.js';
-
-/** Where the value stands among an observation's quads. */
-export const RESULT_QUAD = 3;
-
-/** For a caller that keeps the IRIs of its devices and properties. */
-export function describeObservation(
-  observation: Term,
-  sensor: Term,
-  property: Term,
-  reading: Reading,
-): Quad[] {
-  const quads: Quad[] = [
-    [observation, rdf.type, sosa.Observation, DEFAULT_GRAPH],
-    [observation, sosa.madeBySensor, sensor, DEFAULT_GRAPH],
-    [observation, sosa.observedProperty, property, DEFAULT_GRAPH],
-    [observation, sosa.hasSimpleResult, valueLiteral(reading.value), DEFAULT_GRAPH],
-    [observation, sosa.resultTime, dateTimeLiteral(reading.time), DEFAULT_GRAPH],
-  ];
-  if (reading.unit === undefined) return quads;
-  return quads.concat([[observation, qudt.ucumCode, literal(reading.unit), DEFAULT_GRAPH]]);
-}
+import { deviceIri, propertyIri, rdf, rg, sosa, tagIri } from './vocabulary.js';
+import { valueLiteral } from './xsd/literals.js';
 
 export function observationQuads(observation: Term, reading: Reading, gateway: string): Quad[] {
-  return describeObservation(
-    observation,
-    deviceIri(gateway, reading.device),
-    propertyIri(reading.property),
-    reading,
+  return triplesOf(
+    observe(observation, deviceIri(gateway, reading.device), propertyIri(reading.property), reading),
   );
 }
 

@@ -14,14 +14,22 @@ export class Term {
   /** Use the functions below, which keep `hash` and `datatype` consistent. */
   constructor(
     readonly kind: TermKind,
-    /** The IRI, the blank node's label or the lexical form. */
-    readonly value: string,
+    /** A number stands for a double's or an instant's usual spelling, until that is asked for. It seldom is. */
+    private spelling: string | number,
     /** Empty unless this is a literal. */
     readonly datatype: string,
     /** In lower case; empty unless the datatype is `rdf:langString`. */
     readonly language: string,
     readonly hash: number,
   ) {}
+
+  /** The IRI, the blank node's label or the lexical form. */
+  get value(): string {
+    const { spelling } = this;
+    if (typeof spelling === 'string') return spelling;
+    return (this.spelling =
+      this.datatype === xsd.double ? String(spelling) : new Date(spelling).toISOString());
+  }
 }
 
 export function sameTerm(a: Term | undefined, b: Term | undefined): boolean {
@@ -76,11 +84,13 @@ export function sharedIri(value: string): Term {
   return term;
 }
 
-/** Makes IRIs that begin with `prefix`, without hashing the prefix for each. */
-export function irisUnder(prefix: string): (suffix: string) => Term {
-  const seed = hashText(prefix, IRI_SEED);
-  return (suffix) => new Term('iri', prefix + suffix, '', '', finish(hashText(suffix, seed)));
+/** Makes IRIs or blank nodes whose names begin with `prefix`, without hashing the prefix for each. */
+export function termsUnder(kind: 'iri' | 'blank', prefix: string): (suffix: string) => Term {
+  const seed = hashText(prefix, kind === 'iri' ? IRI_SEED : BLANK_SEED);
+  return (suffix) => new Term(kind, prefix + suffix, '', '', finish(hashText(suffix, seed)));
 }
+
+export const irisUnder = (prefix: string) => termsUnder('iri', prefix);
 
 export function blank(label: string): Term {
   return new Term('blank', label, '', '', finish(hashText(label, BLANK_SEED)));
@@ -88,9 +98,36 @@ export function blank(label: string): Term {
 
 const knownDatatypes = new Map<string, string>(Object.values(xsd).map((datatype) => [datatype, datatype]));
 
+const bits = new Float64Array(1);
+const halves = new Int32Array(bits.buffer);
+
+function hashNumber(value: number): number {
+  bits[0] = value;
+  return finish(
+    Math.imul(finish(Math.imul(halves[0]!, 0x2c1b3c6d)) ^ halves[1]! ^ (halves[1]! >>> 16), 0x297a2d39),
+  );
+}
+
 export function literal(value: string, datatype: string = xsd.string): Term {
-  const hash = finish(hashText(value, LITERAL_SEED + datatype.length));
-  return new Term('literal', value, knownDatatypes.get(datatype) ?? datatype, '', hash);
+  const known = datatype === xsd.string ? datatype : (knownDatatypes.get(datatype) ?? datatype);
+  // These two are hashed by value, so that the two functions below need no spelling.
+  const number = known === xsd.double ? Number(value) : known === xsd.dateTime ? Date.parse(value) : NaN;
+  const hash = Number.isNaN(number)
+    ? finish(hashText(value, LITERAL_SEED + known.length))
+    : hashNumber(number);
+  return new Term('literal', value, known, '', hash);
+}
+
+/** The `xsd:double` of a finite number other than −0, spelt as JavaScript does. */
+export function finiteDouble(value: number): Term {
+  const term = new Term('literal', value, xsd.double, '', hashNumber(value));
+  term.parsed = value;
+  return term;
+}
+
+/** The `xsd:dateTime` of a whole millisecond in the years 0 to 9999, spelt as `toISOString` does. */
+export function utcInstant(milliseconds: number): Term {
+  return new Term('literal', milliseconds, xsd.dateTime, '', hashNumber(milliseconds));
 }
 
 export function languageLiteral(value: string, language: string): Term {

@@ -1,3 +1,4 @@
+import { OBSERVATION_PREDICATES, tripleCount, tripleOf, type Observation } from '../rdf/observation.js';
 import { DEFAULT_GRAPH, sameTerm, type Quad, type Term } from '../rdf/term.js';
 import type { Network, Node } from './network.js';
 import { TermMap } from './row-map.js';
@@ -8,6 +9,8 @@ export type QuadMask = readonly [Term | undefined, Term | undefined, Term | unde
 interface Route {
   readonly mask: QuadMask;
   readonly node: Node;
+  /** It is part of a star, which takes whole observations from the node for those. */
+  readonly skipsObservations: boolean;
 }
 
 /** The patterns of one predicate, each filed under the constant that tells it best from the others. */
@@ -37,6 +40,9 @@ export class Router {
   readonly #network: Network;
   readonly #unlisted: readonly Term[];
   #anyPredicate: Routes | undefined = undefined;
+  #observations: Node | undefined = undefined;
+  /** The triples of an observation that some pattern wants by themselves. */
+  #singleTriples: number[] = [];
 
   /** A pattern with no graph matches every graph but the default one and those in `unlisted`. */
   constructor(network: Network, unlisted: readonly Term[] = []) {
@@ -44,13 +50,24 @@ export class Router {
     this.#unlisted = [DEFAULT_GRAPH, ...unlisted];
   }
 
-  add(mask: QuadMask, node: Node): void {
+  add(mask: QuadMask, node: Node, skipsObservations = false): void {
     const [, predicate, , graph] = mask;
     const routes = predicate
       ? (this.#byPredicate.get(predicate) ?? this.#byPredicate.set(predicate, new Routes()))
       : (this.#anyPredicate ??= new Routes());
-    routes.add({ mask, node });
+    routes.add({ mask, node, skipsObservations });
+    if (!skipsObservations && sameTerm(graph, DEFAULT_GRAPH)) {
+      const wanted = (index: number) => !predicate || sameTerm(predicate, OBSERVATION_PREDICATES[index]);
+      this.#singleTriples = [...OBSERVATION_PREDICATES.keys()].filter(
+        (index) => wanted(index) || this.#singleTriples.includes(index),
+      );
+    }
     if (graph) this.#graphs.set(graph, true);
+  }
+
+  /** Its rows are whole observations. */
+  addObservations(node: Node): void {
+    this.#observations = node;
   }
 
   /** Whether any pattern names this graph. */
@@ -66,23 +83,37 @@ export class Router {
   /** The caller feeds a set: it adds only quads that are absent and takes away only those that are present. */
   feed(quad: Quad, weight: 1 | -1): void {
     this.#network.entered++;
+    this.#route(quad, weight, false);
+  }
+
+  /** The same as feeding its triples. While it is in, no other triple may have its subject. */
+  feedObservation(observation: Observation, weight: 1 | -1): void {
+    const count = tripleCount(observation);
+    this.#network.entered += count;
+    this.#observations?.out.push(observation, weight);
+    this.#observations?.wake();
+    for (const index of this.#singleTriples)
+      if (index < count) this.#route(tripleOf(observation, index), weight, true);
+  }
+
+  #route(quad: Quad, weight: number, observed: boolean): void {
     const routes = this.#byPredicate.get(quad[1]);
-    if (routes) this.#follow(routes, quad, weight);
-    if (this.#anyPredicate) this.#follow(this.#anyPredicate, quad, weight);
+    if (routes) this.#follow(routes, quad, weight, observed);
+    if (this.#anyPredicate) this.#follow(this.#anyPredicate, quad, weight, observed);
   }
 
-  #follow(routes: Routes, quad: Quad, weight: number): void {
-    if (routes.bySubject) this.#deliver(routes.bySubject.get(quad[0]), quad, weight);
-    if (routes.byObject) this.#deliver(routes.byObject.get(quad[2]), quad, weight);
-    if (routes.byGraph) this.#deliver(routes.byGraph.get(quad[3]), quad, weight);
-    this.#deliver(routes.others, quad, weight);
+  #follow(routes: Routes, quad: Quad, weight: number, observed: boolean): void {
+    if (routes.bySubject) this.#deliver(routes.bySubject.get(quad[0]), quad, weight, observed);
+    if (routes.byObject) this.#deliver(routes.byObject.get(quad[2]), quad, weight, observed);
+    if (routes.byGraph) this.#deliver(routes.byGraph.get(quad[3]), quad, weight, observed);
+    this.#deliver(routes.others, quad, weight, observed);
   }
 
-  #deliver(routes: Route[] | undefined, quad: Quad, weight: number): void {
+  #deliver(routes: Route[] | undefined, quad: Quad, weight: number, observed: boolean): void {
     if (!routes) return;
     for (let index = 0; index < routes.length; index++) {
-      const { mask, node } = routes[index]!;
-      if (mask[2] && !sameTerm(mask[2], quad[2])) continue;
+      const { mask, node, skipsObservations } = routes[index]!;
+      if ((observed && skipsObservations) || (mask[2] && !sameTerm(mask[2], quad[2]))) continue;
       if (mask[3] ? !sameTerm(mask[3], quad[3]) : this.#isUnlisted(quad[3])) continue;
       node.out.push(quad, weight);
       node.wake();

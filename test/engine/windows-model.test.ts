@@ -169,6 +169,6 @@ it(
       },
     );
     fc.assert(property, search(400));
-    expect(reported).toBeGreaterThan(1000);
+    expect(reported).toBeGreaterThan(search(400).numRuns * 5);
   },
 );

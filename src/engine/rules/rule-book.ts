@@ -79,7 +79,8 @@ export class RuleBook {
     this.#section = state.ledger.section({
       name: 'engine.rule',
       key: (record) => record.id,
-      value: (record) => (record.live ? JSON.stringify(encode(record)) : undefined),
+      exists: (record) => record.live,
+      value: (record) => JSON.stringify(encode(record)),
       all: () => this.#records,
     });
     this.#records = Array.from(this.#section.stored(), ({ key, value }) =>

@@ -6,7 +6,7 @@ import type { Environment } from '../../rete/planner/context.js';
 import { describing, planQuery, planUpdate, type RulePlan } from '../../rete/planner/rule-plan.js';
 import { Router } from '../../rete/router.js';
 import type { Operation, Query, Where, WindowClause } from '../../sparql/algebra.js';
-import type { Edit, Editor } from '../editor.js';
+import { dependsOnOrder, type Edit, type Editor } from '../editor.js';
 import { plainEnvironment } from '../environment.js';
 import type { EngineLimits } from '../limits.js';
 import { Matcher } from '../matcher.js';
@@ -31,6 +31,7 @@ interface Updater {
   readonly rank: number;
   readonly plan: RulePlan;
   readonly edit: Edit;
+  readonly ordered: boolean;
   queued: boolean;
 }
 
@@ -77,9 +78,10 @@ export class RuleNetwork {
     const { workspace, latest, windows, latched } = this.#parts.state;
     const { matcher } = this;
     const { network } = matcher;
-    workspace.listener = (quad, weight) => matcher.feed(quad, weight);
-    latest.listener = matcher.router.reads(rg.latest) ? workspace.listener : undefined;
-    for (const quad of workspace.quads()) workspace.listener(quad, 1);
+    workspace.connect(matcher);
+    latest.listener = matcher.router.reads(rg.latest)
+      ? (quad, weight) => matcher.router.feed(quad, weight)
+      : undefined;
     if (latest.listener) for (const quad of latest.quads()) latest.listener(quad, 1);
     for (const window of windows.all()) {
       window.connect(this.#views.get(window)?.union, this.#views.get(window)?.events);
@@ -143,7 +145,7 @@ export class RuleNetwork {
     const { limits, state } = this.#parts;
     const rows = plan.matches.take().appeared.map(witnessOf);
     if (rows.length === 0) return;
-    if (rows.length > 1) rows.sort(plan.compare);
+    if (rows.length > 1 && updater.ordered) rows.sort(plan.compare);
 
     tick.budget.charge(entry, limits.firings);
     const [facts, timers] = [state.workspace.size, state.timers.size];
@@ -267,6 +269,7 @@ export class RuleNetwork {
         rank,
         plan,
         edit: editor.compile(operation, plan.columns),
+        ordered: dependsOnOrder(operation),
         queued: false,
       };
       this.plans.set(entry, plan);

@@ -1,6 +1,6 @@
 import type { WindowExtent } from '../../sparql/algebra.js';
 import { BatchedWindow } from './batched.js';
-import type { StreamEvent } from './stream-event.js';
+import { intervalOf, quadsOf, type StreamEvent } from './stream-event.js';
 import type { Arrival } from './window.js';
 
 /** `[ELEMENTS n STEP m]` and `[TRIPLES n]`. */
@@ -10,7 +10,7 @@ export class CountWindow extends BatchedWindow<Extract<WindowExtent, { kind: 'co
     const parts =
       this.definition.extent.of === 'events'
         ? [event]
-        : event.quads.map((quad) => ({ quads: [quad], observations: undefined, interval: event.interval }));
+        : quadsOf(event).map((quad) => ({ quads: [quad], interval: intervalOf(event) }));
     for (const part of parts) this.enqueue(this.admit(part, now));
     return true;
   }

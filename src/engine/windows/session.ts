@@ -2,7 +2,7 @@ import { encodeTerm } from '../../rdf/codec.js';
 import { sameTerm } from '../../rdf/term.js';
 import type { WindowExtent } from '../../sparql/algebra.js';
 import { Heap } from '../state/heap.js';
-import type { StreamEvent } from './stream-event.js';
+import { quadsOf, type StreamEvent } from './stream-event.js';
 import { byTime, Timeline } from './timeline.js';
 import { emptyOut, Window, type Arrival, type Element } from './window.js';
 
@@ -22,7 +22,9 @@ export class SessionWindow extends Window<Extract<WindowExtent, { kind: 'session
   add(event: StreamEvent, { now, stale }: Arrival): boolean {
     const { by } = this.definition.extent;
     const keys = by
-      ? event.quads.filter((quad) => sameTerm(quad[1], by)).map((quad) => encodeTerm(quad[2]))
+      ? quadsOf(event)
+          .filter((quad) => sameTerm(quad[1], by))
+          .map((quad) => encodeTerm(quad[2]))
       : [''];
     this.shown.compact();
     if (!stale) for (const key of new Set(keys.sort())) this.#join(this.admit(event, now, key));

@@ -1,56 +1,63 @@
 import type { Reading, Value } from '../../model/reading.js';
 import { quadFromParts, quadParts, type QuadParts } from '../../rdf/codec.js';
-import { observationQuads } from '../../rdf/lift.js';
+import { observe, triplesOf, type Observation } from '../../rdf/observation.js';
 import type { Quad } from '../../rdf/term.js';
+import { deviceIri, propertyIri } from '../../rdf/vocabulary.js';
 import { observationName, observationNamed } from '../state/fresh-names.js';
 
-export interface Observation {
+export interface Observed {
   readonly reading: Reading;
-  readonly quads: readonly Quad[];
+  readonly observation: Observation;
 }
 
-/** An event as windows hold it. */
-export interface StreamEvent {
+export interface GraphEvent {
   /** Distinct, and all in the default graph. */
   readonly quads: readonly Quad[];
-  /** If it is made of readings. Then no other event has any of its triples, and it can be stored in few bytes. */
-  readonly observations: readonly Observation[] | undefined;
   /** If it was made from a sequence: how long before its time that began and ended. */
   readonly interval: readonly [start: number, end: number] | undefined;
 }
 
-type StoredObservation = [
+/** An event as windows hold it. */
+export type StreamEvent = Observed[] | GraphEvent;
+
+export const quadsOf = (event: StreamEvent): readonly Quad[] =>
+  Array.isArray(event) ? event.flatMap(({ observation }) => triplesOf(observation)) : event.quads;
+
+export const intervalOf = (event: StreamEvent) => (Array.isArray(event) ? undefined : event.interval);
+
+/** `age` is how long before the event's time in the window the reading was taken. */
+type StoredReading = [
   name: string,
   device: string,
   property: string,
   value: Value,
-  time: number,
+  age: number,
   unit?: string,
 ];
-export type StoredEvent = StoredObservation[] | { quads: QuadParts[]; interval?: readonly [number, number] };
+export type StoredEvent = StoredReading[] | { quads: QuadParts[]; interval?: readonly [number, number] };
 
-export function eventOf(observations: readonly Observation[]): StreamEvent {
-  const quads =
-    observations.length === 1 ? observations[0]!.quads : observations.flatMap((each) => each.quads);
-  return { quads, observations, interval: undefined };
-}
-
-export function encodeEvent({ quads, observations, interval }: StreamEvent): StoredEvent {
-  if (!observations) return { quads: quads.map(quadParts), interval };
-  return observations.map(({ quads, reading: { device, property, value, time, unit } }) => {
-    const stored: StoredObservation = [observationName(quads[0]![0]), device, property, value, time];
-    if (unit !== undefined) stored.push(unit);
-    return stored;
+export function encodeEvent(event: StreamEvent, at: number): StoredEvent {
+  if (!Array.isArray(event)) return { quads: event.quads.map(quadParts), interval: event.interval };
+  return event.map(({ observation, reading: { device, property, value, time, unit } }): StoredReading => {
+    const name = observationName(observation[0]);
+    return unit === undefined
+      ? [name, device, property, value, at - time]
+      : [name, device, property, value, at - time, unit];
   });
 }
 
-export function decodeEvent(stored: StoredEvent, gateway: string): StreamEvent {
-  if (!Array.isArray(stored))
-    return { quads: stored.quads.map(quadFromParts), observations: undefined, interval: stored.interval };
-  return eventOf(
-    stored.map(([name, device, property, value, time, unit]) => {
-      const reading = { device, property, value, time, unit };
-      return { reading, quads: observationQuads(observationNamed(name), reading, gateway) };
-    }),
-  );
+export function decodeEvent(stored: StoredEvent, at: number, gateway: string): StreamEvent {
+  if (!Array.isArray(stored)) return { quads: stored.quads.map(quadFromParts), interval: stored.interval };
+  return stored.map(([name, device, property, value, age, unit]) => {
+    const reading = { device, property, value, time: at - age, unit };
+    return {
+      reading,
+      observation: observe(
+        observationNamed(name),
+        deviceIri(gateway, device),
+        propertyIri(property),
+        reading,
+      ),
+    };
+  });
 }

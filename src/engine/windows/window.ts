@@ -1,24 +1,23 @@
-import type { Quad } from '../../rdf/term.js';
 import { eventIri } from '../../rete/event-iri.js';
 import type { Router } from '../../rete/router.js';
 import type { WindowExtent } from '../../sparql/algebra.js';
 import { CountedQuads } from '../counted-quads.js';
+import type { FreshNames } from '../state/fresh-names.js';
 import type { Journal } from '../state/journal.js';
 import type { Section } from '../state/ledger.js';
-import type { StreamEvent } from './stream-event.js';
+import type { Page, Pages } from './pages.js';
+import { intervalOf, quadsOf, type StreamEvent } from './stream-event.js';
 import { Timeline } from './timeline.js';
 
 /** An event's place in one window. */
 export interface Element {
-  readonly window: Window;
+  readonly page: Page;
   readonly serial: number;
   readonly time: number;
   readonly event: StreamEvent;
   /** The key of its session, in a session window. */
   readonly session: string | undefined;
   live: boolean;
-  dirty: boolean;
-  saved: boolean;
 }
 
 export interface WindowDefinition<Extent extends WindowExtent = WindowExtent> {
@@ -44,9 +43,9 @@ export interface Phase {
 
 export interface WindowServices {
   readonly journal: Journal;
-  readonly nextSerial: () => number;
+  readonly names: FreshNames;
   readonly windows: Section<Window>;
-  readonly elements: Section<Element>;
+  readonly pages: Pages;
 }
 
 export interface Arrival {
@@ -117,9 +116,7 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
     this.unplaceAll();
     for (const element of before) {
       this.setLive(element, false);
-      const moved = { ...element, time: element.time + to - from, dirty: false, saved: false };
-      this.setLive(moved, true);
-      this.place(moved);
+      this.place(this.#file(element.serial, element.time + to - from, element.event, element.session));
     }
   }
 
@@ -143,18 +140,7 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
   }
 
   protected admit(event: StreamEvent, time: number, session?: string): Element {
-    const element = {
-      window: this,
-      serial: (this.serial = this.#services.nextSerial()),
-      time,
-      event,
-      session,
-      live: false,
-      dirty: false,
-      saved: false,
-    };
-    this.setLive(element, true);
-    return element;
+    return this.#file((this.serial = ++this.#services.names.count), time, event, session);
   }
 
   protected show(element: Element): void {
@@ -177,28 +163,34 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
   }
 
   protected setLive(element: Element, live: boolean): void {
-    element.live = live;
     this.size += live ? 1 : -1;
-    this.#services.elements.touch(element);
+    this.#services.pages.setLive(element, live);
     this.journal.record(() => this.setLive(element, !live));
   }
 
+  #file(serial: number, time: number, event: StreamEvent, session: string | undefined): Element {
+    const page = this.#services.pages.pageFor(this, serial);
+    const element = { page, serial, time, event, session, live: false };
+    page.elements.push(element);
+    this.setLive(element, true);
+    return element;
+  }
+
   #feed(element: Element, weight: 1 | -1): void {
-    const { quads, observations, interval } = element.event;
+    const { event, serial, time } = element;
     if (this.#union) {
       const { router, counts } = this.#union;
-      for (const quad of quads) {
-        if (observations || (router.mayWant(quad) && counts.change(quad, weight))) router.feed(quad, weight);
-      }
+      if (Array.isArray(event))
+        for (const { observation } of event) router.feedObservation(observation, weight);
+      else
+        for (const quad of event.quads)
+          if (router.mayWant(quad) && counts.change(quad, weight)) router.feed(quad, weight);
     }
     if (this.#events) {
-      const [start, end] = interval ?? [0, 0];
-      const name = eventIri(
-        `${this.id}.${String(element.serial).padStart(12, '0')}`,
-        element.time - start,
-        element.time - end,
-      );
-      for (const quad of quads) this.#events.feed([quad[0], quad[1], quad[2], name] satisfies Quad, weight);
+      const [start, end] = intervalOf(event) ?? [0, 0];
+      const name = eventIri(String(serial).padStart(12, '0'), time - start, time - end);
+      for (const [subject, predicate, object] of quadsOf(event))
+        this.#events.feed([subject, predicate, object, name], weight);
     }
     this.journal.record(() => this.#feed(element, weight > 0 ? -1 : 1));
   }

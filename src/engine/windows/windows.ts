@@ -1,16 +1,15 @@
+import { PROPERTY } from '../../rdf/namespaces.js';
 import type { WindowClause } from '../../sparql/algebra.js';
 import type { FreshNames } from '../state/fresh-names.js';
 import type { Journal } from '../state/journal.js';
 import type { Ledger } from '../state/ledger.js';
 import { CountWindow } from './count.js';
 import { decodeDefinition, definitionOf, encodeDefinition } from './definition.js';
+import { Pages } from './pages.js';
 import { SessionWindow } from './session.js';
 import { SlidingWindow } from './sliding.js';
 import { SteppedWindow } from './stepped.js';
-import { decodeEvent, encodeEvent, type StoredEvent } from './stream-event.js';
-import type { Element, Phase, Window, WindowDefinition, WindowServices } from './window.js';
-
-type StoredElement = [time: number, event: StoredEvent, session?: string];
+import type { Phase, Window, WindowDefinition, WindowServices } from './window.js';
 
 const NO_WINDOWS: readonly Window[] = [];
 
@@ -21,6 +20,9 @@ export class Windows {
   /** These make reports. */
   reporting: readonly Window[] = [];
 
+  /** Whether any is on a property and not on a stream. */
+  hasPropertyWindows = false;
+
   #byDefinition = new Map<string, Window>();
   #byStream = new Map<string, Window[]>();
   readonly #names: FreshNames;
@@ -30,23 +32,15 @@ export class Windows {
     this.#names = names;
     this.#services = {
       journal,
-      nextSerial: () => ++names.count,
+      names,
       windows: ledger.section<Window>({
         name: 'engine.window',
         key: (window) => encodeDefinition(window.definition),
-        value: (window) => (window.live ? JSON.stringify([window.id, window.phase]) : undefined),
+        exists: (window) => window.live,
+        value: (window) => JSON.stringify([window.id, window.phase]),
         all: () => this.all(),
       }),
-      elements: ledger.section<Element>({
-        name: 'engine.window-event',
-        // Padded, so that the rows of a window are neighbours on disk in the order in which they come and go.
-        key: ({ window, serial }) => `${window.id} ${serial.toString(36).padStart(8, '0')}`,
-        value: ({ live, time, event, session }) =>
-          live
-            ? JSON.stringify([time, encodeEvent(event), ...(session === undefined ? [] : [session])])
-            : undefined,
-        all: () => this.all().flatMap((window) => window.elements()),
-      }),
+      pages: new Pages(ledger, () => this.all()),
     };
     this.#restore(gateway);
   }
@@ -111,6 +105,7 @@ export class Windows {
     for (const window of windows.values()) {
       this.#byStream.set(window.definition.stream, [...this.on(window.definition.stream), window]);
     }
+    this.hasPropertyWindows = [...this.#byStream.keys()].some((stream) => stream.startsWith(PROPERTY));
     this.sliding = this.all().filter((window) => window instanceof SlidingWindow);
     this.reporting = this.all().filter((window) => !(window instanceof SlidingWindow));
   }
@@ -130,30 +125,13 @@ export class Windows {
 
   #restore(gateway: string): void {
     const windows = new Map<string, Window>();
-    const contents = new Map<string, { window: Window; elements: Element[] }>();
+    const elements = this.#services.pages.restore(gateway);
     for (const { key, value } of this.#services.windows.stored()) {
       const [id, phase] = JSON.parse(value) as [string, Phase];
       const window = Object.assign(this.#create(id, decodeDefinition(key)), { phase, saved: true });
+      window.restore(elements.get(id) ?? []);
       windows.set(key, window);
-      contents.set(id, { window, elements: [] });
     }
-    for (const { key, value } of this.#services.elements.stored()) {
-      const [id, serial] = key.split(' ') as [string, string];
-      const [time, event, session] = JSON.parse(value) as StoredElement;
-      const { window, elements } = contents.get(id)!;
-      const decoded = decodeEvent(event, gateway);
-      elements.push({
-        window,
-        serial: parseInt(serial, 36),
-        time,
-        event: decoded,
-        session,
-        live: true,
-        dirty: false,
-        saved: true,
-      });
-    }
-    for (const { window, elements } of contents.values()) window.restore(elements);
     this.#index(windows);
   }
 }

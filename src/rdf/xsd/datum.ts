@@ -1,6 +1,6 @@
 /** Between terms and the values that they stand for. */
 import { XSD, xsd } from '../namespaces.js';
-import { FALSE, literal, Term, TRUE } from '../term.js';
+import { FALSE, finiteDouble, literal, Term, TRUE } from '../term.js';
 import { Duration, parseDuration } from './duration.js';
 import { Exact } from './exact.js';
 import { parseMoment, type Moment } from './moment.js';
@@ -75,6 +75,8 @@ function datatypeOf(datum: Exclude<Datum, Term | boolean>): string {
 export function termOf(datum: Datum): Term {
   if (datum instanceof Term) return datum;
   if (typeof datum === 'boolean') return datum ? TRUE : FALSE;
+  if (typeof datum === 'number' && Number.isFinite(datum) && !Object.is(datum, -0))
+    return finiteDouble(datum);
   const term = literal(lexicalOf(datum), datatypeOf(datum));
   // A long duration's fraction may not read back to the very same double, and equal terms must have equal values.
   if (!(datum instanceof Duration)) term.parsed = datum;

@@ -1,7 +1,6 @@
 /** Literals from plain values, and back. */
 import type { Value } from '../../model/reading.js';
-import { xsd } from '../namespaces.js';
-import { FALSE, literal, TRUE, type Term } from '../term.js';
+import { FALSE, TRUE, utcInstant, type Term } from '../term.js';
 import { datumOf, termOf } from './datum.js';
 import { Duration } from './duration.js';
 import { Exact } from './exact.js';
@@ -17,20 +16,15 @@ export const durationLiteral = (milliseconds: number): Term =>
 /** A reading's value. A number is an `xsd:double`, written as JavaScript writes it. */
 export const valueLiteral = (value: Value): Term => termOf(value === 0 ? 0 : value);
 
-let latest = { instant: NaN, term: TRUE };
-let latestSecond = { start: NaN, text: '' };
+const [YEAR_0, YEAR_10000] = [Date.parse('0000-01-01T00:00:00Z'), Date.parse('+010000-01-01T00:00:00Z')];
 
-/** In UTC, with milliseconds. Successive calls mostly ask for the same instant or the same second. */
+/** In UTC, with milliseconds. */
 export function dateTimeLiteral(milliseconds: number): Term {
-  const instant = Math.floor(milliseconds);
-  if (instant === latest.instant) return latest.term;
-  const start = Math.floor(instant / 1000) * 1000;
-  if (start !== latestSecond.start) {
-    latestSecond = { start, text: new Moment('dateTime', start, undefined).toString() };
-  }
-  const term = literal(`${latestSecond.text}.${String(instant - start).padStart(3, '0')}Z`, xsd.dateTime);
-  term.parsed = new Moment('dateTime', instant, 0);
-  latest = { instant, term };
+  const instant = Math.floor(milliseconds) + 0;
+  const moment = new Moment('dateTime', instant, 0);
+  if (!(instant >= YEAR_0 && instant < YEAR_10000)) return termOf(moment);
+  const term = utcInstant(instant);
+  term.parsed = moment;
   return term;
 }
 

@@ -42,22 +42,24 @@ export class Extend implements Operator {
   }
 }
 
-/** The rows of all its inputs, each rearranged to one layout. */
+/** The rows of all its inputs, each rearranged to one layout unless it has that already. */
 export class Union implements Operator {
   readonly size = 0;
-  readonly #node: Node;
-  readonly #layouts: readonly Slots[];
+  readonly #inputs: readonly Delta[];
+  readonly #layouts: readonly (Slots | undefined)[];
 
-  constructor(node: Node, layouts: readonly Slots[]) {
-    this.#node = node;
+  constructor(node: Node, layouts: readonly (Slots | undefined)[]) {
+    this.#inputs = node.inputs.map((input) => input.out);
     this.#layouts = layouts;
   }
 
   run(out: Delta): void {
-    this.#layouts.forEach((slots, branch) => {
-      const { rows, weights, length } = this.#node.inputs[branch]!.out;
-      for (let index = 0; index < length; index++) out.push(pick(rows[index]!, slots), weights[index]!);
-    });
+    for (let branch = 0; branch < this.#inputs.length; branch++) {
+      const { rows, weights, length } = this.#inputs[branch]!;
+      const slots = this.#layouts[branch];
+      for (let index = 0; index < length; index++)
+        out.push(slots ? pick(rows[index]!, slots) : rows[index]!, weights[index]!);
+    }
   }
 }
 

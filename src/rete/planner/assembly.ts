@@ -38,9 +38,11 @@ export class Assembly implements Joining {
     // Blocks take their filters first: inside, these thin out the rows before an OPTIONAL widens them.
     const planned = blocks.map((block) => this.#block(block, planBlock));
     const stars = starsOf(triples, pinned).map((star) => {
-      const matched = star.map(({ part, graph }) => this.#filtered(graphs.match(part, graph)));
-      const nodes = namesIn(star.flatMap(({ part }) => [part[0], part[2]]));
-      const relation = matched.reduce((left, right) => this.combine(left, right));
+      const parts = star.map(({ part }) => part);
+      const nodes = namesIn(parts.flatMap(([subject, , object]) => [subject, object]));
+      const relation = this.#filtered(
+        graphs.star(parts, star[0]!.graph, (...matched) => this.#joinStar(...matched)),
+      );
       return { operand: starOperand(star, relation), nodes, graph: star[0]!.graph };
     });
     const anchorsIn = (graph: ActiveGraph) => (name: string) => {
@@ -79,6 +81,11 @@ export class Assembly implements Joining {
     this.#planning.environment.warn(
       `the patterns with ${a} share no variable with those with ${b}, so every row of one is paired with every row of the other; link them by a variable`,
     );
+  }
+
+  #joinStar(parts: Relation[], mayFilter: boolean): Relation {
+    if (!mayFilter) return parts.reduce((left, right) => join(this.#planning.builder, left, right));
+    return parts.map((part) => this.#filtered(part)).reduce((left, right) => this.combine(left, right));
   }
 
   #block({ part, graph }: Placed<Pattern>, planBlock: BlockPlanner): Operand {

@@ -173,6 +173,21 @@ export class Builder {
     return { node, columns, certain: new Set(certain) };
   }
 
+  /** The union of two relations with the same names, in the layout of the first, whose rows pass as they are. */
+  merge(usual: Relation, other: Relation): Relation {
+    const layouts = [
+      undefined,
+      usual.columns.map((name) => (name === undefined ? -1 : other.columns.indexOf(name))),
+    ];
+    const node = this.node({
+      key: `union ${layouts.join(';')}`,
+      description: 'union',
+      inputs: [usual.node, other.node],
+      create: (node) => new Union(node, layouts),
+    });
+    return { ...usual, node };
+  }
+
   /** Projects to those of `names` that the input has, in that order, and gives each row once. */
   distinct(input: Relation, names: Iterable<string> = namesOf(input)): Relation {
     const columns = among(new Set(names), new Set(namesOf(input)));

@@ -1,4 +1,5 @@
 import { encodeTerm } from '../../rdf/codec.js';
+import { OBSERVATION_PREDICATES } from '../../rdf/observation.js';
 import { DEFAULT_GRAPH, sameTerm, type Term } from '../../rdf/term.js';
 import type { TermPattern, TriplePattern, Where, WindowClause } from '../../sparql/algebra.js';
 import { PASSIVE } from '../network.js';
@@ -6,6 +7,7 @@ import type { QuadMask } from '../router.js';
 import type { Builder } from './builder.js';
 import { graphColumns, type ActiveGraph, type Environment, type Feed } from './context.js';
 import { namesOf, type Relation } from './relation.js';
+import { observationsMatching, slotsInObservation } from './observations.js';
 import { variable } from './rewriting.js';
 import { namesIn } from './variables.js';
 import { show } from './wording.js';
@@ -83,6 +85,30 @@ export class Graphs {
     }
   }
 
+  /**
+   * The rows of a star: patterns with one variable as their subject, and constant predicates. `combine` joins the
+   * patterns' own rows. It may filter them too if it is told that the result is `all` there is.
+   */
+  star(
+    triples: readonly TriplePattern[],
+    graph: ActiveGraph,
+    combine: (parts: Relation[], all: boolean) => Relation,
+  ): Relation {
+    const feed = triples.length > 1 ? this.#soleFeed(graph) : undefined;
+    if (!feed)
+      return combine(
+        triples.map((triple) => this.match(triple, graph)),
+        true,
+      );
+    const parts = triples.map((triple) => this.#quads(feed, [...triple, DEFAULT_GRAPH], true));
+    const slots = slotsInObservation(triples);
+    if (!slots) return combine(parts, true);
+    return this.#builder.merge(
+      observationsMatching(this.#builder, feed, triples, slots),
+      combine(parts, false),
+    );
+  }
+
   /** One row for each graph that is active: a workspace graph exists while it has a triple, or if FROM NAMED lists it. */
   existing(graph: ActiveGraph): Relation {
     if (graph.kind === 'default' || graph.kind === 'window') return this.#builder.unit();
@@ -101,6 +127,14 @@ export class Graphs {
   /** The solutions of the empty pattern, inside a GRAPH that has been seen to exist. */
   unit(graph: ActiveGraph): Relation {
     return 'column' in graph ? this.existing(graph) : this.#builder.unit();
+  }
+
+  /** The feed whose default graph is all of this graph, if there is one. */
+  #soleFeed(graph: ActiveGraph): Feed | undefined {
+    if (graph.kind === 'window') return this.#environment.window(graph.window, 'union');
+    const whole =
+      graph.kind === 'default' && !this.#where.dataset && this.#windowsSeenAs('default-graph').length === 0;
+    return whole ? this.#environment.workspace : undefined;
   }
 
   #listed(): Term[] {
@@ -124,16 +158,18 @@ export class Graphs {
     return this.#builder.values([...namesIn(terms)], []);
   }
 
-  #quads(feed: Feed, terms: readonly TermPattern[]): Relation {
+  #quads(feed: Feed, terms: readonly TermPattern[], inStar = false): Relation {
     const mask = terms.map((term) => (term.kind === 'variable' ? undefined : term)) as unknown as QuadMask;
+    const skipsObservations =
+      inStar && OBSERVATION_PREDICATES.some((predicate) => sameTerm(predicate, mask[1]));
     const graph = terms[3] === DEFAULT_GRAPH ? '' : ` in ${show(terms[3]!)}`;
     const node = this.#builder.node({
-      key: JSON.stringify([feed.id, mask.map((term) => term && encodeTerm(term))]),
+      key: JSON.stringify([feed.id, skipsObservations, mask.map((term) => term && encodeTerm(term))]),
       description:
         terms.slice(0, 3).map(show).join(' ') + graph + (feed.id ? ` of the window ${feed.id}` : ''),
       inputs: [],
       create(node) {
-        feed.router.add(mask, node);
+        feed.router.add(mask, node, skipsObservations);
         return PASSIVE;
       },
     });

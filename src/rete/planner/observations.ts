@@ -1,0 +1,51 @@
+/** Stars that a whole observation can match. See `rdf/observation.ts`. */
+import { OBSERVATION_PREDICATES } from '../../rdf/observation.js';
+import { sameTerm } from '../../rdf/term.js';
+import { qudt, sosa } from '../../rdf/vocabulary.js';
+import type { TriplePattern } from '../../sparql/algebra.js';
+import { PASSIVE } from '../network.js';
+import type { Builder } from './builder.js';
+import type { Feed } from './context.js';
+import { namesOf, type Relation } from './relation.js';
+import { showTerm } from './wording.js';
+
+/** Where each pattern's object stands in an observation; `undefined` if one has no place, or two have the same. */
+export function slotsInObservation(star: readonly TriplePattern[]): number[] | undefined {
+  const slots = star.map(
+    ([, predicate]) =>
+      1 + OBSERVATION_PREDICATES.findIndex((each) => predicate.kind === 'iri' && sameTerm(each, predicate)),
+  );
+  return slots.includes(0) || new Set(slots).size < slots.length ? undefined : slots;
+}
+
+export function observationsMatching(
+  builder: Builder,
+  feed: Feed,
+  star: readonly TriplePattern[],
+  slots: readonly number[],
+): Relation {
+  const node = builder.node({
+    key: `observations ${feed.id}`,
+    description: `readings${feed.id ? ` of the window ${feed.id}` : ''}`,
+    inputs: [],
+    create(node) {
+      feed.router.addObservations(node);
+      return PASSIVE;
+    },
+  });
+  const columnOf = (slot: number) => `#${showTerm(OBSERVATION_PREDICATES[slot - 1] ?? sosa.Observation)}`;
+  const columns = [0, ...OBSERVATION_PREDICATES.map((_, index) => index + 1)].map((slot) =>
+    slot === 0 || slots.includes(slot) ? columnOf(slot) : undefined,
+  );
+  let relation: Relation = { node, columns, certain: new Set() };
+  relation = { ...relation, certain: new Set(namesOf(relation)) };
+
+  const unit = `#${showTerm(qudt.ucumCode)}`;
+  if (columns.includes(unit)) relation = builder.whereBound(relation, unit, true);
+  // In order of slot, so that rules share the first of their switches.
+  const targets = star
+    .map(([, , object], index) => ({ slot: slots[index]!, object }))
+    .sort((a, b) => a.slot - b.slot);
+  for (const { slot, object } of targets) relation = builder.unify(relation, columnOf(slot), object);
+  return builder.unify(relation, columnOf(0), star[0]![0]);
+}
