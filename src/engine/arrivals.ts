@@ -17,6 +17,8 @@ import type { Arrival, Window } from './windows/window.js';
 interface Stream extends StreamSettings {
   /** The keys under which windows on it are found. */
   readonly names: readonly string[];
+  /** Under `keep: latest`, each of its RDF events replaces the last under this key. */
+  readonly key: string;
   mapper: StandingQuery | undefined;
 }
 
@@ -50,8 +52,7 @@ export class Arrivals {
 
     const relabelled = this.#relabel(event.quads);
     const quads = stream.mapping ? this.#map(stream, relabelled, tick) : relabelled;
-    if (!event.stale)
-      this.#keep(quads, stream.keep ?? 'none', JSON.stringify([event.source]), undefined, tick);
+    if (!event.stale) this.#keep(quads, stream.keep ?? 'none', stream.key, undefined, tick);
     this.#graphToWindows(stream.names, quads, undefined, event, tick);
   }
 
@@ -105,16 +106,16 @@ export class Arrivals {
   /** Under `latest`, the next event with the same `key` replaces this one, unless it has `expire`d first. */
   #keep(all: readonly Quad[], keep: Keep, key: string, expire: number | undefined, tick: Tick): void {
     const { workspace, kept, names } = this.#state;
+    if (keep === 'forever') return all.forEach((quad) => this.#editor.insert(quad, tick));
     let quads = all;
-    if (keep === 'forever' || all.some(isInNamedGraph)) {
-      const goesToEditor = (quad: Quad) =>
-        keep === 'forever' || sameTerm(quad[3], rg.timers) || isGatewayQuad(quad);
+    if (all.some(isInNamedGraph)) {
+      const goesToEditor = (quad: Quad) => sameTerm(quad[3], rg.timers) || isGatewayQuad(quad);
       for (const quad of all.filter(goesToEditor)) this.#editor.insert(quad, tick);
       quads = all.filter((quad) => !goesToEditor(quad));
     }
     if (keep === 'none') tick.pass(workspace.hold(quads));
     else if (keep === 'latest') kept.keep(key, quads, tick.time + (expire ?? Infinity));
-    else if (keep !== 'forever') kept.keep(names.next(), quads, tick.time + keep);
+    else kept.keep(names.next(), quads, tick.time + keep);
   }
 
   #graphToWindows(
@@ -211,6 +212,7 @@ export class Arrivals {
       order: settings.order,
       mapping: settings.mapping,
       names,
+      key: JSON.stringify([source]),
       mapper: undefined,
     };
     this.#streams.set(source, stream);

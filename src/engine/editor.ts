@@ -28,7 +28,9 @@ export class Editor {
   }
 
   insert(quad: Quad, tick: Tick): void {
-    if (sameTerm(quad[3], rg.timers)) {
+    if (quad[3] === DEFAULT_GRAPH) {
+      this.#state.workspace.state(quad);
+    } else if (sameTerm(quad[3], rg.timers)) {
       const complaint = this.#state.timers.insert(quad, tick.time, tick.budget);
       if (complaint) tick.complain(`a timer was not set: ${complaint}`);
     } else if (sameTerm(quad[3], rg.tick) || sameTerm(quad[3], rg.fired)) {
@@ -39,7 +41,8 @@ export class Editor {
   }
 
   delete(quad: Quad): void {
-    if (sameTerm(quad[3], rg.timers)) this.#state.timers.delete(quad);
+    if (quad[3] === DEFAULT_GRAPH) this.#state.workspace.delete(quad);
+    else if (sameTerm(quad[3], rg.timers)) this.#state.timers.delete(quad);
     else if (!isGatewayQuad(quad)) this.#state.workspace.delete(quad);
   }
 

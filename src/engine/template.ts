@@ -1,5 +1,7 @@
 import { blank, type Quad, type Row, type Term } from '../rdf/term.js';
-import type { QuadTemplate, TermPattern } from '../sparql/algebra.js';
+import type { QuadTemplate } from '../sparql/algebra.js';
+
+const NO_BLANKS: readonly Term[] = [];
 
 /** Adds to `quads` those of a template's that are well formed for a row. `fresh` names its blank nodes. */
 export type Instantiate = (row: Row, quads: Quad[], fresh: () => string) => void;
@@ -9,23 +11,24 @@ export function compileTemplate(
   columns: readonly (string | undefined)[],
 ): Instantiate {
   const labels = [...new Set(template.flat().flatMap((term) => (term.kind === 'blank' ? [term.value] : [])))];
-  const compile = (term: TermPattern): ((row: Row, blanks: Term[]) => Term | undefined) => {
-    if (term.kind === 'variable') {
-      const slot = columns.indexOf(term.name);
-      return slot < 0 ? () => undefined : (row) => row[slot];
-    }
-    const index = labels.indexOf(term.value);
-    return term.kind === 'blank' ? (_, blanks) => blanks[index] : () => term;
+  // A position is a constant, a slot of the row, or (below −1) one of the fresh blank nodes.
+  const positions = template.flat().map((term) => {
+    if (term.kind === 'variable') return columns.indexOf(term.name);
+    return term.kind === 'blank' ? -2 - labels.indexOf(term.value) : term;
+  });
+  const fill = (index: number, row: Row, blanks: readonly Term[]) => {
+    const position = positions[index]!;
+    if (typeof position !== 'number') return position;
+    return position >= 0 ? row[position] : position === -1 ? undefined : blanks[-2 - position];
   };
-  const compiled = template.map(([s, p, o, g]) => [compile(s), compile(p), compile(o), compile(g)] as const);
 
   return (row, quads, fresh) => {
-    const blanks = labels.map(() => blank(fresh()));
-    for (const parts of compiled) {
-      const subject = parts[0](row, blanks);
-      const predicate = parts[1](row, blanks);
-      const object = parts[2](row, blanks);
-      const graph = parts[3](row, blanks);
+    const blanks = labels.length === 0 ? NO_BLANKS : labels.map(() => blank(fresh()));
+    for (let index = 0; index < positions.length; index += 4) {
+      const subject = fill(index, row, blanks);
+      const predicate = fill(index + 1, row, blanks);
+      const object = fill(index + 2, row, blanks);
+      const graph = fill(index + 3, row, blanks);
       if (!subject || !object || !graph || predicate?.kind !== 'iri') continue;
       if (subject.kind !== 'literal' && graph.kind !== 'literal')
         quads.push([subject, predicate, object, graph]);

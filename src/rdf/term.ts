@@ -23,6 +23,11 @@ export class Term {
     readonly hash: number,
   ) {}
 
+  /** The number that it was made from, if it has not been spelt yet. */
+  get unspelt(): number | undefined {
+    return typeof this.spelling === 'number' ? this.spelling : undefined;
+  }
+
   /** The IRI, the blank node's label or the lexical form. */
   get value(): string {
     const { spelling } = this;

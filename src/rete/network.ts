@@ -23,6 +23,8 @@ export class Node {
   readonly height: number;
   operator = PASSIVE;
   awake = false;
+  /** Links the awake nodes of one height, and then the nodes that have run. */
+  next: Node | undefined = undefined;
   /** Whether its rows count against the network's allowance. */
   metered = true;
 
@@ -66,9 +68,8 @@ export class Network {
   entered = 0;
 
   readonly #nodes = new Map<string, Node>();
-  /** Awake nodes, by height. */
-  readonly #levels: Node[][] = [];
-  readonly #ran: Node[] = [];
+  /** The first awake node of each height. */
+  readonly #levels: (Node | undefined)[] = [];
   #awake = 0;
 
   /** All nodes must be added before the first row enters. */
@@ -78,7 +79,7 @@ export class Network {
     if (!node) {
       node = new Node(this, this.#nodes.size, spec.description, spec.inputs);
       this.#nodes.set(key, node);
-      while (this.#levels.length <= node.height) this.#levels.push([]);
+      while (this.#levels.length <= node.height) this.#levels.push(undefined);
       for (const input of spec.wokenBy ?? spec.inputs) input.listeners.push(node);
       node.operator = spec.create(node);
     }
@@ -92,7 +93,8 @@ export class Network {
 
   enqueue(node: Node): void {
     node.awake = true;
-    this.#levels[node.height]!.push(node);
+    node.next = this.#levels[node.height];
+    this.#levels[node.height] = node;
     this.#awake++;
   }
 
@@ -101,19 +103,21 @@ export class Network {
   }
 
   propagate(): void {
-    const ran = this.#ran;
+    const levels = this.#levels;
+    let ran: Node | undefined;
     for (let height = 0; this.#awake > 0; height++) {
-      const level = this.#levels[height]!;
-      for (let node = level.pop(); node; node = level.pop()) {
+      for (let node = levels[height]; node; node = levels[height]) {
+        levels[height] = node.next;
         this.#awake--;
         node.awake = false;
-        node.operator.run(node.out);
+        if (node.operator !== PASSIVE) node.operator.run(node.out);
         if (node.out.length === 0) continue;
-        ran.push(node);
+        node.next = ran;
+        ran = node;
         const listeners = node.listeners;
         for (let index = 0; index < listeners.length; index++) listeners[index]!.wake();
       }
     }
-    for (let node = ran.pop(); node; node = ran.pop()) node.out.clear();
+    for (; ran; ran = ran.next) ran.out.clear();
   }
 }

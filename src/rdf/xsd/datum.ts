@@ -3,7 +3,7 @@ import { XSD, xsd } from '../namespaces.js';
 import { FALSE, finiteDouble, literal, Term, TRUE } from '../term.js';
 import { Duration, parseDuration } from './duration.js';
 import { Exact } from './exact.js';
-import { parseMoment, type Moment } from './moment.js';
+import { Moment, parseMoment } from './moment.js';
 import { Float, formatDouble, INTEGER_TYPES, parseDecimal, parseDouble, parseInteger } from './numbers.js';
 
 /**
@@ -56,8 +56,14 @@ export const PARSERS: ReadonlyMap<string, Parser> = new Map<string, Parser>([
 /** Still a `Term` if it is an IRI, a blank node, a tagged string, of an unknown type or ill-formed. */
 export function datumOf(datum: Datum): Datum {
   if (!(datum instanceof Term)) return datum;
-  if (datum.parsed === undefined) datum.parsed = PARSERS.get(datum.datatype)?.(datum.value) ?? null;
+  if (datum.parsed === undefined) datum.parsed = parse(datum) ?? null;
   return (datum.parsed as Datum | null) ?? datum;
+}
+
+function parse(term: Term): Datum | undefined {
+  const { unspelt, datatype } = term;
+  if (unspelt === undefined) return PARSERS.get(datatype)?.(term.value);
+  return datatype === xsd.double ? unspelt : new Moment('dateTime', unspelt, 0);
 }
 
 export function lexicalOf(datum: Datum): string {

@@ -21,11 +21,9 @@ const [YEAR_0, YEAR_10000] = [Date.parse('0000-01-01T00:00:00Z'), Date.parse('+0
 /** In UTC, with milliseconds. */
 export function dateTimeLiteral(milliseconds: number): Term {
   const instant = Math.floor(milliseconds) + 0;
-  const moment = new Moment('dateTime', instant, 0);
-  if (!(instant >= YEAR_0 && instant < YEAR_10000)) return termOf(moment);
-  const term = utcInstant(instant);
-  term.parsed = moment;
-  return term;
+  return instant >= YEAR_0 && instant < YEAR_10000
+    ? utcInstant(instant)
+    : termOf(new Moment('dateTime', instant, 0));
 }
 
 /** As in a derived event's `values`. A number that JSON cannot hold is text. */

@@ -3,11 +3,11 @@
  * and beside them, under the same keys, the rows of each join's other input. So a hub row finds just the joins
  * that have something for it: a thousand rules about different devices cost a reading what one does.
  */
-import type { Row } from '../../rdf/term.js';
+import { sameTerm, type Row, type Term } from '../../rdf/term.js';
 import type { Delta } from '../delta.js';
 import { HashTable } from '../hash-table.js';
 import type { Node, Operator } from '../network.js';
-import { hashRow, hashSlots, sameRow, sameSlots, type Slots } from '../row.js';
+import { hashRow, hashSlots, pick, sameRow, sameSlots, slotsUpTo, type Slots } from '../row.js';
 
 export interface Partner {
   /** A hub row has come or gone under the key of `entry`, which is one of this partner's. */
@@ -42,11 +42,11 @@ export class Bucket {
   size = 0;
   crowd: HashTable<Entry> | undefined = undefined;
 
-  /** Its key is `slots` of `row`. */
+  /** Nearly every key is one term, and is kept as that. */
   constructor(
     readonly hash: number,
-    readonly row: Row,
-    readonly slots: Slots,
+    readonly term: Term | undefined,
+    readonly terms: Row | undefined,
   ) {}
 
   find(owner: Partner | undefined, row: Row): Entry | undefined {
@@ -99,11 +99,13 @@ export class Junction implements Operator {
   readonly #node: Node;
   readonly #hub: Delta;
   readonly #key: Slots;
+  readonly #keySlots: Slots;
 
   constructor(node: Node, key: Slots) {
     this.#node = node;
     this.#hub = node.inputs[0]!.out;
     this.#key = key;
+    this.#keySlots = slotsUpTo(key.length);
   }
 
   run(): void {
@@ -121,11 +123,22 @@ export class Junction implements Operator {
 
   /** The bucket for a row's key. It must be passed to `change` next, so that no empty one stays. */
   bucket(row: Row, key: Slots): Bucket {
+    if (key.length !== 1) return this.#bucketOfMany(row, key);
+    const term = row[key[0]!]!;
+    for (let bucket = this.#buckets.first(term.hash); bucket; bucket = bucket.chain) {
+      if (bucket.hash === term.hash && sameTerm(bucket.term, term)) return bucket;
+    }
+    const bucket = new Bucket(term.hash, term, undefined);
+    this.#buckets.add(bucket);
+    return bucket;
+  }
+
+  #bucketOfMany(row: Row, key: Slots): Bucket {
     const hash = hashSlots(row, key);
     for (let bucket = this.#buckets.first(hash); bucket; bucket = bucket.chain) {
-      if (bucket.hash === hash && sameSlots(bucket.row, bucket.slots, row, key)) return bucket;
+      if (bucket.hash === hash && sameSlots(bucket.terms!, this.#keySlots, row, key)) return bucket;
     }
-    const bucket = new Bucket(hash, row, key);
+    const bucket = new Bucket(hash, undefined, pick(row, key));
     this.#buckets.add(bucket);
     return bucket;
   }

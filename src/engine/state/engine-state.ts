@@ -1,0 +1,88 @@
+import type { StateChange, StateReader } from '../../model/state.js';
+import { sameTerm, type Quad } from '../../rdf/term.js';
+import { rg } from '../../rdf/vocabulary.js';
+import { Windows } from '../windows/windows.js';
+import { FreshNames } from './fresh-names.js';
+import { Journal } from './journal.js';
+import { KeptEvents } from './kept-events.js';
+import { LatchedValues } from './latched-values.js';
+import { LatestReadings } from './latest-readings.js';
+import { Ledger, type Section, type Storable } from './ledger.js';
+import { Timers } from './timers.js';
+import { Workspace } from './workspace.js';
+
+/** Graphs that the gateway writes. Rules read them by name, and `GRAPH ?g` does not match them. */
+export const GATEWAY_GRAPHS = [rg.gateway, rg.latest];
+
+export const isGatewayQuad = (quad: Quad): boolean =>
+  sameTerm(quad[3], rg.gateway) || sameTerm(quad[3], rg.latest);
+
+export interface StateOptions {
+  readonly gateway: string;
+  readonly timezone: string;
+  readonly seed: string;
+}
+
+type Progress = [clock: number | null, names: number, lastRaised: [string, number][]];
+
+/** All that the engine knows but for its rules and their network, as restored from the last commit. */
+export class EngineState {
+  readonly journal = new Journal();
+  readonly gateway: string;
+  readonly ledger: Ledger;
+  readonly names: FreshNames;
+  readonly workspace: Workspace;
+  readonly timers: Timers;
+  readonly kept: KeptEvents;
+  readonly latest: LatestReadings;
+  readonly windows: Windows;
+  readonly latched: LatchedValues;
+  /** The latest time that the engine has been told; −Infinity before the first start. */
+  clock = -Infinity;
+  /** When each fault that is raised only now and then was last raised. */
+  lastRaised = new Map<string, number>();
+
+  readonly #progress: Section<Storable>;
+  readonly #progressRow: Storable = { dirty: false, saved: false };
+  #savedProgress = '';
+
+  constructor({ gateway, timezone, seed }: StateOptions, stored: StateReader) {
+    const { journal } = this;
+    this.gateway = gateway;
+    const ledger = (this.ledger = new Ledger(stored));
+    this.names = new FreshNames(seed);
+    this.#progress = ledger.section({
+      name: 'engine.progress',
+      key: () => '',
+      exists: () => true,
+      value: () => this.#encodeProgress(),
+      all: () => [this.#progressRow],
+    });
+    for (const { value } of this.#progress.stored()) {
+      const [clock, count, raised] = JSON.parse((this.#savedProgress = value)) as Progress;
+      this.lastRaised = new Map(raised);
+      this.clock = clock ?? -Infinity;
+      this.names.count = count;
+    }
+
+    const workspace = (this.workspace = new Workspace(journal, ledger));
+    this.timers = new Timers(timezone, workspace, journal, ledger);
+    this.kept = new KeptEvents(workspace, journal, ledger);
+    this.latest = new LatestReadings(gateway, workspace, journal, ledger);
+    this.windows = new Windows(gateway, this.names, journal, ledger);
+    this.latched = new LatchedValues(journal, ledger);
+    journal.keep();
+  }
+
+  /** The passing of time alone asks for no commit, but goes into any that is made. */
+  takeChanges(): StateChange[] {
+    const progress = this.#encodeProgress();
+    if (progress !== this.#savedProgress) this.#progress.touch(this.#progressRow);
+    this.#savedProgress = progress;
+    return this.ledger.takeChanges();
+  }
+
+  #encodeProgress(): string {
+    return JSON.stringify([this.clock, this.names.count, [...this.lastRaised]]);
+  }
+}

@@ -1,0 +1,106 @@
+import { quadFromParts, quadParts, type QuadParts } from '../../rdf/codec.js';
+import type { Quad } from '../../rdf/term.js';
+import type { Holding } from './fact.js';
+import { Heap } from './heap.js';
+import type { Journal } from './journal.js';
+import type { Ledger, Section } from './ledger.js';
+import type { Workspace } from './workspace.js';
+
+interface Stay {
+  readonly holding: Holding;
+  /** Infinity if only the next event of its key ends it. */
+  readonly until: number;
+}
+
+interface Kept {
+  readonly key: string;
+  stay: Stay | undefined;
+  position: number;
+  dirty: boolean;
+  saved: boolean;
+  noteLoss(): void;
+}
+
+type Stored = [until: number | null, quads: QuadParts[]];
+
+/** Events whose triples stay for a time, or until they are replaced. A latest reading has a smaller row of its own. */
+export class KeptEvents {
+  readonly #byKey = new Map<string, Kept>();
+  readonly #expiring = new Heap<Kept>((a, b) => a.stay!.until < b.stay!.until);
+  readonly #workspace: Workspace;
+  readonly #journal: Journal;
+  readonly #section: Section<Kept>;
+
+  constructor(workspace: Workspace, journal: Journal, ledger: Ledger) {
+    this.#workspace = workspace;
+    this.#journal = journal;
+    this.#section = ledger.section({
+      name: 'engine.event',
+      key: (kept) => kept.key,
+      exists: (kept) => kept.stay !== undefined,
+      value: ({ stay }) => JSON.stringify([stay!.until, stay!.holding.quads().map(quadParts)]),
+      all: () => this.#byKey.values(),
+    });
+    for (const { key, value } of this.#section.stored()) {
+      const [until, quads] = JSON.parse(value) as Stored;
+      const kept = this.#create(key);
+      kept.saved = true;
+      this.#place(kept, {
+        holding: workspace.hold(quads.map(quadFromParts), kept),
+        until: until ?? Infinity,
+      });
+    }
+  }
+
+  /** An earlier event with the same key leaves. */
+  keep(key: string, quads: readonly Quad[], until: number): void {
+    const kept = this.#byKey.get(key) ?? this.#create(key);
+    const holding = this.#workspace.hold(quads, kept);
+    if (kept.stay) this.#workspace.release(kept.stay.holding);
+    this.#change(kept, { holding, until });
+  }
+
+  nextDue(): number {
+    return this.#expiring.first?.stay!.until ?? Infinity;
+  }
+
+  expire(time: number): void {
+    while (this.nextDue() <= time) {
+      const kept = this.#expiring.first!;
+      this.#workspace.release(kept.stay!.holding);
+      this.#change(kept, undefined);
+    }
+  }
+
+  shift(by: number): void {
+    for (const kept of this.#expiring.all())
+      this.#change(kept, { ...kept.stay!, until: kept.stay!.until + by });
+  }
+
+  #create(key: string): Kept {
+    const kept: Kept = {
+      key,
+      stay: undefined,
+      position: -1,
+      dirty: false,
+      saved: false,
+      noteLoss: () => this.#section.touch(kept),
+    };
+    return kept;
+  }
+
+  #change(kept: Kept, stay: Stay | undefined): void {
+    const before = kept.stay;
+    this.#place(kept, stay);
+    this.#section.touch(kept);
+    this.#journal.record(() => this.#change(kept, before));
+  }
+
+  #place(kept: Kept, stay: Stay | undefined): void {
+    this.#expiring.remove(kept);
+    if (!stay) this.#byKey.delete(kept.key);
+    else if (!kept.stay) this.#byKey.set(kept.key, kept);
+    kept.stay = stay;
+    if (stay && stay.until < Infinity) this.#expiring.place(kept);
+  }
+}

@@ -1,0 +1,283 @@
+import type { Value } from '../../model/reading.js';
+import { deviceQuads } from '../../rdf/lift.js';
+import { observe, resultOf, tripleCount, triplesOf, type Observation } from '../../rdf/observation.js';
+import { sameTerm, type Quad, type Term } from '../../rdf/term.js';
+import { deviceIri, propertyIri, rg, streamIri } from '../../rdf/vocabulary.js';
+import { sameRow } from '../../rete/row.js';
+import type { EventReading, LatestReading } from '../contract.js';
+import type { Holding } from './fact.js';
+import { observationName, observationNamed } from './fresh-names.js';
+import { Heap } from './heap.js';
+import type { Journal } from './journal.js';
+import type { Ledger, Section } from './ledger.js';
+import type { QuadListener, Workspace } from './workspace.js';
+
+interface Latest extends LatestReading {
+  readonly observation: Observation;
+  /** Under `keep: latest`, its hold on its triples. */
+  readonly holding: Holding | undefined;
+  readonly until: number;
+}
+
+interface Device {
+  readonly name: string;
+  readonly iri: Term;
+  /** The source on which it was last heard since this start. */
+  source: string | undefined;
+  readonly series: Map<string, Series>;
+}
+
+/** One property of one device. */
+export class Series {
+  latest: Latest | undefined = undefined;
+  position = -1;
+  dirty = false;
+  saved = false;
+  readonly iri: Term;
+  readonly #section: Section<Series>;
+
+  constructor(
+    readonly device: Device,
+    readonly property: string,
+    section: Section<Series>,
+  ) {
+    this.iri = propertyIri(property);
+    this.#section = section;
+  }
+
+  observe(subject: Term, reading: EventReading): Observation {
+    return observe(subject, this.device.iri, this.iri, reading);
+  }
+
+  noteLoss(): void {
+    this.#section.touch(this);
+  }
+}
+
+/** `held` has a bit for each of the observation's quads that is in the workspace; `until` is 0 once it has expired. */
+type Stored = [
+  value: Value,
+  time: number,
+  arrival: number,
+  carried: 0 | 1,
+  source: string,
+  observation: string,
+  held: number,
+  until: number | null,
+  unit?: string,
+];
+
+/** The last reading of every device and property. They are the graph `rg:latest`, which is not stored apart. */
+export class LatestReadings {
+  /** Told of changes to `rg:latest`. It is left unset while no rule reads that graph. */
+  listener: QuadListener | undefined = undefined;
+
+  /** Told of a device's first reading. */
+  onNewDevice: (name: string) => void = () => {};
+
+  readonly #devices = new Map<string, Device>();
+  readonly #expiring = new Heap<Series>((a, b) => a.latest!.until < b.latest!.until);
+  readonly #gateway: string;
+  readonly #workspace: Workspace;
+  readonly #journal: Journal;
+  readonly #section: Section<Series>;
+
+  constructor(gateway: string, workspace: Workspace, journal: Journal, ledger: Ledger) {
+    this.#gateway = gateway;
+    this.#workspace = workspace;
+    this.#journal = journal;
+    this.#section = ledger.section({
+      name: 'engine.reading',
+      key: (series) => JSON.stringify([series.device.name, series.property]),
+      exists: (series) => series.latest !== undefined,
+      value: ({ latest }) => JSON.stringify(encode(latest!)),
+      all: () => this.#allSeries(),
+    });
+    for (const { key, value } of this.#section.stored()) {
+      this.#restore(this.series(...(JSON.parse(key) as [string, string])), JSON.parse(value) as Stored);
+    }
+  }
+
+  get(device: string, property: string): LatestReading | undefined {
+    return this.#devices.get(device)?.series.get(property)?.latest;
+  }
+
+  *all(): Iterable<LatestReading> {
+    for (const { latest } of this.#allSeries()) {
+      if (!latest) continue;
+      const { device, property, value, time, unit, source, arrival, carried, expired } = latest;
+      yield { device, property, value, time, unit, source, arrival, carried, expired };
+    }
+  }
+
+  *quads(): Iterable<Quad> {
+    for (const series of this.#allSeries())
+      if (series.latest?.expired === false) yield latestQuad(series, series.latest);
+  }
+
+  series(name: string, property: string): Series {
+    let device = this.#devices.get(name);
+    if (!device) {
+      device = { name, iri: deviceIri(this.#gateway, name), source: undefined, series: new Map() };
+      this.#devices.set(name, device);
+    }
+    let series = device.series.get(property);
+    if (!series) device.series.set(property, (series = new Series(device, property, this.#section)));
+    return series;
+  }
+
+  /** Makes a reading the latest. Its triples stay in the workspace until the next if it is to `hold` them. */
+  replace(
+    series: Series,
+    reading: EventReading,
+    observation: Observation,
+    source: string,
+    now: number,
+    hold: boolean,
+  ): void {
+    if (series.device.source !== source) this.#introduce(series.device, source);
+    if (series.latest?.holding) this.#workspace.release(series.latest.holding);
+    this.#change(series, {
+      device: series.device.name,
+      property: series.property,
+      value: reading.value,
+      time: reading.time,
+      unit: reading.unit,
+      source,
+      arrival: now,
+      carried: reading.carried ?? false,
+      expired: false,
+      observation,
+      holding: hold ? this.#workspace.holdObservation(observation, series) : undefined,
+      until: reading.expire === undefined ? Infinity : now + reading.expire,
+    });
+  }
+
+  nextDue(): number {
+    return this.#expiring.first?.latest!.until ?? Infinity;
+  }
+
+  expire(time: number): void {
+    while (this.nextDue() <= time) {
+      const series = this.#expiring.first!;
+      const latest = series.latest!;
+      if (latest.holding) this.#workspace.release(latest.holding);
+      this.#change(series, { ...latest, expired: true, holding: undefined, until: Infinity });
+    }
+  }
+
+  shift(by: number): void {
+    for (const series of this.#allSeries()) {
+      const { latest } = series;
+      if (latest) this.#change(series, { ...latest, arrival: latest.arrival + by, until: latest.until + by });
+    }
+  }
+
+  /** For a device that has been taken out of the configuration: it is unknown until it is heard again. */
+  forget(iri: Term): void {
+    const device = [...this.#devices.values()].find((each) => sameTerm(each.iri, iri));
+    if (!device) return;
+    for (const series of device.series.values()) {
+      if (series.latest?.holding) this.#workspace.release(series.latest.holding);
+      this.#change(series, undefined);
+    }
+    const sources = this.#workspace.where(([s, p]) => sameTerm(p, rg.source) && sameTerm(s, iri));
+    for (const quad of [...deviceQuads(this.#gateway, device.name), ...sources]) this.#workspace.delete(quad);
+    device.source = undefined;
+  }
+
+  #introduce(device: Device, source: string): void {
+    const before = device.source;
+    device.source = source;
+    this.#journal.record(() => (device.source = before));
+    // A device that is known already may have had these deleted by a rule, which a restart must not undo.
+    const known = [...device.series.values()].flatMap((series) => series.latest?.source ?? []);
+    if (known.length === 0) {
+      for (const quad of deviceQuads(this.#gateway, device.name)) this.#workspace.state(quad);
+      this.onNewDevice(device.name);
+    }
+    this.#workspace.state([device.iri, rg.source, streamIri(source), rg.gateway]);
+  }
+
+  #change(series: Series, latest: Latest | undefined): void {
+    const before = series.latest;
+    this.#place(series, latest);
+    this.#section.touch(series);
+    this.#journal.record(() => this.#change(series, before));
+  }
+
+  #place(series: Series, latest: Latest | undefined): void {
+    if (this.listener) {
+      const before = series.latest?.expired === false ? latestQuad(series, series.latest) : undefined;
+      const after = latest?.expired === false ? latestQuad(series, latest) : undefined;
+      if (!before || !after || !sameRow(before, after)) {
+        if (before) this.listener(before, -1);
+        if (after) this.listener(after, 1);
+      }
+    }
+    series.latest = latest;
+    if (latest && latest.until < Infinity) this.#expiring.place(series);
+    else this.#expiring.remove(series);
+  }
+
+  #restore(series: Series, [value, time, arrival, carried, source, name, held, until, unit]: Stored): void {
+    const reading = { device: series.device.name, property: series.property, value, time, unit };
+    const observation = series.observe(observationNamed(name), reading);
+    const kept = triplesOf(observation).filter((_, index) => held & (1 << index));
+    series.saved = true;
+    this.#place(series, {
+      ...reading,
+      source,
+      arrival,
+      carried: carried === 1,
+      expired: until === 0,
+      observation,
+      holding: held === 0 ? undefined : this.#workspace.hold(kept, series),
+      until: until || Infinity,
+    });
+  }
+
+  *#allSeries(): Iterable<Series> {
+    for (const device of this.#devices.values()) yield* device.series.values();
+  }
+}
+
+function latestQuad(series: Series, latest: Latest): Quad {
+  return [series.device.iri, series.iri, resultOf(latest.observation), rg.latest];
+}
+
+function encode({
+  value,
+  time,
+  arrival,
+  carried,
+  source,
+  observation,
+  holding,
+  until,
+  expired,
+  unit,
+}: Latest): Stored {
+  const held = holding ? heldBits(observation, holding) : 0;
+  const stored: Stored = [
+    value,
+    time,
+    arrival,
+    carried ? 1 : 0,
+    source,
+    observationName(observation[0]),
+    held,
+    expired ? 0 : until,
+  ];
+  if (unit !== undefined) stored.push(unit);
+  return stored;
+}
+
+function heldBits(observation: Observation, holding: Holding): number {
+  if (holding.observation) return 2 ** tripleCount(observation) - 1;
+  const present = holding.quads();
+  return triplesOf(observation).reduce(
+    (bits, quad, index) => (present.some((each) => sameRow(each, quad)) ? bits | (1 << index) : bits),
+    0,
+  );
+}

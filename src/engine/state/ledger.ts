@@ -1,0 +1,104 @@
+import type { StateChange, StateReader, StateRecord } from '../../model/state.js';
+
+/** Something that is stored as one row. Only its section sets these flags. */
+export interface Storable {
+  dirty: boolean;
+  saved: boolean;
+}
+
+export interface SectionSpec<Item> {
+  readonly name: string;
+  key(item: Item): string;
+  /** False if it is not to be stored, or no longer. */
+  exists(item: Item): boolean;
+  value(item: Item): string;
+  all(): Iterable<Item>;
+}
+
+const FEW = 256;
+
+/** One kind of row. Items are encoded at the commit, so one that changes often, or soon goes, costs little. */
+export class Section<Item extends Storable> {
+  readonly #spec: SectionSpec<Item>;
+  readonly #ledger: Ledger;
+  #touched: Item[] = [];
+  #thinAt = FEW;
+
+  constructor(ledger: Ledger, spec: SectionSpec<Item>) {
+    this.#ledger = ledger;
+    this.#spec = spec;
+  }
+
+  /** The rows of the last commit. Items made from them must have `saved` set. */
+  stored(): Iterable<StateRecord> {
+    return this.#ledger.stored(this.#spec.name);
+  }
+
+  touch(item: Item): void {
+    if (item.dirty) return;
+    if (this.#touched.length >= this.#thinAt) this.#thin();
+    item.dirty = true;
+    this.#touched.push(item);
+    this.#ledger.dirty = true;
+  }
+
+  takeChanges(changes: StateChange[]): void {
+    const section = this.#spec.name;
+    const written: StateChange[] = [];
+    const gone = new Set<string>();
+    for (const item of this.#touched) {
+      const value = this.#spec.exists(item) ? this.#spec.value(item) : undefined;
+      if (value !== undefined) written.push({ section, key: this.#spec.key(item), value });
+      else if (item.saved) gone.add(this.#spec.key(item));
+      item.saved = value !== undefined;
+      item.dirty = false;
+    }
+    this.#touched = [];
+    this.#thinAt = FEW;
+    for (const change of written) {
+      // A row that went may have come back as another item.
+      if (gone.size > 0) gone.delete(change.key);
+      changes.push(change);
+    }
+    for (const key of gone) changes.push({ section, key, value: undefined });
+  }
+
+  *records(): Iterable<StateRecord> {
+    for (const item of this.#spec.all()) {
+      if (!this.#spec.exists(item)) continue;
+      item.saved = true;
+      yield { section: this.#spec.name, key: this.#spec.key(item), value: this.#spec.value(item) };
+    }
+  }
+
+  /** Lets go of what has come and gone since the last commit, while it is still cheap to collect. */
+  #thin(): void {
+    this.#touched = this.#touched.filter((item) => (item.dirty = item.saved || this.#spec.exists(item)));
+    this.#thinAt = Math.max(FEW, this.#touched.length * 2);
+  }
+}
+
+/** All of the engine's stored state. The names of sections, their keys and their values are a stored format. */
+export class Ledger {
+  dirty = false;
+  readonly #sections: Pick<Section<Storable>, 'takeChanges' | 'records'>[] = [];
+
+  constructor(readonly stored: StateReader) {}
+
+  section<Item extends Storable>(spec: SectionSpec<Item>): Section<Item> {
+    const section = new Section(this, spec);
+    this.#sections.push(section);
+    return section;
+  }
+
+  takeChanges(): StateChange[] {
+    const changes: StateChange[] = [];
+    for (const section of this.#sections) section.takeChanges(changes);
+    this.dirty = false;
+    return changes;
+  }
+
+  *records(): Iterable<StateRecord> {
+    for (const section of this.#sections) yield* section.records();
+  }
+}

@@ -1,0 +1,303 @@
+import { decodeTerm, encodeTerm } from '../../rdf/codec.js';
+import { nextLocalTime } from '../../rdf/local-time.js';
+import { sameTerm, type Quad, type Term } from '../../rdf/term.js';
+import { rg } from '../../rdf/vocabulary.js';
+import { dateTimeLiteral, instantOf, millisecondsOf } from '../../rdf/xsd/literals.js';
+import { TermMap } from '../../rete/row-map.js';
+import { sameRow } from '../../rete/row.js';
+import type { TimerStatus } from '../contract.js';
+import type { Holding } from './fact.js';
+import { Heap } from './heap.js';
+import type { Journal } from './journal.js';
+import type { Ledger, Section } from './ledger.js';
+import type { Workspace } from './workspace.js';
+
+const MODES = ['after', 'at', 'every', 'daily'] as const;
+type Mode = (typeof MODES)[number];
+
+const WANTS: Record<Mode, string> = {
+  after: 'a duration without years or months, such as "PT30S"^^xsd:duration',
+  every: 'a duration of 1 ms or more without years or months, such as "PT1H"^^xsd:duration',
+  at: 'an xsd:dateTime',
+  daily: 'a time of day, such as "16:00"',
+};
+
+/** The last instant that a `Date` can hold. */
+const END_OF_TIME = 8.64e15;
+const TWO_DAYS = 172_800_000;
+
+interface Setting {
+  readonly mode: Mode;
+  readonly due: number;
+  /** Timers of one instant run in the order in which they were set. */
+  readonly order: number;
+  /** The object of `rg:every` or `rg:daily`. */
+  readonly repeat: Term | undefined;
+  /** If it was due as soon as it was set: the budget of the tick that set it, which its own tick shares. */
+  readonly cause: object | undefined;
+}
+
+class Timer {
+  setting: Setting | undefined = undefined;
+  /** Its hold on its `rg:due` triple. */
+  holding: Holding | undefined = undefined;
+  /** Its other triples, which are ordinary facts. */
+  others: readonly Quad[] = [];
+  position = -1;
+  dirty = false;
+  saved = false;
+
+  constructor(readonly subject: Term) {}
+}
+
+type Stored = [mode: Mode, due: number, order: number, repeat?: string];
+
+// Daily timers go first, so that the edge of a period comes before a hold that ends at the same instant.
+const runsBefore = ({ setting: a }: Timer, { setting: b }: Timer) =>
+  (a!.due - b!.due || Number(b!.mode === 'daily') - Number(a!.mode === 'daily') || a!.order - b!.order) < 0;
+
+/** The graph `rg:timers`. Every change to that graph comes through `insert` and `delete`. */
+export class Timers {
+  readonly #timers = new TermMap<Timer>();
+  readonly #pending = new Heap<Timer>(runsBefore);
+  readonly #timezone: string;
+  readonly #workspace: Workspace;
+  readonly #journal: Journal;
+  readonly #section: Section<Timer>;
+  #order = 0;
+  /** An overdue tick may set a repeating timer, which has then missed times too. */
+  #startedAt = -Infinity;
+
+  constructor(timezone: string, workspace: Workspace, journal: Journal, ledger: Ledger) {
+    this.#timezone = timezone;
+    this.#workspace = workspace;
+    this.#journal = journal;
+    this.#section = ledger.section({
+      name: 'engine.timer',
+      key: (timer) => encodeTerm(timer.subject),
+      exists: (timer) => timer.setting !== undefined,
+      value: (timer) => encode(timer.setting!),
+      all: () => this.#pending.all(),
+    });
+    for (const quad of workspace.quads()) {
+      if (!sameTerm(quad[3], rg.timers) || modeOf(quad[1]) === 'after' || modeOf(quad[1]) === 'at') continue;
+      const timer = this.#timerFor(quad[0]);
+      this.#place(timer, undefined, undefined, [...timer.others, quad]);
+    }
+    for (const { key, value } of this.#section.stored()) {
+      const [mode, due, order, repeat] = JSON.parse(value) as Stored;
+      const timer = this.#timerFor(decodeTerm(key));
+      const setting = {
+        mode,
+        due,
+        order,
+        repeat: repeat === undefined ? undefined : decodeTerm(repeat),
+        cause: undefined,
+      };
+      timer.saved = true;
+      this.#place(timer, setting, this.#holdDue(timer, due), timer.others);
+      this.#order = Math.max(this.#order, order);
+    }
+  }
+
+  get size(): number {
+    return this.#pending.size;
+  }
+
+  nextDue(): number {
+    return this.#pending.first?.setting!.due ?? Infinity;
+  }
+
+  nextCause(): object | undefined {
+    return this.#pending.first?.setting!.cause;
+  }
+
+  statuses(): TimerStatus[] {
+    const timers = this.#pending.all().sort((a, b) => (runsBefore(a, b) ? -1 : 1));
+    return timers.map(({ subject, setting }) => ({
+      timer: subject,
+      due: setting!.due,
+      repeats: setting!.repeat !== undefined,
+    }));
+  }
+
+  /** Returns what is wrong with the triple, if it would set a timer and cannot. */
+  insert(quad: Quad, now: number, cause: object): string | undefined {
+    const [subject, predicate, object] = quad;
+    const mode = modeOf(predicate);
+    const timer = this.#timerFor(subject);
+    if (!mode) return void this.#addOther(timer, quad);
+
+    const due = this.#dueTime(mode, object, now);
+    if (due === undefined || !(due <= END_OF_TIME))
+      return `rg:${mode} takes ${WANTS[mode]}, not ${JSON.stringify(object.value)}`;
+    for (const other of timer.others) if (modeOf(other[1])) this.#removeOther(timer, other);
+    const repeat = mode === 'every' || mode === 'daily' ? object : undefined;
+    if (repeat) this.#addOther(timer, quad);
+    else this.#workspace.delete(quad);
+    const setting = { mode, due, order: ++this.#order, repeat, cause: due === now ? cause : undefined };
+    this.#set(timer, this.#lastMissed(setting));
+    return undefined;
+  }
+
+  delete(quad: Quad): void {
+    const [subject, predicate, object] = quad;
+    const timer = this.#timers.get(subject);
+    const setting = timer?.setting;
+    if (!timer) return;
+    if (sameTerm(predicate, rg.due)) {
+      if (setting && instantOf(object, this.#timezone) === setting.due) this.#cancel(timer);
+      return;
+    }
+    this.#removeOther(timer, quad);
+    // Without its `rg:every` or `rg:daily` it is due once more.
+    if (setting?.repeat && modeOf(predicate) === setting.mode && sameTerm(object, setting.repeat)) {
+      this.#set(timer, { ...setting, mode: setting.mode === 'every' ? 'after' : 'at', repeat: undefined });
+    }
+  }
+
+  /** For a triple that the user's files no longer say: the timer that it set goes with it. */
+  withdraw(quad: Quad): void {
+    const timer = this.#timers.get(quad[0]);
+    if (timer && modeOf(quad[1])) this.#set(timer, undefined);
+    if (timer) this.#removeOther(timer, quad);
+  }
+
+  /** Uses up the first timer, and returns what stands for it in `rg:fired`. */
+  fire(): Quad[] {
+    const timer = this.#pending.first!;
+    const setting = timer.setting!;
+    const fired = [...timer.others, dueQuad(timer, setting.due)].map(([s, p, o]): Quad => [
+      s,
+      p,
+      o,
+      rg.fired,
+    ]);
+    const due = setting.repeat && this.#dueTime(setting.mode, setting.repeat, setting.due);
+    if (due === undefined || due > END_OF_TIME) this.#cancel(timer);
+    else this.#set(timer, { ...setting, due, cause: undefined });
+    return fired;
+  }
+
+  /** Of the times that a repeating timer missed during a stop, leaves the latest. */
+  skipMissed(startedAt: number): void {
+    this.#startedAt = startedAt;
+    for (const timer of this.#pending.all()) {
+      const setting = this.#lastMissed(timer.setting!);
+      if (setting !== timer.setting) this.#set(timer, setting);
+    }
+  }
+
+  /** Durations keep the time that they had left; instants and times of day follow the new clock. */
+  step(from: number, to: number): void {
+    this.#startedAt = -Infinity;
+    for (const timer of this.#pending.all()) {
+      const setting = timer.setting!;
+      const { mode, repeat } = setting;
+      const due =
+        mode === 'daily'
+          ? this.#dueTime(mode, repeat!, to - 1)!
+          : mode === 'at'
+            ? Math.max(setting.due, to)
+            : setting.due + to - from;
+      if (due !== setting.due) this.#set(timer, { ...setting, due: Math.min(due, END_OF_TIME) });
+    }
+  }
+
+  #lastMissed(setting: Setting): Setting {
+    const { mode, repeat } = setting;
+    const now = this.#startedAt;
+    let { due } = setting;
+    if (!repeat || due > now) return setting;
+    if (mode === 'every') {
+      const period = this.#dueTime(mode, repeat, 0)!;
+      due += Math.floor((now - due) / period) * period;
+    } else {
+      let time = this.#dueTime(mode, repeat, Math.max(due, now - TWO_DAYS))!;
+      for (; time <= now; time = this.#dueTime(mode, repeat, time)!) due = time;
+    }
+    return { ...setting, due };
+  }
+
+  #dueTime(mode: Mode, value: Term, now: number): number | undefined {
+    if (mode === 'daily')
+      return value.kind === 'literal' ? nextLocalTime(now, value.value, this.#timezone) : undefined;
+    const amount = mode === 'at' ? instantOf(value, this.#timezone) : millisecondsOf(value);
+    if (amount === undefined || (mode === 'every' && amount < 1)) return undefined;
+    return Math.max(now, Math.round(mode === 'at' ? amount : now + amount));
+  }
+
+  #set(timer: Timer, setting: Setting | undefined): void {
+    const holding = setting && this.#holdDue(timer, setting.due);
+    if (timer.holding) this.#workspace.release(timer.holding);
+    this.#change(timer, setting, holding, timer.others);
+  }
+
+  #cancel(timer: Timer): void {
+    for (const quad of timer.others) this.#workspace.delete(quad);
+    this.#change(timer, timer.setting, timer.holding, []);
+    this.#set(timer, undefined);
+  }
+
+  #addOther(timer: Timer, quad: Quad): void {
+    this.#workspace.state(quad);
+    if (timer.others.some((other) => sameRow(other, quad))) return;
+    this.#change(timer, timer.setting, timer.holding, [...timer.others, quad]);
+  }
+
+  #removeOther(timer: Timer, quad: Quad): void {
+    this.#workspace.delete(quad);
+    const others = timer.others.filter((other) => !sameRow(other, quad));
+    this.#change(timer, timer.setting, timer.holding, others);
+  }
+
+  #holdDue(timer: Timer, due: number): Holding {
+    return this.#workspace.hold([dueQuad(timer, due)]);
+  }
+
+  #timerFor(subject: Term): Timer {
+    return this.#timers.get(subject) ?? new Timer(subject);
+  }
+
+  #change(
+    timer: Timer,
+    setting: Setting | undefined,
+    holding: Holding | undefined,
+    others: readonly Quad[],
+  ): void {
+    const before = [timer.setting, timer.holding, timer.others] as const;
+    if (setting !== timer.setting) this.#section.touch(timer);
+    this.#place(timer, setting, holding, others);
+    this.#journal.record(() => this.#change(timer, ...before));
+  }
+
+  #place(
+    timer: Timer,
+    setting: Setting | undefined,
+    holding: Holding | undefined,
+    others: readonly Quad[],
+  ): void {
+    timer.setting = setting;
+    timer.holding = holding;
+    timer.others = others;
+    if (setting) this.#pending.place(timer);
+    else this.#pending.remove(timer);
+    if (setting || others.length > 0) this.#timers.set(timer.subject, timer);
+    else this.#timers.delete(timer.subject);
+  }
+}
+
+function encode({ mode, due, order, repeat }: Setting): string {
+  return JSON.stringify(
+    (repeat ? [mode, due, order, encodeTerm(repeat)] : [mode, due, order]) satisfies Stored,
+  );
+}
+
+function dueQuad(timer: Timer, due: number): Quad {
+  return [timer.subject, rg.due, dateTimeLiteral(due), rg.timers];
+}
+
+/** Inserting `rg:due` itself sets the timer as `rg:at` does. */
+function modeOf(predicate: Term): Mode | undefined {
+  return sameTerm(predicate, rg.due) ? 'at' : MODES.find((mode) => sameTerm(predicate, rg[mode]));
+}
