@@ -30,6 +30,7 @@ export function* sinkProblems(
   yield* bodyProblems(['states', 'raised'], sink.states?.raised, sink);
   yield* bodyProblems(['states', 'cleared'], sink.states?.cleared, sink);
   if (sink.http !== undefined) yield* httpProblems(sink.http, sink.headers ?? {});
+  if (sink.http !== undefined) yield* tlsProblems(sink.http, sink);
   if (sink.mqtt !== undefined)
     for (const [key, message] of mqttProblems({ ...sink, mqtt: sink.mqtt })) yield [[key], message];
   if (sink.nats !== undefined) {
@@ -104,6 +105,12 @@ function* httpProblems(template: string, headers: Readonly<Record<string, string
     if (FRAMING_HEADERS.includes(name.toLowerCase())) yield [path, `the gateway sets ${name} itself`];
     if (/(?!\t)\p{Cc}/u.test(value)) yield [path, 'a header holds no line break or other control character'];
   }
+}
+
+function* tlsProblems(url: string, { ca, cert, key }: SinkOptions): Generator<Finding> {
+  if (!cert !== !key) yield [[cert ? 'cert' : 'key'], 'a client certificate needs both `cert` and `key`'];
+  if ((ca ?? cert) && !/^https:/i.test(url))
+    yield [[ca ? 'ca' : 'cert'], 'a certificate needs TLS: begin the URL with https://'];
 }
 
 const withPlainValues = (template: string) =>

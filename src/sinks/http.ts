@@ -1,5 +1,7 @@
 import type { Agent, IncomingMessage, RequestOptions } from 'node:http';
 import type { DerivedEvent } from '../model/derived-event.js';
+import { tlsFiles } from '../transport/key-files.js';
+import { errorCode, errorText } from '../transport/outage.js';
 import { ENCODINGS } from './encodings.js';
 import type { SinkOptions } from './options.js';
 import { bodyFor } from './payload.js';
@@ -55,7 +57,7 @@ export async function openHttpSink(url: string, options: SinkOptions, context: S
   function exchange(target: string, request: RequestOptions, body: Buffer): Promise<Answer> {
     return new Promise((resolve, reject) => {
       const outgoing = client.request(target, request, (response) => resolve(answerOf(response)));
-      outgoing.on('error', reject).end(body);
+      outgoing.on('error', (error) => reject(withRemedy(error))).end(body);
     });
   }
 
@@ -65,10 +67,20 @@ export async function openHttpSink(url: string, options: SinkOptions, context: S
     async send(events, signal) {
       const { target, fields, body } = compose(events);
       const method = options.method ?? 'POST';
-      judge(await exchange(target, { method, headers: fields, agent, signal }, body), context.now());
+      judge(
+        await exchange(target, { method, headers: fields, agent, signal, ...tlsFiles(options) }, body),
+        context.now(),
+      );
     },
     close: () => Promise.resolve(agent.destroy()),
   };
+}
+
+function withRemedy(error: Error): Error {
+  if (!/SELF_SIGNED|UNABLE_TO_(VERIFY|GET_ISSUER)/.test(String(errorCode(error)))) return error;
+  return new Error(`${errorText(error)}; give the file of the server's authority as \`ca\``, {
+    cause: error,
+  });
 }
 
 function escapeFor(contentType: string): Escape {

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { EVENT_KINDS } from '../model/derived-event.js';
 import { durationSchema as duration } from '../model/duration-schema.js';
 import { natsAddress, natsFields } from '../transport/nats-options.js';
-import { brokerAddress, mqttFields, serialFields } from '../transport/options.js';
+import { brokerAddress, mqttFields, serialFields, tlsFields } from '../transport/options.js';
 import { sinkProblems } from './checks.js';
 import { ENCODINGS, type EncodingName } from './encodings.js';
 import type { Template } from './template.js';
@@ -30,6 +30,7 @@ const TRANSPORT_FIELDS = {
       .record(z.string(), headerValue)
       .optional()
       .describe('HTTP headers; their values may hold {names}'),
+    ...tlsFields,
   },
   mqtt: {
     mqtt: brokerAddress.optional(),

@@ -25,7 +25,7 @@ export async function openSerialSink(
     async send(events, signal) {
       const { text, json } = payloadOf(events[0]!);
       await contact.wait(signal);
-      await port.write(json ? asLine(text) : text);
+      await port.write(json ? asLine(text) : text, signal);
     },
     close: () => port.close(),
   };

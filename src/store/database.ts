@@ -1,8 +1,8 @@
 /** The file state.db: making, checking, opening and setting it aside. */
 import { closeSync, copyFileSync, existsSync, fsyncSync, mkdtempSync, openSync } from 'node:fs';
-import { readSync, renameSync, rmSync, statSync } from 'node:fs';
+import { readdirSync, readSync, renameSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
+import { basename, dirname, join } from 'node:path';
 import Sqlite, { type Database } from 'better-sqlite3';
 import { Problem } from '../model/problem.js';
 import { Corruption } from './failure.js';
@@ -101,6 +101,13 @@ export function setAside(path: string, now: number): string {
   for (const ending of ['', '-wal']) if (existsSync(path + ending)) renameSync(path + ending, aside + ending);
   rmSync(`${path}-shm`, { force: true });
   return aside;
+}
+
+/** The database that `setAside` renamed last, if it is still there. */
+export function lastSetAside(path: string): string | undefined {
+  const isAside = (name: string) => name.startsWith(`${basename(path)}.corrupt-`) && !name.endsWith('-wal');
+  const name = readdirSync(dirname(path)).filter(isAside).sort().at(-1);
+  return name && join(dirname(path), name);
 }
 
 /**

@@ -43,6 +43,8 @@ export class Outbox {
   readonly #cap: () => number;
   readonly #queues = new Map<string, readonly [events: Lane, readings: Lane]>();
   #drops = new Map<string, number>();
+  /** Sinks with a drop that a crash would undo. To send past it could bring the dropped entries out of order. */
+  readonly #unsettled = new Set<string>();
   #last = 0;
   #released = 0;
 
@@ -76,12 +78,14 @@ export class Outbox {
     lane.waiting.push({ number: ++this.#last, size, stamp, json });
     lane.waitingBytes += size;
     if (events.bytes + readings.bytes <= cap) return;
+    this.#unsettled.add(sink);
     this.#drop(readings, events.bytes + readings.bytes - cap * AFTER_DROPPING);
     if (events.bytes > cap) this.#drop(events, events.bytes - Math.max(size, cap * AFTER_DROPPING));
   }
 
   /** The oldest entries that may be sent: at most `count`, and within `bytes` unless there is only one. */
   head(sink: string, count: number, bytes: number): OutboxEntry[] {
+    if (this.#unsettled.has(sink)) return [];
     const [events, readings] = this.#queue(sink).map((lane) => this.#oldest(lane, count, bytes));
     if (!events || !readings) return [];
     return [...events, ...readings]
@@ -145,6 +149,7 @@ export class Outbox {
   /** Lets all that is staged be sent. */
   release(): void {
     this.#released = this.#last;
+    this.#unsettled.clear();
   }
 
   /** Frees `bytes` of memory, if there is so much, at the cost of the longest lanes of one kind. */

@@ -12,7 +12,15 @@ import type { Clock } from '../model/clock.js';
 import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import type { StateChange, StateReader, StateRecord } from '../model/state.js';
 import type { CommitRecord, HistoryRange, Notice, StoredEvent, StoredReading } from './commit.js';
-import { databasePath, openCopy, openEmpty, openWritable, prepared, setAside } from './database.js';
+import {
+  databasePath,
+  lastSetAside,
+  openCopy,
+  openEmpty,
+  openWritable,
+  prepared,
+  setAside,
+} from './database.js';
 import { EventLog } from './event-log.js';
 import { fromEventRow, takeEvents, toEventRow } from './event-table.js';
 import { codeOf, isCorruption, isDiskFault } from './failure.js';
@@ -88,7 +96,9 @@ export class Store {
     );
     prepareFolder(options.folder);
     try {
+      const existed = existsSync(this.#path);
       this.#openAtStart();
+      if (existed) this.#recallDamage();
       this.inputs = new Inputs(this.read);
       if (this.#inPlace) this.#writeLog([]);
     } catch (error) {
@@ -271,6 +281,12 @@ export class Store {
     }
   }
 
+  /** The start that replaced a damaged database may have failed before it could commit its fault. */
+  #recallDamage(): void {
+    const aside = this.lastCommit === undefined && this.#notices.length === 0 && lastSetAside(this.#path);
+    if (aside) this.#reportDamage('', aside, 'starts empty');
+  }
+
   #openInPlace(): void {
     const { folder, gateway, temporary } = this.#options;
     this.#unlock ??= lockFolder(folder);
@@ -308,11 +324,7 @@ export class Store {
     if (!existsSync(this.#path)) return;
     const aside = setAside(this.#path, clock.now());
     const outcome = running ? 'goes on from memory, without its stored readings' : 'starts empty';
-    this.#notify(
-      'fault',
-      `the database was corrupt (${damage.message}) and is set aside as ${aside}; the gateway ${outcome}. ` +
-        'Check the card and the power supply',
-    );
+    this.#reportDamage(` (${damage.message})`, aside, outcome);
     if (!damaged) return;
     this.#inPlace = false;
     try {
@@ -321,6 +333,14 @@ export class Store {
     } finally {
       if (!this.#inPlace) this.#use(openEmpty(gateway));
     }
+  }
+
+  #reportDamage(cause: string, aside: string, outcome: string): void {
+    this.#notify(
+      'fault',
+      `the database was corrupt${cause} and is set aside as ${aside}; the gateway ${outcome}. ` +
+        'Check the card and the power supply',
+    );
   }
 
   /** A read gives `undefined` if the disk does not allow it. */

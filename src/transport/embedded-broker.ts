@@ -2,6 +2,7 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
 import type { Aedes, PublishPacket } from 'aedes';
+import { gatedSocket } from './gated-socket.js';
 import { passwordOf } from './mqtt-connect.js';
 import type { PublishOptions } from './mqtt-link.js';
 import { parseListen } from './options.js';
@@ -193,7 +194,7 @@ export class EmbeddedBroker {
     if (this.#sockets.size >= this.#limits().clients) return void socket.destroy();
     this.#sockets.add(socket);
     socket.once('close', () => this.#sockets.delete(socket));
-    aedes.handle(new PacketGate(() => this.#limits().payload).around(socket));
+    aedes.handle(gatedSocket(socket, new PacketGate(() => this.#limits().payload)));
   }
 
   async #stop(): Promise<void> {

@@ -1,18 +1,7 @@
-import { readFileSync } from 'node:fs';
 import type { IClientOptions } from 'mqtt';
+import { readKey, tlsFiles, UnreadableFile } from './key-files.js';
 import type { MqttSettings } from './options.js';
 import { errorCode, errorText, networkOutage, type Outage } from './outage.js';
-
-class UnreadableFile extends Error {}
-
-function readKey(settings: Partial<MqttSettings>, key: 'password_file' | 'ca' | 'cert' | 'key') {
-  const path = settings[key];
-  try {
-    return path === undefined ? undefined : readFileSync(path);
-  } catch (error) {
-    throw new UnreadableFile(`the \`${key}\` ${path} cannot be read (${errorCode(error)})`, { cause: error });
-  }
-}
 
 /** Throws if `password_file` cannot be read. */
 export function passwordOf(settings: Partial<MqttSettings>): string | undefined {
@@ -38,12 +27,11 @@ function percentDecoded(text: string): string | undefined {
   }
 }
 
-/** Where and as whom to connect. Files are read at each call, so a renewed certificate needs no restart. */
+/** Where and as whom to connect. Throws if a file cannot be read. */
 export function clientOptions(settings: MqttSettings): IClientOptions {
   const url = new URL(settings.mqtt);
   const protocol = url.protocol.slice(0, -1) as 'mqtt' | 'mqtts' | 'ws' | 'wss';
   const host = protocol.startsWith('ws') ? url.hostname : url.hostname.replace(/^\[|\]$/g, '');
-  const tls = { ca: readKey(settings, 'ca'), cert: readKey(settings, 'cert'), key: readKey(settings, 'key') };
   return {
     protocol,
     host,
@@ -52,7 +40,7 @@ export function clientOptions(settings: MqttSettings): IClientOptions {
     path: (url.pathname || '/') + url.search,
     username: settings.username ?? percentDecoded(url.username),
     password: passwordOf(settings) ?? percentDecoded(url.password),
-    ...tls,
+    ...tlsFiles(settings),
   };
 }
 

@@ -109,17 +109,18 @@ export class MqttLink implements MqttPublisher {
   }
 
   async #connect(version: 4 | 5 = this.#settings.version === '3.1.1' ? 4 : 5): Promise<void> {
-    const { connect } = await import('mqtt');
+    const [{ connect }, { webSocketOptions }] = await Promise.all([import('mqtt'), import('./websocket.js')]);
     if (this.#closed) return;
     const session = this.#session;
     let client: MqttClient | undefined;
+    let hidden: Socket | undefined;
     let failure: unknown;
     let accepted = false;
     try {
       const options = clientOptions(this.#settings);
       client = connect({
         ...options,
-        wsOptions: { ca: options.ca, cert: options.cert, key: options.key },
+        wsOptions: webSocketOptions(options, (socket) => (hidden = socket)),
         clientId: this.#clientId,
         protocolVersion: version,
         clean: !session,
@@ -141,10 +142,9 @@ export class MqttLink implements MqttPublisher {
       return this.#retry(mqttOutage(error, this.name));
     }
     const current = (this.#client = client);
-    // A WebSocket hides its socket.
-    const socket = 'setNoDelay' in current.stream ? (current.stream as unknown as Socket) : undefined;
-    let reached = !socket;
-    socket?.once('connect', () => {
+    const socket = hidden ?? (current.stream as unknown as Socket);
+    let reached = false;
+    socket.once('connect', () => {
       reached = true;
       socket.setNoDelay().setKeepAlive(session !== undefined, TCP_KEEPALIVE);
     });

@@ -31,15 +31,19 @@ export const brokerAddress = z
 const secret = z.string({ error: 'must be text: put it in quotes' }).min(1);
 const file = z.string().min(1);
 
+export const tlsFields = {
+  ca: file.optional().describe("A PEM file with the authority that signed the server's certificate"),
+  cert: file.optional().describe('A PEM file with the client certificate'),
+  key: file.optional().describe("A PEM file with the client certificate's private key"),
+};
+
 export const mqttFields = {
   username: secret.optional().describe('The user name at the broker'),
   password: secret
     .optional()
     .describe('The password, best written "${NAME}" to take it from the environment'),
   password_file: file.optional().describe('A file that holds the password'),
-  ca: file.optional().describe("A PEM file with the authority that signed the broker's certificate"),
-  cert: file.optional().describe('A PEM file with the client certificate'),
-  key: file.optional().describe("A PEM file with the client certificate's private key"),
+  ...tlsFields,
   version: z
     .literal([5, '5', '3.1.1'])
     .optional()

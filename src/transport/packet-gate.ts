@@ -1,4 +1,4 @@
-import { Duplex, Transform, type TransformCallback } from 'node:stream';
+import { Transform, type TransformCallback } from 'node:stream';
 
 /** Room for the longest topic, a packet id and any sane properties. */
 const HEADER_ROOM = 128 * 1024;
@@ -17,26 +17,6 @@ export class PacketGate extends Transform {
 
   constructor(readonly limit: () => number) {
     super();
-  }
-
-  /** `socket`, with this gate on its reading side. */
-  around(socket: Duplex): Duplex {
-    const gated = new Duplex({
-      read: () => void this.resume(),
-      writev: (chunks, done) =>
-        void socket.write(Buffer.concat(chunks.map(({ chunk }) => chunk as Buffer)), done),
-      final: (done) => void socket.end(done),
-      destroy(error, done) {
-        socket.destroy();
-        done(error);
-      },
-    });
-    // A peer that has sent its last packet and gone must still be heard out.
-    socket.on('error', () => undefined).on('close', () => this.end());
-    socket.pipe(this, { end: false });
-    this.on('data', (chunk) => gated.push(chunk) || this.pause());
-    this.on('end', () => gated.push(null)).on('error', (error) => gated.destroy(error));
-    return gated;
   }
 
   override _transform(chunk: Buffer, _encoding: string, done: TransformCallback): void {

@@ -65,14 +65,18 @@ export class SerialLine {
 
   /**
    * Resolves once the system has the bytes, and rejects if the port is or goes down. With `afterBoot`, a board
-   * that has said nothing since the port opened is first given time to start.
+   * that has said nothing since the port opened is first given time to start. Nothing is written after `signal`.
    */
-  write(bytes: Uint8Array | string, { afterBoot = false } = {}): Promise<void> {
+  write(
+    bytes: Uint8Array | string,
+    { afterBoot, signal }: { afterBoot?: boolean; signal?: AbortSignal } = {},
+  ): Promise<void> {
     const open = this.#open;
     if (!open) return Promise.reject(new Error(this.#outage?.cause ?? `${this.path} is not open yet`));
     return new Promise((resolve, reject) => {
       this.#failWrites.add(reject);
       (afterBoot ? open.booted : Promise.resolve())
+        .then(() => signal?.throwIfAborted())
         .then(() => (this.#open === open ? open.port.write(bytes) : undefined))
         .finally(() => this.#failWrites.delete(reject))
         .then(resolve, reject);

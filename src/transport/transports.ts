@@ -7,8 +7,8 @@ import { openSerialPort, type PortOpener } from './serial-port.js';
 
 /** One user's hold on a serial port. The port closes when the last hold does. */
 export interface SerialHandle {
-  /** Waits for a board to boot, and rejects if the port is down or goes down. Nothing outlasts the port's closing. */
-  write(bytes: Uint8Array | string): Promise<void>;
+  /** Waits for a board to boot, and rejects if the port is down or goes down. Nothing outlasts `signal` or the port. */
+  write(bytes: Uint8Array | string, signal?: AbortSignal): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -35,15 +35,18 @@ export class Transports {
     if (isPortPath(target)) {
       const line = this.line(target);
       line.attach(user, settings);
-      return { write: (bytes) => line.write(bytes, { afterBoot: true }), close: () => line.detach(user) };
+      return {
+        write: (bytes, signal) => line.write(bytes, { afterBoot: true, signal }),
+        close: () => line.detach(user),
+      };
     }
     this.#followers.set(user, target);
     if (this.#sourceLines.get(target)?.isOpen) {
       queueMicrotask(() => this.#followers.has(user) && user.opened?.());
     }
     return {
-      write: (bytes) =>
-        this.#sourceLines.get(target)?.write(bytes, { afterBoot: true }) ??
+      write: (bytes, signal) =>
+        this.#sourceLines.get(target)?.write(bytes, { afterBoot: true, signal }) ??
         Promise.reject(new Error(`the serial source "${target}" is not running`)),
       close: () => Promise.resolve(void this.#followers.delete(user)),
     };
@@ -66,7 +69,7 @@ export class Transports {
     this.#sourceLines.set(name, line);
     line.attach(shared, settings);
     return {
-      write: (bytes) => line.write(bytes, { afterBoot: true }),
+      write: (bytes, signal) => line.write(bytes, { afterBoot: true, signal }),
       close: () => {
         if (this.#sourceLines.get(name) === line) this.#sourceLines.delete(name);
         return line.detach(shared);

@@ -26,6 +26,25 @@ test('a step is told once, with the time that had really passed', () => {
   expect(steps).toEqual([[NOON + 1000, NOON + 6 * HOUR + 300]]);
 });
 
+test('what fell due before a step runs on the old time, which is not trusted', () => {
+  const [clock, seen] = [new VirtualClock(NOON), []];
+  const look = () => seen.push([time.peek(), time.synchronised]);
+  const time = new Timekeeper({
+    clock,
+    reported: () => true,
+    tolerance: 500,
+    beforeStep: look,
+    stepped: look,
+  });
+  clock.pass(700);
+  clock.step(NOON + HOUR);
+  time.now();
+  expect(seen).toEqual([
+    [NOON + 700, false],
+    [NOON + HOUR, true],
+  ]);
+});
+
 test('a nudge backwards is no step, and time does not go back', () => {
   const { clock, time, steps } = keeper();
   clock.step(NOON - 200);

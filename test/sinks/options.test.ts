@@ -13,6 +13,8 @@ describe("a sink's keys", () => {
     [{}, '', /one of the keys http, mqtt, serial/],
     [{ http, mqtt: 'embedded' }, 'mqtt', /one transport/],
     [{ http, topic: 'a' }, 'topic', /for mqtt sinks/],
+    [{ http: 'http://example.org', ca: 'ca.pem' }, 'ca', /begin the URL with https/],
+    [{ http, cert: 'me.pem' }, 'cert', /both `cert` and `key`/],
     [{ http: 'example.org' }, 'http', /begins http/],
     [{ http: 'https://{device}.example.org/' }, 'http', /choose the host/],
     [{ http: 'https://example.org{device}' }, 'http', /choose the host/],

@@ -1,4 +1,6 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { openSerialPort } from '../../src/transport/serial-port.js';
+import { Transports } from '../../src/transport/transports.js';
 import { alert, startDelivery } from '../support/delivery.js';
 import { hasProgram } from '../support/programs.js';
 import { startPty } from '../support/pty.js';
@@ -18,6 +20,26 @@ describe.skipIf(!hasProgram('socat'))('a serial sink', () => {
     await pty.unplug();
     await pty.plug();
     await expect.poll(pty.received).toBe('R0\nR1\nR1\n');
+  });
+
+  it('never writes a command that expired while the board was booting', async () => {
+    const [pty, device] = [await startPty(), '/dev/ttyACM0'];
+    const rig = startDelivery({}, { real });
+    const board = async (path, settings) => ({
+      ...(await openSerialPort(path, settings)),
+      device,
+      probe: async () => device,
+    });
+    const transports = new Transports(() => ({}), board);
+    rig.transports.serial = transports.serial.bind(transports);
+    await rig.reload({ lamp: { serial: pty.path, rules: ['warm'], body: '{device}\n', expire: '1s' } });
+    await expect.poll(() => transports.line(pty.path).isOpen).toBe(true);
+    await rig.emit(alert('match', 'late'));
+    await rig.pass(3000);
+    await rig.emit(alert('match', 'fresh'));
+    pty.write('ready\n');
+    await expect.poll(pty.received).toBe('fresh\n');
+    expect(rig.status('lamp').expired).toBe(1);
   });
 
   it('writes no control character that a value brings', async () => {

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { makeCertificates } from '../support/certificates.js';
 import { startMosquitto } from '../support/mosquitto.js';
 import { freePort } from '../support/ports.js';
 import { hasProgram } from '../support/programs.js';
@@ -13,18 +13,7 @@ describe.skipIf(!hasProgram('mosquitto', 'mosquitto_passwd', 'openssl'))('an MQT
   const file = (name) => join(folder, name);
 
   beforeAll(() => {
-    folder = mkdtempSync(join(tmpdir(), 'retegate-tls-'));
-    const certify = (name, ...more) => {
-      const fixed = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2'.split(' ');
-      const files = ['-keyout', `${name}.key`, '-out', `${name}.pem`];
-      execFileSync('openssl', [...fixed, '-subj', `/CN=${name}`, ...files, ...more], {
-        cwd: folder,
-        stdio: 'ignore',
-      });
-    };
-    certify('ca');
-    certify('server', '-CA', 'ca.pem', '-CAkey', 'ca.key', '-addext', 'subjectAltName=IP:127.0.0.1');
-    certify('client', '-CA', 'ca.pem', '-CAkey', 'ca.key');
+    folder = makeCertificates();
     execFileSync('mosquitto_passwd', ['-b', '-c', file('passwords'), 'me', 'p@ss:word']);
   });
   afterAll(() => rmSync(folder, { recursive: true }));
@@ -88,6 +77,8 @@ describe.skipIf(!hasProgram('mosquitto', 'mosquitto_passwd', 'openssl'))('an MQT
       ...(secure ? tls() : []),
     );
     const options = { mqtt: `${scheme}://${broker.at}/mqtt`, ...(secure && { ca: file('ca.pem') }) };
+    await expectRefusal({ mqtt: `${scheme}://127.0.0.1:${await freePort()}` }, /nothing listens/);
+    if (secure) await expectRefusal({ mqtt: options.mqtt }, /is not trusted/);
     await expectFlow(broker, watch(options));
     await expectFlow(broker, watch(options));
   });

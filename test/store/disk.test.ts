@@ -68,6 +68,19 @@ describe('a corrupt database', () => {
     expect(loggedIds(folder)).toEqual(idsNumbered(0, 201));
   });
 
+  it('is reported at each start until one of them has committed', () => {
+    const folder = usedFolder();
+    damages.overwritten(folder);
+    openStore(folder).close();
+    const store = openStore(folder);
+    expect(store.takeNotices()).toMatchObject([
+      { kind: 'fault', message: expect.stringContaining('corrupt') },
+    ]);
+    commit(store);
+    store.close();
+    expect(kinds(openStore(folder))).toEqual([]);
+  });
+
   it('is set aside with its WAL', () => {
     const [running, crashed] = [scratchFolder(), scratchFolder()];
     commit(openStore(running), { state: [row(1)] });

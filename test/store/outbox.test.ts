@@ -39,6 +39,16 @@ describe('the outbox', () => {
     expect(store.outbox.takeDrops()).toEqual(new Map([['up', 25]]));
   });
 
+  it('offers nothing past a drop that a crash would undo', () => {
+    const store = openStore(scratchFolder(), { limits: { outbox: 2.5 * SIZE } });
+    for (const number of [0, 1]) store.outbox.add('up', entry(number), true, null);
+    commit(store);
+    store.outbox.add('up', entry(2), true, null);
+    expect(queued(store)).toEqual([]);
+    commit(store);
+    expect(queued(store)).toEqual([1, 2]);
+  });
+
   it('is a queue, whatever the commits, failures and restarts', () => {
     const step = fc.constantFrom('event', 'reading', 'reading', 'commit', 'fail', 'send', 'restart');
     const property = fc.property(fc.array(step, { maxLength: 40, size: 'max' }), (steps) => {

@@ -34,7 +34,7 @@ export class Follower {
   readonly #names: string[];
   readonly #targets = new Map<string, Target>();
   readonly #due = new Set<Target>();
-  #uncommitted = false;
+  #uncommitted: boolean;
 
   constructor(
     sink: string,
@@ -46,6 +46,7 @@ export class Follower {
     this.#sink = sink;
     this.#ledger = ledger;
     this.#tags = tags;
+    this.#uncommitted = ledger.dirty;
     const { http = '', topic = '', states } = options;
     const particular = (name: string) => !COMMON_NAMES.includes(name);
     this.#names = namesIn([http, topic, states?.cleared ?? '']).filter(particular);

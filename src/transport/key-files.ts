@@ -1,0 +1,21 @@
+import { readFileSync } from 'node:fs';
+import type { MQTT_FILE_KEYS } from './options.js';
+import { errorCode } from './outage.js';
+
+type KeyFiles = Partial<Record<(typeof MQTT_FILE_KEYS)[number], string>>;
+
+export class UnreadableFile extends Error {}
+
+export function readKey(settings: KeyFiles, key: keyof KeyFiles): Buffer | undefined {
+  const path = settings[key];
+  try {
+    return path === undefined ? undefined : readFileSync(path);
+  } catch (error) {
+    throw new UnreadableFile(`the \`${key}\` ${path} cannot be read (${errorCode(error)})`, { cause: error });
+  }
+}
+
+/** Read them for each connection, so that a renewed certificate needs no restart. */
+export function tlsFiles(settings: KeyFiles) {
+  return { ca: readKey(settings, 'ca'), cert: readKey(settings, 'cert'), key: readKey(settings, 'key') };
+}
