@@ -1,6 +1,6 @@
 // What a reading costs a worker in CPU, with one worker and with four, beside the single daemon on MQTT.
 // All run the built program on the same rules and readings, with real servers and real commits. Linux only.
-// Usage: npm run bench:fleet [-- --readings 100000 --rounds 3]
+// Usage: npm run bench:fleet [-- --readings 60000 --rounds 3]
 import { spawn } from 'node:child_process';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { cpus, tmpdir, userInfo } from 'node:os';
@@ -23,11 +23,11 @@ import {
 } from '../scripts/nats-cluster.js';
 
 const { values: flags } = parseArgs({
-  options: { readings: { type: 'string', default: '100000' }, rounds: { type: 'string', default: '3' } },
+  options: { readings: { type: 'string', default: '60000' }, rounds: { type: 'string', default: '3' } },
 });
 const READINGS = Number(flags.readings);
 /** For each process, before it is measured. */
-const WARM_UP = 20_000;
+const WARM_UP = 15_000;
 const [GATEWAYS, DEVICES_EACH] = [200, 10];
 const DEVICES = GATEWAYS * DEVICES_EACH;
 const LAYOUT = { partitions: 8, key: 'gateway' };

@@ -83,8 +83,9 @@ async function until(what, holds) {
 }
 
 const hears = (rule, kind, gateway) =>
-  until(`${rule} ${kind} from ${gateway}`, () =>
-    collected.some((event) => event.rule === rule && event.kind === kind && event.gateway === gateway),
+  until(
+    `${rule} ${kind} from ${gateway}`,
+    () => collected.findLast((event) => event.rule === rule && event.gateway === gateway)?.kind === kind,
   );
 
 function show(event) {

@@ -2,13 +2,17 @@ import type { DerivedEvent } from '../model/derived-event.js';
 import type { Value } from '../model/reading.js';
 import { terminalText } from '../model/terminal-text.js';
 
-/** A derived event as one aligned line, without its newline. Nothing in it can steer a terminal. */
-export function eventLine(event: DerivedEvent): string {
+/**
+ * A derived event as one aligned line, without its newline. Nothing in it can steer a terminal. An event of another
+ * gateway than `own` has that before its device.
+ */
+export function eventLine(event: DerivedEvent, own = event.gateway): string {
+  const origin = event.gateway === own ? '' : `${event.gateway}/`;
   const columns = [
     event.time,
     event.kind.padEnd(9),
     terminalText(event.rule ?? event.source ?? '-').padEnd(18),
-    terminalText(event.device ?? '-').padEnd(12),
+    terminalText(origin + (event.device ?? '-')).padEnd(12),
     terminalText(detail(event)),
   ];
   return columns.join('  ').trimEnd();

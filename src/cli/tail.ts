@@ -43,13 +43,13 @@ export function define(command: Command): void {
 }
 
 async function tail(flags: Flags): Promise<void> {
-  const { state } = await settingsFor(flags);
+  const { state, gateway } = await settingsFor(flags);
   const { since = -Infinity, lines = flags.since === undefined ? DEFAULT_LINES : undefined } = flags;
   const ofRule = globMatcher(flags.rule ?? ['*']);
   const wanted = (event: DerivedEvent) => ofRule(event.rule ?? '') && Date.parse(event.time) >= since;
   const show = async (events: readonly DerivedEvent[]) => {
     for (const event of events)
-      if (wanted(event)) await print(flags.json ? eventJson(event) : eventLine(event));
+      if (wanted(event)) await print(flags.json ? eventJson(event) : eventLine(event, gateway));
   };
   let last: string | undefined;
   const catchUp = async (reader: StoreReader) => {

@@ -41,7 +41,7 @@ export class Follower implements LogReader {
   }
 
   get caughtUp(): boolean {
-    return this.#state === 'up' && this.#lag === 0;
+    return this.#state === 'up' && this.#lag === 0 && this.ready();
   }
 
   stop(): void {
@@ -49,7 +49,7 @@ export class Follower implements LogReader {
   }
 
   status(): Following {
-    const state = this.#state === 'up' && !this.ready() ? 'held' : this.#state;
+    const state = this.#state !== 'stopped' && !this.ready() ? 'held' : this.#state;
     return { state, lag: this.#lag, error: this.#error, ...this.partition.counts };
   }
 

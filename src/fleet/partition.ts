@@ -11,7 +11,7 @@ import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import { Problem } from '../model/problem.js';
 import type { StateChange, StateReader, StateRecord } from '../model/state.js';
 import { MANY_GATEWAYS, splitOrigin } from '../rdf/namespaces.js';
-import type { Quad, Term } from '../rdf/term.js';
+import type { Quad } from '../rdf/term.js';
 import { logIdentity, partitionOf, readEvents, resultId, type Layout } from '../transport/nats-fleet.js';
 import type { LogEntry } from '../transport/nats-log.js';
 import { originOf } from './origin.js';
@@ -32,8 +32,6 @@ export interface Place {
 export interface Result {
   readonly event: DerivedEvent;
   readonly evidence?: readonly Quad[] | undefined;
-  /** The registered stream that it is also on. */
-  readonly stream?: Term | undefined;
 }
 
 /** What to keep for `explain`. It is no part of a result, so it may depend on the worker's own files. */
@@ -255,7 +253,6 @@ export class Partition {
     this.#results.push({
       event: withDetails(head, { ...derivation, device }),
       evidence: this.engine && this.#witness(derivation, this.engine),
-      stream: derivation.stream,
     });
   }
 

@@ -51,7 +51,7 @@ export class Worker {
     this.#announcer = new Announcer(this.#link, this.#fleet, this.#stopping.signal);
     const listener: FollowerListener = {
       results(results) {
-        for (const { event, evidence, stream } of results) gateway.relay(event, evidence, stream);
+        for (const { event, evidence } of results) gateway.relay(event, evidence);
         gateway.wake();
       },
       halted: (message) => this.#notify('fault', message),

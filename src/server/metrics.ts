@@ -11,6 +11,7 @@ export function metrics(status: Status, audience: Audience): Registry {
     ...ofInput(status),
     ...ofRules(status),
     ...ofOutput(status, audience),
+    ...ofFleet(status),
   ]) {
     const known = samples.filter(([value]) => value !== undefined);
     if (known.length === 0) continue;
@@ -51,6 +52,16 @@ function ofInput({ sources, devices }: Status): Row[] {
     ['devices', 'Devices that are declared or heard', one(devices.length)],
     ['device_age_seconds', "Time since a device's last reading", each('device', devices, ({ age }) => age)],
     ['reading', 'The latest value of a property that is a number or a boolean', latest],
+  ];
+}
+
+// prettier-ignore
+function ofFleet({ fleet }: Status): Row[] {
+  const partitions = fleet?.partitions.map((status) => ({ ...status, name: String(status.partition) })) ?? [];
+  return [
+    ['partition_up', 'Whether a worker is reading a partition', each('partition', partitions, ({ state }) => state === 'up')],
+    ['partition_lag', 'Messages that it has yet to read there', each('partition', partitions, ({ lag }) => lag)],
+    ['partition_readings_total', 'Readings that it has taken there', each('partition', partitions, ({ readings }) => readings)],
   ];
 }
 

@@ -26,7 +26,7 @@ export interface LogReader {
   from(stream: StreamState | undefined): number;
   /** In order. A sequence is passed over only if the stream has lost it. If it throws, `from` is asked again. */
   take(entry: LogEntry): void;
-  /** While this is false no more is asked for. */
+  /** While this is false it is given nothing. */
   ready(): boolean;
   up(): void;
   down(outage: Outage): void;
@@ -41,25 +41,28 @@ const LONGEST_RETRY = 2000;
 const ABANDONED_AFTER = 15_000;
 const NANOSECONDS = 1e6;
 const [EXPIRED, CONFLICT] = [408, 409];
+const NOT_READY = new Error('the reader is not ready');
 
 /** Runs until `signal`, after which the reader is not called. */
 export async function followLog(link: NatsLink, stream: string, reader: LogReader, signal: AbortSignal) {
   for (let failures = 0; !signal.aborted; failures++) {
     try {
+      if (!reader.ready()) throw NOT_READY;
       const session = await link.session();
       const info = await findStream(session, stream);
       signal.throwIfAborted();
       const consumer = await Consumer.open(session, stream, reader.from(info?.state), reader, signal);
       try {
         reader.up();
-        for (; !signal.aborted; failures = 0) await (reader.ready() ? consumer.pull() : sleep(RETRY / 5));
+        for (; !signal.aborted; failures = 0) await consumer.pull();
       } finally {
         consumer.close();
       }
     } catch (error) {
       if (signal.aborted) return;
-      reader.down(natsOutage(error, link.address));
-      await sleep(Math.min(LONGEST_RETRY, RETRY * failures), undefined, { signal }).catch(() => {});
+      if (error !== NOT_READY) reader.down(natsOutage(error, link.address));
+      const wait = error === NOT_READY ? RETRY : Math.min(LONGEST_RETRY, RETRY * failures);
+      await sleep(wait, undefined, { signal }).catch(() => {});
     }
   }
 }
@@ -159,6 +162,7 @@ class Consumer {
         return this.#settle();
       throw new Error(description || 'no responders');
     }
+    if (!this.#reader.ready()) throw NOT_READY;
     // $JS.ACK.stream.consumer.deliveries.sequence.count.stamp.pending; the longer form has two more before those.
     const words = reply.split('.');
     const at = words.length === 9 ? 5 : 7;

@@ -177,6 +177,8 @@ describe.skipIf(!hasProgram('nats-server'))('a worker', () => {
       stderr: expect.stringContaining('mute the rule at the collector'),
     });
 
+    expect((await worker.run('tail')).stdout).toMatch(/raised +warm +north\/a /);
+
     await worker.stop();
     const stopped = JSON.parse((await worker.run('status', '--json')).stdout);
     expect(stopped).toMatchObject({
@@ -184,6 +186,47 @@ describe.skipIf(!hasProgram('nats-server'))('a worker', () => {
       devices: [{ name: 'north/a' }],
       alerts: [{ gateway: 'north', device: 'a' }],
     });
+  });
+
+  test('waits for a NATS that is not there yet, and a gateway that also collects sends nothing round', async () => {
+    const nats = await natsFor();
+    await nats.stop();
+    const worker = await gatewayHere(workerConfig(nats, 0, { partitions: 1 }));
+    const site = await siteOf('north', nats.url, {
+      sources: { in: { http: true }, ...collectorConfig(nats.url).sources },
+    });
+    expect(await partitionsOf(worker)).toMatchObject([
+      { state: 'down', error: expect.stringContaining('nothing listens') },
+    ]);
+    site.send('a', { level: 1 });
+    await nats.nodes[0].start();
+    const matches = ({ events }) => levels(events.filter(({ rule }) => rule === 'high'));
+    await expect.poll(() => matches(site)).toEqual([1]);
+    site.send('a', { level: 2 });
+    await expect.poll(() => matches(worker)).toEqual([1, 2]);
+  });
+
+  test('stops reading while its results cannot leave, and so drops none', async () => {
+    const nats = await natsFor();
+    const [worker, site, collector] = await Promise.all([
+      gatewayHere({
+        ...workerConfig(nats, 0, { partitions: 1 }),
+        limits: { outbox: '64kB', backoff: '200ms' },
+      }).then(caughtUp),
+      siteOf('north', nats.url, { limits: { batch: 20 } }),
+      gatewayHere(collectorConfig(nats.url)),
+    ]);
+    const { streams } = await clientOf(nats.url);
+    await streams.update('retegate-farms-results', { subjects: ['elsewhere'] });
+    const sent = [];
+    const sendSome = () => {
+      for (let count = 0; count < 10; count++) site.send('a', { level: sent.push(sent.length + 1) });
+    };
+    await expect.poll(async () => (sendSome(), (await partitionsOf(worker))[0].state)).toBe('held');
+    while (sent.length < 1000) sendSome();
+    await expect.poll(() => site.status().sinks[0]).toMatchObject({ delivered: sent.length });
+    await streams.update('retegate-farms-results', { subjects: ['retegate.farms.results'] });
+    await expect.poll(() => levels(collector.events)).toEqual(sent);
   });
 
   test('stops a partition with a fault at a gap in its log, and the collector hears of it', async () => {
