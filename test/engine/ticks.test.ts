@@ -221,6 +221,13 @@ describe('checking rules', () => {
     expect(warnings('SELECT * { ?a :p ?x . ?b :q ?y . ?a :knows ?b . :site :limit ?l }')).toEqual([]);
   });
 
+  it('refuses more OPTIONALSEQs than it can plan', () => {
+    const chain = Array.from({ length: 30 }, (_, n) => `{ ?s :p ${n} }`).join(' OPTIONALSEQ ');
+    expect(() => warnings(`ASK FROM NAMED WINDOW :w ON :s [RANGE 5s] { WINDOW :w { ${chain} } }`)).toThrow(
+      /rules\.rq:1:1: .*8 OPTIONALSEQs at most/,
+    );
+  });
+
   it('refuses a write to a graph of the gateway, and an unknown function, with their place', () => {
     expect(() => warnings('\nINSERT DATA { GRAPH rg:latest { :a :p 1 } }')).toThrow(
       /rules\.rq:2:1: .*only the gateway writes/,

@@ -80,22 +80,32 @@ const isWide = (relation: Relation) => namesOf(relation).some((name) => !isCarri
 /** Joins a star to the one whose object it is, where nothing else uses the link: blank nodes first, leaves first. */
 function attachBranches(operands: readonly Operand[], joining: Joining): Operand[] {
   const left = [...operands];
-  const usersOf = (name: string) => left.filter((operand) => operand.relation.columns.includes(name));
-  const parentOf = (child: Operand) => {
-    const others = child.star ? usersOf(child.star.subject).filter((operand) => operand !== child) : [];
-    return others.length === 1 && others[0]!.star?.objects.has(child.star!.subject) ? others[0] : undefined;
-  };
   for (;;) {
-    const branches = left.filter((operand) => parentOf(operand));
-    const anonymous = branches.filter((operand) => operand.star!.subject.startsWith('_:'));
-    const candidates = anonymous.length > 0 ? anonymous : branches;
-    const child =
-      candidates.find((each) => !candidates.some((other) => parentOf(other) === each)) ?? candidates[0];
+    const parents = parentsAmong(left);
+    const anonymous = [...parents.keys()].filter((operand) => operand.star!.subject.startsWith('_:'));
+    const candidates = anonymous.length > 0 ? anonymous : [...parents.keys()];
+    const inner = new Set(candidates.map((each) => parents.get(each)));
+    const child = candidates.find((each) => !inner.has(each)) ?? candidates[0];
     if (!child) return left;
-    const parent = parentOf(child)!;
+    const parent = parents.get(child)!;
     left[left.indexOf(parent)] = { ...parent, relation: joining.combine(parent.relation, child.relation) };
     left.splice(left.indexOf(child), 1);
   }
+}
+
+function parentsAmong(operands: readonly Operand[]): Map<Operand, Operand> {
+  const users = new Map<string, Operand[]>();
+  for (const operand of operands) {
+    for (const name of namesOf(operand.relation))
+      (users.get(name) ?? users.set(name, []).get(name)!).push(operand);
+  }
+  const parents = new Map<Operand, Operand>();
+  for (const child of operands) {
+    if (!child.star) continue;
+    const [parent, ...others] = users.get(child.star.subject)!.filter((operand) => operand !== child);
+    if (others.length === 0 && parent?.star?.objects.has(child.star.subject)) parents.set(child, parent);
+  }
+  return parents;
 }
 
 /** Takes the first operand and all that are connected to it out of `waiting`, and joins them. */

@@ -18,6 +18,9 @@ import { childrenOf, namesIn } from './variables.js';
 const EVENT_TIME = `${RG}time`;
 const TIMESTAMP = 'http://larkc.eu/csparql/sparql/jena/ext#timestamp';
 
+/** Each one doubles the work of planning those before it. */
+const MOST_OPTIONAL_SEQUENCES = 8;
+
 /** The variables that hold when a solution began and ended. */
 export interface Interval {
   readonly start: string;
@@ -36,6 +39,7 @@ const boundsOf = ({ start, end }: Interval): Bounds => [variable(start), variabl
 export class SequenceRewriter {
   readonly #windows: readonly WindowClause[];
   #count = 0;
+  #optionalSequences = 0;
 
   constructor(windows: readonly WindowClause[]) {
     this.#windows = windows;
@@ -90,6 +94,11 @@ export class SequenceRewriter {
           interval: a.interval,
         };
       case 'optionalseq': {
+        if (++this.#optionalSequences > MOST_OPTIONAL_SEQUENCES) {
+          throw new Problem(
+            `a rule may have ${MOST_OPTIONAL_SEQUENCES} OPTIONALSEQs at most; split it into rules that feed each other`,
+          );
+        }
         // Latched, or B would come to stand alone when the A before it left the window.
         const preceded = call(LATCH, { kind: 'exists', negated: false, pattern: filter(a.pattern, before) });
         const interval = this.#newInterval();
