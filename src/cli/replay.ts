@@ -72,7 +72,7 @@ async function run(files: string[], flags: Flags): Promise<void> {
     for await (const events of replay(setup, input, { readings: flags.readings, warn: complain })) {
       if (events.length === 0) continue;
       if (process.stdout.isTTY) progress.clear();
-      await write(`${events.map(format).join('\n')}\n`);
+      await write(`${events.map((event) => format(event)).join('\n')}\n`);
     }
   } finally {
     progress.clear();

@@ -47,7 +47,7 @@ export type NatsSettings = z.output<z.ZodObject<typeof natsLoginFields>> & { rea
 type Finding = [key: string, text: string];
 
 /** What is wrong with a way of logging in as a whole, by the key to point at. */
-export function* natsLoginProblems(settings: NatsSettings): Generator<Finding> {
+export function* natsLoginProblems(settings: NatsSettings): Generator<Finding, void, void> {
   const given = (key: keyof NatsSettings) => settings[key] !== undefined;
   const [way, second] = (['password', 'password_file', 'token', 'creds'] as const).filter(given);
   if (second) yield [second, `give \`${way}\` or \`${second}\`, not both`];
@@ -62,7 +62,7 @@ export function* natsLoginProblems(settings: NatsSettings): Generator<Finding> {
 export function* natsProblems(
   settings: NatsSettings & { readonly fleet?: string; readonly subject?: string },
   end: 'source' | 'sink',
-): Generator<Finding> {
+): Generator<Finding, void, void> {
   const { fleet, subject } = settings;
   yield* natsLoginProblems(settings);
   if (subject === undefined) {
