@@ -2,10 +2,16 @@
 
 const rate = { unit: 'events for each CPU-second', of: ({ events, cpu }) => events / cpu };
 
-/** The first side's figure over the second's. */
+const tripleRate = { ...rate, unit: 'triples for each CPU-second' };
+const figure = (key, unit) => ({ unit, of: (result) => result[key] });
+const peak = figure('peak', 'peak RSS in MB');
+const WINDOWS = [5, 10, 20, 30, 60];
+
+/** The first side's figure divided by the second's is at `least` or at `most` so much, or their difference is not `over`. */
 const ratio = (ours, theirs, target, figure = rate) => ({ ours, theirs, figure, ...target });
 
-/** `agree` lists the sides that must give the same answers, over the events that all of them ran. */
+/** `agree` lists the sides that must give the same answers, over the events that all of them ran; by default all.
+ * `shown` lists figures that have no target. */
 export const benchmarks = {
   threshold: {
     sides: { engine: 'engine threshold', CLIPS: 'clips threshold', Oxigraph: 'oxigraph threshold' },
@@ -45,13 +51,60 @@ export const benchmarks = {
     },
     agree: ['1,000,000 triples', 'N3.js'],
     ratios: [
-      ratio(
-        '1,000,000 triples',
-        '100,000 triples',
-        { least: 0.8 },
-        { ...rate, unit: 'triples for each CPU-second' },
+      ratio('1,000,000 triples', '100,000 triples', { least: 0.8 }, tripleRate),
+      ratio('1,000,000 triples', 'N3.js', { least: 0.1 }, tripleRate),
+    ],
+  },
+  replay: {
+    sides: {
+      rule: 'replay rule',
+      CLIPS: 'clips threshold',
+      'alert with each': 'replay each',
+      'alert with when': 'replay when',
+    },
+    agree: ['rule', 'CLIPS', 'alert with each'],
+    ratios: [
+      ratio('rule', 'CLIPS', { least: 1 }),
+      ratio('alert with each', 'rule', { least: 0.5 }),
+      ratio('alert with when', 'rule', { least: 0.5 }),
+    ],
+  },
+  growth: {
+    sides: {
+      '200,000 events': 'replay rule events=200000',
+      '2,000,000 events': 'replay rule events=2000000',
+    },
+    ratios: [
+      ratio('2,000,000 events', '200,000 events', { least: 0.8 }),
+      ratio('2,000,000 events', '200,000 events', { most: 1.25 }, peak),
+    ],
+  },
+  daemon: {
+    sides: { retegate: 'daemon retegate', 'Node-RED': 'daemon node-red' },
+    ratios: [
+      ratio('retegate', 'Node-RED', { least: 1 }),
+      ratio('retegate', 'Node-RED', { most: 0.8 }, figure('idle', 'idle RSS in MB')),
+      ratio('retegate', 'Node-RED', { most: 1 }, peak),
+    ],
+    shown: [{ unit: 'events a second', of: ({ events, seconds }) => events / seconds }],
+  },
+  latency: {
+    sides: { retegate: 'latency retegate', 'fsync and POST': 'latency bare' },
+    ratios: [ratio('retegate', 'fsync and POST', { over: 5 }, figure('p99', '99th percentile in ms'))],
+    shown: [figure('p50', '50th percentile in ms')],
+  },
+  notifications: {
+    sides: {
+      'standing rules': 'notifications rules',
+      ...Object.fromEntries(
+        WINDOWS.map((seconds) => [`windows of ${seconds} s`, `notifications windows seconds=${seconds}`]),
       ),
-      ratio('1,000,000 triples', 'N3.js', { least: 0.1 }, { ...rate, unit: 'triples for each CPU-second' }),
+    },
+    agree: [],
+    shown: [
+      figure('delay', 'mean delay in ms'),
+      figure('duplicates', 'duplicates for each meeting that was told'),
+      figure('missed', 'meetings never told, in %'),
     ],
   },
 };

@@ -26,38 +26,38 @@ function checkAnswers(results) {
   }
 }
 
-/** Returns whether every ratio reaches its target. */
-export async function compare({ sides, ratios, agree = Object.keys(sides) }, rounds) {
+function printFigure({ unit, of }, runs) {
+  console.log(`  ${unit}: median (least to most)`);
+  for (const [name, results] of Object.entries(runs)) {
+    const all = results.map(of);
+    const spread = `(${show(Math.min(...all))} to ${show(Math.max(...all))})`;
+    console.log(`    ${name.padEnd(24)}${show(median(all)).padStart(10)}  ${spread}`);
+  }
+}
+
+function judge({ ours, theirs, figure, least, most, over }, runs) {
+  const [a, b] = [ours, theirs].map((name) => median(runs[name].map(figure.of)));
+  const [sign, value] = over === undefined ? ['÷', a / b] : ['−', a - b];
+  const holds = least === undefined ? value <= (most ?? over) : value >= least;
+  const target = least === undefined ? `at most ${most ?? over}` : `at least ${least}`;
+  console.log(
+    `    ${ours} ${sign} ${theirs} = ${show(value)}; target ${target}: ${holds ? 'holds' : 'FALLS SHORT'}`,
+  );
+  return holds;
+}
+
+/** Returns whether every ratio reaches its target. Throws if a side fails, or if answers differ. */
+export async function compare({ sides, ratios = [], shown = [], agree = Object.keys(sides) }, rounds) {
   const runs = Object.fromEntries(Object.keys(sides).map((name) => [name, []]));
   for (let round = 0; round < rounds; round++) {
     for (const [name, words] of Object.entries(sides)) runs[name].push(await runSide(words));
   }
   for (const name of agree.slice(1)) checkAnswers([agree[0], name].map((each) => [each, runs[each][0]]));
 
-  let held = true;
-  for (const [unit, some] of groupByUnit(ratios)) {
-    console.log(`  ${unit}: median (least to most) of ${rounds}`);
-    const figures = (name) => runs[name].map(some[0].figure.of);
-    for (const name of new Set(some.flatMap(({ ours, theirs }) => [ours, theirs]))) {
-      const all = figures(name);
-      const spread = `(${show(Math.min(...all))} to ${show(Math.max(...all))})`;
-      console.log(`    ${name.padEnd(24)}${show(median(all)).padStart(10)}  ${spread}`);
-    }
-    for (const { ours, theirs, least, most, over } of some) {
-      const [a, b] = [median(figures(ours)), median(figures(theirs))];
-      const [sign, value] = over === undefined ? ['÷', a / b] : ['−', a - b];
-      const holds = value >= (least ?? -Infinity) && value <= (most ?? over ?? Infinity);
-      const target = least === undefined ? `at most ${most ?? over}` : `at least ${least}`;
-      console.log(
-        `    ${ours} ${sign} ${theirs} = ${show(value)}; target ${target}: ${holds ? 'holds' : 'FALLS SHORT'}`,
-      );
-      held &&= holds;
-    }
+  const verdicts = [];
+  for (const figure of new Set([...ratios.map((ratio) => ratio.figure), ...shown])) {
+    printFigure(figure, runs);
+    for (const ratio of ratios) if (ratio.figure === figure) verdicts.push(judge(ratio, runs));
   }
-  return held;
-}
-
-function groupByUnit(ratios) {
-  const units = new Set(ratios.map(({ figure }) => figure.unit));
-  return [...units].map((unit) => [unit, ratios.filter(({ figure }) => figure.unit === unit)]);
+  return verdicts.every(Boolean);
 }
