@@ -59,3 +59,11 @@ export function installDebianPackages(packages) {
   if (apt('update') && !install(...names)) for (const name of names) install(name);
   return packages.filter((each) => !isInstalled(each));
 }
+
+/** As `installDebianPackages`, for work that cannot go on without them. */
+export function requireDebianPackages(packages) {
+  const missing = installDebianPackages(packages).map((each) => each.name);
+  if (missing.length === 0) return;
+  console.error(`This needs Debian or a system like it, with: sudo apt install ${missing.join(' ')}`);
+  process.exit(1);
+}

@@ -47,8 +47,8 @@ function allowSelfProgramming(cpu, flash) {
  * An Uno with only its bootloader, which understands nothing but `baud`. A pty has no reset line, so the first byte
  * resets the board. In the bootloader its time passes only when it is spoken to, so a slow machine cannot time out.
  */
-export async function blankUno({ hertz, baud = 115_200 }) {
-  const pty = await startPty();
+export async function blankUno({ hertz, baud = 115_200 }, plug = startPty) {
+  const pty = await plug();
   const flash = flashImage(optiboot());
   const uno = new SimulatedUno(flash);
   uno.shine(hertz);
@@ -68,5 +68,5 @@ export async function blankUno({ hertz, baud = 115_200 }) {
     finished = bytes.toString() === LEAVE_PROGRAMMING;
   });
   every(50, () => finished && pty.write(uno.run(500)));
-  return { path: pty.path, flash };
+  return { path: pty.path, flash, uno };
 }

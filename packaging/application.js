@@ -1,0 +1,57 @@
+// What goes into /usr/lib/retegate: the npm package, and the locked versions of what it needs at run time.
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { run } from './shell.js';
+import { ARCHITECTURES, BINDING, sqliteBinding } from './sqlite-binding.js';
+
+const SQLITE = 'node_modules/better-sqlite3';
+const SERIAL = 'node_modules/@serialport/bindings-cpp';
+
+/** Sources, types, tests and manuals. Licences stay. */
+const NEVER_LOADED = [
+  /\.(?:[cm]?ts|map|tsbuildinfo|c|cpp|h|hpp|gyp|gypi)$/,
+  /(?:^|\/)(?:readme|changelog|changes|history|contributing)[^/]*\.(?:md|markdown)$/i,
+  /(?:^|\/)(?:\.[^/]+|tests?|examples?|benchmarks?|@types)$/,
+];
+
+/** Gives the folder. No install script runs, so it holds nothing that was compiled for this machine. */
+export function stageApplication(checkout, scratch) {
+  const folder = join(scratch, 'application');
+  mkdirSync(folder);
+  const [{ filename }] = JSON.parse(
+    run('npm', ['pack', '--json', '--pack-destination', scratch], { cwd: checkout }),
+  );
+  run('tar', ['-xzf', join(scratch, filename), '--strip-components=1', '--no-same-owner', '-C', folder]);
+  cpSync(join(checkout, 'package-lock.json'), join(folder, 'package-lock.json'));
+  run('npm', ['ci', '--omit=dev', '--ignore-scripts', '--no-audit', '--prefer-offline', '--prefix', folder]);
+
+  // The binding fits only the system's Node, and another may come first on a user's PATH.
+  const main = join(folder, 'dist/cli/main.js');
+  writeFileSync(main, readFileSync(main, 'utf8').replace(/^#!.*/, '#!/usr/bin/node'));
+  return folder;
+}
+
+/** A line for each bundled library, with its version and licence. */
+export function bundledLibraries(application) {
+  const { packages } = JSON.parse(readFileSync(join(application, 'package-lock.json'), 'utf8'));
+  return Object.entries(packages)
+    .filter(([path]) => path !== '' && !path.includes('@types/') && existsSync(join(application, path)))
+    .map(([path, { version, license = 'see its folder' }]) => `${path} ${version}: ${license}`);
+}
+
+/** Copies a staged application with the two native bindings of one architecture. Gives the Node major that it needs. */
+export function copyForArchitecture(application, target, architecture) {
+  cpSync(application, target, { recursive: true, verbatimSymlinks: true });
+  const remove = (path) => rmSync(join(target, path), { recursive: true, force: true });
+  for (const path of readdirSync(join(target, 'node_modules'), { recursive: true }))
+    if (NEVER_LOADED.some((pattern) => pattern.test(path))) remove(join('node_modules', path));
+  for (const path of ['package-lock.json', `${SQLITE}/deps`, `${SQLITE}/src`]) remove(path);
+
+  const own = new RegExp(`^linux-${ARCHITECTURES[architecture].node}(?:$|/.*glibc)`);
+  for (const path of readdirSync(join(target, SERIAL, 'prebuilds'), { recursive: true }))
+    if (!own.test(path)) remove(join(SERIAL, 'prebuilds', path));
+
+  const { file, nodeMajor } = sqliteBinding(join(application, SQLITE), architecture);
+  cpSync(file, join(target, SQLITE, BINDING));
+  return nodeMajor;
+}
