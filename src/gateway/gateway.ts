@@ -288,7 +288,7 @@ export class Gateway {
     if (this.#stopped) return;
     this.#takeNotices();
     this.#schedule.reset();
-    this.#committer.commit(this.time.latest, [
+    this.#committer.commit(this.time.peek(), [
       this.#engine,
       this.intake,
       this.delivery,

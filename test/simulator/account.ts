@@ -10,7 +10,7 @@ export class Account {
   steps = [];
   /** Each durable event by its id, with the true time of its commit. */
   events = new Map();
-  /** In engine time. */
+  /** Its `time`, and the engine's own when it was made, `since` which the rules have seen nothing. */
   lastCommit;
   /** From a commit that failed until one succeeds. Meanwhile the gateway promises only memory. */
   failing = false;
@@ -32,7 +32,7 @@ export class Account {
     for (const event of events) this.#events.push({ event, at: this.#world.now });
   }
 
-  committed(time) {
+  committed(times) {
     for (const step of this.#steps.splice(0)) {
       this.steps.push(step);
       const input = this.inputs.get(step.message?.payload);
@@ -42,7 +42,7 @@ export class Account {
       if (this.events.has(entry.event.id)) this.#world.breach('no id is used twice', entry.event.id);
       this.events.set(entry.event.id, entry);
     }
-    this.lastCommit = time;
+    this.lastCommit = times;
     this.failing = false;
   }
 

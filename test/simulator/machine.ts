@@ -78,9 +78,14 @@ export class Machine {
     this.#clockChangedAt = world.now;
     if (this.downtimes.length > 0) this.downtimes.at(-1).to = world.now;
     world.note('start', new Date(gateway.startedAt).toISOString());
-    if (gateway.startedAt < account.lastCommit)
+    if (gateway.startedAt < account.lastCommit?.time)
       world.breach('time starts no earlier than the last commit', '');
-    account.did({ at: gateway.startedAt, started: true, since: account.lastCommit, setup: this.setup });
+    account.did({
+      at: gateway.startedAt,
+      started: true,
+      since: account.lastCommit?.since,
+      setup: this.setup,
+    });
     this.use(() => gateway.start());
     if (this.gateway) for (const watcher of this.watchers) watcher.started();
   }
@@ -134,7 +139,7 @@ export class Machine {
   #willCommit(life, { time, events }) {
     const { setup } = life.gateway;
     if (setup !== life.setup) this.#account.did({ at: time, setup: (life.setup = setup) });
-    life.committing = time;
+    life.committing = { time, since: life.gateway.time.latest };
     this.#account.derived(events.map(({ event }) => event));
     for (const { event } of events) {
       this.#world.note('derived', JSON.stringify(event));
