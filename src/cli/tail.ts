@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import type { DerivedEvent } from '../model/derived-event.js';
 import { globMatcher } from '../model/glob.js';
@@ -79,7 +79,9 @@ async function tail(flags: Flags): Promise<void> {
 
 /** Changes after each commit that holds an event. */
 function logVersion(state: string): string {
-  const log = statSync(eventLogPath(state), { throwIfNoEntry: false });
+  // A folder that this user may not enter is for the reader to report.
+  const path = eventLogPath(state);
+  const log = existsSync(path) ? statSync(path, { throwIfNoEntry: false }) : undefined;
   return `${log?.size} ${log?.mtimeMs}`;
 }
 

@@ -26,7 +26,8 @@ const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, 'u
 export async function bootDebian(scratch) {
   const root = join(scratch, 'root');
   await output(['cp', '-a', '--reflink=auto', debianRoot(), root]);
-  const flags = '--boot --register=no --keep-unit --private-network --link-journal=no --console=pipe';
+  const flags =
+    '--boot --hostname=localhost --register=no --keep-unit --private-network --link-journal=no --console=pipe';
   const nspawn = spawn('systemd-nspawn', ['-D', root, ...flags.split(' ')], {
     stdio: ['ignore', 'ignore', 'pipe'],
   });

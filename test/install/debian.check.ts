@@ -108,7 +108,7 @@ test("the service's group may look and command, and others are told to use sudo"
   expect(await sh('sudo -u pi retegate status')).toContain('is running');
   expect(await sh('sudo -u pi retegate tail')).toContain('wet');
   expect(await sh('sudo -u pi retegate reload')).toContain('nothing changed');
-  expect(await sh(`sudo -u pi retegate query 'ASK { ?s ?p 95e0 }'`)).toMatch(/true|false/);
+  expect(await sh(`sudo -u pi retegate query 'ASK { dev:board a sosa:Sensor }'`)).toBe('true');
 
   // With the service stopped, looking must leave no file that it cannot open.
   await sh('systemctl stop retegate');
