@@ -63,7 +63,7 @@ function extend({ readings, events }) {
       episodes.filter((one) => one.rule === rule && one.device === device),
     ];
     if (kind === 'raised' && !same.some(({ from }) => from === at)) episodes.push({ rule, device, from: at });
-    if (kind === 'cleared') for (const episode of same) if (!(episode.from > at)) episode.to ??= at;
+    if (kind === 'cleared') for (const episode of same) if (episode.from <= at) episode.to ??= at;
   }
   if (end !== undefined) return;
   for (const [device, property, time, value] of readings)
@@ -113,8 +113,8 @@ function draw() {
   );
   const since = end === undefined && first > until - span / 2 ? first : until - span;
   const within = episodes
-    .filter(({ from = -Infinity, to = Infinity }) => from <= until && to >= since)
-    .sort((a, b) => (a.from ?? 0) - (b.from ?? 0));
+    .filter(({ from, to = Infinity }) => from <= until && to >= since)
+    .sort((a, b) => a.from - b.from);
   const of = (series) =>
     within.filter(({ device }) => !device || series.some((one) => one.device === device));
   showPlots(all.map((plot) => ({ ...plot, since, until, episodes: of(plot.series) })));

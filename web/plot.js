@@ -24,16 +24,18 @@ function numberLabels(_plot, values, _axis, _space, step) {
   );
 }
 
+/** A plot with no readings keeps its axis, and so stays in line with the others. */
+const valueRange = (_plot, least, most) => (least === null ? [0, 1] : uPlot.rangeNum(least, most, 0.1, true));
+
 function shadeAlerts({ ctx, bbox, valToPos }, episodes) {
   const scale = uPlot.pxRatio;
   const [left, right] = [bbox.left, bbox.left + bbox.width];
-  const place = (time, otherwise) =>
-    time === undefined ? otherwise : Math.min(right, Math.max(left, valToPos(time, 'x', true)));
+  const place = (time) => Math.min(right, Math.max(left, valToPos(time, 'x', true)));
   let free = left;
   ctx.save();
   Object.assign(ctx, { font: FONT.replace('11', 11 * scale), textAlign: 'left', textBaseline: 'bottom' });
   for (const { rule, from, to } of episodes) {
-    const [start, end] = [place(from, left), place(to, right)];
+    const [start, end] = [place(from), to === undefined ? right : place(to)];
     ctx.fillStyle = colour('--band');
     ctx.fillRect(start, bbox.top, Math.max(end - start, scale), bbox.height);
     ctx.fillStyle = colour('--warning');
@@ -79,10 +81,13 @@ export function plotView({ property, unit, isSwitch, series }, zoom) {
     width: 300,
     height,
     ms: 1,
-    padding: [20, 16, 0, 0],
+    padding: [20, 26, 0, 0],
     legend: { show: false },
     cursor: { y: false, drag: { setScale: false }, sync: { key: 'history' }, bind: { dblclick: () => null } },
-    scales: { x: { range: () => [shown.since, shown.until] }, y: isSwitch ? { range: [-0.1, 1.1] } : {} },
+    scales: {
+      x: { range: () => [shown.since, shown.until] },
+      y: { range: isSwitch ? [-0.1, 1.1] : valueRange },
+    },
     axes: [
       { ...axis, grid: { show: false }, size: 30, space: 72, incrs: TIME_STEPS, values: timeLabels },
       { ...axis, grid, size: 60, space: 28, values: numberLabels, ...(isSwitch && switchAxis) },

@@ -107,7 +107,8 @@ function unusedOffline([section, name, key]: KeyPath): number | undefined {
     return ['password', 'username', 'token'].includes(String(name)) ? AS_WRITTEN : undefined;
   if (section === 'server' || section === 'state') return 1;
   if (section === 'sinks') return 2;
-  return section === 'sources' && ['password', 'username', 'token', 'client_id'].includes(String(key))
+  return section === 'sources' &&
+    ['password', 'username', 'token', 'client_id', 'headers'].includes(String(key))
     ? AS_WRITTEN
     : undefined;
 }

@@ -8,17 +8,18 @@ const SLICE = 4;
  */
 export async function inSlices<Item>(
   items: Iterable<Item>,
-  signal: AbortSignal,
+  signal: AbortSignal | undefined,
   visit: (item: Item) => boolean | void | Promise<void>,
 ): Promise<void> {
-  let [count, until] = [0, performance.now() + SLICE];
+  let until = performance.now() + SLICE;
   for (const item of items) {
     const outcome = visit(item);
     if (outcome === false) return;
+    // It may resolve within this turn, so it is no substitute for the pause.
     if (outcome instanceof Promise) await outcome;
-    else if (++count % 256 === 0 && performance.now() > until) await nextTurn();
-    else continue;
-    signal.throwIfAborted();
+    if (performance.now() < until) continue;
+    await nextTurn();
+    signal?.throwIfAborted();
     until = performance.now() + SLICE;
   }
 }

@@ -55,13 +55,22 @@ test('the history has the series that are named, their alerts, and the same as C
   ]);
   const range = `since=${new Date(first + 1).toISOString()}&until=${new Date(third).toISOString()}`;
   expect((await json(served, `history?device=%3Da&property=t&${range}`)).alerts).toEqual([
-    { rule: 'warm', device: '=a', to: second },
+    { rule: 'warm', device: '=a', from: first + 1, to: second },
   ]);
   expect((await served.send(`GET /api/v1/history.csv?${query}`)).text).toMatch(
     /^time,device,property,value,unit\n\S+Z,'=a,t,9,\n\S+,4,\n\S+,10,\n$/,
   );
   for (const faulty of ['since=soon', 'device=a'])
     expect((await served.send(`GET /api/v1/history?${faulty}`)).status).toBe(400);
+});
+
+test('an alert whose beginning has left the event log is not marked back to the start of the plot', async () => {
+  const served = await serve({ ...WARM, limits: { events: '5kB' } }, ECHO_RULE);
+  const began = Date.now();
+  for (const t of [...Array(20).fill(9), 4]) await served.post(JSON.stringify({ t }));
+  expect(JSON.stringify(await json(served, 'events'))).not.toContain('raised');
+  const { alerts } = await json(served, 'history?device=in&property=t&since=1h');
+  expect(alerts.map(({ from, to }) => began <= from && from <= to)).toEqual([true]);
 });
 
 test('the event log comes in pages, newest first', async () => {

@@ -1,8 +1,10 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
+import { join } from 'node:path';
 import { constants, deflateSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { startDaemon } from '../support/daemon.js';
+import { loadSetup } from '../../src/gateway/setup.js';
+import { folderWith, startDaemon } from '../support/daemon.js';
 import { freePort } from '../support/ports.js';
 import { nativeEvent } from '../support/raw-http.js';
 import { ECHO_RULE, serve } from '../support/server.js';
@@ -87,6 +89,13 @@ test('its URL and headers are checked', () => {
     { http: true, headers: { a: 'b' } },
   ];
   expect(faulty.filter((options) => sourceSchema.safeParse(options).success)).toEqual([]);
+});
+
+test('`replay` and `test` do without the token in its headers', async () => {
+  const up = { ztreamy: 'http://localhost/events/stream', headers: { Authorization: 'Bearer ${NOT_SET}' } };
+  const file = join(folderWith({ 'retegate.yaml': { sources: { up } } }), 'retegate.yaml');
+  await expect(loadSetup(file)).rejects.toThrow(/NOT_SET is not set/);
+  expect((await loadSetup(file, { offline: true })).config.sources).toHaveProperty('up');
 });
 
 test.each([

@@ -18,11 +18,11 @@ export async function eventPage(reply: FastifyReply, { store }: Gateway) {
   return { events: events.slice(0, PAGE), more: events.length > PAGE };
 }
 
-/** The time for which an alert was open. It lacks `from` if it began before the range, and `to` if it is open still. */
-export interface Episode {
+/** The time for which an alert was open. It lacks `to` if it is open still. */
+interface Episode {
   readonly rule: string;
   readonly device: string | undefined;
-  readonly from?: number;
+  readonly from: number;
   readonly to?: number;
 }
 
@@ -34,23 +34,26 @@ export async function episodes(
   signal: AbortSignal,
 ): Promise<Episode[]> {
   const found: Episode[] = [];
-  const unbegun = new Map<string, Episode>();
+  const unbegun = new Map<string, Omit<Episode, 'from'>>();
   const matters = ({ rule, device }: DerivedEvent) =>
     rule !== GATEWAY_RULE && (device === undefined || devices.has(device));
   const keyOf = ({ rule, device }: DerivedEvent) => JSON.stringify([rule, device]);
 
-  for (const alert of delivery.status().alerts.filter(matters))
-    unbegun.set(keyOf(alert), { rule: alert.rule!, device: alert.device });
+  for (const { rule, device, time } of delivery.status().alerts.filter(matters))
+    found.push({ rule: rule!, device, from: Date.parse(time) });
+  let reached = Infinity;
   await inSlices(store.eventsNewestFirst(), signal, (event) => {
-    const time = Date.parse(event.time);
+    const { rule = '', device, kind } = event;
+    const time = (reached = Date.parse(event.time));
     if (time < since || found.length >= MOST_EPISODES) return false;
     if (!matters(event)) return;
-    if (event.kind === 'cleared')
-      unbegun.set(keyOf(event), { rule: event.rule!, device: event.device, to: time });
-    const episode = event.kind === 'raised' && unbegun.get(keyOf(event));
+    if (kind === 'cleared') unbegun.set(keyOf(event), { rule, device, to: time });
+    const episode = kind === 'raised' && unbegun.get(keyOf(event));
     if (!episode) return;
     unbegun.delete(keyOf(event));
     if (time < until) found.push({ ...episode, from: time });
   });
-  return found.length < MOST_EPISODES ? [...found, ...unbegun.values()] : found;
+  // The log may end within the range. Of the time before that, nothing is known and nothing is marked.
+  for (const episode of unbegun.values()) found.push({ ...episode, from: Math.max(reached, since) });
+  return found.filter(({ from }) => from < until);
 }

@@ -7,6 +7,7 @@ import type { Config } from '../../config/config.js';
 import { JSON_TYPE, LINES_TYPE, POSITION_HEADER, STREAM_TYPE } from '../../ztreamy/event.js';
 import { parametersOf, preferences, Refusal, whileConnected } from '../request.js';
 import type { RouteContext } from '../route.js';
+import { inSlices } from '../slices.js';
 import type { Channel, Replay } from './channel.js';
 import type { StreamEvent } from './feeds.js';
 import { JSON_LINES, NATIVE, SERVER_SENT, ztreamyJson } from './forms.js';
@@ -85,9 +86,12 @@ function sharedAnswer(events: readonly StreamEvent[], shape: Shape, config: Conf
 }
 
 async function answer(events: readonly StreamEvent[], { json, gzipped }: Shape, config: Config) {
-  const plain = json
-    ? Buffer.from(`[${events.map((event) => ztreamyJson(event, config)).join(',')}]`)
-    : Buffer.concat(events.map((event) => NATIVE.encode(event, config)));
+  const [texts, parts]: [string[], Buffer[]] = [[], []];
+  await inSlices(events, undefined, (event) => {
+    if (json) texts.push(ztreamyJson(event, config));
+    else parts.push(NATIVE.encode(event, config));
+  });
+  const plain = json ? Buffer.from(`[${texts.join(',')}]`) : Buffer.concat(parts);
   const body = gzipped ? await promisify(gzip)(plain) : plain;
   return { body, etag: `"${createHash('sha1').update(body).digest('hex')}"` };
 }
