@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
-import type { MQTT_FILE_KEYS } from './options.js';
+import type { FILE_KEYS } from './options.js';
 import { errorCode } from './outage.js';
 
-type KeyFiles = Partial<Record<(typeof MQTT_FILE_KEYS)[number], string>>;
+type KeyFiles = Partial<Record<(typeof FILE_KEYS)[number], string>>;
 
 export class UnreadableFile extends Error {}
 

@@ -1,8 +1,8 @@
 /** One connection to a NATS cluster. The client library is loaded when the first is made. */
-import { readFileSync } from 'node:fs';
 import { unescape } from 'node:querystring';
 import type { JetStreamManager } from '@nats-io/jetstream';
 import type { NatsConnection, NodeConnectionOptions } from '@nats-io/transport-node';
+import { readKey, tlsFiles, UnreadableFile } from './key-files.js';
 import { natsName, natsServers, serverName, type NatsSettings } from './nats-options.js';
 import { errorCode, errorText, networkOutage, outageText, type Outage } from './outage.js';
 
@@ -91,22 +91,12 @@ async function openSession(server: URL, settings: NatsSettings, name: string): P
     import('@nats-io/transport-node'),
     import('@nats-io/jetstream'),
   ]);
-  const read = (key: 'password_file' | 'creds' | 'ca' | 'cert' | 'key') => {
-    try {
-      return settings[key] === undefined ? undefined : readFileSync(settings[key], 'utf8');
-    } catch (error) {
-      const cause = `the \`${key}\` ${settings[key]} cannot be read (${errorCode(error)})`;
-      throw new NatsFailure({ cause, remedy: 'check its path and who may read it' });
-    }
-  };
   const [user, pass] = [server.username, server.password].map((part) => unescape(part) || undefined);
-  const creds = read('creds');
+  const creds = readKey(settings, 'creds');
   // Without `host`, the certificate of a server that is named by its address is checked against "localhost".
   const tls = {
     host: server.hostname.replace(/^\[|\]$/g, ''),
-    ca: read('ca'),
-    cert: read('cert'),
-    key: read('key'),
+    ...tlsFiles(settings),
   };
   const options: NodeConnectionOptions = {
     servers: server.host,
@@ -117,9 +107,14 @@ async function openSession(server: URL, settings: NatsSettings, name: string): P
     timeout: CONNECT_WITHIN,
     pingInterval: PING_EVERY,
     user: settings.username ?? (pass && user),
-    pass: settings.password ?? read('password_file')?.replace(/\r?\n$/, '') ?? pass,
+    pass:
+      settings.password ??
+      readKey(settings, 'password_file')
+        ?.toString()
+        .replace(/\r?\n$/, '') ??
+      pass,
     token: settings.token ?? (pass ? undefined : user),
-    ...(creds !== undefined && { authenticator: nats.credsAuthenticator(Buffer.from(creds)) }),
+    ...(creds !== undefined && { authenticator: nats.credsAuthenticator(creds) }),
     ...((server.protocol === 'tls:' || tls.ca || tls.cert) && { tls }),
   };
   const connection = await nats.connect(options);
@@ -141,6 +136,8 @@ async function openSession(server: URL, settings: NatsSettings, name: string): P
 /** Explains any failure of the client at `address`. */
 export function natsOutage(error: unknown, address: string): Outage {
   if (error instanceof NatsFailure) return error.outage;
+  if (error instanceof UnreadableFile)
+    return { cause: error.message, remedy: 'check its path and who may read it' };
   let root = error;
   while (root instanceof Error && root.cause) root = root.cause;
   if (root instanceof AggregateError) root = root.errors[0];

@@ -1,4 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { Partition } from '../../src/fleet/partition.js';
+import { packRuleSet, ruleSetOf } from '../../src/fleet/rule-set.js';
+import { partitionOf } from '../../src/transport/nats-fleet.js';
 import { folderWith, retegate } from '../support/daemon.js';
 import { setupOf } from './harness.js';
 
@@ -13,7 +16,7 @@ const check = (rules, key = 'device', more = {}) =>
       fleet: { ...FLEET, key },
       facts: ['facts.ttl'],
       rules: ['r.rq'],
-      devices: { '*/a': { tags: { kind: 'fridge' } } },
+      devices: { '*/a': { tags: { kind: 'fridge' } }, 'west/unheard': {} },
       ...more,
     },
     { 'r.rq': `PREFIX : <urn:x:>\n${rules}`, 'facts.ttl': FACTS },
@@ -26,6 +29,52 @@ const WATCH =
   'INSERT { GRAPH rg:timers { ?d rg:after "PT30S"^^xsd:duration } } WHERE { ?o sosa:madeBySensor ?d } ;';
 const HOURLY = 'INSERT DATA { GRAPH rg:timers { :hourly rg:every "PT1H"^^xsd:duration } } ;';
 const AT_ONE_SITE = `SELECT ?a ?b WHERE { ${reading('?a')} ${reading('?b', '?w')} ?a tag:gateway ?g . ?b tag:gateway ?g }`;
+
+/** Of the same few minutes of readings, without the ids and fresh names that depend on the partition. */
+function resultsOver(partitions, setup) {
+  const layout = { ...setup.config.fleet, partitions };
+  const all = Array.from({ length: partitions }, (_, number) => new Partition(layout, number, () => []));
+  const give = (partition, seconds, kind, data = Buffer.alloc(0)) => {
+    const sequence = (partition.place?.sequence ?? 0) + 1;
+    return partition.apply({
+      sequence,
+      stamp: '',
+      time: Date.UTC(2026, 0) + seconds * 1000,
+      subject: kind,
+      data,
+    });
+  };
+  const results = all.flatMap((partition) => give(partition, 0, 'rules', packRuleSet(ruleSetOf(setup))));
+  for (let step = 1; step <= 36; step++) {
+    const [gateway, device, property] = [
+      ['north', 'south'][step % 2],
+      'abc'[step % 3],
+      step % 5 < 2 ? 'p' : 'q',
+    ];
+    const time = new Date(Date.UTC(2026, 0) + step).toISOString();
+    const event = {
+      id: `s-${step}`,
+      time,
+      gateway,
+      kind: 'reading',
+      device,
+      property,
+      value: (step * 7) % 13,
+    };
+    results.push(
+      ...give(
+        all[partitionOf(layout, gateway, device)],
+        step * 4,
+        'events',
+        Buffer.from(JSON.stringify([event])),
+      ),
+    );
+  }
+  results.push(...all.flatMap((partition) => give(partition, 4000, 'beat')));
+  return results
+    .map(({ event: { time, rule, kind, values, rdf } }) => JSON.stringify([time, rule, kind, values, rdf]))
+    .sort();
+}
 
 test.each([
   ['a threshold', `SELECT ?d WHERE { ${reading('?d')} FILTER(?v > 8) }`],
@@ -75,8 +124,11 @@ test.each([
     `REGISTER ISTREAM stream:hot AS CONSTRUCT { ?d :hot ?v } WHERE { ${reading('?d')} } ; SELECT ?d (COUNT(*) AS ?n) FROM NAMED WINDOW <h> ON stream:hot [RANGE 1m STEP 1m] WHERE { WINDOW <h> { ?d :hot ?v } } GROUP BY ?d`,
   ],
   ['facts made from facts', 'INSERT { ?a :within ?c } WHERE { ?a :in/:partOf ?c }'],
-])('a worker may run %s', async (_, rules) => {
-  await expect(check(rules)).resolves.toHaveProperty('worker');
+])('a worker may run %s, and four partitions find what one does', async (name, rules) => {
+  const setup = await check(rules);
+  const whole = resultsOver(1, setup);
+  expect(resultsOver(4, setup)).toEqual(whole);
+  expect(whole.length > 0).toBe(name !== 'facts made from facts');
 });
 
 test.each([
@@ -142,6 +194,16 @@ test.each([
     `SELECT ?d ${over('ELEMENTS 10', reading('?d'))}`,
     /counts the events of every device/,
   ],
+  [
+    'what one session has and the last lacked',
+    `REGISTER ISTREAM stream:s AS SELECT ?d ${over('SESSION 1m BY sosa:madeBySensor', reading('?d'))}`,
+    /one before/,
+  ],
+  [
+    'all rows at any change',
+    `REGISTER RSTREAM stream:s AS SELECT ?d ${over('RANGE 1m', reading('?d'))}`,
+    /RSTREAM over a sliding window/,
+  ],
   ['a session of all', `SELECT ?d ${over('SESSION 1m', reading('?d'))}`, /sessions/],
   [
     'a sequence of two devices',
@@ -186,7 +248,8 @@ describe('with `key: gateway`', () => {
     `SELECT * WHERE { ${reading('dev:north:a')} ${reading('dev:north:b')} }`,
     `SELECT ?g (AVG(?v) AS ?mean) WHERE { ${reading('?d')} ?d tag:gateway ?g } GROUP BY ?g`,
   ])("a gateway's devices may be joined: %s", async (rules) => {
-    expect((await check(rules, 'gateway')).warnings).toEqual([]);
+    const setup = await check(rules, 'gateway');
+    expect(resultsOver(4, setup)).toEqual(resultsOver(1, setup));
   });
 
   test('those of two gateways may not', async () => {

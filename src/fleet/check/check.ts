@@ -40,7 +40,7 @@ function advice({ remedy }: Straddle, fleet: Fleet): string {
     split: `${split(fleet)}. ${sameSite}`,
     anchor:
       'Begin it with a pattern such as `?device a sosa:Sensor` and group by that, or give it to a collector',
-    window: `Use [RANGE … STEP …], [RANGE …] with ISTREAM, or [SESSION … BY sosa:madeBySensor]. ${split(fleet)}`,
+    window: `Use [RANGE … STEP …], [RANGE …] with ISTREAM, or [SESSION … BY sosa:madeBySensor] with RSTREAM. ${split(fleet)}`,
     own: `Make its subject the device, or an IRI built from it. ${split(fleet)}`,
   }[remedy];
 }
@@ -108,13 +108,18 @@ function checkIdentities(facts: readonly Quad[]): void {
     );
 }
 
-function shapesWritten({ operation }: Rule, shapes: Shapes): Shape[] {
+function shapesWritten({ operation, emitChanges }: Rule, shapes: Shapes): Shape[] {
   const where = whereOf(operation);
   for (const { extent } of where.windows) {
     if (extent.kind === 'count') throw new Straddle('its window counts the events of every %', 'window');
     if (extent.kind === 'session' && !sameTerm(extent.by, sosa.madeBySensor))
       throw new Straddle('its sessions run across the events of every %', 'window');
   }
+  const hasSession = where.windows.some(({ extent }) => extent.kind === 'session');
+  const compares =
+    emitChanges || (isQuery(operation) && (operation.streamOperator ?? 'rstream') !== 'rstream');
+  if (hasSession && compares)
+    throw new Straddle("it compares a session's report with the one before, which may be of any %", 'window');
   const ties = new Tracer(shapes, where).trace().map(soleTie);
   if (isQuery(operation)) return ties.flatMap((each) => shapesStreamed(operation, each, shapes));
   const templates = 'inserts' in operation ? [...operation.deletes, ...operation.inserts] : [];
@@ -147,14 +152,12 @@ function shown({ names, optional }: Tie): string {
 function shapesStreamed(query: Query, tie: Tie | undefined, shapes: Shapes): Shape[] {
   if (!tie)
     throw new Straddle('it can match without any % at all, so every partition would report it', 'anchor');
-  const ofOneKey = [...tie.names].some(isFixed);
-  if (query.kind === 'ask' && !ofOneKey) throw new Straddle('an ASK has one answer for all %s', 'split');
+  if (query.kind === 'ask' && ![...tie.names].some(isFixed))
+    throw new Straddle('an ASK has one answer for all %s', 'split');
   if (query.kind === 'describe') throw new Straddle('what a DESCRIBE gives may belong to any %', 'split');
-  if (
-    query.streamOperator === 'rstream' &&
-    !ofOneKey &&
-    query.windows.some(({ extent }) => extent.kind === 'sliding')
-  )
+  const sliding = query.windows.filter(({ extent }) => extent.kind === 'sliding').length;
+  const operator = query.streamOperator ?? (sliding < query.windows.length ? 'rstream' : 'istream');
+  if (operator === 'rstream' && sliding > 0)
     throw new Straddle('RSTREAM over a sliding window repeats all its rows when any % changes', 'window');
   if (query.kind !== 'construct' || !query.registered) return [];
   return query.template.flatMap((template): Shape[] => {
