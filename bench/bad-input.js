@@ -58,6 +58,8 @@ async function measure(source, messages) {
   return { refused: rejected, ...figures };
 }
 
+// Each daemon and folder has a listener that ends it.
+process.setMaxListeners(0);
 const results = {};
 for (const [name, [source, messages]] of Object.entries(CASES))
   results[name] = await measure(source, messages());

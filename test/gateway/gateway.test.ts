@@ -38,6 +38,7 @@ async function startGateway(config, files = {}) {
       seed: `s${++rig.starts}`,
       log: { info: log, warn: log, error: log },
       surroundings: new Transports(() => brokerLimits(setup.config)),
+      network: { openSink: () => new Promise(() => {}) },
     });
     rig.gateway.listen({ events: (events) => rig.events.push(...events) });
     rig.gateway.start();
@@ -161,6 +162,22 @@ test('of 6,000 numbered readings at 10 a second, each is stored or counted', asy
   });
   expect(rig.stored()).toEqual(good);
   expect(rig.store.status().commits).toBeLessThanOrEqual(122);
+});
+
+test('a reading older than `max_age` is stored, forwarded and counted, and raises nothing', async () => {
+  const rig = await startGateway({
+    sources: { site: { ...site, topics: ['{device}'], max_age: '1h' } },
+    alerts: { hot: { when: 't > 8' } },
+    sinks: { up: { http: 'http://localhost/', readings: true } },
+  });
+  rig.send('a', JSON.stringify({ t: 9, time: new Date(NOON - 2 * HOUR) }));
+  rig.clock.pass(5000);
+  expect([rig.events, rig.stored()]).toEqual([[], [9]]);
+  expect(rig.gateway.intake.status().sources.site).toMatchObject({ accepted: 1, stale: 1 });
+  expect(rig.store.outbox.total('up').count).toBe(1);
+  rig.send('a', JSON.stringify({ t: 9, time: new Date(NOON - MINUTE) }));
+  rig.clock.pass(0);
+  expect(rig.seen()).toEqual([['hot', 'raised', 5000]]);
 });
 
 describe('the clock', () => {
