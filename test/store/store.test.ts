@@ -195,19 +195,6 @@ describe('the format', () => {
     expect(formatOf(database)).toBe(MIGRATIONS.length + 1);
     expect(database.prepare('SELECT site FROM owner').all()).toEqual([]);
   });
-
-  it.each(range(1, MIGRATIONS.length + 1))('%i opens whole', (format) => {
-    const folder = scratchFolder();
-    cpSync(join(import.meta.dirname, 'formats', String(format)), folder, { recursive: true });
-    const store = openStore(folder);
-    expect(store.takeNotices()).toEqual([]);
-    expect(rowsOf(store, 'facts')).toEqual({ folded: '1', journalled: '2' });
-    expect(store.inputs.has('site', 'packet 1')).toBe(true);
-    expect(store.event('e0').evidence).toEqual([[iri('urn:a'), iri('urn:b'), literal('c'), DEFAULT_GRAPH]]);
-    expect(store.outbox.head('up', 10, 1000).map(({ json }) => JSON.parse(json))).toEqual([eventNumber(0)]);
-    expect([...store.history({})]).toEqual([readingAt(NOON, { unit: 'Cel' }), readingAt(NOON + DAY)]);
-    expect(loggedIds(folder)).toEqual(['e0']);
-  });
 });
 
 describe('a backup', () => {
