@@ -10,7 +10,7 @@ else {
   // A global install from git gets no development tools, and the compiler is the only one that a build needs.
   const { devDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
   const fetch = ['exec', '--yes', '--global=false', `--package=typescript@${devDependencies.typescript}`];
-  if (!succeeds('npm', [...fetch, '--', 'tsc', '--noCheck', '--types', ''])) process.exit(1);
+  if (!succeeds('npm', [...fetch, '--', 'tsc', '--noCheck', '--types', 'null'])) process.exit(1);
 }
 
 // The compiler leaves behind what it made of a source that has since been moved or removed.
