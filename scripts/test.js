@@ -14,6 +14,7 @@ const PACKAGES = [
   },
   { name: 'arduino-builder', program: 'arduino-builder', tests: 'building the firmware' },
   { name: 'avrdude', program: 'avrdude', tests: '`flash`' },
+  { name: 'systemd', program: 'systemd-analyze', tests: 'the unit' },
   { name: 'chromium', program: 'chromium', tests: 'the web page' },
   { name: 'nats-server', program: 'nats-server', tests: 'NATS and the fleet' },
 ];

@@ -68,10 +68,12 @@ export class Arrivals {
     const { workspace, latest, names, windows } = this.#state;
     const keep = stream.keep ?? 'latest';
     const heldAsLatest = keep === 'latest' && !stream.mapping;
-    const observed: Observed[] = [];
+    // Of its exact length, since a window may hold many.
+    const observed = windows.isEmpty && !stream.mapping ? undefined : new Array<Observed>(readings.length);
     let entering: Observed[] | undefined;
 
-    for (const reading of readings) {
+    for (let index = 0; index < readings.length; index++) {
+      const reading = readings[index]!;
       const series = latest.series(reading.device, reading.property);
       const observation = series.observe(names.nextObservation(), reading);
       const overtaken = stream.order === 'time' && reading.time < (series.latest?.time ?? -Infinity);
@@ -80,20 +82,18 @@ export class Arrivals {
         if (keep === 'none' && !stream.mapping) tick.pass(workspace.holdObservation(observation));
         else if (!heldAsLatest) (entering ??= []).push({ reading, observation });
       }
-      if (windows.isEmpty && !stream.mapping) continue;
-      observed.push({ reading, observation });
+      if (observed) observed[index] = { reading, observation };
       if (windows.hasPropertyWindows)
         this.#toWindows([series.iri.value], [{ reading, observation }], event, tick);
     }
 
     if (!stream.mapping) {
       if (entering) this.#keep(quadsOf(entering), keep, '', undefined, tick);
-      // A copy, since an array that was pushed to has room for sixteen more, and a window may hold many.
-      if (observed.length > 0) this.#toWindows(stream.names, observed.slice(), event, tick);
+      if (observed) this.#toWindows(stream.names, observed, event, tick);
       return;
     }
     // Mapped, the readings of one message are one graph, which the next message with the same properties replaces.
-    const quads = this.#map(stream, quadsOf(observed), tick);
+    const quads = this.#map(stream, quadsOf(observed!), tick);
     const key = JSON.stringify([
       event.source,
       ...readings.map((each) => `${each.device} ${each.property}`).sort(),

@@ -31,9 +31,15 @@ export class RowMap<Value> {
     for (let entry = this.#table.first(hash); entry; entry = entry.chain) {
       if (entry.hash === hash && sameSlots(entry.key, this.#keySlots, row, slots)) return entry;
     }
-    const entry = new Keyed<Row, Value>(hash, pick(row, slots), create());
+    const entry = new Keyed<Row, Value>(hash, this.#keyOf(row, slots), create());
     this.#table.add(entry);
     return entry;
+  }
+
+  #keyOf(row: Row, slots: Slots): Row {
+    let whole = slots.length === row.length;
+    for (let index = 0; whole && index < slots.length; index++) whole = slots[index] === index;
+    return whole ? row : pick(row, slots);
   }
 
   remove(entry: Keyed<Row, Value>): void {

@@ -33,6 +33,9 @@ SELECT ?x WHERE { ?e :saw ?x } ;
 # @name pairs
 REGISTER ISTREAM stream:pairs AS CONSTRUCT { :pair :from ?x ; :to ?y } FROM NAMED WINDOW :w ON stream:in [RANGE 6s]
 WHERE { WINDOW :w { { ?a :saw ?x } OPTIONALSEQ { ?b :saw ?y } } } ;
+# @name recent
+SELECT ?d ?v ?u ?t FROM NAMED WINDOW :w ON stream:in [RANGE 6s STEP 3s]
+WHERE { WINDOW :w { ?o sosa:madeBySensor ?d ; sosa:hasSimpleResult ?v ; sosa:resultTime ?t OPTIONAL { ?o qudt:ucumCode ?u } } } ORDER BY ?o ;
 # @name busy
 SELECT (COUNT(*) AS ?n) FROM NAMED WINDOW :p ON stream:pairs [ELEMENTS 3 STEP 2] WHERE { WINDOW :p { GRAPH ?e { ?s ?p ?o } } }`;
 
@@ -70,7 +73,12 @@ function play(rules, keep, steps, options, interrupt) {
   let at = 0;
   for (const { after, input, stop } of steps) {
     at += after;
-    if (input.device) rig.read(at, input.device, 't', input.value, { expire: input.expire });
+    if (input.device)
+      rig.read(at, input.device, 't', input.value, {
+        expire: input.expire,
+        unit: input.value % 2 ? 'Cel' : undefined,
+        time: at * 1000 - input.value,
+      });
     else rig.send(at, `${input.named ? ':e' : '[]'} :saw ${input.saw.join()} .`);
     if (stop) interrupt(rig, at);
   }
@@ -95,6 +103,7 @@ it('derives the same events in the same order wherever it is restarted', SEARCH_
     'latest',
     'newest',
     'pairs',
+    'recent',
     'seen',
     'total',
   ]);

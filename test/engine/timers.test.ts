@@ -58,6 +58,13 @@ it('runs a daily timer in local time, before the others of its instant', () => {
   expect(rig.events()).toEqual(['3600 fired t=edge', '3600 fired t=hold', '90000 fired t=edge']);
 });
 
+it('moves a daily timer when it starts in another time zone', () => {
+  const rig = withTimers([':edge rg:daily "16:00"']);
+  rig.options.timezone = 'Asia/Tokyo';
+  rig.restart(60);
+  expect(rig.engine.nextDue()).toBe(7 * 3_600_000);
+});
+
 it('keeps the time left when the clock is stepped, while rg:at follows the clock', () => {
   const watch = '# @name watch\nSELECT ?t { GRAPH rg:timers { ?t rg:due ?due } }';
   const rig = withTimers(

@@ -34,6 +34,7 @@ export class Series {
   dirty = false;
   saved = false;
   readonly iri: Term;
+  readonly key: string;
   readonly #section: Section<Series>;
 
   constructor(
@@ -42,6 +43,7 @@ export class Series {
     section: Section<Series>,
   ) {
     this.iri = propertyIri(property);
+    this.key = JSON.stringify([device.name, property]);
     this.#section = section;
   }
 
@@ -88,7 +90,7 @@ export class LatestReadings {
     this.#journal = journal;
     this.#section = ledger.section({
       name: 'engine.reading',
-      key: (series) => JSON.stringify([series.device.name, series.property]),
+      key: (series) => series.key,
       exists: (series) => series.latest !== undefined,
       value: ({ latest }) => JSON.stringify(encode(latest!)),
       all: () => this.#allSeries(),

@@ -183,7 +183,7 @@ export class Timers {
   skipMissed(startedAt: number): void {
     this.#startedAt = startedAt;
     for (const timer of this.#pending.all()) {
-      const setting = this.#lastMissed(timer.setting!);
+      const setting = this.#lastMissed(this.#inPresentZone(timer.setting!));
       if (setting !== timer.setting) this.#set(timer, setting);
     }
   }
@@ -202,6 +202,13 @@ export class Timers {
             : setting.due + to - from;
       if (due !== setting.due) this.#set(timer, { ...setting, due: Math.min(due, END_OF_TIME) });
     }
+  }
+
+  /** A daily timer that was set under another `timezone` is set again. */
+  #inPresentZone(setting: Setting): Setting {
+    const { mode, repeat, due } = setting;
+    if (mode !== 'daily' || this.#dueTime(mode, repeat!, due - 1) === due) return setting;
+    return { ...setting, due: this.#dueTime(mode, repeat!, this.#startedAt)! };
   }
 
   #lastMissed(setting: Setting): Setting {

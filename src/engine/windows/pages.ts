@@ -1,5 +1,5 @@
 import type { Ledger, Section } from '../state/ledger.js';
-import { decodeEvent, encodeEvent, type StoredEvent } from './stream-event.js';
+import { decodePage, encodePage } from './page-format.js';
 import type { Element, Window } from './window.js';
 
 /** A page whose events have partly left is written again, so this bounds what one exit can cost. */
@@ -14,9 +14,6 @@ export interface Page {
   saved: boolean;
 }
 
-/** Times and serials count from those of the element before. */
-type StoredElement = [serial: number, time: number, event: StoredEvent, session?: string];
-
 export class Pages {
   readonly #section: Section<Page>;
   readonly #open = new WeakMap<Window, Page>();
@@ -26,7 +23,7 @@ export class Pages {
       name: 'engine.window-events',
       key: (page) => page.key,
       exists: (page) => page.live > 0,
-      value: encode,
+      value: (page) => encodePage(page.elements),
       all: () => new Set(windows().flatMap((window) => window.elements().map((element) => element.page))),
     });
   }
@@ -60,40 +57,12 @@ export class Pages {
     for (const { key, value } of this.#section.stored()) {
       const id = key.slice(0, key.indexOf(' '));
       const page: Page = { key, elements: [], live: 0, dirty: false, saved: true };
-      let [serial, time] = [0, 0];
-      for (const [serialStep, timeStep, event, session] of JSON.parse(value) as StoredElement[]) {
-        serial += serialStep;
-        time += timeStep;
-        page.live = page.elements.push({
-          page,
-          serial,
-          time,
-          event: decodeEvent(event, time, gateway),
-          session,
-          live: true,
-        });
+      for (const { serial, time, event, session } of decodePage(value, gateway)) {
+        page.live = page.elements.push({ page, serial, time, event, session, live: true });
       }
       if (!byWindow.has(id)) byWindow.set(id, []);
       byWindow.get(id)!.push(...page.elements);
     }
     return byWindow;
   }
-}
-
-function encode(page: Page): string {
-  const stored: StoredElement[] = [];
-  let before: Element | undefined;
-  for (const element of page.elements) {
-    if (!element.live) continue;
-    const { serial, time, event, session } = element;
-    const row: StoredElement = [
-      serial - (before?.serial ?? 0),
-      time - (before?.time ?? 0),
-      encodeEvent(event, time),
-    ];
-    if (session !== undefined) row.push(session);
-    stored.push(row);
-    before = element;
-  }
-  return JSON.stringify(stored);
 }

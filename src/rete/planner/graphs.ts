@@ -94,15 +94,16 @@ export class Graphs {
     graph: ActiveGraph,
     combine: (parts: Relation[], all: boolean) => Relation,
   ): Relation {
-    const feed = triples.length > 1 ? this.#soleFeed(graph) : undefined;
-    if (!feed)
-      return combine(
-        triples.map((triple) => this.match(triple, graph)),
-        true,
-      );
-    const parts = triples.map((triple) => this.#quads(feed, [...triple, DEFAULT_GRAPH], true));
     const slots = slotsInObservation(triples);
-    if (!slots) return combine(parts, true);
+    // An observation has one slot for a predicate, so a star that names one twice must see its triples.
+    const feed =
+      triples.length > 1 && (!slots || new Set(slots).size === slots.length)
+        ? this.#soleFeed(graph)
+        : undefined;
+    const parts = triples.map((triple) =>
+      feed ? this.#quads(feed, [...triple, DEFAULT_GRAPH], true) : this.match(triple, graph),
+    );
+    if (!feed || !slots) return combine(parts, true);
     return this.#builder.merge(
       observationsMatching(this.#builder, feed, triples, slots),
       combine(parts, false),

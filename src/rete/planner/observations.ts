@@ -9,13 +9,13 @@ import type { Feed } from './context.js';
 import { namesOf, type Relation } from './relation.js';
 import { showTerm } from './wording.js';
 
-/** Where each pattern's object stands in an observation; `undefined` if one has no place, or two have the same. */
+/** Where each pattern's object stands in an observation; `undefined` if one has no place. */
 export function slotsInObservation(star: readonly TriplePattern[]): number[] | undefined {
   const slots = star.map(
     ([, predicate]) =>
       1 + OBSERVATION_PREDICATES.findIndex((each) => predicate.kind === 'iri' && sameTerm(each, predicate)),
   );
-  return slots.includes(0) || new Set(slots).size < slots.length ? undefined : slots;
+  return slots.includes(0) ? undefined : slots;
 }
 
 export function observationsMatching(

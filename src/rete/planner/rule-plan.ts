@@ -50,7 +50,7 @@ function planMatches(where: Where, written: Select, forgetful: boolean, request:
   const { relation, compare } = planSelection(planner, select, { graph: { kind: 'default' } });
 
   const counted = !select.distinct && (isSliced(select) || isGrouped(select.input));
-  const names = namesOf(relation).sort();
+  const names = namesOf(relation);
   const identity = select.distinct || counted ? among(names, new Set(select.variables)) : names;
   const spec = { key: slotsOf(relation, identity), counted, forgetful, onChange: request.onChange };
   const node = planner.builder.ownNode({
