@@ -3,10 +3,12 @@ import { CommanderError } from 'commander';
 import { journalPriority } from '../gateway/system-journal.js';
 import { Problem } from '../model/problem.js';
 import { terminalText } from '../model/terminal-text.js';
+import { keepHeapSmall } from './heap.js';
 import { buildProgram } from './program.js';
 
 async function main(args: string[]): Promise<void> {
   const called = args[0] === 'help' ? args[1] : args[0];
+  if (called === 'run' || called === 'replay') keepHeapSmall();
   const program = await buildProgram((name) => name === called);
   await program.parseAsync(args, { from: 'user' });
 }

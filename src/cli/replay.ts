@@ -13,6 +13,7 @@ import { StoreReader } from '../store/reader.js';
 import { configOption, interrupted, jsonOption, sinceOption, untilOption, write } from './command.js';
 import type { Command, ConfigFlag, JsonFlag } from './command.js';
 import { eventJson, eventLine } from './event-line.js';
+import { letHeapFollowInput } from './heap.js';
 import { Progress } from './progress.js';
 import { warn } from './text.js';
 
@@ -40,7 +41,7 @@ export function define(command: Command): void {
     )
     .option('--device <name>', "the device, if there is no device column (default: the file's name)")
     .option('--time-column <name>', 'the column that holds the time')
-    .addOption(new Option('--date-order <order>', 'how to read 01/02/2026').choices(['dmy', 'mdy']))
+    .addOption(new Option('--date-order <order>', 'how to read 01/02/2026').choices(['dmy', 'mdy', 'ymd']))
     .addOption(new Option('--decimal <mark>', 'how to read 1,234').choices(['point', 'comma']))
     .option('--encoding <name>', "the file's encoding, such as windows-1250")
     .action(run);
@@ -56,6 +57,7 @@ async function run(files: string[], flags: Flags): Promise<void> {
   const setup = await loadSetup(bare ? defaultConfigFile() : findConfigFile(flags.config), { offline: true });
   const { config } = setup;
   warnOfSlip(flags.source, config);
+  letHeapFollowInput();
 
   const progress = new Progress(files.reduce((sum, file) => sum + sizeOf(file), 0));
   const input = flags.history

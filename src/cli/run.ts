@@ -1,10 +1,10 @@
-import { setFlagsFromString } from 'node:v8';
 import { Option } from 'commander';
 import { findConfigFile } from '../config/read.js';
 import { startDaemon } from '../gateway/daemon.js';
 import { createLog, LOG_LEVELS, type LogLevel } from '../gateway/log.js';
 import { notifySystemd } from '../gateway/systemd.js';
 import { configOption, interrupted, type Command, type ConfigFlag } from './command.js';
+import { letHeapFollowInput } from './heap.js';
 
 interface Flags extends ConfigFlag {
   readonly record?: string;
@@ -22,14 +22,13 @@ export function define(command: Command): void {
 }
 
 async function run({ config, record, logLevel }: Flags): Promise<void> {
-  // Left alone, V8 lets garbage grow to several times the live heap, which a flood of input turns into RSS.
-  setFlagsFromString('--heap-growing-percent=30');
   const log = createLog({ level: logLevel });
   const stopping = interrupted();
   const starting = startDaemon({ file: findConfigFile(config), log, record });
   // A reload logs its own failure, and a failed start is thrown below.
   process.on('SIGHUP', () => void starting.then((daemon) => daemon.reload()).catch(() => {}));
   const daemon = await starting;
+  letHeapFollowInput();
   const stopNotifying = notifySystemd(log);
   await stopping;
   await daemon.stop();

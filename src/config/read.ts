@@ -14,6 +14,7 @@ import { isPortPath } from '../transport/transports.js';
 import type { Config, Settings } from './config.js';
 import type { Environment } from './environment.js';
 import { configSchema, settingsSchema } from './schema.js';
+import { systemZone } from './system-zone.js';
 import { AS_WRITTEN, validate } from './validate.js';
 import { YamlFile, type KeyPath } from './yaml-file.js';
 
@@ -127,9 +128,4 @@ function placeDefaults(
     timezone: given.timezone ?? systemZone(),
     state: resolve(dirname(file), given.state ?? (fromSystemd || installed) ?? 'state'),
   };
-}
-
-function systemZone(): string {
-  const zone = new Intl.DateTimeFormat().resolvedOptions().timeZone as string | undefined;
-  return zone === undefined || zone === 'Etc/Unknown' ? 'UTC' : zone;
 }
