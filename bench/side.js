@@ -31,6 +31,8 @@ export async function serve(workloads) {
     );
     process.exit(2);
   }
+  // Leaving by `exit` ends the programs that it started, and removes its folders.
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => process.exit(1));
   const settings = pairs
     .map((pair) => pair.split('='))
     .map(([key, text]) => [key, isNaN(text) ? text : Number(text)]);

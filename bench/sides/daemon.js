@@ -1,12 +1,12 @@
 // A daemon behind mosquitto: JSON readings in at QoS 1 as fast as it takes them, and those over 90 out at QoS 1.
 // Timed: the daemon's process alone, from the first reading to the last answer. Each daemon serves its web page.
 import { copyFileSync, writeFileSync } from 'node:fs';
-import { userInfo } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { connectAsync } from 'mqtt';
-import { cpuOfProcess, freePort, launch, launchNode, memoryOf, RETEGATE, stop, until } from '../processes.js';
+import { startBroker } from '../broker.js';
+import { cpuOfProcess, freePort, launchNode, memoryOf, RETEGATE, stop, until } from '../processes.js';
 import { scratchFolder, serve } from '../side.js';
 import { readings } from '../workloads.js';
 
@@ -14,30 +14,12 @@ const LIMIT = 90;
 const IN_FLIGHT = 500;
 const own = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
-async function startBroker(folder) {
-  const port = await freePort();
-  const settings = [
-    `user ${userInfo().username}`,
-    `listener ${port} 127.0.0.1`,
-    'allow_anonymous true',
-    'max_queued_messages 0',
-    `max_inflight_messages ${IN_FLIGHT}`,
-    'set_tcp_nodelay true',
-    'log_type information',
-    'log_type subscribe',
-  ];
-  writeFileSync(join(folder, 'mosquitto.conf'), `${settings.join('\n')}\n`);
-  const broker = launch('mosquitto', ['-c', join(folder, 'mosquitto.conf')]);
-  await until(() => broker.output.includes('running'), broker);
-  return Object.assign(broker, { port, url: `mqtt://127.0.0.1:${port}` });
-}
-
 /** `idle` is the seconds for which it is left alone before its memory is read. */
 const daemonOf =
   (start, readAnswer) =>
   async ({ events = 200_000, idle = 30 }) => {
     const folder = scratchFolder();
-    const broker = await startBroker(folder);
+    const broker = await startBroker(folder, { inFlight: IN_FLIGHT });
     const daemon = start(folder, broker, await freePort());
     await until(() => broker.output.includes('site/+'), daemon);
     const [publisher, subscriber] = [await connectAsync(broker.url), await connectAsync(broker.url)];
@@ -63,6 +45,7 @@ const daemonOf =
     const [cpu, seconds] = [cpuOfProcess(daemon.pid) - before, (performance.now() - began) / 1000];
     const { peak } = memoryOf(daemon.pid);
     await stop(daemon);
+    if (answers.length > expected) console.error(`Some answers came twice:\n${daemon.output}`);
     return { events, cpu, seconds, idle: rss, peak, answers };
   };
 

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import type { StateChange, StateReader, StateRecord } from '../model/state.js';
 
 const SECTION = 'store.inputs';
@@ -20,7 +20,7 @@ interface Remembered {
   staged: Batch | undefined;
 }
 
-const digestOf = (id: string) => createHash('sha256').update(id).digest('base64').slice(0, DIGEST_LENGTH);
+const digestOf = (id: string) => hash('sha256', id, 'base64').slice(0, DIGEST_LENGTH);
 
 function* digestsIn({ digests }: Batch): Generator<string> {
   for (let at = 0; at < digests.length; at += DIGEST_LENGTH) yield digests.slice(at, at + DIGEST_LENGTH);

@@ -131,6 +131,8 @@ export class MqttLink implements MqttPublisher {
         manualConnect: true,
         // The cache is a table of 65,536 buffers, several megabytes of memory.
         writeCache: false,
+        // Its own, though silent, is consulted a dozen times for each packet.
+        log: () => {},
         ...(session && version === 5
           ? { properties: { sessionExpiryInterval: SESSION_SECONDS, receiveMaximum: session.window } }
           : {}),

@@ -9,7 +9,7 @@ import type { StateChange, StateReader, StateRecord } from '../../model/state.js
 import { dropped, rejected, type Message, type Payload, type Receipt, type Receiver } from './contract.js';
 import { Feeder, RETAINED } from './feeder.js';
 import { Headers } from './headers.js';
-import { addressOf, type Address } from './naming.js';
+import { Addresses, type Address } from './naming.js';
 import type { IntakePlan, SourcePlan } from './plan.js';
 import { Device, Roster, type DeviceCounts } from './roster.js';
 import { Tally, type SourceCounts } from './tally.js';
@@ -26,6 +26,7 @@ export interface IntakeStatus {
 interface Inlet {
   readonly name: string;
   plan: SourcePlan;
+  addresses: Addresses;
   readonly tally: Tally;
   readonly memory: Memory;
   framer?: LineFramer;
@@ -35,6 +36,10 @@ const FRAGMENT = dropped('fragment', 'the port opened while this line was under 
 const UNFINISHED = dropped('fragment', 'the port closed before this line ended');
 const OTHER_TOPIC = dropped('other topic', 'its topic matches none of `topics`');
 const RDF_MEDIA_TYPE = /^(?:text\/(?:n3|turtle)|application\/(?:trig|n-triples|n-quads|ld\+json))\b/i;
+
+/** No character takes more than three bytes, so most texts need not be measured. */
+const isLargerThan = (payload: Buffer | string, bytes: number) =>
+  payload.length * 3 > bytes && Buffer.byteLength(payload) > bytes;
 
 export class Intake {
   readonly #receiver: Receiver;
@@ -60,7 +65,8 @@ export class Intake {
     this.#feeder.reconfigure(plan);
     this.#headers.keepOnly(plan.sources);
     for (const name of this.#inlets.keys()) if (!plan.sources.has(name)) this.#inlets.delete(name);
-    for (const [name, source] of plan.sources) this.#inlet(name).plan = source;
+    for (const [name, source] of plan.sources)
+      Object.assign(this.#inlet(name), { plan: source, addresses: new Addresses(name, source) });
   }
 
   /** A serial port has opened, which resets most boards. */
@@ -130,7 +136,8 @@ export class Intake {
     let inlet = this.#inlets.get(name);
     if (!inlet) {
       const [tally, memory] = [new Tally(name, this.#receiver.log), { header: this.#headers.get(name) }];
-      inlet = { name, plan: this.#plan.otherSource, tally, memory };
+      const plan = this.#plan.otherSource;
+      inlet = { name, plan, addresses: new Addresses(name, plan), tally, memory };
       this.#inlets.set(name, inlet);
     }
     return inlet;
@@ -158,9 +165,9 @@ export class Intake {
 
   #payload(inlet: Inlet, message: Payload, now: number): Receipt {
     const { limits } = this.#plan;
-    if (Buffer.byteLength(message.payload) > limits.message)
+    if (isLargerThan(message.payload, limits.message))
       return rejected(overLimit('message', 'the message is too large', limits));
-    const address = addressOf(inlet.name, inlet.plan, message.topic, message.device);
+    const address = inlet.addresses.of(message.topic, message.device);
     return address ? this.#read(inlet, message, address, now) : OTHER_TOPIC;
   }
 

@@ -19,8 +19,34 @@ export interface Address {
 const ANY_TOPIC = new TopicPattern('#');
 const BARE = 'value';
 
-/** `undefined` if the source has topics and none of them matches. */
-export function addressOf(
+const REMEMBERED_TOPICS = 4096;
+const LONGEST_REMEMBERED = 200;
+
+/** A source's addresses. Its topics come again and again, so each is split and matched once. */
+export class Addresses {
+  readonly #source: string;
+  readonly #plan: SourcePlan;
+  readonly #byTopic = new Map<string, Address>();
+
+  constructor(source: string, plan: SourcePlan) {
+    this.#source = source;
+    this.#plan = plan;
+  }
+
+  /** `undefined` if the source has topics and none of them matches. */
+  of(topic: string | undefined, device: string | undefined): Address | undefined {
+    if (topic === undefined || device !== undefined || topic.length > LONGEST_REMEMBERED)
+      return addressOf(this.#source, this.#plan, topic, device);
+    let address = this.#byTopic.get(topic);
+    if (address) return address;
+    address = addressOf(this.#source, this.#plan, topic, undefined);
+    // Once it is full it stays as it is: turning it over would make a flood of new topics outlive young collections.
+    if (address && this.#byTopic.size < REMEMBERED_TOPICS) this.#byTopic.set(topic, address);
+    return address;
+  }
+}
+
+function addressOf(
   source: string,
   { options, patterns = [ANY_TOPIC] }: SourcePlan,
   topic: string | undefined,

@@ -1,4 +1,5 @@
 import { createReadStream } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
 import { decoderFor, unreadable } from '../../config/text-file.js';
 import { Problem } from '../../model/problem.js';
 import { didYouMean } from '../../model/suggestion.js';
@@ -54,11 +55,11 @@ export async function* readRecording(file: string, onProgress?: OnProgress): Asy
 
 async function* readLines(file: string, onProgress?: OnProgress): AsyncGenerator<string[]> {
   const stream = createReadStream(file);
-  let decoder: ReturnType<typeof decoderFor> | undefined;
+  let decode: ((chunk: Buffer) => string) | undefined;
   let unfinished = '';
   try {
     for await (const chunk of stream as AsyncIterable<Buffer>) {
-      const lines = (decoder ??= decoderFor(chunk)).decode(chunk, { stream: true }).split('\n');
+      const lines = (decode ??= chunkDecoder(chunk))(chunk).split('\n');
       lines[0] = unfinished + lines[0]!;
       unfinished = lines.pop()!;
       onProgress?.(stream.bytesRead);
@@ -68,6 +69,14 @@ async function* readLines(file: string, onProgress?: OnProgress): AsyncGenerator
     throw unreadable(file, error);
   }
   yield [unfinished];
+}
+
+/** A streaming TextDecoder takes UTF-8 the slow way round, through UTF-16, so it gets only files with a byte-order mark. */
+function chunkDecoder(beginning: Buffer): (chunk: Buffer) => string {
+  const [marked, plain] = [decoderFor(beginning), new StringDecoder('utf8')];
+  return beginning[0]! < 0x80
+    ? (chunk) => plain.write(chunk)
+    : (chunk) => marked.decode(chunk, { stream: true });
 }
 
 export function parseObjectLine(text: string): Record<string, unknown> {
