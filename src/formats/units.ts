@@ -1,10 +1,10 @@
 /** Units as people write them, and their UCUM codes. */
 
 const SPELLINGS: Readonly<Record<string, readonly string[]>> = {
-  Cel: ['C', '°C', '*C', "'C", 'oC', 'degC', 'deg C', 'degrees C', 'Celsius', 'degrees Celsius', '° C'],
+  Cel: ['C', '°C', '*C', '^C', "'C", 'oC', 'degC', 'deg C', 'degrees C', 'Celsius', 'degrees Celsius', '° C'],
   '[degF]': ['F', '°F', '*F', "'F", 'oF', 'degF', 'deg F', 'degrees F', 'Fahrenheit', '° F'],
   K: ['Kelvin'],
-  '%': ['%RH', '% RH', 'RH%', 'percent', 'pct'],
+  '%': ['%RH', '% RH', 'RH%', '%rF', 'percent', 'pct'],
   deg: ['°', 'degrees'],
   lx: ['lux'],
   '[ppm]': ['ppm'],
@@ -36,6 +36,7 @@ const SPELLINGS: Readonly<Record<string, readonly string[]>> = {
   '/min': ['rpm', 'bpm'],
   'dB[mW]': ['dBm'],
   'umol/(m2.s)': ['umol/m2/s', 'umol m-2 s-1'],
+  'mS/cm': ['ms/cm'],
   'uW/cm2': ['uW/cm^2'],
   'W/m2': ['W/m^2'],
   'ug/m3': ['ug/m^3'],
@@ -43,9 +44,7 @@ const SPELLINGS: Readonly<Record<string, readonly string[]>> = {
 
 const WRITTEN_AS_CODED =
   `Pa hPa kPa MPa bar mbar atm Hz kHz MHz mV uV kV mA uA mW kW J kJ mm cm km g mg kg ms us min h
-  m/s mm/h m3 m3/h L/h L/s mg/L mg/m3 mW/cm2 uS/cm mS/cm dB lm N T mT uT rad rad/s deg/s Bq/m3 uSv/h`.split(
-    /\s+/,
-  );
+  m/s mm/h m3 m3/h L/h L/s mg/L mg/m3 mW/cm2 uS/cm dB lm N T mT uT rad rad/s deg/s Bq/m3 uSv/h`.split(/\s+/);
 
 const codes = new Map<string, string>(WRITTEN_AS_CODED.map((code) => [code, code]));
 for (const [code, spellings] of Object.entries(SPELLINGS))

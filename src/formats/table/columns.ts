@@ -1,11 +1,15 @@
 /** What each column of a table is, by its header. */
 import { normaliseName } from '../../model/reading.js';
 import { splitUnit, unitCode } from '../units.js';
+import type { Spelling } from './spellings.js';
+import { zoneIn } from './zones.js';
 
 export interface TimeColumns {
   readonly date: number;
   /** The time of day, where it stands apart. */
   readonly clock: number | undefined;
+  /** For the time of day's cells, or with none, for the date's. */
+  readonly spelling?: Spelling | undefined;
 }
 
 export interface PropertyColumn {
@@ -16,7 +20,7 @@ export interface PropertyColumn {
 
 export interface Columns extends TimeColumns {
   readonly count: number;
-  /** As in `Time (UTC)` or `Date Time, GMT+01:00`. */
+  /** As in `Time (UTC)`, `Date Time, GMT+01:00` or `Time (Europe/London)`. */
   readonly zone: string | undefined;
   readonly device: number | undefined;
   /** Set in the long form, where each row names its property. */
@@ -27,7 +31,16 @@ export interface Columns extends TimeColumns {
 
 const TIME_NAME =
   /(?:^|_)(?:ts|utc|epoch|unix|when|day|tag|at|fecha|hora|heure|data|ora|tijd)(?:_|$)|time|date|datum|zeit|stamp/;
-const ZONE = /\b(?:UTC|GMT)(?: ?[+-]\d\d?(?::?\d\d)?)?(?![\w+-])/i;
+
+/** The columns of a property's name and its value: ours, then Home Assistant's, InfluxDB's and Grafana's. */
+const LONG_FORMS = [
+  ['property', 'value'],
+  ['entity_id', 'state'],
+  ['field', 'value'],
+  ['series', 'value'],
+];
+/** What InfluxDB tells of the query, beside `_field`. */
+const QUERY_COLUMNS = ['result', 'table', 'start', 'stop', 'measurement'];
 
 export const isTimeName = (name: string) => TIME_NAME.test(normaliseName(name));
 
@@ -37,16 +50,34 @@ const withPlainBrackets = (cell: string) =>
 /** A cell of a row of units under the names. */
 export function unitIn(cell: string): string | undefined {
   const plain = withPlainBrackets(cell);
-  return unitCode(plain) ?? splitUnit(`_${plain}`).unit;
+  const bracketed = splitUnit(`_${plain}`);
+  return unitCode(plain) ?? (bracketed.name === '_' ? bracketed.unit : undefined);
+}
+
+/** HOBO loggers write `Temp, °F (LGR S/N: 1, SEN S/N: 1, LBL: attic)`. */
+const SERIAL_NUMBERS = / ?\(LGR S\/N:[^()]*?(?:LBL: ([^()]*))?\)$/;
+const LONGEST_HEADER = 256;
+
+function headerIn(cell: string): { name: string; unit?: string | undefined } {
+  const plain = withPlainBrackets(cell);
+  const logger = plain.length > LONGEST_HEADER ? null : SERIAL_NUMBERS.exec(plain);
+  const header = splitUnit(plain.slice(0, logger?.index));
+  const comma = header.unit === undefined ? header.name.lastIndexOf(', ') : -1;
+  const unit = comma > 0 ? unitCode(header.name.slice(comma + 2)) : undefined;
+  const name = `${unit === undefined ? header.name : header.name.slice(0, comma)} ${logger?.[1] ?? ''}`;
+  return { name, unit: unit ?? header.unit };
 }
 
 export function columnsOf(names: readonly string[], units: readonly string[], time: TimeColumns): Columns {
-  const headers = names.map((name) => splitUnit(withPlainBrackets(name)));
+  const headers = names.map(headerIn);
   const keys = headers.map(({ name }) => normaliseName(name));
   const find = (key: string) => (keys.includes(key) ? keys.indexOf(key) : undefined);
-  const [device, property, value, unit] = ['device', 'property', 'value', 'unit'].map(find);
+  const [device, unit] = [find('device') ?? find('device_id'), find('unit')];
+  const [property, value] =
+    LONG_FORMS.map((form) => form.map(find)).find((at) => !at.includes(undefined)) ?? [];
   const long = property === undefined || value === undefined ? undefined : { property, value, unit };
   const taken = [time.date, time.clock, device, find('millis'), ...(long ? [property, value, unit] : [])];
+  if (names.includes('_field')) taken.push(...QUERY_COLUMNS.map(find));
 
   const uses = new Map<string, number>();
   const properties = headers.flatMap(({ unit }, index) => {
@@ -57,6 +88,6 @@ export function columnsOf(names: readonly string[], units: readonly string[], ti
     return { index, name: use === 1 ? key : `${key}_${use}`, unit: unit ?? unitIn(units[index] ?? '') };
   });
   const timeHeaders = [time.date, time.clock ?? time.date].flatMap((index) => [names[index], units[index]]);
-  const zone = ZONE.exec(timeHeaders.join(' ').replace(/_/g, ' '))?.[0];
+  const zone = zoneIn(timeHeaders.join(' '));
   return { ...time, count: names.length, zone, device, long, properties };
 }

@@ -1,15 +1,16 @@
 /** Dates and times as people and spreadsheets spell them. */
 import type { CarriedTime } from '../format.js';
 import { calendarTime, inZone, readTime } from '../time.js';
+import { ABBREVIATION, asOffset } from './zones.js';
 
 export const DATE_ORDERS = ['dmy', 'mdy', 'ymd'] as const;
 export type DateOrder = (typeof DATE_ORDERS)[number];
 
 const DAY = 86_400_000;
-const LONGEST = 64;
+const LONGEST = 96;
 
-const CLOCK = String.raw`(\d\d?)[:.h](\d\d?)(?:[:.](\d\d?)(?:[.,:](\d+))?)?\s?(?:([ap])\.?m\.?)?`;
-const ZONE = String.raw`(Z|(?:UTC|GMT)(?:[+-]\d\d?(?::?\d\d)?)?|[+-]\d\d(?::?\d\d)?)`;
+const CLOCK = String.raw`(\d\d?)[:.h](\d\d?)(?:[:.](\d\d?)(?:[.,:](\d+))?)?\s?(?:([ap])(?:\.? ?m\.?)?|Uhr)?`;
+const ZONE = String.raw`(Z|(?:UTC|GMT)(?:[+-]\d\d?(?::?\d\d)?)?|[+-]\d\d(?::?\d\d)?|${ABBREVIATION})`;
 const TIME_OF_DAY = new RegExp(String.raw`^(?:T|_|-|,? (?:at |- )?)?${CLOCK} ?${ZONE}?$`, 'i');
 
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? /i;
@@ -17,8 +18,23 @@ const FIGURES = /^(\d{4}|\d\d?)([-/.]|[年]) ?(\d\d?)(?:\2|月) ?(\d{4}|\d\d?)[�
 const DAY_THEN_NAME = /^(\d{4}|\d\d?)(?:st|nd|rd|th|\.)?[-/ ]?(\p{L}{3,9})\.?,?[-/ ]?(\d{4}|\d\d)(?![\d:])/u;
 const NAME_THEN_DAY = /^(\p{L}{3,9})\.?[-/ ](\d\d?)(?:st|nd|rd|th)?,?[-/ ](\d{4}|\d\d)(?![\d:])/u;
 /** What `date` and C's `ctime` print: the year comes last. */
-const YEAR_LAST = /^(\p{L}{3} \d\d?) (\d\d:\d\d:\d\d(?: UTC| GMT)?) (\d{4})$/u;
+const YEAR_LAST = /^(\p{L}{3} \d\d?) (\d\d:\d\d:\d\d(?: [A-Z]{3,4})?) (\d{4})$/u;
 const COMPACT = /^((?:19|20)\d\d)(\d\d)(\d\d)(?:[T_ -]?(\d\d):?(\d\d):?(\d\d)?(Z|[+-]\d{4})?)?$/;
+
+/** The day that spreadsheets and databases put before a time of day that has none. */
+const DAY_ZERO =
+  /^(?:1899-12-3[01]|1900-01-0[01]|12\/3[01]\/1899|3[01][./]12[./]1899|0?[01][./]0?[01][./]1900)[T ]/;
+/** Chinese, Japanese and Korean put the half of the day first. */
+const HALF_FIRST = /(?:(上午|午前|오전)|下午|午後|오후) ?([\d:]+)$/;
+/** JavaScript follows an offset with its zone's name. */
+const ZONE_NAME = /(?<=[+-]\d{4}) \(.*\)$/;
+
+const plain = (cell: string) =>
+  cell
+    .replace(/\s+/g, ' ')
+    .replace(DAY_ZERO, '')
+    .replace(ZONE_NAME, '')
+    .replace(HALF_FIRST, (_, morning: unknown, clock: string) => `${clock} ${morning ? 'AM' : 'PM'}`);
 
 // English, then German, French, Spanish, Italian and Dutch where they differ.
 const MONTHS = [
@@ -47,7 +63,7 @@ export interface WrittenDate {
 
 export function writtenDate(cell: string): WrittenDate | undefined {
   if (cell.length > LONGEST) return undefined;
-  const text = cell.replace(/\s+/g, ' ').replace(WEEKDAY, '').replace(YEAR_LAST, '$1 $3 $2');
+  const text = plain(cell).replace(WEEKDAY, '').replace(YEAR_LAST, '$1 $3 $2');
   const compact = COMPACT.exec(text);
   if (compact) {
     const [, year, month, day, hour, minute, second = '00', zone = ''] = compact;
@@ -68,11 +84,14 @@ export function writtenDate(cell: string): WrittenDate | undefined {
 }
 
 export const isTimeOfDay = (cell: string) =>
-  cell.length <= LONGEST && cell.includes(':') && TIME_OF_DAY.test(cell.replace(/\s/g, ' '));
+  cell.length <= LONGEST && /[:h]/.test(cell) && TIME_OF_DAY.test(plain(cell));
 
 /** Seconds since 1970, or their thousandths and so on, from 2001 to 2100. */
 export const isEpoch = (cell: string) =>
   /^[1-3]\d{9}(?:\d{3}){0,3}(?:[.,]\d+)?$/.test(cell) || /^[1-3][.,]\d+e\+?(?:0?9|12)$/i.test(cell);
+
+/** What a spreadsheet leaves of such a count when it saves it as `1.77341E+12`. */
+export const isRoundedEpoch = (cell: string) => /^[1-3][.,]\d{1,5}E\+(?:09|12)$/.test(cell);
 
 /** A spreadsheet's count of days since 1899, from 1982 to 2064. */
 export const isSerial = (cell: string) => /^[3-5]\d{4}(?:[.,]\d+)?$/.test(cell);
@@ -96,12 +115,12 @@ export function readMoment(cell: string, clock: string, order: DateOrder): Carri
   const [a, b, c] = date.figures;
   const [year, month, day] =
     !date.open || order === 'ymd' ? [a, b, c] : order === 'dmy' ? [c, b, a] : [c, a, b];
-  const rest = clock === '' ? date.rest : clock.replace(/\s/g, ' ');
+  const rest = clock === '' ? date.rest : plain(clock);
   const parts = rest === '' ? [] : rest.length > LONGEST ? null : TIME_OF_DAY.exec(rest);
   if (!parts) return undefined;
   const [, hour = 0, minute = 0, second = 0, fraction, half, zone] = parts;
   const hours = half === undefined ? +hour : (+hour % 12) + (half.toLowerCase() === 'p' ? 12 : 0);
   const fullYear = year >= 100 ? year : year + (year < 70 ? 2000 : 1900);
   const local = calendarTime([fullYear, month, day], [hours, +minute, +second], fraction);
-  return local === undefined ? undefined : inZone(local, zone);
+  return local === undefined ? undefined : inZone(local, asOffset(zone));
 }

@@ -6,8 +6,10 @@ import { excerpt } from '../text.js';
 import { splitUnit } from '../units.js';
 import { isWords } from '../value.js';
 import { columnsOf, isTimeName, unitIn, type Columns, type TimeColumns } from './columns.js';
-import { isEpoch, isSerial, isTimeOfDay, writtenDate } from './dates.js';
+import { isEpoch, isRoundedEpoch, isSerial, isTimeOfDay, writtenDate } from './dates.js';
+import { clockSpelling, dateSpelling, isClockName } from './spellings.js';
 import type { Line, TableFile } from './table-file.js';
+import { zoneIn } from './zones.js';
 
 export interface Layout {
   readonly separator: string;
@@ -38,10 +40,12 @@ export const tidied = ({ number, cells }: Line): Line => ({
 
 const filled = ({ cells }: Line) => cells.filter((cell) => cell !== '');
 
-/** Rows with a time and something beside it, and the rows that stand just above them. */
+/** Rows with a time and something beside it, and the headings that stand just above them. */
 interface Block {
   readonly above: readonly Line[];
   readonly rows: Line[];
+  /** Its first line, which is before `rows` if the first times cannot be read. */
+  readonly start: number;
 }
 
 function blocksOf(lines: readonly Line[], isTime: TimeTest): Block[] {
@@ -51,15 +55,22 @@ function blocksOf(lines: readonly Line[], isTime: TimeTest): Block[] {
     const isRow = line.cells.length > 1 && line.cells.some(isTime) && !/^#\D/.test(line.cells[0]!);
     if (!isRow) above.push(line);
     else if (blocks.length > 0 && !above.some(isHeading)) blocks.at(-1)!.rows.push(line);
-    else
-      blocks.push({ above: above.filter((row) => row.cells.length > 1).slice(-HEADER_ROWS), rows: [line] });
+    else {
+      const headings = above.filter(isHeading).slice(-HEADER_ROWS);
+      const below = headings.at(-1)?.number ?? 0;
+      const first = above.find(({ number, cells }) => number > below && cells.length === line.cells.length);
+      blocks.push({ above: headings, rows: [line], start: (first ?? line).number });
+    }
     if (isRow) above = [];
   }
   return blocks;
 }
 
+/** A date and time that cannot be read is no name either. */
+const isName = (cell: string) =>
+  isWords(cell) && !(/\d:\d\d/.test(cell) && cell.replace(/\D/g, '').length >= 7);
 const isHeading = (line: Line) =>
-  line.cells.length > 1 && filled(line).filter(isWords).length * 2 >= filled(line).length;
+  line.cells.length > 1 && filled(line).filter(isName).length * 2 >= filled(line).length;
 
 function isUnits(line: Line): boolean {
   const cells = filled(line).filter((cell) => !isTimeName(cell));
@@ -68,8 +79,7 @@ function isUnits(line: Line): boolean {
 
 function headerOf({ above }: Block): { names: Line | undefined; units: Line | undefined } {
   const candidates = above.filter(
-    (line, index) =>
-      isHeading(line) && (index === 0 || !isUnits(line) || !above[index - 1]!.cells.some(isTimeName)),
+    (line, index) => index === 0 || !isUnits(line) || !above[index - 1]!.cells.some(isTimeName),
   );
   const names = candidates.findLast(({ cells }) => cells.some(isTimeName)) ?? candidates.at(-1);
   return { names, units: names && above.slice(above.indexOf(names) + 1).find(isUnits) };
@@ -138,20 +148,19 @@ function layoutOf(file: TableFile, separator: string, block: Block, timeColumn: 
     rows.every(({ cells }) => cells.length > width) && rows.some(({ cells }) => cells[width] !== '');
   if (names && hasExtraCell) {
     const at = Math.max(0, names.findIndex(isTimeName));
-    const isSplitTime = separator === ' ' && isTimeOfDay(first.cells[at + 1] ?? '');
-    if (
-      first.cells.length > width + 1 ||
-      (!isSplitTime && isAnyTime(first.cells[at]!) && !isAnyTime(first.cells[at + 1]!))
-    )
+    // As R writes a table, its rows begin with a label that the header has no name for.
+    const labels = isAnyTime(first.cells[at]!) && !isAnyTime(first.cells[at + 1]!) ? 0 : 1;
+    const clocks = separator === ' ' && isTimeOfDay(first.cells[at + labels + 1] ?? '') ? 1 : 0;
+    if (first.cells.length > width + labels + clocks)
       fail(
         `the rows have ${first.cells.length} cells and the header ${width}; if numbers have decimal commas, save the table with ";" between cells`,
         first,
       );
-    // As R writes a table, its rows begin with a label that the header has no name for.
-    [names, units] = [
-      names.toSpliced(isSplitTime ? at + 1 : 0, 0, ''),
-      units.toSpliced(isSplitTime ? at + 1 : 0, 0, ''),
-    ];
+    const widened = (cells: readonly string[]) => {
+      const withClock = clocks ? cells.toSpliced(at + 1, 0, '') : [...cells];
+      return labels ? ['', ...withClock] : withClock;
+    };
+    [names, units] = [widened(names), widened(units)];
   }
 
   const time = timeColumnsOf(names ?? [], rows, timeColumn, fail);
@@ -163,7 +172,15 @@ function layoutOf(file: TableFile, separator: string, block: Block, timeColumn: 
       values.length === 1 ? 'value' : `value_${values.indexOf(index) + 1}`,
     );
   }
-  return { separator, start: first.number, names, columns: columnsOf(names, units, time), sample: rows };
+  const columns = columnsOf(names, units, time);
+  const zone = columns.zone ?? zoneAbove(file, (header.names ?? first).number);
+  return { separator, start: block.start, names, columns: { ...columns, zone }, sample: rows };
+}
+
+/** As in a logger's `Time zone: UTC+08:00`. */
+function zoneAbove({ head }: TableFile, header: number): string | undefined {
+  const details = head.split(/\r\n?|\n/, header - 1);
+  return zoneIn(details.find((line) => /^\W*(?:time[ _]?zone|zeitzone)\b/i.test(line)) ?? '');
 }
 
 function timeColumnsOf(
@@ -217,8 +234,20 @@ function timeColumnsOf(
       ? !/[.,]/.test(cell)
       : !isEpoch(cell) && !/[1-9]/.test(writtenDate(cell)?.rest ?? '');
   });
-  return {
-    date,
-    clock: isDateAlone ? (clocks.find(named) ?? clocks.find((index) => index === date + 1)) : undefined,
-  };
+  const column = (index: number) => rows.map(({ cells }) => cells[index] ?? '');
+  const dates = column(date);
+  if (dates.every(isRoundedEpoch))
+    fail(`a spreadsheet has rounded the times to ${excerpt(dates[0]!)}; save them with all their digits`);
+  if (!isDateAlone) return { date, clock: undefined, spelling: dateSpelling(dates) };
+  const clock = clocks.find(named) ?? clocks.find((index) => index === date + 1);
+  const bare = indexes.find((index) => index !== date && isClockName(splitUnit(names[index] ?? '').name));
+  if (clock !== undefined || bare === undefined || wanted !== undefined) return { date, clock };
+
+  const spelling = clockSpelling(names[bare]!, column(bare).filter(Boolean));
+  // Rows of one date would all fall on its midnight.
+  if (!spelling && new Set(dates).size < dates.length)
+    fail(
+      `${excerpt(names[bare]!)} holds ${excerpt(column(bare)[0]!)}, which is no time of day such as 13:30; to read the dates alone, say --time-column ${date + 1}`,
+    );
+  return { date, clock: spelling && bare, spelling };
 }

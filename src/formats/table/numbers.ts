@@ -7,7 +7,7 @@ export type DecimalMark = (typeof DECIMAL_MARKS)[number];
 
 const LONGEST = 48;
 const PLAIN = /^-?\d+(?:\.\d+)?$/;
-const MISSING = /^(?:n\/?a|n\.a\.|-{1,4}|[–—]|#[A-Z/0]+[!?]?|#+)$/i;
+const MISSING = /^(?:n\/?a|n\.a\.|-{1,5}(?:[.,]-{1,3})?|[–—]|#[A-Z/0]+[!?]?|#+)$/i;
 const SHOWN = /^([-+(]?)(\d(?:[\d.,' ]*\d)?|[.,]\d+)(e[-+]?\d+)?([-)]?) ?(.*)$/i;
 
 const FORMS = {

@@ -4,7 +4,7 @@ import { normaliseName } from '../../model/reading.js';
 import type { CarriedTime, Remark, Sample } from '../format.js';
 import { excerpt } from '../text.js';
 import { inZone } from '../time.js';
-import type { TimeZone } from '../time-zone.js';
+import { TimeZone } from '../time-zone.js';
 import { unitCode } from '../units.js';
 import { columnsOf, type Columns } from './columns.js';
 import { readMoment, type DateOrder } from './dates.js';
@@ -13,7 +13,7 @@ import { readTableCell, type DecimalMark } from './numbers.js';
 import type { Line } from './table-file.js';
 
 export interface TableRow {
-  /** Its own time; for a row with none that can be read, that of the row before. */
+  /** Its own time; for a row with none that can be read, that of its neighbour. */
   readonly time: number;
   readonly line: number;
   readonly message:
@@ -35,11 +35,14 @@ const EXPORT_HEADER = 'time,device,property,value,unit';
 /** `export` puts an apostrophe before text that a spreadsheet would run as a formula. */
 const unguarded = (cell = '') => (/^'(?:\s*[-=+@＝＋－＠]|['\t\r\n])/.test(cell) ? cell.slice(1) : cell);
 
+const isPlace = (zone = '') => zone.includes('/');
+
 export class RowReader {
   /** Whether `export` wrote the table: its cells are then exact, and its readings calibrated. */
   readonly isExport: boolean;
   readonly #layout: Layout;
   readonly #conventions: Conventions;
+  readonly #zone: TimeZone;
   #columns: Columns;
   #time: number | undefined;
   #step = 0;
@@ -48,18 +51,22 @@ export class RowReader {
     this.#layout = layout;
     this.#conventions = conventions;
     this.#columns = layout.columns;
+    const { zone } = layout.columns;
+    this.#zone = isPlace(zone) ? new TimeZone(zone!) : conventions.zone;
     this.isExport = layout.names.join() === EXPORT_HEADER;
   }
 
   momentOf({ cells }: Line): CarriedTime | undefined {
-    const { date, clock, zone } = this.#columns;
-    if (clock !== undefined && !cells[clock]) return undefined;
-    const moment = readMoment(
-      cells[date] ?? '',
-      clock === undefined ? '' : cells[clock]!,
-      this.#conventions.dateOrder,
-    );
-    return typeof moment === 'object' ? inZone(moment.local, zone) : moment;
+    const { date, clock, zone, spelling } = this.#columns;
+    const { dateOrder } = this.#conventions;
+    const written = cells[clock ?? date];
+    if (!written) return undefined;
+    const spelt = spelling?.(written) ?? written;
+    const moment =
+      clock === undefined
+        ? readMoment(spelt, '', dateOrder)
+        : readMoment(cells[date] ?? '', spelt, dateOrder);
+    return typeof moment === 'object' && !isPlace(zone) ? inZone(moment.local, zone) : moment;
   }
 
   /** `undefined` for a line that is no row: a blank, a comment or a header. */
@@ -121,7 +128,7 @@ export class RowReader {
     const last = this.#time ?? -Infinity;
     let time = moment;
     if (typeof time !== 'number') {
-      const [first, second] = this.#conventions.zone.instants(time.local);
+      const [first, second] = this.#zone.instants(time.local);
       const isNextHour =
         first === last && this.#step === HOUR && this.#columns.device === undefined && !this.#columns.long;
       time = (first < last && last - first < 2 * HOUR) || isNextHour ? second : first;
@@ -141,19 +148,29 @@ export class RowReader {
     const same = keys.join('') === names.map(normaliseName).join('');
     this.#columns = same
       ? columns
-      : columnsOf(cells, [], { date: date!, clock: clock! < 0 ? undefined : clock });
+      : {
+          ...columnsOf(cells, [], { date: date!, clock: clock! < 0 ? undefined : clock }),
+          zone: columns.zone,
+          spelling: columns.spelling,
+        };
     return true;
   }
 
   #faulty({ number }: Line, reason: string, what: string): TableRow {
     const { path, device } = this.#conventions;
     const detail = `${path}:${number}: ${what}`;
-    if (this.#time === undefined)
+    const time = this.#time ?? this.#firstTime();
+    if (time === undefined)
       throw new Problem(`${what}; see --date-order and --time-column`, {
         file: path,
         line: number,
         column: 1,
       });
-    return { time: this.#time, line: number, message: { fault: { reason, detail }, device } };
+    return { time, line: number, message: { fault: { reason, detail }, device } };
+  }
+
+  #firstTime(): number | undefined {
+    const [moment] = this.#layout.sample.flatMap((line) => this.momentOf(line) ?? []);
+    return typeof moment === 'object' ? this.#zone.instants(moment.local)[0] : moment;
   }
 }

@@ -16,6 +16,8 @@ export type Progress = (bytesRead: number, bytesInAll: number) => void;
 
 /** How much of a file decides its encoding, separator and layout. */
 const HEAD = 64 * 1024;
+/** A look along a file takes a few lines from each of so many places. */
+const [PLACES, PLACE_BYTES] = [64, 4096];
 const LONGEST_ROW = 1024 * 1024;
 
 function encodingOf(head: Buffer): string {
@@ -27,8 +29,11 @@ function encodingOf(head: Buffer): string {
 /** Workbooks, old and new, and archives. */
 const BINARY = /^(?:504b0304|d0cf11e0|1f8b)/;
 
+/** All of them, or those from `start` up to and with `end`. */
+type Bytes = (range?: { start: number; end: number }) => Readable;
+
 export class TableFile {
-  readonly #bytes: () => AsyncIterable<Buffer> | Buffer[];
+  readonly #bytes: Bytes;
   readonly #encoding: string;
   /** The first lines as text, the last of them whole. */
   readonly head: string;
@@ -36,7 +41,7 @@ export class TableFile {
   private constructor(
     readonly path: string,
     readonly size: number,
-    bytes: () => AsyncIterable<Buffer> | Buffer[],
+    bytes: Bytes,
     head: Buffer,
     encoding = encodingOf(head),
   ) {
@@ -54,10 +59,11 @@ export class TableFile {
       const stats = await stat(path);
       if (!stats.isFile()) {
         const all = await readFile(path);
-        return new TableFile(path, all.length, () => [all], all.subarray(0, HEAD), encoding);
+        const bytes: Bytes = (range) => Readable.from(range ? all.subarray(range.start, range.end + 1) : all);
+        return new TableFile(path, all.length, bytes, all.subarray(0, HEAD), encoding);
       }
       const head = Buffer.concat(await createReadStream(path, { end: HEAD - 1 }).toArray());
-      return new TableFile(path, stats.size, () => createReadStream(path), head, encoding);
+      return new TableFile(path, stats.size, (range) => createReadStream(path, range), head, encoding);
     } catch (error) {
       throw error instanceof Problem
         ? error
@@ -66,8 +72,28 @@ export class TableFile {
   }
 
   headLines(separator: string): Line[] {
-    const records = parseAll(this.head, { ...this.#dialect(separator), skip_records_with_error: true });
+    return this.#linesOf(this.head, separator);
+  }
+
+  #linesOf(text: string, separator: string): Line[] {
+    const records = parseAll(text, { ...this.#dialect(separator), skip_records_with_error: true });
     return records.map(numbering(separator));
+  }
+
+  /** Lines from all along what follows the head, without their true numbers. */
+  async linesAlong(separator: string): Promise<Line[]> {
+    const lines: Line[] = [];
+    for (let place = 1; place <= PLACES; place++) {
+      // An even offset falls between the characters of UTF-16.
+      const start = 2 * Math.floor((HEAD + ((this.size - HEAD - PLACE_BYTES) * place) / PLACES) / 2);
+      const bytes = Buffer.concat(await this.#bytes({ start, end: start + PLACE_BYTES - 1 }).toArray());
+      const whole = this.#decoder(false)
+        .decode(bytes)
+        .split(/[\r\n]+/)
+        .slice(1, -1);
+      lines.push(...this.#linesOf(whole.join('\n'), separator));
+    }
+    return lines;
   }
 
   async *lines(separator: string, progress?: Progress): AsyncGenerator<Line> {
@@ -91,7 +117,7 @@ export class TableFile {
   async *#text(progress: Progress | undefined): AsyncGenerator<string> {
     const decoder = this.#decoder(true);
     let read = 0;
-    for await (const chunk of this.#bytes()) {
+    for await (const chunk of this.#bytes() as AsyncIterable<Buffer>) {
       let text: string;
       try {
         text = decoder.decode(chunk, { stream: true });

@@ -1,12 +1,12 @@
 /** Reads a table as a logger or a spreadsheet saves it. What it cannot tell, it refuses with the flag that says. */
 import { parse } from 'node:path';
 import { Problem } from '../../model/problem.js';
-import type { CarriedTime } from '../format.js';
 import { excerpt } from '../text.js';
 import { TimeZone } from '../time-zone.js';
 import { writtenDate, type DateOrder } from './dates.js';
 import { findLayout, tidied, type Layout } from './layout.js';
 import { marksIn, type DecimalMark } from './numbers.js';
+import { inTimeOrder } from './order.js';
 import { RowReader, type TableRow } from './row-reader.js';
 import { TableFile, type Line, type Progress } from './table-file.js';
 
@@ -26,9 +26,6 @@ export interface TableOptions {
   readonly encoding?: string | undefined;
 }
 
-/** A file up to this size is put in time order. A larger one is streamed as it stands. */
-const SORTED_UP_TO = 2 * 1024 * 1024;
-
 /** Throws a `Problem` for a table that cannot be read; a single faulty row is a message with a `fault`. */
 export async function* readTable(
   path: string,
@@ -43,49 +40,16 @@ export async function* readTable(
     device: options.device ?? parse(path).name,
     zone: new TimeZone(options.timezone),
     dateOrder: options.dateOrder ?? (await dateOrderOf(file, layout)),
-    decimal: options.decimal ?? decimalMarkOf(layout),
+    decimal: options.decimal ?? (await decimalMarkOf(file, layout)),
   });
 
   let held: TableRow | undefined;
-  for await (const row of inTimeOrder(file, layout, reader, progress)) {
+  for await (const row of await inTimeOrder(file, layout, reader, progress)) {
     if (held && layout.columns.long && joinRow(held, row)) continue;
     if (held) yield held;
     held = row;
   }
   if (held) yield held;
-}
-
-async function* inTimeOrder(
-  file: TableFile,
-  layout: Layout,
-  reader: RowReader,
-  progress?: Progress,
-): AsyncGenerator<TableRow> {
-  const lines = file.lines(layout.separator, progress);
-  const backwards =
-    !reader.isExport && runsBackwards(layout.sample.flatMap((line) => reader.momentOf(line) ?? []));
-  if (file.size <= SORTED_UP_TO && !reader.isExport) {
-    const all: Line[] = [];
-    for await (const line of lines) all.push(line);
-    // What follows the last row, such as a total, would otherwise come first and have no time to take.
-    const end = backwards ? all.findLastIndex((line) => reader.momentOf(tidied(line)) !== undefined) + 1 : 0;
-    const ordered = [...all.slice(0, end).reverse(), ...all.slice(end)];
-    yield* ordered.flatMap((line) => reader.read(line) ?? []).sort((a, b) => a.time - b.time);
-    return;
-  }
-  if (backwards)
-    throw new Problem(
-      `${file.path} has its newest row first, and is too large to turn round; sort it oldest first`,
-    );
-  for await (const line of lines) {
-    const row = reader.read(line);
-    if (row) yield row;
-  }
-}
-
-function runsBackwards(moments: readonly CarriedTime[]): boolean {
-  const times = moments.map((moment) => (typeof moment === 'number' ? moment : moment.local));
-  return times.reduce((trend, time, index) => trend + Math.sign(time - (times[index - 1] ?? time)), 0) < 0;
 }
 
 const MOST_JOINED = 1000;
@@ -108,29 +72,63 @@ async function dateOrderOf(
 ): Promise<DateOrder> {
   const dateIn = ({ cells }: Line) => writtenDate(cells[columns.date]?.trim() ?? '');
   if (!sample.some((line) => dateIn(line)?.open)) return 'ymd';
-  let doubtful: Line | undefined;
+  const refusal = ({ number, cells }: Line, what: string, other: DateOrder) =>
+    new Problem(
+      `in ${excerpt(cells[columns.date]!)} the day and the ${what} cannot be told apart; say --date-order dmy or --date-order ${other}`,
+      { file: file.path, line: number, column: 1 },
+    );
+  let [doubtful, order]: [Line?, DateOrder?] = [];
+  let opening: readonly number[] | undefined;
   for await (const line of file.lines(separator)) {
     const date = line.number < start ? undefined : dateIn(line);
     if (!date?.open) continue;
-    const [first, second] = date.figures;
-    if (first > 12 || second > 12) return first > 12 ? 'dmy' : 'mdy';
-    // Wherever dates are written with dots, the day comes first.
-    if (first !== second && date.open !== 'dots') doubtful ??= line;
+    const [first, second, third] = date.figures;
+    opening ??= date.figures;
+    if (first > 12 || second > 12) order ??= first > 12 ? 'dmy' : 'mdy';
+    // A log goes on to the next day, not to the same day of the next year.
+    if (order === 'dmy' && third <= 31 && first === opening[0] && third !== opening[2])
+      throw refusal(line, 'year', 'ymd');
+    if (order && (third > 31 || first !== opening[0] || order === 'mdy')) break;
+    // Wherever dates are written with dots and a clock of 24 hours, the day comes first.
+    const isDayFirst = date.open === 'dots' && !/[ap]m/i.test(date.rest + line.cells[columns.clock ?? -1]);
+    if (first !== second && !isDayFirst) doubtful ??= line;
   }
-  if (!doubtful) return 'dmy';
-  const at = { file: file.path, line: doubtful.number, column: 1 };
-  const date = excerpt(doubtful.cells[columns.date]!);
-  throw new Problem(
-    `in ${date} the day and the month cannot be told apart; say --date-order dmy or --date-order mdy`,
-    at,
-  );
+  if (!order && doubtful) throw refusal(doubtful, 'month', 'mdy');
+  return order ?? 'dmy';
 }
 
-function decimalMarkOf({ sample, columns, separator }: Layout): DecimalMark | undefined {
+const THOUSANDS_OR_DECIMALS = /^-?[1-9]\d{0,2}\.\d{3}$/;
+
+async function decimalMarkOf(
+  file: TableFile,
+  { sample, columns, separator, start }: Layout,
+): Promise<DecimalMark | undefined> {
   const indexes = [...columns.properties.map(({ index }) => index), columns.long?.value ?? -1];
-  const cells = sample.flatMap((line) => indexes.map((index) => line.cells[index] ?? ''));
+  const cellsOf = (line: Line) => indexes.map((index) => line.cells[index] ?? '');
+  const cells = sample.flatMap(cellsOf);
   const marks = [...marksIn(cells)];
+  if (marks.length > 0 || separator !== ';') return marks.length === 1 ? marks[0] : undefined;
   // Spreadsheets turn to semicolons because their commas are decimal marks.
-  if (marks.length === 0 && separator === ';' && cells.some((cell) => /\d,\d/.test(cell))) return 'comma';
-  return marks.length === 1 ? marks[0] : undefined;
+  if (cells.some((cell) => /\d,\d/.test(cell))) return 'comma';
+
+  // Then a point may stand between thousands, and only a number further down can tell.
+  let doubtful: { cell: string; line: number } | undefined;
+  const [whole, pointed] = [new Set<number>(), new Set<number>()];
+  for await (const line of file.lines(separator)) {
+    const row = line.number < start ? [] : cellsOf(tidied(line));
+    const [mark] = marksIn(row);
+    if (mark) return mark;
+    row.forEach((cell, index) => {
+      if (/^-?\d{3}$/.test(cell)) whole.add(index);
+      if (!THOUSANDS_OR_DECIMALS.test(cell)) return;
+      pointed.add(index);
+      doubtful ??= { cell, line: line.number };
+    });
+  }
+  const isContinental = writtenDate(sample[0]!.cells[columns.date] ?? '')?.open === 'dots';
+  if (!doubtful || !(isContinental || [...pointed].some((index) => whole.has(index)))) return undefined;
+  throw new Problem(
+    `the point in ${excerpt(doubtful.cell)} may mark decimals or thousands; say --decimal point or --decimal comma`,
+    { file: file.path, line: doubtful.line, column: 1 },
+  );
 }

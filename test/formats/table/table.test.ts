@@ -60,6 +60,14 @@ describe('a table gives the same readings', () => {
     ['under a title', `Cold room, north\n\n${CLEAN}`],
     ['under details that hold dates', `Logger,T-100,\nExported,2026-03-14 08:00,\n,,\n${CLEAN}`],
     ['with its header as a comment', `# started 2026-03-13\n# ${CLEAN}`],
+    [
+      'under details that name a time',
+      `Start time: today,Minimum,Maximum\n${CLEAN.replace('light', 'light ()')}`,
+    ],
+    [
+      'as R writes it with spaces',
+      `"time" "Temp (°C)" "light"\n"1" ${FIRST}\n"2" ${SECOND}`.replaceAll(',', ' '),
+    ],
     ['with a row of units', `time,Temp,light\n,°C,\n${FIRST}\n${SECOND}`],
     [
       'as a Campbell logger writes it',
@@ -93,6 +101,12 @@ test.each([
   'March 13, 2026 at 1:30 PM',
   'Fri, 13 Mar 2026 12:30:00 GMT',
   'Fri Mar 13 13:30:00 2026',
+  'Fri Mar 13 13:30:00 CET 2026',
+  'Fri Mar 13 2026 13:30:00 GMT+0100 (Central European Standard Time)',
+  '2026-03-13 08:30:00 EDT',
+  '13/03/2026 1:30:00 p. m.',
+  '13.03.2026 13:30 Uhr',
+  '2026/03/13 午後 1:30',
   '20260313T133000',
   '2026-03-13_13.30.00',
   '1773405000',
@@ -107,6 +121,68 @@ test('midnight and noon are told apart on a clock of twelve hours', async () => 
     '13T00:05:00 shed v=1',
     '13T12:05:00 shed v=2',
   ]);
+});
+
+test.each([
+  ['Time', '1:30p'],
+  ['Heure', '13h30'],
+  ['Aika', '13.30'],
+  ['Time', '1330'],
+  ['Time', '133000'],
+  ['Time', '0.5625'],
+  ['Time', '1899-12-31 13:30:00'],
+  ['Time', '12/30/1899 1:30:00 PM'],
+])('beside the date, %s may be spelt %j', async (name, clock) => {
+  expect(await read(`Date,${name},v\n2026-03-13,${clock},1\n`)).toEqual(['13T12:30:00 shed v=1']);
+});
+
+test.each(['Date,Hour,v\n2026-03-13,13,1', 'MESS_DATUM;v\n2026031313;1'])(
+  'an hour alone is a time: %j',
+  async (table) => expect(await read(table)).toEqual(['13T12:00:00 shed v=1']),
+);
+
+test.each(['Date-Time (EDT),v', 'Time (America/New_York),v', 'Time zone: UTC-04:00\nTime,v'])(
+  'the zone of %j wins over the configuration',
+  async (header) => expect(await read(`${header}\n2026-03-13 08:30,1`)).toEqual(['13T12:30:00 shed v=1']),
+);
+
+test.each([
+  [
+    'HOBOware',
+    '"Plot Title: 20"\n"#","Date Time, GMT-05:00","Temp, °F (LGR S/N: 20, SEN S/N: 20)","Temp, °F (LGR S/N: 20, SEN S/N: 21, LBL: attic)"\n1,03/13/26 07:30:00 AM,71.5,80',
+    ['shed temp=71.5[degF] temp_attic=80[degF]'],
+  ],
+  [
+    'Testo',
+    'Startzeit: 13.03.2026 13:00:00;;Minimum;Maximum\n\nid;Datum/Uhrzeit;Luft[°C];Feuchte[%rF];\n1;13.03.2026 13:30:00;4,1;60,0;',
+    ['shed feuchte=60% id=1 luft=4.1Cel'],
+  ],
+  [
+    'Home Assistant',
+    'entity_id,state,last_changed\nsensor.air,4,2026-03-13T12:30:00.000Z\nsensor.rh,60,2026-03-13T12:30:00.000Z',
+    ['shed sensor.air=4 sensor.rh=60'],
+  ],
+  [
+    'InfluxDB',
+    '#default,_result,,,,,,\n,result,table,_start,_time,_value,_field,device\n,,0,2026-03-01T00:00:00Z,2026-03-13T12:30:00Z,4,air,a',
+    ['a air=4'],
+  ],
+  ['Grafana', 'Series;Time;Value\nair;2026-03-13 13:30;4\nrh;2026-03-13 13:30;60', ['shed air=4 rh=60']],
+  ['a database', 'ts,device_id,v\n2026-03-13 13:30,a,1\n2026-03-13 13:30,b,--.-', ['a v=1', 'b']],
+])('what %s exports keeps its series apart, under their own names', async (_, table, readings) => {
+  expect(await read(table)).toEqual(readings.map((reading) => `13T12:30:00 ${reading}`));
+});
+
+test('rows from before the clock was set are rejected, and hide neither header nor rows', async () => {
+  expect(await read(`time,v\n${'2165/165/165 45:165:85,1\n'.repeat(6)}2026-03-13 13:30,2`)).toEqual([
+    ...Array(6).fill('13T12:30:00 shed no time'),
+    '13T12:30:00 shed v=2',
+  ]);
+});
+
+test('a point between thousands is told by a decimal comma, however far down', async () => {
+  const rows = await read(`time;v\n${'2026-03-13 13:30;1.013\n'.repeat(300)}2026-03-13 13:30;998,5`);
+  expect(rows[0]).toBe('13T12:30:00 shed v=1013');
 });
 
 describe('day and month', () => {
@@ -127,6 +203,12 @@ describe('day and month', () => {
 test.each([
   ['time,v\n2026-03-13 12:00,"1,234"\n', {}, /:2:1: .*--decimal/],
   ['time,v\n2026-03-13 12:00,21,5\n', {}, /decimal commas/],
+  ['time;v\n13.03.2026 12:00;1.013\n', {}, /:2:1: .*--decimal/],
+  ['time;v\n2026-03-13 12:00;998\n2026-03-13 12:10;1.013\n', {}, /:3:1: .*--decimal/],
+  ['time,v\n26/03/13 12:00,1\n26/03/14 12:00,1\n', {}, /:3:1: .*--date-order ymd/],
+  ['time,v\n03.02.26 01:00 PM,1\n', {}, /--date-order mdy/],
+  ['date,time,v\n2026-03-13,noon,1\n2026-03-13,dusk,1\n', {}, /"noon", which is no time of day/],
+  ['time,v\n1.77341E+12,1\n', {}, /rounded the times/],
   ['millis,v\n1000,1\n2000,2\n', {}, /no column holds a date/],
   [CLEAN, { timeColumn: 'tim' }, /did you mean "time"/],
   [CLEAN, { timeColumn: 'light' }, /"1200", which is no date/],
@@ -198,6 +280,28 @@ test('a large table is streamed: its first rows come before its last bytes are r
   await rows.return();
   expect(share).toBeGreaterThan(0);
   expect(share).toBeLessThan(0.5);
+});
+
+test.each([
+  ['its newest row first', (index, count) => count - 1 - index],
+  ['its rows grouped by device', (index, count) => (index * 2 + Math.floor((index * 2) / count)) % count],
+])('a table of 3 MB with %s is put in time order', async (_, minuteOf) => {
+  const [count, start] = [6000, Date.parse('2026-03-13T00:00Z')];
+  const lines = Array.from({ length: count }, (_, index) => {
+    const minute = minuteOf(index, count);
+    return `${new Date(start + minute * 60_000).toISOString()},${minute},${'x'.repeat(500)}`;
+  });
+  const rows = await rowsOf(`time,v,note\n${lines.join('\n')}\n`);
+  expect(rows.map(({ message }) => message.samples[0].value)).toEqual([...Array(count).keys()]);
+});
+
+// There is no clock here: at this length a quadratic step takes minutes, and the test times out as for a hang.
+test.each([...'1 :(.-', '1,', '1:', 'a, ', ' (LGR S/N:'])('a long run of %j is got through', async (unit) => {
+  const run = `"${unit.repeat(500_000 / unit.length)}!"`;
+  const rows = await rowsOf(
+    `time,v\n${`${FIRST.slice(0, 19)},1\n`.repeat(3)}${run},${run}\n2026-03-14,${run}\ntime,${run}\n`,
+  );
+  expect(rows).toHaveLength(5);
 });
 
 test('a cut, spliced or damaged table is read or refused, and never crashes the reader', async () => {

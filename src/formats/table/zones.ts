@@ -1,0 +1,33 @@
+/** The zones that tables name: in a cell, in the header of the time, or in the details above. */
+import { isTimeZone } from '../time-zone.js';
+
+/** Hours east of UTC. CST, IST and AST are not here: each is the name of several zones. */
+const OFFSETS = new Map(
+  Object.entries({
+    ...{ WET: 0, WEST: 1, BST: 1, CET: 1, CEST: 2, MEZ: 1, MESZ: 2, EET: 2, EEST: 3, MSK: 3, SAST: 2 },
+    ...{ EST: -5, EDT: -4, CDT: -5, MST: -7, MDT: -6, PST: -8, PDT: -7, AKST: -9, AKDT: -8, HST: -10 },
+    ...{ SGT: 8, HKT: 8, JST: 9, KST: 9, AWST: 8, AEST: 10, AEDT: 11, NZST: 12, NZDT: 13 },
+  }),
+);
+
+/** As a part for other patterns. */
+export const ABBREVIATION = [...OFFSETS.keys()].join('|');
+
+/** `CET` as `+1`; any other zone as it is. */
+export function asOffset(zone: string | undefined): string | undefined {
+  const hours = OFFSETS.get(zone?.toUpperCase() ?? '');
+  return hours === undefined ? zone : `${hours < 0 ? '' : '+'}${hours}`;
+}
+
+const PLACE = /\b(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific|US)(?:\/[\w-]+){1,2}/;
+const OFFSET = /\b(?:UTC|GMT)(?: ?[+-]\d\d?(?::?\d\d)?)?(?![\w+-])/i;
+// `EST/EDT` says that the clock changes, as the configuration's zone does.
+const ABBREVIATED = new RegExp(String.raw`(?<![\w/])(?:${ABBREVIATION})(?![\w/])`);
+
+/** An offset, or a name such as `Europe/London`. */
+export function zoneIn(text: string): string | undefined {
+  const place = PLACE.exec(text)?.[0];
+  if (place !== undefined && isTimeZone(place)) return place;
+  const words = text.replace(/_/g, ' ');
+  return OFFSET.exec(words)?.[0] ?? asOffset(ABBREVIATED.exec(words)?.[0]);
+}
