@@ -23,7 +23,9 @@ const RDF = /^(?:@prefix\s|@base\s|PREFIX\s|<[a-z]+:[^\s<>]*>\s)/;
 
 /** `12:00:01.250 -> ` from a serial monitor, or a logger's date and time. */
 const STAMP =
-  /^\[?((?:\d{4}[-/]\d\d[-/]\d\d[T ])?\d\d?:\d\d:\d\d(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?)\]?(?: ->| -)?[\s,;|]+/;
+  /^\[?((?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[T ])?\d\d?:\d\d?:\d\d?(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?)\]?(?: ->| -)?[\s,;|]+/;
+/** A tuple that MicroPython prints, or the markers that some sketches put round a row. */
+const ENCLOSED = /^[(<]([-+.\d][-+.\d ,;]*)[)>]$/;
 
 function decodeLine(line: string, context: Context): Decoded {
   if (line.startsWith(FRAME_START)) return decodeFrame(line, context);
@@ -35,7 +37,7 @@ function decodeLine(line: string, context: Context): Decoded {
     );
   if (line.includes('":'))
     reject('bad JSON', 'it is a piece of JSON; a document must be the whole message or line');
-  if (!isLabelled(line)) return decodeRow(line, context, 'any');
+  if (!isLabelled(line)) return decodeRow(ENCLOSED.exec(line)?.[1] ?? line, context, 'any');
   const stamp = STAMP.exec(line);
   if (!stamp) return decodePairs(line, context);
   const [decoded, time] = [decodePairs(line.slice(stamp[0].length), context), readTime(stamp[1])];

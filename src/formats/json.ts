@@ -1,14 +1,20 @@
 /** Plain JSON: an object, an array of objects, an array of values, or one value. */
 import type { Context, Decoded, Format, Sample } from './format.js';
-import { flatten, isObject, parseJsonDocuments } from './json-text.js';
+import { flatten, isObject, parseJsonDocuments, type JsonObject } from './json-text.js';
 import { readRecord } from './record.js';
 import { namedValues } from './rows.js';
 
 const AS_THEY_ARE = {};
 
+const isNamedValue = (item: unknown): item is JsonObject =>
+  isObject(item) && typeof item.name === 'string' && 'value' in item && !('property' in item);
+
 function samplesOf(document: unknown, context: Context): Sample[] {
   if (isObject(document)) return readRecord(flatten(document, '', AS_THEY_ARE));
   if (!Array.isArray(document)) return [{ name: context.columns?.[0] ?? '', value: document }];
+  // Each would otherwise be a reading of one property, `value`.
+  if (document.length > 1 && document.every(isNamedValue))
+    return document.flatMap(({ name, ...rest }) => samplesOf({ property: name, ...rest }, context));
   if (document.some((item) => typeof item === 'object' && item !== null))
     return document.flatMap((item) => samplesOf(item, context));
   return namedValues(

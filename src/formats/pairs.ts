@@ -21,6 +21,9 @@ const COLON = / *[:=]/y;
 const QUOTED = /"([^"]*)"/y;
 const CLOCK_TIME = / \d\d?:\d\d[^\s,;|]*/y;
 
+/** What may follow a number that is no unit we know: a full stop, or the like of `mg/dL` and `NTU`. */
+const STILL_A_NUMBER = /^(?:\.|[\p{L}%°]+\/\p{L}[\p{L}\d^/]*|NTU|ppt|in)$/u;
+
 /** `0x…` values are what a boot ROM prints. */
 const HEX_VALUE = /[:=] ?0x[\da-f]/i;
 
@@ -93,7 +96,7 @@ class Scanner {
     const attached = this.#take(ATTACHED);
     if (attached === '') return { value: Number(digits), unit: this.#unit() };
     const { unit } = readCell(digits + attached);
-    if (unit !== undefined) return { value: Number(digits), unit };
+    if (unit !== undefined || STILL_A_NUMBER.test(attached)) return { value: Number(digits), unit };
     this.#at = start;
     return undefined;
   }

@@ -18,14 +18,26 @@ export function readCell(text: string): Cell {
   return unit === undefined ? { value: text } : { value: number, unit };
 }
 
+/** A date and time before the values is their time, as it is in a table with no header. */
+function numbered(cells: readonly Cell[]): Sample[] {
+  const first = cells[0]?.value;
+  const time =
+    cells.length > 1 && typeof first === 'string' && first.includes(':') ? readTime(first) : undefined;
+  const values = time === undefined ? cells : cells.slice(1);
+  return values.map((cell, index) => ({
+    name: values.length > 1 ? `value_${index + 1}` : '',
+    ...cell,
+    time,
+  }));
+}
+
 /** Refuses a row of the wrong length: after a lost newline, its values would land in the wrong columns. */
 export function namedValues(
   cells: readonly Cell[],
   names: readonly string[] | undefined,
   namedBy = '`columns`',
 ): Sample[] {
-  if (!names)
-    return cells.map((cell, index) => ({ name: cells.length > 1 ? `value_${index + 1}` : '', ...cell }));
+  if (!names) return numbered(cells);
   if (cells.length !== names.length)
     reject(
       'wrong number of values',

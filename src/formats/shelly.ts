@@ -41,16 +41,18 @@ function notified({ method, params, src }: JsonObject, prefix: string): Sample[]
     );
 }
 
+const PROBE_UNITS = unitTable({ Cel: 'ext_temperature', '[degF]': 'ext_temperature_f', '%': 'ext_humidity' });
+const FAILED_PROBE = 999;
+
 function firstGeneration([device, ...path]: string[], text: string): Decoded {
   const last = path.at(-1);
   if (last === undefined || /^(?:command|set|announce|info)$/.test(last) || text.startsWith('{'))
     return { dropped: 'other topic' };
+  const probe = PROBE_UNITS.get(path[0]!);
   // A relay counts its energy in watt-minutes, and a meter its total in watt-hours.
-  return {
-    samples: [
-      { device, name: path.join('_'), value: text, unit: last === 'energy' ? 'W.min' : UNITS.get(last) },
-    ],
-  };
+  const unit = probe ?? (last === 'energy' ? 'W.min' : UNITS.get(last));
+  const value = probe !== undefined && Number(text) === FAILED_PROBE ? null : text;
+  return { samples: [{ device, name: path.join('_'), value, unit }] };
 }
 
 function decode(text: string, { topic, limits }: Context): Decoded {

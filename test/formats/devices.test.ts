@@ -54,6 +54,8 @@ const examples = {
     ['tele/plug/INFO1', { Info1: { Version: '14' } }, []],
   ],
   shelly: [
+    ['shellies/uni/ext_temperature/0', '4.5', ['uni.ext_temperature_0=4.5 Cel']],
+    ['shellies/uni/ext_temperature/1', '999', []],
     [
       'home/plug/status/switch:1',
       {
@@ -92,6 +94,9 @@ const examples = {
     ['i4/events/rpc', { method: 'NotifyStatus' }, /params/],
   ],
   esphome: [
+    ['barn/climate/heater/current_temperature/state', '21', ['barn.heater_current_temperature=21']],
+    ['barn/sensor/co2/state', 'None', []],
+    ['homeassistant/status', 'online', []],
     ['farm/barn/sensor/co2/state', '612', ['farm/barn.co2=612']],
     ['barn/text_sensor/mode/state', 'night, quiet', ['barn.mode="night, quiet"']],
     [
