@@ -1,4 +1,4 @@
-import { DEFAULT_GRAPH, type Term } from '../../rdf/term.js';
+import { DEFAULT_GRAPH, Term } from '../../rdf/term.js';
 import type { Pattern, QuadTemplate, Update } from '../algebra.js';
 import { translateDataset } from './dataset.js';
 import { join, translateGroup } from './patterns.js';
@@ -13,6 +13,17 @@ function graphOf(reference: Standard.GraphRef | undefined, context: Translation)
 function asPattern([subject, predicate, object, graph]: QuadTemplate): Pattern {
   const input: Pattern = { kind: 'bgp', triples: [[subject, predicate, object]] };
   return graph === DEFAULT_GRAPH ? input : { kind: 'graph', name: graph, input };
+}
+
+/** Makes `graph` the default one of a pattern, or of any part of one, by putting each of its triples in GRAPH. */
+function within<Node>(graph: Term, node: Node): Node {
+  if (typeof node !== 'object' || node === null || node instanceof Term) return node;
+  if (Array.isArray(node)) return node.map((part: unknown) => within(graph, part)) as Node;
+  const pattern = node as unknown as Pattern;
+  if (pattern.kind === 'path' || (pattern.kind === 'bgp' && pattern.triples.length > 0))
+    return { kind: 'graph', name: graph, input: pattern } as Node;
+  if (pattern.kind === 'graph' || pattern.kind === 'window') return node;
+  return Object.fromEntries(Object.entries(node).map(([key, part]) => [key, within(graph, part)])) as Node;
 }
 
 function translateModify(node: Standard.UpdateOperationModify, context: Translation): Update {
@@ -30,10 +41,10 @@ function translateModify(node: Standard.UpdateOperationModify, context: Translat
     dataset,
     windows: context.windows,
   } as const;
-  // USING overrides WITH. A dataset serves better than GRAPH, which matches nothing while the graph does not
-  // exist, but it would hide the other graphs.
+  // USING overrides WITH. A dataset would hide the other graphs, and one GRAPH round the whole pattern would
+  // match nothing while the graph does not exist.
   if (!node.graph || dataset) return update;
-  if (context.readsNamedGraphs) return { ...update, pattern: { kind: 'graph', name: graph, input } };
+  if (context.readsNamedGraphs) return { ...update, pattern: within(graph, input) };
   return { ...update, dataset: { defaultGraphs: [graph], namedGraphs: [] } };
 }
 

@@ -129,6 +129,28 @@ describe('translation', () => {
     expect(update.dataset).toEqual({ defaultGraphs: [iri('g')], namedGraphs: [] });
   });
 
+  it.each([
+    ['GRAPH <h> { ?s <p> ?o } FILTER NOT EXISTS { ?s <p> ?o }', [], ['1', '2']],
+    ['GRAPH <h> { ?s <p> ?o } FILTER NOT EXISTS { ?s <p> ?o }', ['1'], ['2']],
+    ['GRAPH ?h { ?s <p> ?o } OPTIONAL { ?s <q>+ ?other }', [], ['1', '2']],
+    ['GRAPH <h> { ?s <p> ?o } ?s <p> ?o', ['2'], ['2']],
+  ])('reads other graphs beside that of WITH: %s, with %j in it', (where, held, found) => {
+    const [{ pattern }] = parseUpdate(`WITH <g> INSERT { ?s <p> ?o } WHERE { ${where} }`, options);
+    const quadsIn = (graph, objects) => objects.map((object) => [iri('s'), iri('p'), iri(object), graph]);
+    const quads = [
+      ...quadsIn(iri('h'), ['1', '2']),
+      ...quadsIn(iri('g'), held),
+      ...quadsIn(DEFAULT_GRAPH, ['1']),
+    ];
+    const query = parseQuery('SELECT ?o { ?s ?p ?o }', options);
+    const { rows } = runQuery({ ...query, pattern: { ...query.pattern, input: pattern } }, quads, {
+      now: 0,
+      seed: 's',
+      timezone: 'UTC',
+    });
+    expect(rows.map(([object]) => object.value).sort()).toEqual(found);
+  });
+
   it('allows LOAD in a request', () => {
     expect(parseUpdate('LOAD SILENT <a.ttl>', options)).toEqual([
       { kind: 'load', source: iri('a.ttl'), into: DEFAULT_GRAPH, silent: true },
