@@ -7,62 +7,29 @@
  */
 import type { InputEvent, Outcome, ProgramChange } from '../engine/contract.js';
 import { Engine } from '../engine/engine.js';
-import type { Clock } from '../model/clock.js';
 import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import { formatDuration } from '../model/duration.js';
 import type { StateReader } from '../model/state.js';
 import type { Quad } from '../rdf/term.js';
-import type { SinkSurroundings } from '../sinks/sink.js';
 import type { Update } from '../sparql/algebra.js';
 import type { Notice } from '../store/commit.js';
 import type { Store } from '../store/store.js';
-import type { CommitSchedule, ScheduleCommits } from './commit-schedule.js';
+import { Alarm } from './alarm.js';
+import type { CommitSchedule } from './commit-schedule.js';
 import { Committer, type GatewayListener } from './committer.js';
-import { Delivery, type DeliveryContext } from './delivery/delivery.js';
+import type { Envelope, GatewayOptions } from './contract.js';
+import { Delivery } from './delivery/delivery.js';
 import { Ledger } from './delivery/ledger.js';
 import { EventMaker } from './event-maker.js';
-import { evidenceOf } from './evidence.js';
 import { Intake, type Message, type Receipt } from './intake/intake.js';
-import type { Log } from './log.js';
 import { Outages } from './outages.js';
+import { Output } from './output.js';
 import type { RuleEngine } from './rule-engine.js';
 import { deliverySettings, engineOptions, needsNewEngine, type Setup } from './setup.js';
 import { SourceStreams, type SourceEvent } from './source-streams.js';
-import type { Step } from './step.js';
 import { Timekeeper } from './timekeeper.js';
 
-export type { GatewayListener };
-
-export interface GatewayOptions {
-  /** The gateway commits to it; its owner closes it. */
-  readonly store: Store;
-  readonly clock: Clock;
-  /** What the system says of its clock: see `Timekeeper`. */
-  readonly synchronised: () => boolean | undefined;
-  readonly stepTolerance: number;
-  readonly commits: ScheduleCommits;
-  /** URL-safe, and never used before on this state. */
-  readonly seed: string;
-  readonly log: Log;
-  readonly surroundings: SinkSurroundings;
-  /** A simulated network for the sinks. */
-  readonly network?: Pick<DeliveryContext, 'openSink' | 'random'>;
-  /** Is given each input as it is handled, in the form that `replay` takes. */
-  readonly record?: ((step: Step) => void) | undefined;
-  /** Puts a `reading` or `rejected` event for each input among those that listeners get. */
-  readonly echo?: boolean | undefined;
-  /** Stores events without their evidence, where nobody can ask for it. */
-  readonly withoutEvidence?: boolean;
-  /** In the place of an engine of its own. */
-  readonly engine?: RuleEngine | undefined;
-}
-
-/** What a transport adds to a message. See `Message` in sources/source.ts. */
-export interface Envelope {
-  readonly identity?: string | undefined;
-  readonly redelivered?: boolean | undefined;
-  readonly acknowledge?: (() => void) | undefined;
-}
+export type { Envelope, GatewayListener, GatewayOptions };
 
 /** A group this large is committed without waiting, so that memory is bounded whatever `commit` says. */
 const LARGE_GROUP = 20_000;
@@ -81,14 +48,13 @@ export class Gateway {
   /** What was edited while the gateway was stopped. */
   readonly startChange: ProgramChange;
   readonly #options: GatewayOptions;
-  readonly #events: EventMaker;
+  readonly #output: Output;
+  readonly #alarm: Alarm;
   readonly #schedule: CommitSchedule;
   readonly #committer: Committer;
   #setup: Setup;
   #engine: RuleEngine;
   #engines = 0;
-  #wakeAt = Infinity;
-  #cancelWake: (() => void) | undefined;
   #stopped = false;
 
   /** Restores the state and runs what is overdue. Nothing is written or sent before `start`. */
@@ -111,10 +77,16 @@ export class Gateway {
     const now = () => this.time.peek();
     const synchronised = () => this.time.synchronised;
     this.startedAt = this.time.latest;
-    this.#events = new EventMaker(gateway, options.seed, synchronised);
+    const events = new EventMaker(gateway, options.seed, synchronised);
+    this.#output = new Output(
+      this,
+      { events, committer: this.#committer, schedule: this.#schedule },
+      options,
+    );
+    this.#alarm = new Alarm(clock, () => this.wake());
     this.bookmarks = new Ledger('gateway.bookmarks', store.read);
     this.outages = new Outages(store.read, clock, now, (kind, source, message) => {
-      this.#emit(this.#events.notice(now(), { rule: GATEWAY_RULE, kind, source, message }));
+      this.#output.notice(now(), { rule: GATEWAY_RULE, kind, source, message });
     });
     [this.#engine, this.startChange] = this.#startEngine(setup, store.read, this.startedAt);
     this.intake = new Intake(
@@ -123,19 +95,14 @@ export class Gateway {
         latest: (device, property) => this.#engine.latest(device, property),
         allLatest: () => this.#engine.allLatest(),
         ingest: (event, arrival) => this.#ingest(event, arrival),
-        rejected: ({ time, source, reason }) => {
-          if (options.echo)
-            this.#committer.group.announced.push(
-              this.#events.echo(time, { kind: 'rejected', source, reason }),
-            );
-        },
+        rejected: ({ time, source, reason }) => this.#output.rejected(time, source, reason),
         synchronised,
         log,
       },
       store.read,
     );
     const wake = (urgent: boolean) => (urgent ? this.#schedule.soon() : this.#commitLater());
-    const { newId } = this.#events;
+    const { newId } = events;
     this.delivery = new Delivery(
       { store, clock, now, synchronised, newId, gateway, log, wake, surroundings, ...options.network },
       deliverySettings(setup.config),
@@ -200,7 +167,7 @@ export class Gateway {
 
   /** Logs and sends an event that was derived elsewhere, unchanged. Its turn ends with the caller's next `wake`. */
   relay(event: DerivedEvent, evidence?: readonly Quad[]): void {
-    this.#emit(event, evidence);
+    this.#output.emit(event, evidence);
   }
 
   /** Puts an event on its source's stream as it came, in the place of whatever `take` makes of it for the rules. */
@@ -214,7 +181,7 @@ export class Gateway {
 
   /** News of a part that the gateway does not hold. */
   notify(notice: Notice & Pick<DerivedEvent, 'source'>): void {
-    this.#emit(this.#events.notice(this.#begin(), notice));
+    this.#output.notice(this.#begin(), notice);
     this.#end();
   }
 
@@ -305,7 +272,7 @@ export class Gateway {
   async stop(): Promise<void> {
     const now = this.#begin();
     this.#options.record?.({ at: now, stop: true });
-    this.#cancelWake?.();
+    this.#alarm.stop();
     this.outages.stop();
     this.commit();
     await this.delivery.stop();
@@ -364,18 +331,8 @@ export class Gateway {
       this.streams.dirty
     )
       this.#commitLater();
-    // A timer that is pushed back, as `missing` is by every reading, costs one early wake-up and no new timer.
-    const due = this.#engine.nextDue() ?? Infinity;
-    if (due >= this.#wakeAt) return;
-    this.#cancelWake?.();
-    this.#wakeAt = due;
-    this.#cancelWake = this.#options.clock.after(due - this.time.latest, this.#woken);
+    this.#alarm.ringBy(this.#engine.nextDue(), this.time.latest);
   }
-
-  readonly #woken = () => {
-    this.#wakeAt = Infinity;
-    this.wake();
-  };
 
   #commitLater(): void {
     const { commit } = this.#setup.config;
@@ -384,44 +341,18 @@ export class Gateway {
 
   #ingest(event: InputEvent, arrival: number): Outcome {
     const outcome = this.#engine.ingest(event, arrival);
-    const { group, wanted } = this.#committer;
-    if (outcome.accepted && wanted.sourceEvents) group.sourceEvents.push(event);
-    if (outcome.accepted && 'readings' in event) {
-      for (const reading of event.readings) {
-        const { device, property, value, time, unit } = reading;
-        if (wanted.readings || this.#setup.config.history > 0)
-          group.readings.push({ device, property, value, time, unit, source: event.source, arrival });
-        if (this.#options.echo) group.announced.push(this.#events.echoReading(reading));
-        this.delivery.forward(reading);
-      }
-    }
+    if (outcome.accepted) this.#output.accepted(event, arrival);
     this.#takeDerivations();
     return outcome;
   }
 
   #takeDerivations(): void {
-    for (const derivation of this.#engine.takeDerivations()) {
-      const event = this.#events.derived(derivation);
-      this.#emit(
-        event,
-        this.#options.withoutEvidence ? undefined : evidenceOf(derivation, this.#setup, this.#engine),
-      );
-    }
+    for (const derivation of this.#engine.takeDerivations()) this.#output.derived(derivation);
   }
 
   #takeNotices(): void {
     for (const notice of [...this.store.takeNotices(), ...this.delivery.takeNotices()])
-      this.#emit(this.#events.notice(this.time.peek(), notice));
-  }
-
-  #emit(event: DerivedEvent, evidence?: readonly Quad[]): void {
-    const { log } = this.#options;
-    if (event.kind === 'fault') log.error({ rule: event.rule, id: event.id }, event.message ?? '');
-    else if (event.rule === GATEWAY_RULE) log.info({ id: event.id }, event.message ?? '');
-    this.#committer.group.stored.push({ event, evidence });
-    this.#committer.group.announced.push(event);
-    this.delivery.route(event);
-    this.#schedule.soon();
+      this.#output.notice(this.time.peek(), notice);
   }
 
   #step(from: number, to: number): void {
@@ -431,7 +362,7 @@ export class Gateway {
     this.#engine.step(from, to);
     this.delivery.step(from, to);
     this.outages.step(to - from);
-    this.#wakeAt = Infinity;
+    this.#alarm.forget();
     this.#schedule.soon();
     const times = { from: new Date(from).toISOString(), to: new Date(to).toISOString() };
     log.warn(
