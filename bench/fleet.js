@@ -28,6 +28,7 @@ const { values: flags } = parseArgs({
 const READINGS = Number(flags.readings);
 /** For each process, before it is measured. */
 const WARM_UP = 15_000;
+const PILE = 5000;
 const [GATEWAYS, DEVICES_EACH] = [200, 10];
 const DEVICES = GATEWAYS * DEVICES_EACH;
 const LAYOUT = { partitions: 8, key: 'gateway' };
@@ -172,12 +173,16 @@ class Trial {
     this.children = this.processes.map(({ child }) => child);
   }
 
-  /** The processes are frozen while the readings pile up, and then work flat out. */
+  /** The processes are frozen while readings pile up, and then work flat out. A long freeze would cost a connection. */
   backlog(count) {
     return this.#measure(count, async () => {
-      for (const child of this.children) child.kill('SIGSTOP');
-      for (let left = count; left > 0; left -= 500) await this.#send(Math.min(left, 500));
-      for (const child of this.children) child.kill('SIGCONT');
+      for (let left = count; left > 0;) {
+        for (const child of this.children) child.kill('SIGSTOP');
+        const rest = Math.max(0, left - PILE * this.children.length);
+        for (; left > rest; left -= Math.min(left, 500)) await this.#send(Math.min(left, 500));
+        for (const child of this.children) child.kill('SIGCONT');
+        await this.#handled();
+      }
     });
   }
 
@@ -188,6 +193,7 @@ class Trial {
         await this.#send(each);
         await sleep(Math.max(0, began + slice * 20 - performance.now()));
       }
+      await this.#handled();
     });
   }
 
@@ -201,14 +207,17 @@ class Trial {
     return this.publish(Array.from({ length: count }, () => readingAt(this.#sent++)));
   }
 
+  async #handled() {
+    await this.publish(MARKS);
+    this.#marks += MARKS.length;
+    await until('the marks', () => sum(this.processes.map(({ marks }) => marks())) >= this.#marks);
+  }
+
   /** In microseconds of CPU for each reading. */
   async #measure(count, feed) {
     const used = () => [sum(this.children.map(cpuSeconds)), cpuSeconds(this.server)];
     const before = used();
     await feed();
-    await this.publish(MARKS);
-    this.#marks += MARKS.length;
-    await until('the marks', () => sum(this.processes.map(({ marks }) => marks())) >= this.#marks);
     return used().map((seconds, index) => ((seconds - before[index]) * 1e6) / count);
   }
 }
@@ -243,8 +252,10 @@ const SIDES = {
 const samples = Object.fromEntries(Object.keys(SIDES).map((name) => [name, []]));
 for (let round = 1; round <= Number(flags.rounds); round++)
   for (const [name, arrange] of Object.entries(SIDES)) {
-    console.error(`round ${round}: ${name}`);
     samples[name].push(await measure(arrange));
+    console.error(
+      `round ${round}, ${name}: ${JSON.stringify(samples[name].at(-1), (_, figure) => figure.toFixed?.() ?? figure)}`,
+    );
   }
 
 const median = (name, figure) =>

@@ -115,6 +115,10 @@ export class Follower implements LogReader {
     }
   }
 
+  drained(): void {
+    this.#lag = 0;
+  }
+
   ready(): boolean {
     return this.#listener.hasRoom();
   }

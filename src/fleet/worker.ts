@@ -37,6 +37,8 @@ export class Worker {
   readonly #stopping = new AbortController();
   /** The partitions with a beat on its way. */
   readonly #beating = new Set<number>();
+  /** Those that have yet to reach the end of their logs since the start. */
+  readonly #behind: Set<Follower>;
   #looking: NodeJS.Timeout | undefined;
   #filesWeighed = false;
   #inOutage = false;
@@ -59,6 +61,7 @@ export class Worker {
       hasRoom: () => gateway.store.outbox.total(RESULTS_SINK).bytes < gateway.setup.config.limits.outbox / 4,
     };
     this.#followers = partitions.all.map((partition) => new Follower(partition, listener));
+    this.#behind = new Set(this.#followers);
   }
 
   /** Throws a `Problem` if NATS answers at once and the fleet there is not as configured. Else it goes on trying. */
@@ -145,10 +148,10 @@ export class Worker {
   #look(): void {
     for (const follower of this.#followers) {
       const { number } = follower.partition;
+      if (follower.caughtUp) this.#behind.delete(follower);
       if (!this.#beating.has(number) && follower.wantsBeat()) void this.#beat(number);
     }
-    if (!this.#filesWeighed && this.#followers.every((follower) => follower.caughtUp))
-      void this.#weighFiles();
+    if (!this.#filesWeighed && this.#behind.size === 0) void this.#weighFiles();
     const failing = this.#followers.find(
       ({ failingSince = Infinity }) => performance.now() - failingSince > OUTAGE_GRACE,
     );

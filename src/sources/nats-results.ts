@@ -73,6 +73,10 @@ class ResultsReader implements LogReader {
     this.#context.bookmark.set(Object.assign(bookmark, { sequence, stamp }));
   }
 
+  drained(): void {
+    this.lag = 0;
+  }
+
   ready(): boolean {
     return true;
   }

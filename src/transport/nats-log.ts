@@ -26,6 +26,8 @@ export interface LogReader {
   from(stream: StreamState | undefined): number;
   /** In order. A sequence is passed over only if the stream has lost it. If it throws, `from` is asked again. */
   take(entry: LogEntry): void;
+  /** The server has had nothing more to send. This is surer than its count of what is `pending`. */
+  drained(): void;
   /** While this is false it is given nothing. */
   ready(): boolean;
   up(): void;
@@ -158,6 +160,7 @@ class Consumer {
   #receive({ reply, subject, data, headers }: Msg): void {
     if (!reply) {
       const { code = 0, description = '' } = headers ?? {};
+      if (code === EXPIRED && this.#asked === BATCH) this.#reader.drained();
       if (code === EXPIRED || (code === CONFLICT && /MaxBytes|Completed/i.test(description)))
         return this.#settle();
       throw new Error(description || 'no responders');
