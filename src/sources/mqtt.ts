@@ -66,6 +66,21 @@ class MqttSource implements Source {
     }
     this.#subscribed = false;
     this.#subscribe(client, true);
+    this.#dropOldFilters(client, sessionPresent);
+  }
+
+  /** A session outlives an edit to `topics`, and a message that matches an old filter and a new one comes twice. */
+  #dropOldFilters(client: MqttClient, sessionPresent: boolean): void {
+    const { bookmark } = this.#context;
+    const filters = widest(this.#context.filters);
+    const known = (bookmark.get() as { filters?: string[] } | undefined)?.filters ?? [];
+    const old = sessionPresent ? known.filter((filter) => !filters.includes(filter)) : [];
+    const held = [...filters, ...old];
+    if (held.join('\0') !== known.join('\0')) bookmark.set({ filters: held });
+    if (old.length === 0) return;
+    client.unsubscribe(old, (error) => {
+      if (!error && !this.#stopped) bookmark.set({ filters });
+    });
   }
 
   #subscribe(client: MqttClient, first: boolean): void {

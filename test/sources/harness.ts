@@ -14,7 +14,7 @@ export const newTransports = (openPort?) =>
 /** Runs a source for one test, and plays the gateway: nothing is acknowledged until `commit`. */
 export function watch(
   options,
-  { name = 'in', filters = ['#'], transports = newTransports(), eager = false } = {},
+  { name = 'in', filters = ['#'], transports = newTransports(), eager = false, kept = {} } = {},
 ) {
   const waiting = [];
   const seen = {
@@ -62,6 +62,7 @@ export function watch(
     messageLimit: () => MESSAGE_LIMIT,
     transports,
     listener,
+    bookmark: { get: () => kept.place, set: (place) => (kept.place = place) },
   };
   const source = startSource(sourceSchema.parse(options), context);
   onTestFinished(() => source.stop());

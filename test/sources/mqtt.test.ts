@@ -35,6 +35,17 @@ describe.skipIf(!hasProgram('mosquitto')).each(['5', '3.1.1'])('an MQTT %s sourc
     expect(identities[0]).not.toBe(identities[1]);
   });
 
+  test('gets each message once after its topics are narrowed, and none of those it gave up', async () => {
+    const [broker, kept] = [await startMosquitto(), {}];
+    const options = { mqtt: broker.url, version };
+    await (await connected(options, { filters: ['site/#'], kept })).stop();
+    const source = await connected(options, { filters: ['site/+'], kept });
+    await expect.poll(() => kept.place).toEqual({ filters: ['site/+'] });
+    await broker.publish('site/a/b', 'given up');
+    await broker.publish('site/a', ['first', 'last']);
+    await expect.poll(source.payloads).toEqual(['first', 'last']);
+  });
+
   test('asks for a commit at half its window, so that a backlog keeps flowing', async () => {
     const broker = await startMosquitto();
     const source = await connected({ mqtt: broker.url, version }, { eager: true });
