@@ -9,6 +9,8 @@ import { Problem } from '../model/problem.js';
 import type { QueryRequest } from '../query/request.js';
 import { RESULT_FORMATS, type ResultFormat } from '../query/results/formats.js';
 import { QueryRunner } from '../query/runner.js';
+import { encodeQuad } from '../rdf/codec.js';
+import { deviceQuads } from '../rdf/lift.js';
 import { sparqlLimits } from '../sparql/limits.js';
 import { configOption, jsonOption, settingsFor, sinceOption, untilOption, write } from './command.js';
 import type { Command, ConfigFlag, JsonFlag } from './command.js';
@@ -82,6 +84,15 @@ async function commitPending(state: string): Promise<void> {
   }
 }
 
+/** The facts and devices that a gateway would start with. */
+async function declaredQuads(flags: Flags): Promise<string[]> {
+  const { loadFiles } = await import('../config/load.js');
+  const { findConfigFile } = await import('../config/read.js');
+  const { config, program } = await loadFiles(findConfigFile(flags.config), { offline: true });
+  const devices = program.devices.flatMap(({ name, tags }) => deviceQuads(config.scope, name, tags));
+  return [...program.facts, ...devices].map(encodeQuad);
+}
+
 async function query(argument: string | undefined, flags: Flags): Promise<void> {
   const { since, until } = flags;
   if (since !== undefined && until !== undefined && since > until) {
@@ -107,9 +118,11 @@ async function query(argument: string | undefined, flags: Flags): Promise<void> 
     terminal: process.stdout.isTTY,
     now: Date.now(),
   };
-  const answer = await new QueryRunner().run(request);
+  const runner = new QueryRunner();
+  let answer = await runner.run(request);
   if (answer.neverRun) {
     warn(`nothing is stored yet: no gateway has run on the state folder ${settings.state}`);
+    if (!data) answer = await runner.run({ ...request, declared: await declaredQuads(flags) });
   }
   await write(answer.text);
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
 import { runQuery } from '../engine/one-off.js';
 import { Problem } from '../model/problem.js';
+import { decodeQuad } from '../rdf/codec.js';
 import { standardPrefixes } from '../rdf/namespaces.js';
 import { iri, type Quad } from '../rdf/term.js';
 import { parseQuery } from '../sparql/syntax/parse.js';
@@ -9,14 +10,15 @@ import { readRdfFile } from './data-files.js';
 import type { QueryAnswer, QueryRequest } from './request.js';
 import { RESULT_FORMATS } from './results/formats.js';
 
-async function readData({ data, state, history }: QueryRequest): Promise<{ quads: Quad[]; neverRun?: true }> {
+async function readData(request: QueryRequest): Promise<{ quads: Quad[]; neverRun?: true }> {
+  const { data, state, history, declared } = request;
   let quads: Quad[] = [];
   for (const file of data ?? []) quads = quads.concat(await readRdfFile(file, { scope: resolve(file) }));
   if (state === undefined) return { quads };
   const { StoreReader } = await import('../store/reader.js');
   const { historyQuads, workspaceOf } = await import('./stored-data.js');
   const reader = StoreReader.open(state);
-  if (!reader) return { quads, neverRun: true };
+  if (!reader) return { quads: declared?.map(decodeQuad) ?? quads, neverRun: true };
   try {
     if (!data) quads = workspaceOf(reader);
     return { quads: history ? quads.concat([...historyQuads(reader, history, quads)]) : quads };

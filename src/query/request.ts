@@ -14,6 +14,8 @@ export interface QueryRequest {
   readonly data?: readonly string[];
   /** The state folder, whose last commit is read. */
   readonly state?: string;
+  /** Encoded quads that stand for the workspace while the state folder holds no database. */
+  readonly declared?: readonly string[];
   /** Adds the stored readings of these times. */
   readonly history?: TimeRange;
   /** In order of preference; the first that can hold this query's result is used. */

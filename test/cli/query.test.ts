@@ -49,3 +49,16 @@ it('sees the workspace, and with --since each stored reading once, whether or no
   await daemon.stop();
   expect(await Promise.all([ask('--since', '1h'), ask('--until', '1h')])).toEqual(['4\t20', '1\t6']);
 });
+
+it('sees the facts and devices of a gateway that has never run', async () => {
+  const cwd = folderWith({
+    ...FILES,
+    'retegate.yaml': 'facts: [a.ttl]\ndevices: { tank: { tags: { litres: 3 } } }',
+  });
+  const outcome = await retegate(['query', 'SELECT ?d { ?d tag:litres ?n . ?s <urn:x:litres> ?n }'], { cwd });
+  expect(outcome).toEqual({
+    status: 0,
+    stdout: expect.stringContaining('dev:tank'),
+    stderr: expect.stringContaining('nothing is stored yet'),
+  });
+});
