@@ -56,6 +56,8 @@ export function unitIn(cell: string): string | undefined {
 
 /** HOBO loggers write `Temp, °F (LGR S/N: 1, SEN S/N: 1, LBL: attic)`. */
 const SERIAL_NUMBERS = / ?\(LGR S\/N:[^()]*?(?:LBL: ([^()]*))?\)$/;
+/** As in Elitech's `Temperature°C`. With nothing to set it off, it is also a part of the name. */
+const ATTACHED_UNIT = /(?:°[CF]|℃|%RH)$/;
 const LONGEST_HEADER = 256;
 
 function headerIn(cell: string): { name: string; unit?: string | undefined } {
@@ -65,7 +67,7 @@ function headerIn(cell: string): { name: string; unit?: string | undefined } {
   const comma = header.unit === undefined ? header.name.lastIndexOf(', ') : -1;
   const unit = comma > 0 ? unitCode(header.name.slice(comma + 2)) : undefined;
   const name = `${unit === undefined ? header.name : header.name.slice(0, comma)} ${logger?.[1] ?? ''}`;
-  return { name, unit: unit ?? header.unit };
+  return { name, unit: unit ?? header.unit ?? unitCode(ATTACHED_UNIT.exec(header.name)?.[0] ?? '') };
 }
 
 export function columnsOf(names: readonly string[], units: readonly string[], time: TimeColumns): Columns {

@@ -167,6 +167,7 @@ test.each([
     '#default,_result,,,,,,\n,result,table,_start,_time,_value,_field,device\n,,0,2026-03-01T00:00:00Z,2026-03-13T12:30:00Z,4,air,a',
     ['a air=4'],
   ],
+  ['Elitech', 'Time,Air°C,Air%RH\n2026-03-13 13:30,4,60', ['shed air_c=4Cel air_rh=60%']],
   ['Grafana', 'Series;Time;Value\nair;2026-03-13 13:30;4\nrh;2026-03-13 13:30;60', ['shed air=4 rh=60']],
   ['a database', 'ts,device_id,v\n2026-03-13 13:30,a,1\n2026-03-13 13:30,b,--.-', ['a v=1', 'b']],
 ])('what %s exports keeps its series apart, under their own names', async (_, table, readings) => {
