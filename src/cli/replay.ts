@@ -62,7 +62,7 @@ async function run(files: string[], flags: Flags): Promise<void> {
   const progress = new Progress(files.reduce((sum, file) => sum + sizeOf(file), 0));
   const input = flags.history
     ? storedInput(config, flags)
-    : merged(files.map((file) => fileInput(file, config, flags, progress.part())));
+    : merged(files.map((file) => warnIfEmpty(file, fileInput(file, config, flags, progress.part()))));
   const format = flags.json ? eventJson : eventLine;
   const complain = (text: string) => {
     progress.clear();
@@ -79,6 +79,16 @@ async function run(files: string[], flags: Flags): Promise<void> {
   } finally {
     progress.clear();
   }
+}
+
+/** No events from an empty file would look like a quiet week. */
+async function* warnIfEmpty(file: string, input: Input): Input {
+  let isEmpty = true;
+  for await (const steps of input) {
+    isEmpty &&= steps.length === 0;
+    yield steps;
+  }
+  if (isEmpty) warn(`warning: ${file} has nothing to replay`);
 }
 
 function warnOfSlip(source: string | undefined, { sources }: Config): void {

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { jsonLines, startDaemon, writeFiles } from '../../support/daemon.js';
+import { folderWith, jsonLines, retegate, startDaemon, writeFiles } from '../../support/daemon.js';
 
 test('what `export` writes replays to the very same readings, odd names and calibrated values too', async () => {
   const properties = { level: { scale: 0.5, unit: 'C' }, twice: { compute: 'level * 2' } };
@@ -31,4 +31,10 @@ test('what `export` writes replays to the very same readings, odd names and cali
   expect(
     replayed.map(({ time, device, property, value, unit }) => ({ time, device, property, value, unit })),
   ).toEqual(stored);
+});
+
+test('an export with no rows is said to be empty, and does not pass for a quiet week', async () => {
+  const cwd = folderWith({ 'week.csv': 'time,device,property,value,unit\n' });
+  const outcome = await retegate(['replay', '--readings', 'week.csv'], { cwd });
+  expect(outcome).toEqual({ status: 0, stdout: '', stderr: expect.stringContaining('week.csv has nothing') });
 });
