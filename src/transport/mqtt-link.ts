@@ -48,6 +48,11 @@ const KEEPALIVE_SECONDS = 15;
 /** A broker whose machine has restarted resets the old connection only when a packet comes, so one must come soon. */
 const TCP_KEEPALIVE = 3000;
 const SESSION_SECONDS = 7 * 86_400;
+/**
+ * Node reads up to 2 MB from a socket before anything else may run, and some brokers send a backlog far past the
+ * window. A pause after this many messages lets commits, sinks and other sources in, which bounds memory too.
+ */
+const MESSAGES_IN_A_TURN = 1000;
 const PUBACK = 0x40;
 // mqtt.js has no manual acknowledgement, but an error from `handleMessage` makes it skip the PUBACK and go on.
 const ACKNOWLEDGED_LATER = new Error('acknowledged after the commit');
@@ -187,11 +192,14 @@ export class MqttLink implements MqttPublisher {
       stream.pipe = (parser) => gate.pipe(parser);
       return stream;
     };
+    let received = 0;
     client.handleMessage = (packet, done) => {
       if (this.#closed || this.#client !== client) return done(ACKNOWLEDGED_LATER);
       const id = packet.qos === 1 ? packet.messageId : undefined;
       session.receive(packet, id === undefined ? undefined : () => acknowledge(client, id));
-      done(id === undefined ? undefined : ACKNOWLEDGED_LATER);
+      const outcome = id === undefined ? undefined : ACKNOWLEDGED_LATER;
+      if (++received % MESSAGES_IN_A_TURN === 0) setImmediate(done, outcome);
+      else done(outcome);
     };
   }
 
@@ -214,6 +222,8 @@ function acknowledge(client: MqttClient, id: number): void {
   if (stream.writableCorked === 0) {
     stream.cork();
     process.nextTick(() => stream.uncork());
+    // Messages and their acknowledgements prove both ends alive. A ping's answer could wait behind a backlog until too late.
+    client.reschedulePing();
   }
   stream.write(Buffer.from([PUBACK, 2, id >> 8, id & 255]));
 }
