@@ -19,6 +19,8 @@ const BOOTLOADER = 0x7e00;
 const [MCUSR, EXTERNAL_RESET, SPMCSR] = [0x54, 2, 0x57];
 const PAGE = 128;
 const LEAVE_PROGRAMMING = 'Q ';
+/** avrdude begins with two requests whose answers it throws away, unless a busy machine makes them late. */
+const UNANSWERED_BYTES = 4;
 
 /** Debian's own image of Optiboot runs past the end of flash, so it is built from its source. */
 function optiboot() {
@@ -54,8 +56,12 @@ export async function blankUno({ hertz, baud = 115_200 }, plug = startPty) {
   uno.shine(hertz);
   let boot;
   let finished = false;
-  pty.onData((bytes) => {
+  let toSkip = UNANSWERED_BYTES;
+  pty.onData((chunk) => {
     if (!boot && baudOf(pty.path) !== baud) return pty.write(Buffer.alloc(4));
+    const bytes = chunk.subarray(toSkip);
+    toSkip -= chunk.length - bytes.length;
+    if (bytes.length === 0) return;
     if (!boot) {
       boot = uno.cpu;
       boot.pc = BOOTLOADER / 2;

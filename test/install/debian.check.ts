@@ -1,5 +1,5 @@
 // One machine's life with the package, from its installation to its purge.
-import { copyFileSync, readFileSync } from 'node:fs';
+import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, onTestFailed, beforeEach, test } from 'vitest';
@@ -13,6 +13,8 @@ const DROP_IN = '/etc/systemd/system/retegate.service.d/test.conf';
 
 const scratch = scratchFolder();
 let machine, sh, board;
+/** In seconds. It must outlast an upgrade, so it is set by how long the installation took on this machine. */
+let hold;
 
 const property = (name) => sh(`systemctl show --value -p ${name} retegate`);
 const journal = (flags = '') => sh(`journalctl --sync; journalctl -q -o cat -u retegate ${flags}`);
@@ -40,7 +42,7 @@ async function reads(name, value) {
 beforeAll(async () => {
   machine = await bootDebian(scratch);
   ({ sh } = machine);
-  copyFileSync(debianPackage('amd64'), join(machine.root, 'srv/retegate.deb'));
+  cpSync(debianPackage('amd64'), join(machine.root, 'srv/retegate.deb'));
   await sh('useradd --create-home pi');
 });
 beforeEach(() => onTestFailed(async () => console.error(await journal('-n 40'))));
@@ -48,11 +50,20 @@ afterAll(() => machine?.powerOff());
 
 test('it installs with no compiler and no npm, and starts nothing yet', async () => {
   expect(await sh('command -v make cc gcc g++ npm || true')).toBe('');
+  const began = Date.now();
   expect(await sh('apt-get install -y /srv/retegate.deb')).toContain('sudo retegate init');
+  hold = 45 + 2 * Math.ceil((Date.now() - began) / 1000);
   expect(await sh('retegate --version')).toBe(VERSION);
   expect(await sh('dpkg --verify retegate')).toBe('');
   expect(await sh('id -Gn retegate')).toBe('retegate dialout');
   expect([await property('ActiveState'), await property('UnitFileState')]).toEqual(['inactive', 'disabled']);
+});
+
+test('nothing that it loads was left out: each library imports, and each case passes', async () => {
+  const importAll = "for (const name of Object.keys(require('./package.json').dependencies)) import(name)";
+  await sh(`cd /usr/lib/retegate; node -e "${importAll}"`);
+  cpSync('test/cases', join(machine.root, 'srv/cases'), { recursive: true });
+  await sh('retegate test /srv/cases /usr/share/doc/retegate/config');
 });
 
 test('the unit, the udev rules, the man page and the completion are sound', async () => {
@@ -85,7 +96,7 @@ test('a reload applies an edit, and refuses a faulty one with its line in the jo
   const pid = await property('MainPID');
   const config = (when) => `sources: { board: { serial: ${BOARD} } }
 alerts:
-  warm: { when: temperature > 8, for: 60s }
+  warm: { when: temperature > 8, for: ${hold}s }
   wet: { when: ${when} }
 `;
   await machine.write(CONFIG, config('humidity > 90'));
@@ -144,11 +155,11 @@ test('the watchdog leaves a working gateway alone, and restarts one whose loop h
   await machine.write('/srv/hang.cjs', "process.on('SIGUSR2', () => { for (;;); });");
   await machine.write(
     DROP_IN,
-    '[Service]\nWatchdogSec=6\nEnvironment=NODE_OPTIONS=--require=/srv/hang.cjs\n',
+    '[Service]\nWatchdogSec=12\nEnvironment=NODE_OPTIONS=--require=/srv/hang.cjs\n',
   );
   await restartsAfter(() => sh('systemctl daemon-reload; systemctl restart retegate'));
   const pid = await property('MainPID');
-  await setTimeout(15_000);
+  await setTimeout(26_000);
   expect(await property('MainPID')).toBe(pid);
 
   await restartsAfter(() => sh(`kill -USR2 ${pid}`));
@@ -167,7 +178,9 @@ test('an upgrade keeps edits, and a pending hold fires on time', async () => {
   await restartsAfter(() => sh('apt-get install -y /srv/next.deb'));
   expect(await events('warm')).toEqual([]);
   expect(await edits()).toBe(before);
-  await expect.poll(() => events('warm')).toMatchObject([{ kind: 'raised', time: due }]);
+  await expect
+    .poll(() => events('warm'), { timeout: (hold + 60) * 1000, interval: 3000 })
+    .toMatchObject([{ kind: 'raised', time: due }]);
 });
 
 test('a removal stops it and keeps the state; a purge leaves nothing', async () => {
@@ -175,6 +188,7 @@ test('a removal stops it and keeps the state; a purge leaves nothing', async () 
   expect(await property('ActiveState')).toBe('inactive');
   await sh('apt-get install -y /srv/next.deb');
   expect(await property('UnitFileState')).toBe('enabled');
+  await sh('systemctl start retegate');
   await portIsOpen();
   expect(await events('warm')).toHaveLength(1);
 

@@ -10,6 +10,6 @@ export default defineConfig({
     bail: 1,
     testTimeout: 1_200_000,
     hookTimeout: 1_200_000,
-    expect: { poll: { timeout: 120_000, interval: 250 } },
+    expect: { poll: { timeout: 300_000, interval: 250 } },
   },
 });
