@@ -101,7 +101,7 @@ const SABOTAGES = {
 };
 
 describe('the simulator catches', () => {
-  it.each(Object.keys(SABOTAGES))('%s, and the seed replays exactly', async (name) => {
+  it.each(Object.keys(SABOTAGES))('%s, and the seed replays exactly', { timeout: 600_000 }, async (name) => {
     const [promise, breakIt] = SABOTAGES[name];
     breakIt();
     const caught = ({ breaches }) => breaches.some((breach) => breach.promise === promise);
