@@ -240,10 +240,10 @@ function timeColumnsOf(
     fail(`a spreadsheet has rounded the times to ${excerpt(dates[0]!)}; save them with all their digits`);
   if (!isDateAlone) return { date, clock: undefined, spelling: dateSpelling(dates) };
   const clock = clocks.find(named) ?? clocks.find((index) => index === date + 1);
-  const bare = indexes.find((index) => index !== date && isClockName(splitUnit(names[index] ?? '').name));
+  const bare = indexes.find((index) => index !== date && isClockName(names[index] ?? ''));
   if (clock !== undefined || bare === undefined || wanted !== undefined) return { date, clock };
 
-  const spelling = clockSpelling(names[bare]!, column(bare).filter(Boolean));
+  const spelling = clockSpelling(names[bare]!, column(bare).filter(Boolean), names);
   // Rows of one date would all fall on its midnight.
   if (!spelling && new Set(dates).size < dates.length)
     fail(

@@ -1,5 +1,6 @@
 /** Times that no one cell can be known by, only a whole column: `1330` under `Time`, or `2026031313`. */
 import { normaliseName } from '../../model/reading.js';
+import { splitUnit } from '../units.js';
 
 /** Rewrites a cell of such a column in a form that tells what it is. */
 export type Spelling = (cell: string) => string;
@@ -8,7 +9,9 @@ const HOURS = /^(?:hour|hr|stunde|heure|hora|ora|uur)$/;
 const CLOCK = /^(?:time|hhmm|hhmmss|zeit|uhrzeit|tijd|tid|aika|klo)$/;
 const DATE_AND_HOUR = /^(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[01]\d|2[0-3])$/;
 
-export const isClockName = (name: string) => [HOURS, CLOCK].some((names) => names.test(normaliseName(name)));
+const keyOf = (name: string) => normaliseName(name.split(/[([]/, 1)[0]!);
+
+export const isClockName = (name: string) => [HOURS, CLOCK].some((names) => names.test(keyOf(name)));
 
 function ofDayFraction(cell: string): string {
   const seconds = Math.round(Number(cell.replace(',', '.')) * 86_400);
@@ -16,10 +19,17 @@ function ofDayFraction(cell: string): string {
 }
 
 /** For a column with a clock's name, beside dates alone. */
-export function clockSpelling(name: string, cells: readonly string[]): Spelling | undefined {
+export function clockSpelling(
+  name: string,
+  cells: readonly string[],
+  names: readonly string[],
+): Spelling | undefined {
+  // `Time (s)` counts from a start, and an hour beside minutes is only a part of the time.
+  if (splitUnit(name).unit !== undefined || names.some((other) => keyOf(other) === 'minute'))
+    return undefined;
   const all = (form: RegExp) => cells.every((cell) => form.test(cell));
   const some = (form: RegExp) => cells.some((cell) => form.test(cell));
-  if (HOURS.test(normaliseName(name)) && all(/^(?:[01]?\d|2[0-4])$/)) return (cell) => `${cell}:00`;
+  if (HOURS.test(keyOf(name)) && all(/^(?:[01]?\d|2[0-4])$/)) return (cell) => `${cell}:00`;
   if (all(/^\d\d?\.[0-5]\d(?:\.[0-5]\d)?$/)) return (cell) => cell;
   if (all(/^0(?:[.,]\d+)?$/)) return ofDayFraction;
   if (all(/^[0-2]\d[0-5]\d[0-5]\d$/)) return (cell) => cell.replace(/^(..)(..)/, '$1:$2:');
