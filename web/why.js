@@ -8,7 +8,7 @@ let asked;
 
 const section = (title, ...content) => [element('h3', title), ...content];
 
-function reasons({ event, readings, facts, rule }) {
+function reasons({ event, readings, spans, facts, rule }) {
   const rows = readings.map(({ device = '', property = '', value, unit, time }) => [
     device,
     property,
@@ -16,7 +16,11 @@ function reasons({ event, readings, facts, rule }) {
     time ? timeText(time) : '',
   ]);
   const columns = ['Device', 'Property', 'Value', rows.some((row) => row[3]) ? 'Time' : ''];
-  const values = Object.entries(event.values ?? {}).map(([name, value]) => [name, valueText(value)]);
+  const figures = spans.filter(({ value }) => value !== undefined).map(({ text, value }) => [text, value]);
+  const values = [...Object.entries(event.values ?? {}), ...figures].map(([name, value]) => [
+    name,
+    valueText(value),
+  ]);
   const state = rule?.devices.find(({ device }) => device === event.device);
   const folded = (title, text) => element('details', element('summary.quiet', title), element('pre', text));
   return [

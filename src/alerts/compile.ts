@@ -9,6 +9,7 @@ import { standardPrefixes } from '../rdf/namespaces.js';
 import type { Rule } from '../sparql/algebra.js';
 import { parseRules } from '../sparql/syntax/parse.js';
 import { adviceOn } from './advice.js';
+import { copiedParts, refuseTwins } from './copies.js';
 import { define, type Definition, type Site, type WrittenAlert } from './definition.js';
 import { writeCalendar } from './rules/calendar.js';
 import { writeDevices } from './rules/devices.js';
@@ -32,6 +33,7 @@ export interface CompiledAlert {
   /** Each has the alert's name as its `reportsAs`. */
   readonly rules: readonly Rule[];
   readonly definition: Definition;
+  readonly warnings: readonly string[];
 }
 
 export interface CompiledAlerts {
@@ -68,26 +70,27 @@ function parseAlert(text: string, name: string, at: Position, { gateway, nesting
   }
 }
 
-/** Throws a located `Problem`. */
-export function compileAlerts(written: readonly WrittenAlert[], site: Site): CompiledAlerts {
-  const parts = new Map<string, string[]>();
-  const warnings: string[] = [];
+/** `others` are the user's SPARQL rules. Throws a located `Problem`. */
+export function compileAlerts(
+  written: readonly WrittenAlert[],
+  site: Site,
+  others: readonly Rule[] = [],
+): CompiledAlerts {
+  const parts = copiedParts(others);
+  const byName = new Map(others.map((rule) => [rule.name, rule]));
   const alerts = written.map((alert): CompiledAlert => {
     const definition = define(alert, site);
     const draft = new Draft(definition, site.gateway);
     const text = write(draft);
     parts.set(namespaceOf(alert.name), draft.parts);
-    warnings.push(...adviceOn(definition, alert, site));
-    return {
-      name: alert.name,
-      text,
-      rules: parseAlert(text, alert.name, alert.locate([]), site),
-      definition,
-    };
+    const rules = parseAlert(text, alert.name, alert.locate([]), site);
+    refuseTwins(alert.name, rules, byName);
+    return { name: alert.name, text, rules, definition, warnings: adviceOn(definition, alert, site) };
   });
   const housekeeping = parseRules(housekeepingText(parts), {
     file: 'alerts',
     prefixes: standardPrefixes(site.gateway),
   });
+  const warnings = alerts.flatMap((alert) => alert.warnings);
   return { alerts, rules: [...alerts.flatMap(({ rules }) => rules), ...housekeeping], warnings };
 }

@@ -6,7 +6,15 @@ import { parseTimeOfDay } from '../rdf/local-time.js';
 import { MANY_GATEWAYS } from '../rdf/namespaces.js';
 import { splitDays } from '../rdf/period.js';
 import { TRUE } from '../rdf/term.js';
-import { FormulaError, inputsOf, namesOf, type During, type Formula, type Name } from './formula/formula.js';
+import {
+  FormulaError,
+  inputsOf,
+  namesOf,
+  type During,
+  type Formula,
+  type Input,
+  type Name,
+} from './formula/formula.js';
 import { parseDuring, parseFormula, parseMessage, type MessagePart } from './formula/parse.js';
 import { Translator } from './formula/translate.js';
 import { MESSAGE_KINDS, type AlertOptions, type MessageKind } from './options.js';
@@ -56,6 +64,12 @@ const CONFLICTS: readonly (readonly [keyof AlertOptions, (keyof AlertOptions)[],
 export const isFormula = (part: MessagePart): part is Formula =>
   part.kind !== 'text' && part.kind !== 'device' && part.kind !== 'duration';
 
+/** Those of its conditions and messages, but not the names inside a span. */
+export function everyInput({ when, clear, during, messages }: Definition): Input[] {
+  const inMessages = Object.values(messages).flatMap((parts) => parts?.filter(isFormula) ?? []);
+  return [when, clear, during, ...inMessages].flatMap((formula) => (formula ? inputsOf(formula) : []));
+}
+
 /** The name whose readings a span holds: the first that is no tag. */
 export function summarised(of: Formula, tags: Definition['tags']): Name {
   const names = namesOf(of);
@@ -87,6 +101,9 @@ function parseAt(text: string): Definition['at'] {
 function parseEach(text: string): string {
   const property = normaliseName(text);
   if (property === '') throw new FormulaError('expected the name of a property', 0);
+  const operator = text.search(/[<>=]/);
+  if (operator >= 0)
+    throw new FormulaError('"each" takes a property; a condition goes under "when"', operator);
   return property;
 }
 
@@ -102,6 +119,11 @@ function parseCondition(text: string): Formula {
   const formula = parseFormula(text);
   refuseEpisode(formula, 'the span "episode" is for messages only; use a duration or "today"');
   typeChecker.condition(formula);
+  if (/^[-+]?[\d.]+$/.test(text.trim()))
+    throw new FormulaError(
+      `a number alone is no condition; compare with it, as in temperature < ${text.trim()}`,
+      0,
+    );
   return formula;
 }
 

@@ -14,58 +14,66 @@ export type MessageKind = (typeof MESSAGE_KINDS)[number];
 
 /** One alert. Durations come out in milliseconds; expressions are read by `compileAlerts`. */
 export const alertOptions = z
-  .strictObject({
-    devices: z
-      .union(
-        [
-          pattern,
-          z.array(pattern).min(1),
-          z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])),
-        ],
-        {
-          error:
-            'expected tags such as { kind: fridge }, a name pattern such as fridge*, or a list of patterns',
-        },
-      )
-      .optional()
-      .describe('Which devices it watches: tags, a name pattern or a list of patterns. Default: all'),
-    when: condition.optional().describe('The condition that raises it, such as temperature > 8'),
-    for: z
-      .preprocess(
-        (value) => (value === 0 || parseDuration(String(value)) === 0 ? undefined : value),
-        durationSchema.optional(),
-      )
-      .optional()
-      .describe('How long the condition must be true without a break. Default: at once'),
-    clear: condition.optional().describe('The condition that clears it. Default: `when` is false'),
-    remind: durationSchema.optional().describe('The interval between reminders while it is open'),
-    during: z
-      .string({ error: 'expected a period such as "Mon-Fri 19:00-07:00"' })
-      .optional()
-      .describe('A period of local time, such as "Mon-Fri 19:00-07:00", outside which it is off'),
-    at: z
-      .string({ error: 'expected a time of day such as "16:00"' })
-      .optional()
-      .describe('A local time of day, such as "16:00" or "Sat,Sun 09:00", at which it checks `when`'),
-    each: z.string().min(1).optional().describe('A property, at each of whose readings it checks `when`'),
-    missing: durationSchema.optional().describe('In place of `when`: how long a device may give no reading'),
-    severity: z.enum(SEVERITIES).optional().describe('How much it matters. Default: warning'),
-    message: z
-      .union(
-        [
-          template,
-          z.strictObject({
-            raised: template.optional(),
-            reminder: template.optional(),
-            cleared: template.optional(),
-            match: template.optional(),
-          }),
-        ],
-        { error: `expected text in quotes, or a text for each of ${MESSAGE_KINDS.join(', ')}` },
-      )
-      .optional()
-      .describe('Text with {expressions}, {device} and {duration}; or one text for each kind of event'),
-  })
+  .strictObject(
+    {
+      devices: z
+        .union(
+          [
+            pattern,
+            z.array(pattern).min(1),
+            z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])),
+          ],
+          {
+            error:
+              'expected tags such as { kind: fridge }, a name pattern such as fridge*, or a list of patterns',
+          },
+        )
+        .optional()
+        .describe('Which devices it watches: tags, a name pattern or a list of patterns. Default: all'),
+      when: condition.optional().describe('The condition that raises it, such as temperature > 8'),
+      for: z
+        .preprocess(
+          (value) => (value === 0 || parseDuration(String(value)) === 0 ? undefined : value),
+          durationSchema.optional(),
+        )
+        .optional()
+        .describe('How long the condition must be true without a break. Default: at once'),
+      clear: condition.optional().describe('The condition that clears it. Default: `when` is false'),
+      remind: durationSchema.optional().describe('The interval between reminders while it is open'),
+      during: z
+        .string({ error: 'expected a period such as "Mon-Fri 19:00-07:00"' })
+        .optional()
+        .describe('A period of local time, such as "Mon-Fri 19:00-07:00", outside which it is off'),
+      at: z
+        .string({ error: 'expected a time of day such as "16:00"' })
+        .optional()
+        .describe('A local time of day, such as "16:00" or "Sat,Sun 09:00", at which it checks `when`'),
+      each: z.string().min(1).optional().describe('A property, at each of whose readings it checks `when`'),
+      missing: durationSchema
+        .optional()
+        .describe('In place of `when`: how long a device may give no reading'),
+      severity: z.enum(SEVERITIES).optional().describe('How much it matters. Default: warning'),
+      message: z
+        .union(
+          [
+            template,
+            z.strictObject({
+              raised: template.optional(),
+              reminder: template.optional(),
+              cleared: template.optional(),
+              match: template.optional(),
+            }),
+          ],
+          { error: `expected text in quotes, or a text for each of ${MESSAGE_KINDS.join(', ')}` },
+        )
+        .optional()
+        .describe('Text with {expressions}, {device} and {duration}; or one text for each kind of event'),
+    },
+    {
+      error: ({ code }) =>
+        code === 'invalid_type' ? 'expected keys, as in { when: temperature > 8, for: 15m }' : undefined,
+    },
+  )
   .describe('An alert: a condition on the latest readings of each device');
 
 export type AlertOptions = z.output<typeof alertOptions>;

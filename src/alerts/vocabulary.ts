@@ -11,7 +11,10 @@ import { encodeName, RG } from '../rdf/namespaces.js';
 
 export const STATE_GRAPH = `${RG}alertState`;
 
-export const namespaceOf = (alert: string) => `${RG}alert:${encodeName(alert).replaceAll('/', '%2F')}/`;
+/** What the namespace of every alert begins with. */
+export const ALERTS = `${RG}alert:`;
+
+export const namespaceOf = (alert: string) => `${ALERTS}${encodeName(alert).replaceAll('/', '%2F')}/`;
 
 /** What the condition says of a device. There is no verdict while it is unknown, or between `when` and `clear`. */
 export const VERDICTS = { holds: 'holds', over: 'over' } as const;

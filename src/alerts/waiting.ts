@@ -11,7 +11,7 @@ import { inputsOf, type Input, type Name, type Summary } from './formula/formula
 import { periodPart } from './rules/calendar.js';
 import { holdTimer } from './rules/episode.js';
 import { silenceTimer } from './rules/silence.js';
-import { coverPart, resultOf } from './rules/tallies.js';
+import { coverPart, figureOf } from './rules/tallies.js';
 import { StateView, type DeviceView } from './state-view.js';
 import { VERDICTS } from './vocabulary.js';
 
@@ -84,16 +84,9 @@ function summaryText(summary: Summary, device: DeviceView, now: number): { text:
   const covered = device.due(coverPart(summary));
   if (covered !== undefined)
     return { text: `${summary.text} needs ${span(covered - now)} more of readings`, known: false };
-  const { parts, operator } = resultOf(summary);
-  const [first, second] = parts
-    .map((name) => device.fact(name))
-    .map((term) => term && Number(jsonValue(term)));
-  if (first === undefined && summary.function !== 'count')
-    return { text: `${summary.text} has no reading`, known: false };
-  let value = first ?? 0;
-  if (second !== undefined && operator === '/') value /= second;
-  if (second !== undefined && operator === '-') value -= second;
-  return { text: `${summary.text} = ${Number(value.toPrecision(9))}`, known: true };
+  const value = figureOf(summary, (part) => device.fact(part));
+  const known = value !== undefined;
+  return { text: `${summary.text} ${known ? `= ${value}` : 'has no reading'}`, known };
 }
 
 function inputText(

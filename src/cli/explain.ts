@@ -1,11 +1,13 @@
 import type { PlanNode } from '../engine/contract.js';
 import { callDaemon, DaemonNotRunning } from '../gateway/control/socket.js';
+import type { EvidenceReading } from '../gateway/evidence.js';
 import type { EventExplanation, Explanation, RuleExplanation } from '../gateway/explain.js';
 import { Problem } from '../model/problem.js';
 import { terminalText } from '../model/terminal-text.js';
 import { configOption, jsonOption, print, settingsFor } from './command.js';
 import type { Command, ConfigFlag, JsonFlag } from './command.js';
 import { eventLine } from './event-line.js';
+import type { FilledSpan } from './span-readings.js';
 import { aligned, counted, jsonText, terminalLines } from './text.js';
 
 interface Flags extends ConfigFlag, JsonFlag {
@@ -24,11 +26,16 @@ export function define(command: Command): void {
 }
 
 async function run(subject: string, flags: Flags): Promise<void> {
-  const explanation = await fetchExplanation(subject, flags);
+  const { state, file } = await settingsFor(flags);
+  const explanation = await fetchExplanation(subject, state, file);
   const rule = 'event' in explanation ? explanation.rule : explanation;
   if (!flags.sparql && !flags.plan) {
-    if (flags.json) return print(jsonText(explanation));
-    return print(('event' in explanation ? eventLines(explanation) : ruleLines(explanation)).join('\n'));
+    if (!('event' in explanation))
+      return print(flags.json ? jsonText(explanation) : ruleLines(explanation).join('\n'));
+    const spans = (await import('./span-readings.js')).fillSpans(state, explanation);
+    return print(
+      flags.json ? jsonText({ ...explanation, spans }) : eventLines(explanation, spans).join('\n'),
+    );
   }
   if (!rule) throw new Problem(`the event ${subject} is from no rule that is loaded now`);
   const { name, sparql, plans } = rule;
@@ -39,8 +46,11 @@ async function run(subject: string, flags: Flags): Promise<void> {
     await print([terminalText(rule), ...(plan ? planLines(plan, '  ') : ['  (it has no WHERE)'])].join('\n'));
 }
 
-async function fetchExplanation(subject: string, flags: Flags): Promise<Explanation> {
-  const { state, file } = await settingsFor(flags);
+async function fetchExplanation(
+  subject: string,
+  state: string,
+  file: string | undefined,
+): Promise<Explanation> {
   try {
     return await callDaemon<Explanation>(state, 'explain', { subject });
   } catch (error) {
@@ -55,7 +65,23 @@ async function fetchExplanation(subject: string, flags: Flags): Promise<Explanat
 const section = (title: string, rows: readonly string[][]) =>
   rows.length > 0 ? ['', title, ...aligned(rows)] : [];
 
-function eventLines({ event, readings, facts, rule }: EventExplanation): string[] {
+const readingRow = ({ device = '-', property = '-', value, unit, time = '' }: EvidenceReading) => [
+  device,
+  property,
+  `${JSON.stringify(value)}${unit ? ` ${unit}` : ''}`,
+  time,
+];
+
+function spanLines({ text, value, from, count, readings }: FilledSpan): string[] {
+  const listed = count > readings.length ? `, the last ${readings.length} shown` : '';
+  const title = `${text}${value === undefined ? '' : ` = ${value}`}: ${counted(count, 'stored reading')} since ${from}${listed}`;
+  return ['', terminalText(title), ...aligned(readings.map(readingRow))];
+}
+
+function eventLines(
+  { event, readings, facts, rule }: EventExplanation,
+  spans: readonly FilledSpan[],
+): string[] {
   return [
     eventLine(event),
     ...(rule ? [terminalText(`from ${rule.kind} "${rule.name}" at ${rule.at}`)] : []),
@@ -63,15 +89,8 @@ function eventLines({ event, readings, facts, rule }: EventExplanation): string[
       'Values',
       Object.entries(event.values ?? {}).map(([name, value]) => [name, JSON.stringify(value)]),
     ),
-    ...section(
-      'Readings',
-      readings.map(({ device = '-', property = '-', value, unit = '', time = '' }) => [
-        device,
-        property,
-        `${JSON.stringify(value)} ${unit}`,
-        time,
-      ]),
-    ),
+    ...section('Readings', readings.map(readingRow)),
+    ...spans.flatMap(spanLines),
     ...section(
       'Facts',
       facts.map((fact) => [fact]),

@@ -1,9 +1,12 @@
 import { callDaemon } from '../gateway/control/socket.js';
 import type { Mute } from '../gateway/delivery/delivery.js';
+import type { Status } from '../gateway/status.js';
 import { Problem } from '../model/problem.js';
+import { didYouMean } from '../model/suggestion.js';
 import { terminalText } from '../model/terminal-text.js';
 import { configOption, durationArgument, jsonOption, print, settingsFor } from './command.js';
 import type { Command, ConfigFlag, JsonFlag } from './command.js';
+import { warn } from './text.js';
 
 interface Flags extends ConfigFlag, JsonFlag {
   readonly device?: string;
@@ -22,9 +25,17 @@ export function define(command: Command): void {
         throw new Problem('--for must be longer than 0s; to end a mute, use `retegate unmute`');
       const { state } = await settingsFor(flags);
       const mute = await callDaemon<Mute>(state, 'mute', { rule, device: flags.device, duration: flags.for });
+      if (flags.device !== undefined) await warnIfUnknown(flags.device, state);
       const end = muteJson(mute).until ?? '`retegate unmute`';
       await print(flags.json ? JSON.stringify(muteJson(mute)) : `muted ${muteSubject(mute)} until ${end}`);
     });
+}
+
+/** No error, since a device may be muted before it is first heard. */
+async function warnIfUnknown(device: string, state: string): Promise<void> {
+  const { devices, alerts } = await callDaemon<Status>(state, 'status');
+  const known = [...devices.map(({ name }) => name), ...alerts.flatMap((alert) => alert.device ?? [])];
+  if (!known.includes(device)) warn(`warning: no device is named "${device}"${didYouMean(device, known)}`);
 }
 
 export function muteSubject({ rule, device }: Mute): string {

@@ -55,9 +55,12 @@ function statusText(status: Status): string {
     ]),
     [`Timers (${status.counts.timers})`]: status.timers
       .slice(0, TIMERS_SHOWN)
-      .map(({ timer, due, repeats }) => {
+      .map(({ timer, due, repeats, rule, device = '-', purpose = '' }) => {
         const left = Date.parse(due) - now;
-        return [left < 0 ? 'overdue' : `in ${roughly(left)}${repeats ? ', repeating' : ''}`, timer];
+        const when = left < 0 ? 'overdue' : `in ${roughly(left)}`;
+        return rule === undefined
+          ? [when, `${timer}${repeats ? ', repeating' : ''}`]
+          : [when, rule, device, purpose];
       }),
     Sinks: status.sinks.map(sinkRow),
   };

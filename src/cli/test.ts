@@ -24,13 +24,17 @@ async function test(folders: string[], flags: ConfigFlag & JsonFlag): Promise<vo
     );
   let [failed, invalid] = [0, false];
   for (const folder of cases) {
-    const result = await runCase(folder, flags.config).catch((error: unknown) => {
+    const notes: string[] = [];
+    const result = await runCase(folder, flags.config, (note) => notes.push(note)).catch((error: unknown) => {
       if (error instanceof Problem) return { error: error.message };
       throw error;
     });
     const details = 'error' in result ? terminalLines(result.error) : differences(result);
     const passed = details.length === 0;
-    if (!passed) failed++;
+    if (!passed) {
+      failed++;
+      details.push(...notes.map((note) => `note        ${terminalText(note)}`));
+    }
     invalid ||= 'error' in result;
     const heading = `${passed ? 'ok  ' : 'FAIL'}  ${terminalText(folder)}`;
     await print(

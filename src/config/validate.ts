@@ -155,7 +155,11 @@ function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
 function unknownKey(key: string, known: readonly string[]): string {
   // `{password:secret}`, with no space, is read as one key.
   if (key.includes(':')) return `unknown key "${key.split(':')[0]}:…"; a space must follow the colon`;
-  return `unknown key "${key}"${didYouMean(key, known) || (known.length > 0 ? `; the keys here are ${known.join(', ')}` : '')}`;
+  if (/^[^(]*\)/.test(key))
+    return `unknown key "${key}"; inside { } a comma ends a value, so put the whole expression in quotes`;
+  // Any two letters are near any other two.
+  const meant = key.length > 2 && didYouMean(key, known);
+  return `unknown key "${key}"${meant || (known.length > 0 ? `; the keys here are ${known.join(', ')}` : '')}`;
 }
 
 function keysAt(schema: z.ZodType, path: KeyPath): string[] {

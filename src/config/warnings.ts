@@ -1,15 +1,21 @@
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { slipFor } from '../alerts/advice.js';
 import type { CompiledAlert } from '../alerts/compile.js';
 import { tagClashes } from '../alerts/waiting.js';
 import type { DeclaredDevice } from '../engine/contract.js';
 import { located } from '../model/problem.js';
 import { normaliseName } from '../model/reading.js';
 import { sinkWarnings } from '../sinks/options.js';
+import { namesIn } from '../sinks/template.js';
 import { FILE_KEYS } from '../transport/options.js';
 import type { Config } from './config.js';
 import { unreadable } from './text-file.js';
 import type { YamlFile } from './yaml-file.js';
+
+const EVENT_FIELDS = 'time gateway rule kind device values value message severity property unit reason'.split(
+  ' ',
+);
 
 /** What the configuration may say, but probably does not mean. */
 export function configWarnings(
@@ -25,6 +31,7 @@ export function configWarnings(
     ...unreadableFiles(config, yaml),
     ...fleetSlips(config, yaml),
     ...alerts.flatMap((alert) => tagClashes(alert, devices, properties)),
+    ...templateSlips(config, yaml, alerts, devices),
     ...sinkWarnings(config.sinks, ruleNames),
   ];
 }
@@ -47,6 +54,30 @@ function* fleetSlips({ gateway, sinks, fleet: isWorker }: Config, yaml: YamlFile
     if (!readings) yield about("without `readings: true` the fleet's rules see nothing of this gateway");
     if (gateway === 'local') yield about('a fleet tells gateways apart by their names; set `gateway:`');
   }
+}
+
+/** A name that has no value is sent as nothing, or sets the event aside. */
+function* templateSlips(
+  { sinks }: Config,
+  yaml: YamlFile,
+  alerts: readonly CompiledAlert[],
+  devices: readonly DeclaredDevice[],
+): Generator<string> {
+  const known = new Set([
+    ...EVENT_FIELDS,
+    ...alerts.flatMap(({ definition }) => definition.names.map(({ key }) => key)),
+    ...devices.flatMap(({ tags }) => Object.keys(tags)),
+  ]);
+  for (const [sink, options] of Object.entries(sinks))
+    for (const key of ['http', 'topic', 'body', 'states'] as const)
+      for (const name of new Set(namesIn(options[key]))) {
+        const meant = slipFor(name, known);
+        if (meant)
+          yield located(
+            `sink "${sink}": no alert's event has {${name}}${meant}`,
+            yaml.keyAt(['sinks', sink, key]),
+          );
+      }
 }
 
 /** No error, since a file may be readable only to the daemon's user, and is tried again at each connection. */

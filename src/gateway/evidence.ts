@@ -1,4 +1,5 @@
 import { unescape } from 'node:querystring';
+import { isAlertState } from '../alerts/stretches.js';
 import type { Derivation } from '../engine/contract.js';
 import type { Engine } from '../engine/engine.js';
 import { normaliseName, type Value } from '../model/reading.js';
@@ -18,39 +19,44 @@ export interface EvidenceReading {
   readonly time?: string | undefined;
 }
 
+function tagOf({ program, config }: Setup, device = '', name: string): Value | undefined {
+  const tags = program.tagsOf?.(device) ?? config.devices[device]?.tags ?? {};
+  return Object.entries(tags).find(([tag]) => normaliseName(tag) === name)?.[1];
+}
+
+/** The device that a name is about, for the alert of `device`. */
+export function holderOf(setup: Setup, device: string | undefined, owner: string | undefined) {
+  if (owner === undefined) return device;
+  const name = tagOf(setup, device, normaliseName(owner))?.toString() ?? owner;
+  return setup.config.scope === MANY_GATEWAYS ? `${splitOrigin(device ?? '')[0]}/${name}` : name;
+}
+
 /**
- * What to store with an event, asked for before the engine takes more input. An alert's last rule matches only the
- * alert's own bookkeeping, so its evidence is the readings and tags that the alert names.
+ * What to store with an event, asked for before the engine takes more input. An alert's last rule matches the alert's
+ * own state, which gives its spans; the readings and tags that the alert names are added.
  */
 export function evidenceOf(
   { rule, device, evidence }: Derivation,
   setup: Setup,
   engine: Pick<Engine, 'latest'>,
 ) {
-  const { names = [], each } = setup.alerts.find(({ name }) => name === rule)?.definition ?? {};
-  if (names.length === 0 && each === undefined) return evidence;
-  const { scope: gateway, devices } = setup.config;
-  const atItsGateway = (name: string) =>
-    gateway === MANY_GATEWAYS ? `${splitOrigin(device ?? '')[0]}/${name}` : name;
-  const tagOf = (holder = '', name: string) =>
-    Object.entries(setup.program.tagsOf?.(holder) ?? devices[holder]?.tags ?? {}).find(
-      ([tag]) => normaliseName(tag) === name,
-    )?.[1];
-
-  const quads: Quad[] = [];
+  const alert = setup.alerts.find(({ name }) => name === rule)?.definition;
+  if (!alert) return evidence;
+  const { scope: gateway } = setup.config;
+  const quads = evidence?.filter(isAlertState) ?? [];
   const seen = new Set<string>();
   const add = (holder: string | undefined, name: string) => {
     if (holder === undefined || seen.size === seen.add(`${name} ${holder}`).size) return;
-    const [tag, reading] = [tagOf(holder, name), engine.latest(holder, name)];
+    const [tag, reading] = [tagOf(setup, holder, name), engine.latest(holder, name)];
     if (tag !== undefined) quads.push(deviceQuads(gateway, holder, { [name]: tag })[2]!);
     else if (reading && !reading.expired)
       quads.push(...observationQuads(blank(`o${seen.size}`), reading, gateway));
   };
-  if (each !== undefined) add(device, each);
-  for (const { owner, name } of names) {
-    const named = owner === undefined ? undefined : tagOf(device, normaliseName(owner));
-    if (named !== undefined) add(device, normaliseName(owner!));
-    add(owner === undefined ? device : atItsGateway(named?.toString() ?? owner), name);
+  if (alert.each !== undefined) add(device, alert.each);
+  for (const { owner, name } of alert.names) {
+    if (owner !== undefined && tagOf(setup, device, normaliseName(owner)) !== undefined)
+      add(device, normaliseName(owner));
+    add(holderOf(setup, device, owner), name);
   }
   return quads;
 }

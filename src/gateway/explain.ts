@@ -1,4 +1,5 @@
 /** Why an event fired, and what a rule is waiting for. The results are what `explain --json` prints. */
+import { isAlertState, stretchesOf } from '../alerts/stretches.js';
 import { waitingFor } from '../alerts/waiting.js';
 import type { PlanNode } from '../engine/contract.js';
 import type { DerivedEvent } from '../model/derived-event.js';
@@ -6,8 +7,9 @@ import { Problem } from '../model/problem.js';
 import { didYouMean } from '../model/suggestion.js';
 import { standardPrefixes } from '../rdf/namespaces.js';
 import { quadText, shortIris } from '../rdf/nquads.js';
+import type { Quad } from '../rdf/term.js';
 import type { Rule } from '../sparql/algebra.js';
-import { splitEvidence, type EvidenceReading } from './evidence.js';
+import { holderOf, splitEvidence, type EvidenceReading } from './evidence.js';
 import { ruleEntries, type RuleEntry } from './status.js';
 import { unmetPatterns } from './unmet-patterns.js';
 import type { View } from './view.js';
@@ -28,9 +30,21 @@ export interface RuleExplanation extends RuleEntry {
   readonly plans: readonly { readonly rule: string; readonly plan: PlanNode | undefined }[];
 }
 
+/** A stretch of readings behind an alert's event: a span, a hold or a silence. It runs up to the event. */
+export interface ExplainedSpan {
+  readonly text: string;
+  /** A span's, at the event. */
+  readonly value: number | undefined;
+  readonly device: string | undefined;
+  /** Absent for all of them. */
+  readonly property: string | undefined;
+  readonly from: string;
+}
+
 export interface EventExplanation {
   readonly event: DerivedEvent;
   readonly readings: readonly EvidenceReading[];
+  readonly spans: readonly ExplainedSpan[];
   /** The rest of what its match rested on, one statement each, with the standard prefixes. */
   readonly facts: readonly string[];
   /** Its rule as it is now, unless that is gone. */
@@ -56,10 +70,28 @@ function explainEvent(view: View, id: string): EventExplanation | undefined {
   const { event, evidence = [] } = view.event(id) ?? {};
   if (!event) return undefined;
   const { scope: gateway } = view.setup.config;
-  const { readings, facts } = splitEvidence(evidence, gateway);
+  const { readings, facts } = splitEvidence(
+    evidence.filter((quad) => !isAlertState(quad)),
+    gateway,
+  );
+  const spans = spansOf(view, event, evidence.filter(isAlertState));
   const writeIri = shortIris(standardPrefixes(gateway));
   const rule = event.rule === undefined ? undefined : explainRule(view, event.rule);
-  return { event, readings, facts: facts.map((quad) => quadText(quad, writeIri)), rule };
+  return { event, readings, spans, facts: facts.map((quad) => quadText(quad, writeIri)), rule };
+}
+
+function spansOf({ setup }: View, event: DerivedEvent, state: readonly Quad[]): ExplainedSpan[] {
+  const alert = setup.alerts.find(({ name }) => name === event.rule)?.definition;
+  if (!alert || state.length === 0) return [];
+  return stretchesOf(alert, state, Date.parse(event.time), setup.config.timezone).map(
+    ({ text, value, of, from }) => ({
+      text,
+      value,
+      device: holderOf(setup, event.device, of?.owner),
+      property: of?.name,
+      from: new Date(from).toISOString(),
+    }),
+  );
 }
 
 function explainRule(view: View, name: string): RuleExplanation | undefined {

@@ -1,3 +1,4 @@
+import { compileComputation } from '../alerts/compute.js';
 import type { Config } from '../config/config.js';
 import { loadFiles, type Loaded } from '../config/load.js';
 import type { ReadOptions } from '../config/read.js';
@@ -6,8 +7,10 @@ import { engineLimits, type EngineLimits } from '../engine/limits.js';
 import { tagsByPattern } from '../fleet/device-patterns.js';
 import type { WorkerSetup } from '../fleet/setup.js';
 import { Problem } from '../model/problem.js';
+import { normaliseName } from '../model/reading.js';
 import type { BrokerLimits } from '../transport/embedded-broker.js';
 import type { DeliverySettings } from './delivery/delivery.js';
+import { Circle } from './intake/computed.js';
 import { planIntake, type IntakePlan } from './intake/plan.js';
 
 /** All that the user's files say, checked and compiled: what a gateway starts with, and what a reload replaces. */
@@ -21,11 +24,26 @@ export interface Setup extends Loaded {
 export async function loadSetup(file: string | undefined, options?: ReadOptions): Promise<Setup> {
   const loaded = await loadFiles(file, options);
   const intake = await planIntake(loaded.config).catch((error: unknown) => {
-    // Such as a circle of computed properties, which may run through both `sources` and `devices`.
-    throw error instanceof Problem && !error.at ? new Problem(error.reason, loaded.at(['sources'])) : error;
+    if (!(error instanceof Problem) || error.at) throw error;
+    const path = error instanceof Circle ? placeOf(error, loaded.config) : undefined;
+    throw new Problem(error.reason, loaded.at(path ?? ['sources']));
   });
   const setup = { ...loaded, intake };
   return loaded.config.fleet ? (await import('../fleet/setup.js')).asWorker(setup) : setup;
+}
+
+/** A circle may run through both `sources` and `devices`. This is a `compute` that is one of its links. */
+function placeOf({ properties: circle }: Circle, config: Config): string[] | undefined {
+  for (const section of ['devices', 'sources'] as const)
+    for (const [name, { properties = {} }] of Object.entries<Config['devices'][string]>(config[section]))
+      for (const [property, { compute }] of Object.entries(properties)) {
+        const index = circle.indexOf(normaliseName(property));
+        if (index < 0 || compute === undefined) continue;
+        const next = circle[(index + 1) % circle.length];
+        if (compileComputation(compute).inputs.some((input) => !input.owner && input.name === next))
+          return [section, name, 'properties', property, 'compute'];
+      }
+  return undefined;
 }
 
 export function engineOptions({ scope, timezone, limits }: Config, seed: string): EngineOptions {

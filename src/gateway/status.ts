@@ -1,4 +1,6 @@
 /** What `status --json` prints: a public format, so add fields and rename none. Times are ISO 8601 in UTC. */
+import { misspeltNames } from '../alerts/advice.js';
+import { purposeOf, type TimerPurpose } from '../alerts/timer-purpose.js';
 import { tagClashes } from '../alerts/waiting.js';
 import { publicNames } from '../config/load.js';
 import type { Engine } from '../engine/engine.js';
@@ -52,6 +54,13 @@ export interface RuleEntry {
   suspended: boolean;
 }
 
+/** An alert's timer also says what it is for. */
+export interface TimerEntry extends Partial<TimerPurpose> {
+  readonly timer: string;
+  readonly due: string;
+  readonly repeats: boolean;
+}
+
 export interface Status {
   readonly gateway: string;
   readonly running: boolean;
@@ -71,7 +80,7 @@ export interface Status {
   readonly alerts: readonly OpenAlert[];
   readonly mutes: readonly (Omit<Mute, 'until'> & { readonly until: string | undefined })[];
   /** The next that are due; `counts` has the number of all. */
-  readonly timers: readonly { readonly timer: string; readonly due: string; readonly repeats: boolean }[];
+  readonly timers: readonly TimerEntry[];
   readonly sinks: readonly (Partial<SinkStatus> & Pick<SinkStatus, 'name' | 'queued' | 'bytes'>)[];
   readonly warnings: readonly string[];
   /** Of a worker, whose devices are named GATEWAY/DEVICE. */
@@ -136,6 +145,7 @@ function engineStatus(view: View, heard: readonly DeviceCounts[], now = view.now
   const { setup, engine, running } = view;
   const { config, program } = setup;
   const latest = [...engine.allLatest()];
+  const properties = new Set(latest.map(({ property }) => property));
   return {
     gateway: config.gateway,
     running,
@@ -153,8 +163,16 @@ function engineStatus(view: View, heard: readonly DeviceCounts[], now = view.now
       .timers()
       .sort((a, b) => a.due - b.due)
       .slice(0, TIMERS_LISTED)
-      .map(({ timer, due, repeats }) => ({ timer: timer.value, due: iso(due), repeats })),
-    warnings: setup.alerts.flatMap((alert) => tagClashes(alert, program.devices, latest)),
+      .map(({ timer, due, repeats }) => ({
+        timer: timer.value,
+        due: iso(due),
+        repeats,
+        ...purposeOf(timer.value),
+      })),
+    warnings: setup.alerts.flatMap((alert) => [
+      ...tagClashes(alert, program.devices, latest),
+      ...misspeltNames(alert.definition, properties),
+    ]),
   };
 }
 

@@ -91,6 +91,24 @@ describe.each([
     expect(edit(rig, { warm: alert }).at(3010).events()).toEqual(['3010 warm raised a']);
   });
 
+  test('moves an alert into a rule file and back with its hold, its period and all that is open', () => {
+    const alert = { ...warm, remind: '15m', during: '08:00-12:40' };
+    const rig = opened(alert).at(12).read('b', { t: 9 }).at(15);
+    expect(
+      edit(rig, { warm: { copied: alert } })
+        .at(26)
+        .read('a', { t: 1 })
+        .events(),
+    ).toEqual(['22 warm raised b', '25 warm reminder a', '26 warm cleared a']);
+    expect(edit(rig, { warm: alert }).at(60).events()).toEqual(['37 warm reminder b', '40 warm cleared b']);
+  });
+
+  test('clears a copied alert when its rule file goes', () => {
+    const rig = edit(opened({ copied: warm }), {});
+    expect(rig.events()).toEqual(['10 warm cleared a (the alert was removed)']);
+    expect(rig.kept()).toBe(0);
+  });
+
   test('clears an alert that has no device when it is removed', () => {
     const rig = new Rig({ day: { during: 'Tue' } });
     expect(rig.events()).toEqual(['0 day raised']);
@@ -133,4 +151,15 @@ describe.each([
     const rig = new Rig(alerts, { a: { door: 'd1' } }).read('d1', { open: false }).read('d2', { open: true });
     expect(edit(rig, alerts, { a: { door: 'd2' } }).events()).toEqual(['0 open raised a']);
   });
+});
+
+test('times of day follow a change of timezone at once', () => {
+  const rig = new Rig({ check: { at: '16:00' }, night: { during: '20:00-23:00' } });
+  rig.timezone = 'Asia/Tokyo';
+  expect(
+    rig
+      .restart(10)
+      .at(20 * 60)
+      .events(),
+  ).toEqual(['10 night raised', '120 night cleared', '1140 check match']);
 });

@@ -9,6 +9,14 @@ test.each([
   ['t > 8 && h > 1', 7, 'write "and" in place of &&'],
   ['t > 8 °C', 7, 'write the number without its unit'],
   ['t > 8C', 5, '"8C" is not a number'],
+  ['t ≥ 8', 3, 'write >= for "at least"'],
+  ['t > −5', 5, 'write a plain - for minus'],
+  ['t > 8,5', 6, 'write decimals with a point'],
+  ['door is open', 6, 'write == to compare'],
+  ['soil moisture < 3', 6, 'a name of several words has _'],
+  ['time > 19:00', 10, 'a time of day goes in a period'],
+  ['avg(t, 5min) > 1', 8, 'a duration is written like'],
+  ['8', 1, 'a number alone is no condition'],
   ['t >', 4, 'expected a name, a number or text in quotes at the end'],
   ['t > 8 for 5m', 7, 'a hold goes under its own key'],
   ['2 < t < 8', 7, 'comparisons do not chain'],
@@ -33,6 +41,9 @@ test.each([
   [{ for: '5m' }, /nothing would raise it/],
   [{ missing: '5m', when: 't' }, /^when:.*"when" cannot go with "missing"/],
   [{ at: '16:00', for: '5m' }, /^for:.*"for" cannot go with "at"/],
+  [{ when: 't > 8', clear: 6 }, /^clear:.*as in temperature < 6/],
+  [{ each: 't > 3' }, /^each:1:3:.*a condition goes under "when"/],
+  [{ during: '08:00-12:00, 14:00-18:00' }, /^during:.*for several, write in "when"/],
   [{ at: '4pm' }, /^at:.*"4pm" is not a time of day/],
   [{ during: '19-07' }, /^during:.*is not a period/],
   [{ when: 't', message: { cleared: 'at {t' } }, /^message\.cleared:1:6:.*a "}" is missing/],
@@ -47,10 +58,34 @@ test.each([
   [{ when: 't', devices: { knid: 'fridge' } }, 'no device has a tag "knid"; did you mean "kind"?'],
   [{ when: 'lamp.on', devices: 'c*' }, '"devices" has no effect'],
   [{ when: 'cold-room.t > 1' }, 'write `cold-room` in backticks'],
+  [{ when: 't', devices: 'fridge' }, 'to go by the tag, write { kind: fridge }'],
+  [{ when: 't', devices: 'coldroom' }, 'did you mean "cold-room"?'],
+  [{ when: 't', devices: 'a, b' }, 'write several as a list'],
+  [{ when: 'coldroom.t > 1' }, 'did you mean "cold-room"?'],
+  [
+    { when: 'kid == 1 or kinds == 1' },
+    '"kinds" is no tag, so it is read as a property; did you mean "kind"?',
+  ],
+  [{ when: 'door == open' }, 'for the text, write "open"'],
+  [{ when: 'soil-moisture < 3' }, 'write soil_moisture for one property'],
+  [{ when: 'avg(kind, 5m) > 1' }, 'kind is a tag'],
+  [{ each: 'cold-room.action' }, 'write each: action'],
+  [{ when: 't', message: 'at {{ t }}' }, 'write {t} for the value'],
+  [{ when: 't', message: 'at {time}' }, '{time} is read as a property'],
+  [{ when: 't', message: { reminder: 'still' } }, 'as in remind: 1h'],
 ])('%j is warned of', (alert, warning) => {
   expect(compile({ warm: alert }, { 'cold-room': { kind: 'fridge' } }).warnings).toEqual([
     expect.stringContaining(warning),
   ]);
+});
+
+test.each([
+  { when: 't', devices: ['fridge2', 'fridge*', 'room_b'] },
+  { when: 'fridge2.t - outside > t-limit' },
+  { when: 'light > limit and state == mode and lamp.on == lamp.open' },
+  { when: 't', message: '{{"t": {t}}}' },
+])('%j is not warned of', (alert) => {
+  expect(compile({ warm: alert }, { fridge1: { limit: 8 }, room_a: {} }).warnings).toEqual([]);
 });
 
 test('any run of tokens is refused by the expression parser, or else is a rule that runs', () => {

@@ -4,24 +4,37 @@ import { waitingFor } from '../../src/alerts/waiting.js';
 import { Engine } from '../../src/engine/engine.js';
 import { engineLimits } from '../../src/engine/limits.js';
 import { defaultLimits } from '../../src/model/limit.js';
+import { standardPrefixes } from '../../src/rdf/namespaces.js';
 import { iri } from '../../src/rdf/term.js';
+import { parseRules } from '../../src/sparql/syntax/parse.js';
 
 export const MINUTE = 60_000;
 
+/** An alert with `copied` stands in a rule file, as `explain --sparql` prints it. */
 export function compile(alerts, devices = {}) {
+  const copies = Object.entries(alerts).flatMap(([name, { copied }]) => {
+    if (!copied) return [];
+    const [{ text }] = compile({ [name]: copied }, devices).alerts;
+    return parseRules(text, { file: `${name}.rq`, prefixes: standardPrefixes('local') });
+  });
   const declared = Object.entries(devices).map(([name, tags]) => ({ name, tags }));
-  const written = Object.entries(alerts).map(([name, options]) => ({
-    name,
-    options: alertOptions.parse(options),
-    locate: (path, offset = 0) => ({ file: path.join('.'), line: 1, column: offset + 1 }),
-  }));
-  return { ...compileAlerts(written, { gateway: 'local', devices: declared }), devices: declared };
+  const written = Object.entries(alerts)
+    .filter(([, { copied }]) => !copied)
+    .map(([name, options]) => ({
+      name,
+      options: alertOptions.parse(options),
+      locate: (path, offset = 0) => ({ file: path.join('.'), line: 1, column: offset + 1 }),
+    }));
+  const compiled = compileAlerts(written, { gateway: 'local', devices: declared }, copies);
+  return { ...compiled, rules: [...copies, ...compiled.rules], devices: declared };
 }
 
 /** An engine with alerts, whose state goes through its stored form at each restart. Times are in minutes. */
 export class Rig {
   engine;
   minute = 0;
+  /** From the next start. */
+  timezone = 'UTC';
   #compiled;
   #starts = 0;
   readonly #origin;
@@ -83,7 +96,7 @@ export class Rig {
     this.minute = minute;
     const options = {
       gateway: 'local',
-      timezone: 'UTC',
+      timezone: this.timezone,
       seed: `s${++this.#starts}`,
       limits: defaultLimits(engineLimits),
     };

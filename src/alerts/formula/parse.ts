@@ -23,10 +23,21 @@ export const COMPARISONS = ['<', '<=', '>', '>=', '==', '!='];
 const KEYWORDS = ['and', 'or', 'not'];
 const ARITIES = new Map(Object.entries({ abs: [1], sqrt: [1], exp: [1], ln: [1], pow: [2], round: [1, 2] }));
 
+const IN_PLACE_OF_AN_OPERATOR: readonly (readonly [RegExp, string])[] = [
+  [/^for\b/i, 'a hold goes under its own key, as in for: 15m'],
+  [/^,\d/, 'write decimals with a point, as in 8.5'],
+  [/^(is|equals)\b/i, 'write == to compare, and put text in quotes'],
+  [/^between\b/i, 'write it like 2 < x and x < 8'],
+  [/^(above|over|below|under)\b/i, 'write > for above and < for below'],
+  [/^\p{L}/u, 'a name of several words has _ between them, and a number has no unit'],
+];
+
 export function parseDuring(text: string, offset: number): During {
   const period = parsePeriod(text);
   if (period) return { kind: 'during', text: text.trim(), period, offset };
-  const example = 'write it like "19:00-07:00", "Mon-Fri 08:00-17:00" or "Sat,Sun"';
+  const example = /(\d:\d\d.*){3}/.test(text)
+    ? 'for several, write in "when": during("08:00-12:00") or during("14:00-18:00")'
+    : 'write it like "19:00-07:00", "Mon-Fri 08:00-17:00" or "Sat,Sun"';
   throw new FormulaError(`${JSON.stringify(text)} is not a period; ${example}`, offset);
 }
 
@@ -59,9 +70,9 @@ class Parser {
     if (text === closer) return { formula, end: offset };
     if (text === '')
       throw new FormulaError('a "}" is missing; write {{ for a brace that is just text', offset);
-    const hint = text.toLowerCase() === 'for' ? '; a hold goes under its own key, as in for: 15m' : '';
+    const hint = IN_PLACE_OF_AN_OPERATOR.find(([pattern]) => pattern.test(this.#source.slice(offset)))?.[1];
     throw new FormulaError(
-      `expected an operator such as > or "and" before ${JSON.stringify(text)}${hint}`,
+      `expected an operator such as > or "and" before ${JSON.stringify(text)}${hint ? `; ${hint}` : ''}`,
       offset,
     );
   }
@@ -195,7 +206,7 @@ class Parser {
     const { text, offset: spanOffset } = this.#next;
     const word = text.toLowerCase();
     const span = word === 'today' || word === 'episode' ? word : parseDuration(text);
-    if (!span) throw new FormulaError(usage, spanOffset);
+    if (!span) throw new FormulaError(`${usage}; a duration is written like 30s, 5m, 2h or 7d`, spanOffset);
     this.#take();
     const end = this.#expect(')', usage).offset + 1;
     return { kind: 'summary', function: name, of, span, text: this.#source.slice(offset, end), offset };

@@ -17,15 +17,20 @@ const PATTERNS: readonly (readonly [Token['kind'], RegExp])[] = [
 ];
 
 const ADVICE: readonly (readonly [RegExp, string])[] = [
-  [/^=>/, 'write >= for "at least"'],
-  [/^=</, 'write <= for "at most"'],
+  [/^(=>|≥)/, 'write >= for "at least"'],
+  [/^(=<|≤)/, 'write <= for "at most"'],
   [/^=/, 'write == to compare'],
-  [/^<>/, 'write != for "is not"'],
+  [/^(<>|≠)/, 'write != for "is not"'],
   [/^&/, 'write "and" in place of &&'],
   [/^\|/, 'write "or" in place of ||'],
   [/^!/, 'write "not" in place of !'],
   [/^(\^|\*\*)/, 'write pow(x, y) for a power'],
   [/^[°%]/, 'write the number without its unit'],
+  [/^[−–—]/, 'write a plain - for minus'],
+  [/^[×·]/, 'write * to multiply'],
+  [/^[“”„‘’«»]/, 'write text in plain quotes, as in "single"'],
+  [/^:\d\d/, 'a time of day goes in a period, as in during("19:00-07:00")'],
+  [/^:\.\d/, 'write round(x, 1) for a number of decimals'],
   [/^["'`]/, 'this quotation mark is never closed'],
 ];
 

@@ -1,9 +1,10 @@
 /** What an alert knows of local time: facts about `this:`, which one rule renews whenever any of them may change. */
 import { DAY } from '../../rdf/local-time.js';
+import { everyInput } from '../definition.js';
 import type { During } from '../formula/formula.js';
 import { slug } from '../vocabulary.js';
 import type { Draft } from './draft.js';
-import { block, inFired, inState, inTimers, optional, quoted } from './sparql-text.js';
+import { block, inFired, inState, inTimers, optional, quoted, unless } from './sparql-text.js';
 
 export const periodPart = ({ text }: During) => `during-${slug(text)}`;
 
@@ -16,7 +17,7 @@ export const dailyTimer = (draft: Draft, time: number) =>
 export function writeCalendar(draft: Draft): void {
   const facts = new Map<string, string>();
   const times = new Set<number>(draft.alert.at && [draft.alert.at.time]);
-  for (const input of draft.inputs) {
+  for (const input of everyInput(draft.alert)) {
     if (input.kind === 'during') {
       facts.set(periodPart(input), `rg:during(NOW(), ${quoted(input.text)})`);
       times.add(input.period.start).add(input.period.end % DAY);
@@ -41,7 +42,7 @@ export function writeCalendar(draft: Draft): void {
     Array.from(facts.keys(), (part, index) => inState(`this: ${draft.part(part)} ?${variable}${index + 1}`));
   draft.file.update({
     name: 'calendar',
-    comment: 'Looks at the local time at each of them, at first, and when the clock is set.',
+    comment: 'Looks at the local time at each of them, at each start, and when the clock is set.',
     noLoop: true,
     delete: each('old'),
     insert: each('new'),
@@ -49,6 +50,12 @@ export function writeCalendar(draft: Draft): void {
       block('', inTimers('?timer rg:about this: ; rg:due ?due')),
       block('UNION', inFired('?timer rg:about this:')),
       block('UNION', 'GRAPH rg:gateway { rg:gateway rg:steppedAt ?due }'),
+      // The zone may be another after a start. What is overdue then looks for itself, each at its own time.
+      block(
+        'UNION',
+        'GRAPH rg:gateway { rg:gateway rg:startedAt ?started }',
+        unless(inTimers('?timer rg:about this: ; rg:due ?due'), 'FILTER(?due <= ?started)'),
+      ),
       each('old').map((fact) => optional(fact)),
       Array.from(facts.values(), (expression, index) => `BIND(${expression} AS ?new${index + 1})`),
     ],

@@ -3,8 +3,8 @@ import { MANY_GATEWAYS, standardPrefixes } from '../../rdf/namespaces.js';
 import { deviceIri, propertyIri, tagIri } from '../../rdf/vocabulary.js';
 import type { Expression } from '../../sparql/algebra.js';
 import { MATH } from '../../sparql/expression/number-functions.js';
-import { isFormula, type Definition } from '../definition.js';
-import { inputsOf, type Input, type Name } from '../formula/formula.js';
+import type { Definition } from '../definition.js';
+import type { Name } from '../formula/formula.js';
 import { linkPart, namespaceOf } from '../vocabulary.js';
 import { RuleFile } from './rule-file.js';
 import { expressionText, inFired, inState, inTimers, iriText, type Prefixes } from './sparql-text.js';
@@ -47,13 +47,6 @@ export class Draft {
   /** In full. */
   get parts(): string[] {
     return Array.from(this.#parts, (part) => namespaceOf(this.alert.name) + part);
-  }
-
-  /** Those of its conditions and messages, but not the names inside a span. */
-  get inputs(): Input[] {
-    const { when, clear, during, messages } = this.alert;
-    const inMessages = Object.values(messages).flatMap((parts) => parts?.filter(isFormula) ?? []);
-    return [when, clear, during, ...inMessages].flatMap((formula) => (formula ? inputsOf(formula) : []));
   }
 
   /** Binds `?device` and `?name`. Nearly every rule starts here, so only two know which devices are meant. */

@@ -16,18 +16,19 @@ export function housekeepingText(parts: ReadonlyMap<string, readonly string[]>):
   const fact = inState('?device ?part ?value');
   const record = 'GRAPH rg:alerts { ?open ?key ?value }';
 
-  file.update({
-    name: 'shift-times',
-    comment: 'When the clock is set, no time passes in an episode.',
-    delete: inState('?device ?part ?old'),
-    insert: [inState('?device ?part ?new'), inTick('rg:alertState rg:shifted true')],
-    where: [
-      inTick('rg:gateway rg:steppedBy ?step'),
-      unless(inTick('rg:alertState rg:shifted true')),
-      optional(block('', inState('?device ?part ?old'), 'FILTER(DATATYPE(?old) = xsd:dateTime)')),
-      'BIND(?old + ?step AS ?new)',
-    ],
-  });
+  if (parts.size > 0)
+    file.update({
+      name: 'shift-times',
+      comment: 'When the clock is set, no time passes in an episode.',
+      delete: inState('?device ?part ?old'),
+      insert: [inState('?device ?part ?new'), inTick('rg:alertState rg:shifted true')],
+      where: [
+        inTick('rg:gateway rg:steppedBy ?step'),
+        unless(inTick('rg:alertState rg:shifted true')),
+        optional(block('', inState('?device ?part ?old'), 'FILTER(DATATYPE(?old) = xsd:dateTime)')),
+        'BIND(?old + ?step AS ?new)',
+      ],
+    });
   file.update({
     name: 'sweep-facts',
     comment: 'Forgets the state of a part that is gone, or of a device that an alert has let go.',
@@ -74,8 +75,7 @@ export function housekeepingText(parts: ReadonlyMap<string, readonly string[]>):
   if (parts.size > 0) {
     file.update({
       name: 'list',
-      comment:
-        'Only listed parts are ever swept, so an alert that was copied into a rule file is left alone.',
+      comment: 'Only listed parts are ever swept.',
       insert: [...parts].map(([alert, iris]) =>
         iris.map((part) => inState(`<${part}> rg:partOf <${alert}>`)),
       ),

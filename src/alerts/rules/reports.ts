@@ -1,4 +1,5 @@
 /** The queries that give an alert's events. Each starts from a fact that lasts one tick, so a reload repeats none. */
+import { formatDuration } from '../../model/duration.js';
 import { inputsOf } from '../formula/formula.js';
 import type { MessagePart } from '../formula/parse.js';
 import type { Definition } from '../definition.js';
@@ -6,6 +7,7 @@ import type { MessageKind } from '../options.js';
 import { Bindings } from './bindings.js';
 import type { Draft } from './draft.js';
 import { remindTimer } from './episode.js';
+import { summariesOf } from './spans.js';
 import { durationText, inTick, quoted, type Lines } from './sparql-text.js';
 
 const words = (text: string): MessagePart => ({ kind: 'text', text });
@@ -20,6 +22,11 @@ function defaultMessage(
 ): MessagePart[] {
   const parts = [words(`${name} ${VERBS[kind]}`)];
   if (perDevice) parts.push(words(' for '), DEVICE);
+  if (options.missing !== undefined && options.during !== undefined) {
+    // The episode goes by the period: the silence may be older, and may not be over.
+    const least = `: no reading for at least ${formatDuration(options.missing)}`;
+    return kind === 'cleared' ? parts : [...parts, words(least)];
+  }
   if (options.missing !== undefined) {
     return [...parts, words(kind === 'cleared' ? ': heard again after ' : ': no reading for '), DURATION];
   }
@@ -52,6 +59,9 @@ function writeReport(draft: Draft, kind: MessageKind, trigger: Lines): void {
   const bindings = new Bindings(draft);
   const message = messageText(draft, parts, bindings);
 
+  // Matched though not selected, as is `since`, so that they are in the event's evidence.
+  for (const summary of summariesOf(draft)) bindings.value(summary);
+
   const valueKeys = new Map<string, string>();
   const select = new Set<string>();
   for (const name of alert.names) {
@@ -76,8 +86,8 @@ function writeReport(draft: Draft, kind: MessageKind, trigger: Lines): void {
     where: [
       trigger,
       draft.watched,
+      !alert.momentary && draft.fact('since', '?since'),
       parts.some((part) => part.kind === 'duration') && [
-        draft.fact('since', '?since'),
         // A silence began a whole period before it was noticed.
         `BIND(NOW() - ?since${missing === undefined ? '' : ` + ${durationText(missing)}`} AS ?duration)`,
       ],

@@ -1,6 +1,6 @@
 /** Each span is worked out by one rule and kept as facts, so that editing a threshold loses none of its readings. */
 import { formatDuration } from '../../model/duration.js';
-import { summarised } from '../definition.js';
+import { everyInput, summarised } from '../definition.js';
 import type { Summary, SummaryFunction } from '../formula/formula.js';
 import { Bindings } from './bindings.js';
 import type { Draft } from './draft.js';
@@ -28,7 +28,7 @@ const AGGREGATES: Record<SummaryFunction, string> = {
 
 /** Each once, whatever its spelling. */
 export function summariesOf(draft: Draft): Summary[] {
-  const summaries = draft.inputs.filter((input) => input.kind === 'summary');
+  const summaries = everyInput(draft.alert).filter((input) => input.kind === 'summary');
   return [...new Map(summaries.map((summary) => [summaryPart(summary), summary])).values()];
 }
 
@@ -40,7 +40,9 @@ function overReadings(draft: Draft, summary: Summary, window: string, projection
   const bindings = new Bindings(draft);
   bindings.assume(name, 'result');
   const test = summary.of.kind === 'name' ? undefined : draft.expression(bindings.condition(summary.of));
-  const timed = projection.includes('?time');
+  const timed = projection.includes('?times');
+  // A reading that is added to running figures has just arrived, and NOW() costs less than asking its event.
+  const byEvent = timed && typeof summary.span === 'number';
 
   const triples = `?reading sosa:madeBySensor ${sensor} ; sosa:hasSimpleResult ?result`;
   // A condition that names other values must be asked for each device; any other is shared by all who follow the sensor.
@@ -49,10 +51,10 @@ function overReadings(draft: Draft, summary: Summary, window: string, projection
   const where = block(
     'WHERE',
     ownValues && [draft.watched, link],
-    block(`WINDOW ${window}`, timed ? block('GRAPH ?event', triples) : triples),
+    block(`WINDOW ${window}`, byEvent ? block('GRAPH ?event', triples) : triples),
     sensor !== subject && `FILTER(?sensor = ${subject})`,
     bindings.patterns,
-    timed && 'BIND(rg:time(?event) AS ?times)',
+    timed && `BIND(${byEvent ? 'rg:time(?event)' : 'NOW()'} AS ?times)`,
     summary.function !== 'count' && ['BIND(rg:number(?result) AS ?value)', 'FILTER(BOUND(?value))'],
     test && `FILTER(${test})`,
   );

@@ -1,5 +1,7 @@
 /** `today` and `episode` have no window: a few running figures stand for any number of readings. */
 import { formatDuration } from '../../model/duration.js';
+import type { Term } from '../../rdf/term.js';
+import { jsonValue } from '../../rdf/xsd/literals.js';
 import type { Formula, Summary, SummaryFunction } from '../formula/formula.js';
 import { slug } from '../vocabulary.js';
 
@@ -16,7 +18,7 @@ const NEXT = {
   last: '?max',
   time: '?time',
   area: 'COALESCE(?old_area + (?old_last + ?min) / 2 * rg:number(?time - ?old_time), 0e0)',
-  day: 'rg:localDate(?time)',
+  day: 'COALESCE(?old_day, rg:localDate(?time))',
 };
 type TallyName = keyof typeof NEXT;
 
@@ -67,4 +69,13 @@ export function resultOf(summary: Summary): { parts: string[]; operator?: '/' | 
   return summary.function === 'change'
     ? { parts: parts.slice(0, 2), operator: '-' }
     : { parts: parts.slice(0, 1) };
+}
+
+/** The function's value, given the facts of a device's state; `undefined` while it has no reading. */
+export function figureOf(summary: Summary, fact: (part: string) => Term | undefined): number | undefined {
+  const { parts, operator } = resultOf(summary);
+  const [first, second] = parts.map(fact).map((term) => term && Number(jsonValue(term)));
+  if (first === undefined) return summary.function === 'count' ? 0 : undefined;
+  const value = second === undefined ? first : operator === '/' ? first / second : first - second;
+  return Number(value.toPrecision(9));
 }

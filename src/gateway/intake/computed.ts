@@ -9,6 +9,15 @@ export interface ComputedProperty extends Computation {
   readonly property: string;
 }
 
+/** Properties that are computed from each other. */
+export class Circle extends Problem {
+  constructor(readonly properties: readonly string[]) {
+    super(
+      `property "${properties[0]}" is computed from itself (${[...properties, properties[0]].join(' from ')}); give the result a name of its own, or use \`scale\` and \`offset\``,
+    );
+  }
+}
+
 function compiled(property: string, text: string, timezone: string): ComputedProperty {
   try {
     return { property, ...compileComputation(text, timezone) };
@@ -28,10 +37,7 @@ export function computedProperties(
   const visit = (property: string, path: readonly string[]) => {
     const text = options.get(property)?.compute;
     if (text === undefined || ordered.has(property)) return;
-    if (path.includes(property))
-      throw new Problem(
-        `property "${property}" is computed from itself (${[...path, property].join(' from ')}); give the result a name of its own, or use \`scale\` and \`offset\``,
-      );
+    if (path.includes(property)) throw new Circle(path.slice(path.indexOf(property)));
     const computed = compiled(property, text, timezone);
     for (const { owner, name } of computed.inputs) if (owner === undefined) visit(name, [...path, property]);
     ordered.set(property, computed);

@@ -32,16 +32,21 @@ export function findCases(folder: string): string[] {
 
 /**
  * Throws a `Problem` if the case cannot be run. `config` stands in for the case's own `retegate.yaml`, which is
- * otherwise looked for in its folder and then in those above it.
+ * otherwise looked for in its folder and then in those above it. `warn` is told what may explain a failure.
  */
-export async function runCase(folder: string, config?: string): Promise<Comparison> {
+export async function runCase(
+  folder: string,
+  config?: string,
+  warn?: (text: string) => void,
+): Promise<Comparison> {
   const input = INPUTS.map((name) => join(folder, name)).find((file) => existsSync(file));
   if (!input) throw new Problem(`${folder} has neither ${INPUTS.join(' nor ')}`);
   const expected = readExpected(join(folder, EXPECTED));
   const setup = await loadSetup(config ?? nearestConfig(folder), { offline: true });
   const readings = expected.some(({ kind }) => kind === 'reading' || kind === 'rejected');
   const runs: DerivedEvent[][] = [];
-  for await (const events of replay(setup, fileInput(input, setup.config), { readings })) runs.push(events);
+  for await (const events of replay(setup, fileInput(input, setup.config), { readings, warn }))
+    runs.push(events);
   return compare(expected, runs.flat());
 }
 

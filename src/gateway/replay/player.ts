@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
+import { misspeltNames } from '../../alerts/advice.js';
 import type { DerivedEvent } from '../../model/derived-event.js';
 import { located, Problem, type Position } from '../../model/problem.js';
 import { didYouMean } from '../../model/suggestion.js';
@@ -17,8 +18,8 @@ import type { Input, InputStep } from './input.js';
 export interface ReplayOptions {
   /** Gives `reading` and `rejected` events too. */
   readonly readings?: boolean | undefined;
-  /** Is told of the first faulty message of each kind, and at the end how many there were. */
-  readonly warn?: (text: string) => void;
+  /** Is told of the first faulty message of each kind, and at the end of their number and of slips in alerts. */
+  readonly warn?: ((text: string) => void) | undefined;
 }
 
 const GROUP = 4096;
@@ -74,6 +75,7 @@ class Player {
   readonly #folder: string;
   readonly #options: ReplayOptions;
   readonly #warned = new Set<string>();
+  readonly #properties = new Set<string>();
   readonly #counts = { received: 0, rejected: 0 };
   #clock: VirtualClock | undefined;
   #gateway: Gateway | undefined;
@@ -142,6 +144,7 @@ class Player {
       this.#counts.received += received;
       this.#counts.rejected += rejected;
     }
+    for (const { property } of this.#gateway?.engine.allLatest() ?? []) this.#properties.add(property);
     await this.#gateway?.stop();
     this.close();
   }
@@ -155,6 +158,9 @@ class Player {
     const { received, rejected } = this.#counts;
     if (rejected > 0)
       this.#options.warn?.(`${rejected} of ${received} messages were rejected; --readings lists them`);
+    for (const { definition, warnings } of this.#setup.alerts)
+      for (const slip of [...warnings, ...misspeltNames(definition, this.#properties)])
+        this.#options.warn?.(slip);
   }
 
   #start(): Gateway {

@@ -1,0 +1,58 @@
+/** The stretches of time that an alert's event rests on, read from the facts that its report matched. */
+import { formatDuration } from '../model/duration.js';
+import { DAY, instantOfLocal, localOf } from '../rdf/local-time.js';
+import type { Quad } from '../rdf/term.js';
+import { instantOf } from '../rdf/xsd/literals.js';
+import { everyInput, summarised, type Definition } from './definition.js';
+import { inputsOf, type Name, type Summary } from './formula/formula.js';
+import { figureOf } from './rules/tallies.js';
+import { namespaceOf, STATE_GRAPH } from './vocabulary.js';
+
+export interface Stretch {
+  /** A span as it is written, or what else the stretch is. */
+  readonly text: string;
+  /** A span's, unless it was unknown. */
+  readonly value?: number | undefined;
+  /** Whose readings count. Absent for every reading of the alert's device. */
+  readonly of?: Name;
+  /** The earliest arrival that counts. It runs up to the event. */
+  readonly from: number;
+}
+
+export const isAlertState = (quad: Quad) => quad[3].value === STATE_GRAPH;
+
+/** `state` is from the evidence of an event at `time`. */
+export function stretchesOf(
+  alert: Definition,
+  state: readonly Quad[],
+  time: number,
+  zone: string,
+): Stretch[] {
+  const facts = new Map(state.map(([, predicate, object]) => [predicate.value, object]));
+  const fact = (part: string) => facts.get(namespaceOf(alert.name) + part);
+  const began = fact('since');
+  const since = (began && instantOf(began)) ?? time;
+  const midnight = instantOfLocal(Math.floor(localOf(time, zone) / DAY) * DAY, zone);
+  const start = ({ span }: Summary) =>
+    span === 'today' ? midnight : span === 'episode' ? since : time - span + 1;
+
+  const stretches: Stretch[] = everyInput(alert)
+    .filter((input) => input.kind === 'summary')
+    .map((summary) => ({
+      text: summary.text,
+      value: figureOf(summary, fact),
+      of: summarised(summary.of, alert.tags),
+      from: start(summary),
+    }));
+  const { missing } = alert.options;
+  if (missing !== undefined) stretches.push({ text: 'the silence', from: since - missing });
+  for (const of of alert.when && since < time ? inputsOf(alert.when) : []) {
+    if (of.kind === 'name' && !alert.tags.has(of.name))
+      stretches.push({
+        text: `${of.key} in the ${formatDuration(time - since)} since it began`,
+        of,
+        from: since,
+      });
+  }
+  return [...new Map(stretches.map((stretch) => [stretch.text, stretch])).values()];
+}

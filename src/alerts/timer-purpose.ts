@@ -1,0 +1,29 @@
+import { unescape } from 'node:querystring';
+import { ALERTS } from './vocabulary.js';
+
+export interface TimerPurpose {
+  readonly rule: string;
+  readonly device: string | undefined;
+  /** As in "hold of 15m". */
+  readonly purpose: string;
+}
+
+const PURPOSES: readonly (readonly [part: RegExp, words: string])[] = [
+  [/^hold-(.*)/, 'hold of $1'],
+  [/^remind-(.*)/, 'reminder every $1'],
+  [/^silence-(.*)/, 'missing after $1'],
+  [/^daily-(\d\d)(\d\d).*/, 'daily at $1:$2'],
+  [/.*-([^-]+)-covered$/, 'first $1 of readings'],
+];
+
+/** What a timer is for, if it is an alert's. */
+export function purposeOf(timer: string): TimerPurpose | undefined {
+  if (!timer.startsWith(ALERTS)) return undefined;
+  const [rule = '', part = '', device] = timer.slice(ALERTS.length).split('/');
+  const known = PURPOSES.find(([pattern]) => pattern.test(part));
+  return {
+    rule: unescape(rule),
+    device: device ? unescape(device) : undefined,
+    purpose: known ? part.replace(...known) : part,
+  };
+}
