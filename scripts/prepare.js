@@ -2,7 +2,17 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { build, root, succeeds } from './setup.js';
 
-if (process.env.npm_command === 'ci') process.exit();
+const { npm_command, npm_config_global, npm_config_install_links } = process.env;
+if (npm_command === 'ci') process.exit();
+// npm would link the program to its temporary clone, remove the clone, and report success.
+if (
+  npm_config_global === 'true' &&
+  npm_config_install_links !== 'true' &&
+  /_cacache.tmp.git-clone/.test(root)
+) {
+  console.error('To install retegate from a git URL, run: npm install -g --install-links URL');
+  process.exit(1);
+}
 process.chdir(root);
 
 if (existsSync('node_modules/typescript')) build();

@@ -68,9 +68,12 @@ async function expectWorking(prefix) {
   await retegate('test', join(home, 'config'));
 }
 
-test('a git URL installs into an empty prefix, and runs the demo and the examples', async () => {
+test('a git URL asks for --install-links, then installs into an empty prefix and runs the demo and the examples', async () => {
   const prefix = join(scratch, 'from-git');
-  await npm('install', '--global', '--install-links', '--prefix', prefix, `git+file://${repository}`);
+  const install = (...flags) =>
+    npm('install', '--global', ...flags, '--prefix', prefix, `git+file://${repository}`);
+  await expect(install()).rejects.toThrow('run: npm install -g --install-links URL');
+  await install('--install-links');
   await expectWorking(prefix);
 });
 
