@@ -56,6 +56,7 @@ async function measure(version, broker) {
   if (megabytes === 0)
     throw new Error(`no writes to ${folder} are counted; set TMPDIR to a folder on a disk`);
   // A hurried daemon shares some commits that it would have made one by one, and is charged for them all.
+  // One that falls behind the pace makes more, so on a busy machine the figure errs high.
   const { commits } = status.store;
   const hour = megabytes * Math.max(1, COMMITS[version] / commits);
   return { commits, 'MB written': Number(megabytes.toFixed(1)), 'MB an hour': Number(hour.toFixed(1)) };

@@ -9,6 +9,7 @@ import { Store } from '../dist/store/store.js';
 import { cpuOfEndedChildren, launchNode, memoryOf, RETEGATE } from './processes.js';
 import { scratchFolder } from './side.js';
 
+const MOST_SECONDS = 5;
 const [HOUR, DAY, WEEK] = [3_600_000, 86_400_000, 604_800_000];
 const [INTERVAL, DEVICES] = [100, 100];
 const MONDAY = Date.parse('2026-03-02T00:00:00Z');
@@ -51,8 +52,12 @@ const folder = scratchFolder();
 writeFileSync(join(folder, 'retegate.yaml'), 'state: state\n');
 storeWeek(join(folder, 'state'));
 console.log(`A week takes ${Math.round(statSync(join(folder, 'state/state.db')).size / 1e6)} MB on disk.`);
-console.table({
-  'an hour': await measure(folder, MONDAY + 3 * DAY, HOUR),
-  'a day': await measure(folder, MONDAY + 3 * DAY, DAY),
-  'the week': await measure(folder, MONDAY, WEEK),
-});
+const hour = await measure(folder, MONDAY + 3 * DAY, HOUR);
+const day = await measure(folder, MONDAY + 3 * DAY, DAY);
+const week = await measure(folder, MONDAY, WEEK);
+console.table({ 'an hour': hour, 'a day': day, 'the week': week });
+const met = day['CPU seconds'] < MOST_SECONDS && week['peak MB'] < 1.25 * day['peak MB'];
+console.log(
+  `A day in under ${MOST_SECONDS} s of CPU, and a week in about the same memory: ${met ? 'yes' : 'NO'}`,
+);
+process.exitCode = met ? 0 : 1;
