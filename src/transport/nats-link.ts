@@ -2,7 +2,7 @@
 import { unescape } from 'node:querystring';
 import type { JetStreamManager } from '@nats-io/jetstream';
 import type { NatsConnection, NodeConnectionOptions } from '@nats-io/transport-node';
-import { readKey, tlsFiles, UnreadableFile } from './key-files.js';
+import { readKey, UnreadableFile } from './key-files.js';
 import { natsName, natsServers, serverName, type NatsSettings } from './nats-options.js';
 import { errorCode, errorText, networkOutage, outageText, type Outage } from './outage.js';
 
@@ -93,10 +93,13 @@ async function openSession(server: URL, settings: NatsSettings, name: string): P
   ]);
   const [user, pass] = [server.username, server.password].map((part) => unescape(part) || undefined);
   const creds = readKey(settings, 'creds');
+  const [ca, cert, key] = (['ca', 'cert', 'key'] as const).map((file) => readKey(settings, file)?.toString());
   // Without `host`, the certificate of a server that is named by its address is checked against "localhost".
   const tls = {
     host: server.hostname.replace(/^\[|\]$/g, ''),
-    ...tlsFiles(settings),
+    ca,
+    cert,
+    key,
   };
   const options: NodeConnectionOptions = {
     servers: server.host,

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { Partition } from '../../src/fleet/partition.js';
@@ -214,6 +215,30 @@ test('results and their ids depend on the log alone, wherever a worker was resta
     }),
     { seed: 11, numRuns: 12 },
   );
+});
+
+test("the manual's configurations are valid, and its split rule gives a partial result for each device", async () => {
+  const page = readFileSync(new URL('../../docs/fleet.md', import.meta.url), 'utf8');
+  const blocks = (language) =>
+    page
+      .split(`\`\`\`${language}\n`)
+      .slice(1)
+      .map((rest) => rest.split('```')[0]);
+  const [[gateway, worker, collector], [partial, total]] = [blocks('yaml'), blocks('sparql')];
+  const withRule = (config, rule) => setupOf(`${config}rules: [r.rq]`, { 'r.rq': rule });
+  const setups = await Promise.all([setupOf(gateway), withRule(worker, partial), withRule(collector, total)]);
+  expect(setups.flatMap(({ warnings }) => warnings)).toEqual([]);
+
+  const bench = await benchWith({}, partial);
+  bench.events(
+    1,
+    ...[2, 4].map((value) => bench.reading('north/a', 'level', value)),
+    bench.reading('south/a', 'level', 1),
+  );
+  expect(bench.take(300, 'beat')).toMatchObject([
+    { gateway: 'north', rdf: expect.stringMatching(/sum> "6[^]*count> "2"/) },
+    { gateway: 'south', rdf: expect.stringMatching(/sum> "1[^]*count> "1"/) },
+  ]);
 });
 
 test('the hash is fixed, and spreads names that differ in a digit', () => {
