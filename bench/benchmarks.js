@@ -35,8 +35,15 @@ export const benchmarks = {
     ]),
   ),
   rules: {
-    sides: { '10 rules': 'engine rules rules=10', '1,000 rules': 'engine rules rules=1000' },
-    ratios: [ratio('1,000 rules', '10 rules', { least: 0.5 })],
+    sides: {
+      '10 rules': 'engine rules rules=10',
+      '1,000 rules, 10 heard': 'engine rules rules=1000 heard=10',
+      '1,000 rules, all heard': 'engine rules rules=1000',
+    },
+    ratios: [
+      ratio('1,000 rules, 10 heard', '10 rules', { least: 0.5 }),
+      ratio('1,000 rules, all heard', '10 rules', { least: 0.5 }),
+    ],
   },
   window: {
     sides: { '1,000 events': 'engine window size=1000', '100,000 events': 'engine window size=100000' },

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { cpus, loadavg } from 'node:os';
 import { join } from 'node:path';
 import { parseArgs } from 'node:util';
-import { build, installDebianPackages, installDependencies, root, succeeds } from '../scripts/setup.js';
+import { build, installDependencies, requireDebianPackages, root, succeeds } from '../scripts/setup.js';
 import { benchmarks, scripts } from './benchmarks.js';
 import { compare } from './compare.js';
 
@@ -26,8 +26,7 @@ if (unknown) refuse(`There is no benchmark "${unknown}". There are: ${known.join
 
 if (!existsSync(join(root, 'node_modules'))) installDependencies();
 installDependencies(join(root, 'bench'));
-const missing = installDebianPackages(PEERS);
-if (missing.length > 0) refuse(`Install these first: ${missing.map(({ name }) => name).join(' ')}`);
+requireDebianPackages(PEERS);
 build();
 
 console.log(

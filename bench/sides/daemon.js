@@ -17,7 +17,7 @@ const own = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 /** `idle` is the seconds for which it is left alone before its memory is read. */
 const daemonOf =
   (start, readAnswer) =>
-  async ({ events = 200_000, idle = 30 }) => {
+  async ({ events = 200_000, idle = 20 }) => {
     const folder = scratchFolder();
     const broker = await startBroker(folder, { inFlight: IN_FLIGHT });
     const daemon = start(folder, broker, await freePort());

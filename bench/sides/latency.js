@@ -15,7 +15,7 @@ const WARM_UP = 500;
 /** `open` is given the upstream's URL, and gives the function that sends reading number n and any program that it started. */
 const latencyOf =
   (open) =>
-  async ({ events = 2000 }) => {
+  async ({ events = 1500 }) => {
     const [sent, delays, answers] = [[], [], []];
     const upstream = createServer(async (incoming, response) => {
       for (const { values } of await json(incoming)) {

@@ -66,6 +66,6 @@ function notify(rules, keep, events) {
 }
 
 await serve({
-  rules: ({ events = 20_000 }) => notify(FRIENDS_RULES, 'forever', events),
-  windows: ({ events = 20_000, seconds = 5 }) => notify(overWindows(seconds), 'none', events),
+  rules: ({ events = 10_000 }) => notify(FRIENDS_RULES, 'forever', events),
+  windows: ({ events = 10_000, seconds = 5 }) => notify(overWindows(seconds), 'none', events),
 });
