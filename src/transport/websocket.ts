@@ -70,6 +70,11 @@ export function webSocketOptions(
     made(socket.on('error', (error: Error) => gated.destroy(error)));
     return gated;
   };
-  // A compressed message could not be split.
-  return { createConnection, perMessageDeflate: false, maxPayload: LONGEST_FRAME };
+  return {
+    // Its type asks for a socket, but Node's HTTP client takes any duplex stream.
+    createConnection: createConnection as unknown as typeof connect,
+    // A compressed message could not be split.
+    perMessageDeflate: false,
+    maxPayload: LONGEST_FRAME,
+  };
 }
