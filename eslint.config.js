@@ -19,23 +19,21 @@ const mayImport = {
   store: ['rdf'],
   bringup: ['rdf', 'formats', 'transport'],
 };
-const allFolders = [
-  ...Object.keys(mayImport),
-  'config',
-  'gateway',
-  'fleet',
-  'server',
-  'cli',
-  'demo',
-  'query',
-];
+// Each of these may import all that come before it.
+for (const folder of ['config', 'query', 'gateway', 'fleet', 'server', 'daemon', 'demo', 'cli']) {
+  mayImport[folder] = Object.keys(mayImport);
+}
+const allFolders = Object.keys(mayImport);
+// Option schemas and limits load nothing of their folder, and the configuration gathers them all.
+// `fleet/setup` is the one way up: it turns a gateway's setup into a worker's.
+const OPEN_TO_UPPER_FOLDERS = '(?!(options|limits)\\.js$|(?<=fleet/)setup\\.js$)';
 const pureFolders = ['sparql', 'rete', 'engine'];
 
 const layers = Object.entries(mayImport).map(([folder, allowed]) => {
   const forbidden = allFolders.filter((other) => ![folder, 'model', ...allowed].includes(other));
-  const patterns = [
-    { regex: `^(\\.\\./)+(${forbidden.join('|')})/`, message: 'See the table in docs/architecture.md.' },
-  ];
+  const exceptions = allowed.includes('store') ? OPEN_TO_UPPER_FOLDERS : '';
+  const regex = `^(\\.\\./)+(${forbidden.join('|')})/${exceptions}`;
+  const patterns = forbidden.length > 0 ? [{ regex, message: 'See the table in docs/architecture.md.' }] : [];
   if (pureFolders.includes(folder)) {
     patterns.push({ regex: '^node:(?!crypto$|assert)', message: 'The engine does no I/O.' });
   }

@@ -8,7 +8,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
 import { callDaemon } from '../dist/gateway/control/socket.js';
-import { startDaemon } from '../dist/gateway/daemon.js';
+import { startDaemon } from '../dist/daemon/daemon.js';
 import { createLog } from '../dist/gateway/log.js';
 import { end, NATS_SERVER, NOT_INSTALLED, startNats } from './nats-cluster.js';
 

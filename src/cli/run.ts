@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import { findConfigFile } from '../config/read.js';
-import { startDaemon } from '../gateway/daemon.js';
+import { startDaemon } from '../daemon/daemon.js';
 import { createLog, LOG_LEVELS, type LogLevel } from '../gateway/log.js';
 import { notifySystemd } from '../gateway/systemd.js';
 import { configOption, interrupted, type Command, type ConfigFlag } from './command.js';

@@ -1,4 +1,4 @@
-import type { FleetStatus, PartitionStatus } from '../fleet/status.js';
+import type { FleetStatus, PartitionStatus } from '../model/fleet-status.js';
 import { callDaemon, DaemonNotRunning } from '../gateway/control/socket.js';
 import type { DeviceEntry, PropertyEntry, SourceEntry, Status } from '../gateway/status.js';
 import { formatDuration } from '../model/duration.js';

@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { startDaemon } from '../gateway/daemon.js';
+import { startDaemon } from '../daemon/daemon.js';
 import { createLog } from '../gateway/log.js';
 import type { DerivedEvent } from '../model/derived-event.js';
 import { boardUnderClouds } from './board.js';

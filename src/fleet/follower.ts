@@ -4,7 +4,7 @@ import { NatsFailure } from '../transport/nats-link.js';
 import type { LogEntry, LogReader } from '../transport/nats-log.js';
 import { outageText, type Outage } from '../transport/outage.js';
 import { Halt, type Partition, type Result } from './partition.js';
-import type { Following } from './status.js';
+import type { Following } from '../model/fleet-status.js';
 
 export interface FollowerListener {
   /** After each message, whether it gave any or not. */

@@ -17,7 +17,7 @@ import type { LogEntry } from '../transport/nats-log.js';
 import { originOf } from './origin.js';
 import { Repeats } from './repeats.js';
 import { noRules, readRuleSet, unpackRuleSet, type RuleSet } from './rule-set.js';
-import { sectionPrefix } from './stored.js';
+import { sectionPrefix } from '../query/fleet-state.js';
 
 /** How far it has read. A stored format. */
 export interface Place {

@@ -16,8 +16,8 @@ import { natsName } from '../transport/nats-options.js';
 import { ownPartitions, type FleetOptions } from './options.js';
 import { Partition } from './partition.js';
 import { ruleSetOf, type RuleSet } from './rule-set.js';
-import type { FleetStatus } from './status.js';
-import { distinctQuads } from './stored.js';
+import type { FleetStatus } from '../model/fleet-status.js';
+import { distinctQuads } from '../query/fleet-state.js';
 
 export const NO_CHANGE: ProgramChange = {
   added: [],

@@ -12,7 +12,7 @@ import { defaultLimits } from '../model/limit.js';
 import { decodeQuad, encodeQuad } from '../rdf/codec.js';
 import { MANY_GATEWAYS, standardPrefixes } from '../rdf/namespaces.js';
 import { parseRules } from '../sparql/syntax/parse.js';
-import { devicesByPattern } from './device-patterns.js';
+import { devicesByPattern } from '../config/device-patterns.js';
 
 const MOST_BYTES = 256e6;
 

@@ -4,9 +4,9 @@ import type { Log } from '../gateway/log.js';
 import type { Setup } from '../gateway/setup.js';
 import type { StateReader } from '../model/state.js';
 import { checkPartitioning } from './check/check.js';
-import { devicesByPattern } from './device-patterns.js';
+import { devicesByPattern } from '../config/device-patterns.js';
 import { Partitions } from './partitions.js';
-import { stateOwner } from './stored.js';
+import { stateOwner } from '../query/fleet-state.js';
 import { Worker } from './worker.js';
 
 export interface WorkerSetup {

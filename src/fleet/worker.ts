@@ -16,7 +16,7 @@ import { Follower, type FollowerListener } from './follower.js';
 import { connectionOf, RESULTS_SINK, type FleetOptions } from './options.js';
 import { NO_CHANGE, type Partitions } from './partitions.js';
 import { packRuleSet, ruleSetOf, type RuleSet } from './rule-set.js';
-import type { FleetStatus } from './status.js';
+import type { FleetStatus } from '../model/fleet-status.js';
 import { makeStreams } from './streams.js';
 
 const LOOK_EVERY = 50;

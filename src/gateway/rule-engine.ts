@@ -1,5 +1,5 @@
 import type { Engine } from '../engine/engine.js';
-import type { FleetStatus } from '../fleet/status.js';
+import type { FleetStatus } from '../model/fleet-status.js';
 import type { Setup } from './setup.js';
 
 type Driven =

@@ -4,7 +4,7 @@ import { loadFiles, type Loaded } from '../config/load.js';
 import type { ReadOptions } from '../config/read.js';
 import type { EngineOptions } from '../engine/contract.js';
 import { engineLimits, type EngineLimits } from '../engine/limits.js';
-import { tagsByPattern } from '../fleet/device-patterns.js';
+import { tagsByPattern } from '../config/device-patterns.js';
 import type { WorkerSetup } from '../fleet/setup.js';
 import { Problem } from '../model/problem.js';
 import { normaliseName } from '../model/reading.js';

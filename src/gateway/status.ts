@@ -4,7 +4,7 @@ import { purposeOf, type TimerPurpose } from '../alerts/timer-purpose.js';
 import { tagClashes } from '../alerts/waiting.js';
 import { publicNames } from '../config/load.js';
 import type { Engine } from '../engine/engine.js';
-import type { FleetStatus } from '../fleet/status.js';
+import type { FleetStatus } from '../model/fleet-status.js';
 import type { Value } from '../model/reading.js';
 import { transportOf as sinkTransport } from '../sinks/options.js';
 import { transportOf } from '../sources/options.js';

@@ -1,5 +1,5 @@
 import { storedQuads } from '../engine/stored.js';
-import { storedFleetQuads } from '../fleet/stored.js';
+import { storedFleetQuads } from './fleet-state.js';
 import { deviceQuads, observationQuads } from '../rdf/lift.js';
 import { RG } from '../rdf/namespaces.js';
 import { irisUnder, sameTerm, type Quad } from '../rdf/term.js';

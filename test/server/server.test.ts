@@ -2,7 +2,7 @@ import { request } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { startDaemon } from '../../src/gateway/daemon.js';
+import { startDaemon } from '../../src/daemon/daemon.js';
 import { createLog } from '../../src/gateway/log.js';
 import { StoreReader } from '../../src/store/reader.js';
 import { folderWith } from '../support/daemon.js';

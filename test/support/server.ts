@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { startDaemon } from '../../src/gateway/daemon.js';
+import { startDaemon } from '../../src/daemon/daemon.js';
 import { createLog } from '../../src/gateway/log.js';
 import { folderWith } from './daemon.js';
 import { rawRequest } from './raw-http.js';

@@ -1,11 +1,11 @@
 /** What commands may ask of the daemon. A new request is one entry here, and a `callDaemon` in its command. */
 import { z } from 'zod';
-import type { Daemon } from '../daemon.js';
-import { explain } from '../explain.js';
-import { muteRequests } from '../mute-requests.js';
-import { readUpdate } from '../update-request.js';
-import { runningView } from '../view.js';
-import type { ControlHandler } from './socket.js';
+import type { Daemon } from './daemon.js';
+import { explain } from '../gateway/explain.js';
+import { muteRequests } from '../gateway/mute-requests.js';
+import { readUpdate } from '../gateway/update-request.js';
+import { runningView } from '../gateway/view.js';
+import type { ControlHandler } from '../gateway/control/socket.js';
 
 /** A port that `flash` never gives back is taken back after this long. */
 const LONGEST_LOAN = 180_000;

@@ -10,17 +10,17 @@ import type { Server } from '../server/server.js';
 import { Store } from '../store/store.js';
 import type { PortOpener } from '../transport/serial-port.js';
 import { Transports } from '../transport/transports.js';
-import { watchClockSync } from './clock-sync.js';
-import { groupCommits } from './commit-schedule.js';
-import { controlRequests } from './control/requests.js';
-import { serveControl } from './control/socket.js';
-import { Gateway } from './gateway.js';
-import { createLog, type Log } from './log.js';
-import { Recorder } from './recorder.js';
-import { reloadReport, type ReloadReport } from './reload-report.js';
-import { RunningSources } from './running-sources.js';
-import { brokerLimits, loadSetup, type Setup } from './setup.js';
-import { runningStatus, type Status } from './status.js';
+import { watchClockSync } from '../gateway/clock-sync.js';
+import { groupCommits } from '../gateway/commit-schedule.js';
+import { controlRequests } from './requests.js';
+import { serveControl } from '../gateway/control/socket.js';
+import { Gateway } from '../gateway/gateway.js';
+import { createLog, type Log } from '../gateway/log.js';
+import { Recorder } from '../gateway/recorder.js';
+import { reloadReport, type ReloadReport } from '../gateway/reload-report.js';
+import { RunningSources } from '../gateway/running-sources.js';
+import { brokerLimits, loadSetup, type Setup } from '../gateway/setup.js';
+import { runningStatus, type Status } from '../gateway/status.js';
 
 export interface DaemonOptions {
   readonly file: string;
