@@ -61,15 +61,13 @@ describe('the manual', () => {
       rig.engine.ingest({ source: 'board', time, readings: [{ device, property, value, time }] }, at * 1000);
     }
     rig.advance(end);
-    const reported = rig
-      .derivations()
-      .flatMap(({ time, values = {} }) =>
-        Object.entries(values).map(([name, value]) => ({
-          label: `?${name}`,
-          text: String(value),
-          at: time / 1000,
-        })),
-      );
+    const reported = rig.derivations().flatMap(({ time, values = {} }) =>
+      Object.entries(values).map(([name, value]) => ({
+        label: `?${name}`,
+        text: String(value),
+        at: time / 1000,
+      })),
+    );
     expect(reported).toEqual(marks.filter((mark) => mark.label.startsWith('?')));
   });
 

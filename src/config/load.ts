@@ -7,7 +7,7 @@ import type { DeclaredDevice, Program, StreamSettings } from '../engine/contract
 import { GATEWAY_RULE } from '../model/derived-event.js';
 import { located, Problem, type Position } from '../model/problem.js';
 import { normaliseName } from '../model/reading.js';
-import { readRdfFile } from '../query/data-files.js';
+import { readRdfFile } from './data-files.js';
 import { standardPrefixes } from '../rdf/namespaces.js';
 import { iri, type Quad } from '../rdf/term.js';
 import type { Rule } from '../sparql/algebra.js';

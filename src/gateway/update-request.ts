@@ -1,6 +1,6 @@
 import type { Config } from '../config/config.js';
 import { parseOptions } from '../config/load.js';
-import { resolveLoads } from '../query/data-files.js';
+import { resolveLoads } from '../config/data-files.js';
 import type { Update } from '../sparql/algebra.js';
 import { parseUpdate } from '../sparql/syntax/parse.js';
 

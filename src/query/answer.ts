@@ -6,7 +6,7 @@ import { decodeQuad } from '../rdf/codec.js';
 import { standardPrefixes } from '../rdf/namespaces.js';
 import { iri, type Quad } from '../rdf/term.js';
 import { parseQuery } from '../sparql/syntax/parse.js';
-import { readRdfFile } from './data-files.js';
+import { readRdfFile } from '../config/data-files.js';
 import type { QueryAnswer, QueryRequest } from './request.js';
 import { RESULT_FORMATS } from './results/formats.js';
 

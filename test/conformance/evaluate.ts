@@ -10,7 +10,7 @@ import { engineLimits } from '../../src/engine/limits.js';
 import { runQuery, StandingQuery } from '../../src/engine/one-off.js';
 import { defaultLimits } from '../../src/model/limit.js';
 import { Problem } from '../../src/model/problem.js';
-import { readRdfFile, resolveLoads } from '../../src/query/data-files.js';
+import { readRdfFile, resolveLoads } from '../../src/config/data-files.js';
 import { RESULT_FORMATS } from '../../src/query/results/formats.js';
 import { RG } from '../../src/rdf/namespaces.js';
 import { blank, iri, literal, type Quad } from '../../src/rdf/term.js';

@@ -8,7 +8,7 @@ import { Parser } from 'n3';
 import { SparqlJsonParser } from 'sparqljson-parse';
 import { SparqlXmlParser } from 'sparqlxml-parse';
 import type { QueryResult } from '../../src/engine/contract.js';
-import { readRdfFile } from '../../src/query/data-files.js';
+import { readRdfFile } from '../../src/config/data-files.js';
 import { fromRdfjsTerm } from '../../src/rdf/rdfjs.js';
 import { resolveIri } from '../../src/rdf/resolve-iri.js';
 import { iri } from '../../src/rdf/term.js';

@@ -2,7 +2,7 @@
 import { readdirSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { readRdfFile } from '../../src/query/data-files.js';
+import { readRdfFile } from '../../src/config/data-files.js';
 import type { Quad, Term } from '../../src/rdf/term.js';
 
 const localName = (iri: string) => iri.replace(/^.*[#/]/, '');

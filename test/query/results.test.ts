@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { parse as parseCsv } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { readRdfFile } from '../../src/query/data-files.js';
+import { readRdfFile } from '../../src/config/data-files.js';
 import { RESULT_FORMATS } from '../../src/query/results/formats.js';
 import { standardPrefixes, xsd } from '../../src/rdf/namespaces.js';
 import { blank, DEFAULT_GRAPH, iri, languageLiteral, literal } from '../../src/rdf/term.js';

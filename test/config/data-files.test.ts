@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { describe, expect, it } from 'vitest';
-import { readRdfFile, resolveLoads } from '../../src/query/data-files.js';
+import { readRdfFile, resolveLoads } from '../../src/config/data-files.js';
 import { toNQuads } from '../../src/rdf/nquads.js';
 import { parseUpdate } from '../../src/sparql/syntax/parse.js';
 import { folderWith } from '../support/daemon.js';

@@ -4,11 +4,11 @@ import { readFile } from 'node:fs/promises';
 import { basename, extname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type * as Rdfjs from '@rdfjs/types';
-import { readText } from '../config/text-file.js';
+import { readText } from './text-file.js';
 import { Problem, type Position } from '../model/problem.js';
 import { DEFAULT_GRAPH, sameTerm, type Quad } from '../rdf/term.js';
 import type { Update } from '../sparql/algebra.js';
-import { withStableLabels } from './blank-labels.js';
+import { withStableLabels } from '../query/blank-labels.js';
 
 interface Document {
   readonly file: string;
