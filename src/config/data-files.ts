@@ -8,7 +8,7 @@ import { readText } from './text-file.js';
 import { Problem, type Position } from '../model/problem.js';
 import { DEFAULT_GRAPH, sameTerm, type Quad } from '../rdf/term.js';
 import type { Update } from '../sparql/algebra.js';
-import { withStableLabels } from '../query/blank-labels.js';
+import { withStableLabels } from './blank-labels.js';
 
 interface Document {
   readonly file: string;
