@@ -36,7 +36,7 @@ export function runUndisturbed(steps, folder) {
       const before = events.length;
       clock.pass(step.at - step.since);
       gateway.commit();
-      events.push(...lessMissed(events.splice(before), step.since));
+      events.push(...lessMissed(events.splice(before), step.since, readings));
     } else clock.pass(step.at - clock.now());
     play(gateway, step);
   }
@@ -55,12 +55,18 @@ function play(gateway, { source, message, up, request, setup, mute }) {
 }
 
 /** Of what falls due during a stop, a repeating timer runs only its last time, and a window wholly within it is skipped. */
-function lessMissed(events, since) {
+function lessMissed(events, since, readings) {
+  // After a step back, a window that seems to lie within the stop may hold events from before the step.
+  const wasWatched = (close) =>
+    close - TALLY_RANGE < since ||
+    readings.some(
+      ({ source, arrival }) => source === 'site' && arrival >= close - TALLY_RANGE && arrival < close,
+    );
   const repeats = ({ rule, kind }) => rule === 'beat' || kind === 'reminder';
   const sameTimer = (a, b) => repeats(b) && a.rule === b.rule && a.device === b.device;
   return events.filter((event, index) =>
     event.rule === 'tally'
-      ? event.values.n > 0 || Date.parse(event.time) - TALLY_RANGE < since
+      ? wasWatched(Date.parse(event.time))
       : !repeats(event) || !events.slice(index + 1).some((later) => sameTimer(event, later)),
   );
 }
