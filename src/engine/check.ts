@@ -1,7 +1,7 @@
 import { located, Problem } from '../model/problem.js';
 import { sameTerm } from '../rdf/term.js';
 import { Network } from '../rete/network.js';
-import { describing, planQuery, planUpdate } from '../rete/planner/rule-plan.js';
+import { plannable, planQuery, planUpdate } from '../rete/planner/rule-plan.js';
 import { showTerm } from '../rete/planner/wording.js';
 import { Router } from '../rete/router.js';
 import type { Rule } from '../sparql/algebra.js';
@@ -23,8 +23,7 @@ export function checkRules(rules: readonly Rule[]): string[] {
     };
     const request = { network, environment, name, onChange() {} };
     try {
-      if (isQuery(operation))
-        planQuery(operation.kind === 'describe' ? describing(operation) : operation, request);
+      if (isQuery(operation)) planQuery(plannable(operation), request);
       else planUpdate(whereOf(operation), request);
     } catch (error) {
       throw error instanceof Problem ? new Problem(about(error.reason), error.at ?? at) : error;

@@ -4,7 +4,7 @@ import { literal, type Quad, type Row } from '../rdf/term.js';
 import { dateTimeLiteral } from '../rdf/xsd/literals.js';
 import { RowsExceeded } from '../rete/network.js';
 import {
-  describing,
+  plannable,
   planQuery,
   planUpdate,
   type PlanRequest,
@@ -87,7 +87,7 @@ export class StandingQuery {
   readonly #evaluation: Evaluation;
 
   constructor(query: Query, options: QueryOptions) {
-    const planned = (this.#query = query.kind === 'describe' ? describing(query) : query);
+    const planned = (this.#query = plannable(query));
     this.#evaluation = new Evaluation(planned, (request) => planQuery(planned, request), options);
   }
 

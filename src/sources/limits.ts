@@ -1,4 +1,4 @@
-import type { Limit, LimitValues } from '../model/limit.js';
+import type { Limit } from '../model/limit.js';
 
 export const sourceLimits = {
   broker_clients: { default: 2000, unit: 'count', means: 'Connections to the embedded broker' },
@@ -8,5 +8,3 @@ export const sourceLimits = {
     means: 'Retained messages that the embedded broker keeps',
   },
 } as const satisfies Record<string, Limit>;
-
-export type SourceLimits = LimitValues<typeof sourceLimits>;

@@ -1,4 +1,4 @@
-import type { Limit, LimitValues } from '../model/limit.js';
+import type { Limit } from '../model/limit.js';
 
 export const sparqlLimits = {
   // Until it is compiled, the parser overflows the stack at about 60 levels of the worst kind.
@@ -9,5 +9,3 @@ export const sparqlLimits = {
       'Brackets within brackets in a rule or query; a chain of operators or patterns may be 10 times as long',
   },
 } as const satisfies Record<string, Limit>;
-
-export type SparqlLimits = LimitValues<typeof sparqlLimits>;

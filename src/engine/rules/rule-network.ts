@@ -3,7 +3,7 @@ import { literal, type Term } from '../../rdf/term.js';
 import { rg } from '../../rdf/vocabulary.js';
 import { RowsExceeded, type Node } from '../../rete/network.js';
 import type { Environment } from '../../rete/planner/context.js';
-import { describing, planQuery, planUpdate, type RulePlan } from '../../rete/planner/rule-plan.js';
+import { plannable, planQuery, planUpdate, type RulePlan } from '../../rete/planner/rule-plan.js';
 import { Router } from '../../rete/router.js';
 import type { Operation, Query, Where, WindowClause } from '../../sparql/algebra.js';
 import { dependsOnOrder, type Edit, type Editor } from '../editor.js';
@@ -253,7 +253,7 @@ export class RuleNetwork {
     const request = { network: this.matcher.network, environment, name };
 
     if (isQuery(operation)) {
-      const query = operation.kind === 'describe' ? describing(operation) : operation;
+      const query = plannable(operation);
       const plan = planQuery(query, { ...request, onChange: () => this.#queue(reporter, false) });
       const reporter: Reporter = new Reporter(entry, rank, plan, query, state);
       this.#reporters.push(reporter);

@@ -1,10 +1,9 @@
-import { instantOfLocal } from '../local-time.js';
+import { DAY, instantOfLocal } from '../local-time.js';
 import type { Duration } from './duration.js';
 
 export type MomentType = 'dateTime' | 'date' | 'time';
 
 const MINUTE = 60_000;
-const DAY = 86_400_000;
 const FARTHEST = 8.6e15;
 
 /** An `xsd:dateTime`, an `xsd:date` (its first instant) or an `xsd:time` (on the first day of 1970). */

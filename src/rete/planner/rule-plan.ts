@@ -86,10 +86,12 @@ function isGrouped(pattern: Pattern): boolean {
   );
 }
 
+/** What `planQuery` must be given in a query's place. */
+export const plannable = (query: Query): Exclude<Query, { kind: 'describe' }> =>
+  query.kind === 'describe' ? describing(query) : query;
+
 /** A DESCRIBE is the CONSTRUCT of every triple that has one of its resources as subject. */
-export function describing(
-  query: Extract<Query, { kind: 'describe' }>,
-): Extract<Query, { kind: 'construct' }> {
+function describing(query: Extract<Query, { kind: 'describe' }>): Extract<Query, { kind: 'construct' }> {
   const triple = [variable('#resource'), variable('#property'), variable('#value')] as const;
   const named = query.resources.map((resource): Pattern => {
     const found = extend(resource.kind === 'variable' ? query.pattern : join(), '#resource', resource);

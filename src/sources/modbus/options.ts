@@ -59,7 +59,6 @@ const unit = z.strictObject({
     .refine(isFilled, 'name at least one register')
     .describe('By property'),
 });
-export type ModbusUnit = z.output<typeof unit>;
 
 /** Where a `modbus` value points, if it is a TCP address. */
 export function tcpAddress(text: string): { host: string; port: number } | undefined {
