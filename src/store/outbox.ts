@@ -2,6 +2,9 @@
  * The sinks' queues. An entry is staged in memory, can be sent once its commit has been tried, and is on the
  * disk once a commit has succeeded. A removal also waits for the next commit: a crash before it sends the entry
  * again, which is why delivery is at least once.
+ *
+ * A drop is different: if a crash undid it after newer entries had been sent, the dropped ones would come out of
+ * order. So nothing is sent past a drop until it is committed, and a drop whose commit fails is taken back.
  */
 import type { LaneName, OutboxEntry, OutboxTable, Total } from './outbox-table.js';
 
@@ -9,8 +12,9 @@ import type { LaneName, OutboxEntry, OutboxTable, Total } from './outbox-table.j
 const AFTER_DROPPING = 0.98;
 
 class Lane implements LaneName {
-  /** Entries up to this number are gone, though perhaps not yet from the disk. */
+  /** The numbers up to which entries have been dealt with, dropped for want of room, and taken off the disk. */
   removed = 0;
+  dropped = 0;
   deleted = 0;
   stored: Total = { count: 0, bytes: 0 };
   /** Newer than any that is stored. */
@@ -21,6 +25,11 @@ class Lane implements LaneName {
     readonly sink: string,
     readonly reading: 0 | 1,
   ) {}
+
+  /** Entries up to this number have left the queue, though perhaps not yet the disk. */
+  get gone(): number {
+    return Math.max(this.removed, this.dropped);
+  }
 
   get count(): number {
     return this.stored.count + this.waiting.length;
@@ -41,16 +50,16 @@ export type TableReader = <Result>(read: (table: OutboxTable) => Result) => Resu
 export class Outbox {
   readonly #read: TableReader;
   readonly #cap: () => number;
+  readonly #durable: () => boolean;
   readonly #queues = new Map<string, readonly [events: Lane, readings: Lane]>();
   #drops = new Map<string, number>();
-  /** Sinks with a drop that a crash would undo. To send past it could bring the dropped entries out of order. */
-  readonly #unsettled = new Set<string>();
   #last = 0;
   #released = 0;
 
-  constructor(read: TableReader, cap: () => number) {
+  constructor(read: TableReader, cap: () => number, durable: () => boolean) {
     this.#read = read;
     this.#cap = cap;
+    this.#durable = durable;
   }
 
   /** The sinks that have anything queued. */
@@ -68,7 +77,10 @@ export class Outbox {
     return this.total(sink).bytes / this.#cap();
   }
 
-  /** Past the cap, the oldest readings are dropped, and only when none is left the oldest other events. */
+  /**
+   * Past the cap, the oldest readings are dropped, and only when none is left the oldest other events. While commits
+   * fail, nothing is added to the disk, and `shed` is what bounds the queue.
+   */
   add(sink: string, json: string, reading: boolean, stamp: string | null): void {
     const [events, readings] = this.#queue(sink);
     const size = Buffer.byteLength(json);
@@ -77,15 +89,14 @@ export class Outbox {
     const lane = reading ? readings : events;
     lane.waiting.push({ number: ++this.#last, size, stamp, json });
     lane.waitingBytes += size;
-    if (events.bytes + readings.bytes <= cap) return;
-    this.#unsettled.add(sink);
+    if (events.bytes + readings.bytes <= cap || !this.#durable()) return;
     this.#drop(readings, events.bytes + readings.bytes - cap * AFTER_DROPPING);
     if (events.bytes > cap) this.#drop(events, events.bytes - Math.max(size, cap * AFTER_DROPPING));
   }
 
   /** The oldest entries that may be sent: at most `count`, and within `bytes` unless there is only one. */
   head(sink: string, count: number, bytes: number): OutboxEntry[] {
-    if (this.#unsettled.has(sink)) return [];
+    if (this.#queue(sink).some((lane) => lane.dropped > lane.deleted)) return [];
     const [events, readings] = this.#queue(sink).map((lane) => this.#oldest(lane, count, bytes));
     if (!events || !readings) return [];
     return [...events, ...readings]
@@ -98,10 +109,10 @@ export class Outbox {
 
   /** Removes a sink's entries up to `number`, or all of them. */
   remove(sink: string, number = this.#last): void {
-    for (const lane of this.#queue(sink)) this.#remove(lane, number);
+    for (const lane of this.#queue(sink)) this.#shorten(lane, 'removed', number);
   }
 
-  /** How many entries each sink has lost since the last call, for want of room. */
+  /** How many entries each sink has lost since the last call, for want of room; fewer than none if a drop was taken back. */
   takeDrops(): ReadonlyMap<string, number> {
     const drops = this.#drops;
     this.#drops = new Map();
@@ -111,7 +122,7 @@ export class Outbox {
   // The rest is for the store.
 
   get dirty(): boolean {
-    return this.#last > this.#released || this.#lanes().some((lane) => lane.removed > lane.deleted);
+    return this.#last > this.#released || this.#lanes().some((lane) => lane.gone > lane.deleted);
   }
 
   get waitingBytes(): number {
@@ -124,7 +135,7 @@ export class Outbox {
     for (const lane of this.#lanes()) lane.stored = { count: 0, bytes: 0 };
     for (const { sink, reading, last, ...total } of found) {
       const lane = this.#queue(sink)[reading];
-      lane.stored = lane.removed > 0 ? table.total(lane, lane.removed, last) : total;
+      lane.stored = lane.gone > 0 ? table.total(lane, lane.gone, last) : total;
       this.#last = Math.max(this.#last, last);
       this.#released = Math.max(this.#released, last);
     }
@@ -134,22 +145,22 @@ export class Outbox {
   write(table: OutboxTable): () => void {
     const lanes = this.#lanes();
     for (const lane of lanes) {
-      if (lane.removed > lane.deleted) table.deleteUpTo(lane, lane.removed);
+      if (lane.gone > lane.deleted) table.deleteUpTo(lane, lane.gone);
       for (const entry of lane.waiting) table.insert(lane, entry);
     }
     return () => {
       for (const lane of lanes) {
-        lane.deleted = lane.removed;
+        lane.deleted = lane.gone;
         lane.stored = { count: lane.count, bytes: lane.bytes };
         lane.shiftWaiting(lane.waiting.length);
       }
     };
   }
 
-  /** Lets all that is staged be sent. */
+  /** Lets all that is staged be sent, once a commit has been tried. */
   release(): void {
     this.#released = this.#last;
-    this.#unsettled.clear();
+    for (const lane of this.#lanes()) if (lane.dropped > lane.deleted) this.#takeBackDrop(lane);
   }
 
   /** Frees `bytes` of memory, if there is so much, at the cost of the longest lanes of one kind. */
@@ -165,7 +176,7 @@ export class Outbox {
 
   #oldest(lane: Lane, count: number, bytes: number): OutboxEntry[] | undefined {
     const stored =
-      lane.stored.count === 0 ? [] : this.#read((table) => table.after(lane, lane.removed, count, bytes));
+      lane.stored.count === 0 ? [] : this.#read((table) => table.after(lane, lane.gone, count, bytes));
     if (!stored || stored.length < lane.stored.count) return stored;
     return stored.concat(lane.waiting.slice(0, count));
   }
@@ -174,23 +185,38 @@ export class Outbox {
     const before = lane.count;
     const oldest = this.#oldest(lane, Infinity, bytes) ?? [];
     const last = oldest.find(({ size }) => (bytes -= size) <= 0) ?? oldest.at(-1);
-    if (last) this.#remove(lane, last.number);
+    if (last) this.#shorten(lane, 'dropped', last.number);
     this.#countDrops(lane.sink, before - lane.count);
   }
 
-  #remove(lane: Lane, number: number): void {
-    if (lane.count === 0 || number <= lane.removed) return;
+  #takeBackDrop(lane: Lane): void {
+    const kept = Math.max(lane.removed, lane.deleted);
+    const { count, bytes } = this.#storedBetween(lane, kept, lane.dropped);
+    lane.stored = { count: lane.stored.count + count, bytes: lane.stored.bytes + bytes };
+    lane.dropped = lane.deleted;
+    this.#countDrops(lane.sink, -count);
+  }
+
+  #storedBetween(lane: Lane, after: number, upTo: number): Total {
+    return this.#read((table) => table.total(lane, after, upTo)) ?? { count: 0, bytes: 0 };
+  }
+
+  #shorten(lane: Lane, why: 'removed' | 'dropped', number: number): void {
+    const { gone } = lane;
+    // An empty lane that is left as it is asks for no commit.
+    if (number <= lane[why] || (lane.count === 0 && lane.dropped <= lane.deleted)) return;
+    lane[why] = number;
+    if (number <= gone) return;
     if (lane.stored.count > 0) {
-      const gone = this.#read((table) => table.total(lane, lane.removed, number)) ?? { count: 0, bytes: 0 };
-      lane.stored = { count: lane.stored.count - gone.count, bytes: lane.stored.bytes - gone.bytes };
+      const { count, bytes } = this.#storedBetween(lane, gone, number);
+      lane.stored = { count: lane.stored.count - count, bytes: lane.stored.bytes - bytes };
     }
-    lane.removed = number;
     const firstLeft = lane.waiting.findIndex((entry) => entry.number > number);
     lane.shiftWaiting(firstLeft < 0 ? lane.waiting.length : firstLeft);
   }
 
   #countDrops(sink: string, count: number): void {
-    if (count > 0) this.#drops.set(sink, (this.#drops.get(sink) ?? 0) + count);
+    if (count !== 0) this.#drops.set(sink, (this.#drops.get(sink) ?? 0) + count);
   }
 
   #queue(sink: string): readonly [Lane, Lane] {

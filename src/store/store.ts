@@ -93,6 +93,7 @@ export class Store {
     this.outbox = new Outbox(
       (read) => this.#guarded(({ outbox }) => read(outbox)),
       () => this.#settings.limits.outbox,
+      () => this.durable,
     );
     prepareFolder(options.folder);
     try {

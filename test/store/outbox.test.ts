@@ -49,6 +49,58 @@ describe('the outbox', () => {
     expect(queued(store)).toEqual([1, 2]);
   });
 
+  describe('when it is full and so is the disk', () => {
+    function fill() {
+      const [folder, clock, disk] = [scratchFolder(), new VirtualClock(NOON), { full: false }];
+      const options = {
+        clock,
+        limits: { outbox: 2.5 * SIZE },
+        disk() {
+          if (disk.full) throw Object.assign(new Error('full'), { code: 'SQLITE_FULL' });
+        },
+      };
+      const store = openStore(folder, options);
+      for (const number of [0, 1]) store.outbox.add('up', entry(number), true, null);
+      commit(store);
+      disk.full = true;
+      return { store, clock, disk };
+    }
+
+    it('takes back a drop whose commit failed, with its count', () => {
+      const { store } = fill();
+      store.outbox.add('up', entry(2), true, null);
+      expect(store.outbox.takeDrops()).toEqual(new Map([['up', 1]]));
+      expect(commit(store)).toBe(false);
+      expect(queued(store)).toEqual([0, 1, 2]);
+      expect(store.outbox.total('up')).toEqual({ count: 3, bytes: 3 * SIZE });
+      expect(store.outbox.takeDrops()).toEqual(new Map([['up', -1]]));
+    });
+
+    it('does not bring back what was sent while the drop waited', () => {
+      const { store } = fill();
+      const [sending] = store.outbox.head('up', 1, Infinity);
+      for (const number of [2, 3]) store.outbox.add('up', entry(number), true, null);
+      store.outbox.remove('up', sending.number);
+      commit(store);
+      expect(queued(store)).toEqual([1, 2, 3]);
+    });
+
+    it('drops nothing that is stored until commits succeed, and is then within its cap again', () => {
+      const { store, clock, disk } = fill();
+      commit(store);
+      for (const number of [2, 3, 4]) store.outbox.add('up', entry(number), true, null);
+      commit(store);
+      expect(queued(store)).toEqual([0, 1, 2, 3, 4]);
+      disk.full = false;
+      clock.pass(5000);
+      expect(commit(store)).toBe(true);
+      store.outbox.add('up', entry(5), true, null);
+      commit(store);
+      expect(queued(store)).toEqual([4, 5]);
+      expect(store.outbox.takeDrops()).toEqual(new Map([['up', 4]]));
+    });
+  });
+
   it('is a queue, whatever the commits, failures and restarts', () => {
     const step = fc.constantFrom('event', 'reading', 'reading', 'commit', 'fail', 'send', 'restart');
     const property = fc.property(fc.array(step, { maxLength: 40, size: 'max' }), (steps) => {

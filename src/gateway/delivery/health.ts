@@ -107,6 +107,7 @@ export class Health {
 
   dropped(count: number): void {
     this.#count('dropped', count);
+    if (count <= 0) return;
     const limit = this.#context.store.durable ? 'outbox' : 'unsaved';
     this.#begin('full', `has a full outbox (limits.${limit}) and drops the oldest, readings first`);
   }
