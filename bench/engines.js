@@ -44,13 +44,13 @@ export function readingEvent(line) {
 }
 
 const triple = (subject, predicate, object) => [subject, predicate, object, DEFAULT_GRAPH];
-const termsOf = (namespace, ...names) => names.map((name) => iri(namespace + name));
+const termsOf = (namespace, ...names) => names.map((name) => sharedIri(namespace + name));
 const [Event, agent, place, time] = termsOf(EVENT, 'Event', 'agent', 'place', 'time');
 const [Instant, at] = termsOf(TIMELINE, 'Instant', 'at');
 const [lat, long] = termsOf(GEO, 'lat', 'long');
 
 export const friendshipFacts = (people) =>
-  friendships(people).map(([a, b]) => triple(iri(EXAMPLE + a), iri(`${FOAF}knows`), iri(EXAMPLE + b)));
+  friendships(people).map(([a, b]) => triple(...[EXAMPLE + a, `${FOAF}knows`, EXAMPLE + b].map(sharedIri)));
 
 export function placeEvent(line) {
   const [number, person, north, east, instant] = line.split(' ');

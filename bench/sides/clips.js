@@ -32,7 +32,7 @@ await serve({
       Array.from({ length: SENSORS }, (_, sensor) => `(limit (s s${sensor}) (o ${limitOf(sensor)}))`),
       readingLines(events),
     ),
-  friends: ({ events = 100_000, people = 50 }) =>
+  friends: ({ events = 200_000, people = 50 }) =>
     run(
       'friends',
       friendships(people).map(([a, b]) => `(knows (s ${a}) (o ${b}))`),

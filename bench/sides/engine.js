@@ -14,12 +14,20 @@ import { FRIENDS_RULES, PERIOD, placeLines, readingLines, THRESHOLD_RULE } from 
 const EVENTS_IN_A_COMMIT = 1000;
 
 /** The first `untimed` lines only fill the engine. */
-async function run({ program, lines, eventOf, answerOf, untimed = 0 }) {
+function run({ lines, ...workload }) {
+  // As one text, since the collector would otherwise visit every line of the input at each of its runs.
+  return runOn(`${lines.join('\n')}\n`, lines.splice(0).length, workload);
+}
+
+async function runOn(input, events, { program, eventOf, answerOf, untimed = 0 }) {
   const engine = startEngine(programOf(program));
   const answers = [];
+  let position = 0;
   const feed = (from, to) => {
     for (let index = from; index < to; index++) {
-      const event = eventOf(lines[index]);
+      const end = input.indexOf('\n', position);
+      const event = eventOf(input.slice(position, end));
+      position = end + 1;
       engine.ingest(event, event.time);
       for (const { kind, message, values } of engine.takeDerivations()) {
         if (kind === 'fault') throw new Error(message);
@@ -29,7 +37,7 @@ async function run({ program, lines, eventOf, answerOf, untimed = 0 }) {
     }
   };
   feed(0, untimed);
-  return { events: lines.length - untimed, cpu: await cpuOf(() => feed(untimed, lines.length)), answers };
+  return { events: events - untimed, cpu: await cpuOf(() => feed(untimed, events)), answers };
 }
 
 const averageOver = (
@@ -50,7 +58,7 @@ await serve({
       answerOf: ({ sensor, value }) => `${localName(sensor)} ${value.toFixed(1)}`,
     }),
 
-  average: ({ events = 200_000 }) =>
+  average: ({ events = 500_000 }) =>
     run({
       program: { rules: averageOver('RANGE 60s STEP 10s'), keep: 'none' },
       lines: readingLines(events),
@@ -58,7 +66,7 @@ await serve({
       answerOf: meanOf,
     }),
 
-  friends: ({ events = 100_000, people = 50 }) =>
+  friends: ({ events = 200_000, people = 50 }) =>
     run({
       program: { rules: FRIENDS_RULES, keep: 'forever', facts: friendshipFacts(people) },
       lines: placeLines(events, people),

@@ -1,6 +1,6 @@
 /** The stretches of time that an alert's event rests on, read from the facts that its report matched. */
-import { formatDuration } from '../model/duration.js';
-import { DAY, instantOfLocal, localOf } from '../rdf/local-time.js';
+import { DAY, formatDuration } from '../model/duration.js';
+import { instantOfLocal, localOf } from '../rdf/local-time.js';
 import type { Quad } from '../rdf/term.js';
 import { instantOf } from '../rdf/xsd/literals.js';
 import { everyInput, summarised, type Definition } from './definition.js';

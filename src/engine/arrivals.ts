@@ -1,4 +1,5 @@
 import { Problem } from '../model/problem.js';
+import type { Observation } from '../rdf/observation.js';
 import { DEFAULT_GRAPH, sameTerm, type Quad, type Term } from '../rdf/term.js';
 import { rg, streamIri } from '../rdf/vocabulary.js';
 import { showTerm } from '../rete/planner/wording.js';
@@ -11,7 +12,7 @@ import { whereOf } from './rules/rule-network.js';
 import { isGatewayQuad, type EngineState } from './state/engine-state.js';
 import { Overrun, type Finding, type Tick } from './tick.js';
 import { showDefinition } from './windows/definition.js';
-import { quadsOf, type GraphEvent, type Observed, type StreamEvent } from './windows/stream-event.js';
+import { quadsOf, type GraphEvent, type StreamEvent } from './windows/stream-event.js';
 import type { Arrival, Window } from './windows/window.js';
 
 interface Stream extends StreamSettings {
@@ -69,8 +70,8 @@ export class Arrivals {
     const keep = stream.keep ?? 'latest';
     const heldAsLatest = keep === 'latest' && !stream.mapping;
     // Of its exact length, since a window may hold many.
-    const observed = windows.isEmpty && !stream.mapping ? undefined : new Array<Observed>(readings.length);
-    let entering: Observed[] | undefined;
+    const observed = windows.isEmpty && !stream.mapping ? undefined : new Array<Observation>(readings.length);
+    let entering: Observation[] | undefined;
 
     for (let index = 0; index < readings.length; index++) {
       const reading = readings[index]!;
@@ -80,16 +81,16 @@ export class Arrivals {
       if (!event.stale && !overtaken) {
         latest.replace(series, reading, observation, event.source, tick.time, heldAsLatest);
         if (keep === 'none' && !stream.mapping) tick.pass(workspace.holdObservation(observation));
-        else if (!heldAsLatest) (entering ??= []).push({ reading, observation });
+        else if (!heldAsLatest) (entering ??= []).push(observation);
       }
-      if (observed) observed[index] = { reading, observation };
-      if (windows.hasPropertyWindows)
-        this.#toWindows([series.iri.value], [{ reading, observation }], event, tick);
+      if (observed) observed[index] = observation;
+      if (windows.hasPropertyWindows) this.#toWindows(series.streams, observation, event, tick);
     }
 
     if (!stream.mapping) {
       if (entering) this.#keep(quadsOf(entering), keep, '', undefined, tick);
-      if (observed) this.#toWindows(stream.names, observed, event, tick);
+      if (observed)
+        this.#toWindows(stream.names, observed.length === 1 ? observed[0]! : observed, event, tick);
       return;
     }
     // Mapped, the readings of one message are one graph, which the next message with the same properties replaces.

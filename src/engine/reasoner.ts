@@ -8,10 +8,9 @@ import { owl, rdf, rdfs } from '../rdf/vocabulary.js';
 import { Network } from '../rete/network.js';
 import { Planner } from '../rete/planner/planner.js';
 import { slotsOf } from '../rete/planner/relation.js';
-import { variable } from '../rete/planner/rewriting.js';
 import { Router } from '../rete/router.js';
 import { RowMap, type Keyed } from '../rete/row-map.js';
-import type { TriplePattern } from '../sparql/algebra.js';
+import { variable, type TriplePattern } from '../sparql/algebra.js';
 import { plainEnvironment } from './environment.js';
 import type { QuadListener } from './state/workspace.js';
 

@@ -1,4 +1,5 @@
-import { DAY, offsetAt } from '../rdf/local-time.js';
+import { DAY } from '../model/duration.js';
+import { offsetAt } from '../rdf/local-time.js';
 
 const QUARTER_HOUR = 900_000;
 

@@ -1,5 +1,6 @@
 import type { Derivation } from '../engine/contract.js';
 import type { DerivedEvent } from '../model/derived-event.js';
+import { isoTime } from '../model/iso-time.js';
 import type { Reading } from '../model/reading.js';
 import { toNQuads } from '../rdf/nquads.js';
 
@@ -27,8 +28,6 @@ export class EventMaker {
   readonly #synchronised: () => boolean;
   #count = 0;
   #echoes = 0;
-  #lastTime = NaN;
-  #lastTimeText = '';
 
   constructor(gateway: string, seed: string, synchronised: () => boolean) {
     this.#gateway = gateway;
@@ -50,7 +49,7 @@ export class EventMaker {
   /** What `replay --readings` prints has its own numbers, so that asking for it changes no other id. */
   echo(time: number, echo: Unstamped): DerivedEvent {
     const id = `${this.#seed}-r${++this.#echoes}`;
-    return { id, time: this.#timeText(time), gateway: this.#gateway, ...echo };
+    return { id, time: isoTime(time), gateway: this.#gateway, ...echo };
   }
 
   echoReading({ time, device, property, value, unit }: Reading): DerivedEvent {
@@ -60,17 +59,12 @@ export class EventMaker {
   #stamp(id: string, time: number, rule: string | undefined, kind: DerivedEvent['kind']) {
     const event: Draft = {
       id,
-      time: this.#timeText(time),
+      time: isoTime(time),
       gateway: this.#gateway,
       rule,
       kind,
     };
     if (!this.#synchronised()) event.clock = 'unsynced';
     return event;
-  }
-
-  #timeText(time: number): string {
-    if (time !== this.#lastTime) this.#lastTimeText = new Date((this.#lastTime = time)).toISOString();
-    return this.#lastTimeText;
   }
 }

@@ -5,6 +5,7 @@
  * their stream is in use, since that writes each of them to the card a second time.
  */
 import type { InputEvent } from '../engine/contract.js';
+import { DAY } from '../model/duration.js';
 import type { StateChange, StateReader, StateRecord } from '../model/state.js';
 import { quadFromParts, quadParts, type QuadParts } from '../rdf/codec.js';
 import type { ZtreamyEvent } from '../ztreamy/event.js';
@@ -36,7 +37,6 @@ interface StreamLimits {
 }
 
 const SECTION = 'gateway.streams';
-const DAY = 86_400_000;
 const IN_USE_FOR = 7 * DAY;
 
 export class SourceStreams {

@@ -1,7 +1,7 @@
 /** Wall-clock time in an IANA zone. A "local" number counts the written date and time as if they were UTC. */
+import { DAY } from '../model/duration.js';
 
 const MINUTE = 60_000;
-export const DAY = 86_400_000;
 const REMEMBERED_MINUTES = 512;
 
 // Asking Intl takes microseconds, and every device of an alert asks about the same few instants.

@@ -41,7 +41,7 @@ export function observe(
   subject: Term,
   sensor: Term,
   property: Term,
-  { value, time, unit }: Reading,
+  { value, time, unit }: Pick<Reading, 'value' | 'time' | 'unit'>,
 ): Observation {
   const result = valueLiteral(value);
   return [

@@ -1,5 +1,6 @@
 /** Weekly periods of local time, such as `Mon-Fri 19:00-07:00`. */
-import { DAY, instantOfLocal, localOf, parseTimeOfDay } from './local-time.js';
+import { DAY } from '../model/duration.js';
+import { instantOfLocal, localOf, parseTimeOfDay } from './local-time.js';
 
 export const WEEKDAYS = ['Mon', 'Tue', 'Wed', 'Thu', 'Fri', 'Sat', 'Sun'] as const;
 const FULL_NAMES = ['monday', 'tuesday', 'wednesday', 'thursday', 'friday', 'saturday', 'sunday'];

@@ -3,6 +3,7 @@
  * new terms, and a dictionary would need sweeping, whereas a value goes when the last row that holds it does.
  * Two equal terms need not be the same object, so compare with `sameTerm`.
  */
+import { isoTime } from '../model/iso-time.js';
 import { LANG_STRING, xsd } from './namespaces.js';
 
 export type TermKind = 'iri' | 'blank' | 'literal';
@@ -28,12 +29,15 @@ export class Term {
     return typeof this.spelling === 'number' ? this.spelling : undefined;
   }
 
+  speltLike(other: Term): boolean {
+    return this.spelling === other.spelling || this.value === other.value;
+  }
+
   /** The IRI, the blank node's label or the lexical form. */
   get value(): string {
     const { spelling } = this;
     if (typeof spelling === 'string') return spelling;
-    return (this.spelling =
-      this.datatype === xsd.double ? String(spelling) : new Date(spelling).toISOString());
+    return (this.spelling = this.datatype === xsd.double ? String(spelling) : isoTime(spelling));
   }
 }
 
@@ -43,7 +47,7 @@ export function sameTerm(a: Term | undefined, b: Term | undefined): boolean {
     (a !== undefined &&
       b !== undefined &&
       a.hash === b.hash &&
-      a.value === b.value &&
+      a.speltLike(b) &&
       a.kind === b.kind &&
       a.datatype === b.datatype &&
       a.language === b.language)
@@ -77,13 +81,17 @@ export const detached = (text: string) =>
 
 const RECENT_IRIS = 4096;
 let recentIris = new Map<string, Term>();
+let olderIris = new Map<string, Term>();
 
-/** Vocabulary comes again in every message; sharing it saves memory and makes most comparisons identity. */
+/**
+ * Vocabulary comes again in every message; sharing it saves memory and makes most comparisons identity. An IRI
+ * stays shared for as long as it keeps coming, however many pass that come once.
+ */
 export function sharedIri(value: string): Term {
   let term = recentIris.get(value);
   if (!term) {
-    if (recentIris.size >= RECENT_IRIS) recentIris = new Map();
-    term = iri(detached(value));
+    term = olderIris.get(value) ?? iri(detached(value));
+    if (recentIris.size >= RECENT_IRIS) [olderIris, recentIris] = [recentIris, new Map<string, Term>()];
     recentIris.set(term.value, term);
   }
   return term;

@@ -14,13 +14,13 @@ import {
   STREAM,
   TAG,
 } from './namespaces.js';
-import { iri, type Term } from './term.js';
+import { sharedIri, type Term } from './term.js';
 
 function vocabulary<const Name extends string>(
   namespace: string,
   names: Name[],
 ): Readonly<Record<Name, Term>> {
-  return Object.fromEntries(names.map((name) => [name, iri(namespace + name)])) as Record<Name, Term>;
+  return Object.fromEntries(names.map((name) => [name, sharedIri(namespace + name)])) as Record<Name, Term>;
 }
 
 export const rdf = vocabulary(RDF, ['type', 'value', 'first', 'rest', 'nil']);
@@ -55,7 +55,7 @@ export const rg = vocabulary(RG, [
 
 export function deviceIri(gateway: string, name: string): Term {
   const [origin, device] = gateway === MANY_GATEWAYS ? splitOrigin(name) : [gateway, name];
-  return iri(`${DEVICE}${encodeName(origin)}:${encodeName(device)}`);
+  return sharedIri(`${DEVICE}${encodeName(origin)}:${encodeName(device)}`);
 }
 
 /** The inverse of `deviceIri`; `undefined` for any other term. */
@@ -66,6 +66,6 @@ export function deviceNamed(gateway: string, { kind, value }: Term): string | un
   return gateway === MANY_GATEWAYS ? `${decodeName(value.slice(DEVICE.length, colon))}/${device}` : device;
 }
 
-export const propertyIri = (property: string) => iri(PROPERTY + encodeName(property));
-export const tagIri = (tag: string) => iri(TAG + encodeName(tag));
-export const streamIri = (source: string) => iri(STREAM + encodeName(source));
+export const propertyIri = (property: string) => sharedIri(PROPERTY + encodeName(property));
+export const tagIri = (tag: string) => sharedIri(TAG + encodeName(tag));
+export const streamIri = (source: string) => sharedIri(STREAM + encodeName(source));

@@ -1,7 +1,14 @@
 import type { Row } from '../rdf/term.js';
 
-/** A batch this small keeps its arrays for the next; a larger one lets its rows be collected. */
-const REUSED = 64;
+/** So few items are soon overwritten, and not worth clearing. */
+const FEW = 64;
+const MANY = 65_536;
+
+/** An array to fill again from its start, in the place of one that has `used` items. They can now be collected. */
+export function recycled<Item>(items: Item[], used: number): Item[] {
+  if (used <= FEW) return items;
+  return used > MANY ? [] : items.fill(undefined as Item, 0, used);
+}
 
 /**
  * A batch of signed rows. It need not be net: a row may come and go within it. But its order matters: applied
@@ -18,10 +25,8 @@ export class Delta {
   }
 
   clear(): void {
-    if (this.length > REUSED) {
-      this.rows = [];
-      this.weights = [];
-    }
+    this.rows = recycled(this.rows, this.length);
+    if (this.rows.length === 0) this.weights = [];
     this.length = 0;
   }
 }

@@ -3,54 +3,28 @@
  * change and only when all its inputs are complete. It only grows: when the rules change, the engine builds
  * another from the workspace, by the same path as at a restart.
  */
-import { Delta } from './delta.js';
+import { Node, type Operator, type Stage } from './node.js';
+import { Spares } from './buckets.js';
 
-export interface Operator {
-  /** Reads the `out` of its node's inputs, and adds the change in its own result to `out`. */
-  run(out: Delta): void;
-  /** Rows in its memories. */
-  readonly size: number;
-}
-
-/** For a node whose `out` is filled from outside, by whoever then wakes it. */
-export const PASSIVE: Operator = { run() {}, size: 0 };
-
-export class Node {
-  readonly out = new Delta();
-  readonly listeners: Node[] = [];
-  /** The rules that use it. */
-  readonly users = new Set<string>();
-  readonly height: number;
-  operator = PASSIVE;
-  awake = false;
-  /** Links the awake nodes of one height, and then the nodes that have run. */
-  next: Node | undefined = undefined;
-  /** Whether its rows count against the network's allowance. */
-  metered = true;
-
-  constructor(
-    readonly network: Network,
-    readonly id: number,
-    readonly description: string,
-    readonly inputs: readonly Node[],
-  ) {
-    this.height = inputs.reduce((height, input) => Math.max(height, input.height + 1), 0);
-  }
-
-  wake(): void {
-    if (!this.awake) this.network.enqueue(this);
-  }
-}
-
-export interface NodeSpec {
+interface Wiring {
   /** What it computes from its inputs, in terms of slots. Nodes with equal keys and inputs are shared. */
   readonly key: string;
   readonly description: string;
   readonly inputs: readonly Node[];
+}
+
+export interface OperatorSpec extends Wiring {
   /** The inputs whose output wakes it, if not all. */
   readonly wokenBy?: readonly Node[];
   readonly create: (node: Node) => Operator;
 }
+
+export interface StageSpec extends Wiring {
+  /** Makes the stage that takes the rows of the input at `index`. */
+  readonly stage: (node: Node, index: number) => Stage;
+}
+
+export type NodeSpec = OperatorSpec | StageSpec;
 
 /** Thrown in the middle of `propagate`, after which the network is of no more use. */
 export class RowsExceeded extends Error {
@@ -66,11 +40,13 @@ export class Network {
   held = 0;
   /** Quads that have been fed to it. Its owner resets the count. */
   entered = 0;
+  readonly spares = new Spares();
 
   readonly #nodes = new Map<string, Node>();
   /** The first awake node of each height. */
   readonly #levels: (Node | undefined)[] = [];
   #awake = 0;
+  #filled: Node | undefined = undefined;
 
   /** All nodes must be added before the first row enters. */
   node(spec: NodeSpec, user: string): Node {
@@ -80,8 +56,7 @@ export class Network {
       node = new Node(this, this.#nodes.size, spec.description, spec.inputs);
       this.#nodes.set(key, node);
       while (this.#levels.length <= node.height) this.#levels.push(undefined);
-      for (const input of spec.wokenBy ?? spec.inputs) input.listeners.push(node);
-      node.operator = spec.create(node);
+      connect(node, spec);
     }
     node.users.add(user);
     return node;
@@ -93,9 +68,17 @@ export class Network {
 
   enqueue(node: Node): void {
     node.awake = true;
-    node.next = this.#levels[node.height];
+    node.nextAwake = this.#levels[node.height];
     this.#levels[node.height] = node;
     this.#awake++;
+  }
+
+  /** The node's `out` is getting its first row. */
+  announce(node: Node): void {
+    node.nextFilled = this.#filled;
+    this.#filled = node;
+    const { listeners } = node;
+    for (let index = 0; index < listeners.length; index++) listeners[index]!.wake();
   }
 
   spend(rows: number, node: Node): void {
@@ -104,20 +87,21 @@ export class Network {
 
   propagate(): void {
     const levels = this.#levels;
-    let ran: Node | undefined;
     for (let height = 0; this.#awake > 0; height++) {
       for (let node = levels[height]; node; node = levels[height]) {
-        levels[height] = node.next;
+        levels[height] = node.nextAwake;
         this.#awake--;
         node.awake = false;
-        if (node.operator !== PASSIVE) node.operator.run(node.out);
-        if (node.out.length === 0) continue;
-        node.next = ran;
-        ran = node;
-        const listeners = node.listeners;
-        for (let index = 0; index < listeners.length; index++) listeners[index]!.wake();
+        node.operator.run(node);
       }
     }
-    for (; ran; ran = ran.next) ran.out.clear();
+    for (let node = this.#filled; node; node = node.nextFilled) node.out.clear();
+    this.#filled = undefined;
   }
+}
+
+function connect(node: Node, spec: NodeSpec): void {
+  if ('stage' in spec) return spec.inputs.forEach((input, index) => input.addStage(spec.stage(node, index)));
+  for (const input of spec.wokenBy ?? spec.inputs) input.addListener(node);
+  node.operator = spec.create(node);
 }

@@ -1,6 +1,7 @@
 import { OBSERVATION_PREDICATES, tripleCount, tripleOf, type Observation } from '../rdf/observation.js';
 import { DEFAULT_GRAPH, sameTerm, type Quad, type Term } from '../rdf/term.js';
-import type { Network, Node } from './network.js';
+import type { Network } from './network.js';
+import type { Node } from './node.js';
 import { TermMap } from './row-map.js';
 
 /** The constants of a quad pattern; `undefined` matches anything. */
@@ -90,8 +91,7 @@ export class Router {
   feedObservation(observation: Observation, weight: 1 | -1): void {
     const count = tripleCount(observation);
     this.#network.entered += count;
-    this.#observations?.out.push(observation, weight);
-    this.#observations?.wake();
+    this.#observations?.enter(observation, weight);
     for (const index of this.#singleTriples)
       if (index < count) this.#route(tripleOf(observation, index), weight, true);
   }
@@ -115,8 +115,7 @@ export class Router {
       const { mask, node, skipsObservations } = routes[index]!;
       if ((observed && skipsObservations) || (mask[2] && !sameTerm(mask[2], quad[2]))) continue;
       if (mask[3] ? !sameTerm(mask[3], quad[3]) : this.#isUnlisted(quad[3])) continue;
-      node.out.push(quad, weight);
-      node.wake();
+      node.enter(quad, weight);
     }
   }
 

@@ -7,7 +7,7 @@ export class Keyed<Key, Value> {
 
   constructor(
     readonly hash: number,
-    readonly key: Key,
+    public key: Key,
     public value: Value,
   ) {}
 }
@@ -80,7 +80,11 @@ export class TermMap<Value> {
 
   #find(term: Term): Keyed<Term, Value> | undefined {
     let entry = this.#table.first(term.hash);
-    while (entry && !sameTerm(entry.key, term)) entry = entry.chain;
+    while (entry && entry.key !== term) {
+      // A rule's constant meets the same equal term again and again. From now on no text need be compared.
+      if (entry.hash === term.hash && sameTerm(entry.key, term)) entry.key = term;
+      else entry = entry.chain;
+    }
     return entry;
   }
 }

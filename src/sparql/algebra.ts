@@ -12,6 +12,8 @@ export interface Variable {
   readonly name: string;
 }
 
+export const variable = (name: string): Variable => ({ kind: 'variable', name });
+
 export type TermPattern = Term | Variable;
 export type TriplePattern = readonly [subject: TermPattern, predicate: TermPattern, object: TermPattern];
 

@@ -79,7 +79,7 @@ export class Bindings {
     this.#steady.push(
       optional(tagged.pattern, `${tagged.subject} ${draft.tag(name.name)} ?${variable.name}`),
     );
-    this.#changing.push(optional(sender.pattern, latest));
+    (draft.alert.tags.has(name.name) ? this.#steady : this.#changing).push(optional(sender.pattern, latest));
     return variable;
   }
 

@@ -1,5 +1,5 @@
 /** What an alert knows of local time: facts about `this:`, which one rule renews whenever any of them may change. */
-import { DAY } from '../../rdf/local-time.js';
+import { DAY } from '../../model/duration.js';
 import { everyInput } from '../definition.js';
 import type { During } from '../formula/formula.js';
 import { slug } from '../vocabulary.js';

@@ -1,4 +1,4 @@
-import type { Node } from '../../rete/network.js';
+import type { Node } from '../../rete/node.js';
 import type { PlanNode } from '../contract.js';
 
 /** A node that the rule uses twice is spelt out once, or a plan could be far larger than its network. */

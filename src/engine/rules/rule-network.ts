@@ -1,7 +1,8 @@
 import { Problem } from '../../model/problem.js';
 import { literal, type Term } from '../../rdf/term.js';
 import { rg } from '../../rdf/vocabulary.js';
-import { RowsExceeded, type Node } from '../../rete/network.js';
+import { RowsExceeded } from '../../rete/network.js';
+import type { Node } from '../../rete/node.js';
 import type { Environment } from '../../rete/planner/context.js';
 import { plannable, planQuery, planUpdate, type RulePlan } from '../../rete/planner/rule-plan.js';
 import { Router } from '../../rete/router.js';
@@ -174,14 +175,14 @@ export class RuleNetwork {
   #propagate(tick: Tick | undefined): void {
     const { limits } = this.#parts;
     const { network } = this.matcher;
-    const held = network.held;
+    const { held, allowance } = network;
     this.disturbed = true;
     try {
       this.matcher.propagate();
     } catch (error) {
       if (!(error instanceof RowsExceeded)) throw error;
       // Where a rule has been looping, the join that took the last row is not to blame.
-      const looping = error.node.out.length * 2 < limits.rows ? tick?.budget.busiest(4) : undefined;
+      const looping = allowance * 2 < limits.rows ? tick?.budget.busiest(4) : undefined;
       const where = looping ? '' : `, in its ${error.node.description}`;
       throw new Overrun(
         `made more than ${limits.rows} rows at one instant${where} (limits.rows)`,

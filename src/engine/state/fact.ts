@@ -18,6 +18,8 @@ export class Fact {
   present = false;
   dirty = false;
   saved = false;
+  /** Of its row, while it has one. */
+  key: string | undefined = undefined;
 
   constructor(
     readonly hash: number,

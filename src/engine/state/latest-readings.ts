@@ -35,6 +35,8 @@ export class Series {
   saved = false;
   readonly iri: Term;
   readonly key: string;
+  /** The keys under which windows on its property are found. */
+  readonly streams: readonly string[];
   readonly #section: Section<Series>;
 
   constructor(
@@ -43,6 +45,7 @@ export class Series {
     section: Section<Series>,
   ) {
     this.iri = propertyIri(property);
+    this.streams = [this.iri.value];
     this.key = JSON.stringify([device.name, property]);
     this.#section = section;
   }
@@ -201,20 +204,21 @@ export class LatestReadings {
     this.#workspace.state([device.iri, rg.source, streamIri(source), rg.gateway]);
   }
 
-  #change(series: Series, latest: Latest | undefined): void {
+  readonly #change = (series: Series, latest: Latest | undefined): void => {
     const before = series.latest;
     this.#place(series, latest);
     this.#section.touch(series);
-    this.#journal.record(() => this.#change(series, before));
-  }
+    this.#journal.record(this.#change, series, before);
+  };
 
   #place(series: Series, latest: Latest | undefined): void {
     if (this.listener) {
       const before = series.latest?.expired === false ? latestQuad(series, series.latest) : undefined;
       const after = latest?.expired === false ? latestQuad(series, latest) : undefined;
       if (!before || !after || !sameRow(before, after)) {
-        if (before) this.listener(before, -1);
+        // In this order, no OPTIONAL finds itself without a match in between.
         if (after) this.listener(after, 1);
+        if (before) this.listener(before, -1);
       }
     }
     series.latest = latest;

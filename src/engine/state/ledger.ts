@@ -13,6 +13,8 @@ export interface SectionSpec<Item> {
   exists(item: Item): boolean;
   value(item: Item): string;
   all(): Iterable<Item>;
+  /** Its row is being deleted. This comes before any key is asked for a row that is written. */
+  deleted?(item: Item): void;
 }
 
 const FEW = 256;
@@ -43,22 +45,27 @@ export class Section<Item extends Storable> {
   }
 
   takeChanges(changes: StateChange[]): void {
-    const section = this.#spec.name;
-    const written: StateChange[] = [];
-    const gone = new Set<string>();
-    for (const item of this.#touched) {
-      const value = this.#spec.exists(item) ? this.#spec.value(item) : undefined;
-      if (value !== undefined) written.push({ section, key: this.#spec.key(item), value });
-      else if (item.saved) gone.add(this.#spec.key(item));
-      item.saved = value !== undefined;
-      item.dirty = false;
-    }
+    const spec = this.#spec;
+    const section = spec.name;
+    const touched = this.#touched;
+    if (touched.length === 0) return;
     this.#touched = [];
     this.#thinAt = FEW;
-    for (const change of written) {
+    const gone = new Set<string>();
+    for (const item of touched) {
+      const { saved } = item;
+      item.dirty = false;
+      item.saved = spec.exists(item);
+      if (item.saved || !saved) continue;
+      gone.add(spec.key(item));
+      spec.deleted?.(item);
+    }
+    for (const item of touched) {
+      if (!item.saved) continue;
+      const key = spec.key(item);
       // A row that went may have come back as another item.
-      if (gone.size > 0) gone.delete(change.key);
-      changes.push(change);
+      if (gone.size > 0) gone.delete(key);
+      changes.push({ section, key, value: spec.value(item) });
     }
     for (const key of gone) changes.push({ section, key, value: undefined });
   }

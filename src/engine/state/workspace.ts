@@ -1,12 +1,12 @@
-import { decodeQuad, encodeQuad } from '../../rdf/codec.js';
 import { tripleCount, type Observation } from '../../rdf/observation.js';
 import type { Quad } from '../../rdf/term.js';
 import { HashTable } from '../../rete/hash-table.js';
 import { TermMap } from '../../rete/row-map.js';
 import { hashRow, sameRow } from '../../rete/row.js';
 import { DECLARED, Fact, Holding, OVERRULED, STATED, type HoldingOwner } from './fact.js';
+import { FactRows } from './fact-rows.js';
 import type { Journal } from './journal.js';
-import type { Ledger, Section } from './ledger.js';
+import type { Ledger } from './ledger.js';
 
 const NO_FACTS: readonly Fact[] = [];
 
@@ -28,23 +28,17 @@ export class Workspace {
   /** Observations by subject. Each stays in one piece until something else touches that subject, which is rare. */
   readonly #whole = new TermMap<Holding>();
   readonly #journal: Journal;
-  readonly #section: Section<Fact>;
+  readonly #rows: FactRows;
 
   constructor(journal: Journal, ledger: Ledger) {
     this.#journal = journal;
-    this.#section = ledger.section({
-      name: 'engine.fact',
-      key: (fact) => encodeQuad(fact.quad),
-      exists: (fact) => fact.flags !== 0,
-      value: (fact) => String(fact.flags),
-      all: () => this.#facts,
-    });
-    for (const { key, value } of this.#section.stored()) {
-      const fact = this.#factFor(decodeQuad(key));
-      fact.flags = Number(value);
-      fact.saved = true;
+    this.#rows = new FactRows(ledger, () => this.#facts);
+    this.#rows.restore((quad, flags) => {
+      const fact = this.#factFor(quad);
+      fact.flags = flags;
       this.#settle(fact);
-    }
+      return fact;
+    });
   }
 
   /** Tells the listener all that is there, and from then on all that comes or goes. */
@@ -84,22 +78,7 @@ export class Workspace {
   delete(quad: Quad): void {
     const fact = this.#find(quad, hashRow(quad));
     if (!fact?.present) return;
-    const { holder, others } = fact;
-    if (holder || others) {
-      const notify = () => {
-        for (const holding of [holder, ...(others ?? [])]) {
-          if (holding) holding.damaged = true;
-          holding?.owner?.noteLoss();
-        }
-        this.#settle(fact);
-      };
-      fact.holder = fact.others = undefined;
-      notify();
-      this.#journal.record(() => {
-        Object.assign(fact, { holder, others });
-        notify();
-      });
-    }
+    if (fact.holder || fact.others) this.#takeFromHolders(fact);
     this.#flag(fact, fact.flags & DECLARED ? DECLARED | OVERRULED : 0);
   }
 
@@ -132,7 +111,7 @@ export class Workspace {
     const holding = new Holding(facts, undefined, owner);
     for (let index = 0; index < quads.length; index++)
       this.#attach((facts[index] = this.#factFor(quads[index]!)), holding);
-    this.#journal.record(() => this.release(holding));
+    this.#journal.record(this.#release, holding);
     return holding;
   }
 
@@ -140,14 +119,14 @@ export class Workspace {
   holdObservation(observation: Observation, owner?: HoldingOwner): Holding {
     const holding = new Holding(NO_FACTS, observation, owner);
     this.#moveWhole(holding, 1);
-    this.#journal.record(() => this.release(holding));
+    this.#journal.record(this.#release, holding);
     return holding;
   }
 
   release(holding: Holding): void {
     if (holding.observation) {
       this.#moveWhole(holding, -1);
-      return this.#journal.record(() => this.#moveWhole(holding, 1));
+      return this.#journal.record(this.#moveWhole, holding, 1);
     }
     const facts = holding.damaged ? holding.facts.filter((fact) => fact.heldBy(holding)) : holding.facts;
     for (let index = 0; index < facts.length; index++) {
@@ -159,13 +138,32 @@ export class Workspace {
     this.#journal.record(() => facts.forEach((fact) => this.#attach(fact, holding)));
   }
 
-  #moveWhole(holding: Holding, weight: 1 | -1): void {
+  #takeFromHolders(fact: Fact): void {
+    const { holder, others } = fact;
+    const notify = () => {
+      for (const holding of [holder, ...(others ?? [])]) {
+        if (holding) holding.damaged = true;
+        holding?.owner?.noteLoss();
+      }
+      this.#settle(fact);
+    };
+    fact.holder = fact.others = undefined;
+    notify();
+    this.#journal.record(() => {
+      Object.assign(fact, { holder, others });
+      notify();
+    });
+  }
+
+  readonly #release = (holding: Holding): void => this.release(holding);
+
+  readonly #moveWhole = (holding: Holding, weight: 1 | -1): void => {
     const observation = holding.observation!;
     if (weight > 0) this.#whole.set(observation[0], holding);
     else this.#whole.delete(observation[0]);
     this.size += tripleCount(observation) * weight;
     this.#listener.feedObservation(observation, weight);
-  }
+  };
 
   /** Files an observation's triples one by one. That changes nothing in the dataset, so there is nothing to undo. */
   #split(holding: Holding): void {
@@ -183,14 +181,14 @@ export class Workspace {
     this.#settle(fact);
   }
 
-  #flag(fact: Fact, flags: number): void {
+  readonly #flag = (fact: Fact, flags: number): void => {
     const before = fact.flags;
     if (flags === before) return;
     fact.flags = flags;
-    this.#section.touch(fact);
+    this.#rows.touch(fact);
     this.#settle(fact);
-    this.#journal.record(() => this.#flag(fact, before));
-  }
+    this.#journal.record(this.#flag, fact, before);
+  };
 
   /** Brings the table and the listener into line with a fact's holders. */
   #settle(fact: Fact): void {

@@ -1,15 +1,17 @@
 /**
- * A page as text: one flat JSON array, which is quicker to write as nested ones. Each element is its serial and
+ * A page as text: one flat JSON array, which is quicker to write than nested ones. Each element is its serial and
  * time, as steps from the element before; its session or 0; and its event. An event is a graph, or the number of its
- * readings and then for each: observation, device, property, unit, value, and its age at the element's time. A
- * property or unit is 0 where it repeats the last one.
+ * readings and then for each: observation, device, property, unit, value, and its age at the element's time. The
+ * first three are IRIs less their namespace. A property or unit is 0 where it repeats the last one.
  */
 import type { Value } from '../../model/reading.js';
 import { quadFromParts, quadParts, type QuadParts } from '../../rdf/codec.js';
-import { observe } from '../../rdf/observation.js';
-import { deviceIri, propertyIri } from '../../rdf/vocabulary.js';
+import { PROPERTY } from '../../rdf/namespaces.js';
+import { observe, type Observation } from '../../rdf/observation.js';
+import { sameTerm, sharedIri, type Term } from '../../rdf/term.js';
+import { instantOf, jsonValue } from '../../rdf/xsd/literals.js';
 import { observationName, observationNamed } from '../state/fresh-names.js';
-import type { GraphEvent, Observed } from './stream-event.js';
+import { isGraph, isObservation, type GraphEvent } from './stream-event.js';
 import type { Element } from './window.js';
 
 type Content = Pick<Element, 'serial' | 'time' | 'session' | 'event'>;
@@ -19,31 +21,45 @@ interface StoredGraph {
   readonly interval?: GraphEvent['interval'];
 }
 
-export function encodePage(elements: readonly Element[]): string {
+/** `devices` is the namespace of the gateway's devices. */
+export function encodePage(elements: readonly Element[], devices: string): string {
   const cells: unknown[] = [];
-  const last = { serial: 0, time: 0, property: '', unit: undefined as string | undefined };
-  for (const { live, serial, time, session, event } of elements) {
-    if (!live) continue;
-    cells.push(serial - last.serial, time - last.time, session ?? 0);
-    last.serial = serial;
-    last.time = time;
-    if (!Array.isArray(event)) {
+  let [lastSerial, lastTime] = [0, 0];
+  let lastProperty: Term | undefined;
+  let lastUnit: Term | undefined;
+
+  const putReading = (observation: Observation, time: number) => {
+    const { 0: subject, 2: device, 3: property, 4: result, 5: instant, 6: unit } = observation;
+    cells.push(
+      observationName(subject),
+      device.value.slice(devices.length),
+      sameTerm(property, lastProperty) ? 0 : property.value.slice(PROPERTY.length),
+      sameTerm(unit, lastUnit) ? 0 : unit?.value,
+      result.unspelt ?? jsonValue(result),
+      time - (instant.unspelt ?? instantOf(instant)!),
+    );
+    lastProperty = property;
+    lastUnit = unit;
+  };
+
+  for (const { serial, time, session, event } of elements) {
+    cells.push(serial - lastSerial, time - lastTime, session ?? 0);
+    lastSerial = serial;
+    lastTime = time;
+    if (isGraph(event)) {
       cells.push({ quads: event.quads.map(quadParts), interval: event.interval } satisfies StoredGraph);
-      continue;
-    }
-    cells.push(event.length);
-    for (const { observation, reading } of event) {
-      const { device, property, unit, value } = reading;
-      cells.push(observationName(observation[0]), device, property === last.property ? 0 : property);
-      cells.push(unit === last.unit ? 0 : unit, value, time - reading.time);
-      last.property = property;
-      last.unit = unit;
+    } else if (isObservation(event)) {
+      cells.push(1);
+      putReading(event, time);
+    } else {
+      cells.push(event.length);
+      for (const observation of event) putReading(observation, time);
     }
   }
   return JSON.stringify(cells);
 }
 
-export function* decodePage(text: string, gateway: string): Iterable<Content> {
+export function* decodePage(text: string, devices: string): Iterable<Content> {
   const cells = JSON.parse(text) as unknown[];
   let index = 0;
   const take = <Cells extends unknown[]>(count: Cells['length']) =>
@@ -51,21 +67,18 @@ export function* decodePage(text: string, gateway: string): Iterable<Content> {
   let [serial, time, property] = [0, 0, ''];
   let unit: string | undefined;
 
-  const takeReading = (): Observed => {
+  const takeReading = (): Observation => {
     const [name, device, newProperty, newUnit, value, age] =
       take<[string, string, string | 0, string | null | 0, Value, number]>(6);
     if (newProperty !== 0) property = newProperty;
     if (newUnit !== 0) unit = newUnit ?? undefined;
-    const reading = { device, property, value, time: time - age, unit };
-    return {
+    const reading = { value, time: time - age, unit };
+    return observe(
+      observationNamed(name),
+      sharedIri(devices + device),
+      sharedIri(PROPERTY + property),
       reading,
-      observation: observe(
-        observationNamed(name),
-        deviceIri(gateway, device),
-        propertyIri(property),
-        reading,
-      ),
-    };
+    );
   };
 
   while (index < cells.length) {
@@ -74,9 +87,11 @@ export function* decodePage(text: string, gateway: string): Iterable<Content> {
     serial += serialStep;
     time += timeStep;
     const event =
-      typeof stored === 'number'
-        ? Array.from({ length: stored }, takeReading)
-        : { quads: stored.quads.map(quadFromParts), interval: stored.interval };
+      typeof stored !== 'number'
+        ? { quads: stored.quads.map(quadFromParts), interval: stored.interval }
+        : stored === 1
+          ? takeReading()
+          : Array.from({ length: stored }, takeReading);
     yield { serial, time, session: session === 0 ? undefined : session, event };
   }
 }

@@ -1,3 +1,4 @@
+import { standardPrefixes } from '../../rdf/namespaces.js';
 import type { Ledger, Section } from '../state/ledger.js';
 import { decodePage, encodePage } from './page-format.js';
 import type { Element, Window } from './window.js';
@@ -8,27 +9,29 @@ const PAGE_SIZE = 64;
 /** The elements that came to one window between two commits, or some of them. They are stored as one row. */
 export interface Page {
   readonly key: string;
+  /** Those that are still in the window, in no order. */
   readonly elements: Element[];
-  live: number;
   dirty: boolean;
   saved: boolean;
 }
 
 export class Pages {
   readonly #section: Section<Page>;
+  readonly #devices: string;
   readonly #open = new WeakMap<Window, Page>();
 
-  constructor(ledger: Ledger, windows: () => Window[]) {
+  constructor(gateway: string, ledger: Ledger, windows: () => Window[]) {
+    this.#devices = standardPrefixes(gateway).dev!;
     this.#section = ledger.section({
       name: 'engine.window-events',
       key: (page) => page.key,
-      exists: (page) => page.live > 0,
-      value: (page) => encodePage(page.elements),
+      exists: (page) => page.elements.length > 0,
+      value: (page) => encodePage(page.elements, this.#devices),
       all: () => new Set(windows().flatMap((window) => window.elements().map((element) => element.page))),
     });
   }
 
-  /** The page for a new element, which its caller adds to it. */
+  /** The page for a new element. */
   pageFor(window: Window, serial: number): Page {
     let page = this.#open.get(window);
     if (!page?.dirty || page.saved || page.elements.length === PAGE_SIZE) {
@@ -36,7 +39,6 @@ export class Pages {
       page = {
         key: `${window.id} ${serial.toString(36).padStart(8, '0')}`,
         elements: [],
-        live: 0,
         dirty: false,
         saved: false,
       };
@@ -46,19 +48,21 @@ export class Pages {
   }
 
   setLive(element: Element, live: boolean): void {
-    element.live = live;
-    element.page.live += live ? 1 : -1;
+    const { elements } = element.page;
+    if (live) elements.push(element);
+    else if (elements[0] === element) elements.shift();
+    else elements.splice(elements.indexOf(element), 1);
     this.#section.touch(element.page);
   }
 
   /** The stored elements, by their window's id. */
-  restore(gateway: string): Map<string, Element[]> {
+  restore(): Map<string, Element[]> {
     const byWindow = new Map<string, Element[]>();
     for (const { key, value } of this.#section.stored()) {
       const id = key.slice(0, key.indexOf(' '));
-      const page: Page = { key, elements: [], live: 0, dirty: false, saved: true };
-      for (const { serial, time, event, session } of decodePage(value, gateway)) {
-        page.live = page.elements.push({ page, serial, time, event, session, live: true });
+      const page: Page = { key, elements: [], dirty: false, saved: true };
+      for (const { serial, time, event, session } of decodePage(value, this.#devices)) {
+        page.elements.push({ page, serial, time, event, session });
       }
       if (!byWindow.has(id)) byWindow.set(id, []);
       byWindow.get(id)!.push(...page.elements);

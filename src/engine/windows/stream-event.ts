@@ -1,11 +1,5 @@
-import type { Reading } from '../../model/reading.js';
 import { triplesOf, type Observation } from '../../rdf/observation.js';
-import type { Quad } from '../../rdf/term.js';
-
-export interface Observed {
-  readonly reading: Reading;
-  readonly observation: Observation;
-}
+import { Term, type Quad } from '../../rdf/term.js';
 
 export interface GraphEvent {
   /** Distinct, and all in the default graph. */
@@ -14,10 +8,18 @@ export interface GraphEvent {
   readonly interval: readonly [start: number, end: number] | undefined;
 }
 
-/** An event as windows hold it. */
-export type StreamEvent = Observed[] | GraphEvent;
+/** An event as windows hold it. They hold many, so the usual one, a single reading, is not wrapped. */
+export type StreamEvent = Observation | readonly Observation[] | GraphEvent;
+
+export const isGraph = (event: StreamEvent): event is GraphEvent => !Array.isArray(event);
+
+export const isObservation = (event: StreamEvent): event is Observation =>
+  !isGraph(event) && event[0] instanceof Term;
+
+export const observationsOf = (event: Exclude<StreamEvent, GraphEvent>): readonly Observation[] =>
+  isObservation(event) ? [event] : event;
 
 export const quadsOf = (event: StreamEvent): readonly Quad[] =>
-  Array.isArray(event) ? event.flatMap(({ observation }) => triplesOf(observation)) : event.quads;
+  isGraph(event) ? event.quads : observationsOf(event).flatMap(triplesOf);
 
-export const intervalOf = (event: StreamEvent) => (Array.isArray(event) ? undefined : event.interval);
+export const intervalOf = (event: StreamEvent) => (isGraph(event) ? event.interval : undefined);

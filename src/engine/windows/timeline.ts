@@ -8,6 +8,9 @@ export interface Timed {
 
 export const byTime = (a: Timed, b: Timed): number => a.time - b.time || a.serial - b.serial;
 
+const takeOut = <Item extends Timed>(timeline: Timeline<Item>, item: Item) => timeline.remove(item);
+const putBack = <Item extends Timed>(timeline: Timeline<Item>, item: Item) => timeline.add(item);
+
 /** A queue in order of time. Adding at the end and taking from the front, the usual case, take constant time. */
 export class Timeline<Item extends Timed> {
   #items: (Item | undefined)[] = [];
@@ -43,13 +46,13 @@ export class Timeline<Item extends Timed> {
       if (index === this.#head && index > 0) this.#items[--this.#head] = item;
       else this.#items.splice(index, 0, item);
     }
-    this.#journal.record(() => this.remove(item));
+    this.#journal.record(takeOut, this, item);
   }
 
   remove(item: Item): void {
     if (item === this.first) this.#items[this.#head++] = undefined;
     else this.#items.splice(this.#indexFor(item), 1);
-    this.#journal.record(() => this.add(item));
+    this.#journal.record(putBack, this, item);
   }
 
   /** Lets go of the room at the front. Between ticks only, so that undoing a tick finds it still there. */

@@ -6,7 +6,7 @@ import type { FreshNames } from '../state/fresh-names.js';
 import type { Journal } from '../state/journal.js';
 import type { Section } from '../state/ledger.js';
 import type { Page, Pages } from './pages.js';
-import { intervalOf, quadsOf, type StreamEvent } from './stream-event.js';
+import { intervalOf, isGraph, isObservation, quadsOf, type StreamEvent } from './stream-event.js';
 import { Timeline } from './timeline.js';
 
 /** An event's place in one window. */
@@ -17,7 +17,6 @@ export interface Element {
   readonly event: StreamEvent;
   /** The key of its session, in a session window. */
   readonly session: string | undefined;
-  live: boolean;
 }
 
 export interface WindowDefinition<Extent extends WindowExtent = WindowExtent> {
@@ -41,6 +40,16 @@ export interface Phase {
   readonly full?: boolean;
 }
 
+/** With every key, so that all phases have one shape, which V8 needs to keep its code for windows. */
+export const NO_PHASE: Phase = {
+  serial: undefined,
+  close: undefined,
+  end: undefined,
+  always: undefined,
+  session: undefined,
+  full: undefined,
+};
+
 export interface WindowServices {
   readonly journal: Journal;
   readonly names: FreshNames;
@@ -61,7 +70,7 @@ export interface Arrival {
  * enter and leave only then, so a report costs what has changed, and a rebuilt network holds the last report.
  */
 export abstract class Window<Extent extends WindowExtent = WindowExtent> {
-  phase: Phase = {};
+  phase = NO_PHASE;
   live = true;
   dirty = false;
   saved = false;
@@ -162,26 +171,25 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
     this.setLive(element, false);
   }
 
-  protected setLive(element: Element, live: boolean): void {
+  protected readonly setLive = (element: Element, live: boolean): void => {
     this.size += live ? 1 : -1;
     this.#services.pages.setLive(element, live);
-    this.journal.record(() => this.setLive(element, !live));
-  }
+    this.journal.record(this.setLive, element, !live);
+  };
 
   #file(serial: number, time: number, event: StreamEvent, session: string | undefined): Element {
     const page = this.#services.pages.pageFor(this, serial);
-    const element = { page, serial, time, event, session, live: false };
-    page.elements.push(element);
+    const element = { page, serial, time, event, session };
     this.setLive(element, true);
     return element;
   }
 
-  #feed(element: Element, weight: 1 | -1): void {
+  readonly #feed = (element: Element, weight: 1 | -1): void => {
     const { event, serial, time } = element;
     if (this.#union) {
       const { router, counts } = this.#union;
-      if (Array.isArray(event))
-        for (const { observation } of event) router.feedObservation(observation, weight);
+      if (isObservation(event)) router.feedObservation(event, weight);
+      else if (!isGraph(event)) for (const observation of event) router.feedObservation(observation, weight);
       else
         for (const quad of event.quads)
           if (router.mayWant(quad) && counts.change(quad, weight)) router.feed(quad, weight);
@@ -192,8 +200,8 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
       for (const [subject, predicate, object] of quadsOf(event))
         this.#events.feed([subject, predicate, object, name], weight);
     }
-    this.journal.record(() => this.#feed(element, weight > 0 ? -1 : 1));
-  }
+    this.journal.record(this.#feed, element, weight > 0 ? -1 : 1);
+  };
 }
 
 export function emptyOut(...timelines: Timeline<Element>[]): void {

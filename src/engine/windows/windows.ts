@@ -9,7 +9,7 @@ import { Pages } from './pages.js';
 import { SessionWindow } from './session.js';
 import { SlidingWindow } from './sliding.js';
 import { SteppedWindow } from './stepped.js';
-import type { Phase, Window, WindowDefinition, WindowServices } from './window.js';
+import { NO_PHASE, type Phase, type Window, type WindowDefinition, type WindowServices } from './window.js';
 
 const NO_WINDOWS: readonly Window[] = [];
 
@@ -40,9 +40,9 @@ export class Windows {
         value: (window) => JSON.stringify([window.id, window.phase]),
         all: () => this.all(),
       }),
-      pages: new Pages(ledger, () => this.all()),
+      pages: new Pages(gateway, ledger, () => this.all()),
     };
-    this.#restore(gateway);
+    this.#restore();
   }
 
   all(): Window[] {
@@ -123,12 +123,15 @@ export class Windows {
     }
   }
 
-  #restore(gateway: string): void {
+  #restore(): void {
     const windows = new Map<string, Window>();
-    const elements = this.#services.pages.restore(gateway);
+    const elements = this.#services.pages.restore();
     for (const { key, value } of this.#services.windows.stored()) {
       const [id, phase] = JSON.parse(value) as [string, Phase];
-      const window = Object.assign(this.#create(id, decodeDefinition(key)), { phase, saved: true });
+      const window = Object.assign(this.#create(id, decodeDefinition(key)), {
+        phase: { ...NO_PHASE, ...phase },
+        saved: true,
+      });
       window.restore(elements.get(id) ?? []);
       windows.set(key, window);
     }

@@ -1,4 +1,5 @@
 /** Dates and times as people and spreadsheets spell them. */
+import { DAY } from '../../model/duration.js';
 import type { CarriedTime } from '../format.js';
 import { calendarTime, inZone, readTime } from '../time.js';
 import { ABBREVIATION, asOffset } from './zones.js';
@@ -6,7 +7,6 @@ import { ABBREVIATION, asOffset } from './zones.js';
 export const DATE_ORDERS = ['dmy', 'mdy', 'ymd'] as const;
 export type DateOrder = (typeof DATE_ORDERS)[number];
 
-const DAY = 86_400_000;
 const LONGEST = 96;
 
 const CLOCK = String.raw`(\d\d?)[:.h](\d\d?)(?:[:.](\d\d?)(?:[.,:](\d+))?)?\s?(?:([ap])(?:\.? ?m\.?)?|Uhr)?`;

@@ -1,4 +1,5 @@
-import { DAY, instantOfLocal } from '../local-time.js';
+import { DAY } from '../../model/duration.js';
+import { instantOfLocal } from '../local-time.js';
 import type { Duration } from './duration.js';
 
 export type MomentType = 'dateTime' | 'date' | 'time';

@@ -13,8 +13,9 @@ const KIND_RANKS = { blank: 1, iri: 2, literal: 3 };
 export function compareText(a: string, b: string): number {
   if (a === b) return 0;
   let index = 0;
-  while (a.charCodeAt(index) === b.charCodeAt(index)) index++;
-  return (a.codePointAt(index) ?? -1) - (b.codePointAt(index) ?? -1);
+  const shorter = Math.min(a.length, b.length);
+  while (index < shorter && a.charCodeAt(index) === b.charCodeAt(index)) index++;
+  return index === shorter ? a.length - b.length : a.codePointAt(index)! - b.codePointAt(index)!;
 }
 
 function familyRank(datum: Datum): number {

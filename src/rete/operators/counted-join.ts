@@ -3,11 +3,10 @@
  * output when a count crosses zero. The right input is the junction's hub.
  */
 import { FALSE, TRUE, type Row } from '../../rdf/term.js';
-import type { Delta } from '../delta.js';
-import type { Node, Operator } from '../network.js';
+import type { Entry, Partner } from '../buckets.js';
+import type { Node, Operator } from '../node.js';
 import { append } from '../row.js';
 import type { JoinWiring } from './join.js';
-import type { Entry, Partner } from './junction.js';
 
 /**
  * `optional` gives merged rows, and left rows with no match. `matched` and `unmatched` give those left rows as they
@@ -40,16 +39,17 @@ export class CountedJoin implements Operator, Partner {
   meet(entry: Entry, hubRow: Row, weight: number): void {
     if (!this.#pair(entry.row, hubRow, entry.weight * weight)) return;
     entry.matches += weight;
-    if (entry.matches > 0 !== entry.matched) this.#crossed.push(entry);
+    if (entry.matches > 0 === entry.matched) return;
+    this.#crossed.push(entry);
     this.#node.wake();
   }
 
-  run(out: Delta): void {
+  run(out: Node): void {
     for (let entry = this.#crossed.pop(); entry; entry = this.#crossed.pop()) {
       if (entry.matches > 0 === entry.matched) continue;
-      this.#show(out, entry, -entry.weight);
+      this.#show(out, entry.row, entry.matched, -entry.weight);
       entry.matched = !entry.matched;
-      this.#show(out, entry, entry.weight);
+      this.#show(out, entry.row, entry.matched, entry.weight);
     }
 
     const { junction, input, key } = this.#wiring;
@@ -68,7 +68,7 @@ export class CountedJoin implements Operator, Partner {
         }
         entry.matched = entry.matches > 0;
       }
-      this.#show(out, entry, weight);
+      this.#show(out, row, entry.matched, weight);
     }
   }
 
@@ -79,11 +79,11 @@ export class CountedJoin implements Operator, Partner {
     if (weight > 0) node.network.spend(1, node);
     const merged = this.#wiring.pairing.merge(left, right);
     if (!merged || (this.#test && !this.#test(merged, left, right))) return false;
-    if (this.#mode === 'optional') node.out.push(merged, weight);
+    if (this.#mode === 'optional') node.push(merged, weight);
     return true;
   }
 
-  #show(out: Delta, { row, matched }: Entry, weight: number): void {
+  #show(out: Node, row: Row, matched: boolean, weight: number): void {
     if (this.#mode === 'marked') out.push(append(row, matched ? TRUE : FALSE), weight);
     else if (matched !== (this.#mode === 'matched')) return;
     else out.push(this.#mode === 'optional' ? this.#wiring.pairing.pad(row) : row, weight);

@@ -1,6 +1,6 @@
 import type { Row } from '../../rdf/term.js';
 import type { Delta } from '../delta.js';
-import type { Operator } from '../network.js';
+import type { Node, Operator } from '../node.js';
 import { RowMap, type Keyed } from '../row-map.js';
 import type { Slots } from '../row.js';
 
@@ -28,7 +28,7 @@ export class Distinct implements Operator {
     return this.#tallies.size;
   }
 
-  run(out: Delta): void {
+  run(out: Node): void {
     const touched: Keyed<Row, Tally>[] = [];
     const { rows, weights, length } = this.#input;
     for (let index = 0; index < length; index++) {

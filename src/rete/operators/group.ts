@@ -1,7 +1,7 @@
 import type { Row, Term } from '../../rdf/term.js';
 import type { Accumulator } from '../../sparql/aggregate/accumulator.js';
 import type { Delta } from '../delta.js';
-import type { Operator } from '../network.js';
+import type { Node, Operator } from '../node.js';
 import { RowMap, type Keyed } from '../row-map.js';
 import { sameRow, type Slots } from '../row.js';
 
@@ -44,7 +44,7 @@ export class Group implements Operator {
     return this.#groups.size;
   }
 
-  run(out: Delta): void {
+  run(out: Node): void {
     if (this.#standing) this.#absorb(this.#standing, []);
     this.#absorb(this.#input, this.#aggregations);
 

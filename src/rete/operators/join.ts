@@ -1,8 +1,9 @@
 import type { Row } from '../../rdf/term.js';
+import type { Entry, Partner } from '../buckets.js';
 import type { Delta } from '../delta.js';
-import type { Node, Operator } from '../network.js';
+import type { Node, Operator } from '../node.js';
 import type { Slots } from '../row.js';
-import type { Entry, Junction, Partner } from './junction.js';
+import type { Junction } from './junction.js';
 import type { Pairing } from './pairing.js';
 
 export interface JoinWiring {
@@ -28,7 +29,6 @@ export class Join implements Operator, Partner {
 
   meet(entry: Entry, hubRow: Row, weight: number): void {
     this.#pair(entry.row, hubRow, entry.weight * weight);
-    this.#node.wake();
   }
 
   run(): void {
@@ -51,6 +51,6 @@ export class Join implements Operator, Partner {
     // Retractions are free: they are bounded by what is held, and an expiry must always be able to complete.
     if (weight > 0) node.network.spend(1, node);
     const row = this.#hubIsLeft ? pairing.merge(hubRow, ownRow) : pairing.merge(ownRow, hubRow);
-    if (row) node.out.push(row, weight);
+    if (row) node.push(row, weight);
   }
 }

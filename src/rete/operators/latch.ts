@@ -1,6 +1,6 @@
 import type { Row, Term } from '../../rdf/term.js';
 import type { Delta } from '../delta.js';
-import type { Operator } from '../network.js';
+import type { Node, Operator } from '../node.js';
 import { RowMap, type Keyed } from '../row-map.js';
 import { append, compareRows, type Slots } from '../row.js';
 
@@ -43,7 +43,7 @@ export class Latch implements Operator {
     return this.#states.size;
   }
 
-  run(out: Delta): void {
+  run(out: Node): void {
     const touched: Keyed<Row, State>[] = [];
     const { rows, weights, length } = this.#input;
     for (let index = 0; index < length; index++) {
@@ -59,7 +59,7 @@ export class Latch implements Operator {
     for (const entry of touched) this.#settle(entry, out);
   }
 
-  #settle(entry: Keyed<Row, State>, out: Delta): void {
+  #settle(entry: Keyed<Row, State>, out: Node): void {
     const { eachCopy, acquire, release } = this.#spec;
     const { key, value: state } = entry;
     const { latched, count, shown } = state;

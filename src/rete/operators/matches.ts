@@ -1,5 +1,5 @@
 import type { Row } from '../../rdf/term.js';
-import type { Node, Operator } from '../network.js';
+import type { Node, Operator } from '../node.js';
 import { RowMap, type Keyed } from '../row-map.js';
 import { EMPTY_ROW, slotsUpTo, type Slots } from '../row.js';
 

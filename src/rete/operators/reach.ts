@@ -4,7 +4,7 @@
  */
 import type { Row } from '../../rdf/term.js';
 import type { Delta } from '../delta.js';
-import type { Node, Operator } from '../network.js';
+import type { Node, Operator } from '../node.js';
 import { RowMap, type Keyed } from '../row-map.js';
 import type { Slots } from '../row.js';
 
@@ -121,7 +121,7 @@ export class Reach implements Operator {
   }
 
   #show(start: Vertex, end: Vertex, weight: 1 | -1): void {
-    const { network, out } = this.#node;
+    const { network } = this.#node;
     if (weight > 0) {
       network.spend(1, this.#node);
       end.value.reachedBy.add(start);
@@ -130,6 +130,6 @@ export class Reach implements Operator {
     }
     this.#pairs += weight;
     network.held += weight;
-    out.push([start.key[0]].concat(end.key), weight);
+    this.#node.push([start.key[0]].concat(end.key), weight);
   }
 }

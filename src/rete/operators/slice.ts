@@ -1,7 +1,7 @@
 import type { Row } from '../../rdf/term.js';
 import { CountedTree } from '../../sparql/aggregate/counted-tree.js';
 import type { Delta } from '../delta.js';
-import type { Operator } from '../network.js';
+import type { Node, Operator } from '../node.js';
 import { RowMap, type Keyed } from '../row-map.js';
 import type { Slots } from '../row.js';
 
@@ -35,7 +35,7 @@ export class Slice implements Operator {
     this.#partitions = new RowMap(spec.partition.length);
   }
 
-  run(out: Delta): void {
+  run(out: Node): void {
     const { partition, offset, limit } = this.#spec;
     // With no limit, the rows before the offset are the smaller part to follow: the rest pass straight through.
     const open = limit === Infinity;

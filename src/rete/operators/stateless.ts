@@ -1,88 +1,62 @@
-/** The operators that treat each row alone, and so need no memory. */
+/** The steps that treat each row alone, and so need no memory. */
 import type { Row, Term } from '../../rdf/term.js';
-import type { Delta } from '../delta.js';
-import type { Node, Operator } from '../network.js';
+import type { Node, Operator, Stage } from '../node.js';
 import { TermMap } from '../row-map.js';
 import { append, pick, type Slots } from '../row.js';
 
-export class Filter implements Operator {
-  readonly size = 0;
-  readonly #input: Delta;
-  readonly #test: (row: Row) => boolean;
+export class Filter implements Stage {
+  sibling: Stage | undefined = undefined;
 
-  constructor(input: Delta, test: (row: Row) => boolean) {
-    this.#input = input;
-    this.#test = test;
-  }
+  constructor(
+    readonly node: Node,
+    readonly test: (row: Row) => boolean,
+  ) {}
 
-  run(out: Delta): void {
-    const { rows, weights, length } = this.#input;
-    for (let index = 0; index < length; index++) {
-      if (this.#test(rows[index]!)) out.push(rows[index]!, weights[index]!);
-    }
+  take(row: Row, weight: number): void {
+    if (this.test(row)) this.node.push(row, weight);
   }
 }
 
 /** Adds a slot. `compute` must be a pure function of the row, or a retraction would miss its insertion. */
-export class Extend implements Operator {
-  readonly size = 0;
-  readonly #input: Delta;
-  readonly #compute: (row: Row) => Term | undefined;
+export class Extend implements Stage {
+  sibling: Stage | undefined = undefined;
 
-  constructor(input: Delta, compute: (row: Row) => Term | undefined) {
-    this.#input = input;
-    this.#compute = compute;
-  }
+  constructor(
+    readonly node: Node,
+    readonly compute: (row: Row) => Term | undefined,
+  ) {}
 
-  run(out: Delta): void {
-    const { rows, weights, length } = this.#input;
-    for (let index = 0; index < length; index++) {
-      out.push(append(rows[index]!, this.#compute(rows[index]!)), weights[index]!);
-    }
+  take(row: Row, weight: number): void {
+    this.node.push(append(row, this.compute(row)), weight);
   }
 }
 
-/** The rows of all its inputs, each rearranged to one layout unless it has that already. */
-export class Union implements Operator {
-  readonly size = 0;
-  readonly #inputs: readonly Delta[];
-  readonly #layouts: readonly (Slots | undefined)[];
+/** One input of a union. Its rows are rearranged to the union's layout, unless they have that already. */
+export class Confluence implements Stage {
+  sibling: Stage | undefined = undefined;
 
-  constructor(node: Node, layouts: readonly (Slots | undefined)[]) {
-    this.#inputs = node.inputs.map((input) => input.out);
-    this.#layouts = layouts;
-  }
+  constructor(
+    readonly node: Node,
+    readonly layout: Slots | undefined,
+  ) {}
 
-  run(out: Delta): void {
-    for (let branch = 0; branch < this.#inputs.length; branch++) {
-      const { rows, weights, length } = this.#inputs[branch]!;
-      const slots = this.#layouts[branch];
-      for (let index = 0; index < length; index++)
-        out.push(slots ? pick(rows[index]!, slots) : rows[index]!, weights[index]!);
-    }
+  take(row: Row, weight: number): void {
+    this.node.push(this.layout ? pick(row, this.layout) : row, weight);
   }
 }
 
 /** Many filters of the form `?x = constant` on one input, at the cost of one lookup. */
-export class Switch implements Operator {
+export class Switch implements Stage, Operator {
   readonly size = 0;
+  sibling: Stage | undefined = undefined;
   readonly branches = new TermMap<Node>();
-  readonly #input: Delta;
-  readonly #slot: number;
 
-  constructor(input: Delta, slot: number) {
-    this.#input = input;
-    this.#slot = slot;
-  }
+  constructor(readonly slot: number) {}
 
-  run(): void {
-    const { rows, weights, length } = this.#input;
-    for (let index = 0; index < length; index++) {
-      const term = rows[index]![this.#slot];
-      const branch = term && this.branches.get(term);
-      if (!branch) continue;
-      branch.out.push(rows[index]!, weights[index]!);
-      branch.wake();
-    }
+  run(): void {}
+
+  take(row: Row, weight: number): void {
+    const term = row[this.slot];
+    if (term) this.branches.get(term)?.push(row, weight);
   }
 }

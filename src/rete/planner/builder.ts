@@ -1,9 +1,10 @@
 import { encodeTerm } from '../../rdf/codec.js';
 import { literal, sameTerm, type Row, type Term } from '../../rdf/term.js';
 import type { TermPattern } from '../../sparql/algebra.js';
-import { PASSIVE, type Network, type Node, type NodeSpec } from '../network.js';
+import type { Network, NodeSpec, OperatorSpec } from '../network.js';
+import { PASSIVE, type Node } from '../node.js';
 import { Distinct } from '../operators/distinct.js';
-import { Extend, Filter, Switch, Union } from '../operators/stateless.js';
+import { Confluence, Extend, Filter, Switch } from '../operators/stateless.js';
 import { pick, rowText } from '../row.js';
 import { namesOf, renamed, slotOf, slotsOf, without, type Relation } from './relation.js';
 import { among, unite } from './variables.js';
@@ -33,7 +34,7 @@ export class Builder {
   }
 
   /** A node that no other rule can share. */
-  ownNode(spec: Omit<NodeSpec, 'key'>): Node {
+  ownNode(spec: Omit<OperatorSpec, 'key'>): Node {
     return this.node({ ...spec, key: `own ${this.hidden('node')} ${this.#user}` });
   }
 
@@ -54,9 +55,9 @@ export class Builder {
         columns.length > 0 ? `values of ${showNames(columns)}` : rows.length > 0 ? 'once' : 'nothing',
       inputs: [],
       create(node) {
-        for (const row of rows) node.out.push(row, 1);
+        // Nothing else wakes it, so it runs once.
         node.wake();
-        return PASSIVE;
+        return { run: () => rows.forEach((row) => node.push(row, 1)), size: 0 };
       },
     });
     return { node, columns, certain: new Set(columns.filter((_, slot) => rows.every((row) => row[slot]))) };
@@ -71,7 +72,7 @@ export class Builder {
       key: `filter ${key}`,
       description: `filter ${description}`,
       inputs: [input.node],
-      create: () => new Filter(input.node.out, compute),
+      stage: (node) => new Filter(node, compute),
     });
     return { ...input, node };
   }
@@ -83,7 +84,12 @@ export class Builder {
       key: `switch ${slot}`,
       description: `switch on ${showName(name)}`,
       inputs: [input.node],
-      create: () => new Switch(input.node.out, slot),
+      wokenBy: [],
+      create() {
+        const fork = new Switch(slot);
+        input.node.addStage(fork);
+        return fork;
+      },
     });
     const node = this.node({
       key: `branch ${encodeTerm(term)}`,
@@ -113,7 +119,7 @@ export class Builder {
       key: `extend ${value.key}`,
       description: `bind ${value.description} as ${showName(name)}`,
       inputs: [input.node],
-      create: () => new Extend(input.node.out, value.compute),
+      stage: (node) => new Extend(node, value.compute),
     });
     return { node, columns: [...input.columns, name], certain: unite(input.certain, certain ? [name] : []) };
   }
@@ -167,7 +173,7 @@ export class Builder {
       key: `union ${layouts.join(';')}`,
       description: 'union',
       inputs: branches.map((branch) => branch.node),
-      create: (node) => new Union(node, layouts),
+      stage: (node, index) => new Confluence(node, layouts[index]),
     });
     const certain = columns.filter((name) => branches.every((branch) => branch.certain.has(name)));
     return { node, columns, certain: new Set(certain) };
@@ -183,7 +189,7 @@ export class Builder {
       key: `union ${layouts.join(';')}`,
       description: 'union',
       inputs: [usual.node, other.node],
-      create: (node) => new Union(node, layouts),
+      stage: (node, index) => new Confluence(node, layouts[index]),
     });
     return { ...usual, node };
   }

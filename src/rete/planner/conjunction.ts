@@ -1,9 +1,9 @@
 /** Takes nested groups apart into what must be joined and the steps that apply to it, as far as meaning allows. */
-import type { Expression, Pattern, TriplePattern } from '../../sparql/algebra.js';
+import { variable, type Expression, type Pattern, type TriplePattern } from '../../sparql/algebra.js';
 import { graphColumns, type ActiveGraph, type Context, type Planning } from './context.js';
 import { hasExists, hasLatch, isRandom } from './expressions.js';
 import { namesOf, type Relation } from './relation.js';
-import { conjuncts, mapChildren, mapExpressions, rewrite, variable } from './rewriting.js';
+import { conjuncts, mapChildren, mapExpressions, rewrite } from './rewriting.js';
 import type { Step } from './steps.js';
 import {
   among,

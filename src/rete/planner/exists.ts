@@ -2,13 +2,13 @@
  * EXISTS substitutes the outer row into its pattern. Mostly that is the same as a join, with the filters on outer
  * variables as its test. Where it is not, the distinct outer bindings seed one inner network.
  */
-import type { Exists, Expression, Pattern } from '../../sparql/algebra.js';
+import { variable, type Exists, type Expression, type Pattern } from '../../sparql/algebra.js';
 import type { CountedJoinMode } from '../operators/counted-join.js';
 import { graphColumns, type ActiveGraph, type Planning, type Seed } from './context.js';
 import { compileFilter, isPlain } from './expressions.js';
 import { countedJoin, type CountedJoinSpec } from './joins.js';
 import { keeping, namesOf, renamed, without, type Relation } from './relation.js';
-import { call, conjuncts, filter, rewrite, variable } from './rewriting.js';
+import { call, conjuncts, filter, rewrite } from './rewriting.js';
 import {
   allAmong,
   among,

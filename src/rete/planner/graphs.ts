@@ -1,14 +1,19 @@
 import { encodeTerm } from '../../rdf/codec.js';
 import { OBSERVATION_PREDICATES } from '../../rdf/observation.js';
 import { DEFAULT_GRAPH, sameTerm, type Term } from '../../rdf/term.js';
-import type { TermPattern, TriplePattern, Where, WindowClause } from '../../sparql/algebra.js';
-import { PASSIVE } from '../network.js';
+import {
+  variable,
+  type TermPattern,
+  type TriplePattern,
+  type Where,
+  type WindowClause,
+} from '../../sparql/algebra.js';
+import { PASSIVE } from '../node.js';
 import type { QuadMask } from '../router.js';
 import type { Builder } from './builder.js';
 import { graphColumns, type ActiveGraph, type Environment, type Feed } from './context.js';
 import { namesOf, type Relation } from './relation.js';
 import { observationsMatching, slotsInObservation } from './observations.js';
-import { variable } from './rewriting.js';
 import { namesIn } from './variables.js';
 import { show } from './wording.js';
 

@@ -1,4 +1,4 @@
-import type { Node } from '../network.js';
+import type { Node } from '../node.js';
 import { CountedJoin, type CountedJoinMode, type PairTest } from '../operators/counted-join.js';
 import { Join, type JoinWiring } from '../operators/join.js';
 import { Junction } from '../operators/junction.js';

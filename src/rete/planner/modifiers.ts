@@ -2,13 +2,13 @@
 import { TRUE, type Row } from '../../rdf/term.js';
 import { compareByValue, compareTerms } from '../../rdf/xsd/order.js';
 import { accumulatorFor } from '../../sparql/aggregate/accumulator.js';
-import type { Expression, Pattern, Select } from '../../sparql/algebra.js';
+import { variable, type Expression, type Pattern, type Select } from '../../sparql/algebra.js';
 import { Group } from '../operators/group.js';
 import { Slice } from '../operators/slice.js';
 import { carriedColumns, type Context, type Planning } from './context.js';
 import { compileValue, isPlain } from './expressions.js';
 import { keeping, namesOf, slotsOf, type Relation } from './relation.js';
-import { extend, join, variable } from './rewriting.js';
+import { extend, join } from './rewriting.js';
 import { among, unite } from './variables.js';
 import { showNames } from './wording.js';
 

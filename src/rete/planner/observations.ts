@@ -3,7 +3,7 @@ import { OBSERVATION_PREDICATES } from '../../rdf/observation.js';
 import { sameTerm } from '../../rdf/term.js';
 import { qudt, sosa } from '../../rdf/vocabulary.js';
 import type { TriplePattern } from '../../sparql/algebra.js';
-import { PASSIVE } from '../network.js';
+import { PASSIVE } from '../node.js';
 import type { Builder } from './builder.js';
 import type { Feed } from './context.js';
 import { namesOf, type Relation } from './relation.js';
@@ -42,10 +42,12 @@ export function observationsMatching(
 
   const unit = `#${showTerm(qudt.ucumCode)}`;
   if (columns.includes(unit)) relation = builder.whereBound(relation, unit, true);
-  // In order of slot, so that rules share the first of their switches.
+  // In one order, so that rules share their switches. The sensor has the most values, so its switch goes last.
+  const rank = (slot: number) =>
+    sameTerm(OBSERVATION_PREDICATES[slot - 1], sosa.madeBySensor) ? columns.length : slot;
   const targets = star
     .map(([, , object], index) => ({ slot: slots[index]!, object }))
-    .sort((a, b) => a.slot - b.slot);
+    .sort((a, b) => rank(a.slot) - rank(b.slot));
   for (const { slot, object } of targets) relation = builder.unify(relation, columnOf(slot), object);
   return builder.unify(relation, columnOf(0), star[0]![0]);
 }

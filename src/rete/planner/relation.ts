@@ -1,4 +1,4 @@
-import type { Node } from '../network.js';
+import type { Node } from '../node.js';
 import type { Slots } from '../row.js';
 import { among, type Names } from './variables.js';
 

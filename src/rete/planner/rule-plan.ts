@@ -1,13 +1,14 @@
 /** The planner's entry: from a query or an update's WHERE to the node that holds its matches. */
 import { DEFAULT_GRAPH, type Row } from '../../rdf/term.js';
-import type { Pattern, Query, Select, Where } from '../../sparql/algebra.js';
-import type { Network, Node } from '../network.js';
+import { variable, type Pattern, type Query, type Select, type Where } from '../../sparql/algebra.js';
+import type { Network } from '../network.js';
+import type { Node } from '../node.js';
 import { Matches } from '../operators/matches.js';
 import type { Environment } from './context.js';
 import { isSliced, planSelection } from './modifiers.js';
 import { Planner } from './planner.js';
 import { namesOf, slotsOf } from './relation.js';
-import { extend, join, variable } from './rewriting.js';
+import { extend, join } from './rewriting.js';
 import { SequenceRewriter, type Interval } from './sequences.js';
 import { among, childrenOf, possible } from './variables.js';
 

@@ -1,18 +1,19 @@
 /** Rewrites sequences and the functions of event time into joins, filters and hidden variables. */
 import { Problem } from '../../model/problem.js';
 import { RG } from '../../rdf/namespaces.js';
-import type {
-  Call,
-  Expression,
-  Pattern,
-  Select,
-  TermPattern,
-  TriplePattern,
-  WindowClause,
+import {
+  variable,
+  type Call,
+  type Expression,
+  type Pattern,
+  type Select,
+  type TermPattern,
+  type TriplePattern,
+  type WindowClause,
 } from '../../sparql/algebra.js';
 import { endOf, startOf } from '../event-iri.js';
 import { LATCH } from './expressions.js';
-import { call, extend, filter, join, mapChildren, mapExpressions, rewrite, variable } from './rewriting.js';
+import { call, extend, filter, join, mapChildren, mapExpressions, rewrite } from './rewriting.js';
 import { childrenOf, namesIn } from './variables.js';
 
 const EVENT_TIME = `${RG}time`;

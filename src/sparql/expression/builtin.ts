@@ -1,6 +1,7 @@
 import type { Row } from '../../rdf/term.js';
-import { datumOf, type Datum } from '../../rdf/xsd/datum.js';
+import type { Datum } from '../../rdf/xsd/datum.js';
 import type { Call } from '../algebra.js';
+import type { Evaluate, Operand } from './operand.js';
 
 /** What an expression may know besides its own text. Each method is asked at compile time. */
 export interface Scope {
@@ -15,13 +16,10 @@ export interface Scope {
   readonly lenient?: boolean;
 }
 
-/** `undefined` is an error, or an unbound variable. */
-export type Evaluate = (row: Row) => Datum | undefined;
-
 export interface Builtin {
   readonly arity: readonly [least: number, most: number];
   /** `args` has a length within `arity`. Throws `Problem` for a constant argument that can never do. */
-  compile(args: readonly Evaluate[], scope: Scope, call: Call): Evaluate;
+  compile(args: readonly Operand[], scope: Scope, call: Call): Evaluate;
 }
 
 export type Builtins = Readonly<Record<string, Builtin>>;
@@ -36,8 +34,8 @@ export function unary(apply: (a: Datum, zone: string) => Datum | undefined): Bui
     compile(args, { timezone }) {
       const first = args[0]!;
       return (row) => {
-        const a = first(row);
-        return a === undefined ? undefined : apply(datumOf(a), timezone);
+        const a = first.value(row);
+        return a === undefined ? undefined : apply(a, timezone);
       };
     },
   };
@@ -48,12 +46,12 @@ export function binary(apply: (a: Datum, b: Datum, zone: string) => Datum | unde
   return {
     arity: [2, 2],
     compile(args, { timezone }) {
-      const [first, second] = args as [Evaluate, Evaluate];
+      const [first, second] = args as [Operand, Operand];
       return (row) => {
-        const a = first(row);
+        const a = first.value(row);
         if (a === undefined) return undefined;
-        const b = second(row);
-        return b === undefined ? undefined : apply(datumOf(a), datumOf(b), timezone);
+        const b = second.value(row);
+        return b === undefined ? undefined : apply(a, b, timezone);
       };
     },
   };
@@ -68,7 +66,7 @@ export function onTerms(
   return {
     arity: [least, most],
     compile: (args) => (row) => {
-      const values = args.map((arg) => arg(row));
+      const values = args.map((arg) => arg.get(row));
       return values.includes(undefined) ? undefined : apply(...(values as Datum[]));
     },
   };

@@ -4,8 +4,9 @@ import { didYouMean } from '../../model/suggestion.js';
 import type { Row, Term } from '../../rdf/term.js';
 import { termOf } from '../../rdf/xsd/datum.js';
 import type { Call, Expression } from '../algebra.js';
-import type { Builtin, Evaluate, Scope } from './builtin.js';
+import type { Builtin, Scope } from './builtin.js';
 import { numberFunctions } from './number-functions.js';
+import { Operand, type Evaluate } from './operand.js';
 import { operators, truth } from './operators.js';
 import { stringFunctions } from './string-functions.js';
 import { termFunctions } from './term-functions.js';
@@ -47,32 +48,32 @@ function compileCall(call: Call, scope: Scope): Evaluate {
   );
 }
 
-function compileNode(expression: Expression, scope: Scope): Evaluate {
+function compileNode(expression: Expression, scope: Scope): Operand {
   switch (expression.kind) {
     case 'variable': {
       const slot = scope.slotOf(expression.name);
-      return slot === undefined ? fail : (row) => row[slot];
+      return slot === undefined ? Operand.constant(undefined) : Operand.variable(slot);
     }
     case 'call':
-      return compileCall(expression, scope);
+      return Operand.call(compileCall(expression, scope));
     case 'exists':
       throw new Error('the planner must replace EXISTS with a variable');
     default:
-      return () => expression;
+      return Operand.constant(expression);
   }
 }
 
 /** The function gives `undefined` for an error. Throws `Problem` for a call that could never succeed. */
 export function compileExpression(expression: Expression, scope: Scope): (row: Row) => Term | undefined {
-  const evaluate = compileNode(expression, scope);
+  const operand = compileNode(expression, scope);
   return (row) => {
-    const datum = evaluate(row);
+    const datum = operand.get(row);
     return datum === undefined ? undefined : termOf(datum);
   };
 }
 
 /** As FILTER sees it: an error is false. */
 export function compileCondition(expression: Expression, scope: Scope): (row: Row) => boolean {
-  const evaluate = compileNode(expression, scope);
-  return (row) => truth(evaluate(row)) === true;
+  const operand = compileNode(expression, scope);
+  return (row) => truth(operand.value(row)) === true;
 }

@@ -2,12 +2,15 @@
 import { Term } from '../../rdf/term.js';
 import { add, divide, multiply, negate, subtract } from '../../rdf/xsd/arithmetic.js';
 import { compare, equal, truthOf } from '../../rdf/xsd/comparison.js';
-import { datumOf, type Datum } from '../../rdf/xsd/datum.js';
+import type { Datum } from '../../rdf/xsd/datum.js';
+import { Exact } from '../../rdf/xsd/exact.js';
 import { isNumeric } from '../../rdf/xsd/numbers.js';
-import { binary, unary, type Builtin, type Builtins, type Evaluate } from './builtin.js';
+import { binary, unary, type Builtin, type Builtins } from './builtin.js';
+import type { Operand } from './operand.js';
 
+/** Of an operand's `value`. */
 export function truth(datum: Datum | undefined): boolean | undefined {
-  return typeof datum === 'boolean' || datum === undefined ? datum : truthOf(datumOf(datum));
+  return typeof datum === 'boolean' || datum === undefined ? datum : truthOf(datum);
 }
 
 const not = (value: boolean | undefined) => (value === undefined ? undefined : !value);
@@ -19,7 +22,7 @@ function connective(decisive: boolean): Builtin {
     compile: (args) => (row) => {
       let result: boolean | undefined = !decisive;
       for (const arg of args) {
-        const value = truth(arg(row));
+        const value = truth(arg.value(row));
         if (value === decisive) return decisive;
         if (value === undefined) result = undefined;
       }
@@ -28,11 +31,43 @@ function connective(decisive: boolean): Builtin {
   };
 }
 
-function ordering(holds: (order: number) => boolean): Builtin {
-  return binary((a, b, zone) => {
-    const order = compare(a, b, zone);
-    return order === undefined ? undefined : holds(order);
-  });
+// Readings are doubles, so the next two deal with those in place. A double that is passed to a function is boxed.
+
+/** Its arguments are its results for a first operand that is less than the second, the same, and greater. */
+function ordering(less: boolean, same: boolean, greater: boolean): Builtin {
+  return {
+    arity: [2, 2],
+    compile(args, { timezone }) {
+      const [first, second] = args as [Operand, Operand];
+      return (row) => {
+        const a = first.value(row);
+        const b = second.value(row);
+        if (typeof a === 'number' && (typeof b === 'number' || b instanceof Exact)) {
+          const bound = typeof b === 'number' ? b : b.double;
+          return a < bound ? less : a > bound ? greater : a === bound && same;
+        }
+        const order = a === undefined || b === undefined ? undefined : compare(a, b, timezone);
+        if (order === undefined) return undefined;
+        return order < 0 ? less : order > 0 ? greater : order === 0 && same;
+      };
+    },
+  };
+}
+
+/** `+` or `-`, by `sign`. */
+function additive(sign: 1 | -1, apply: typeof subtract): Builtin {
+  return {
+    arity: [2, 2],
+    compile(args, { timezone }) {
+      const [first, second] = args as [Operand, Operand];
+      return (row) => {
+        const a = first.value(row);
+        const b = second.value(row);
+        if (typeof a === 'number' && typeof b === 'number') return a + sign * b;
+        return a === undefined || b === undefined ? undefined : apply(a, b, timezone);
+      };
+    },
+  };
 }
 
 function membership(wanted: boolean): Builtin {
@@ -43,19 +78,18 @@ function membership(wanted: boolean): Builtin {
       if (listed.length > 0 && listed.every((arg): arg is Term => arg.kind === 'iri')) {
         const iris = new Set(listed.map(({ value }) => value));
         return (row) => {
-          const a = needle!(row);
+          const a = needle!.get(row);
           return a === undefined
             ? a
             : (a instanceof Term && a.kind === 'iri' && iris.has(a.value)) === wanted;
         };
       }
       return (row) => {
-        const a = needle!(row);
+        const a = needle!.value(row);
         let result: boolean | undefined = !wanted;
         for (const candidate of candidates) {
-          const b = candidate(row);
-          const same =
-            a === undefined || b === undefined ? undefined : equal(datumOf(a), datumOf(b), timezone);
+          const b = candidate.value(row);
+          const same = a === undefined || b === undefined ? undefined : equal(a, b, timezone);
           if (same) return wanted;
           if (same === undefined) result = undefined;
         }
@@ -71,12 +105,12 @@ export const operators: Builtins = {
   '!': unary((a) => not(truthOf(a))),
   '=': binary(equal),
   '!=': binary((a, b, zone) => not(equal(a, b, zone))),
-  '<': ordering((order) => order < 0),
-  '<=': ordering((order) => order <= 0),
-  '>': ordering((order) => order > 0),
-  '>=': ordering((order) => order >= 0),
-  '+': binary(add),
-  '-': binary(subtract),
+  '<': ordering(true, false, false),
+  '<=': ordering(true, true, false),
+  '>': ordering(false, false, true),
+  '>=': ordering(false, true, true),
+  '+': additive(1, add),
+  '-': additive(-1, subtract),
   '*': binary(multiply),
   '/': binary(divide),
   negate: unary(negate),
@@ -88,15 +122,15 @@ export const operators: Builtins = {
     compile:
       ([variable]) =>
       (row) =>
-        variable!(row) !== undefined,
+        variable!.get(row) !== undefined,
   },
   if: {
     arity: [3, 3],
     compile(args) {
-      const [condition, then, otherwise] = args as [Evaluate, Evaluate, Evaluate];
+      const [condition, then, otherwise] = args as [Operand, Operand, Operand];
       return (row) => {
-        const holds = truth(condition(row));
-        return holds === undefined ? undefined : holds ? then(row) : otherwise(row);
+        const holds = truth(condition.value(row));
+        return holds === undefined ? undefined : holds ? then.get(row) : otherwise.get(row);
       };
     },
   },
@@ -104,7 +138,7 @@ export const operators: Builtins = {
     arity: [0, Infinity],
     compile: (args) => (row) => {
       for (const arg of args) {
-        const value = arg(row);
+        const value = arg.get(row);
         if (value !== undefined) return value;
       }
       return undefined;

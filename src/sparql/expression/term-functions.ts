@@ -71,8 +71,7 @@ export const termFunctions: Builtins = {
       if (!label) return byChance(blankFrom).compile([], scope, call);
       const seed = scope.solutionSeed();
       return (row) => {
-        const given = label(row);
-        const text = given === undefined ? undefined : datumOf(given);
+        const text = label.value(row);
         return typeof text === 'string' ? blankFrom(digest(JSON.stringify([seed(row), text]))) : undefined;
       };
     },

@@ -1,6 +1,6 @@
-import { formatDuration } from '../../model/duration.js';
+import { DAY, formatDuration } from '../../model/duration.js';
 import { Problem } from '../../model/problem.js';
-import { DAY, localOf } from '../../rdf/local-time.js';
+import { localOf } from '../../rdf/local-time.js';
 import { RG } from '../../rdf/namespaces.js';
 import { inPeriod, parsePeriod, weekdayOf, WEEKDAYS } from '../../rdf/period.js';
 import { Term } from '../../rdf/term.js';

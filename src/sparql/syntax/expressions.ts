@@ -1,7 +1,7 @@
 import { RG } from '../../rdf/namespaces.js';
-import type { Aggregate, Expression } from '../algebra.js';
+import { variable, type Aggregate, type Expression } from '../algebra.js';
 import { translateGroup } from './patterns.js';
-import { variable, type Translation } from './translation.js';
+import type { Translation } from './translation.js';
 import { startOf, type Standard } from './tree.js';
 
 /** What the clause that an expression stands in makes of its aggregates and variables. */

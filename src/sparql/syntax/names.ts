@@ -1,6 +1,6 @@
 import { didYouMean } from '../../model/suggestion.js';
 import { resolveIri } from '../../rdf/resolve-iri.js';
-import { iri, languageLiteral, literal, type Term } from '../../rdf/term.js';
+import { languageLiteral, literal, sharedIri, type Term } from '../../rdf/term.js';
 import type { SourceText } from './source-text.js';
 import { startOf, type Standard } from './tree.js';
 
@@ -47,7 +47,7 @@ export class Names {
   expand(prefix: string | undefined, name: string, offset: number): Term {
     const value = prefix === undefined ? this.#resolve(name) : this.#namespace(prefix, offset) + name;
     if (value === '') throw this.#source.problem('an empty IRI means nothing without a BASE', offset);
-    return iri(value);
+    return sharedIri(value);
   }
 
   constant(node: Standard.TermIri | Standard.TermLiteral): Term {

@@ -1,11 +1,11 @@
 import { DEFAULT_GRAPH } from '../../rdf/term.js';
-import type { Query, StreamOperator } from '../algebra.js';
+import { variable, type Query, type StreamOperator } from '../algebra.js';
 import { translateDataset } from './dataset.js';
 import { cSparqlHeader } from './dialects/c-sparql.js';
 import { isCqelsWindow } from './dialects/cqels.js';
 import { operatorAfterForm } from './dialects/sparql-stream.js';
 import { translateSelect } from './select.js';
-import { variable, type Translation } from './translation.js';
+import type { Translation } from './translation.js';
 import { clausesOf, type QueryStatement } from './tree.js';
 import { templateQuads, variableOrIri } from './triples.js';
 

@@ -1,10 +1,10 @@
 /** Grouping, select expressions and solution modifiers, as in SPARQL 1.1, 18.2.4 and 18.2.5. */
-import type { Aggregate, Expression, Pattern, Select } from '../algebra.js';
+import { variable, type Aggregate, type Expression, type Pattern, type Select } from '../algebra.js';
 import { combine, isAggregate, translateExpression, type Clause } from './expressions.js';
 import { canonicalText } from './fingerprint.js';
 import { join, translateGroup, translateValues } from './patterns.js';
 import { inScope } from './scope.js';
-import { variable, type Translation } from './translation.js';
+import type { Translation } from './translation.js';
 import type { Standard } from './tree.js';
 
 type Projected = Standard.TermVariable | Standard.PatternBind;

@@ -1,11 +1,9 @@
 import type { Problem } from '../../model/problem.js';
 import { Term } from '../../rdf/term.js';
-import type { Expression, Pattern, Variable, WindowClause } from '../algebra.js';
+import { variable, type Expression, type Pattern, type Variable, type WindowClause } from '../algebra.js';
 import type { Names } from './names.js';
 import type { SourceText } from './source-text.js';
 import { startOf, type Localized } from './tree.js';
-
-export const variable = (name: string): Variable => ({ kind: 'variable', name });
 
 /** A link of a chain costs later passes far less stack than a bracket costs the parser. */
 const LINKS_FOR_EACH_BRACKET = 10;

@@ -1,7 +1,7 @@
 /** Blocks of triples: as patterns, with their property paths, and as templates. */
 import { blank, type Term } from '../../rdf/term.js';
-import type { Path, Pattern, QuadTemplate, TermPattern } from '../algebra.js';
-import { variable, type Translation } from './translation.js';
+import { variable, type Path, type Pattern, type QuadTemplate, type TermPattern } from '../algebra.js';
+import type { Translation } from './translation.js';
 import type { Standard } from './tree.js';
 
 type Predicate = Standard.TripleNesting['predicate'];

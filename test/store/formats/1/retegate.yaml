@@ -4,7 +4,7 @@ sources:
   site:
     mqtt: mqtt://localhost
     topics:
-      - '{device}'
+      - "{device}"
     properties:
       temperature:
         unit: Cel
@@ -23,7 +23,7 @@ alerts:
     for: 15m
     remind: 2h
     message:
-      cleared: '{device} reached {max(temperature, episode)} in {duration}'
+      cleared: "{device} reached {max(temperature, episode)} in {duration}"
 sinks:
   up:
     http: http://localhost/
