@@ -44,14 +44,14 @@ export interface CompiledAlerts {
 }
 
 function write(draft: Draft): string {
-  const { name, options, momentary } = draft.alert;
+  const { name, options, momentary, at, each } = draft.alert;
   writeDevices(draft);
   writeCalendar(draft);
   writeSpans(draft);
   if (options.missing !== undefined) writeSilence(draft, options.missing);
-  writeVerdict(draft);
-  if (momentary) writeMoment(draft);
-  else writeEpisode(draft);
+  if (each === undefined) writeVerdict(draft);
+  if (at) writeMoment(draft, at);
+  if (!momentary) writeEpisode(draft);
   writeReports(draft);
   return draft.file.text([
     commentText(`The alert "${name}" as standing rules. Their order matters: the first that can fire does.`),

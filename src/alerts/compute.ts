@@ -4,6 +4,7 @@ import { literal } from '../rdf/term.js';
 import { datumOf } from '../rdf/xsd/datum.js';
 import { dateTimeLiteral, jsonValue, valueLiteral } from '../rdf/xsd/literals.js';
 import { isNumeric } from '../rdf/xsd/numbers.js';
+import type { Expression } from '../sparql/algebra.js';
 import { compileExpression } from '../sparql/expression/compile.js';
 import { FormulaError, namesOf, type Name } from './formula/formula.js';
 import { parseFormula } from './formula/parse.js';
@@ -24,6 +25,16 @@ function noChance(): never {
   throw new Error('a formula has no random functions');
 }
 
+/** For a formula's expression. A row has the values of `variables`, and any other is unbound. */
+export function compileOver(variables: readonly string[], expression: Expression, timezone = 'UTC') {
+  return compileExpression(expression, {
+    slotOf: (name) => (variables.includes(name) ? variables.indexOf(name) : undefined),
+    solutionSeed: noChance,
+    callSeed: noChance,
+    timezone,
+  });
+}
+
 /** A property's `compute`. Throws `FormulaError`, which has the offset in `text`. */
 export function compileComputation(text: string, timezone = 'UTC'): Computation {
   const formula = parseFormula(text);
@@ -40,12 +51,7 @@ export function compileComputation(text: string, timezone = 'UTC'): Computation 
       input.offset,
     );
   }).value(formula);
-  const evaluate = compileExpression(expression, {
-    slotOf: (variable) => slots.indexOf(variable),
-    solutionSeed: noChance,
-    callSeed: noChance,
-    timezone,
-  });
+  const evaluate = compileOver(slots, expression, timezone);
 
   return {
     inputs: [...inputs.values()],

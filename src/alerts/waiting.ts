@@ -3,15 +3,19 @@ import { formatDuration } from '../model/duration.js';
 import { normaliseName, type Reading } from '../model/reading.js';
 import { didYouMean } from '../model/suggestion.js';
 import type { Quad, Term } from '../rdf/term.js';
-import { instantOf, jsonValue } from '../rdf/xsd/literals.js';
+import { booleanLiteral, doubleLiteral, instantOf, jsonValue } from '../rdf/xsd/literals.js';
 import { compareText } from '../rdf/xsd/order.js';
+import { variable } from '../sparql/algebra.js';
 import type { CompiledAlert } from './compile.js';
+import { compileOver } from './compute.js';
 import type { Definition, Site } from './definition.js';
 import { inputsOf, type Input, type Name, type Summary } from './formula/formula.js';
+import { Translator } from './formula/translate.js';
 import { periodPart } from './rules/calendar.js';
 import { holdTimer } from './rules/episode.js';
 import { silenceTimer } from './rules/silence.js';
 import { coverPart, figureOf } from './rules/tallies.js';
+import { conditionOf } from './rules/verdict.js';
 import { StateView, type DeviceView } from './state-view.js';
 import { VERDICTS } from './vocabulary.js';
 
@@ -80,42 +84,46 @@ function problemWith(name: Name, view: StateView, known: Known): string | undefi
   return `no device ${elsewhere ? 'that it looks at ' : ''}has a property ${JSON.stringify(name.name)}${meant}`;
 }
 
-function summaryText(summary: Summary, device: DeviceView, now: number): { text: string; known: boolean } {
-  const covered = device.due(coverPart(summary));
-  if (covered !== undefined)
-    return { text: `${summary.text} needs ${span(covered - now)} more of readings`, known: false };
-  const value = figureOf(summary, (part) => device.fact(part));
-  const known = value !== undefined;
-  return { text: `${summary.text} ${known ? `= ${value}` : 'has no reading'}`, known };
+interface Shown {
+  readonly text: string;
+  /** `undefined` if it is unknown. */
+  readonly value: Term | undefined;
 }
 
-function inputText(
-  input: Input,
-  device: DeviceView,
-  view: StateView,
-  now: number,
-): { text: string; known: boolean } {
-  if (input.kind === 'summary') return summaryText(input, device, now);
+function showSummary(summary: Summary, device: DeviceView, now: number): Shown {
+  const covered = device.due(coverPart(summary));
+  if (covered !== undefined)
+    return { text: `${summary.text} needs ${span(covered - now)} more of readings`, value: undefined };
+  const figure = figureOf(summary, (part) => device.fact(part));
+  if (figure === undefined) return { text: `${summary.text} has no reading`, value: undefined };
+  return { text: `${summary.text} = ${figure}`, value: doubleLiteral(figure) };
+}
+
+function showInput(input: Input, device: DeviceView, view: StateView, now: number): Shown {
+  if (input.kind === 'summary') return showSummary(input, device, now);
   if (input.kind === 'during') {
-    return {
-      text: `${view.fact(periodPart(input))?.value === 'true' ? 'within' : 'outside'} ${input.text}`,
-      known: true,
-    };
+    const within = view.fact(periodPart(input))?.value === 'true';
+    return { text: `${within ? 'within' : 'outside'} ${input.text}`, value: booleanLiteral(within) };
   }
   const value = device.valueOf(input);
-  return {
-    text: value ? `${input.key} = ${JSON.stringify(jsonValue(value))}` : `${input.key} has no value`,
-    known: !!value,
-  };
+  const text = value ? `${input.key} = ${JSON.stringify(jsonValue(value))}` : `${input.key} has no value`;
+  return { text, value };
+}
+
+/** An alert with `each` keeps no verdict, so its rule's condition is asked of the values that are shown. */
+function verdictOn(alert: Definition, device: DeviceView, show: (input: Input) => Shown): string | undefined {
+  if (alert.each === undefined) return device.fact('verdict')?.value;
+  const translator = new Translator((input) => show(input).value ?? variable('unknown'));
+  const truth = compileOver([], conditionOf(alert, translator))([]);
+  return truth && (jsonValue(truth) ? VERDICTS.holds : VERDICTS.over);
 }
 
 function stateOf(
   { options, momentary }: Definition,
   device: DeviceView,
-  known: boolean,
+  { verdict, known }: { verdict: string | undefined; known: boolean },
   now: number,
 ): [DeviceWait['state'], string] {
-  const verdict = device.fact('verdict')?.value;
   const began = device.fact('since');
   const age = span(now - ((began && instantOf(began)) ?? now) + (options.missing ?? 0));
   if (device.fact('open')) {
@@ -153,13 +161,10 @@ export function waitingFor({ definition: alert }: CompiledAlert, surroundings: S
   const inputs = [alert.during, alert.when].flatMap((formula) => (formula ? inputsOf(formula) : []));
 
   const devices = view.devices.map((device): DeviceWait => {
-    const values = inputs.map((input) => inputText(input, device, view, surroundings.now));
-    const [state, text] = stateOf(
-      alert,
-      device,
-      values.every((value) => value.known),
-      surroundings.now,
-    );
+    const show = (input: Input) => showInput(input, device, view, surroundings.now);
+    const values = inputs.map(show);
+    const outcome = { verdict: verdictOn(alert, device, show), known: values.every(({ value }) => value) };
+    const [state, text] = stateOf(alert, device, outcome, surroundings.now);
     const details = [...new Set(values.map((value) => value.text))].join(', ');
     return {
       ...(alert.perDevice && { device: device.name }),

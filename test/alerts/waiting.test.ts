@@ -34,6 +34,22 @@ test('tells of spans, periods and silences', () => {
   expect(rig.at(9).explain('quiet')).toEqual(['a: open, silent for 8m; clears at its next reading']);
 });
 
+test('says whether the next reading would match an alert with each', () => {
+  const rig = new Rig({
+    pressed: { each: 'action', when: 't > 5 and count(action, 1m) < 2' },
+    always: { each: 'action', devices: 'a' },
+    night: { each: 'action', devices: 'a', during: '19:00-07:00' },
+  });
+  rig.read('a', { t: 6, action: 1 }).read('b', { t: 4 }).read('c', { action: 1 });
+  expect(['pressed', 'always', 'night'].flatMap((name) => rig.explain(name))).toEqual([
+    'a: true, and waits for the next action (t = 6, count(action, 1m) = 1)',
+    'c: unknown (t has no value, count(action, 1m) = 1)',
+    'b: false (t = 4, count(action, 1m) = 0)',
+    'a: true, and waits for the next action',
+    'a: false (outside 19:00-07:00)',
+  ]);
+});
+
 test.each([
   [{ when: 'temprature > 8' }, 'no device has a property "temprature"; did you mean "temperature"?'],
   [{ when: 'lamp.temperature > 8' }, 'no device that it looks at has a property "temperature"'],

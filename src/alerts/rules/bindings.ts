@@ -30,6 +30,11 @@ export class Bindings {
     return flatten([this.#steady, this.#changing]);
   }
 
+  /** Gives `patterns`, which from then on has only those of formulas that are asked for later. */
+  takePatterns(): string[] {
+    return flatten([this.#steady.splice(0), this.#changing.splice(0)]);
+  }
+
   condition(formula: Formula): Expression {
     return this.#translator.condition(formula);
   }

@@ -1,5 +1,6 @@
-/** The queries that give an alert's events. Each starts from a fact that lasts one tick, so a reload repeats none. */
+/** The queries that give an alert's events. Each rests on something that lasts one tick, so a reload repeats none. */
 import { formatDuration } from '../../model/duration.js';
+import { TRUE } from '../../rdf/term.js';
 import { inputsOf } from '../formula/formula.js';
 import type { MessagePart } from '../formula/parse.js';
 import type { Definition } from '../definition.js';
@@ -7,8 +8,9 @@ import type { MessageKind } from '../options.js';
 import { Bindings } from './bindings.js';
 import type { Draft } from './draft.js';
 import { remindTimer } from './episode.js';
-import { summariesOf } from './spans.js';
-import { durationText, inTick, quoted, type Lines } from './sparql-text.js';
+import { summariesOf, windowOn } from './spans.js';
+import { block, durationText, inTick, quoted, type Lines } from './sparql-text.js';
+import { conditionOf } from './verdict.js';
 
 const words = (text: string): MessagePart => ({ kind: 'text', text });
 const DEVICE: MessagePart = { kind: 'device', offset: 0 };
@@ -51,12 +53,38 @@ function messageText(draft: Draft, parts: readonly MessagePart[], bindings: Bind
   return `CONCAT(${pieces.join(', ')})`;
 }
 
-function writeReport(draft: Draft, kind: MessageKind, trigger: Lines): void {
+/** What a report begins with. */
+interface Occasion {
+  /** It binds `?device` and `?name`. */
+  readonly where: Lines;
+  readonly from?: string;
+  /** The values that `where` has bound already. */
+  readonly bindings: Bindings;
+}
+
+const upon = (draft: Draft, ...trigger: Lines[]): Occasion => ({
+  where: [trigger, draft.watched],
+  bindings: new Bindings(draft),
+});
+
+/** Nothing follows from such a match, so no verdict is kept for it: a condition that flickers changes no fact. */
+function uponEach(draft: Draft, property: string): Occasion {
+  const bindings = new Bindings(draft);
+  const condition = conditionOf(draft.alert, bindings);
+  const test = condition !== TRUE && `FILTER(${draft.expression(condition)})`;
+  const { name, from } = windowOn(draft.property(property), 0);
+  const where = [
+    block('', draft.watched, bindings.takePatterns(), test),
+    block(`WINDOW ${name}`, '?reading sosa:madeBySensor ?device'),
+  ];
+  return { where, from, bindings };
+}
+
+function writeReport(draft: Draft, kind: MessageKind, { where, from, bindings }: Occasion): void {
   const { alert } = draft;
   const { missing } = alert.options;
   const written = alert.messages[kind] ?? (kind === 'cleared' ? undefined : alert.messages.raised);
   const parts = written ?? defaultMessage(alert, kind);
-  const bindings = new Bindings(draft);
   const message = messageText(draft, parts, bindings);
 
   // Matched though not selected, as is `since`, so that they are in the event's evidence.
@@ -77,6 +105,7 @@ function writeReport(draft: Draft, kind: MessageKind, trigger: Lines): void {
     comment: `The "${kind}" event.`,
     kind,
     valueKeys,
+    from,
     select: [
       ...(alert.perDevice ? ['(?name AS ?_device)'] : []),
       `("${alert.severity}" AS ?_severity)`,
@@ -84,8 +113,7 @@ function writeReport(draft: Draft, kind: MessageKind, trigger: Lines): void {
       ...select,
     ],
     where: [
-      trigger,
-      draft.watched,
+      where,
       !alert.momentary && draft.fact('since', '?since'),
       parts.some((part) => part.kind === 'duration') && [
         // A silence began a whole period before it was noticed.
@@ -98,14 +126,13 @@ function writeReport(draft: Draft, kind: MessageKind, trigger: Lines): void {
 }
 
 export function writeReports(draft: Draft): void {
-  const { momentary, options } = draft.alert;
-  if (momentary) return writeReport(draft, 'match', inTick('?device this:match ?event'));
-  writeReport(draft, 'raised', inTick('?device this:raised true'));
+  const { at, each, options } = draft.alert;
+  if (each !== undefined) return writeReport(draft, 'match', uponEach(draft, each));
+  if (at) return writeReport(draft, 'match', upon(draft, inTick('?device this:match true')));
+  writeReport(draft, 'raised', upon(draft, inTick('?device this:raised true')));
   if (options.remind !== undefined) {
-    writeReport(draft, 'reminder', [
-      draft.timer(remindTimer(options.remind)).fired,
-      draft.fact('open', '?open'),
-    ]);
+    const { fired } = draft.timer(remindTimer(options.remind));
+    writeReport(draft, 'reminder', upon(draft, fired, draft.fact('open', '?open')));
   }
-  writeReport(draft, 'cleared', inTick('?device this:cleared true'));
+  writeReport(draft, 'cleared', upon(draft, inTick('?device this:cleared true')));
 }

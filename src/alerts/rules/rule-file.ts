@@ -22,6 +22,8 @@ interface UpdateRule extends Heading {
 interface QueryRule extends Heading {
   readonly kind: EventKind;
   readonly select: readonly string[];
+  /** A FROM clause. */
+  readonly from?: string;
   /** Keys in `values`, by variable. */
   readonly valueKeys?: Map<string, string>;
   readonly where: Lines;
@@ -55,7 +57,7 @@ export class RuleFile {
   }
 
   query(rule: QueryRule): void {
-    this.#add(rule, [`SELECT ${rule.select.join(' ')}`, block('WHERE', rule.where)]);
+    this.#add(rule, [`SELECT ${rule.select.join(' ')}`, rule.from, block('WHERE', rule.where)]);
   }
 
   text(head: Lines): string {

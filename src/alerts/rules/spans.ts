@@ -8,9 +8,10 @@ import { block, durationText, inState, optional, unless, type Lines } from './sp
 import { coverPart, summaryPart, talliesOf } from './tallies.js';
 
 /** A window of range 0 holds an event for its own tick: "a reading has just arrived", whatever its source's `keep`. */
-export function windowOn(stream: string, range: number): { name: string; using: string } {
+export function windowOn(stream: string, range: number): { name: string; using: string; from: string } {
   const name = range === 0 ? 'this:arriving' : `this:last-${formatDuration(range)}`;
-  return { name, using: `USING NAMED WINDOW ${name} ON ${stream} [RANGE ${formatDuration(range)}]` };
+  const clause = `NAMED WINDOW ${name} ON ${stream} [RANGE ${formatDuration(range)}]`;
+  return { name, using: `USING ${clause}`, from: `FROM ${clause}` };
 }
 
 const propertyOf = (draft: Draft, { of }: Summary) => draft.property(summarised(of, draft.alert.tags).name);

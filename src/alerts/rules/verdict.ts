@@ -1,6 +1,7 @@
-/** The one rule that every reading passes through. It fires only when the condition's outcome changes. */
+/** The one rule that every reading passes through, unless the alert has `each`. It fires only when the outcome changes. */
 import { FALSE, TRUE } from '../../rdf/term.js';
-import type { Expression } from '../../sparql/algebra.js';
+import { variable, type Expression } from '../../sparql/algebra.js';
+import type { Definition } from '../definition.js';
 import { call } from '../formula/translate.js';
 import { VERDICTS } from '../vocabulary.js';
 import { Bindings } from './bindings.js';
@@ -10,21 +11,24 @@ import { optional } from './sparql-text.js';
 export const verdictIs = (draft: Draft, verdict: keyof typeof VERDICTS) =>
   draft.fact('verdict', `"${VERDICTS[verdict]}"`);
 
+/** What must be true for the alert to be raised, or to match. */
+export function conditionOf(
+  { when, during, options }: Definition,
+  translator: Pick<Bindings, 'condition'>,
+): Expression {
+  const otherwise = options.missing === undefined ? TRUE : call('bound', variable('silent'));
+  const condition = when ? translator.condition(when) : otherwise;
+  return during ? call('&&', translator.condition(during), condition) : condition;
+}
+
 export function writeVerdict(draft: Draft): void {
-  const { when, clear, during, options } = draft.alert;
+  const { clear, during, options } = draft.alert;
   const bindings = new Bindings(draft);
   const truth = bindings.fresh('when');
   const silent = options.missing !== undefined;
-  let raises: Expression = when
-    ? bindings.condition(when)
-    : silent
-      ? call('bound', { kind: 'variable', name: 'silent' })
-      : TRUE;
+  const raises = conditionOf(draft.alert, bindings);
   let clears: Expression = clear ? bindings.condition(clear) : call('!', truth);
-  if (during) {
-    raises = call('&&', bindings.condition(during), raises);
-    if (clear) clears = call('||', call('!', bindings.condition(during)), clears);
-  }
+  if (during && clear) clears = call('||', call('!', bindings.condition(during)), clears);
   const known = (expression: Expression) => draft.expression(call('coalesce', expression, FALSE));
   const said = [options.when, silent && 'the device is silent', during && `it is ${during.text}`].filter(
     Boolean,
