@@ -12,7 +12,8 @@ import { verifyState } from './state-table.js';
 /** A commit writes whole pages, and most commits hold less than a kilobyte. */
 const PAGE_SIZE = 1024;
 const CACHE_KIBIBYTES = 2000;
-const CHECKPOINT_PAGES = 1000;
+/** The commit that makes a checkpoint waits for three more flushes. At this size, about one event in 400 does. */
+const CHECKPOINT_PAGES = 4000;
 
 export const databasePath = (folder: string) => join(folder, 'state.db');
 

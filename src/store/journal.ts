@@ -1,6 +1,6 @@
 /**
  * State and history, written so as to spare an SD card. Ten readings of ten devices would dirty ten pages of
- * the state table. So a commit writes its changes, deflated, into the next slots of the table `journal`, and only
+ * the state table. So a commit writes its changes, packed, into the next slots of the table `journal`, and only
  * when those run out is the net change folded into `state` and `history`. The state is the tables plus the journal.
  *
  * A slot fills one page and is overwritten with as many bytes, so that a small commit dirties that page alone;
@@ -133,7 +133,8 @@ export class Journal {
     const changes = record.state.map(({ section, key, value }): Entry[0][number] =>
       value === undefined ? [section, key] : [section, key, value],
     );
-    const packed = pack(record.readings.length > 0 ? [changes, toRun(record.readings)] : [changes], 'quick');
+    const entry = record.readings.length > 0 ? [changes, toRun(record.readings)] : [changes];
+    const packed = pack(entry, 'quick', SLOT_BYTES);
     if (packed.length > (SLOTS - slot) * SLOT_BYTES) return undefined;
     for (let start = 0; start < packed.length; start += SLOT_BYTES) {
       const padded = Buffer.concat([packed.subarray(start)], SLOT_BYTES);

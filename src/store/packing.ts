@@ -1,14 +1,35 @@
-import { deflateSync, inflateSync } from 'node:zlib';
+import { crc32, deflateSync, inflateSync } from 'node:zlib';
 import { Corruption } from './failure.js';
 
-/** Deflated JSON. zlib's checksum finds the damage inside a row that SQLite does not look for. */
-export function pack(value: unknown, effort: 'quick' | 'tight'): Buffer {
-  return deflateSync(JSON.stringify(value), { level: effort === 'quick' ? 1 : 6 });
+/** Text that is left plain follows a zero byte, which begins no zlib stream, its length and its checksum. */
+const PLAIN = { mark: 0, length: 1, sum: 5, text: 9 };
+
+/**
+ * Deflated JSON. A checksum finds the damage inside a row that SQLite does not look for. What fits in `room` as it
+ * is stays plain, since setting zlib up is a tenth of a small commit's work. Zeros may follow either form.
+ */
+export function pack(value: unknown, effort: 'quick' | 'tight', room = 0): Buffer {
+  const json = JSON.stringify(value);
+  const length = Buffer.byteLength(json);
+  if (PLAIN.text + length > room) return deflateSync(json, { level: effort === 'quick' ? 1 : 6 });
+  const bytes = Buffer.allocUnsafe(PLAIN.text + length);
+  bytes[0] = PLAIN.mark;
+  bytes.writeUInt32BE(length, PLAIN.length);
+  bytes.write(json, PLAIN.text);
+  bytes.writeUInt32BE(crc32(bytes.subarray(PLAIN.text)), PLAIN.sum);
+  return bytes;
+}
+
+function textOf(bytes: Buffer): Buffer {
+  if (bytes[0] !== PLAIN.mark) return inflateSync(bytes);
+  const text = bytes.subarray(PLAIN.text, PLAIN.text + bytes.readUInt32BE(PLAIN.length));
+  if (crc32(text) !== bytes.readUInt32BE(PLAIN.sum)) throw new Error('wrong checksum');
+  return text;
 }
 
 export function unpack<Packed>(bytes: Buffer): Packed {
   try {
-    return JSON.parse(inflateSync(bytes).toString()) as Packed;
+    return JSON.parse(textOf(bytes).toString()) as Packed;
   } catch (cause) {
     throw new Corruption('a row fails its checksum', { cause });
   }

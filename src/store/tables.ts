@@ -9,7 +9,7 @@ import { OutboxTable } from './outbox-table.js';
 /** History leaves this much of the disk, or a tenth of a small one, to everything else. */
 const DISK_RESERVE = 64_000_000;
 /** A checkpoint needs room for all that the WAL holds. */
-const LEAST_RESERVE = 4_000_000;
+const LEAST_RESERVE = 8_000_000;
 /** Giving this up too would free nothing worth having. */
 const LEAST_HISTORY = 100_000;
 
