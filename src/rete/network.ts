@@ -1,7 +1,8 @@
 /**
  * The network moves batches of signed rows through its nodes, lowest first, so that a node runs once for a
- * change and only when all its inputs are complete. It only grows: when the rules change, the engine builds
- * another from the workspace, by the same path as at a restart.
+ * change and only when all its inputs are complete. A step with no memory is a stage, which needs no turn.
+ *
+ * It only grows: when the rules change, the engine builds another from the workspace, by the same path as at a restart.
  */
 import { Node, type Operator, type Stage } from './node.js';
 import { Spares } from './buckets.js';
@@ -100,8 +101,19 @@ export class Network {
   }
 }
 
+/** Stages call each other, so at every so many of a long chain the rows wait for a turn, and the stack unwinds. */
+const LONGEST_CHAIN = 256;
+
 function connect(node: Node, spec: NodeSpec): void {
-  if ('stage' in spec) return spec.inputs.forEach((input, index) => input.addStage(spec.stage(node, index)));
-  for (const input of spec.wokenBy ?? spec.inputs) input.addListener(node);
-  node.operator = spec.create(node);
+  const { inputs } = spec;
+  if (!('stage' in spec)) {
+    for (const input of spec.wokenBy ?? inputs) input.addListener(node);
+    node.operator = spec.create(node);
+    return;
+  }
+  const stages = inputs.map((_, index) => spec.stage(node, index));
+  if (node.height % LONGEST_CHAIN > 0)
+    return inputs.forEach((input, index) => input.addStage(stages[index]!));
+  for (const input of inputs) input.addListener(node);
+  node.operator = { run: () => inputs.forEach((input, index) => input.replay(stages[index]!)), size: 0 };
 }

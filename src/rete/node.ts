@@ -75,9 +75,12 @@ export class Node {
 
   /** Gives its stages the rows that have entered. */
   release(): void {
+    for (let stage = this.#stages; stage; stage = stage.sibling) this.replay(stage);
+  }
+
+  replay(stage: Stage): void {
     const { rows, weights, length } = this.out;
-    for (let stage = this.#stages; stage; stage = stage.sibling)
-      for (let index = 0; index < length; index++) stage.take(rows[index]!, weights[index]!);
+    for (let index = 0; index < length; index++) stage.take(rows[index]!, weights[index]!);
   }
 
   #keep(row: Row, weight: number): void {
