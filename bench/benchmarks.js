@@ -34,15 +34,18 @@ export const benchmarks = {
       },
     ]),
   ),
+  // A ratio is of two sides with one input, since a thousand devices cost more than ten whatever the rules.
   rules: {
     sides: {
-      '10 rules': 'engine rules rules=10',
+      '10 rules, 10 heard': 'engine rules rules=10 heard=10',
       '1,000 rules, 10 heard': 'engine rules rules=1000 heard=10',
-      '1,000 rules, all heard': 'engine rules rules=1000',
+      '10 rules, all heard': 'engine rules rules=10 heard=1000',
+      '1,000 rules, all heard': 'engine rules rules=1000 heard=1000',
     },
+    agree: ['10 rules, 10 heard', '1,000 rules, 10 heard', '1,000 rules, all heard'],
     ratios: [
-      ratio('1,000 rules, 10 heard', '10 rules', { least: 0.5 }),
-      ratio('1,000 rules, all heard', '10 rules', { least: 0.5 }),
+      ratio('1,000 rules, 10 heard', '10 rules, 10 heard', { least: 0.5 }),
+      ratio('1,000 rules, all heard', '10 rules, all heard', { least: 0.5 }),
     ],
   },
   window: {

@@ -74,8 +74,8 @@ await serve({
       answerOf: ({ person1, person2 }) => `${localName(person1)} ${localName(person2)}`,
     }),
 
-  /** Each rule is about a device of its own, and the first `heard` of those report in turn. */
-  rules: ({ events = 300_000, rules = 1000, heard = rules }) =>
+  /** Each rule is about a device of its own, and `heard` devices report in turn. */
+  rules: ({ events = 500_000, rules = 1000, heard = rules }) =>
     run({
       program: { rules: Array.from({ length: rules }, ruleAbout).join(' ;\n'), keep: 'none' },
       lines: readingLines(events, heard),

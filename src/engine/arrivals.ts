@@ -1,6 +1,6 @@
 import { Problem } from '../model/problem.js';
 import type { Observation } from '../rdf/observation.js';
-import { DEFAULT_GRAPH, sameTerm, type Quad, type Term } from '../rdf/term.js';
+import { DEFAULT_GRAPH, sameTerm, type Quad } from '../rdf/term.js';
 import { rg, streamIri } from '../rdf/vocabulary.js';
 import { showTerm } from '../rete/planner/wording.js';
 import type { EngineOptions, EventReading, InputEvent, Keep, StreamSettings } from './contract.js';
@@ -51,7 +51,7 @@ export class Arrivals {
     const stream = this.#streams.get(event.source) ?? this.#open(event.source);
     if ('readings' in event) return this.#applyReadings(event, event.readings, stream, tick);
 
-    const relabelled = this.#relabel(event.quads);
+    const relabelled = this.#state.names.relabel(event.quads);
     const quads = stream.mapping ? this.#map(stream, relabelled, tick) : relabelled;
     if (!event.stale) this.#keep(quads, stream.keep ?? 'none', stream.key, undefined, tick);
     this.#graphToWindows(stream.names, quads, undefined, event, tick);
@@ -107,7 +107,10 @@ export class Arrivals {
   /** Under `latest`, the next event with the same `key` replaces this one, unless it has `expire`d first. */
   #keep(all: readonly Quad[], keep: Keep, key: string, expire: number | undefined, tick: Tick): void {
     const { workspace, kept, names } = this.#state;
-    if (keep === 'forever') return all.forEach((quad) => this.#editor.insert(quad, tick));
+    if (keep === 'forever') {
+      for (const quad of all) this.#editor.insert(quad, tick);
+      return;
+    }
     let quads = all;
     if (all.some(isInNamedGraph)) {
       const goesToEditor = (quad: Quad) => sameTerm(quad[3], rg.timers) || isGatewayQuad(quad);
@@ -191,20 +194,6 @@ export class Arrivals {
     }
   }
 
-  /** Blank nodes belong to their event. */
-  #relabel(quads: readonly Quad[]): readonly Quad[] {
-    let labels: Map<string, Term> | undefined;
-    const own = (term: Term) => {
-      if (term.kind !== 'blank') return term;
-      let relabelled = (labels ??= new Map<string, Term>()).get(term.value);
-      if (!relabelled) labels.set(term.value, (relabelled = this.#state.names.nextBlank()));
-      return relabelled;
-    };
-    return quads.map((quad) =>
-      quad.some(isBlank) ? [own(quad[0]), quad[1], own(quad[2]), own(quad[3])] : quad,
-    );
-  }
-
   #open(source: string): Stream {
     const settings = this.#settings.get(source) ?? {};
     const names = [...new Set([streamIri(source).value, settings.alias?.value ?? '', ''])];
@@ -221,5 +210,4 @@ export class Arrivals {
   }
 }
 
-const isBlank = (term: Term) => term.kind === 'blank';
 const isInNamedGraph = (quad: Quad) => quad[3] !== DEFAULT_GRAPH;

@@ -55,7 +55,7 @@ export function sameTerm(a: Term | undefined, b: Term | undefined): boolean {
 }
 
 /** Hashes keep to 30 bits, which V8 stores unboxed on 32-bit Arm too. */
-export const HASH_MASK = 0x3fffffff;
+const HASH_MASK = 0x3fffffff;
 
 /** FNV-1a, which can be continued: the hash of `a + b` is `hashText(b, hashText(a, seed))`. */
 function hashText(text: string, seed: number): number {
@@ -65,14 +65,14 @@ function hashText(text: string, seed: number): number {
   return hash;
 }
 
-const finish = (hash: number) => (hash ^ (hash >>> 15)) & HASH_MASK;
+export const finishHash = (hash: number) => (hash ^ (hash >>> 15)) & HASH_MASK;
 
 const IRI_SEED = 0x1f3d5b79;
 const BLANK_SEED = 0x2c1b3c6d;
 const LITERAL_SEED = 0x297a2d39;
 
 export function iri(value: string): Term {
-  return new Term('iri', value, '', '', finish(hashText(value, IRI_SEED)));
+  return new Term('iri', value, '', '', finishHash(hashText(value, IRI_SEED)));
 }
 
 /** A parser's strings are slices, and in V8 a slice of 13 characters or more pins its whole message. */
@@ -100,13 +100,13 @@ export function sharedIri(value: string): Term {
 /** Makes IRIs or blank nodes whose names begin with `prefix`, without hashing the prefix for each. */
 export function termsUnder(kind: 'iri' | 'blank', prefix: string): (suffix: string) => Term {
   const seed = hashText(prefix, kind === 'iri' ? IRI_SEED : BLANK_SEED);
-  return (suffix) => new Term(kind, prefix + suffix, '', '', finish(hashText(suffix, seed)));
+  return (suffix) => new Term(kind, prefix + suffix, '', '', finishHash(hashText(suffix, seed)));
 }
 
 export const irisUnder = (prefix: string) => termsUnder('iri', prefix);
 
 export function blank(label: string): Term {
-  return new Term('blank', label, '', '', finish(hashText(label, BLANK_SEED)));
+  return new Term('blank', label, '', '', finishHash(hashText(label, BLANK_SEED)));
 }
 
 const knownDatatypes = new Map<string, string>(Object.values(xsd).map((datatype) => [datatype, datatype]));
@@ -116,8 +116,8 @@ const halves = new Int32Array(bits.buffer);
 
 function hashNumber(value: number): number {
   bits[0] = value;
-  return finish(
-    Math.imul(finish(Math.imul(halves[0]!, 0x2c1b3c6d)) ^ halves[1]! ^ (halves[1]! >>> 16), 0x297a2d39),
+  return finishHash(
+    Math.imul(finishHash(Math.imul(halves[0]!, 0x2c1b3c6d)) ^ halves[1]! ^ (halves[1]! >>> 16), 0x297a2d39),
   );
 }
 
@@ -126,7 +126,7 @@ export function literal(value: string, datatype: string = xsd.string): Term {
   // These two are hashed by value, so that the two functions below need no spelling.
   const number = known === xsd.double ? Number(value) : known === xsd.dateTime ? Date.parse(value) : NaN;
   const hash = Number.isNaN(number)
-    ? finish(hashText(value, LITERAL_SEED + known.length))
+    ? finishHash(hashText(value, LITERAL_SEED + known.length))
     : hashNumber(number);
   return new Term('literal', value, known, '', hash);
 }
@@ -149,7 +149,7 @@ export function languageLiteral(value: string, language: string): Term {
     value,
     LANG_STRING,
     language.toLowerCase(),
-    finish(hashText(value, LITERAL_SEED)),
+    finishHash(hashText(value, LITERAL_SEED)),
   );
 }
 

@@ -9,10 +9,20 @@ export interface Chained<Item> {
   chain: Item | undefined;
 }
 
-const SMALLEST = 8;
+/** Written out, since many tables are short-lived and `fill` is a slow call. */
+const smallest = () => [
+  undefined,
+  undefined,
+  undefined,
+  undefined,
+  undefined,
+  undefined,
+  undefined,
+  undefined,
+];
 
 export class HashTable<Item extends Chained<Item>> {
-  #heads = new Array<Item | undefined>(SMALLEST).fill(undefined);
+  #heads: (Item | undefined)[] = smallest();
   #size = 0;
 
   get size(): number {

@@ -7,20 +7,23 @@
 import { Node, type Operator, type Stage } from './node.js';
 import { Spares } from './buckets.js';
 
-interface Wiring {
+export interface NodeIdentity {
   /** What it computes from its inputs, in terms of slots. Nodes with equal keys and inputs are shared. */
   readonly key: string;
-  readonly description: string;
   readonly inputs: readonly Node[];
 }
 
-export interface OperatorSpec extends Wiring {
+const keyOf = ({ key, inputs }: NodeIdentity) => `${inputs.map((input) => input.id).join()} ${key}`;
+
+export interface OperatorSpec extends NodeIdentity {
+  readonly description: string;
   /** The inputs whose output wakes it, if not all. */
   readonly wokenBy?: readonly Node[];
   readonly create: (node: Node) => Operator;
 }
 
-export interface StageSpec extends Wiring {
+export interface StageSpec extends NodeIdentity {
+  readonly description: string;
   /** Makes the stage that takes the rows of the input at `index`. */
   readonly stage: (node: Node, index: number) => Stage;
 }
@@ -51,7 +54,7 @@ export class Network {
 
   /** All nodes must be added before the first row enters. */
   node(spec: NodeSpec, user: string): Node {
-    const key = `${spec.inputs.map((input) => input.id).join()} ${spec.key}`;
+    const key = keyOf(spec);
     let node = this.#nodes.get(key);
     if (!node) {
       node = new Node(this, this.#nodes.size, spec.description, spec.inputs);
@@ -61,6 +64,10 @@ export class Network {
     }
     node.users.add(user);
     return node;
+  }
+
+  has(identity: NodeIdentity): boolean {
+    return this.#nodes.has(keyOf(identity));
   }
 
   nodes(): Iterable<Node> {

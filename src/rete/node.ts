@@ -14,6 +14,8 @@ export interface Operator {
 export interface Stage {
   /** The next that takes the same node's rows. */
   sibling: Stage | undefined;
+  /** Whether no row that it has taken got as far as a memory. It then need not hear of one that goes. */
+  readonly dry: boolean;
   take(row: Row, weight: number): void;
 }
 
@@ -45,6 +47,16 @@ export class Node {
     readonly inputs: readonly Node[],
   ) {
     this.height = inputs.reduce((height, input) => Math.max(height, input.height + 1), 0);
+  }
+
+  /**
+   * Whether none of its rows has got as far as a memory, so that no retraction need be worked out. That is the usual
+   * state of a rule that waits for something rare, and it spares half the rule's work.
+   */
+  get dry(): boolean {
+    if (this.#heard) return false;
+    for (let stage = this.#stages; stage; stage = stage.sibling) if (!stage.dry) return false;
+    return true;
   }
 
   addListener(listener: Node): void {

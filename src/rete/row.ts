@@ -1,5 +1,5 @@
 import { encodeTerm } from '../rdf/codec.js';
-import { HASH_MASK, sameTerm, type Row, type Term } from '../rdf/term.js';
+import { finishHash, sameTerm, type Row, type Term } from '../rdf/term.js';
 import { compareTerms } from '../rdf/xsd/order.js';
 
 /** Positions in a row. In `pick`, −1 gives an unbound slot. */
@@ -7,22 +7,20 @@ export type Slots = readonly number[];
 
 export const EMPTY_ROW: Row = [];
 
-function mix(hash: number, term: Term | undefined): number {
-  const mixed = Math.imul(hash ^ (term === undefined ? 0 : term.hash), 0x2c1b3c6d);
-  return (mixed ^ (mixed >>> 15)) & HASH_MASK;
-}
+const mix = (hash: number, term: Term | undefined) =>
+  Math.imul(hash ^ (term === undefined ? 0 : term.hash), 0x2c1b3c6d);
 
 export function hashRow(row: Row): number {
   let hash = 1;
   for (let index = 0; index < row.length; index++) hash = mix(hash, row[index]);
-  return hash;
+  return finishHash(hash);
 }
 
 /** Equal to `hashRow(pick(row, slots))`. */
 export function hashSlots(row: Row, slots: Slots): number {
   let hash = 1;
   for (let index = 0; index < slots.length; index++) hash = mix(hash, row[slots[index]!]);
-  return hash;
+  return finishHash(hash);
 }
 
 /** The rows must be of one width. */

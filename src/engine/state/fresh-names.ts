@@ -1,5 +1,6 @@
 import { RG } from '../../rdf/namespaces.js';
-import { irisUnder, termsUnder, type Term } from '../../rdf/term.js';
+import { irisUnder, termsUnder, type Quad, type Term } from '../../rdf/term.js';
+import { TermMap } from '../../rete/row-map.js';
 
 const OBSERVATION = `${RG}observation:`;
 const BLOCK = 36 ** 2;
@@ -33,7 +34,21 @@ export class FreshNames {
     return this.#observation(ending);
   }
 
-  nextBlank(): Term {
+  /** Blank nodes belong to their event, so each gets a new label. */
+  relabel(quads: readonly Quad[]): Quad[] {
+    const labels = new TermMap<Term>();
+    const own = (term: Term) =>
+      term.kind === 'blank' ? (labels.get(term) ?? labels.set(term, this.#nextBlank())) : term;
+    const relabelled = new Array<Quad>(quads.length);
+    for (let index = 0; index < quads.length; index++) {
+      const quad = quads[index]!;
+      const plain = quad[0].kind !== 'blank' && quad[2].kind !== 'blank' && quad[3].kind !== 'blank';
+      relabelled[index] = plain ? quad : [own(quad[0]), quad[1], own(quad[2]), own(quad[3])];
+    }
+    return relabelled;
+  }
+
+  #nextBlank(): Term {
     const ending = this.#advance();
     return this.#blank(ending);
   }

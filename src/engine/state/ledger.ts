@@ -80,7 +80,11 @@ export class Section<Item extends Storable> {
 
   /** Lets go of what has come and gone since the last commit, while it is still cheap to collect. */
   #thin(): void {
-    this.#touched = this.#touched.filter((item) => (item.dirty = item.saved || this.#spec.exists(item)));
+    const touched = this.#touched;
+    let kept = 0;
+    for (const item of touched)
+      if ((item.dirty = item.saved || this.#spec.exists(item))) touched[kept++] = item;
+    touched.length = kept;
     this.#thinAt = Math.max(FEW, this.#touched.length * 2);
   }
 }

@@ -28,7 +28,7 @@ export class Join implements Operator, Partner {
   }
 
   meet(entry: Entry, hubRow: Row, weight: number): void {
-    this.#pair(entry.row, hubRow, entry.weight * weight);
+    if (weight > 0 || !this.#node.dry) this.#pair(entry.row, hubRow, entry.weight * weight);
   }
 
   run(): void {
@@ -41,6 +41,7 @@ export class Join implements Operator, Partner {
       const before = bucket.size;
       junction.change(bucket, this, row, weight);
       this.size += bucket.size - before;
+      if (weight < 0 && this.#node.dry) continue;
       for (let hub = bucket.hub; hub; hub = hub.next) this.#pair(row, hub.row, weight * hub.weight);
     }
   }

@@ -33,8 +33,10 @@ export class Pairing {
 
   /** The left row alone, in the layout of a merged one. */
   pad(leftRow: Row): Row {
-    const row = new Array<Term | undefined>(this.left.length + this.right.length).fill(undefined);
-    for (let index = 0; index < this.left.length; index++) row[index] = leftRow[this.left[index]!];
+    const { left } = this;
+    const row = new Array<Term | undefined>(left.length + this.right.length);
+    for (let index = 0; index < row.length; index++)
+      row[index] = index < left.length ? leftRow[left[index]!] : undefined;
     return row;
   }
 }

@@ -6,14 +6,22 @@ import { append, pick, type Slots } from '../row.js';
 
 export class Filter implements Stage {
   sibling: Stage | undefined = undefined;
+  /** At least the rows that it has let through and that are still there. */
+  #passed = 0;
 
   constructor(
     readonly node: Node,
     readonly test: (row: Row) => boolean,
   ) {}
 
+  get dry(): boolean {
+    return this.#passed === 0 || this.node.dry;
+  }
+
   take(row: Row, weight: number): void {
-    if (this.test(row)) this.node.push(row, weight);
+    if ((weight < 0 && this.dry) || !this.test(row)) return;
+    this.#passed += weight;
+    this.node.push(row, weight);
   }
 }
 
@@ -26,8 +34,12 @@ export class Extend implements Stage {
     readonly compute: (row: Row) => Term | undefined,
   ) {}
 
+  get dry(): boolean {
+    return this.node.dry;
+  }
+
   take(row: Row, weight: number): void {
-    this.node.push(append(row, this.compute(row)), weight);
+    if (weight > 0 || !this.dry) this.node.push(append(row, this.compute(row)), weight);
   }
 }
 
@@ -40,6 +52,10 @@ export class Confluence implements Stage {
     readonly layout: Slots | undefined,
   ) {}
 
+  get dry(): boolean {
+    return this.node.dry;
+  }
+
   take(row: Row, weight: number): void {
     this.node.push(this.layout ? pick(row, this.layout) : row, weight);
   }
@@ -48,6 +64,7 @@ export class Confluence implements Stage {
 /** Many filters of the form `?x = constant` on one input, at the cost of one lookup. */
 export class Switch implements Stage, Operator {
   readonly size = 0;
+  readonly dry = false;
   sibling: Stage | undefined = undefined;
   readonly branches = new TermMap<Node>();
 

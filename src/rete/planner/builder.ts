@@ -1,7 +1,7 @@
 import { encodeTerm } from '../../rdf/codec.js';
 import { literal, sameTerm, type Row, type Term } from '../../rdf/term.js';
 import type { TermPattern } from '../../sparql/algebra.js';
-import type { Network, NodeSpec, OperatorSpec } from '../network.js';
+import { type Network, type NodeIdentity, type NodeSpec, type OperatorSpec } from '../network.js';
 import { PASSIVE, type Node } from '../node.js';
 import { Distinct } from '../operators/distinct.js';
 import { Confluence, Extend, Filter, Switch } from '../operators/stateless.js';
@@ -31,6 +31,10 @@ export class Builder {
 
   node(spec: NodeSpec): Node {
     return this.#network.node(spec, this.#user);
+  }
+
+  has(identity: NodeIdentity): boolean {
+    return this.#network.has(identity);
   }
 
   /** A node that no other rule can share. */

@@ -47,14 +47,23 @@ function layoutOf(left: Relation, right: Relation): Layout {
   };
 }
 
+/** The names of a join's key, in the order of the hub's slots. */
+const keyOrder = (hub: Relation, { key }: Layout) =>
+  key.toSorted((a, b) => hub.columns.indexOf(a) - hub.columns.indexOf(b));
+
+const junctionOf = (hub: Relation, layout: Layout) => ({
+  key: `junction ${slotsOf(hub, keyOrder(hub, layout)).join()}`,
+  inputs: [hub.node],
+});
+
 /** Wires `other` to the junction of `hub`, and gives what a join's node needs. */
-function wire(builder: Builder, hub: Relation, other: Relation, { key: names, pairing }: Layout) {
-  const ordered = names.toSorted((a, b) => hub.columns.indexOf(a) - hub.columns.indexOf(b));
+function wire(builder: Builder, hub: Relation, other: Relation, layout: Layout) {
+  const { pairing } = layout;
+  const ordered = keyOrder(hub, layout);
   const [hubKey, key] = [slotsOf(hub, ordered), slotsOf(other, ordered)];
   const junction = builder.node({
-    key: `junction ${hubKey.join()}`,
+    ...junctionOf(hub, layout),
     description: ordered.length > 0 ? `index on ${showNames(ordered)}` : 'memory',
-    inputs: [hub.node],
     create: (node) => new Junction(node, hubKey),
   });
   const wiring: JoinWiring = { junction: junction.operator as Junction, input: other.node.out, key, pairing };
@@ -91,7 +100,10 @@ export function join(builder: Builder, left: Relation, right: Relation): Relatio
 function plainJoin(builder: Builder, left: Relation, right: Relation): Relation {
   const layout = layoutOf(left, right);
   // The input that more rules use is the hub, so that its rows are stored once and find their joins by hashing.
-  const hubIsLeft = left.node.users.size > right.node.users.size;
+  // Between equals, it is one whose rows are stored under this key already.
+  const standing = (side: Relation) =>
+    2 * side.node.users.size + Number(builder.has(junctionOf(side, layout)));
+  const hubIsLeft = standing(left) > standing(right);
   const { wiring, key, ...edges } = hubIsLeft
     ? wire(builder, left, right, layout)
     : wire(builder, right, left, layout);
