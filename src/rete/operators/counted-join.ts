@@ -14,24 +14,30 @@ import type { JoinWiring } from './join.js';
  */
 export type CountedJoinMode = 'optional' | 'matched' | 'unmatched' | 'marked';
 
-/** A further condition on two compatible rows. */
-export type PairTest = (merged: Row, left: Row, right: Row) => boolean;
+export interface Conditions {
+  /** Of a left row alone. One that fails it can match nothing, and so is not stored. */
+  readonly guard?: (left: Row) => boolean;
+  /** Of two compatible rows. */
+  readonly test?: (merged: Row, left: Row, right: Row) => boolean;
+}
 
 export class CountedJoin implements Operator, Partner {
   size = 0;
   readonly #node: Node;
   readonly #wiring: JoinWiring;
   readonly #mode: CountedJoinMode;
-  readonly #test: PairTest | undefined;
+  readonly #guard: Conditions['guard'];
+  readonly #test: Conditions['test'];
   /** Whether equal keys alone make a match, so that rows need not be merged. */
   readonly #byKeyAlone: boolean;
   /** Left rows whose count crossed zero in this batch. It may have crossed back. */
   readonly #crossed: Entry[] = [];
 
-  constructor(node: Node, wiring: JoinWiring, mode: CountedJoinMode, test: PairTest | undefined) {
+  constructor(node: Node, wiring: JoinWiring, mode: CountedJoinMode, { guard, test }: Conditions) {
     this.#node = node;
     this.#wiring = wiring;
     this.#mode = mode;
+    this.#guard = guard;
     this.#test = test;
     this.#byKeyAlone = mode !== 'optional' && !test && wiring.pairing.loose.length === 0;
   }
@@ -57,6 +63,10 @@ export class CountedJoin implements Operator, Partner {
     for (let index = 0; index < length; index++) {
       const row = rows[index]!;
       const weight = weights[index]!;
+      if (this.#guard?.(row) === false) {
+        this.#show(out, row, false, weight);
+        continue;
+      }
       const bucket = junction.bucket(row, key);
       const before = bucket.size;
       const entry = junction.change(bucket, this, row, weight);

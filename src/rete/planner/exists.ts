@@ -19,6 +19,7 @@ import {
   variablesOf,
   type Names,
 } from './variables.js';
+import { show } from './wording.js';
 
 export interface ExistsUse {
   readonly exists: Exists;
@@ -51,7 +52,7 @@ export function planExists(
   const linking = unite(correlated, graphColumns(graph));
   const inside = (name: string) => (linking.has(name) ? name : `${prefix}.${name}`);
   const solved = keeping(planning.plan(inner, { graph }), unite(linking, ...lifted.map(variablesOf)));
-  const test = lifted.length > 0 ? lifted.reduce((a, b) => call('&&', a, b)) : undefined;
+  const test = lifted.length > 0 ? allOf(lifted) : undefined;
   const renamedTest =
     test && rewrite(test, (part) => (part.kind === 'variable' ? variable(inside(part.name)) : part));
   return countedJoin(builder, outer, renamed(solved, inside), {
@@ -60,14 +61,27 @@ export function planExists(
   });
 }
 
+const allOf = (conditions: Expression[]) =>
+  conditions.length === 1 ? conditions[0]! : call('&&', ...conditions);
+
 export function pairCondition(
   planning: Planning,
   condition: Expression | undefined,
 ): CountedJoinSpec['condition'] {
-  return (columns) => {
+  return (left, right, columns) => {
     if (!condition) return undefined;
-    const { compute, ...texts } = compileFilter(planning, { columns }, condition);
-    return { ...texts, test: compute };
+    const settled = (name: string) => left.certain.has(name) || !right.columns.includes(name);
+    const ofLeft = conjuncts(condition).filter((each) => [...variablesOf(each)].every(settled));
+    const ofPair = conjuncts(condition).filter((each) => !ofLeft.includes(each));
+    const compile = (over: Pick<Relation, 'columns'>, parts: Expression[]) =>
+      parts.length > 0 ? compileFilter(planning, over, allOf(parts)) : undefined;
+    const [guard, test] = [compile(left, ofLeft), compile({ columns }, ofPair)];
+    return {
+      key: JSON.stringify([guard?.key, test?.key]),
+      description: show(condition),
+      guard: guard?.compute,
+      test: test?.compute,
+    };
   };
 }
 

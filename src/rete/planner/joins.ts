@@ -1,5 +1,5 @@
 import type { Node } from '../node.js';
-import { CountedJoin, type CountedJoinMode, type PairTest } from '../operators/counted-join.js';
+import { CountedJoin, type Conditions, type CountedJoinMode } from '../operators/counted-join.js';
 import { Join, type JoinWiring } from '../operators/join.js';
 import { Junction } from '../operators/junction.js';
 import { Pairing } from '../operators/pairing.js';
@@ -9,10 +9,9 @@ import { namesOf, sharedNames, slotsOf, type Relation } from './relation.js';
 import { unite } from './variables.js';
 import { showNames } from './wording.js';
 
-export interface PairCondition {
+export interface PairCondition extends Conditions {
   readonly key: string;
   readonly description: string;
-  readonly test: PairTest;
 }
 
 export interface CountedJoinSpec {
@@ -20,8 +19,12 @@ export interface CountedJoinSpec {
   readonly description: string;
   /** The column that `marked` adds. */
   readonly mark?: string;
-  /** Given the columns of a merged row. */
-  readonly condition?: (merged: readonly string[]) => PairCondition | undefined;
+  /** `merged` are the columns of a merged row. */
+  readonly condition?: (
+    left: Relation,
+    right: Relation,
+    merged: readonly string[],
+  ) => PairCondition | undefined;
 }
 
 interface Layout {
@@ -138,13 +141,13 @@ function plainCountedJoin(
 ): Relation {
   const { mode, mark } = spec;
   const layout = layoutOf(left, right);
-  const condition = spec.condition?.(layout.columns);
+  const condition = spec.condition?.(left, right, layout.columns);
   const { wiring, key, ...edges } = wire(builder, right, left, layout);
   const node = builder.node({
     ...edges,
     key: `${mode} ${key} ${condition?.key}`,
     description: spec.description + on(layout) + (condition ? ` if ${condition.description}` : ''),
-    create: (node: Node) => new CountedJoin(node, wiring, mode, condition?.test),
+    create: (node: Node) => new CountedJoin(node, wiring, mode, condition ?? {}),
   });
   if (mark) return { node, columns: [...left.columns, mark], certain: unite(left.certain, [mark]) };
   return { node, columns: mode === 'optional' ? layout.columns : left.columns, certain: left.certain };
