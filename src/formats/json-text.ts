@@ -1,11 +1,7 @@
 /** JSON as small devices write it, within limits, and its nested keys as samples. */
+import { isObject, type JsonObject } from '../model/json.js';
 import { reject, rejectOverLimit, type Sample } from './format.js';
 import type { FormatLimits } from './limits.js';
-
-export type JsonObject = Readonly<Record<string, unknown>>;
-
-export const isObject = (value: unknown): value is JsonObject =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** Refuses a text that is too deep or too wide before any of it is built. */
 export function checkJsonSize(text: string, limits: FormatLimits): void {

@@ -1,6 +1,7 @@
 /** Plain JSON: an object, an array of objects, an array of values, or one value. */
+import { isObject, type JsonObject } from '../model/json.js';
 import type { Context, Decoded, Format, Sample } from './format.js';
-import { flatten, isObject, parseJsonDocuments, type JsonObject } from './json-text.js';
+import { flatten, parseJsonDocuments } from './json-text.js';
 import { readRecord } from './record.js';
 import { namedValues } from './rows.js';
 

@@ -1,6 +1,7 @@
 /** OwnTracks, over MQTT or HTTP. The device is `user/device`. */
+import type { JsonObject } from '../model/json.js';
 import { reject, type Context, type Decoded, type Format, type Sample } from './format.js';
-import { flatten, parseJsonObjects, unitTable, type JsonObject } from './json-text.js';
+import { flatten, parseJsonObjects, unitTable } from './json-text.js';
 import { readTime } from './time.js';
 
 const UNITS = unitTable({ deg: 'lat lon cog', m: 'acc alt vac rad', 'km/h': 'vel', '%': 'batt', kPa: 'p' });

@@ -1,6 +1,7 @@
 /** rtl_433's JSON events. The device is `model/channel/id`, less the parts that it lacks. */
+import type { JsonObject } from '../model/json.js';
 import { reject, type Context, type Decoded, type Format, type Sample } from './format.js';
-import { flatten, parseJsonObjects, unitTable, type JsonObject } from './json-text.js';
+import { flatten, parseJsonObjects, unitTable } from './json-text.js';
 import { readTime } from './time.js';
 
 const WHOLE_KEYS = unitTable({ '%': 'humidity moisture', dB: 'rssi snr noise', lx: 'lux' });

@@ -1,6 +1,7 @@
 /** SenML in JSON, RFC 8428, with the secondary units of RFC 8798. */
+import type { JsonObject } from '../model/json.js';
 import { reject, type Context, type Decoded, type Format, type Sample } from './format.js';
-import { parseJsonObjects, unitTable, type JsonObject } from './json-text.js';
+import { parseJsonObjects, unitTable } from './json-text.js';
 import { excerpt } from './text.js';
 import { epochTime } from './time.js';
 

@@ -1,6 +1,7 @@
 /** Shelly: the notifications and status topics of the second generation and later, and the first's bare values. */
+import { isObject, type JsonObject } from '../model/json.js';
 import { reject, type Context, type Decoded, type Format, type Sample } from './format.js';
-import { flatten, isObject, parseJsonObjects, unitTable, type JsonObject } from './json-text.js';
+import { flatten, parseJsonObjects, unitTable } from './json-text.js';
 import { readTime } from './time.js';
 import { readPresence } from './value.js';
 

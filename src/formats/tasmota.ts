@@ -1,6 +1,7 @@
 /** Tasmota: `tele/NAME/SENSOR` and its kin, or `NAME/tele/SENSOR`, or the same as logged on a serial port. */
+import { isObject, type JsonObject } from '../model/json.js';
 import type { Context, Decoded, Format, Sample } from './format.js';
-import { flatten, isObject, parseJsonObjects, unitTable, type JsonObject } from './json-text.js';
+import { flatten, parseJsonObjects, unitTable } from './json-text.js';
 import { readTime } from './time.js';
 import { unitCode } from './units.js';
 import { readPresence } from './value.js';

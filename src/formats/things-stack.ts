@@ -1,6 +1,7 @@
 /** The Things Stack's uplinks, over MQTT or from a webhook. */
+import { isObject, type JsonObject } from '../model/json.js';
 import { reject, type Context, type Decoded, type Format, type Sample } from './format.js';
-import { flatten, isObject, parseJsonObjects, type JsonObject } from './json-text.js';
+import { flatten, parseJsonObjects } from './json-text.js';
 import { readTime } from './time.js';
 
 function uplinkSamples({ end_device_ids: ids, uplink_message: uplink, received_at }: JsonObject): Sample[] {

@@ -1,6 +1,7 @@
 /** Zigbee2MQTT: a device's state as JSON on `BASE/NAME`, where the name may hold slashes. */
+import type { JsonObject } from '../model/json.js';
 import type { Context, Decoded, Format, Remark } from './format.js';
-import { flatten, parseJsonObjects, unitTable, type JsonObject } from './json-text.js';
+import { flatten, parseJsonObjects, unitTable } from './json-text.js';
 import { readTime } from './time.js';
 import { readPresence } from './value.js';
 

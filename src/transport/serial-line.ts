@@ -12,7 +12,7 @@ export interface SerialUser {
   down?(outage: Outage): void;
 }
 
-/** A port that is unplugged while data flows gives no event: the binding spins on empty reads until it is closed. */
+/** Not every way of losing a port gives an event, and a name that has moved to another port gives none. */
 const PROBE_INTERVAL = 500;
 /** Opening a port resets an Arduino, and its bootloader then eats what it is sent. */
 const BOOT_TIME = 3000;

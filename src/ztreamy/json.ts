@@ -1,5 +1,6 @@
 /** Ztreamy's JSON forms: an object of headers and `Body`, alone, in an array, or one on each line. */
-import { xsd } from '../rdf/namespaces.js';
+import { isObject } from '../model/json.js';
+import { linkedValue } from '../rdf/linked-data.js';
 import { sameTerm, type Quad, type Term } from '../rdf/term.js';
 import { rdf } from '../rdf/vocabulary.js';
 import { AGGREGATORS, BadEvent, bareType, BrokenStream, eventFrom, headersOf, JSON_TYPE } from './event.js';
@@ -19,14 +20,7 @@ export function writeJson(event: ZtreamyEvent, graph?: readonly Quad[]): string 
   return `${JSON.stringify(object).slice(0, -1)},"Body":${text.replace(/[\r\n]/g, '')}}`;
 }
 
-const nodeId = ({ kind, value }: Term) => (kind === 'blank' ? `_:${value}` : value);
-
-function linkedValue(term: Term): object {
-  const { kind, value, language, datatype } = term;
-  if (kind !== 'literal') return { '@id': nodeId(term) };
-  if (language) return { '@value': value, '@language': language };
-  return datatype === xsd.string ? { '@value': value } : { '@value': value, '@type': datatype };
-}
+const nodeId = (term: Term) => linkedValue(term)['@id']!;
 
 function linkedData(graph: readonly Quad[]): object[] {
   const nodes = new Map<string, Map<string, unknown[]>>();
@@ -47,9 +41,6 @@ export function parsed(text: string): unknown {
     return undefined;
   }
 }
-
-const isObject = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 /** What the native form could not carry is refused, or it would forge headers for that form's subscribers. */
 const isHeaderText = (value: unknown): value is string => typeof value === 'string' && !/[\r\n]/.test(value);

@@ -1,5 +1,6 @@
 /** SPARQL 1.1 Query Results JSON, and expanded JSON-LD for a graph. */
 import { terminalText } from '../../model/terminal-text.js';
+import { linkedValue } from '../../rdf/linked-data.js';
 import { xsd } from '../../rdf/namespaces.js';
 import type { Quad, Term } from '../../rdf/term.js';
 import { blankLabel } from './term-text.js';
@@ -17,12 +18,7 @@ function binding(term: Term): Record<string, string> {
   return { type: 'literal', value, ...(datatype !== xsd.string && { datatype }) };
 }
 
-function linkedData(term: Term): Record<string, string> {
-  const { kind, value, language, datatype } = term;
-  if (kind !== 'literal') return { '@id': kind === 'iri' ? value : `_:${blankLabel(term)}` };
-  if (language) return { '@value': value, '@language': language };
-  return { '@value': value, ...(datatype !== xsd.string && { '@type': datatype }) };
-}
+const linkedData = (term: Term) => linkedValue(term, term.kind === 'blank' ? blankLabel(term) : undefined);
 
 const statement = ([subject, predicate, object]: Quad) => ({
   ...linkedData(subject),
