@@ -65,3 +65,21 @@ it('follows a path only from the starts that the rest of the pattern allows', ()
   expect(rig.events()).toEqual(['0 r to=n100', '0 r to=n99']);
   expect(rig.engine.counts().rows).toBeLessThan(300);
 });
+
+it('stores a row for an OPTIONAL only if the conditions on that row alone hold', () => {
+  const rules = '# @name r\nSELECT ?v ?w { ?s :v ?v OPTIONAL { ?s :w ?w FILTER(?v > 1 && ?w < ?v) } }';
+  const rig = new Rig({ rules, facts: ':a :v 1, 2, 3 ; :w 0, 2 .' });
+  expect(rig.events()).toEqual(['0 r v=1', '0 r v=2 w=0', '0 r v=3 w=0', '0 r v=3 w=2']);
+  const optional = nodesOf(rig.engine.plan('r')).find((node) => node.description.startsWith('optional'));
+  expect(optional.size).toBe(2);
+});
+
+it('keeps the rows of one input once for all the joins that want them under one key', () => {
+  const plan = planOf(
+    '# @name r\nSELECT * { { ?a :knows ?b . ?y :at ?b } UNION { ?x :at ?a . ?a :near ?b } }',
+  );
+  expect(plan.map((node) => node.description).filter((text) => text.startsWith('index'))).toEqual([
+    'index on ?b',
+    'index on ?b (as above)',
+  ]);
+});

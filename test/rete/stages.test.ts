@@ -19,3 +19,23 @@ it('a chain of stages may be longer than the stack is deep', () => {
   network.propagate();
   expect(seen).toEqual([0, 50_001]);
 });
+
+it('a retraction is worked out only while a row has got through to a memory', () => {
+  const network = new Network();
+  const add = (spec) => network.node({ key: '', description: '', ...spec }, 'rule');
+  const [asked, seen] = [[], []];
+  const source = add({ inputs: [], create: () => PASSIVE });
+  const all = add({
+    inputs: [source],
+    stage: (node) => new Filter(node, ([term]) => asked.push(term.value) > 0),
+  });
+  const hot = add({ inputs: [all], stage: (node) => new Filter(node, ([term]) => term.value === 'hot') });
+  add({ inputs: [hot], create: () => ({ run: () => seen.push(hot.out.weights[0]), size: 0 }) });
+
+  for (const change of ['+cold', '-cold', '+hot', '+mild', '-mild', '-hot', '+cold', '-cold']) {
+    source.enter([literal(change.slice(1))], change[0] === '+' ? 1 : -1);
+    network.propagate();
+  }
+  expect(seen).toEqual([1, -1]);
+  expect(asked).toEqual(['cold', 'hot', 'mild', 'mild', 'hot', 'cold']);
+});
