@@ -153,6 +153,19 @@ describe('a step of the clock', () => {
     expect(rig.events()).toEqual(['1 r v=1', '1007 r withdrawn v=1']);
   });
 
+  it('loses no event to a restart, wherever the last commit before it fell', () => {
+    for (let committed = 124; committed <= 130; committed++) {
+      const rig = new Rig({ rules: over('RANGE 1h', '(COUNT(*) AS ?n)', '?o sosa:hasSimpleResult ?v') });
+      for (let second = 1; second <= committed + 2; second++) {
+        rig.read(second, 'probe', 't', second);
+        if (second === committed) rig.commit();
+      }
+      rig.engine.step(200_000, 900_000);
+      rig.restart(901);
+      expect(rig.engine.counts().windowEvents).toBe(committed + 2);
+    }
+  });
+
   it('skips the windows that it jumps over, and makes no report twice', () => {
     const rig = new Rig({ rules: over('RANGE 10s STEP 10s', '(COUNT(*) AS ?n)', '?x :a ?v') });
     rig.engine.step(12_000, 105_000);

@@ -47,6 +47,11 @@ export class Pages {
     return page;
   }
 
+  /** The window's next element begins a page, so that no page that is still in use has that element's key. */
+  turn(window: Window): void {
+    this.#open.delete(window);
+  }
+
   setLive(element: Element, live: boolean): void {
     const { elements } = element.page;
     if (live) elements.push(element);

@@ -123,6 +123,7 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
   step(from: number, to: number): void {
     const before = this.elements().sort((a, b) => a.serial - b.serial);
     this.unplaceAll();
+    this.#services.pages.turn(this);
     for (const element of before) {
       this.setLive(element, false);
       this.place(this.#file(element.serial, element.time + to - from, element.event, element.session));
