@@ -1,3 +1,4 @@
+import type { EventEmitter } from 'node:events';
 import { readSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { errorCode } from './outage.js';
@@ -27,7 +28,20 @@ export type PortOpener = (path: string, settings: PortSettings) => Promise<Port>
 
 interface Pollable {
   readonly fd: number | null;
-  readonly poller: { once(event: 'readable', listener: (error: Error | null) => void): unknown };
+  readonly poller: Pick<EventEmitter, 'listenerCount'> & {
+    once(event: 'readable', listener: (error: Error | null) => void): unknown;
+    poll(events?: number): void;
+  };
+}
+
+/** libuv's flags. */
+const [READABLE, WRITABLE] = [1, 2];
+
+/** The library's poller waits only for what was asked last, so a write that had to wait would stop all reading. */
+function pollForAll({ poller }: Pollable): void {
+  const poll = poller.poll.bind(poller);
+  const wanted = (event: string, flag: number) => (poller.listenerCount(event) > 0 ? flag : 0);
+  poller.poll = (events = 0) => poll(events | wanted('readable', READABLE) | wanted('writable', WRITABLE));
 }
 
 /** What Linux holds for a terminal. */
@@ -38,6 +52,7 @@ const CHUNK = 4096;
  * empty reads of a port that was unplugged. The port does not block, so it can be read here.
  */
 function readWhenReady(port: Pollable, bytes: (chunk: Buffer) => void, lost: () => void): void {
+  pollForAll(port);
   const buffer = Buffer.allocUnsafe(CHUNK);
   const ready = (error: Error | null) => {
     if (error || port.fd === null) return lost();

@@ -8,9 +8,9 @@ import { expect, onTestFinished } from 'vitest';
 /**
  * A serial device for one test, made by socat. The program under test opens `path`, and the test plays the device:
  * `write` sends, `received()` is the text that came so far, and `onData` sees its bytes. Opening a port discards
- * what was written before, so wait until it is open.
+ * what was written before, so wait until it is open. A `deaf` device never reads.
  */
-export async function startPty() {
+export async function startPty({ deaf = false } = {}) {
   const folder = mkdtempSync(join(tmpdir(), 'retegate-pty-'));
   const path = join(folder, 'tty');
   const listeners = [];
@@ -18,7 +18,9 @@ export async function startPty() {
   let socat;
 
   async function plug() {
-    socat = spawn('socat', [`pty,raw,echo=0,link=${path}`, 'STDIO'], { stdio: ['pipe', 'pipe', 'ignore'] });
+    socat = spawn('socat', [...(deaf ? ['-U'] : []), `pty,raw,echo=0,link=${path}`, 'STDIO'], {
+      stdio: ['pipe', 'pipe', 'ignore'],
+    });
     socat.stdin.on('error', () => {});
     socat.stdout.on('data', (bytes) => {
       received += bytes.toString('latin1');
