@@ -2,7 +2,8 @@ import type { Row } from '../rdf/term.js';
 
 /** So few items are soon overwritten, and not worth clearing. */
 const FEW = 64;
-const MANY = 65_536;
+/** Room for more is given up, or a start would leave each node with an array as long as the workspace. */
+const MANY = 16_384;
 
 /** An array to fill again from its start, in the place of one that has `used` items. They can now be collected. */
 export function recycled<Item>(items: Item[], used: number): Item[] {
