@@ -22,6 +22,7 @@ async function startGateway(config, files = {}) {
   };
   const setup = await load(config);
   const rig = { clock: new VirtualClock(NOON), events: [], logged: [], starts: 0, reported: undefined };
+  rig.recorded = [];
   const log = (_fields, text) => rig.logged.push(text);
   rig.start = () => {
     const { clock } = rig;
@@ -37,6 +38,7 @@ async function startGateway(config, files = {}) {
       commits: groupCommits(clock, (run) => clock.after(0, run)),
       seed: `s${++rig.starts}`,
       log: { info: log, warn: log, error: log },
+      record: (step) => rig.recorded.push(step),
       surroundings: new Transports(() => brokerLimits(setup.config)),
       network: { openSink: () => new Promise(() => {}) },
     });
@@ -180,6 +182,22 @@ test('a reading older than `max_age` is stored, forwarded and counted, and raise
   expect(rig.seen()).toEqual([['hot', 'raised', 5000]]);
 });
 
+test('a hold that ran out during a stop comes before the backlog, which counts at its arrival', async () => {
+  const rig = await startGateway({
+    sources: { site: { ...site, topics: ['{device}'] } },
+    alerts: { hot: { when: 't > 8', for: '10m' } },
+  });
+  rig.send('a', '{"t":9}');
+  rig.clock.pass(5000);
+  rig.crash(NOON + HOUR);
+  rig.send('a', JSON.stringify({ t: 1, time: new Date(NOON + MINUTE) }));
+  rig.clock.pass(0);
+  expect(rig.seen()).toEqual([
+    ['hot', 'raised', 10 * MINUTE],
+    ['hot', 'cleared', HOUR],
+  ]);
+});
+
 describe('the clock', () => {
   test('steps of +6 h and -1 h raise no false silence, and are logged', async () => {
     const rig = await startGateway({ alerts: { quiet: { missing: '1m' } } });
@@ -193,6 +211,66 @@ describe('the clock', () => {
     expect(rig.logged.filter((text) => /stepped by (6h|-1h)\b/.test(text))).toHaveLength(2);
     rig.clock.pass(20_000);
     expect(rig.seen()).toEqual([['quiet', 'raised', 5 * HOUR + 220_000]]);
+  });
+
+  test('a step is put in the recording, with the time on either side', async () => {
+    const rig = await startGateway({});
+    rig.clock.pass(MINUTE);
+    rig.clock.step(NOON - HOUR);
+    rig.gateway.wake();
+    expect(rig.recorded).toEqual([{ at: NOON }, { at: NOON + MINUTE }, { at: NOON - HOUR, stepped: true }]);
+  });
+
+  test.each([6 * HOUR, -HOUR])('`rg:every` keeps its pace through a step of %i ms', async (step) => {
+    const rules = `
+      # @name arm
+      INSERT { GRAPH rg:timers { ?d rg:every "PT10M"^^xsd:duration } } WHERE { ?o sosa:madeBySensor ?d } ;
+      # @name beat
+      SELECT ?when WHERE { GRAPH rg:fired { ?d rg:due ?when } }`;
+    const rig = await startGateway({ rules: ['beat.rq'] }, { 'beat.rq': rules });
+    rig.send('a/t', 1);
+    rig.clock.pass(14 * MINUTE);
+    rig.clock.step(rig.clock.now() + step);
+    rig.gateway.wake();
+    rig.clock.pass(20 * MINUTE);
+    expect(rig.seen().map(([, , time]) => time)).toEqual([
+      10 * MINUTE,
+      step + 20 * MINUTE,
+      step + 30 * MINUTE,
+    ]);
+  });
+
+  test('a triple that is kept for a while keeps the time that it had left', async () => {
+    const rig = await startGateway({ sources: { site: { ...site, format: 'turtle', keep: '10m' } } });
+    const facts = () => rig.gateway.engine.counts().facts;
+    const before = facts();
+    rig.send('a/t', '<urn:x:pump> <urn:x:is> <urn:x:on> .');
+    rig.clock.pass(4 * MINUTE);
+    rig.clock.step(rig.clock.now() + 6 * HOUR);
+    rig.gateway.wake();
+    rig.clock.pass(6 * MINUTE - 1);
+    const kept = facts();
+    rig.clock.pass(1);
+    expect([kept > before, kept - facts()]).toEqual([true, 1]);
+  });
+
+  test('a time of day follows the new clock', async () => {
+    const rig = await startGateway({ timezone: 'UTC', alerts: { hot: { when: 't > 8', at: '16:00' } } });
+    rig.send('a/t', 9);
+    rig.clock.step(NOON + 3 * HOUR);
+    rig.gateway.wake();
+    rig.clock.pass(6 * HOUR);
+    expect(rig.seen().map(([, , time]) => time)).toEqual([4 * HOUR]);
+  });
+
+  test('events are marked for as long as the system says that it is not synchronised', async () => {
+    const rig = await startGateway({ alerts: { pressed: { each: 'action' } } });
+    for (const reported of [false, true]) {
+      rig.reported = reported;
+      rig.send('b/action', 'single');
+      rig.clock.pass(MINUTE);
+    }
+    expect(rig.events.map(({ clock }) => clock)).toEqual(['unsynced', undefined]);
   });
 
   test('after a boot in 1970 a hold goes on from the last commit, and its event is marked', async () => {

@@ -78,6 +78,14 @@ describe('POST /sources', () => {
     expect([await post('{', 'c'), await post('{', 'c'), await post('2', 'c')]).toEqual([400, 400, 200]);
     expect(counts()).toMatchObject({ accepted: 3, dropped: 1, rejected: 2 });
   });
+
+  test('an Idempotency-Key counts for each source and each device apart', async () => {
+    const { send } = await serve();
+    const fates = [];
+    for (const path of ['in/a', 'in/b', 'inner/a', 'in/a'])
+      fates.push(JSON.parse((await send(`/sources/${path}`, '1', { 'idempotency-key': '1' })).body).status);
+    expect(fates).toEqual(['accepted', 'accepted', 'accepted', 'dropped']);
+  });
 });
 
 describe('guards', () => {

@@ -1,6 +1,7 @@
 /** The server as Ztreamy's own clients and publishers meet it, byte for byte on a socket. */
 import { gunzipSync, gzipSync, deflateSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { StoreReader } from '../../src/store/reader.js';
 import { nativeEvent, parseEvents, rawRequest } from '../support/raw-http.js';
 import { serve } from '../support/server.js';
 
@@ -166,6 +167,18 @@ describe('publishing', () => {
       status: 200,
       headers: { 'access-control-allow-origin': '*', 'access-control-allow-headers': 'Content-type' },
     });
+  });
+
+  test('is answered after its commit, and an id counts once across a restart', async () => {
+    const served = await serve({ commit: '1h' });
+    const publish = () => served.publish(JSON.stringify(jsonEvent({ Body: 't:4' })), JSON_TYPE);
+    expect((await publish()).status).toBe(200);
+    const reader = StoreReader.open(served.daemon.config.state);
+    expect([...reader.history({})]).toMatchObject([{ property: 't', value: 4 }]);
+    reader.close();
+    await served.restart();
+    expect((await publish()).status).toBe(200);
+    expect(served.daemon.status().sources[0]).toMatchObject({ accepted: 0, dropped: 1 });
   });
 
   test('takes gzip within the limit, and only its own media types', async () => {

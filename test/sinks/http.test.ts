@@ -74,6 +74,16 @@ describe('an HTTP sink', () => {
     },
   );
 
+  it('counts all that it sets aside, and shows the last 20, also after a restart', async () => {
+    const upstream = await startUpstream(() => 422);
+    const rig = startDelivery({ up: { http: upstream.url } }, { real });
+    await rig.emit(...matches(25));
+    await drained(rig);
+    await rig.restart();
+    const { refused, setAside } = rig.status('up');
+    expect([refused, setAside.map(({ event }) => event.id)]).toEqual([25, idsNumbered(5, 25)]);
+  });
+
   it('finds the size of batch that a server takes, and loses nothing', async () => {
     const upstream = await startUpstream(({ body }) => (body.length > 5000 ? 413 : 200));
     const rig = startDelivery({ up: { http: upstream.url } }, { real });
@@ -111,6 +121,16 @@ describe('an HTTP sink', () => {
     await rig.pass(1001);
     await drained(rig);
     expect(upstream.requests.map(({ body }) => ids(JSON.parse(body)))).toEqual([['e0'], ['e0', 'e1']]);
+  });
+
+  it('waits for a day at most, whatever Retry-After asks', async () => {
+    const upstream = await startUpstream(() => [503, { 'retry-after': '31536000' }]);
+    const rig = startDelivery({ up: { http: upstream.url } }, { real });
+    await rig.emit(...matches(1));
+    await failedTries(rig, upstream, 1);
+    upstream.answer = () => 200;
+    await rig.pass(1440 * MINUTE);
+    await expect.poll(() => ids(upstream.events())).toEqual(['e0']);
   });
 
   it('gives up on a request that gets no answer, and tries again', async () => {

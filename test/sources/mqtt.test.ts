@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { covers, widest } from '../../src/sources/mqtt-message.js';
+import { covers, handOver, widest } from '../../src/sources/mqtt-message.js';
 import { defaultClientId } from '../../src/transport/mqtt-client-id.js';
 import { startMosquitto } from '../support/mosquitto.js';
 import { freePort } from '../support/ports.js';
@@ -155,6 +155,18 @@ test('the client id differs by gateway, source and machine, and not otherwise', 
   ];
   expect(new Set(ids.map((parts) => defaultClientId(...parts))).size).toBe(4);
   expect(defaultClientId('green house', 'site')).toMatch(/^retegate-green_house-site-[0-9a-f]{8}$/);
+});
+
+test("a message's identity differs by packet id, topic and payload, and not by its DUP flag", () => {
+  const identities = new Set();
+  const listener = { message: ({ identity }) => identities.add(identity) };
+  for (const change of [{}, { dup: true }, { messageId: 2 }, { topic: 'u' }, { payload: 'b' }])
+    handOver(
+      { messageId: 1, topic: 't', payload: 'a', dup: false, ...change },
+      { retained: false, acknowledge() {} },
+      { listener, messageLimit: () => MESSAGE_LIMIT },
+    );
+  expect(identities.size).toBe(4);
 });
 
 test('filters match as MQTT says, and one that another covers is not subscribed to', () => {

@@ -215,6 +215,18 @@ describe('`states`', () => {
     expect(kinds(rig)).toEqual(['raised', 'raised', 'cleared']);
   });
 
+  it('is sent no state before its commit, not even by a reload', async () => {
+    const rig = startDelivery({ relay });
+    await rig.emit();
+    const time = new Date(NOON).toISOString();
+    rig.delivery.route({ id: 'raise', time, gateway: 'local', ...alert('raised') });
+    // The commit that the reload asks for comes only once this test yields.
+    const reloaded = rig.reload({ relay });
+    expect(kinds(rig)).toEqual(['cleared']);
+    await reloaded;
+    expect(kinds(rig)).toEqual(['cleared', 'raised']);
+  });
+
   it('takes up an alert that was open before the sink was added, and lets go when it is edited out', async () => {
     const rig = startDelivery({});
     await rig.emit(alert('raised'));
@@ -304,6 +316,16 @@ describe('`expire`', () => {
     rig.down = false;
     await rig.pass(2000);
     expect(rig.told('lamps')).toEqual(['raised fridge1']);
+  });
+
+  it('runs out on time after a step back', async () => {
+    const rig = await queuedDuringOutage();
+    await rig.pass(40_000);
+    stepClock(rig, -39_000);
+    await rig.pass(20_000);
+    rig.down = false;
+    await rig.pass(MINUTE);
+    expect([rig.told('lamps'), rig.status('lamps').expired]).toEqual([[], 1]);
   });
 });
 
