@@ -5,8 +5,10 @@ import { promisify } from 'node:util';
 /** systemd-timesyncd makes this file when it has first set the clock. */
 const TIMESYNCD_FLAG = '/run/systemd/timesync/synchronized';
 const ASK_EVERY = 10_000;
+/** `timedatectl` may fail or time out while the machine boots. After so many tries, it has no way to say. */
+const PATIENCE = 30;
 
-async function ask(): Promise<boolean | undefined> {
+async function askSystem(): Promise<boolean | undefined> {
   if (existsSync(TIMESYNCD_FLAG)) return true;
   if (!existsSync('/run/systemd/system')) return undefined;
   try {
@@ -26,12 +28,13 @@ export interface ClockSync {
 }
 
 /** Asks the system whether its clock is synchronised, and again until it is. */
-export async function watchClockSync(): Promise<ClockSync> {
+export async function watchClockSync(ask = askSystem): Promise<ClockSync> {
   let reported = await ask();
+  let tries = 1;
   const askAgain = async () => {
     reported = (await ask()) ?? reported;
-    if (reported) clearInterval(timer);
+    if (reported || (reported === undefined && ++tries >= PATIENCE)) clearInterval(timer);
   };
-  const timer = reported === false ? setInterval(() => void askAgain(), ASK_EVERY).unref() : undefined;
+  const timer = reported ? undefined : setInterval(() => void askAgain(), ASK_EVERY).unref();
   return { reported: () => reported, stop: () => clearInterval(timer) };
 }

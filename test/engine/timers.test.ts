@@ -97,3 +97,13 @@ it('sets a timer from a fact file once, and cancels it when the file no longer h
   rig.advance(100);
   expect([rig.events(), rig.facts()]).toEqual([['10 fired t=beat'], []]);
 });
+
+it.each([
+  ['a correction still fires it, once', 61, ['61 fired t=check', '86460 fired t=check']],
+  ['a longer step skips it', 300, ['86460 fired t=check']],
+])('when the clock is stepped over a time of day, %s', (_, to, events) => {
+  const rig = withTimers([':check rg:daily "00:01"']);
+  rig.engine.step(59_000, to * 1000);
+  rig.advance(100_000);
+  expect(rig.events()).toEqual(events);
+});

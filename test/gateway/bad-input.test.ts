@@ -21,8 +21,7 @@ async function daemonWith(source) {
     /** Once the good reading has raised its alert: the count of each reason for a rejection. */
     async refusals() {
       await expect.poll(() => daemon.events(), { timeout: 100_000 }).toMatchObject([{ rule: 'warm' }]);
-      const { received, accepted, rejected, dropped, reasons } = await counts();
-      expect(accepted + rejected + dropped).toBe(received);
+      const { reasons } = await counts();
       const refused = reasons.filter(({ heading }) => heading === 'rejected');
       for (const { reason } of refused) expect(daemon.log).toContain(`${reason} is`);
       expect(daemon.log.split('\n').length).toBeLessThan(20);

@@ -1,3 +1,4 @@
+import { DAY } from '../../model/duration.js';
 import { decodeTerm, encodeTerm } from '../../rdf/codec.js';
 import { nextLocalTime } from '../../rdf/local-time.js';
 import { sameTerm, type Quad, type Term } from '../../rdf/term.js';
@@ -24,7 +25,9 @@ const WANTS: Record<Mode, string> = {
 
 /** The last instant that a `Date` can hold. */
 const END_OF_TIME = 8.64e15;
-const TWO_DAYS = 172_800_000;
+const TWO_DAYS = 2 * DAY;
+/** A step forward of no more than this is a correction, which skips no time of day. */
+const CORRECTION = 60_000;
 
 interface Setting {
   readonly mode: Mode;
@@ -191,13 +194,14 @@ export class Timers {
   /** Durations keep the time that they had left; instants and times of day follow the new clock. */
   step(from: number, to: number): void {
     this.#startedAt = -Infinity;
+    const corrected = to > from && to - from <= CORRECTION;
     for (const timer of this.#pending.all()) {
       const setting = timer.setting!;
       const { mode, repeat } = setting;
       const due =
-        mode === 'daily'
+        mode === 'daily' && !corrected
           ? this.#dueTime(mode, repeat!, to - 1)!
-          : mode === 'at'
+          : mode === 'at' || mode === 'daily'
             ? Math.max(setting.due, to)
             : setting.due + to - from;
       if (due !== setting.due) this.#set(timer, { ...setting, due: Math.min(due, END_OF_TIME) });
