@@ -1,15 +1,10 @@
 import type { Row } from '../rdf/term.js';
+import { EMPTY_ROW } from './row.js';
 
-/** So few items are soon overwritten, and not worth clearing. */
+/** So few rows are soon overwritten, and not worth clearing. */
 const FEW = 64;
 /** Room for more is given up, or a start would leave each node with an array as long as the workspace. */
 const MANY = 16_384;
-
-/** An array to fill again from its start, in the place of one that has `used` items. They can now be collected. */
-export function recycled<Item>(items: Item[], used: number): Item[] {
-  if (used <= FEW) return items;
-  return used > MANY ? [] : items.fill(undefined as Item, 0, used);
-}
 
 /**
  * A batch of signed rows. It need not be net: a row may come and go within it. But its order matters: applied
@@ -26,8 +21,8 @@ export class Delta {
   }
 
   clear(): void {
-    this.rows = recycled(this.rows, this.length);
-    if (this.rows.length === 0) this.weights = [];
+    if (this.length > MANY) [this.rows, this.weights] = [[], []];
+    else if (this.length > FEW) this.rows.fill(EMPTY_ROW, 0, this.length);
     this.length = 0;
   }
 }

@@ -23,7 +23,7 @@ export interface Stage {
 export const PASSIVE: Operator = { run: (node) => node.release(), size: 0 };
 
 export class Node {
-  /** Its change in this propagation. It is filled only if an operator reads it. */
+  /** Its change in this propagation. Rows that are pushed are kept here only if an operator reads them. */
   readonly out = new Delta();
   readonly listeners: Node[] = [];
   /** The rules that use it. */

@@ -1,6 +1,7 @@
-import { recycled } from '../../rete/delta.js';
-
 type Inverse = (first: unknown, second: unknown) => void;
+
+/** Room for so many is kept from tick to tick. */
+const MOST_CELLS = 32_768;
 
 /**
  * What it takes to undo the present tick. Every change to the engine's state records its inverse here. The network
@@ -26,8 +27,10 @@ export class Journal {
   }
 
   keep(): void {
-    this.#cells = recycled(this.#cells, this.#length);
-    this.#length = 0;
+    // An inverse may hold on to all that a reload has replaced, so not even a few are left to be overwritten.
+    const cells = this.#cells;
+    while (this.#length > 0) cells[--this.#length] = undefined;
+    if (cells.length > MOST_CELLS) this.#cells = [];
   }
 
   undo(): void {
