@@ -14,10 +14,10 @@ const LIMIT = 90;
 const IN_FLIGHT = 500;
 const own = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 
-/** `idle` is the seconds for which it is left alone before its memory is read. */
+/** `idle` is the seconds for which it is left alone before its memory is read. V8 takes up to 25 to give any back. */
 const daemonOf =
   (start, readAnswer) =>
-  async ({ events = 200_000, idle = 20 }) => {
+  async ({ events = 200_000, idle = 40 }) => {
     const folder = scratchFolder();
     const broker = await startBroker(folder, { inFlight: IN_FLIGHT });
     const daemon = start(folder, broker, await freePort());
