@@ -4,11 +4,11 @@ import { literal } from '../rdf/term.js';
 import { datumOf } from '../rdf/xsd/datum.js';
 import { dateTimeLiteral, jsonValue, valueLiteral } from '../rdf/xsd/literals.js';
 import { isNumeric } from '../rdf/xsd/numbers.js';
-import type { Expression } from '../sparql/algebra.js';
+import { call, variable, type Expression } from '../sparql/algebra.js';
 import { compileExpression } from '../sparql/expression/compile.js';
 import { FormulaError, namesOf, type Name } from './formula/formula.js';
 import { parseFormula } from './formula/parse.js';
-import { call, Translator } from './formula/translate.js';
+import { Translator } from './formula/translate.js';
 
 export { FormulaError };
 
@@ -19,7 +19,7 @@ export interface Computation {
   evaluate(values: readonly (Value | undefined)[], now: number): Value | undefined;
 }
 
-const NOW = { kind: 'variable', name: 'now' } as const;
+const NOW = variable('now');
 
 function noChance(): never {
   throw new Error('a formula has no random functions');
@@ -44,7 +44,7 @@ export function compileComputation(text: string, timezone = 'UTC'): Computation 
   const slots = [...inputs.keys(), NOW.name];
 
   const expression = new Translator((input) => {
-    if (input.kind === 'name') return { kind: 'variable', name: identity(input) };
+    if (input.kind === 'name') return variable(identity(input));
     if (input.kind === 'during') return call(`${RG}during`, NOW, literal(input.text));
     throw new FormulaError(
       `a computed property cannot use a span; use ${input.text} in an alert`,

@@ -7,7 +7,7 @@ const [TWO_DIGITS, THREE_DIGITS] = [digits(60, 2), digits(1000, 3)];
 let lastDay = NaN;
 let lastDate = '';
 
-/** As `toISOString`, which takes ten times as long. Most times are of the same day as the last. */
+/** As `toISOString`, but the date is worked out only when it differs from the last one's, which is seldom. */
 export function isoTime(milliseconds: number): string {
   const time = Math.trunc(milliseconds);
   const day = Math.floor(time / DAY);

@@ -119,9 +119,9 @@ export class Spares {
   /** Its weight is 0. Its counts can still be read, until the next call of `entry`. */
   returnEntry(entry: Entry): void {
     entry.row = EMPTY_ROW;
-    entry.previous = undefined;
-    entry.next = this.#count < MOST_SPARES ? this.#entries : undefined;
+    entry.previous = entry.next = undefined;
     if (this.#count === MOST_SPARES) return;
+    entry.next = this.#entries;
     this.#entries = entry;
     this.#count++;
   }

@@ -4,8 +4,7 @@
  */
 import { RG, xsd } from '../rdf/namespaces.js';
 import { irisUnder, literal, type Term } from '../rdf/term.js';
-import type { Expression } from '../sparql/algebra.js';
-import { call } from './planner/rewriting.js';
+import { call, type Expression } from '../sparql/algebra.js';
 
 const under = irisUnder(`${RG}window-event:`);
 

@@ -35,6 +35,8 @@ export interface Call {
   readonly at?: Position;
 }
 
+export const call = (name: string, ...args: Expression[]): Call => ({ kind: 'call', name, args });
+
 export interface Exists {
   readonly kind: 'exists';
   readonly negated: boolean;

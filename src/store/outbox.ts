@@ -31,6 +31,11 @@ class Lane implements LaneName {
     return Math.max(this.removed, this.dropped);
   }
 
+  /** Whether it has a drop that is not yet committed. */
+  get dropping(): boolean {
+    return this.dropped > this.deleted;
+  }
+
   get count(): number {
     return this.stored.count + this.waiting.length;
   }
@@ -96,7 +101,7 @@ export class Outbox {
 
   /** The oldest entries that may be sent: at most `count`, and within `bytes` unless there is only one. */
   head(sink: string, count: number, bytes: number): OutboxEntry[] {
-    if (this.#queue(sink).some((lane) => lane.dropped > lane.deleted)) return [];
+    if (this.#queue(sink).some((lane) => lane.dropping)) return [];
     const [events, readings] = this.#queue(sink).map((lane) => this.#oldest(lane, count, bytes));
     if (!events || !readings) return [];
     return [...events, ...readings]
@@ -160,7 +165,7 @@ export class Outbox {
   /** Lets all that is staged be sent, once a commit has been tried. */
   release(): void {
     this.#released = this.#last;
-    for (const lane of this.#lanes()) if (lane.dropped > lane.deleted) this.#takeBackDrop(lane);
+    for (const lane of this.#lanes()) if (lane.dropping) this.#takeBackDrop(lane);
   }
 
   /** Frees `bytes` of memory, if there is so much, at the cost of the longest lanes of one kind. */
@@ -204,7 +209,7 @@ export class Outbox {
   #shorten(lane: Lane, why: 'removed' | 'dropped', number: number): void {
     const { gone } = lane;
     // An empty lane that is left as it is asks for no commit.
-    if (number <= lane[why] || (lane.count === 0 && lane.dropped <= lane.deleted)) return;
+    if (number <= lane[why] || (lane.count === 0 && !lane.dropping)) return;
     lane[why] = number;
     if (number <= gone) return;
     if (lane.stored.count > 0) {

@@ -7,12 +7,10 @@ import { FALSE, literal, type Term } from '../../rdf/term.js';
 import { termOf } from '../../rdf/xsd/datum.js';
 import { booleanLiteral, doubleLiteral } from '../../rdf/xsd/literals.js';
 import { parseDecimal, parseDouble, parseInteger } from '../../rdf/xsd/numbers.js';
-import type { Call, Expression } from '../../sparql/algebra.js';
+import { call, type Expression } from '../../sparql/algebra.js';
 import { MATH } from '../../sparql/expression/number-functions.js';
 import { FormulaError, type Application, type Formula, type Input } from './formula.js';
 import { COMPARISONS } from './parse.js';
-
-export const call = (name: string, ...args: Expression[]): Call => ({ kind: 'call', name, args });
 
 /** An error for anything but a finite number or a boolean, so that 1 / 0 and sqrt(-1) are unknown. */
 const finite = (expression: Expression) => call(`${RG}number`, expression);

@@ -1,7 +1,7 @@
 import { integerLiteral } from '../../rdf/xsd/literals.js';
-import type { Expression, Variable } from '../../sparql/algebra.js';
+import { call, variable, type Expression, type Variable } from '../../sparql/algebra.js';
 import type { Formula, Input, Name, Summary } from '../formula/formula.js';
-import { call, Translator } from '../formula/translate.js';
+import { Translator } from '../formula/translate.js';
 import { periodPart } from './calendar.js';
 import type { Draft } from './draft.js';
 import { flatten, inState, optional, type Lines } from './sparql-text.js';
@@ -44,8 +44,8 @@ export class Bindings {
   }
 
   /** Makes a name stand for a variable of the rule's own. */
-  assume({ owner, name }: Name, variable: string): void {
-    this.#bound.set(JSON.stringify([owner, name]), { kind: 'variable', name: variable });
+  assume({ owner, name }: Name, standIn: string): void {
+    this.#bound.set(JSON.stringify([owner, name]), variable(standIn));
   }
 
   /** An unused variable with a name like `hint`. */
@@ -54,7 +54,7 @@ export class Bindings {
     let name = stem;
     for (let number = 2; this.#taken.has(name); number++) name = `${stem}_${number}`;
     this.#taken.add(name);
-    return { kind: 'variable', name };
+    return variable(name);
   }
 
   #resolve(input: Input): Expression {

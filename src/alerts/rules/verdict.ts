@@ -1,8 +1,7 @@
 /** The one rule that every reading passes through, unless the alert has `each`. It fires only when the outcome changes. */
 import { FALSE, TRUE } from '../../rdf/term.js';
-import { variable, type Expression } from '../../sparql/algebra.js';
+import { call, variable, type Expression } from '../../sparql/algebra.js';
 import type { Definition } from '../definition.js';
-import { call } from '../formula/translate.js';
 import { VERDICTS } from '../vocabulary.js';
 import { Bindings } from './bindings.js';
 import type { Draft } from './draft.js';

@@ -194,18 +194,17 @@ export class Timers {
   /** Durations keep the time that they had left; instants and times of day follow the new clock. */
   step(from: number, to: number): void {
     this.#startedAt = -Infinity;
-    const corrected = to > from && to - from <= CORRECTION;
     for (const timer of this.#pending.all()) {
       const setting = timer.setting!;
-      const { mode, repeat } = setting;
-      const due =
-        mode === 'daily' && !corrected
-          ? this.#dueTime(mode, repeat!, to - 1)!
-          : mode === 'at' || mode === 'daily'
-            ? Math.max(setting.due, to)
-            : setting.due + to - from;
+      const due = this.#dueAfterStep(setting, from, to);
       if (due !== setting.due) this.#set(timer, { ...setting, due: Math.min(due, END_OF_TIME) });
     }
+  }
+
+  #dueAfterStep({ mode, due, repeat }: Setting, from: number, to: number): number {
+    if (mode === 'after' || mode === 'every') return due + to - from;
+    const corrected = to > from && to - from <= CORRECTION;
+    return mode === 'at' || corrected ? Math.max(due, to) : this.#dueTime(mode, repeat!, to - 1)!;
   }
 
   /** A daily timer that was set under another `timezone` is set again. */

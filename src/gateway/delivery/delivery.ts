@@ -3,6 +3,7 @@
  * `committed`. Open alerts are followed from `raised` and `cleared` events, whichever rule made them.
  */
 import type { DerivedEvent } from '../../model/derived-event.js';
+import { isoTime } from '../../model/iso-time.js';
 import { Problem } from '../../model/problem.js';
 import type { Reading } from '../../model/reading.js';
 import type { StateChange, StateRecord } from '../../model/state.js';
@@ -205,7 +206,7 @@ export class Delivery {
   #readingEvent({ device, property, value, time, unit }: Reading): DerivedEvent {
     const { newId, gateway, synchronised } = this.#context;
     const clock = synchronised() ? undefined : 'unsynced';
-    const when = new Date(time).toISOString();
+    const when = isoTime(time);
     return { id: newId(), time: when, gateway, kind: 'reading', device, property, value, unit, clock };
   }
 

@@ -2,13 +2,13 @@
  * EXISTS substitutes the outer row into its pattern. Mostly that is the same as a join, with the filters on outer
  * variables as its test. Where it is not, the distinct outer bindings seed one inner network.
  */
-import { variable, type Exists, type Expression, type Pattern } from '../../sparql/algebra.js';
+import { call, variable, type Exists, type Expression, type Pattern } from '../../sparql/algebra.js';
 import type { CountedJoinMode } from '../operators/counted-join.js';
 import { graphColumns, type ActiveGraph, type Planning, type Seed } from './context.js';
 import { compileFilter, isPlain } from './expressions.js';
 import { countedJoin, type CountedJoinSpec } from './joins.js';
 import { keeping, namesOf, renamed, without, type Relation } from './relation.js';
-import { call, conjuncts, filter, rewrite } from './rewriting.js';
+import { conjuncts, filter, rewrite } from './rewriting.js';
 import {
   allAmong,
   among,
@@ -71,8 +71,9 @@ export function pairCondition(
   return (left, right, columns) => {
     if (!condition) return undefined;
     const settled = (name: string) => left.certain.has(name) || !right.columns.includes(name);
-    const ofLeft = conjuncts(condition).filter((each) => [...variablesOf(each)].every(settled));
-    const ofPair = conjuncts(condition).filter((each) => !ofLeft.includes(each));
+    const all = conjuncts(condition);
+    const ofLeft = all.filter((each) => [...variablesOf(each)].every(settled));
+    const ofPair = all.filter((each) => !ofLeft.includes(each));
     const compile = (over: Pick<Relation, 'columns'>, parts: Expression[]) =>
       parts.length > 0 ? compileFilter(planning, over, allOf(parts)) : undefined;
     const [guard, test] = [compile(left, ofLeft), compile({ columns }, ofPair)];

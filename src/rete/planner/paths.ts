@@ -1,10 +1,9 @@
-import { variable, type Path, type TermPattern } from '../../sparql/algebra.js';
+import { call, variable, type Path, type TermPattern } from '../../sparql/algebra.js';
 import { Reach } from '../operators/reach.js';
 import { graphColumns, type ActiveGraph, type Planning } from './context.js';
 import { compileFilter } from './expressions.js';
 import { join } from './joins.js';
 import { namesOf, renamed, type Relation } from './relation.js';
-import { call } from './rewriting.js';
 
 /** Rows that bind a variable to nodes of the same graph: all that a path from it needs to start at, if any are known. */
 export type Anchors = (name: string) => Relation | undefined;

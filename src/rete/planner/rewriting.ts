@@ -1,7 +1,6 @@
 /** Small tools for building and rewriting algebra. */
-import type { Call, Expression, Pattern } from '../../sparql/algebra.js';
+import type { Expression, Pattern } from '../../sparql/algebra.js';
 
-export const call = (name: string, ...args: Expression[]): Call => ({ kind: 'call', name, args });
 export const filter = (input: Pattern, condition: Expression): Pattern => ({
   kind: 'filter',
   input,

@@ -2,6 +2,7 @@
 import { Problem } from '../../model/problem.js';
 import { RG } from '../../rdf/namespaces.js';
 import {
+  call,
   variable,
   type Call,
   type Expression,
@@ -13,7 +14,7 @@ import {
 } from '../../sparql/algebra.js';
 import { endOf, startOf } from '../event-iri.js';
 import { LATCH } from './expressions.js';
-import { call, extend, filter, join, mapChildren, mapExpressions, rewrite } from './rewriting.js';
+import { extend, filter, join, mapChildren, mapExpressions, rewrite } from './rewriting.js';
 import { childrenOf, namesIn } from './variables.js';
 
 const EVENT_TIME = `${RG}time`;

@@ -1,12 +1,12 @@
 import { xsd } from '../../rdf/namespaces.js';
 import { FALSE, type Term } from '../../rdf/term.js';
-import { variable, type Expression } from '../../sparql/algebra.js';
+import { call, variable, type Expression } from '../../sparql/algebra.js';
 import type { ActiveGraph, Planning } from './context.js';
 import { planExists } from './exists.js';
 import { compileFilter, compileValue, LATCH, RANDOM } from './expressions.js';
 import { latch } from './latches.js';
 import { keeping, renamed, without, type Relation } from './relation.js';
-import { call, rewrite } from './rewriting.js';
+import { rewrite } from './rewriting.js';
 import { cannotFail, unite, type Names } from './variables.js';
 
 /** A FILTER or a BIND, taken out of its group so that it can go where it does most good. */
