@@ -4,8 +4,8 @@
  *
  * It only grows: when the rules change, the engine builds another from the workspace, by the same path as at a restart.
  */
+import type { Memory, MemoryOwner } from './memory.js';
 import { Node, type Operator, type Stage } from './node.js';
-import { Spares } from './buckets.js';
 
 export interface NodeIdentity {
   /** What it computes from its inputs, in terms of slots. Nodes with equal keys and inputs are shared. */
@@ -37,20 +37,20 @@ export class RowsExceeded extends Error {
   }
 }
 
-export class Network {
+export class Network implements MemoryOwner {
   /** How many more rows the operators that multiply rows may handle. Its owner tops it up. */
   allowance = Infinity;
   /** Rows held by join memories and as matches, which are what can outgrow the workspace. */
   held = 0;
   /** Quads that have been fed to it. Its owner resets the count. */
   entered = 0;
-  readonly spares = new Spares();
 
   readonly #nodes = new Map<string, Node>();
   /** The first awake node of each height. */
   readonly #levels: (Node | undefined)[] = [];
   #awake = 0;
   #filled: Node | undefined = undefined;
+  #sparse: Set<Memory> | undefined = undefined;
 
   /** All nodes must be added before the first row enters. */
   node(spec: NodeSpec, user: string): Node {
@@ -93,6 +93,10 @@ export class Network {
     if (node.metered && (this.allowance -= rows) < 0) throw new RowsExceeded(node);
   }
 
+  compactLater(memory: Memory): void {
+    (this.#sparse ??= new Set()).add(memory);
+  }
+
   propagate(): void {
     const levels = this.#levels;
     for (let height = 0; this.#awake > 0; height++) {
@@ -105,6 +109,8 @@ export class Network {
     }
     for (let node = this.#filled; node; node = node.nextFilled) node.out.clear();
     this.#filled = undefined;
+    this.#sparse?.forEach((memory) => memory.compact());
+    this.#sparse = undefined;
   }
 }
 

@@ -7,19 +7,19 @@ export type Slots = readonly number[];
 
 export const EMPTY_ROW: Row = [];
 
-const mix = (hash: number, term: Term | undefined) =>
+export const mixHash = (hash: number, term: Term | undefined) =>
   Math.imul(hash ^ (term === undefined ? 0 : term.hash), 0x2c1b3c6d);
 
 export function hashRow(row: Row): number {
   let hash = 1;
-  for (let index = 0; index < row.length; index++) hash = mix(hash, row[index]);
+  for (let index = 0; index < row.length; index++) hash = mixHash(hash, row[index]);
   return finishHash(hash);
 }
 
 /** Equal to `hashRow(pick(row, slots))`. */
 export function hashSlots(row: Row, slots: Slots): number {
   let hash = 1;
-  for (let index = 0; index < slots.length; index++) hash = mix(hash, row[slots[index]!]);
+  for (let index = 0; index < slots.length; index++) hash = mixHash(hash, row[slots[index]!]);
   return finishHash(hash);
 }
 

@@ -2,11 +2,13 @@
  * OPTIONAL, MINUS and EXISTS are one operator: it counts the right rows that match each left row, and changes its
  * output when a count crosses zero. The right input is the junction's hub.
  */
-import { FALSE, TRUE, type Row } from '../../rdf/term.js';
-import type { Entry, Partner } from '../buckets.js';
+import { FALSE, TRUE, type Row, type Term } from '../../rdf/term.js';
+import type { Delta } from '../delta.js';
+import type { Entry, Memory, Partner, Shelf } from '../memory.js';
 import type { Node, Operator } from '../node.js';
-import { append } from '../row.js';
+import { append, pick, slotsUpTo, type Slots } from '../row.js';
 import type { JoinWiring } from './join.js';
+import { Merger } from './pairing.js';
 
 /**
  * `optional` gives merged rows, and left rows with no match. `matched` and `unmatched` give those left rows as they
@@ -18,84 +20,128 @@ export interface Conditions {
   /** Of a left row alone. One that fails it can match nothing, and so is not stored. */
   readonly guard?: (left: Row) => boolean;
   /** Of two compatible rows. */
-  readonly test?: (merged: Row, left: Row, right: Row) => boolean;
+  readonly test?: (merged: Row) => boolean;
+}
+
+export interface CountedJoinSettings extends Conditions {
+  readonly mode: CountedJoinMode;
+  /** Of a left row. */
+  readonly width: number;
 }
 
 export class CountedJoin implements Operator, Partner {
-  size = 0;
   readonly #node: Node;
-  readonly #wiring: JoinWiring;
+  readonly #input: Delta;
+  readonly #memory: Memory;
+  readonly #shelf: Shelf;
   readonly #mode: CountedJoinMode;
   readonly #guard: Conditions['guard'];
   readonly #test: Conditions['test'];
-  /** Whether equal keys alone make a match, so that rows need not be merged. */
-  readonly #byKeyAlone: boolean;
+  /** None if equal keys alone make a match. */
+  readonly #ofLeftRow: Merger | undefined;
+  readonly #ofHubRow: Merger | undefined;
+  /** Makes a left row with no match into a merged one. */
+  readonly #padding: Slots;
+  /** The cells of an entry: its row; the hub rows that match it; and 1 if the output shows it as matched, else 0. */
+  readonly #rowCells: Slots;
+  readonly #matches: number;
+  readonly #shown: number;
   /** Left rows whose count crossed zero in this batch. It may have crossed back. */
   readonly #crossed: Entry[] = [];
 
-  constructor(node: Node, wiring: JoinWiring, mode: CountedJoinMode, { guard, test }: Conditions) {
+  constructor(node: Node, wiring: JoinWiring, { mode, width, guard, test }: CountedJoinSettings) {
+    const { junction, input, key, pairing } = wiring;
+    const { memory, hub } = junction;
+    const shelf = memory.shelf(key, this);
     this.#node = node;
-    this.#wiring = wiring;
+    this.#input = input;
+    this.#memory = memory;
+    this.#shelf = shelf;
     this.#mode = mode;
     this.#guard = guard;
     this.#test = test;
-    this.#byKeyAlone = mode !== 'optional' && !test && wiring.pairing.loose.length === 0;
+    this.#matches = shelf.reserve();
+    this.#shown = shelf.reserve();
+    this.#rowCells = slotsUpTo(width).map((slot) => shelf.keep(slot));
+    this.#padding = [...pairing.left, ...pairing.right.map(() => -1)];
+    if (mode === 'optional' || test || pairing.loose.length > 0) {
+      this.#ofLeftRow = new Merger(memory, pairing, 'left', shelf, hub);
+      this.#ofHubRow = new Merger(memory, pairing, 'right', hub, shelf);
+    }
+  }
+
+  get size(): number {
+    return this.#shelf.size;
   }
 
   meet(entry: Entry, hubRow: Row, weight: number): void {
-    if (!this.#pair(entry.row, hubRow, entry.weight * weight)) return;
-    entry.matches += weight;
-    if (entry.matches > 0 === entry.matched) return;
+    if (!this.#pair(this.#ofHubRow, hubRow, entry, weight)) return;
+    this.#memory.setNumber(entry, this.#matches, this.#memory.number(entry, this.#matches) + weight);
+    if (!this.#hasCrossed(entry)) return;
     this.#crossed.push(entry);
     this.#node.wake();
   }
 
-  run(out: Node): void {
-    for (let entry = this.#crossed.pop(); entry; entry = this.#crossed.pop()) {
-      if (entry.matches > 0 === entry.matched) continue;
-      this.#show(out, entry.row, entry.matched, -entry.weight);
-      entry.matched = !entry.matched;
-      this.#show(out, entry.row, entry.matched, entry.weight);
-    }
+  run(): void {
+    for (let entry = this.#crossed.pop(); entry !== undefined; entry = this.#crossed.pop())
+      if (this.#hasCrossed(entry)) this.#showAgain(entry);
 
-    const { junction, input, key } = this.#wiring;
-    const { rows, weights, length } = input;
+    const { rows, weights, length } = this.#input;
     for (let index = 0; index < length; index++) {
       const row = rows[index]!;
       const weight = weights[index]!;
-      if (this.#guard?.(row) === false) {
-        this.#show(out, row, false, weight);
-        continue;
-      }
-      const bucket = junction.bucket(row, key);
-      const before = bucket.size;
-      const entry = junction.change(bucket, this, row, weight);
-      this.size += bucket.size - before;
-      if (bucket.size > before || this.#mode === 'optional') {
-        entry.matches = 0;
-        for (let hub = bucket.hub; hub; hub = hub.next) {
-          if (this.#pair(row, hub.row, weight * hub.weight)) entry.matches += hub.weight;
-        }
-        entry.matched = entry.matches > 0;
-      }
-      this.#show(out, row, entry.matched, weight);
+      this.#show(row, this.#guard?.(row) !== false && this.#store(row, weight), weight);
     }
   }
 
-  /** Whether the rows match. Under `optional` it also gives out the merged row. */
-  #pair(left: Row, right: Row, weight: number): boolean {
-    if (this.#byKeyAlone) return true;
+  /** Returns whether it has a match. */
+  #store(row: Row, weight: number): boolean {
+    const memory = this.#memory;
+    const bucket = memory.bucket(this.#shelf, row);
+    const entry = memory.change(bucket, this.#shelf, row, weight);
+    if (memory.weight(entry) !== weight && this.#mode !== 'optional') return this.#isShownMatched(entry);
+
+    let matches = 0;
+    for (let hub = memory.firstOfHub(bucket); hub !== 0; hub = memory.next(hub))
+      if (this.#pair(this.#ofLeftRow, row, hub, weight)) matches += memory.weight(hub);
+    memory.setNumber(entry, this.#matches, matches);
+    memory.setNumber(entry, this.#shown, Math.sign(matches));
+    return matches > 0;
+  }
+
+  /** Whether they match. Under `optional` it also gives out the merged row. */
+  #pair(merger: Merger | undefined, arriving: Row, entry: Entry, weight: number): boolean {
+    if (!merger) return true;
     const node = this.#node;
     if (weight > 0) node.network.spend(1, node);
-    const merged = this.#wiring.pairing.merge(left, right);
-    if (!merged || (this.#test && !this.#test(merged, left, right))) return false;
-    if (this.#mode === 'optional') node.push(merged, weight);
+    const merged = merger.merge(arriving, entry);
+    if (!merged || this.#test?.(merged) === false) return false;
+    if (this.#mode === 'optional') node.push(merged, weight * this.#memory.weight(entry));
     return true;
   }
 
-  #show(out: Node, row: Row, matched: boolean, weight: number): void {
-    if (this.#mode === 'marked') out.push(append(row, matched ? TRUE : FALSE), weight);
+  #isShownMatched(entry: Entry): boolean {
+    return this.#memory.number(entry, this.#shown) === 1;
+  }
+
+  #hasCrossed(entry: Entry): boolean {
+    return this.#memory.number(entry, this.#matches) > 0 !== this.#isShownMatched(entry);
+  }
+
+  #showAgain(entry: Entry): void {
+    const memory = this.#memory;
+    const cells = this.#rowCells;
+    const row = new Array<Term | undefined>(cells.length);
+    for (let slot = 0; slot < cells.length; slot++) row[slot] = memory.term(entry, cells[slot]!);
+    const matched = !this.#isShownMatched(entry);
+    memory.setNumber(entry, this.#shown, matched ? 1 : 0);
+    this.#show(row, !matched, -memory.weight(entry));
+    this.#show(row, matched, memory.weight(entry));
+  }
+
+  #show(row: Row, matched: boolean, weight: number): void {
+    if (this.#mode === 'marked') this.#node.push(append(row, matched ? TRUE : FALSE), weight);
     else if (matched !== (this.#mode === 'matched')) return;
-    else out.push(this.#mode === 'optional' ? this.#wiring.pairing.pad(row) : row, weight);
+    else this.#node.push(this.#mode === 'optional' ? pick(row, this.#padding) : row, weight);
   }
 }

@@ -1,4 +1,5 @@
 import { sameTerm, type Row, type Term } from '../../rdf/term.js';
+import type { Entry, Memory, Shelf } from '../memory.js';
 import type { Slots } from '../row.js';
 
 /** A variable that both rows may bind and that is not part of the join's key. */
@@ -6,37 +7,60 @@ export interface LooseVariable {
   /** Its position in the merged row. */
   readonly merged: number;
   readonly right: number;
+  /** Whether it is one of those that `overlap` means. */
+  readonly counts: boolean;
 }
 
 /** How two rows with the same key make one: the left's slots, then the right's. */
-export class Pairing {
-  constructor(
-    readonly left: Slots,
-    readonly right: Slots,
-    readonly loose: readonly LooseVariable[],
-  ) {}
+export interface Pairing {
+  readonly left: Slots;
+  readonly right: Slots;
+  readonly loose: readonly LooseVariable[];
+  /** Whether there must be a loose variable that both rows bind, as for a MINUS with none of the user's in its key. */
+  readonly overlap: boolean;
+}
 
-  /** `undefined` if the rows disagree. */
-  merge(leftRow: Row, rightRow: Row): Row | undefined {
-    const { left, right, loose } = this;
-    const row = new Array<Term | undefined>(left.length + right.length);
-    for (let index = 0; index < left.length; index++) row[index] = leftRow[left[index]!];
-    for (let index = 0; index < right.length; index++) row[left.length + index] = rightRow[right[index]!];
-    for (let index = 0; index < loose.length; index++) {
-      const { merged, right: slot } = loose[index]!;
-      const term = rightRow[slot];
-      if (row[merged] === undefined) row[merged] = term;
-      else if (term !== undefined && !sameTerm(row[merged], term)) return undefined;
-    }
-    return row;
+export type Side = 'left' | 'right';
+
+/** Pairs the rows that arrive on one side with the entries of the other, whose shelf it tells what to keep. */
+export class Merger {
+  readonly #memory: Memory;
+  /** For each slot of the merged row: a slot of the arriving row or, negated, a cell of the entry. */
+  readonly #sources: Slots;
+  readonly #loose: readonly LooseVariable[];
+  readonly #overlap: boolean;
+
+  constructor(memory: Memory, pairing: Pairing, side: Side, arriving: Shelf, stored: Shelf) {
+    const storedSource = (slot: number) => arriving.key[stored.key.indexOf(slot)] ?? -stored.keep(slot);
+    const sourceOn = (of: Side) => (slot: number) => (of === side ? slot : storedSource(slot));
+    this.#memory = memory;
+    this.#sources = [...pairing.left.map(sourceOn('left')), ...pairing.right.map(sourceOn('right'))];
+    this.#loose = pairing.loose.map((each) => ({ ...each, right: sourceOn('right')(each.right) }));
+    this.#overlap = pairing.overlap;
   }
 
-  /** The left row alone, in the layout of a merged one. */
-  pad(leftRow: Row): Row {
-    const { left } = this;
-    const row = new Array<Term | undefined>(left.length + this.right.length);
-    for (let index = 0; index < row.length; index++)
-      row[index] = index < left.length ? leftRow[left[index]!] : undefined;
-    return row;
+  /** `undefined` if they disagree. */
+  merge(arriving: Row, entry: Entry): Row | undefined {
+    const sources = this.#sources;
+    const row = new Array<Term | undefined>(sources.length);
+    for (let index = 0; index < sources.length; index++)
+      row[index] = this.#read(sources[index]!, arriving, entry);
+    return this.#loose.length === 0 ? row : this.#reconcile(row, arriving, entry);
+  }
+
+  #reconcile(row: (Term | undefined)[], arriving: Row, entry: Entry): Row | undefined {
+    let overlaps = false;
+    for (const { merged, right, counts } of this.#loose) {
+      const term = this.#read(right, arriving, entry);
+      if (term === undefined) continue;
+      if (row[merged] === undefined) row[merged] = term;
+      else if (sameTerm(row[merged], term)) overlaps ||= counts;
+      else return undefined;
+    }
+    return overlaps || !this.#overlap ? row : undefined;
+  }
+
+  #read(source: number, arriving: Row, entry: Entry): Term | undefined {
+    return source >= 0 ? arriving[source] : this.#memory.term(entry, -source);
   }
 }

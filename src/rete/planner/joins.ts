@@ -2,7 +2,7 @@ import type { Node } from '../node.js';
 import { CountedJoin, type Conditions, type CountedJoinMode } from '../operators/counted-join.js';
 import { Join, type JoinWiring } from '../operators/join.js';
 import { Junction } from '../operators/junction.js';
-import { Pairing } from '../operators/pairing.js';
+import type { Pairing, Side } from '../operators/pairing.js';
 import type { Builder } from './builder.js';
 import { isCarried } from './context.js';
 import { namesOf, sharedNames, slotsOf, type Relation } from './relation.js';
@@ -25,6 +25,8 @@ export interface CountedJoinSpec {
     right: Relation,
     merged: readonly string[],
   ) => PairCondition | undefined;
+  /** Rows match only if both bind one of these. */
+  readonly overlap?: readonly string[];
 }
 
 interface Layout {
@@ -35,18 +37,27 @@ interface Layout {
   readonly pairing: Pairing;
 }
 
-function layoutOf(left: Relation, right: Relation): Layout {
+function layoutOf(left: Relation, right: Relation, overlap?: readonly string[]): Layout {
   const shared = sharedNames(left, right);
   const key = shared.filter((name) => left.certain.has(name) && right.certain.has(name));
   const loose = shared.filter((name) => !key.includes(name));
   const rightOnly = namesOf(right).filter((name) => !shared.includes(name));
   const columns = [...namesOf(left), ...rightOnly];
-  const checks = loose.map((name) => ({ merged: columns.indexOf(name), right: right.columns.indexOf(name) }));
+  const checks = loose.map((name) => ({
+    merged: columns.indexOf(name),
+    right: right.columns.indexOf(name),
+    counts: overlap?.includes(name) ?? false,
+  }));
   return {
     key,
     loose,
     columns,
-    pairing: new Pairing(slotsOf(left, namesOf(left)), slotsOf(right, rightOnly), checks),
+    pairing: {
+      left: slotsOf(left, namesOf(left)),
+      right: slotsOf(right, rightOnly),
+      loose: checks,
+      overlap: overlap !== undefined && !overlap.some((name) => key.includes(name)),
+    },
   };
 }
 
@@ -59,8 +70,8 @@ const junctionOf = (hub: Relation, layout: Layout) => ({
   inputs: [hub.node],
 });
 
-/** Wires `other` to the junction of `hub`, and gives what a join's node needs. */
-function wire(builder: Builder, hub: Relation, other: Relation, layout: Layout) {
+/** Wires `other`, the input on `side`, to the junction of `hub`, and gives what a join's node needs. */
+function wire(builder: Builder, hub: Relation, other: Relation, side: Side, layout: Layout) {
   const { pairing } = layout;
   const ordered = keyOrder(hub, layout);
   const [hubKey, key] = [slotsOf(hub, ordered), slotsOf(other, ordered)];
@@ -69,10 +80,16 @@ function wire(builder: Builder, hub: Relation, other: Relation, layout: Layout) 
     description: ordered.length > 0 ? `index on ${showNames(ordered)}` : 'memory',
     create: (node) => new Junction(node, hubKey),
   });
-  const wiring: JoinWiring = { junction: junction.operator as Junction, input: other.node.out, key, pairing };
+  const wiring: JoinWiring = {
+    junction: junction.operator as Junction,
+    input: other.node.out,
+    side,
+    key,
+    pairing,
+  };
   return {
     wiring,
-    key: JSON.stringify([key, pairing]),
+    key: JSON.stringify([side, key, pairing]),
     inputs: [other.node, junction],
     wokenBy: [other.node],
   };
@@ -108,13 +125,13 @@ function plainJoin(builder: Builder, left: Relation, right: Relation): Relation 
     2 * side.node.users.size + Number(builder.has(junctionOf(side, layout)));
   const hubIsLeft = standing(left) > standing(right);
   const { wiring, key, ...edges } = hubIsLeft
-    ? wire(builder, left, right, layout)
-    : wire(builder, right, left, layout);
+    ? wire(builder, left, right, 'right', layout)
+    : wire(builder, right, left, 'left', layout);
   const node = builder.node({
     ...edges,
-    key: `join ${hubIsLeft} ${key}`,
+    key: `join ${key}`,
     description: on(layout) ? `join${on(layout)}` : 'cross product',
-    create: (node: Node) => new Join(node, wiring, hubIsLeft),
+    create: (node: Node) => new Join(node, wiring),
   });
   return { node, columns: layout.columns, certain: unite(left.certain, right.certain) };
 }
@@ -140,14 +157,14 @@ function plainCountedJoin(
   spec: CountedJoinSpec,
 ): Relation {
   const { mode, mark } = spec;
-  const layout = layoutOf(left, right);
+  const layout = layoutOf(left, right, spec.overlap);
   const condition = spec.condition?.(left, right, layout.columns);
-  const { wiring, key, ...edges } = wire(builder, right, left, layout);
+  const { wiring, key, ...edges } = wire(builder, right, left, 'left', layout);
   const node = builder.node({
     ...edges,
     key: `${mode} ${key} ${condition?.key}`,
     description: spec.description + on(layout) + (condition ? ` if ${condition.description}` : ''),
-    create: (node: Node) => new CountedJoin(node, wiring, mode, condition ?? {}),
+    create: (node: Node) => new CountedJoin(node, wiring, { ...condition, mode, width: left.columns.length }),
   });
   if (mark) return { node, columns: [...left.columns, mark], certain: unite(left.certain, [mark]) };
   return { node, columns: mode === 'optional' ? layout.columns : left.columns, certain: left.certain };

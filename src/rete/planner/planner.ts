@@ -1,4 +1,3 @@
-import type { Row } from '../../rdf/term.js';
 import type { Pattern, Where } from '../../sparql/algebra.js';
 import type { Network } from '../network.js';
 import { Assembly } from './assembly.js';
@@ -10,7 +9,7 @@ import { isPlain } from './expressions.js';
 import { Graphs } from './graphs.js';
 import { countedJoin } from './joins.js';
 import { planGroup, planSubSelect } from './modifiers.js';
-import { namesOf, sharedNames, slotsOf, without, type Relation } from './relation.js';
+import { namesOf, sharedNames, without, type Relation } from './relation.js';
 import type { Step } from './steps.js';
 import { among, unite, variablesOf } from './variables.js';
 
@@ -99,18 +98,10 @@ export class Planner implements Planning {
     const substituted = context.seed?.relation.certain;
     const shared = sharedNames(kept, removed).filter((name) => !isCarried(name) && !substituted?.has(name));
     if (shared.length === 0) return kept;
-
-    const [leftSlots, rightSlots] = [slotsOf(kept, shared), slotsOf(removed, shared)];
-    const overlap = {
-      key: `overlap ${leftSlots.join()} ${rightSlots.join()}`,
-      description: 'both bind one of these',
-      test: (_: Row, a: Row, b: Row) => leftSlots.some((slot, index) => a[slot] && b[rightSlots[index]!]),
-    };
-    const alwaysOverlap = among(among(shared, kept.certain), removed.certain).length > 0;
     return countedJoin(this.builder, kept, removed, {
       mode: 'unmatched',
       description: 'minus',
-      condition: () => (alwaysOverlap ? undefined : overlap),
+      overlap: shared,
     });
   }
 }

@@ -1,0 +1,300 @@
+/**
+ * What a junction holds: a bucket for each key, and in it an entry for each row. Both are runs of cells in one array,
+ * and are known by their position in it. A stream takes one row out for each that it puts in, so the same cells serve
+ * again and again. As objects they would be three times the size, scattered over the heap, and copied by the collector.
+ */
+import { finishHash, sameTerm, type Row, type Term } from '../rdf/term.js';
+import { HashIndex } from './hash-index.js';
+import { hashSlots, mixHash, type Slots } from './row.js';
+
+/** Positions. There is nothing at 0, which ends a list. */
+export type Bucket = number;
+export type Entry = number;
+
+// A bucket's cells. The terms of its key follow.
+const HUB = 0;
+const PARTNERS = 1;
+/** How many entries it has; negative once they are in the index of crowded entries. */
+const SIZE = 2;
+const KEY = 3;
+
+// An entry's cells. Those that its shelf has given out follow.
+const NEXT = 0;
+const PREVIOUS = 1;
+const WEIGHT = 2;
+const SHELF = 3;
+const OWN_CELLS = 4;
+
+/** Up to this many entries are searched in turn for the one to retract. */
+const CROWDED = 12;
+/** A smaller memory is never worth compacting. */
+const MANY_CELLS = 16_384;
+
+export interface Partner {
+  /** A hub row has come or gone under the key of `entry`, which is one of this partner's. */
+  meet(entry: Entry, hubRow: Row, weight: number): void;
+}
+
+/** The rows of one input. It keeps only the slots that were asked for, so rows that differ in others are one entry. */
+export class Shelf {
+  /** Its entries. */
+  size = 0;
+  /** The cells of an entry. */
+  width = OWN_CELLS;
+  /** The slots that it keeps, and for each its cell. */
+  readonly slots: number[] = [];
+  readonly cells: number[] = [];
+  firstFree: Entry = 0;
+
+  constructor(
+    readonly key: Slots,
+    /** `undefined` for the hub's. */
+    readonly partner: Partner | undefined,
+    /** Tells the hashes of its rows from those of equal rows on other shelves. */
+    readonly salt: number,
+  ) {}
+
+  /** Where an entry has this slot of its row. Like `reserve`, it is for planning: no row may have entered. */
+  keep(slot: number): number {
+    if (!this.slots.includes(slot)) {
+      this.slots.push(slot);
+      this.cells.push(this.reserve());
+    }
+    return this.cells[this.slots.indexOf(slot)]!;
+  }
+
+  /** A cell in each entry, for a number of the partner's. */
+  reserve(): number {
+    return this.width++;
+  }
+}
+
+export interface MemoryOwner {
+  /** Entries in all its memories. */
+  held: number;
+  /** Asks for `compact` to be called when no position is in use. */
+  compactLater(memory: Memory): void;
+}
+
+export class Memory {
+  #cells: (number | Term | Shelf | undefined)[] = [undefined];
+  #freeCells = 0;
+  #firstFreeBucket: Bucket = 0;
+  #buckets = new HashIndex();
+  #crowded: HashIndex | undefined = undefined;
+  readonly #shelves: Shelf[] = [];
+  readonly #owner: MemoryOwner;
+  readonly #keyWidth: number;
+
+  constructor(owner: MemoryOwner, keyWidth: number) {
+    this.#owner = owner;
+    this.#keyWidth = keyWidth;
+  }
+
+  /** `key` is where its rows have the key's terms. */
+  shelf(key: Slots, partner?: Partner): Shelf {
+    const shelf = new Shelf(key, partner, finishHash(Math.imul(this.#shelves.length, 0x2c1b3c6d)));
+    this.#shelves.push(shelf);
+    return shelf;
+  }
+
+  firstOfHub(bucket: Bucket): Entry {
+    return this.number(bucket, HUB);
+  }
+
+  firstOfPartners(bucket: Bucket): Entry {
+    return this.number(bucket, PARTNERS);
+  }
+
+  next(entry: Entry): Entry {
+    return this.number(entry, NEXT);
+  }
+
+  weight(entry: Entry): number {
+    return this.number(entry, WEIGHT);
+  }
+
+  shelfOf(entry: Entry): Shelf {
+    return this.#cells[entry + SHELF] as Shelf;
+  }
+
+  term(entry: Entry, cell: number): Term | undefined {
+    return this.#cells[entry + cell] as Term | undefined;
+  }
+
+  number(position: number, cell: number): number {
+    return this.#cells[position + cell] as number;
+  }
+
+  setNumber(entry: Entry, cell: number, value: number): void {
+    this.#cells[entry + cell] = value;
+  }
+
+  /** The bucket for a row's key. It must be passed to `change` next, so that no empty one stays. */
+  bucket({ key }: Shelf, row: Row): Bucket {
+    const cells = this.#cells;
+    const hash = hashSlots(row, key);
+    for (let bucket = this.#buckets.first(hash); bucket !== 0; bucket = this.#buckets.next(hash)) {
+      let same = 0;
+      while (same < key.length && sameTerm(cells[bucket + KEY + same] as Term, row[key[same]!])) same++;
+      if (same === key.length) return bucket;
+    }
+
+    const bucket = this.#reuseOrAdd(this.#firstFreeBucket, KEY + key.length);
+    this.#firstFreeBucket = this.number(bucket, SIZE);
+    cells[bucket + SIZE] = 0;
+    for (let index = 0; index < key.length; index++) cells[bucket + KEY + index] = row[key[index]!];
+    this.#buckets.add(hash, bucket);
+    return bucket;
+  }
+
+  /**
+   * Returns the row's entry, whose weight is 0 if it has now gone. Its numbers and the bucket's lists can be read even
+   * so, until the next call.
+   */
+  change(bucket: Bucket, shelf: Shelf, row: Row, weight: number): Entry {
+    const entry = this.#find(bucket, shelf, row) || this.#add(bucket, shelf, row);
+    const total = this.weight(entry) + weight;
+    this.#cells[entry + WEIGHT] = total;
+    if (total === 0) this.#remove(bucket, shelf, entry, row);
+    return entry;
+  }
+
+  /** Gives back the room that a burst of rows has left. Every position changes. */
+  compact(): void {
+    if (!this.#isSparse()) return;
+    const [old, buckets] = [this.#cells, this.#buckets];
+    this.#cells = [undefined];
+    this.#buckets = new HashIndex();
+    this.#crowded = undefined;
+    this.#freeCells = this.#firstFreeBucket = 0;
+    for (const shelf of this.#shelves) shelf.firstFree = 0;
+    const copy = (from: number, width: number) => this.#cells.push(...old.slice(from, from + width)) - width;
+
+    buckets.forEach((hash, from) => {
+      const bucket = copy(from, KEY + this.#keyWidth);
+      this.#cells.fill(0, bucket, bucket + KEY);
+      this.#buckets.add(hash, bucket);
+      for (const list of [HUB, PARTNERS]) {
+        for (let entry = old[from + list] as Entry; entry !== 0; entry = old[entry + NEXT] as Entry) {
+          const shelf = old[entry + SHELF] as Shelf;
+          this.#link(bucket, shelf, copy(entry, shelf.width));
+        }
+      }
+    });
+  }
+
+  #find(bucket: Bucket, shelf: Shelf, row: Row): Entry {
+    if (this.number(bucket, SIZE) >= 0) {
+      let entry = this.number(bucket, listOf(shelf));
+      while (entry !== 0 && !this.#holds(entry, shelf, row)) entry = this.next(entry);
+      return entry;
+    }
+    const hash = hashInBucket(hashSlots(row, shelf.slots), shelf, bucket);
+    let entry = this.#crowded!.first(hash);
+    while (entry !== 0 && !this.#holds(entry, shelf, row)) entry = this.#crowded!.next(hash);
+    return entry;
+  }
+
+  #holds(entry: Entry, shelf: Shelf, row: Row): boolean {
+    if (this.shelfOf(entry) !== shelf) return false;
+    const { slots, cells } = shelf;
+    for (let index = 0; index < slots.length; index++)
+      if (!sameTerm(this.term(entry, cells[index]!), row[slots[index]!])) return false;
+    return true;
+  }
+
+  #add(bucket: Bucket, shelf: Shelf, row: Row): Entry {
+    const { slots, cells } = shelf;
+    const entry = this.#reuseOrAdd(shelf.firstFree, shelf.width);
+    if (entry === shelf.firstFree) shelf.firstFree = this.next(entry);
+    else this.#cells[entry + SHELF] = shelf;
+    for (let index = 0; index < slots.length; index++)
+      this.#cells[entry + cells[index]!] = row[slots[index]!];
+    this.#link(bucket, shelf, entry);
+    shelf.size++;
+    this.#owner.held++;
+    return entry;
+  }
+
+  #link(bucket: Bucket, shelf: Shelf, entry: Entry): void {
+    const cells = this.#cells;
+    const next = this.number(bucket, listOf(shelf));
+    cells[entry + NEXT] = next;
+    cells[entry + PREVIOUS] = 0;
+    if (next !== 0) cells[next + PREVIOUS] = entry;
+    cells[bucket + listOf(shelf)] = entry;
+
+    const size = this.number(bucket, SIZE);
+    if (size >= 0 && size < CROWDED) cells[bucket + SIZE] = size + 1;
+    else this.#crowd(bucket, entry, size);
+  }
+
+  #crowd(bucket: Bucket, newest: Entry, size: number): void {
+    const crowded = (this.#crowded ??= new HashIndex());
+    this.#cells[bucket + SIZE] = -Math.abs(size) - 1;
+    if (size < 0) return crowded.add(this.#hashOf(bucket, newest), newest);
+    for (const list of [HUB, PARTNERS]) {
+      for (let entry = this.number(bucket, list); entry !== 0; entry = this.next(entry))
+        crowded.add(this.#hashOf(bucket, entry), entry);
+    }
+  }
+
+  #remove(bucket: Bucket, shelf: Shelf, entry: Entry, row: Row): void {
+    const cells = this.#cells;
+    const next = this.next(entry);
+    const previous = this.number(entry, PREVIOUS);
+    if (next !== 0) cells[next + PREVIOUS] = previous;
+    cells[previous === 0 ? bucket + listOf(shelf) : previous + NEXT] = next;
+
+    const size = this.number(bucket, SIZE);
+    if (size < 0) this.#crowded!.remove(this.#hashOf(bucket, entry), entry);
+    for (let index = 0; index < shelf.cells.length; index++) cells[entry + shelf.cells[index]!] = undefined;
+    cells[entry + NEXT] = shelf.firstFree;
+    shelf.firstFree = entry;
+    shelf.size--;
+    this.#owner.held--;
+    this.#free(shelf.width);
+
+    if (Math.abs(size) > 1) {
+      cells[bucket + SIZE] = size < 0 ? size + 1 : size - 1;
+      return;
+    }
+    this.#buckets.remove(hashSlots(row, shelf.key), bucket);
+    for (let index = 0; index < this.#keyWidth; index++) cells[bucket + KEY + index] = undefined;
+    cells[bucket + SIZE] = this.#firstFreeBucket;
+    this.#firstFreeBucket = bucket;
+    this.#free(KEY + this.#keyWidth);
+  }
+
+  #hashOf(bucket: Bucket, entry: Entry): number {
+    const shelf = this.shelfOf(entry);
+    let hash = 1;
+    for (const cell of shelf.cells) hash = mixHash(hash, this.term(entry, cell));
+    return hashInBucket(finishHash(hash), shelf, bucket);
+  }
+
+  /** New cells are 0. */
+  #reuseOrAdd(free: number, width: number): number {
+    if (free !== 0) {
+      this.#freeCells -= width;
+      return free;
+    }
+    for (let cell = 0; cell < width; cell++) this.#cells.push(0);
+    return this.#cells.length - width;
+  }
+
+  #free(cells: number): void {
+    this.#freeCells += cells;
+    if (this.#isSparse()) this.#owner.compactLater(this);
+  }
+
+  #isSparse(): boolean {
+    return this.#freeCells > MANY_CELLS && this.#freeCells * 8 > this.#cells.length * 7;
+  }
+}
+
+const listOf = (shelf: Shelf) => (shelf.partner === undefined ? HUB : PARTNERS);
+
+/** Equal rows of one shelf get different hashes in different buckets, so an entry need not say which it is in. */
+const hashInBucket = (hashOfRow: number, shelf: Shelf, bucket: Bucket) => hashOfRow ^ shelf.salt ^ bucket;
