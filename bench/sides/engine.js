@@ -13,6 +13,9 @@ import { FRIENDS_RULES, PERIOD, placeLines, readingLines, THRESHOLD_RULE } from 
 
 const EVENTS_IN_A_COMMIT = 1000;
 
+/** V8 joins the parts of a string only when it is read, and that is part of encoding it. */
+const bytesOf = (changes) => changes.reduce((bytes, { value = '' }) => bytes + Buffer.byteLength(value), 0);
+
 /** The first `untimed` lines only fill the engine. */
 function run({ lines, ...workload }) {
   // As one text, since the collector would otherwise visit every line of the input at each of its runs.
@@ -33,7 +36,7 @@ async function runOn(input, events, { program, eventOf, answerOf, untimed = 0 })
         if (kind === 'fault') throw new Error(message);
         answers.push(`${index} ${answerOf(values)}`);
       }
-      if (index % EVENTS_IN_A_COMMIT === 0) engine.takeChanges();
+      if (index % EVENTS_IN_A_COMMIT === 0) bytesOf(engine.takeChanges());
     }
   };
   feed(0, untimed);

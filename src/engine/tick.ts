@@ -1,6 +1,6 @@
 import type { Derivation } from './contract.js';
 import type { RuleEntry } from './rules/rule-book.js';
-import type { Holding } from './state/fact.js';
+import type { Holding } from './state/holding.js';
 import type { Window } from './windows/window.js';
 
 /** What an input, a timer or a report may cost, with all the ticks that it causes at the same instant. */

@@ -6,19 +6,22 @@
  * Its value is the fact's flags and the lengths of its subject, predicate and graph, each with a space after it, and
  * then those three and the object. Lengths are quicker than escapes. Text that has no UTF-8 is quoted as JSON.
  */
+import type { StateChange, StateRecord } from '../../model/state.js';
 import { decodeTerm, encodeTerm } from '../../rdf/codec.js';
 import { DEFAULT_GRAPH, type Quad } from '../../rdf/term.js';
-import type { Fact } from './fact.js';
-import type { Ledger, Section } from './ledger.js';
+import { DECLARED, DIRTY, STATED, type Fact, type FactTable } from './fact-table.js';
+import type { Holding } from './holding.js';
+import type { Ledger, StoredPart } from './ledger.js';
 
+const SECTION = 'engine.fact';
 const KEY_RADIX = 36;
 
-function encodeFact({ flags, quad }: Fact): string {
+function encodeFact(flags: number, quad: Quad): string {
   const subject = encodeTerm(quad[0]);
   const predicate = encodeTerm(quad[1]);
   const graph = quad[3].value === '' ? '' : encodeTerm(quad[3]);
-  const terms = subject + predicate + graph + encodeTerm(quad[2]);
-  const text = [flags, subject.length, predicate.length, graph.length, terms].join(' ');
+  const head = `${flags} ${subject.length} ${predicate.length} ${graph.length} `;
+  const text = head + subject + predicate + graph + encodeTerm(quad[2]);
   return text.isWellFormed() ? text : JSON.stringify(text);
 }
 
@@ -35,37 +38,66 @@ function decodeFact(value: string): { flags: number; quad: Quad } {
   };
 }
 
-export class FactRows {
-  readonly #section: Section<Fact>;
+export class FactRows implements StoredPart {
+  readonly #table: FactTable<Holding>;
+  readonly #ledger: Ledger;
+  #dirty: Fact[] = [];
+  /** The keys of rows whose facts have gone since the last commit. */
+  readonly #vacated: string[] = [];
+  /** Keys that have no row. */
   readonly #freeKeys: string[] = [];
   #keys = 0;
 
-  constructor(ledger: Ledger, all: () => Iterable<Fact>) {
-    this.#section = ledger.section({
-      name: 'engine.fact',
-      key: (fact) => (fact.key ??= this.#freeKeys.pop() ?? (this.#keys++).toString(KEY_RADIX)),
-      exists: (fact) => fact.flags !== 0,
-      value: encodeFact,
-      all,
-      deleted: (fact) => {
-        this.#freeKeys.push(fact.key!);
-        fact.key = undefined;
-      },
-    });
+  constructor(table: FactTable<Holding>, ledger: Ledger) {
+    this.#table = table;
+    this.#ledger = ledger;
+    ledger.add(this);
   }
 
   /** `place` makes the fact of each stored row. */
   restore(place: (quad: Quad, flags: number) => Fact): void {
-    for (const { key, value } of this.#section.stored()) {
+    for (const { key, value } of this.#ledger.stored(SECTION)) {
       const { quad, flags } = decodeFact(value);
-      const fact = place(quad, flags);
-      fact.key = key;
-      fact.saved = true;
+      this.#table.setRowKey(place(quad, flags), key);
       this.#keys = Math.max(this.#keys, parseInt(key, KEY_RADIX) + 1);
     }
   }
 
+  /** Its flags have changed. */
   touch(fact: Fact): void {
-    this.#section.touch(fact);
+    const table = this.#table;
+    this.#ledger.dirty = true;
+    if (table.flags(fact) === 0) {
+      const key = table.rowKey(fact);
+      if (key !== undefined) this.#vacated.push(key);
+      table.setRowKey(fact, undefined);
+    } else if (!table.has(fact, DIRTY)) {
+      table.set(fact, DIRTY, true);
+      this.#dirty.push(fact);
+    }
+  }
+
+  takeChanges(changes: StateChange[]): void {
+    for (const fact of this.#dirty) {
+      this.#table.set(fact, DIRTY, false);
+      if (this.#table.flags(fact) !== 0) changes.push(this.#recordOf(fact));
+    }
+    this.#dirty = [];
+    for (const key of this.#vacated.splice(0)) {
+      changes.push({ section: SECTION, key, value: undefined });
+      this.#freeKeys.push(key);
+    }
+  }
+
+  *records(): Iterable<StateRecord> {
+    for (const fact of this.#table.withAny(STATED | DECLARED)) yield this.#recordOf(fact);
+  }
+
+  #recordOf(fact: Fact): StateRecord {
+    const table = this.#table;
+    const key =
+      table.rowKey(fact) ?? this.#vacated.pop() ?? this.#freeKeys.pop() ?? (this.#keys++).toString(KEY_RADIX);
+    table.setRowKey(fact, key);
+    return { section: SECTION, key, value: encodeFact(table.flags(fact), table.quad(fact)) };
   }
 }

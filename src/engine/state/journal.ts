@@ -8,6 +8,9 @@ const MOST_CELLS = 32_768;
  * records none: it is a function of that state, and is built again if a tick is undone.
  */
 export class Journal {
+  /** Called when nothing that has happened can be undone any more. */
+  onKept = () => {};
+
   /** Each inverse, and then its two arguments. */
   #cells: unknown[] = [];
   #length = 0;
@@ -31,6 +34,7 @@ export class Journal {
     const cells = this.#cells;
     while (this.#length > 0) cells[--this.#length] = undefined;
     if (cells.length > MOST_CELLS) this.#cells = [];
+    this.onKept();
   }
 
   undo(): void {

@@ -1,6 +1,6 @@
 import { quadFromParts, quadParts, type QuadParts } from '../../rdf/codec.js';
 import type { Quad } from '../../rdf/term.js';
-import type { Holding } from './fact.js';
+import type { Holding } from './holding.js';
 import { Heap } from './heap.js';
 import type { Journal } from './journal.js';
 import type { Ledger, Section } from './ledger.js';

@@ -5,7 +5,7 @@ import { sameTerm, type Quad, type Term } from '../../rdf/term.js';
 import { deviceIri, propertyIri, rg, streamIri } from '../../rdf/vocabulary.js';
 import { sameRow } from '../../rete/row.js';
 import type { EventReading, LatestReading } from '../contract.js';
-import type { Holding } from './fact.js';
+import type { Holding } from './holding.js';
 import { observationName, observationNamed } from './fresh-names.js';
 import { Heap } from './heap.js';
 import type { Journal } from './journal.js';

@@ -13,14 +13,19 @@ export interface SectionSpec<Item> {
   exists(item: Item): boolean;
   value(item: Item): string;
   all(): Iterable<Item>;
-  /** Its row is being deleted. This comes before any key is asked for a row that is written. */
-  deleted?(item: Item): void;
+}
+
+/** Whatever has rows of its own. */
+export interface StoredPart {
+  /** Adds its net change since the last call. */
+  takeChanges(changes: StateChange[]): void;
+  records(): Iterable<StateRecord>;
 }
 
 const FEW = 256;
 
 /** One kind of row. Items are encoded at the commit, so one that changes often, or soon goes, costs little. */
-export class Section<Item extends Storable> {
+export class Section<Item extends Storable> implements StoredPart {
   readonly #spec: SectionSpec<Item>;
   readonly #ledger: Ledger;
   #touched: Item[] = [];
@@ -56,9 +61,7 @@ export class Section<Item extends Storable> {
       const { saved } = item;
       item.dirty = false;
       item.saved = spec.exists(item);
-      if (item.saved || !saved) continue;
-      gone.add(spec.key(item));
-      spec.deleted?.(item);
+      if (saved && !item.saved) gone.add(spec.key(item));
     }
     for (const item of touched) {
       if (!item.saved) continue;
@@ -92,24 +95,28 @@ export class Section<Item extends Storable> {
 /** All of the engine's stored state. The names of sections, their keys and their values are a stored format. */
 export class Ledger {
   dirty = false;
-  readonly #sections: Pick<Section<Storable>, 'takeChanges' | 'records'>[] = [];
+  readonly #parts: StoredPart[] = [];
 
   constructor(readonly stored: StateReader) {}
 
   section<Item extends Storable>(spec: SectionSpec<Item>): Section<Item> {
     const section = new Section(this, spec);
-    this.#sections.push(section);
+    this.add(section);
     return section;
+  }
+
+  add(part: StoredPart): void {
+    this.#parts.push(part);
   }
 
   takeChanges(): StateChange[] {
     const changes: StateChange[] = [];
-    for (const section of this.#sections) section.takeChanges(changes);
+    for (const part of this.#parts) part.takeChanges(changes);
     this.dirty = false;
     return changes;
   }
 
   *records(): Iterable<StateRecord> {
-    for (const section of this.#sections) yield* section.records();
+    for (const part of this.#parts) yield* part.records();
   }
 }

@@ -7,7 +7,7 @@ import { dateTimeLiteral, instantOf, millisecondsOf } from '../../rdf/xsd/litera
 import { TermMap } from '../../rete/row-map.js';
 import { sameRow } from '../../rete/row.js';
 import type { TimerStatus } from '../contract.js';
-import type { Holding } from './fact.js';
+import type { Holding } from './holding.js';
 import { Heap } from './heap.js';
 import type { Journal } from './journal.js';
 import type { Ledger, Section } from './ledger.js';

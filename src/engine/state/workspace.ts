@@ -1,10 +1,10 @@
 import { tripleCount, type Observation } from '../../rdf/observation.js';
 import type { Quad } from '../../rdf/term.js';
-import { HashTable } from '../../rete/hash-table.js';
 import { TermMap } from '../../rete/row-map.js';
-import { hashRow, sameRow } from '../../rete/row.js';
-import { DECLARED, Fact, Holding, OVERRULED, STATED, type HoldingOwner } from './fact.js';
+import { sameRow } from '../../rete/row.js';
 import { FactRows } from './fact-rows.js';
+import { DECLARED, FactTable, OVERRULED, PRESENT, STATED, type Fact } from './fact-table.js';
+import { Holding, type HoldingOwner } from './holding.js';
 import type { Journal } from './journal.js';
 import type { Ledger } from './ledger.js';
 
@@ -24,19 +24,25 @@ export class Workspace {
   size = 0;
 
   #listener: WorkspaceListener = { feed() {}, feedObservation() {} };
-  readonly #facts = new HashTable<Fact>();
+  readonly #facts = new FactTable<Holding>();
+  /** Facts that this tick has left unused. They keep their positions until it can no longer be undone. */
+  readonly #unused: Fact[] = [];
   /** Observations by subject. Each stays in one piece until something else touches that subject, which is rare. */
   readonly #whole = new TermMap<Holding>();
   readonly #journal: Journal;
   readonly #rows: FactRows;
 
   constructor(journal: Journal, ledger: Ledger) {
+    const facts = this.#facts;
     this.#journal = journal;
-    this.#rows = new FactRows(ledger, () => this.#facts);
+    journal.onKept = () => {
+      while (this.#unused.length > 0) facts.removeIfUnused(this.#unused.pop()!);
+    };
+    this.#rows = new FactRows(facts, ledger);
     this.#rows.restore((quad, flags) => {
-      const fact = this.#factFor(quad);
-      fact.flags = flags;
-      this.#settle(fact);
+      const fact = facts.findOrAdd(quad);
+      facts.setFlags(fact, flags);
+      this.#settle(fact, quad);
       return fact;
     });
   }
@@ -44,80 +50,80 @@ export class Workspace {
   /** Tells the listener all that is there, and from then on all that comes or goes. */
   connect(listener: WorkspaceListener): void {
     this.#listener = listener;
-    for (const fact of this.#facts) if (fact.present) listener.feed(fact.quad, 1);
+    for (const fact of this.#facts.withAny(PRESENT)) listener.feed(this.#facts.quad(fact), 1);
     for (const holding of this.#whole.values()) listener.feedObservation(holding.observation!, 1);
   }
 
   has(quad: Quad): boolean {
     const whole = this.#whole.get(quad[0]);
     if (whole) return whole.quads().some((each) => sameRow(each, quad));
-    return this.#find(quad, hashRow(quad))?.present ?? false;
+    const fact = this.#facts.find(quad);
+    return fact !== 0 && this.#facts.has(fact, PRESENT);
   }
 
   /** The workspace must not change meanwhile. */
   *quads(): Iterable<Quad> {
-    for (const fact of this.#facts) if (fact.present) yield fact.quad;
+    for (const fact of this.#facts.withAny(PRESENT)) yield this.#facts.quad(fact);
     for (const holding of this.#whole.values()) yield* holding.quads();
   }
 
   /** Looks at every triple: for what is rare, such as a start or a CLEAR. */
   where(test: (quad: Quad) => boolean): Quad[] {
     const quads: Quad[] = [];
-    for (const fact of this.#facts) if (fact.present && test(fact.quad)) quads.push(fact.quad);
-    for (const holding of this.#whole.values()) quads.push(...holding.quads().filter(test));
+    for (const quad of this.quads()) if (test(quad)) quads.push(quad);
     return quads;
   }
 
   /** Adds a triple that stays until it is deleted. */
   state(quad: Quad): void {
     const fact = this.#factFor(quad);
-    this.#flag(fact, fact.flags | STATED);
+    this.#flag(fact, this.#facts.flags(fact) | STATED, quad);
   }
 
   /** Removes a triple for all who hold it. */
   delete(quad: Quad): void {
-    const fact = this.#find(quad, hashRow(quad));
-    if (!fact?.present) return;
-    if (fact.holder || fact.others) this.#takeFromHolders(fact);
-    this.#flag(fact, fact.flags & DECLARED ? DECLARED | OVERRULED : 0);
+    const facts = this.#facts;
+    this.#splitAbout(quad);
+    const fact = facts.find(quad);
+    if (fact === 0 || !facts.has(fact, PRESENT)) return;
+    if (facts.isHeld(fact)) this.#takeFromHolders(fact);
+    this.#flag(fact, facts.has(fact, DECLARED) ? DECLARED | OVERRULED : 0, quad);
   }
 
   /** Adds to what the user's files say, until the next `declare`. */
   declareAlso(quad: Quad): void {
     const fact = this.#factFor(quad);
-    this.#flag(fact, fact.flags | DECLARED);
+    this.#flag(fact, this.#facts.flags(fact) | DECLARED, quad);
   }
 
   /** Makes these all that the user's files say. `onAdded` and `onRemoved` hear of the difference. */
   declare(quads: Iterable<Quad>, onAdded: (quad: Quad) => void, onRemoved: (quad: Quad) => void): void {
+    const facts = this.#facts;
     const declared = new Set<Fact>();
     const added: Quad[] = [];
     for (const quad of quads) {
       const fact = this.#factFor(quad);
       declared.add(fact);
-      if (fact.flags & DECLARED) continue;
-      this.#flag(fact, fact.flags | DECLARED);
+      if (facts.has(fact, DECLARED)) continue;
+      this.#flag(fact, facts.flags(fact) | DECLARED, quad);
       added.push(quad);
     }
-    const withdrawn: Fact[] = [];
-    for (const fact of this.#facts) if (fact.flags & DECLARED && !declared.has(fact)) withdrawn.push(fact);
-    for (const fact of withdrawn) this.#flag(fact, fact.flags & STATED);
-    for (const fact of withdrawn) onRemoved(fact.quad);
+    const withdrawn = [...facts.withAny(DECLARED)].filter((fact) => !declared.has(fact));
+    for (const fact of withdrawn) this.#flag(fact, facts.flags(fact) & STATED);
+    for (const fact of withdrawn) onRemoved(facts.quad(fact));
     for (const quad of added) onAdded(quad);
   }
 
   hold(quads: readonly Quad[], owner?: HoldingOwner): Holding {
-    const facts = new Array<Fact>(quads.length);
-    const holding = new Holding(facts, undefined, owner);
-    for (let index = 0; index < quads.length; index++)
-      this.#attach((facts[index] = this.#factFor(quads[index]!)), holding);
+    const holding = new Holding(this.#facts, NO_FACTS, undefined, owner);
+    this.#attachAll(quads, holding);
     this.#journal.record(this.#release, holding);
     return holding;
   }
 
   /** As `hold`. The workspace must have no triple with its subject. */
   holdObservation(observation: Observation, owner?: HoldingOwner): Holding {
-    const holding = new Holding(NO_FACTS, observation, owner);
+    const holding = new Holding(this.#facts, NO_FACTS, observation, owner);
     this.#moveWhole(holding, 1);
     this.#journal.record(this.#release, holding);
     return holding;
@@ -128,31 +134,25 @@ export class Workspace {
       this.#moveWhole(holding, -1);
       return this.#journal.record(this.#moveWhole, holding, 1);
     }
-    const facts = holding.damaged ? holding.facts.filter((fact) => fact.heldBy(holding)) : holding.facts;
-    for (let index = 0; index < facts.length; index++) {
-      const fact = facts[index]!;
-      if (fact.holder === holding) fact.holder = undefined;
-      else if (fact.others?.delete(holding) && fact.others.size === 0) fact.others = undefined;
-      this.#settle(fact);
-    }
+    const table = this.#facts;
+    const facts = holding.damaged
+      ? holding.facts.filter((fact) => table.isHeldBy(fact, holding))
+      : holding.facts;
+    for (let index = 0; index < facts.length; index++) this.#detach(facts[index]!, holding);
     this.#journal.record(() => facts.forEach((fact) => this.#attach(fact, holding)));
   }
 
   #takeFromHolders(fact: Fact): void {
-    const { holder, others } = fact;
-    const notify = () => {
-      for (const holding of [holder, ...(others ?? [])]) {
-        if (holding) holding.damaged = true;
-        holding?.owner?.noteLoss();
+    const holders = this.#facts.holders(fact);
+    const forEachHolder = (change: (holding: Holding) => void) => {
+      for (const holding of holders) {
+        change(holding);
+        holding.damaged = true;
+        holding.owner?.noteLoss();
       }
-      this.#settle(fact);
     };
-    fact.holder = fact.others = undefined;
-    notify();
-    this.#journal.record(() => {
-      Object.assign(fact, { holder, others });
-      notify();
-    });
+    forEachHolder((holding) => this.#detach(fact, holding));
+    this.#journal.record(() => forEachHolder((holding) => this.#attach(fact, holding)));
   }
 
   readonly #release = (holding: Holding): void => this.release(holding);
@@ -165,59 +165,61 @@ export class Workspace {
     this.#listener.feedObservation(observation, weight);
   };
 
-  /** Files an observation's triples one by one. That changes nothing in the dataset, so there is nothing to undo. */
-  #split(holding: Holding): void {
+  /**
+   * If an observation has this quad's subject, files its triples one by one. That changes nothing in the dataset, so
+   * there is nothing to undo.
+   */
+  #splitAbout(quad: Quad): void {
+    const holding = this.#whole.size > 0 ? this.#whole.get(quad[0]) : undefined;
+    if (!holding) return;
     const quads = holding.quads();
     this.#moveWhole(holding, -1);
     holding.observation = undefined;
-    holding.facts = quads.map((quad) => new Fact(hashRow(quad), quad));
-    for (const fact of holding.facts) this.#attach(fact, holding);
+    this.#attachAll(quads, holding);
   }
 
-  #attach(fact: Fact, holding: Holding): void {
-    if (fact.heldBy(holding)) return;
-    if (fact.holder) (fact.others ??= new Set()).add(holding);
-    else fact.holder = holding;
+  #attachAll(quads: readonly Quad[], holding: Holding): void {
+    const facts = new Array<Fact>(quads.length);
+    holding.facts = facts;
+    for (let index = 0; index < quads.length; index++)
+      this.#attach((facts[index] = this.#factFor(quads[index]!)), holding, quads[index]);
+  }
+
+  #attach(fact: Fact, holding: Holding, quad?: Quad): void {
+    this.#facts.addHolder(fact, holding);
+    this.#settle(fact, quad);
+  }
+
+  #detach(fact: Fact, holding: Holding): void {
+    this.#facts.removeHolder(fact, holding);
     this.#settle(fact);
   }
 
-  readonly #flag = (fact: Fact, flags: number): void => {
-    const before = fact.flags;
+  readonly #flag = (fact: Fact, flags: number, quad?: Quad): void => {
+    const before = this.#facts.flags(fact);
     if (flags === before) return;
-    fact.flags = flags;
+    this.#facts.setFlags(fact, flags);
     this.#rows.touch(fact);
-    this.#settle(fact);
+    this.#settle(fact, quad);
     this.#journal.record(this.#flag, fact, before);
   };
 
-  /** Brings the table and the listener into line with a fact's holders. */
-  #settle(fact: Fact): void {
-    const held = fact.holder !== undefined || fact.others !== undefined;
-    const listed = held || fact.flags !== 0;
-    if (listed !== fact.listed) {
-      fact.listed = listed;
-      if (listed) this.#facts.add(fact);
-      else this.#facts.remove(fact);
-    }
-    const present = held || (fact.flags & STATED) !== 0 || fact.flags === DECLARED;
-    if (present !== fact.present) {
-      fact.present = present;
-      this.size += present ? 1 : -1;
-      this.#listener.feed(fact.quad, present ? 1 : -1);
-    }
+  /** Brings the listener into line with a fact's flags and holders. A caller that has its `quad` spares making one. */
+  #settle(fact: Fact, quad?: Quad): void {
+    const facts = this.#facts;
+    const held = facts.isHeld(fact);
+    const flags = facts.flags(fact);
+    if (!held && flags === 0) this.#unused.push(fact);
+    const present = held || (flags & STATED) !== 0 || flags === DECLARED;
+    if (present === facts.has(fact, PRESENT)) return;
+    facts.set(fact, PRESENT, present);
+    this.size += present ? 1 : -1;
+    this.#listener.feed(quad ?? facts.quad(fact), present ? 1 : -1);
   }
 
-  /** A new fact is not in the table until it is settled. */
+  /** It must be given a flag or a holder next, so that no unused one stays. */
   #factFor(quad: Quad): Fact {
-    const hash = hashRow(quad);
-    return this.#find(quad, hash) ?? new Fact(hash, quad);
-  }
-
-  #find(quad: Quad, hash: number): Fact | undefined {
-    const whole = this.#whole.size > 0 ? this.#whole.get(quad[0]) : undefined;
-    if (whole) this.#split(whole);
-    let fact = this.#facts.first(hash);
-    while (fact && !(fact.hash === hash && sameRow(fact.quad, quad))) fact = fact.chain;
-    return fact;
+    this.#splitAbout(quad);
+    return this.#facts.findOrAdd(quad);
   }
 }

@@ -1,0 +1,156 @@
+/**
+ * The workspace's triples, each a run of cells in one array, for the reasons given in `rete/memory.ts`. The array keeps
+ * the greatest length that it has had, since those who hold a fact know it by its position.
+ */
+import { sameTerm, type Quad, type Term } from '../../rdf/term.js';
+import { HashIndex } from '../../rete/hash-index.js';
+import { hashRow } from '../../rete/row.js';
+
+/** A position. There is no fact at 0. */
+export type Fact = number;
+
+/** A rule, an update request or an event that is kept for ever has said it. */
+export const STATED = 1;
+/** The user's files say it. */
+export const DECLARED = 2;
+/** They say it, but it has been deleted. It stays so until they have stopped saying it. */
+export const OVERRULED = 4;
+const FLAGS = STATED | DECLARED | OVERRULED;
+
+/** It is in the dataset. */
+export const PRESENT = 8;
+/** The next commit must look at this position, whichever fact has it by then. */
+export const DIRTY = 16;
+/** It has holders in `#otherHolders`. */
+const SHARED = 32;
+
+// A fact's cells, after its four terms.
+const BITS = 4;
+const HOLDER = 5;
+const ROW_KEY = 6;
+const WIDTH = 7;
+
+export class FactTable<Holder extends object> {
+  readonly #cells: (Term | number | Holder | string | undefined)[] = [undefined];
+  readonly #index = new HashIndex();
+  readonly #otherHolders = new Map<Fact, Set<Holder>>();
+  readonly #vacant: Fact[] = [];
+
+  /** 0 if it has none. */
+  find(quad: Quad, hash = hashRow(quad)): Fact {
+    let fact = this.#index.first(hash);
+    while (fact !== 0 && !this.#is(fact, quad)) fact = this.#index.next(hash);
+    return fact;
+  }
+
+  /** A new one has no flags and no holder. */
+  findOrAdd(quad: Quad): Fact {
+    const hash = hashRow(quad);
+    const found = this.find(quad, hash);
+    if (found !== 0) return found;
+    const cells = this.#cells;
+    const fact = this.#vacant.pop() ?? cells.push(0, 0, 0, 0, 0, undefined, undefined) - WIDTH;
+    for (let slot = 0; slot < 4; slot++) cells[fact + slot] = quad[slot];
+    this.#index.add(hash, fact);
+    return fact;
+  }
+
+  /** Gives its position up, unless it is in use or has been removed already. */
+  removeIfUnused(fact: Fact): void {
+    if (this.#cells[fact] === undefined || this.isInUse(fact)) return;
+    this.#index.remove(hashRow(this.quad(fact)), fact);
+    for (let slot = 0; slot < 4; slot++) this.#cells[fact + slot] = undefined;
+    this.#vacant.push(fact);
+  }
+
+  /** Those that have any of these bits. */
+  *withAny(bits: number): Iterable<Fact> {
+    for (let fact = 1; fact < this.#cells.length; fact += WIDTH) if (this.has(fact, bits)) yield fact;
+  }
+
+  term(fact: Fact, slot: 0 | 1 | 2 | 3): Term {
+    return this.#cells[fact + slot] as Term;
+  }
+
+  quad(fact: Fact): Quad {
+    return [this.term(fact, 0), this.term(fact, 1), this.term(fact, 2), this.term(fact, 3)];
+  }
+
+  /** `STATED`, `DECLARED` and `OVERRULED`, which are what is stored. */
+  flags(fact: Fact): number {
+    return this.#bits(fact) & FLAGS;
+  }
+
+  setFlags(fact: Fact, flags: number): void {
+    this.#cells[fact + BITS] = (this.#bits(fact) & ~FLAGS) | flags;
+  }
+
+  has(fact: Fact, bits: number): boolean {
+    return (this.#bits(fact) & bits) !== 0;
+  }
+
+  set(fact: Fact, bit: number, on: boolean): void {
+    this.#cells[fact + BITS] = on ? this.#bits(fact) | bit : this.#bits(fact) & ~bit;
+  }
+
+  /** Of its stored row, while it has one. */
+  rowKey(fact: Fact): string | undefined {
+    return this.#cells[fact + ROW_KEY] as string | undefined;
+  }
+
+  setRowKey(fact: Fact, key: string | undefined): void {
+    this.#cells[fact + ROW_KEY] = key;
+  }
+
+  isInUse(fact: Fact): boolean {
+    return this.flags(fact) !== 0 || this.isHeld(fact);
+  }
+
+  isHeld(fact: Fact): boolean {
+    return this.#cells[fact + HOLDER] !== undefined || this.has(fact, SHARED);
+  }
+
+  isHeldBy(fact: Fact, holder: Holder): boolean {
+    if (this.#cells[fact + HOLDER] === holder) return true;
+    return this.has(fact, SHARED) && this.#otherHolders.get(fact)!.has(holder);
+  }
+
+  holders(fact: Fact): Holder[] {
+    const first = this.#cells[fact + HOLDER] as Holder | undefined;
+    return [...(first ? [first] : []), ...(this.#otherHolders.get(fact) ?? [])];
+  }
+
+  addHolder(fact: Fact, holder: Holder): void {
+    if (this.isHeldBy(fact, holder)) return;
+    if (this.#cells[fact + HOLDER] === undefined) {
+      this.#cells[fact + HOLDER] = holder;
+    } else if (this.has(fact, SHARED)) {
+      this.#otherHolders.get(fact)!.add(holder);
+    } else {
+      this.#otherHolders.set(fact, new Set([holder]));
+      this.set(fact, SHARED, true);
+    }
+  }
+
+  removeHolder(fact: Fact, holder: Holder): void {
+    if (this.#cells[fact + HOLDER] === holder) {
+      this.#cells[fact + HOLDER] = undefined;
+    } else if (this.has(fact, SHARED)) {
+      const others = this.#otherHolders.get(fact)!;
+      others.delete(holder);
+      if (others.size > 0) return;
+      this.#otherHolders.delete(fact);
+      this.set(fact, SHARED, false);
+    }
+  }
+
+  #bits(fact: Fact): number {
+    return this.#cells[fact + BITS] as number;
+  }
+
+  #is(fact: Fact, quad: Quad): boolean {
+    for (let slot = 0; slot < 4; slot++)
+      if (!sameTerm(this.#cells[fact + slot] as Term, quad[slot])) return false;
+    return true;
+  }
+}
