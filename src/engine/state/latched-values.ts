@@ -1,25 +1,32 @@
 import { decodeTerm, encodeTerm } from '../../rdf/codec.js';
 import type { Term } from '../../rdf/term.js';
-import type { LatchMemory } from '../../rete/planner/context.js';
+import type { LatchMemory, LatchValue } from '../../rete/operators/latch.js';
 import type { Journal } from './journal.js';
 import type { Ledger, Section } from './ledger.js';
 
-interface Latched {
-  readonly key: string;
-  readonly value: Term;
-  live: boolean;
-  /** The last build of the network that asked for it. */
-  build: number;
-  dirty: boolean;
-  saved: boolean;
+class Latched implements LatchValue {
+  live = false;
+  dirty = false;
+  saved = false;
+
+  constructor(
+    readonly value: Term,
+    /** Most go within their tick, so a key is spelt only for a commit or a build. */
+    private spelling: string | (() => string),
+  ) {}
+
+  get key(): string {
+    return typeof this.spelling === 'string' ? this.spelling : (this.spelling = this.spelling());
+  }
 }
 
 /** What NOW, RAND and their kin gave to the rows that are live: the one thing about a row that a rebuild cannot know. */
 export class LatchedValues {
-  readonly #values = new Map<string, Latched>();
+  readonly #values = new Set<Latched>();
   readonly #journal: Journal;
   readonly #section: Section<Latched>;
-  #build = 0;
+  /** During a build of the network: those that it has not asked for yet. */
+  #unclaimed: Map<string, Latched> | undefined = undefined;
 
   constructor(journal: Journal, ledger: Ledger) {
     this.#journal = journal;
@@ -28,51 +35,50 @@ export class LatchedValues {
       key: (latched) => latched.key,
       exists: (latched) => latched.live,
       value: (latched) => encodeTerm(latched.value),
-      all: () => this.#values.values(),
+      all: () => this.#values,
     });
     for (const { key, value } of this.#section.stored()) {
-      this.#values.set(key, {
-        key,
-        value: decodeTerm(value),
-        live: true,
-        build: 0,
-        dirty: false,
-        saved: true,
-      });
+      const latched = new Latched(decodeTerm(value), key);
+      latched.live = latched.saved = true;
+      this.#values.add(latched);
     }
   }
 
   of(rule: string): LatchMemory {
     return {
-      recall: (key, fresh) => this.#recall(`${rule} ${key}`, fresh),
-      forget: (key) => this.#setLive(this.#values.get(`${rule} ${key}`)!, false),
+      recall: (key, fresh) => this.#recall(() => `${rule} ${key()}`, fresh),
+      forget: (latched) => this.#setLive(latched as Latched, false),
     };
   }
 
   /** Runs a build of the network, and then drops the values that it did not ask for. */
-  during<Result>(build: () => Result): Result {
-    this.#build++;
-    const result = build();
-    for (const latched of this.#values.values())
-      if (latched.build !== this.#build) this.#setLive(latched, false);
-    return result;
-  }
-
-  #recall(key: string, fresh: () => Term): Term {
-    let latched = this.#values.get(key);
-    if (!latched) {
-      latched = { key, value: fresh(), live: false, build: 0, dirty: false, saved: false };
-      this.#setLive(latched, true);
+  during(build: () => void): void {
+    const unclaimed = new Map(Array.from(this.#values, (latched) => [latched.key, latched]));
+    this.#unclaimed = unclaimed;
+    try {
+      build();
+    } finally {
+      this.#unclaimed = undefined;
     }
-    latched.build = this.#build;
-    return latched.value;
+    for (const latched of unclaimed.values()) this.#setLive(latched, false);
   }
 
-  #setLive(latched: Latched, live: boolean): void {
-    latched.live = live;
-    if (live) this.#values.set(latched.key, latched);
-    else this.#values.delete(latched.key);
-    this.#section.touch(latched);
-    this.#journal.record(() => this.#setLive(latched, !live));
+  #recall(key: () => string, fresh: () => Term): Latched {
+    const known = this.#unclaimed?.get(key());
+    if (known) {
+      this.#unclaimed!.delete(known.key);
+      return known;
+    }
+    const latched = new Latched(fresh(), key);
+    this.#setLive(latched, true);
+    return latched;
   }
+
+  readonly #setLive = (latched: Latched, live: boolean): void => {
+    latched.live = live;
+    if (live) this.#values.add(latched);
+    else this.#values.delete(latched);
+    this.#section.touch(latched);
+    this.#journal.record(this.#setLive, latched, !live);
+  };
 }

@@ -4,21 +4,31 @@ import type { Node, Operator } from '../node.js';
 import { RowMap, type Keyed } from '../row-map.js';
 import { append, compareRows, type Slots } from '../row.js';
 
+export interface LatchValue {
+  readonly value: Term;
+}
+
+/** Where one rule's latched values outlive the network. */
+export interface LatchMemory {
+  recall(key: () => string, fresh: () => Term): LatchValue;
+  forget(recalled: LatchValue): void;
+}
+
 export interface LatchSpec {
   /** The slots that tell rows apart, and that the output keeps. */
   readonly key: Slots;
   /** Whether each of several equal rows gets a value of its own, as random values need. */
   readonly eachCopy: boolean;
   /** The value for a row that has just appeared. `whole` is the input row that it came from. */
-  readonly acquire: (key: Row, copy: number, whole: Row) => Term;
-  readonly release: (key: Row, copy: number) => void;
+  readonly acquire: (key: Row, copy: number, whole: Row) => LatchValue;
+  readonly release: (acquired: LatchValue) => void;
 }
 
 interface State {
   count: number;
   shown: number;
   whole: Row | undefined;
-  readonly latched: Row[];
+  readonly latched: LatchValue[];
   touched: boolean;
 }
 
@@ -65,14 +75,14 @@ export class Latch implements Operator {
     const { latched, count, shown } = state;
     const copies = eachCopy ? count : Math.min(count, 1);
     while (latched.length < copies) {
-      latched.push(append(key, acquire(key, latched.length, state.whole!)));
-      if (eachCopy) out.push(latched.at(-1)!, 1);
+      latched.push(acquire(key, latched.length, state.whole!));
+      if (eachCopy) out.push(append(key, latched.at(-1)!.value), 1);
     }
-    if (!eachCopy && count !== shown) out.push(latched[0]!, count - shown);
+    if (!eachCopy && count !== shown) out.push(append(key, latched[0]!.value), count - shown);
     while (latched.length > copies) {
-      const row = latched.pop()!;
-      release(key, latched.length);
-      if (eachCopy) out.push(row, -1);
+      const last = latched.pop()!;
+      release(last);
+      if (eachCopy) out.push(append(key, last.value), -1);
     }
     state.shown = count;
     state.whole = undefined;

@@ -5,6 +5,7 @@
  */
 import type { Term } from '../../rdf/term.js';
 import type { Pattern, WindowClause } from '../../sparql/algebra.js';
+import type { LatchMemory } from '../operators/latch.js';
 import type { Router } from '../router.js';
 import type { Builder } from './builder.js';
 import type { Graphs } from './graphs.js';
@@ -40,12 +41,6 @@ export interface Feed {
   /** The same for feeds with the same router. */
   readonly id: string;
   readonly router: Router;
-}
-
-/** Where one rule's latched values outlive the network. */
-export interface LatchMemory {
-  recall(key: string, fresh: () => Term): Term;
-  forget(key: string): void;
 }
 
 /** What the planner needs from whoever runs the network. */

@@ -29,8 +29,11 @@ export function latch({ builder, environment }: Planning, input: Relation, latch
         key: slotsOf(input, names),
         eachCopy,
         acquire: (row, copy, whole) =>
-          memory ? memory.recall(keyOf(row, copy), () => value(whole)) : value(whole),
-        release: (row, copy) => memory?.forget(keyOf(row, copy)),
+          memory?.recall(
+            () => keyOf(row, copy),
+            () => value(whole),
+          ) ?? { value: value(whole) },
+        release: (acquired) => memory?.forget(acquired),
       }),
   });
   return { node, columns: [...names, column], certain: unite(input.certain, [column]) };
