@@ -2,7 +2,7 @@
  * Alerts become rule text, and that text is parsed like any rule file: what `explain --sparql` prints is what runs.
  *
  * One set of rules serves all of an alert's devices. Within a tick they fire in the order written here: which
- * devices, what time it is, the spans, the verdict, and then what follows from the verdict.
+ * devices, what time it is, the spans, any verdict, and then what follows from the condition.
  */
 import { Problem, type Position } from '../model/problem.js';
 import { standardPrefixes } from '../rdf/namespaces.js';
@@ -21,7 +21,7 @@ import { writeReports } from './rules/reports.js';
 import { commentText } from './rules/rule-file.js';
 import { writeSilence } from './rules/silence.js';
 import { writeSpans } from './rules/spans.js';
-import { writeVerdict } from './rules/verdict.js';
+import { keepsVerdict, writeVerdict } from './rules/verdict.js';
 import { namespaceOf } from './vocabulary.js';
 
 export type { Site, WrittenAlert };
@@ -44,12 +44,12 @@ export interface CompiledAlerts {
 }
 
 function write(draft: Draft): string {
-  const { name, options, momentary, at, each } = draft.alert;
+  const { name, options, momentary, at } = draft.alert;
   writeDevices(draft);
   writeCalendar(draft);
   writeSpans(draft);
   if (options.missing !== undefined) writeSilence(draft, options.missing);
-  if (each === undefined) writeVerdict(draft);
+  if (keepsVerdict(draft.alert)) writeVerdict(draft);
   if (at) writeMoment(draft, at);
   if (!momentary) writeEpisode(draft);
   writeReports(draft);

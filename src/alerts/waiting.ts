@@ -15,7 +15,7 @@ import { periodPart } from './rules/calendar.js';
 import { holdTimer } from './rules/episode.js';
 import { silenceTimer } from './rules/silence.js';
 import { coverPart, figureOf } from './rules/tallies.js';
-import { conditionOf } from './rules/verdict.js';
+import { conditionOf, keepsVerdict } from './rules/verdict.js';
 import { StateView, type DeviceView } from './state-view.js';
 import { VERDICTS } from './vocabulary.js';
 
@@ -110,9 +110,9 @@ function showInput(input: Input, device: DeviceView, view: StateView, now: numbe
   return { text, value };
 }
 
-/** An alert with `each` keeps no verdict, so its rule's condition is asked of the values that are shown. */
+/** Where no verdict is kept, the rules' condition is asked of the values that are shown. */
 function verdictOn(alert: Definition, device: DeviceView, show: (input: Input) => Shown): string | undefined {
-  if (alert.each === undefined) return device.fact('verdict')?.value;
+  if (keepsVerdict(alert)) return device.fact('verdict')?.value;
   const translator = new Translator((input) => show(input).value ?? variable('unknown'));
   const truth = compileOver([], conditionOf(alert, translator))([]);
   return truth && (jsonValue(truth) ? VERDICTS.holds : VERDICTS.over);

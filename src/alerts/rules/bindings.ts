@@ -9,7 +9,7 @@ import { coverPart, resultOf } from './tallies.js';
 
 /** The variables that the rules use for themselves. */
 const RESERVED = `device name timer running fired due old new since silent open reading readings event sensor
-  result value time times duration now unbound`.split(/\s+/);
+  result key value time times duration now began any unbound`.split(/\s+/);
 
 /** The patterns that give one rule the values of the formulas in it. Any value may be unbound. */
 export class Bindings {
@@ -18,6 +18,7 @@ export class Bindings {
   readonly #bound = new Map<string, Expression>();
   /** What seldom changes is joined first, so that a reading passes through as little as can be. */
   readonly #steady: Lines[] = [];
+  readonly #periods: Lines[] = [];
   readonly #changing: Lines[] = [];
   readonly #translator = new Translator((input) => this.#resolve(input));
 
@@ -27,12 +28,20 @@ export class Bindings {
 
   /** To follow a pattern that binds `?device`, once every formula has been asked for. */
   get patterns(): string[] {
-    return flatten([this.#steady, this.#changing]);
+    return this.patternsAround(undefined);
+  }
+
+  /**
+   * `patterns`, with those about the alert's state among them. What comes before these is alike in all its rules, so
+   * they share its joins, and a change of state does not pass through them.
+   */
+  patternsAround(state: Lines): string[] {
+    return flatten([this.#steady, this.#periods, state, this.#changing]);
   }
 
   /** Gives `patterns`, which from then on has only those of formulas that are asked for later. */
   takePatterns(): string[] {
-    return flatten([this.#steady.splice(0), this.#changing.splice(0)]);
+    return flatten([this.#steady.splice(0), this.#periods.splice(0), this.#changing.splice(0)]);
   }
 
   condition(formula: Formula): Expression {
@@ -66,7 +75,7 @@ export class Bindings {
     else if (input.kind === 'summary') expression = this.#summary(input);
     else {
       expression = this.fresh('in_period');
-      this.#steady.push(
+      this.#periods.push(
         optional(inState(`this: ${this.#draft.part(periodPart(input))} ?${expression.name}`)),
       );
     }

@@ -3,7 +3,7 @@ import { formatDuration } from '../../model/duration.js';
 import type { Draft } from './draft.js';
 import { oldTallies, summariesOf, writeEpisodeSpans } from './spans.js';
 import { block, durationText, inTick, optional, quoted, unless } from './sparql-text.js';
-import { verdictIs } from './verdict.js';
+import { conditionText, dueToClose, dueToOpen, keepsVerdict, verdictIs } from './verdict.js';
 
 export const holdTimer = (hold: number) => `hold-${formatDuration(hold)}`;
 export const remindTimer = (interval: number) => `remind-${formatDuration(interval)}`;
@@ -13,11 +13,16 @@ const RECORD = 'GRAPH rg:alerts { ?open ?key ?value }';
 function writeRaise(draft: Draft): void {
   const { name, severity, perDevice, options } = draft.alert;
   const hold = options.for === undefined ? undefined : draft.timer(holdTimer(options.for));
-  const waiting = [verdictIs(draft, 'holds'), draft.watched, unless(draft.fact('open', '?any'))];
+  const waiting = dueToOpen(draft);
+  // Without a verdict, no rule has begun the episode, unless the alert had a hold until an edit.
+  const begins = !keepsVerdict(draft.alert);
   draft.file.update({
     name: 'raise',
-    comment: hold ? 'The hold has run out: the alert opens.' : 'The alert opens at once.',
+    comment: hold
+      ? 'The hold has run out: the alert opens.'
+      : `The alert opens as soon as ${conditionText(draft.alert)}.`,
     insert: [
+      begins && draft.fact('since', '?since'),
       draft.fact('open', '?open'),
       block(
         'GRAPH rg:alerts',
@@ -29,8 +34,10 @@ function writeRaise(draft: Draft): void {
     where: [
       hold?.fired,
       waiting,
+      begins && optional(draft.fact('since', '?began')),
       'BIND(IRI(CONCAT(STR(this:open), "/", ENCODE_FOR_URI(?name))) AS ?open)',
       'BIND(NOW() AS ?now)',
+      begins && 'BIND(COALESCE(?began, ?now) AS ?since)',
     ],
   });
   if (!hold || options.for === undefined) return;
@@ -56,16 +63,10 @@ function writeClear(draft: Draft): void {
   const open = draft.fact('open', '?open');
   draft.file.update({
     name: 'clear',
-    comment: 'The alert closes.',
+    comment: `The alert closes when ${draft.alert.options.clear ?? 'its condition is false'}.`,
     delete: [open, RECORD, remind?.cancel],
     insert: inTick('?device this:cleared true'),
-    where: [
-      verdictIs(draft, 'over'),
-      open,
-      unless(verdictIs(draft, 'holds')),
-      optional(RECORD),
-      remind && optional(remind.running),
-    ],
+    where: [dueToClose(draft), optional(RECORD), remind && optional(remind.running)],
   });
   if (!remind || interval === undefined) return;
   draft.file.update({
@@ -88,7 +89,7 @@ function writeEnd(draft: Draft): void {
     delete: [draft.fact('since', '?since'), timer?.cancel, tallies],
     where: [
       draft.fact('since', '?since'),
-      unless(verdictIs(draft, 'holds')),
+      keepsVerdict(draft.alert) && unless(verdictIs(draft, 'holds')),
       unless(draft.fact('open', '?open')),
       unless(inTick('?device this:cleared true')),
       timer && optional(timer.running),
@@ -97,13 +98,17 @@ function writeEnd(draft: Draft): void {
   });
 }
 
-export function writeEpisode(draft: Draft): void {
+function writeBegin(draft: Draft): void {
   draft.file.update({
     name: 'begin',
     comment: 'An episode begins when the condition comes to hold.',
     insert: draft.fact('since', '?now'),
     where: [verdictIs(draft, 'holds'), unless(draft.fact('since', '?since')), 'BIND(NOW() AS ?now)'],
   });
+}
+
+export function writeEpisode(draft: Draft): void {
+  if (keepsVerdict(draft.alert)) writeBegin(draft);
   writeRaise(draft);
   writeClear(draft);
   writeEnd(draft);

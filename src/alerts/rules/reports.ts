@@ -57,13 +57,16 @@ function messageText(draft: Draft, parts: readonly MessagePart[], bindings: Bind
 interface Occasion {
   /** It binds `?device` and `?name`. */
   readonly where: Lines;
+  /** Picks the devices that it is about, if `where` has not. */
+  readonly trigger?: Lines;
   readonly from?: string;
   /** The values that `where` has bound already. */
   readonly bindings: Bindings;
 }
 
 const upon = (draft: Draft, ...trigger: Lines[]): Occasion => ({
-  where: [trigger, draft.watched],
+  where: draft.watched,
+  trigger,
   bindings: new Bindings(draft),
 });
 
@@ -80,11 +83,13 @@ function uponEach(draft: Draft, property: string): Occasion {
   return { where, from, bindings };
 }
 
-function writeReport(draft: Draft, kind: MessageKind, { where, from, bindings }: Occasion): void {
+function writeReport(draft: Draft, kind: MessageKind, { where, trigger, from, bindings }: Occasion): void {
   const { alert } = draft;
   const { missing } = alert.options;
   const written = alert.messages[kind] ?? (kind === 'cleared' ? undefined : alert.messages.raised);
   const parts = written ?? defaultMessage(alert, kind);
+  // In the order in which the condition asks for them, so that the rules share their joins.
+  for (const name of alert.names) bindings.value(name);
   const message = messageText(draft, parts, bindings);
 
   // Matched though not selected, as is `since`, so that they are in the event's evidence.
@@ -114,12 +119,11 @@ function writeReport(draft: Draft, kind: MessageKind, { where, from, bindings }:
     ],
     where: [
       where,
-      !alert.momentary && draft.fact('since', '?since'),
+      bindings.patternsAround([trigger, !alert.momentary && draft.fact('since', '?since')]),
       parts.some((part) => part.kind === 'duration') && [
         // A silence began a whole period before it was noticed.
         `BIND(NOW() - ?since${missing === undefined ? '' : ` + ${durationText(missing)}`} AS ?duration)`,
       ],
-      bindings.patterns,
       `BIND(${message} AS ?_message)`,
     ],
   });

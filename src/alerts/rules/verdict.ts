@@ -1,11 +1,23 @@
-/** The one rule that every reading passes through, unless the alert has `each`. It fires only when the outcome changes. */
+/** What every reading passes through: the alert's condition, as a verdict that is kept or within the rules that it serves. */
 import { FALSE, TRUE } from '../../rdf/term.js';
 import { call, variable, type Expression } from '../../sparql/algebra.js';
-import type { Definition } from '../definition.js';
+import { everyInput, type Definition } from '../definition.js';
 import { VERDICTS } from '../vocabulary.js';
 import { Bindings } from './bindings.js';
 import type { Draft } from './draft.js';
-import { optional } from './sparql-text.js';
+import { block, optional, unless, type Lines } from './sparql-text.js';
+
+/**
+ * Whether something waits on the condition: a hold, a time of day, or figures over an episode. Any other alert acts as
+ * soon as its condition changes, and a verdict would only be one more fact to change on the way.
+ */
+export function keepsVerdict(alert: Definition): boolean {
+  if (alert.each !== undefined) return false;
+  const talliesEpisode = everyInput(alert).some(
+    (input) => input.kind === 'summary' && input.span === 'episode',
+  );
+  return alert.at !== undefined || alert.options.for !== undefined || talliesEpisode;
+}
 
 export const verdictIs = (draft: Draft, verdict: keyof typeof VERDICTS) =>
   draft.fact('verdict', `"${VERDICTS[verdict]}"`);
@@ -20,32 +32,68 @@ export function conditionOf(
   return during ? call('&&', translator.condition(during), condition) : condition;
 }
 
+const known = (expression: Expression) => call('coalesce', expression, FALSE);
+
+/** What the alert's `clear` asks for, if it has one. The end of a period clears whatever that says. */
+function clearingOf({ clear, during }: Definition, bindings: Bindings): Expression | undefined {
+  const clears = clear && bindings.condition(clear);
+  return clears && during ? call('||', call('!', bindings.condition(during)), clears) : clears;
+}
+
+/** Binds `?device`, `?name` and the values that `bindings` has been asked for, for the devices in a `state`. */
+function valuesOf(draft: Draft, bindings: Bindings, state: Lines): Lines {
+  const silent = draft.alert.options.missing !== undefined && optional(draft.fact('silent', '?silent'));
+  return [draft.watched, bindings.patternsAround([state, silent])];
+}
+
+export function conditionText({ options, during }: Definition): string {
+  const said = [
+    options.when,
+    options.missing !== undefined && 'the device is silent',
+    during && `it is ${during.text}`,
+  ];
+  return said.filter(Boolean).join(', and ') || 'asked';
+}
+
+/** Binds `?device` and `?name` where the condition holds and the alert is not open. */
+export function dueToOpen(draft: Draft): Lines {
+  const open = draft.fact('open', '?any');
+  if (keepsVerdict(draft.alert)) return [verdictIs(draft, 'holds'), draft.watched, unless(open)];
+  const bindings = new Bindings(draft);
+  const test = draft.expression(conditionOf(draft.alert, bindings));
+  // MINUS stays where it is written, whereas a filter would be moved before the patterns that rules share.
+  return block('', valuesOf(draft, bindings, block('MINUS', open)), `FILTER(${test})`);
+}
+
+/** Binds `?device` and `?open` where the alert is open and is over. */
+export function dueToClose(draft: Draft): Lines {
+  const open = draft.fact('open', '?open');
+  if (keepsVerdict(draft.alert)) return [verdictIs(draft, 'over'), open, unless(verdictIs(draft, 'holds'))];
+  const bindings = new Bindings(draft);
+  const holds = conditionOf(draft.alert, bindings);
+  const clears = clearingOf(draft.alert, bindings);
+  const test = draft.expression(clears ? call('&&', call('!', known(holds)), clears) : call('!', holds));
+  return block('', valuesOf(draft, bindings, open), `FILTER(${test})`);
+}
+
+/** It fires only when the outcome changes. */
 export function writeVerdict(draft: Draft): void {
-  const { clear, during, options } = draft.alert;
+  const { alert } = draft;
   const bindings = new Bindings(draft);
   const truth = bindings.fresh('when');
-  const silent = options.missing !== undefined;
-  const raises = conditionOf(draft.alert, bindings);
-  let clears: Expression = clear ? bindings.condition(clear) : call('!', truth);
-  if (during && clear) clears = call('||', call('!', bindings.condition(during)), clears);
-  const known = (expression: Expression) => draft.expression(call('coalesce', expression, FALSE));
-  const said = [options.when, silent && 'the device is silent', during && `it is ${during.text}`].filter(
-    Boolean,
+  const raises = conditionOf(alert, bindings);
+  const [holds, over] = [truth, clearingOf(alert, bindings) ?? call('!', truth)].map((each) =>
+    draft.expression(known(each)),
   );
   draft.file.update({
     name: 'verdict',
-    comment:
-      `"${VERDICTS.holds}" when ${said.join(', and ') || 'asked'}; ` +
-      `"${VERDICTS.over}" when ${options.clear ?? 'that is false'}; else no verdict.`,
+    comment: `"${VERDICTS.holds}" when ${conditionText(alert)}; "${VERDICTS.over}" when ${alert.options.clear ?? 'that is false'}; else no verdict.`,
     delete: draft.fact('verdict', '?old'),
     insert: draft.fact('verdict', '?new'),
     where: [
-      draft.watched,
-      optional(draft.fact('verdict', '?old')),
-      silent && optional(draft.fact('silent', '?silent')),
-      bindings.patterns,
+      valuesOf(draft, bindings, optional(draft.fact('verdict', '?old'))),
       `BIND(${draft.expression(raises)} AS ?${truth.name})`,
-      `BIND(IF(${known(truth)}, "${VERDICTS.holds}", IF(${known(clears)}, "${VERDICTS.over}", ?unbound)) AS ?new)`,
+      `BIND(IF(${holds}, "${VERDICTS.holds}", IF(${over}, "${VERDICTS.over}", ?unbound)) AS ?new)`,
       'FILTER(COALESCE(?new, "") != COALESCE(?old, ""))',
     ],
   });
