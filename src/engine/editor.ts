@@ -48,8 +48,7 @@ export class Editor {
 
   /** `columns` are those of the rows that the update's WHERE gives. Without a WHERE it takes one empty row. */
   compile(update: Update, columns: readonly (string | undefined)[] = []): Edit {
-    if (update.kind === 'data' || update.kind === 'modify')
-      return this.#templates(update.deletes, update.inserts, columns);
+    if (update.kind === 'data' || update.kind === 'modify') return this.#templates(update, columns);
     return (_, tick) => {
       try {
         return this.#manage(update, tick);
@@ -65,17 +64,20 @@ export class Editor {
   }
 
   #templates(
-    deletes: readonly QuadTemplate[],
-    inserts: readonly QuadTemplate[],
+    update: Extract<Update, { kind: 'data' | 'modify' }>,
     columns: readonly (string | undefined)[],
   ): Edit {
-    const [toDelete, toInsert] = [compileTemplate(deletes, columns), compileTemplate(inserts, columns)];
+    const toDelete = compileTemplate(update.deletes, columns);
+    const toInsert = compileTemplate(update.inserts, columns);
+    const ordered = dependsOnOrder(update);
     return (rows, tick) => {
       const deleted: Quad[] = [];
       const inserted: Quad[] = [];
+      let previous: Row | undefined;
       for (const row of rows) {
-        toDelete(row, deleted, this.#fresh);
-        toInsert(row, inserted, this.#fresh);
+        toDelete(row, deleted, this.#fresh, previous);
+        toInsert(row, inserted, this.#fresh, ordered ? undefined : previous);
+        previous = row;
       }
       for (const quad of deleted) this.delete(quad);
       for (const quad of inserted) this.insert(quad, tick);

@@ -3,8 +3,11 @@ import type { QuadTemplate } from '../sparql/algebra.js';
 
 const NO_BLANKS: readonly Term[] = [];
 
-/** Adds to `quads` those of a template's that are well formed for a row. `fresh` names its blank nodes. */
-export type Instantiate = (row: Row, quads: Quad[], fresh: () => string) => void;
+/**
+ * Adds to `quads` those of a template's that are well formed for a row. `fresh` names its blank nodes.
+ * A quad that it has made of the very same terms for the `previous` row is left out.
+ */
+export type Instantiate = (row: Row, quads: Quad[], fresh: () => string, previous?: Row) => void;
 
 export function compileTemplate(
   template: readonly QuadTemplate[],
@@ -22,9 +25,19 @@ export function compileTemplate(
     return position >= 0 ? row[position] : position === -1 ? undefined : blanks[-2 - position];
   };
 
-  return (row, quads, fresh) => {
+  const repeats = (first: number, row: Row, previous: Row) => {
+    for (let index = first; index < first + 4; index++) {
+      const position = positions[index]!;
+      if (typeof position === 'number' && (position < 0 || row[position] !== previous[position]))
+        return false;
+    }
+    return true;
+  };
+
+  return (row, quads, fresh, previous) => {
     const blanks = labels.length === 0 ? NO_BLANKS : labels.map(() => blank(fresh()));
     for (let index = 0; index < positions.length; index += 4) {
+      if (previous && repeats(index, row, previous)) continue;
       const subject = fill(index, row, blanks);
       const predicate = fill(index + 1, row, blanks);
       const object = fill(index + 2, row, blanks);

@@ -23,7 +23,7 @@ export function hashSlots(row: Row, slots: Slots): number {
   return finishHash(hash);
 }
 
-/** The rows must be of one width. */
+/** Over the width of the first. */
 export function sameRow(a: Row, b: Row): boolean {
   if (a === b) return true;
   for (let index = 0; index < a.length; index++) if (!sameTerm(a[index], b[index])) return false;

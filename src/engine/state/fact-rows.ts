@@ -41,7 +41,7 @@ function decodeFact(value: string): { flags: number; quad: Quad } {
 export class FactRows implements StoredPart {
   readonly #table: FactTable<Holding>;
   readonly #ledger: Ledger;
-  #dirty: Fact[] = [];
+  readonly #dirty: Fact[] = [];
   /** The keys of rows whose facts have gone since the last commit. */
   readonly #vacated: string[] = [];
   /** Keys that have no row. */
@@ -78,11 +78,10 @@ export class FactRows implements StoredPart {
   }
 
   takeChanges(changes: StateChange[]): void {
-    for (const fact of this.#dirty) {
+    this.#dirty.splice(0).forEach((fact) => {
       this.#table.set(fact, DIRTY, false);
       if (this.#table.flags(fact) !== 0) changes.push(this.#recordOf(fact));
-    }
-    this.#dirty = [];
+    });
     for (const key of this.#vacated.splice(0)) {
       changes.push({ section: SECTION, key, value: undefined });
       this.#freeKeys.push(key);

@@ -5,7 +5,8 @@ import type { Journal } from './journal.js';
 import type { Ledger, Section } from './ledger.js';
 
 class Latched implements LatchValue {
-  live = false;
+  /** Among the live ones, or −1. */
+  position = -1;
   dirty = false;
   saved = false;
 
@@ -22,7 +23,7 @@ class Latched implements LatchValue {
 
 /** What NOW, RAND and their kin gave to the rows that are live: the one thing about a row that a rebuild cannot know. */
 export class LatchedValues {
-  readonly #values = new Set<Latched>();
+  readonly #live: Latched[] = [];
   readonly #journal: Journal;
   readonly #section: Section<Latched>;
   /** During a build of the network: those that it has not asked for yet. */
@@ -33,14 +34,14 @@ export class LatchedValues {
     this.#section = ledger.section({
       name: 'engine.latch',
       key: (latched) => latched.key,
-      exists: (latched) => latched.live,
+      exists: (latched) => latched.position >= 0,
       value: (latched) => encodeTerm(latched.value),
-      all: () => this.#values,
+      all: () => this.#live,
     });
     for (const { key, value } of this.#section.stored()) {
       const latched = new Latched(decodeTerm(value), key);
-      latched.live = latched.saved = true;
-      this.#values.add(latched);
+      latched.saved = true;
+      latched.position = this.#live.push(latched) - 1;
     }
   }
 
@@ -53,7 +54,7 @@ export class LatchedValues {
 
   /** Runs a build of the network, and then drops the values that it did not ask for. */
   during(build: () => void): void {
-    const unclaimed = new Map(Array.from(this.#values, (latched) => [latched.key, latched]));
+    const unclaimed = new Map(this.#live.map((latched) => [latched.key, latched]));
     this.#unclaimed = unclaimed;
     try {
       build();
@@ -75,9 +76,13 @@ export class LatchedValues {
   }
 
   readonly #setLive = (latched: Latched, live: boolean): void => {
-    latched.live = live;
-    if (live) this.#values.add(latched);
-    else this.#values.delete(latched);
+    if (live) {
+      latched.position = this.#live.push(latched) - 1;
+    } else {
+      const last = this.#live.pop()!;
+      if (last !== latched) this.#live[(last.position = latched.position)] = last;
+      latched.position = -1;
+    }
     this.#section.touch(latched);
     this.#journal.record(this.#setLive, latched, !live);
   };

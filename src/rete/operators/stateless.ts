@@ -2,7 +2,7 @@
 import type { Row, Term } from '../../rdf/term.js';
 import type { Node, Operator, Stage } from '../node.js';
 import { TermMap } from '../row-map.js';
-import { append, pick, type Slots } from '../row.js';
+import { append, pick, sameRow, type Slots } from '../row.js';
 
 export class Filter implements Stage {
   sibling: Stage | undefined = undefined;
@@ -28,6 +28,8 @@ export class Filter implements Stage {
 /** Adds a slot. `compute` must be a pure function of the row, or a retraction would miss its insertion. */
 export class Extend implements Stage {
   sibling: Stage | undefined = undefined;
+  /** The last row that it gave. Much lasts one tick, so this is often the next to go, and is not computed again. */
+  #last: Row | undefined = undefined;
 
   constructor(
     readonly node: Node,
@@ -39,7 +41,13 @@ export class Extend implements Stage {
   }
 
   take(row: Row, weight: number): void {
-    if (weight > 0 || !this.dry) this.node.push(append(row, this.compute(row)), weight);
+    if (weight > 0) this.node.push((this.#last = append(row, this.compute(row))), weight);
+    else if (this.dry) return;
+    else
+      this.node.push(
+        this.#last && sameRow(row, this.#last) ? this.#last : append(row, this.compute(row)),
+        weight,
+      );
   }
 }
 

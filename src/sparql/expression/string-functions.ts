@@ -55,16 +55,21 @@ function substring(source: Datum, start: Datum, length: Datum = Infinity): Datum
   );
 }
 
-function concat(...parts: Datum[]): Datum | undefined {
-  let result = '';
-  for (const part of parts) {
-    const text = textOf(part);
-    if (text === undefined || result.length + text.length > LONGEST_TEXT) return undefined;
-    result += text;
-  }
-  const [language = '', ...others] = parts.map(languageOf);
-  return tagged(result, others.every((other) => other === language) ? language : '');
-}
+const concat: Builtin = {
+  arity: [0, Infinity],
+  compile: (args) => (row) => {
+    let result = '';
+    let language: string | undefined;
+    for (const arg of args) {
+      const part = arg.value(row);
+      const text = part === undefined ? part : textOf(part);
+      if (text === undefined || result.length + text.length > LONGEST_TEXT) return undefined;
+      result += text;
+      language = language === undefined || language === languageOf(part!) ? languageOf(part!) : '';
+    }
+    return tagged(result, language ?? '');
+  },
+};
 
 export const percentEncode = (text: string) =>
   text.replace(/[^A-Za-z0-9\-._~]+/g, (run) =>
@@ -144,7 +149,7 @@ export const stringFunctions: Builtins = {
     return index < 0 ? '' : tagged(text.slice(index + sought.length), language);
   }),
   encode_for_uri: ofText((text) => tagged(percentEncode(text), '')),
-  concat: onTerms(0, Infinity, concat),
+  concat,
   langmatches: binary((tag, range) => {
     if (typeof tag !== 'string' || typeof range !== 'string') return undefined;
     return range === '*' ? tag !== '' : `${tag}-`.toLowerCase().startsWith(`${range}-`.toLowerCase());
