@@ -34,8 +34,8 @@ function writeRaise(draft: Draft): void {
     where: [
       hold?.fired,
       waiting,
-      begins && optional(draft.fact('since', '?began')),
       'BIND(IRI(CONCAT(STR(this:open), "/", ENCODE_FOR_URI(?name))) AS ?open)',
+      begins && optional(draft.fact('since', '?began')),
       'BIND(NOW() AS ?now)',
       begins && 'BIND(COALESCE(?began, ?now) AS ?since)',
     ],
