@@ -12,6 +12,8 @@ export interface EngineOptions {
   /** URL-safe, and never used before on this state: fresh IRIs, blank nodes and RAND derive from it. */
   readonly seed: string;
   readonly limits: EngineLimits;
+  /** Derivations do not say which facts they rest on. */
+  readonly withoutEvidence?: boolean | undefined;
 }
 
 /** How long an event's triples stay in the workspace; a number is a duration. */

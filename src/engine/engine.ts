@@ -49,12 +49,12 @@ export class Engine {
 
   /** Reads all its sections, whose names begin with `engine.`, before it returns. */
   constructor(options: EngineOptions, stored: StateReader) {
-    const { gateway, limits, timezone } = (this.#options = options);
+    const { gateway, limits } = (this.#options = options);
     const state = (this.#state = new EngineState(options, stored));
     const book = (this.#book = new RuleBook(gateway, state));
     const editor = (this.#editor = new Editor(state));
     const gatewayFacts = (this.#gatewayFacts = new GatewayFacts(state.workspace));
-    const ticker = (this.#ticker = new Ticker(state, book, editor, limits, timezone));
+    const ticker = (this.#ticker = new Ticker(state, book, editor, options));
     this.#arrivals = new Arrivals(state, book, editor, options);
     const schedule = (this.#schedule = new Schedule(state, ticker, this.#arrivals, limits));
     this.#loader = new Loader({ options, state, book, editor, gatewayFacts, ticker, schedule });

@@ -1,8 +1,7 @@
 import { GATEWAY_RULE } from '../model/derived-event.js';
 import { dateTimeLiteral } from '../rdf/xsd/literals.js';
-import type { Derivation } from './contract.js';
+import type { Derivation, EngineOptions } from './contract.js';
 import type { Editor } from './editor.js';
-import type { EngineLimits } from './limits.js';
 import { STRIKES, type RuleBook, type RuleEntry } from './rules/rule-book.js';
 import { RuleNetwork, whereOf, type NetworkParts } from './rules/rule-network.js';
 import type { EngineState } from './state/engine-state.js';
@@ -25,8 +24,17 @@ export class Ticker {
   #stale = false;
   readonly #parts: NetworkParts;
 
-  constructor(state: EngineState, book: RuleBook, editor: Editor, limits: EngineLimits, timezone: string) {
-    this.#parts = { state, book, editor, limits, timezone, now: () => dateTimeLiteral(this.#time) };
+  constructor(state: EngineState, book: RuleBook, editor: Editor, options: EngineOptions) {
+    const { limits, timezone, withoutEvidence = false } = options;
+    this.#parts = {
+      state,
+      book,
+      editor,
+      limits,
+      timezone,
+      withoutEvidence,
+      now: () => dateTimeLiteral(this.#time),
+    };
   }
 
   budget(): Budget {

@@ -287,8 +287,9 @@ export class Gateway {
   #startEngine({ config, program }: Setup, stored: StateReader, now: number): [RuleEngine, ProgramChange] {
     const given = this.#options.engine;
     if (given) return [given, given.reload(program, now)];
+    const { withoutEvidence } = this.#options;
     const seed = this.#options.seed + (this.#engines++ === 0 ? '' : `_${this.#engines}`);
-    const engine = new Engine(engineOptions(config, seed), stored);
+    const engine = new Engine({ ...engineOptions(config, seed), withoutEvidence }, stored);
     const change = engine.start(program, now);
     for (const source of this.outages.open.keys())
       if (Object.hasOwn(config.sources, source)) engine.setSourceUp(source, false, now);

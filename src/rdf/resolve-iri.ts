@@ -1,4 +1,5 @@
 const PARTS = /^([a-zA-Z][a-zA-Z0-9+.-]*:)?(\/\/[^/?#]*)?([^?#]*)(\?[^#]*)?(#.*)?$/s;
+const ABSOLUTE = /^[a-zA-Z][a-zA-Z0-9+.-]*:/;
 const FORBIDDEN = /[\p{Cc} <>"{}|^`\\]/u;
 
 function withoutDots(path: string): string {
@@ -18,8 +19,8 @@ function withoutDots(path: string): string {
  */
 export function resolveIri(reference: string, base: string | undefined): string | undefined {
   if (FORBIDDEN.test(reference)) return undefined;
-  const [, scheme, authority, path = '', query, fragment = ''] = PARTS.exec(reference) ?? [];
-  if (scheme) return reference;
+  if (ABSOLUTE.test(reference)) return reference;
+  const [, , authority, path = '', query, fragment = ''] = PARTS.exec(reference) ?? [];
   const [, baseScheme, baseAuthority = '', basePath = '', baseQuery = ''] = PARTS.exec(base ?? '') ?? [];
   if (!baseScheme) return undefined;
   if (authority) return baseScheme + authority + withoutDots(path) + (query ?? '') + fragment;

@@ -17,10 +17,20 @@ import type { RuleEntry } from './rule-book.js';
 /** Adds a tick's findings for these matches, which have appeared or, if `withdrawn`, gone. */
 export type Report = (rows: readonly Row[], withdrawn: boolean, tick: Tick) => void;
 
+type EvidenceOf = (row: Row) => Quad[] | undefined;
+
 const RESERVED = ['_device', '_severity', '_message', '_reason', '_rule'];
 
-export function compileReport(entry: RuleEntry, query: Query, plan: RulePlan, state: EngineState): Report {
-  const evidenceOf = compileEvidence(query.pattern.input, plan.columns, (quad) => state.workspace.has(quad));
+export function compileReport(
+  entry: RuleEntry,
+  query: Query,
+  plan: RulePlan,
+  state: EngineState,
+  withoutEvidence: boolean,
+): Report {
+  const evidenceOf = withoutEvidence
+    ? () => undefined
+    : compileEvidence(query.pattern.input, plan.columns, (quad) => state.workspace.has(quad));
   return query.kind === 'construct'
     ? graphReport(entry, query, plan, state, evidenceOf)
     : rowReport(entry, query, plan, state, evidenceOf);
@@ -31,7 +41,7 @@ function rowReport(
   query: Query,
   { columns }: RulePlan,
   { gateway }: EngineState,
-  evidenceOf: (row: Row) => Quad[],
+  evidenceOf: EvidenceOf,
 ): Report {
   const { eventKind = 'match', valueKeys } = entry.rule;
   const selected =
@@ -75,7 +85,7 @@ function graphReport(
   query: Extract<Query, { kind: 'construct' }>,
   plan: RulePlan,
   state: EngineState,
-  evidenceOf: (row: Row) => Quad[],
+  evidenceOf: EvidenceOf,
 ): Report {
   const instantiate = compileTemplate(query.template, plan.columns);
   const bounds =

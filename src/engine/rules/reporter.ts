@@ -2,10 +2,10 @@ import type { Row } from '../../rdf/term.js';
 import type { Match } from '../../rete/operators/matches.js';
 import type { RulePlan } from '../../rete/planner/rule-plan.js';
 import type { Query, StreamOperator } from '../../sparql/algebra.js';
-import type { EngineState } from '../state/engine-state.js';
 import type { Tick } from '../tick.js';
 import type { Window } from '../windows/window.js';
-import { compileReport, type Report } from './findings.js';
+import type { Windows } from '../windows/windows.js';
+import type { Report } from './findings.js';
 import type { RuleEntry, Unreported } from './rule-book.js';
 
 /** A standing query: when it reports, and which of its matches. */
@@ -24,16 +24,17 @@ export class Reporter {
     readonly rank: number,
     readonly plan: RulePlan,
     query: Query,
-    state: EngineState,
+    windows: Windows,
+    report: Report,
   ) {
     const reporting = query.windows.filter(({ extent }) => extent.kind !== 'sliding');
     this.windows = reporting.map((clause) => ({
-      window: state.windows.of(clause),
+      window: windows.of(clause),
       nonEmpty: clause.nonEmpty,
     }));
     this.continuous = reporting.length === 0 || reporting.length < query.windows.length;
     this.#operator = query.streamOperator ?? (reporting.length > 0 ? 'rstream' : 'istream');
-    this.#report = compileReport(entry, query, plan, state);
+    this.#report = report;
   }
 
   /** Whether what it reports next depends on what it reported last, between which the workspace may change. */

@@ -15,6 +15,7 @@ import type { EngineState } from '../state/engine-state.js';
 import { Overrun, type Tick } from '../tick.js';
 import { showDefinition } from '../windows/definition.js';
 import type { Window } from '../windows/window.js';
+import { compileReport } from './findings.js';
 import { Reporter, witnessOf } from './reporter.js';
 import type { RuleBook, RuleEntry } from './rule-book.js';
 
@@ -24,6 +25,7 @@ export interface NetworkParts {
   readonly editor: Editor;
   readonly limits: EngineLimits;
   readonly timezone: string;
+  readonly withoutEvidence: boolean;
   readonly now: () => Term;
 }
 
@@ -241,7 +243,7 @@ export class RuleNetwork {
   }
 
   #plan(entry: RuleEntry, rank: number): void {
-    const { state, editor, timezone, now } = this.#parts;
+    const { state, editor, timezone, withoutEvidence, now } = this.#parts;
     const { operation, name } = entry.rule;
     const environment: Environment = {
       ...plainEnvironment(this.matcher.router),
@@ -256,7 +258,8 @@ export class RuleNetwork {
     if (isQuery(operation)) {
       const query = plannable(operation);
       const plan = planQuery(query, { ...request, onChange: () => this.#queue(reporter, false) });
-      const reporter: Reporter = new Reporter(entry, rank, plan, query, state);
+      const report = compileReport(entry, query, plan, state, withoutEvidence);
+      const reporter: Reporter = new Reporter(entry, rank, plan, query, state.windows, report);
       this.#reporters.push(reporter);
       this.plans.set(entry, plan);
     } else {

@@ -22,7 +22,7 @@ export interface ReplayOptions {
   readonly warn?: ((text: string) => void) | undefined;
 }
 
-const GROUP = 4096;
+const GROUP = 1024;
 /** Real milliseconds. A reader sees events as they come, even if they are few. */
 const LONGEST_WAIT = 500;
 

@@ -59,7 +59,10 @@ export const timeFunctions: Builtins = {
       return during.compile(args, scope, call);
     },
   },
-  [`${RG}text`]: unary((a) =>
-    a instanceof Duration && a.months === 0 ? durationText(a.milliseconds) : String(jsonValue(termOf(a))),
-  ),
+  [`${RG}text`]: unary((a) => {
+    if (a instanceof Duration && a.months === 0) return durationText(a.milliseconds);
+    return String(
+      typeof a === 'string' || Number.isFinite(a) ? (a as string | number) : jsonValue(termOf(a)),
+    );
+  }),
 };
