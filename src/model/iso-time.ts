@@ -1,23 +1,29 @@
 import { DAY } from './duration.js';
 
-const digits = (count: number, width: number) =>
-  Array.from({ length: count }, (_, number) => String(number).padStart(width, '0'));
-const [TWO_DIGITS, THREE_DIGITS] = [digits(60, 2), digits(1000, 3)];
+const MINUTE = 60_000;
 
-let lastDay = NaN;
-let lastDate = '';
+const digits = (count: number, width: number, after: string) =>
+  Array.from({ length: count }, (_, number) => String(number).padStart(width, '0') + after);
+const [BEFORE_COLON, SECONDS, MILLISECONDS] = [digits(60, 2, ':'), digits(60, 2, '.'), digits(1000, 3, 'Z')];
 
-/** As `toISOString`, but the date is worked out only when it differs from the last one's, which is seldom. */
+let last = { day: NaN, date: '', minute: NaN, upToSeconds: '' };
+
+/** As `toISOString`, but the date and the minute are worked out only when they differ from the last one's. */
 export function isoTime(milliseconds: number): string {
   const time = Math.trunc(milliseconds);
-  const day = Math.floor(time / DAY);
-  if (day !== lastDay) {
-    lastDate = new Date(time).toISOString().slice(0, -'00:00:00.000Z'.length);
-    lastDay = day;
+  const minute = Math.floor(time / MINUTE);
+  if (minute !== last.minute) {
+    const day = Math.floor(time / DAY);
+    const date =
+      day === last.day ? last.date : new Date(time).toISOString().slice(0, -'00:00:00.000Z'.length);
+    const ofDay = minute - (day * DAY) / MINUTE;
+    last = {
+      day,
+      date,
+      minute,
+      upToSeconds: date + (BEFORE_COLON[Math.floor(ofDay / 60)]! + BEFORE_COLON[ofDay % 60]!),
+    };
   }
-  const sinceMidnight = time - day * DAY;
-  const seconds = Math.floor(sinceMidnight / 1000);
-  const minutes = Math.floor(seconds / 60);
-  const hours = Math.floor(minutes / 60);
-  return `${lastDate}${TWO_DIGITS[hours]}:${TWO_DIGITS[minutes % 60]}:${TWO_DIGITS[seconds % 60]}.${THREE_DIGITS[sinceMidnight % 1000]}Z`;
+  const rest = time - minute * MINUTE;
+  return last.upToSeconds + (SECONDS[Math.floor(rest / 1000)]! + MILLISECONDS[rest % 1000]!);
 }

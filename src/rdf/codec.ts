@@ -2,12 +2,17 @@
 import { XSD, xsd } from './namespaces.js';
 import { blank, DEFAULT_GRAPH, languageLiteral, literal, sharedIri, type Quad, type Term } from './term.js';
 
+const USUAL_TAGS = new Map<string, string>(
+  Object.entries(xsd).map(([name, datatype]) => [datatype, name === 'string' ? '"' : `#${name} `]),
+);
+
 /** `<iri`, `_label`, `"text`, `@language text`, `#xsdType text` or `^datatype text`. */
 export function encodeTerm({ kind, value, datatype, language }: Term): string {
   if (kind === 'iri') return `<${value}`;
   if (kind === 'blank') return `_${value}`;
   if (language) return `@${language} ${value}`;
-  if (datatype === xsd.string) return `"${value}`;
+  const tag = USUAL_TAGS.get(datatype);
+  if (tag) return tag + value;
   if (datatype.includes(' ')) return `[${JSON.stringify([datatype, value])}`;
   return datatype.startsWith(XSD) ? `#${datatype.slice(XSD.length)} ${value}` : `^${datatype} ${value}`;
 }
