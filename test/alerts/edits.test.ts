@@ -31,6 +31,27 @@ describe.each([
     ]);
   });
 
+  test('keeps an open alert and its age when a hold is added or taken away', () => {
+    const prompt = { when: 't > 8', message: { raised: 'up', cleared: 'after {duration}' } };
+    const held = { ...prompt, for: '10m' };
+    const cleared = (before, minute, after) => {
+      const rig = new Rig({ warm: before }).read('a', { t: 9 }).at(minute);
+      const early = rig.engine.takeDerivations();
+      edit(rig, { warm: after }).at(30).read('a', { t: 1 });
+      return [...early, ...rig.engine.takeDerivations()].map(({ kind, message }) => `${kind} ${message}`);
+    };
+    expect([cleared(prompt, 15, held), cleared(held, 15, prompt), cleared(held, 5, prompt)]).toEqual(
+      Array(3).fill(['raised up', 'cleared after 30m']),
+    );
+  });
+
+  test('forgets a hold that it takes away if the new condition is false', () => {
+    const message = { raised: 'up', cleared: '{duration}' };
+    const rig = edit(new Rig({ warm }).read('a', { t: 9 }).at(5), { warm: { when: 't > 12', message } });
+    rig.at(20).read('a', { t: 13 }).at(30).read('a', { t: 1 });
+    expect(rig.engine.takeDerivations().map(({ message }) => message)).toEqual(['up', '10m']);
+  });
+
   test('leaves a changed alert open, for its new condition to clear', () => {
     const rig = edit(opened(warm), {
       warm: { when: 't > 12', clear: 't < 5', severity: 'critical', remind: '4m' },

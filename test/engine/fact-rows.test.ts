@@ -56,3 +56,16 @@ it('any text comes back whole from the database', () => {
   expect(stated).toHaveLength(quads.length);
   expect([...storedQuads(store.read, 'local')].map(encodeQuad)).toEqual(expect.arrayContaining(stated));
 });
+
+it('an event that has lost a triple lets go of nothing that has taken its place', () => {
+  const rig = new Rig({ streams: { in: { keep: 10_000 } } });
+  rig.send(1, ':a :is 1, 2 .');
+  rig.update(2, 'DELETE DATA { :a :is 1 }');
+  rig.send(3, ':b :is 1 .');
+  rig.restart(4);
+  expect(rig.facts()).toEqual(['a is 2', 'b is 1']);
+  rig.update(5, 'DELETE DATA { :a :is 2 }');
+  rig.send(6, ':c :is 1 .');
+  rig.advance(12);
+  expect(rig.facts()).toEqual(['b is 1', 'c is 1']);
+});
