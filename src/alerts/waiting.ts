@@ -15,9 +15,8 @@ import { periodPart } from './rules/calendar.js';
 import { holdTimer } from './rules/episode.js';
 import { silenceTimer } from './rules/silence.js';
 import { coverPart, figureOf } from './rules/tallies.js';
-import { conditionOf, keepsVerdict } from './rules/verdict.js';
+import { conditionOf } from './rules/verdict.js';
 import { StateView, type DeviceView } from './state-view.js';
-import { VERDICTS } from './vocabulary.js';
 
 export interface Surroundings {
   readonly gateway: string;
@@ -110,18 +109,17 @@ function showInput(input: Input, device: DeviceView, view: StateView, now: numbe
   return { text, value };
 }
 
-/** Where no verdict is kept, the rules' condition is asked of the values that are shown. */
-function verdictOn(alert: Definition, device: DeviceView, show: (input: Input) => Shown): string | undefined {
-  if (keepsVerdict(alert)) return device.fact('verdict')?.value;
+/** Not every alert keeps a verdict, so its rules' condition is asked of the values that are shown. */
+function truthOf(alert: Definition, show: (input: Input) => Shown): boolean | undefined {
   const translator = new Translator((input) => show(input).value ?? variable('unknown'));
   const truth = compileOver([], conditionOf(alert, translator))([]);
-  return truth && (jsonValue(truth) ? VERDICTS.holds : VERDICTS.over);
+  return truth && Boolean(jsonValue(truth));
 }
 
 function stateOf(
   { options, momentary }: Definition,
   device: DeviceView,
-  { verdict, known }: { verdict: string | undefined; known: boolean },
+  { truth, known }: { truth: boolean | undefined; known: boolean },
   now: number,
 ): [DeviceWait['state'], string] {
   const began = device.fact('since');
@@ -142,9 +140,8 @@ function stateOf(
       `silent for ${span(options.missing - (due - now))} of ${formatDuration(options.missing)}`,
     ];
   }
-  if (momentary && verdict === VERDICTS.holds)
-    return ['ready', `true, and waits for ${options.at ?? `the next ${options.each}`}`];
-  return verdict === VERDICTS.over || known ? ['quiet', 'false'] : ['unknown', 'unknown'];
+  if (momentary && truth) return ['ready', `true, and waits for ${options.at ?? `the next ${options.each}`}`];
+  return truth === false || known ? ['quiet', 'false'] : ['unknown', 'unknown'];
 }
 
 export function waitingFor({ definition: alert }: CompiledAlert, surroundings: Surroundings): Waiting {
@@ -163,7 +160,7 @@ export function waitingFor({ definition: alert }: CompiledAlert, surroundings: S
   const devices = view.devices.map((device): DeviceWait => {
     const show = (input: Input) => showInput(input, device, view, surroundings.now);
     const values = inputs.map(show);
-    const outcome = { verdict: verdictOn(alert, device, show), known: values.every(({ value }) => value) };
+    const outcome = { truth: truthOf(alert, show), known: values.every(({ value }) => value) };
     const [state, text] = stateOf(alert, device, outcome, surroundings.now);
     const details = [...new Set(values.map((value) => value.text))].join(', ');
     return {

@@ -25,6 +25,7 @@ export function compileTemplate(
     return position >= 0 ? row[position] : position === -1 ? undefined : blanks[-2 - position];
   };
 
+  // A quad with a blank node is new for each row.
   const repeats = (first: number, row: Row, previous: Row) => {
     for (let index = first; index < first + 4; index++) {
       const position = positions[index]!;

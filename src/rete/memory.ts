@@ -149,8 +149,8 @@ export class Memory {
   }
 
   /**
-   * Returns the row's entry, whose weight is 0 if it has now gone. Its numbers and the bucket's lists can be read even
-   * so, until the next call.
+   * Returns the row's entry, whose weight is 0 if it has now gone. Its reserved cells and the bucket's lists can be read
+   * even so, until the next call.
    */
   change(bucket: Bucket, shelf: Shelf, row: Row, weight: number): Entry {
     const entry = this.#find(bucket, shelf, row) || this.#add(bucket, shelf, row);

@@ -8,6 +8,17 @@ const opened = (alert, devices?) => {
   return rig;
 };
 
+test('an alert whose hold was taken away during a stop is judged by what is left at the start', () => {
+  const sliding = { when: 'avg(t, 3m) > 5' };
+  const rig = new Rig({ warm: { ...sliding, for: '30m' } });
+  for (const minute of [0, 1, 2, 3, 4]) rig.at(minute).read('a', { t: 9 + minute });
+  expect(rig.restart(20, { warm: sliding }).events()).toEqual([]);
+
+  const either = { when: 't > 5 or h > 5' };
+  const other = new Rig({ warm: { ...either, for: '30m' } }).read('a', { t: 9 }).read('a', { h: 1 }, 120_000);
+  expect(other.restart(20, { warm: either }).events()).toEqual(['20 warm raised a']);
+});
+
 describe.each([
   ['a reload', (rig, alerts, devices?) => rig.reload(alerts, devices)],
   ['an edit during a stop', (rig, alerts, devices?) => rig.restart(rig.minute, alerts, devices)],

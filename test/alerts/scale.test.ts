@@ -69,3 +69,14 @@ test('state does not grow with episodes', () => {
   expect(sizeAfter(3)).toEqual(sizeAfter(10));
   expect(rig.events().filter((event) => event.includes('warm cleared'))).toHaveLength(13);
 });
+
+test.each([{}, { for: '5m' }])('what only a message names is not kept for each device, with %o', (more) => {
+  const devices = Object.fromEntries(
+    Array.from({ length: 50 }, (_, number) => [`d${number}`, { limit: 8, room: 'r', owner: 'o' }]),
+  );
+  const rowsWith = (...messages) => {
+    const alerts = messages.map((message, index) => [`a${index}`, { when: 't > limit', message, ...more }]);
+    return new Rig(Object.fromEntries(alerts), devices).engine.counts().rows;
+  };
+  expect(rowsWith('{room} {owner}', '{owner} {room}')).toBe(rowsWith('{room} {owner}', 'warm'));
+});

@@ -9,7 +9,7 @@ import { coverPart, resultOf } from './tallies.js';
 
 /** The variables that the rules use for themselves. */
 const RESERVED = `device name timer running fired due old new since silent open reading readings event sensor
-  result key value time times duration now began any unbound`.split(/\s+/);
+  result value time times duration now any unbound`.split(/\s+/);
 
 /** The patterns that give one rule the values of the formulas in it. Any value may be unbound. */
 export class Bindings {
@@ -31,12 +31,14 @@ export class Bindings {
     return this.patternsAround(undefined);
   }
 
-  /**
-   * `patterns`, with those about the alert's state among them. What comes before these is alike in all its rules, so
-   * they share its joins, and a change of state does not pass through them.
-   */
+  /** `patterns`, with those about the alert's state after what is steady, so that a change of state skips that. */
   patternsAround(state: Lines): string[] {
     return flatten([this.#steady, this.#periods, state, this.#changing]);
+  }
+
+  /** Gives those of `patterns` that are about tags, and leaves them out from then on. */
+  takeSteady(): string[] {
+    return flatten(this.#steady.splice(0));
   }
 
   /** Gives `patterns`, which from then on has only those of formulas that are asked for later. */

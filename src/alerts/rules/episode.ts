@@ -14,7 +14,7 @@ function writeRaise(draft: Draft): void {
   const { name, severity, perDevice, options } = draft.alert;
   const hold = options.for === undefined ? undefined : draft.timer(holdTimer(options.for));
   const waiting = dueToOpen(draft);
-  // Without a verdict, no rule has begun the episode, unless the alert had a hold until an edit.
+  // Without a verdict this rule begins the episode, unless one is left from before an edit.
   const begins = !keepsVerdict(draft.alert);
   draft.file.update({
     name: 'raise',

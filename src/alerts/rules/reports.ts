@@ -10,7 +10,7 @@ import type { Draft } from './draft.js';
 import { remindTimer } from './episode.js';
 import { summariesOf, windowOn } from './spans.js';
 import { block, durationText, inTick, quoted, type Lines } from './sparql-text.js';
-import { conditionOf } from './verdict.js';
+import { conditionOf, keepsVerdict } from './verdict.js';
 
 const words = (text: string): MessagePart => ({ kind: 'text', text });
 const DEVICE: MessagePart = { kind: 'device', offset: 0 };
@@ -57,18 +57,19 @@ function messageText(draft: Draft, parts: readonly MessagePart[], bindings: Bind
 interface Occasion {
   /** It binds `?device` and `?name`. */
   readonly where: Lines;
-  /** Picks the devices that it is about, if `where` has not. */
-  readonly trigger?: Lines;
   readonly from?: string;
   /** The values that `where` has bound already. */
   readonly bindings: Bindings;
 }
 
-const upon = (draft: Draft, ...trigger: Lines[]): Occasion => ({
-  where: draft.watched,
-  trigger,
-  bindings: new Bindings(draft),
-});
+/** The rules that raise and clear have joined the condition's tags already, so a report starts from those joins. */
+function upon(draft: Draft, ...trigger: Lines[]): Occasion {
+  const bindings = new Bindings(draft);
+  const { when } = draft.alert;
+  if (when && !keepsVerdict(draft.alert))
+    for (const input of inputsOf(when)) if (input.kind === 'name') bindings.value(input);
+  return { where: [draft.watched, bindings.takeSteady(), trigger], bindings };
+}
 
 /** Nothing follows from such a match, so no verdict is kept for it: a condition that flickers changes no fact. */
 function uponEach(draft: Draft, property: string): Occasion {
@@ -83,13 +84,11 @@ function uponEach(draft: Draft, property: string): Occasion {
   return { where, from, bindings };
 }
 
-function writeReport(draft: Draft, kind: MessageKind, { where, trigger, from, bindings }: Occasion): void {
+function writeReport(draft: Draft, kind: MessageKind, { where, from, bindings }: Occasion): void {
   const { alert } = draft;
   const { missing } = alert.options;
   const written = alert.messages[kind] ?? (kind === 'cleared' ? undefined : alert.messages.raised);
   const parts = written ?? defaultMessage(alert, kind);
-  // In the order in which the condition asks for them, so that the rules share their joins.
-  for (const name of alert.names) bindings.value(name);
   const message = messageText(draft, parts, bindings);
 
   // Matched though not selected, as is `since`, so that they are in the event's evidence.
@@ -119,7 +118,8 @@ function writeReport(draft: Draft, kind: MessageKind, { where, trigger, from, bi
     ],
     where: [
       where,
-      bindings.patternsAround([trigger, !alert.momentary && draft.fact('since', '?since')]),
+      !alert.momentary && draft.fact('since', '?since'),
+      bindings.patterns,
       parts.some((part) => part.kind === 'duration') && [
         // A silence began a whole period before it was noticed.
         `BIND(NOW() - ?since${missing === undefined ? '' : ` + ${durationText(missing)}`} AS ?duration)`,

@@ -46,6 +46,13 @@ function valuesOf(draft: Draft, bindings: Bindings, state: Lines): Lines {
   return [draft.watched, bindings.patternsAround([state, silent])];
 }
 
+/**
+ * The values are left behind, so that a match stays the same one while they change. An edited rule's match waits until
+ * all that fell due during a stop has run, and a new one would not.
+ */
+const selecting = (variables: string, values: Lines, test: string) =>
+  block('', block(`SELECT ${variables} WHERE`, values, `FILTER(${test})`));
+
 export function conditionText({ options, during }: Definition): string {
   const said = [
     options.when,
@@ -62,7 +69,7 @@ export function dueToOpen(draft: Draft): Lines {
   const bindings = new Bindings(draft);
   const test = draft.expression(conditionOf(draft.alert, bindings));
   // MINUS stays where it is written, whereas a filter would be moved before the patterns that rules share.
-  return block('', valuesOf(draft, bindings, block('MINUS', open)), `FILTER(${test})`);
+  return selecting('?device ?name', valuesOf(draft, bindings, block('MINUS', open)), test);
 }
 
 /** Binds `?device` and `?open` where the alert is open and is over. */
@@ -73,7 +80,7 @@ export function dueToClose(draft: Draft): Lines {
   const holds = conditionOf(draft.alert, bindings);
   const clears = clearingOf(draft.alert, bindings);
   const test = draft.expression(clears ? call('&&', call('!', known(holds)), clears) : call('!', holds));
-  return block('', valuesOf(draft, bindings, open), `FILTER(${test})`);
+  return selecting('?device ?open', valuesOf(draft, bindings, open), test);
 }
 
 /** It fires only when the outcome changes. */

@@ -63,7 +63,7 @@ export class FactRows implements StoredPart {
     }
   }
 
-  /** Its flags have changed. */
+  /** Its flags have changed. With none left it gives up its row at once, before another fact can get its position. */
   touch(fact: Fact): void {
     const table = this.#table;
     this.#ledger.dirty = true;

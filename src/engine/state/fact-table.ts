@@ -68,12 +68,9 @@ export class FactTable<Holder extends object> {
     for (let fact = 1; fact < this.#cells.length; fact += WIDTH) if (this.has(fact, bits)) yield fact;
   }
 
-  term(fact: Fact, slot: 0 | 1 | 2 | 3): Term {
-    return this.#cells[fact + slot] as Term;
-  }
-
   quad(fact: Fact): Quad {
-    return [this.term(fact, 0), this.term(fact, 1), this.term(fact, 2), this.term(fact, 3)];
+    const terms = this.#cells as Term[];
+    return [terms[fact]!, terms[fact + 1]!, terms[fact + 2]!, terms[fact + 3]!];
   }
 
   /** `STATED`, `DECLARED` and `OVERRULED`, which are what is stored. */

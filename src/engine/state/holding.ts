@@ -9,7 +9,7 @@ export interface HoldingOwner {
 
 /** One event's hold on its triples. Its owner stores it. */
 export class Holding {
-  /** Whether a DELETE has taken some of `facts`, whose places other facts may have by now. */
+  /** Whether a DELETE has taken some of `facts`, whose positions other facts may have by now. */
   damaged = false;
 
   constructor(

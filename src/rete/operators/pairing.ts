@@ -7,8 +7,7 @@ export interface LooseVariable {
   /** Its position in the merged row. */
   readonly merged: number;
   readonly right: number;
-  /** Whether it is one of those that `overlap` means. */
-  readonly counts: boolean;
+  readonly countsAsOverlap: boolean;
 }
 
 /** How two rows with the same key make one: the left's slots, then the right's. */
@@ -16,8 +15,8 @@ export interface Pairing {
   readonly left: Slots;
   readonly right: Slots;
   readonly loose: readonly LooseVariable[];
-  /** Whether there must be a loose variable that both rows bind, as for a MINUS with none of the user's in its key. */
-  readonly overlap: boolean;
+  /** For a MINUS whose key does not prove that its rows have a variable in common: both must bind a loose one. */
+  readonly needsOverlap: boolean;
 }
 
 export type Side = 'left' | 'right';
@@ -28,7 +27,7 @@ export class Merger {
   /** For each slot of the merged row: a slot of the arriving row or, negated, a cell of the entry. */
   readonly #sources: Slots;
   readonly #loose: readonly LooseVariable[];
-  readonly #overlap: boolean;
+  readonly #needsOverlap: boolean;
 
   constructor(memory: Memory, pairing: Pairing, side: Side, arriving: Shelf, stored: Shelf) {
     const storedSource = (slot: number) => arriving.key[stored.key.indexOf(slot)] ?? -stored.keep(slot);
@@ -36,7 +35,7 @@ export class Merger {
     this.#memory = memory;
     this.#sources = [...pairing.left.map(sourceOn('left')), ...pairing.right.map(sourceOn('right'))];
     this.#loose = pairing.loose.map((each) => ({ ...each, right: sourceOn('right')(each.right) }));
-    this.#overlap = pairing.overlap;
+    this.#needsOverlap = pairing.needsOverlap;
   }
 
   /** `undefined` if they disagree. */
@@ -50,14 +49,14 @@ export class Merger {
 
   #reconcile(row: (Term | undefined)[], arriving: Row, entry: Entry): Row | undefined {
     let overlaps = false;
-    for (const { merged, right, counts } of this.#loose) {
+    for (const { merged, right, countsAsOverlap } of this.#loose) {
       const term = this.#read(right, arriving, entry);
       if (term === undefined) continue;
       if (row[merged] === undefined) row[merged] = term;
-      else if (sameTerm(row[merged], term)) overlaps ||= counts;
+      else if (sameTerm(row[merged], term)) overlaps ||= countsAsOverlap;
       else return undefined;
     }
-    return overlaps || !this.#overlap ? row : undefined;
+    return overlaps || !this.#needsOverlap ? row : undefined;
   }
 
   #read(source: number, arriving: Row, entry: Entry): Term | undefined {

@@ -46,7 +46,7 @@ function layoutOf(left: Relation, right: Relation, overlap?: readonly string[]):
   const checks = loose.map((name) => ({
     merged: columns.indexOf(name),
     right: right.columns.indexOf(name),
-    counts: overlap?.includes(name) ?? false,
+    countsAsOverlap: overlap?.includes(name) ?? false,
   }));
   return {
     key,
@@ -56,7 +56,7 @@ function layoutOf(left: Relation, right: Relation, overlap?: readonly string[]):
       left: slotsOf(left, namesOf(left)),
       right: slotsOf(right, rightOnly),
       loose: checks,
-      overlap: overlap !== undefined && !overlap.some((name) => key.includes(name)),
+      needsOverlap: overlap !== undefined && !overlap.some((name) => key.includes(name)),
     },
   };
 }
