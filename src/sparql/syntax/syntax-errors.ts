@@ -3,7 +3,6 @@ import type { Problem } from '../../model/problem.js';
 import { didYouMean } from '../../model/suggestion.js';
 import { terminalText } from '../../model/terminal-text.js';
 import type { SourceText } from './source-text.js';
-import { KEYWORDS } from './tokens.js';
 
 export class UnexpectedToken extends Error {
   /** At the end of the text, `offset` is NaN. */
@@ -81,7 +80,11 @@ function wordAround(text: string, offset: number): { word: string; start: number
 
 const OTHER_LANGUAGES: Record<string, string> = { and: '&&', or: '||', not: '!, NOT EXISTS or NOT IN' };
 
-function unknownWord(source: SourceText, offset: number, expected: string): Problem | undefined {
+function unknownWord(
+  source: SourceText,
+  { offset, expected }: UnexpectedToken,
+  keywords: readonly string[],
+): Problem | undefined {
   const found = wordAround(source.text, offset);
   if (!found) return undefined;
   const { word, start } = found;
@@ -89,7 +92,7 @@ function unknownWord(source: SourceText, offset: number, expected: string): Prob
   if (Object.hasOwn(OTHER_LANGUAGES, lower)) {
     return source.problem(`unexpected ${quoted(word)}; write ${OTHER_LANGUAGES[lower]}`, start);
   }
-  const known = KEYWORDS.map((keyword) => keyword.toLowerCase());
+  const known = keywords.map((keyword) => keyword.toLowerCase());
   if (word === 'a' || known.includes(lower)) return undefined;
   const suggestion =
     word.length > 3 ? didYouMean(word, known).replace(/".*"/, (name) => name.toUpperCase()) : '';
@@ -140,10 +143,14 @@ function reasonFor({ expected, offset, image, stray }: UnexpectedToken, text: st
   return `expected ${expected}, but found ${found}`;
 }
 
-export function unexpectedTokenProblem(source: SourceText, error: UnexpectedToken): Problem {
+export function unexpectedTokenProblem(
+  source: SourceText,
+  error: UnexpectedToken,
+  keywords: readonly string[],
+): Problem {
   const { expected, offset } = error;
   if (Number.isNaN(offset)) {
     return source.problem(`expected ${expected}, but the text ends here`, source.text.trimEnd().length);
   }
-  return unknownWord(source, offset, expected) ?? source.problem(reasonFor(error, source.text), offset);
+  return unknownWord(source, error, keywords) ?? source.problem(reasonFor(error, source.text), offset);
 }

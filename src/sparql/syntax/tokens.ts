@@ -1,76 +1,84 @@
 /** Traqula's tokens, with those of the stream languages and a few mended. */
-import { createToken } from '@traqula/core';
-import { lex } from '@traqula/rules-sparql-1-1';
+import type { Traqula } from './traqula.js';
 
-type TokenType = (typeof lex.sparql11LexerBuilder.tokenVocabulary)[number];
+type TokenType = ReturnType<Traqula['createToken']>;
 
-const keyword = (label: string, pattern = label) =>
-  createToken({ name: label, label, pattern: new RegExp(`(?:${pattern})\\b`, 'i') });
+export type Tokens = ReturnType<typeof defineTokens>;
 
-export const register = keyword('REGISTER');
-export const stream = keyword('STREAM');
-export const streamOperator = keyword('RSTREAM', 'RSTREAM|ISTREAM|DSTREAM');
-export const window = keyword('WINDOW');
-export const on = keyword('ON');
-export const any = keyword('ANY');
-export const sequenceOperator = keyword('SEQ', 'SEQ|OPTIONALSEQ|EQUALSOPTIONAL|OPTIONALEQUALS|EQUALS');
-export const intervalFunction = keyword('getDURATION', 'getDURATION|getSTARTTIME|getENDTIME');
+export function defineTokens({ createToken, lex }: Traqula) {
+  const keyword = (label: string, pattern = label) =>
+    createToken({ name: label, label, pattern: new RegExp(`(?:${pattern})\\b`, 'i') });
 
-/** One token with the name, which may be any word, a keyword too. */
-export const registerName = createToken({
-  name: 'RegisterName',
-  pattern: /REGISTER\s+(?:QUERY|STREAM)\s+[\w\u00C0-\uFFFD.-]+(?=\s)/i,
-});
-export const computedEvery = createToken({
-  name: 'ComputedEvery',
-  pattern: /COMPUTED\s+EVERY\s+[\w.]+(?:\s+(?!AS\b)[a-z]+)?/i,
-});
+  const register = keyword('REGISTER');
+  const stream = keyword('STREAM');
+  const streamOperator = keyword('RSTREAM', 'RSTREAM|ISTREAM|DSTREAM');
+  const window = keyword('WINDOW');
+  const on = keyword('ON');
+  const any = keyword('ANY');
+  const sequenceOperator = keyword('SEQ', 'SEQ|OPTIONALSEQ|EQUALSOPTIONAL|OPTIONALEQUALS|EQUALS');
+  const intervalFunction = keyword('getDURATION', 'getDURATION|getSTARTTIME|getENDTIME');
 
-/** Square brackets that open with a bare word, as no blank node does. Each dialect reads the words inside. */
-export const windowExtent = createToken({
-  name: 'WindowExtent',
-  label: 'a window such as [RANGE 10s STEP 2s]',
-  pattern: /\[\s*[A-Za-z]{3}(?![^\s\]]*:)(?:<[^<>\s]*>|[^\]<{}])*\]/,
-});
+  /** One token with the name, which may be any word, a keyword too. */
+  const registerName = createToken({
+    name: 'RegisterName',
+    pattern: /REGISTER\s+(?:QUERY|STREAM)\s+[\w\u00C0-\uFFFD.-]+(?=\s)/i,
+  });
+  const computedEvery = createToken({
+    name: 'ComputedEvery',
+    pattern: /COMPUTED\s+EVERY\s+[\w.]+(?:\s+(?!AS\b)[a-z]+)?/i,
+  });
 
-/** No rule takes it, so the parser reports it, in its turn and knowing what it wanted. */
-export const stray = createToken({ name: 'Stray', pattern: /[\0-\uFFFF]/, line_breaks: false });
+  /** Square brackets that open with a bare word, as no blank node does. Each dialect reads the words inside. */
+  const windowExtent = createToken({
+    name: 'WindowExtent',
+    label: 'a window such as [RANGE 10s STEP 2s]',
+    pattern: /\[\s*[A-Za-z]{3}(?![^\s\]]*:)(?:<[^<>\s]*>|[^\]<{}])*\]/,
+  });
 
-/** The grammar takes such a token wherever it asks for `standard`. */
-const spelling = (standard: TokenType, pattern: RegExp) =>
-  createToken({ name: `${standard.name}Spelling`, pattern, categories: [standard] });
+  /** No rule takes it, so the parser reports it, in its turn and knowing what it wanted. */
+  const stray = createToken({ name: 'Stray', pattern: /[\0-\uFFFF]/, line_breaks: false });
 
-// Traqula's patterns for these take exponential time on a keyword that is followed by much white space.
-const twoWords = [
-  [lex.insertDataClause, /INSERT\s+DATA/i],
-  [lex.deleteDataClause, /DELETE\s+DATA/i],
-  [lex.deleteWhereClause, /DELETE\s+WHERE/i],
-  [lex.builtIn.notexists, /NOT\s+EXISTS/i],
-] as const;
+  /** The grammar takes such a token wherever it asks for `standard`. */
+  const spelling = (standard: TokenType, pattern: RegExp) =>
+    createToken({ name: `${standard.name}Spelling`, pattern, categories: [standard] });
 
-const standard: readonly TokenType[] = lex.sparql11LexerBuilder.tokenVocabulary;
-const firstKeyword = standard.indexOf(lex.baseDecl);
+  // Traqula's patterns for these take exponential time on a keyword that is followed by much white space.
+  const twoWords = [
+    [lex.insertDataClause, /INSERT\s+DATA/i],
+    [lex.deleteDataClause, /DELETE\s+DATA/i],
+    [lex.deleteWhereClause, /DELETE\s+WHERE/i],
+    [lex.builtIn.notexists, /NOT\s+EXISTS/i],
+  ] as const;
 
-/** The first that matches wins: names such as `stream:x` come before keywords, and ours before Traqula's. */
-export const vocabulary: readonly TokenType[] = [
-  windowExtent,
-  // Traqula wants a digit before the point.
-  spelling(lex.terminals.decimal, /\.\d+(?![\deE])/),
-  spelling(lex.terminals.decimalPositive, /\+\.\d+(?![\deE])/),
-  spelling(lex.terminals.decimalNegative, /-\.\d+(?![\deE])/),
-  ...standard.slice(0, firstKeyword),
-  ...[registerName, register, computedEvery, streamOperator, stream, window, on, any],
-  ...[sequenceOperator, intervalFunction],
-  spelling(lex.select, /SELECT\s+[RID]STREAM\b/i),
-  spelling(lex.construct, /CONSTRUCT\s+[RID]STREAM\b/i),
-  ...twoWords.map(([token, pattern]) => spelling(token, pattern)),
-  ...standard.slice(firstKeyword).filter((token) => !twoWords.some(([mended]) => mended === token)),
-  stray,
-];
+  const standard: readonly TokenType[] = lex.sparql11LexerBuilder.tokenVocabulary;
+  const firstKeyword = standard.indexOf(lex.baseDecl);
 
-/** For suggestions. */
-export const KEYWORDS = [
-  ...new Set(vocabulary.flatMap(({ LABEL }) => (LABEL && /^\w{2,}$/.test(LABEL) ? [LABEL] : []))),
-  ...['DATA', 'NOT', 'ISTREAM', 'DSTREAM', 'EQUALS', 'OPTIONALSEQ', 'EQUALSOPTIONAL'],
-  ...['getSTARTTIME', 'getENDTIME'],
-];
+  /** The first that matches wins: names such as `stream:x` come before keywords, and ours before Traqula's. */
+  const vocabulary: readonly TokenType[] = [
+    windowExtent,
+    // Traqula wants a digit before the point.
+    spelling(lex.terminals.decimal, /\.\d+(?![\deE])/),
+    spelling(lex.terminals.decimalPositive, /\+\.\d+(?![\deE])/),
+    spelling(lex.terminals.decimalNegative, /-\.\d+(?![\deE])/),
+    ...standard.slice(0, firstKeyword),
+    ...[registerName, register, computedEvery, streamOperator, stream, window, on, any],
+    ...[sequenceOperator, intervalFunction],
+    spelling(lex.select, /SELECT\s+[RID]STREAM\b/i),
+    spelling(lex.construct, /CONSTRUCT\s+[RID]STREAM\b/i),
+    ...twoWords.map(([token, pattern]) => spelling(token, pattern)),
+    ...standard.slice(firstKeyword).filter((token) => !twoWords.some(([mended]) => mended === token)),
+    stray,
+  ];
+
+  /** For suggestions. */
+  const keywords = [
+    ...new Set(vocabulary.flatMap(({ LABEL }) => (LABEL && /^\w{2,}$/.test(LABEL) ? [LABEL] : []))),
+    ...['DATA', 'NOT', 'ISTREAM', 'DSTREAM', 'EQUALS', 'OPTIONALSEQ', 'EQUALSOPTIONAL'],
+    ...['getSTARTTIME', 'getENDTIME'],
+  ];
+
+  return {
+    ...{ register, registerName, computedEvery, stream, streamOperator, window, windowExtent, on, any },
+    ...{ sequenceOperator, intervalFunction, stray, vocabulary, keywords },
+  };
+}

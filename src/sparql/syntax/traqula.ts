@@ -1,0 +1,19 @@
+// eslint-disable-next-line no-restricted-imports -- It loads code, and reads nothing else.
+import { createRequire } from 'node:module';
+import type * as Core from '@traqula/core';
+import type * as Parser from '@traqula/parser-sparql-1-1';
+import type * as Rules from '@traqula/rules-sparql-1-1';
+
+export type Traqula = ReturnType<typeof loadTraqula>;
+
+/**
+ * For the first text that is parsed. With its parser built, Traqula is 5 MB that a daemon, whose rules come parsed,
+ * seldom needs. It is required and not imported, since the engine, which cannot wait, may have a stored rule to read.
+ */
+export function loadTraqula() {
+  const require = createRequire(import.meta.url);
+  const { createToken, ParserBuilder } = require('@traqula/core') as typeof Core;
+  const { sparql11ParserBuilder } = require('@traqula/parser-sparql-1-1') as typeof Parser;
+  const { AstFactory, gram, lex } = require('@traqula/rules-sparql-1-1') as typeof Rules;
+  return { createToken, ParserBuilder, sparql11ParserBuilder, AstFactory, gram, lex };
+}
