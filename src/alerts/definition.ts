@@ -1,5 +1,5 @@
 /** An alert's keys, parsed and checked against each other. */
-import type { Severity } from '../model/derived-event.js';
+import { MESSAGE_KINDS, type MessageKind, type Severity } from '../model/derived-event.js';
 import { Problem, type Position } from '../model/problem.js';
 import { normaliseName, type Value } from '../model/reading.js';
 import { parseTimeOfDay } from '../rdf/local-time.js';
@@ -17,7 +17,7 @@ import {
 } from './formula/formula.js';
 import { parseDuring, parseFormula, parseMessage, type MessagePart } from './formula/parse.js';
 import { Translator } from './formula/translate.js';
-import { MESSAGE_KINDS, type AlertOptions, type MessageKind } from './options.js';
+import type { AlertOptions } from './options.js';
 
 export interface WrittenAlert {
   readonly name: string;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { SEVERITIES } from '../model/derived-event.js';
+import { MESSAGE_KINDS, SEVERITIES } from '../model/derived-event.js';
 import { durationSchema } from '../model/duration-schema.js';
 import { parseDuration } from '../model/duration.js';
 
@@ -8,9 +8,6 @@ const text = (error: string) => z.union([z.string(), z.number(), z.boolean()], {
 const condition = text('expected a condition such as temperature > 8');
 const template = text('expected text; a message that starts with "{" needs quotes around it');
 const pattern = text('expected a name pattern such as fridge*');
-
-export const MESSAGE_KINDS = ['raised', 'reminder', 'cleared', 'match'] as const;
-export type MessageKind = (typeof MESSAGE_KINDS)[number];
 
 /** One alert. Durations come out in milliseconds; expressions are read by `compileAlerts`. */
 export const alertOptions = z

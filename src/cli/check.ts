@@ -1,5 +1,5 @@
-import { publicNames } from '../config/load.js';
-import { findConfigFile } from '../config/read.js';
+import { publicNames } from '../config/loaded.js';
+import { findConfigFile } from '../config/find.js';
 import { loadSetup } from '../gateway/setup.js';
 import { Problem } from '../model/problem.js';
 import { terminalText } from '../model/terminal-text.js';

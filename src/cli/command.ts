@@ -8,6 +8,7 @@
 import { once } from 'node:events';
 import { InvalidArgumentError, Option } from 'commander';
 import type { Settings } from '../config/config.js';
+import { findConfigFile } from '../config/find.js';
 import { parseDuration } from '../model/duration.js';
 
 export type { Command } from 'commander';
@@ -67,7 +68,7 @@ export function countArgument(text: string): number {
  * that only look at a gateway, so an unset `${NAME}` is an error only where they need its value.
  */
 export async function settingsFor(flags: ConfigFlag): Promise<Settings> {
-  const { findConfigFile, readSettings } = await import('../config/read.js');
+  const { readSettings } = await import('../config/read.js');
   return readSettings(findConfigFile(flags.config));
 }
 

@@ -87,7 +87,7 @@ async function commitPending(state: string): Promise<void> {
 /** The facts and devices that a gateway would start with. */
 async function declaredQuads(flags: Flags): Promise<string[]> {
   const { loadFiles } = await import('../config/load.js');
-  const { findConfigFile } = await import('../config/read.js');
+  const { findConfigFile } = await import('../config/find.js');
   const { config, program } = await loadFiles(findConfigFile(flags.config), { offline: true });
   const devices = program.devices.flatMap(({ name, tags }) => deviceQuads(config.scope, name, tags));
   return [...program.facts, ...devices].map(encodeQuad);

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { Option } from 'commander';
 import type { Config } from '../config/config.js';
-import { defaultConfigFile, findConfigFile } from '../config/read.js';
+import { defaultConfigFile, findConfigFile } from '../config/find.js';
 import { unreadable } from '../config/text-file.js';
 import { fileInput, historyInput, merged, TABLE_SOURCE } from '../gateway/replay/input.js';
 import type { FileOptions, Input } from '../gateway/replay/input.js';

@@ -1,5 +1,5 @@
 import { Option } from 'commander';
-import { findConfigFile } from '../config/read.js';
+import { findConfigFile } from '../config/find.js';
 import { startDaemon } from '../daemon/daemon.js';
 import { createLog, LOG_LEVELS, type LogLevel } from '../gateway/log.js';
 import { notifySystemd } from '../gateway/systemd.js';

@@ -1,44 +1,24 @@
 /** The configuration and all the files that it names, as the engine's `Program`. */
 import { dirname, relative, resolve } from 'node:path';
-import { compileAlerts, type CompiledAlert, type WrittenAlert } from '../alerts/compile.js';
+import { compileAlerts, type WrittenAlert } from '../alerts/compile.js';
 import { compileComputation, FormulaError } from '../alerts/compute.js';
 import { checkRules } from '../engine/check.js';
-import type { DeclaredDevice, Program, StreamSettings } from '../engine/contract.js';
+import type { Program, StreamSettings } from '../engine/contract.js';
 import { GATEWAY_RULE } from '../model/derived-event.js';
 import { located, Problem, type Position } from '../model/problem.js';
-import { normaliseName } from '../model/reading.js';
 import { readRdfFile } from './data-files.js';
-import { standardPrefixes } from '../rdf/namespaces.js';
 import { iri, type Quad } from '../rdf/term.js';
 import type { Rule } from '../sparql/algebra.js';
-import { parseQuery, parseRules, type ParseOptions } from '../sparql/syntax/parse.js';
+import { parseQuery, parseRules } from '../sparql/syntax/parse.js';
 import type { Config } from './config.js';
+import { declaredDevices, parseOptions, publicNames, type Loaded } from './loaded.js';
 import { environmentFor, readConfig, type ReadOptions } from './read.js';
 import { ruleFiles, shownPath } from './rule-files.js';
 import { alertsFileSchema } from './schema.js';
 import { readText } from './text-file.js';
 import { validate } from './validate.js';
 import { configWarnings } from './warnings.js';
-import { YamlFile, type KeyPath } from './yaml-file.js';
-
-export interface Loaded {
-  readonly config: Config;
-  readonly program: Program;
-  readonly alerts: readonly CompiledAlert[];
-  /** What is allowed but is probably not meant. */
-  readonly warnings: readonly string[];
-  /** Where each rule and alert is written, by name. */
-  readonly positions: ReadonlyMap<string, Position>;
-  /** Where a key of the configuration is written. */
-  readonly at: (path: KeyPath) => Position;
-}
-
-/** The names that users know rules by: an alert's several rules have one, and the gateway's own have none. */
-export function publicNames(rules: readonly Rule[]): string[] {
-  return [...new Set(rules.map(({ name, reportsAs }) => reportsAs ?? name))].filter(
-    (name) => name !== GATEWAY_RULE,
-  );
-}
+import { YamlFile } from './yaml-file.js';
 
 /** Throws a `Problem` for any fault. */
 export async function loadFiles(file: string | undefined, options: ReadOptions = {}): Promise<Loaded> {
@@ -62,7 +42,7 @@ export async function loadFiles(file: string | undefined, options: ReadOptions =
     ...ruleWarnings,
     ...configWarnings(config, yaml, publicNames(rules), compiled.alerts, devices),
   ];
-  return { config, program, alerts: compiled.alerts, warnings, positions, at: (path) => yaml.keyAt(path) };
+  return { config, program, alerts: compiled.alerts, warnings, positions, outline: yaml.outline() };
 }
 
 /** Intake compiles these too, but cannot say where they are written. */
@@ -78,21 +58,6 @@ function checkComputed(config: Config, yaml: YamlFile): void {
           throw new Problem(`property "${property}": ${error.message}`, at);
         }
       }
-}
-
-export function declaredDevices({ devices }: Config): DeclaredDevice[] {
-  return Object.entries(devices).map(([name, { tags = {} }]) => ({
-    name,
-    tags: Object.fromEntries(Object.entries(tags).map(([tag, value]) => [normaliseName(tag), value])),
-  }));
-}
-
-/** No base: a relative IRI must not change when the files are moved, or its rule would fire again. */
-export function parseOptions(
-  { scope, limits }: Pick<Config, 'scope' | 'limits'>,
-  file: string,
-): ParseOptions {
-  return { file, prefixes: standardPrefixes(scope), nesting: limits.rule_nesting };
 }
 
 function readRules(config: Config, yaml: YamlFile, { environment = environmentFor(yaml.file) }: ReadOptions) {

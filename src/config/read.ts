@@ -1,45 +1,26 @@
 /** The configuration file itself. `load.ts` adds the files that it names. */
-import { existsSync, readFileSync, statSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import { connectionOf, RESULTS_SINK } from '../fleet/options.js';
-import { Problem } from '../model/problem.js';
 import { SERVICE } from '../model/service.js';
 import { MANY_GATEWAYS } from '../rdf/namespaces.js';
 import type { ResultsSinkOptions } from '../sinks/nats.js';
-import { tcpAddress } from '../sources/modbus/options.js';
-import { subjectAsPattern } from '../transport/nats-options.js';
+import { subjectAsPattern, tcpAddress } from '../transport/addresses.js';
 import { FILE_KEYS } from '../transport/options.js';
 import { isPortPath } from '../transport/transports.js';
 import type { Config, Settings } from './config.js';
 import type { Environment } from './environment.js';
+import { FILE_NAME, SYSTEM_FILE } from './find.js';
 import { configSchema, settingsSchema } from './schema.js';
 import { systemZone } from './system-zone.js';
 import { AS_WRITTEN, validate } from './validate.js';
 import { YamlFile, type KeyPath } from './yaml-file.js';
 
-const FILE_NAME = 'retegate.yaml';
-const SYSTEM_FILE = join(SERVICE.folder, FILE_NAME);
-
 export interface ReadOptions {
   readonly environment?: Environment;
   /** Nothing will be opened, so passwords and tokens need not be at hand. */
   readonly offline?: boolean;
-}
-
-export function defaultConfigFile(): string | undefined {
-  return [FILE_NAME, SYSTEM_FILE].find((file) => existsSync(file));
-}
-
-/** The file that `-c` names, which may be its folder, or else the default. */
-export function findConfigFile(given: string | undefined): string {
-  if (given !== undefined)
-    return existsSync(given) && statSync(given).isDirectory() ? join(given, FILE_NAME) : given;
-  const found = defaultConfigFile();
-  if (found) return found;
-  throw new Problem(
-    `there is no ./${FILE_NAME} and no ${SYSTEM_FILE}; name one with -c, or make one with "retegate init"`,
-  );
 }
 
 /** For the service's configuration, an administrator's commands see the variables that the service is given. */

@@ -2,6 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '../config/config.js';
+import { keyAt } from '../config/loaded.js';
 import type { ProgramChange } from '../engine/contract.js';
 import type { Worker } from '../fleet/worker.js';
 import { systemClock } from '../model/clock.js';
@@ -188,7 +189,7 @@ export class Daemon {
       if (!isDeepStrictEqual(config[key], before.config[key]))
         throw new Problem(
           `\`${key}\` cannot change while the gateway runs; change it back, or restart`,
-          after.at([key]),
+          keyAt(after.outline, [key]),
         );
 
     const listen = ({ server }: Config) => JSON.stringify(server && server.listen);

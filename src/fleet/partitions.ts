@@ -12,7 +12,7 @@ import type { StateChange, StateReader, StateRecord } from '../model/state.js';
 import { splitOrigin } from '../rdf/namespaces.js';
 import type { Term } from '../rdf/term.js';
 import { partitionOf } from '../transport/nats-fleet.js';
-import { natsName } from '../transport/nats-options.js';
+import { natsName } from '../transport/addresses.js';
 import { ownPartitions, type FleetOptions } from './options.js';
 import { Partition } from './partition.js';
 import { ruleSetOf, type RuleSet } from './rule-set.js';

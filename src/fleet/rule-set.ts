@@ -5,7 +5,7 @@
 import { createHash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { z } from 'zod';
-import { declaredDevices, type Loaded } from '../config/load.js';
+import { declaredDevices, type Loaded } from '../config/loaded.js';
 import type { Program } from '../engine/contract.js';
 import { engineLimits, type EngineLimits } from '../engine/limits.js';
 import { defaultLimits } from '../model/limit.js';

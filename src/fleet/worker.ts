@@ -1,6 +1,7 @@
 /** A worker on real parts: it makes the streams, follows its partitions' logs, and puts beats and rules into them. */
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { keyAt } from '../config/loaded.js';
 import type { ProgramChange } from '../engine/contract.js';
 import type { Gateway } from '../gateway/gateway.js';
 import type { Log } from '../gateway/log.js';
@@ -128,7 +129,8 @@ export class Worker {
         await makeStreams(session, this.#fleet, packed(this.#partitions.files, session));
         break;
       } catch (error) {
-        if (error instanceof Problem) throw new Problem(error.reason, this.#gateway.setup.at(['fleet']));
+        if (error instanceof Problem)
+          throw new Problem(error.reason, keyAt(this.#gateway.setup.outline, ['fleet']));
         const outage = natsOutage(error, this.#link.address);
         if (outage.cause !== lastCause) this.#log.warn({}, `fleet: ${outageText(outage)}`);
         lastCause = outage.cause;

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { ProgramChange } from '../engine/contract.js';
-import { publicNames } from '../config/load.js';
+import { publicNames } from '../config/loaded.js';
 import type { Setup } from './setup.js';
 
 export type NamesChange = Pick<ProgramChange, 'added' | 'changed' | 'removed'>;

@@ -1,6 +1,6 @@
 import { compileComputation } from '../alerts/compute.js';
 import type { Config } from '../config/config.js';
-import { loadFiles, type Loaded } from '../config/load.js';
+import { keyAt, type Loaded } from '../config/loaded.js';
 import type { ReadOptions } from '../config/read.js';
 import type { EngineOptions } from '../engine/contract.js';
 import { engineLimits, type EngineLimits } from '../engine/limits.js';
@@ -22,11 +22,16 @@ export interface Setup extends Loaded {
 
 /** Opens nothing but the files. Throws a `Problem` for any fault in them. */
 export async function loadSetup(file: string | undefined, options?: ReadOptions): Promise<Setup> {
-  const loaded = await loadFiles(file, options);
+  const { loadFiles } = await import('../config/load.js');
+  return setupOf(await loadFiles(file, options));
+}
+
+/** The part of `loadSetup` that makes functions, and so must be done in the thread that is to call them. */
+export async function setupOf(loaded: Loaded): Promise<Setup> {
   const intake = await planIntake(loaded.config).catch((error: unknown) => {
     if (!(error instanceof Problem) || error.at) throw error;
     const path = error instanceof Circle ? placeOf(error, loaded.config) : undefined;
-    throw new Problem(error.reason, loaded.at(path ?? ['sources']));
+    throw new Problem(error.reason, keyAt(loaded.outline, path ?? ['sources']));
   });
   const setup = { ...loaded, intake };
   return loaded.config.fleet ? (await import('../fleet/setup.js')).asWorker(setup) : setup;

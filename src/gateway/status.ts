@@ -2,12 +2,12 @@
 import { misspeltNames } from '../alerts/advice.js';
 import { purposeOf, type TimerPurpose } from '../alerts/timer-purpose.js';
 import { tagClashes } from '../alerts/waiting.js';
-import { publicNames } from '../config/load.js';
+import { publicNames } from '../config/loaded.js';
 import type { Engine } from '../engine/engine.js';
 import type { FleetStatus } from '../model/fleet-status.js';
 import type { Value } from '../model/reading.js';
-import { transportOf as sinkTransport } from '../sinks/options.js';
-import { transportOf } from '../sources/options.js';
+import { transportOf as sinkTransport } from '../sinks/sinks.js';
+import { transportOf } from '../sources/sources.js';
 import type { StoreStatus } from '../store/store.js';
 import type { Mute, OpenAlert, SinkStatus } from './delivery/delivery.js';
 import { storedDelivery } from './delivery/stored.js';

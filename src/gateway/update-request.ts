@@ -1,5 +1,5 @@
 import type { Config } from '../config/config.js';
-import { parseOptions } from '../config/load.js';
+import { parseOptions } from '../config/loaded.js';
 import { resolveLoads } from '../config/data-files.js';
 import type { Update } from '../sparql/algebra.js';
 import { parseUpdate } from '../sparql/syntax/parse.js';

@@ -13,6 +13,10 @@ export const EVENT_KINDS = [
 ] as const;
 export type EventKind = (typeof EVENT_KINDS)[number];
 
+/** Those for which an alert has a `message`. */
+export const MESSAGE_KINDS = ['raised', 'reminder', 'cleared', 'match'] as const;
+export type MessageKind = (typeof MESSAGE_KINDS)[number];
+
 export const SEVERITIES = ['info', 'warning', 'critical'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 

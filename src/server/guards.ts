@@ -1,6 +1,6 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { isLoopback } from '../transport/options.js';
+import { isLoopback } from '../transport/addresses.js';
 import type { ServerOptions } from './options.js';
 
 declare module 'fastify' {

@@ -1,7 +1,7 @@
 // The keys under `server:`. This file loads no server.
 import { z } from 'zod';
 import { durationSchema } from '../model/duration-schema.js';
-import { isLoopback, parseListen } from '../transport/options.js';
+import { isLoopback, parseListen } from '../transport/addresses.js';
 
 const LOOPBACK = '127.0.0.1';
 

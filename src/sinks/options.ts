@@ -102,8 +102,4 @@ export const sinkOptions = fields.superRefine((sink, context) => {
     context.addIssue({ code: 'custom', path, message });
 });
 
-export function transportOf(sink: SinkOptions): Transport {
-  return [...TRANSPORT_KEYS.keys()].find((name) => sink[name] !== undefined)!;
-}
-
 export { sinkWarnings } from './warnings.js';

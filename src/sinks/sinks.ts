@@ -1,4 +1,4 @@
-import { transportOf, type SinkOptions, type Transport } from './options.js';
+import type { SinkOptions, Transport } from './options.js';
 import type { Sink, SinkContext } from './sink.js';
 
 type Opener = (address: string, options: SinkOptions, context: SinkContext) => Promise<Sink>;
@@ -10,6 +10,12 @@ const OPENERS: Record<Transport, () => Promise<Opener>> = {
   serial: async () => (await import('./serial.js')).openSerialSink,
   nats: async () => (await import('./nats.js')).openNatsSink,
 };
+
+const TRANSPORTS = Object.keys(OPENERS) as Transport[];
+
+export function transportOf(sink: SinkOptions): Transport {
+  return TRANSPORTS.find((name) => sink[name] !== undefined)!;
+}
 
 /** Does not wait for the other side: a sink that is down opens, and its `send` fails. */
 export async function openSink(options: SinkOptions, context: SinkContext): Promise<Sink> {

@@ -1,5 +1,5 @@
 import type { BrokerUser } from '../transport/embedded-broker.js';
-import { EMBEDDED } from '../transport/options.js';
+import { EMBEDDED } from '../transport/addresses.js';
 import { covers, handOver } from './mqtt-message.js';
 import type { TransportOptions } from './options.js';
 import type { Source, SourceContext } from './source.js';

@@ -1,17 +1,10 @@
 // The keys of a source that say where its messages come from. This file loads no transport.
 import { z } from 'zod';
 import { durationSchema } from '../model/duration-schema.js';
+import { EMBEDDED, isLoopback, parseListen, tcpAddress } from '../transport/addresses.js';
 import { natsAddress, natsFields, natsProblems } from '../transport/nats-options.js';
-import {
-  brokerAddress,
-  EMBEDDED,
-  isLoopback,
-  mqttFields,
-  mqttProblems,
-  parseListen,
-  serialFields,
-} from '../transport/options.js';
-import { modbusFields, tcpAddress } from './modbus/options.js';
+import { brokerAddress, mqttFields, mqttProblems, serialFields } from '../transport/options.js';
+import { modbusFields } from './modbus/options.js';
 
 /** To be spread into a source's strict object, which is then refined by `checkTransport`. */
 export const transportShape = {
@@ -74,16 +67,6 @@ const TRANSPORT_KEYS = {
 
 export type TransportName = keyof typeof TRANSPORT_KEYS;
 const TRANSPORTS = Object.keys(TRANSPORT_KEYS) as TransportName[];
-
-/** Of options that `checkTransport` has passed. */
-export function transportOf(options: TransportOptions): TransportName {
-  return TRANSPORTS.find((name) => options[name] !== undefined)!;
-}
-
-/** Whether a reload can leave the source running, as it should: opening a port resets an Arduino. */
-export function sameTransport(a: TransportOptions, b: TransportOptions): boolean {
-  return keysOf(transportShape).every((key) => JSON.stringify(a[key]) === JSON.stringify(b[key]));
-}
 
 /** For `superRefine`: what is wrong with one source's keys together. */
 export function checkTransport(options: TransportOptions, context: z.RefinementCtx): void {

@@ -1,5 +1,5 @@
 import { formatDuration } from '../model/duration.js';
-import { DEFAULT_BAUD } from '../transport/options.js';
+import { DEFAULT_BAUD } from '../transport/addresses.js';
 import { twinWarning } from '../transport/serial-ports.js';
 import type { TransportOptions } from './options.js';
 import type { Source, SourceContext } from './source.js';

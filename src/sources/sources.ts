@@ -1,9 +1,10 @@
-import { EMBEDDED } from '../transport/options.js';
+import type { ReadingOptions } from '../formats/options.js';
+import { EMBEDDED } from '../transport/addresses.js';
 import { startEmbeddedSource } from './embedded.js';
 import { startModbusSource } from './modbus/modbus.js';
 import { startMqttSource } from './mqtt.js';
 import { startNatsSource } from './nats.js';
-import { transportOf, type TransportName, type TransportOptions } from './options.js';
+import type { TransportName, TransportOptions } from './options.js';
 import { startSerialSource } from './serial.js';
 import type { Source, SourceContext } from './source.js';
 import { startZtreamySource } from './ztreamy.js';
@@ -29,6 +30,25 @@ const STARTERS: Starters = {
     stop: () => Promise.resolve(),
   }),
 };
+
+const TRANSPORTS = Object.keys(STARTERS) as TransportName[];
+
+/** Of options that `checkTransport` has passed. */
+export function transportOf(options: TransportOptions): TransportName {
+  return TRANSPORTS.find((name) => options[name] !== undefined)!;
+}
+
+/** The keys of a source that are not its transport's. Their schema would tell, but a daemon does not load that. */
+const READING_KEYS: Record<keyof ReadingOptions, true> = {
+  ...{ format: true, columns: true, device: true, topics: true, retained: true, order: true },
+  ...{ timezone: true, max_age: true, properties: true, keep: true, stream: true, mapping: true },
+};
+
+/** Whether a reload can leave the source running, as it should: opening a port resets an Arduino. */
+export function sameTransport(a: TransportOptions, b: TransportOptions): boolean {
+  const keys = Object.keys({ ...a, ...b }) as (keyof TransportOptions)[];
+  return keys.every((key) => key in READING_KEYS || JSON.stringify(a[key]) === JSON.stringify(b[key]));
+}
 
 /** Never throws: whatever fails is told to the listener, and tried again. */
 export function startSource(options: TransportOptions, context: SourceContext): Source {

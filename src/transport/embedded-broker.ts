@@ -5,7 +5,7 @@ import type { Aedes, PublishPacket } from 'aedes';
 import { gatedSocket } from './gated-socket.js';
 import { passwordOf } from './mqtt-connect.js';
 import type { PublishOptions } from './mqtt-link.js';
-import { parseListen } from './options.js';
+import { parseListen } from './addresses.js';
 import { errorCode, errorText, RETRY_DELAY, type Outage } from './outage.js';
 import { PacketGate } from './packet-gate.js';
 

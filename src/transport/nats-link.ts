@@ -2,8 +2,9 @@
 import { unescape } from 'node:querystring';
 import type { JetStreamManager } from '@nats-io/jetstream';
 import type { NatsConnection, NodeConnectionOptions } from '@nats-io/transport-node';
+import { natsName, natsServers, serverName } from './addresses.js';
 import { readKey, UnreadableFile } from './key-files.js';
-import { natsName, natsServers, serverName, type NatsSettings } from './nats-options.js';
+import type { NatsSettings } from './nats-options.js';
 import { errorCode, errorText, networkOutage, outageText, type Outage } from './outage.js';
 
 const ANSWER_WITHIN = 2000;

@@ -1,19 +1,7 @@
 // The keys that NATS sources, NATS sinks and workers share. This file loads no transport.
 import { z } from 'zod';
+import { natsServers } from './addresses.js';
 import { mqttFields } from './options.js';
-
-/** The servers of a `nats` key, or `undefined` if any is no NATS URL. */
-export function natsServers(text: string): URL[] | undefined {
-  const written = text.split(',').map((part) => part.trim());
-  if (!written.every((part) => URL.canParse(part))) return undefined;
-  const servers = written.map((part) => new URL(part));
-  const sound = ({ protocol, hostname }: URL) => ['nats:', 'tls:'].includes(protocol) && hostname !== '';
-  return servers.every(sound) ? servers : undefined;
-}
-
-/** With no user name or password, fit for a log. */
-export const serverName = ({ protocol, host }: URL) => `${protocol}//${host}`;
-export const natsName = (text: string) => natsServers(text)?.map(serverName).join(',') ?? '';
 
 export const natsAddress = z
   .string()
@@ -80,10 +68,3 @@ export function* natsProblems(
   else if (end === 'source' && tokens.some((token) => !/^(?:[*>]|\{[^{}]+\}|[^*>{}]+)$/.test(token)))
     yield ['subject', 'a *, > or {name} must be a whole word of the subject, as in site.{device}.*'];
 }
-
-/** A subject as the topic that intake takes it for. Characters that mean something in a topic alone become `_`. */
-export const subjectAsTopic = (subject: string) => subject.replace(/[/+#]/g, '_').replaceAll('.', '/');
-
-/** A source's `subject` as one of `topics`. */
-export const subjectAsPattern = (subject: string) =>
-  subjectAsTopic(subject).replaceAll('*', '+').replace('>', '#');

@@ -1,8 +1,6 @@
 // The keys that sources and sinks share. This file loads no transport.
 import { z } from 'zod';
-
-export const EMBEDDED = 'embedded';
-export const DEFAULT_BAUD = 115_200;
+import { EMBEDDED } from './addresses.js';
 
 export const serialFields = {
   baud: z.int().min(50).max(4_000_000).optional().describe('Bits a second (115200; for Modbus, 9600)'),
@@ -81,15 +79,4 @@ export function mqttProblems(settings: MqttSettings): [key: string, text: string
     problems.push([given('password') ? 'password' : 'password_file', 'a password needs a `username`']);
   }
   return problems;
-}
-
-/** `1883`, `0.0.0.0:1883` or `[::1]:1883`; `undefined` for any other text. */
-export function parseListen(listen: string | number): { host?: string; port: number } | undefined {
-  const parts = /^(?:(?:\[([\da-f:.]+)\]|([^:[\]]+)):)?(\d{1,5})$/i.exec(String(listen));
-  const port = Number(parts?.[3]);
-  return parts && port <= 65_535 ? { host: parts[1] ?? parts[2], port } : undefined;
-}
-
-export function isLoopback(host: string): boolean {
-  return host === 'localhost' || host === '::1' || /^127(\.\d{1,3}){3}$/.test(host);
 }

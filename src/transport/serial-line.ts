@@ -1,4 +1,5 @@
-import { DEFAULT_BAUD, type SerialSettings } from './options.js';
+import { DEFAULT_BAUD } from './addresses.js';
+import type { SerialSettings } from './options.js';
 import { RETRY_DELAY, type Outage } from './outage.js';
 import { serialOutage } from './serial-faults.js';
 import type { Port, PortOpener } from './serial-port.js';

@@ -1,6 +1,7 @@
+import { EMBEDDED } from './addresses.js';
 import { EmbeddedBroker, type BrokerLimits } from './embedded-broker.js';
 import { MqttLink, type MqttPublisher, type MqttUser } from './mqtt-link.js';
-import { EMBEDDED, type MqttSettings, type SerialSettings } from './options.js';
+import type { MqttSettings, SerialSettings } from './options.js';
 import { resolvePort } from './serial-faults.js';
 import { SerialLine, type SerialUser } from './serial-line.js';
 import { openSerialPort, type PortOpener } from './serial-port.js';

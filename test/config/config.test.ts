@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, test } from 'vitest';
-import { publicNames } from '../../src/config/load.js';
+import { publicNames } from '../../src/config/loaded.js';
 import { readSettings } from '../../src/config/read.js';
 import { jsonSchema } from '../../src/config/schema.js';
 import { loadSetup } from '../../src/gateway/setup.js';

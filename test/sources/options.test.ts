@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { z } from 'zod';
-import { checkSharing, sameTransport } from '../../src/sources/options.js';
+import { checkSharing } from '../../src/sources/options.js';
+import { sameTransport } from '../../src/sources/sources.js';
 import { sourceSchema } from './harness.js';
 
 const units = (register) => ({ meter: { registers: { x: register } } });

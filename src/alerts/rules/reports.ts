@@ -1,10 +1,10 @@
 /** The queries that give an alert's events. Each rests on something that lasts one tick, so a reload repeats none. */
+import type { MessageKind } from '../../model/derived-event.js';
 import { formatDuration } from '../../model/duration.js';
 import { TRUE } from '../../rdf/term.js';
 import { inputsOf } from '../formula/formula.js';
 import type { MessagePart } from '../formula/parse.js';
 import type { Definition } from '../definition.js';
-import type { MessageKind } from '../options.js';
 import { Bindings } from './bindings.js';
 import type { Draft } from './draft.js';
 import { remindTimer } from './episode.js';

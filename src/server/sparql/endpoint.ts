@@ -1,5 +1,5 @@
 import type { FastifyReply } from 'fastify';
-import { parseOptions } from '../../config/load.js';
+import { parseOptions } from '../../config/loaded.js';
 import { QueryRunner, QueryStopped } from '../../query/runner.js';
 import { iri } from '../../rdf/term.js';
 import type { Update } from '../../sparql/algebra.js';

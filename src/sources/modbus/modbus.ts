@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Remark, Sample } from '../../formats/format.js';
+import { tcpAddress } from '../../transport/addresses.js';
 import { errorText } from '../../transport/outage.js';
 import type { TransportOptions } from '../options.js';
 import type { Source, SourceContext } from '../source.js';
 import { rtuBus, tcpBus, type Bus, type BusUser, type Client } from './bus.js';
-import { tcpAddress } from './options.js';
 import { decodeRead, planReads, type Read } from './register-map.js';
 
 const REQUESTS = {

@@ -1,23 +1,7 @@
 import { z } from 'zod';
 import { durationSchema } from '../../model/duration-schema.js';
-
-export const REGISTER_TABLES = ['holding', 'input', 'coil', 'discrete'] as const;
-export type RegisterTable = (typeof REGISTER_TABLES)[number];
-
-/** How many 16-bit registers a value of each type takes. */
-export const REGISTER_WIDTHS = {
-  uint16: 1,
-  int16: 1,
-  uint32: 2,
-  int32: 2,
-  float32: 2,
-  uint64: 4,
-  int64: 4,
-  float64: 4,
-} as const;
-export type RegisterType = keyof typeof REGISTER_WIDTHS;
-
-export const holdsBits = (table: RegisterTable) => table === 'coil' || table === 'discrete';
+import { tcpAddress } from '../../transport/addresses.js';
+import { holdsBits, REGISTER_TABLES, REGISTER_WIDTHS, type RegisterType } from './register-map.js';
 
 const register = z
   .strictObject({
@@ -59,14 +43,6 @@ const unit = z.strictObject({
     .refine(isFilled, 'name at least one register')
     .describe('By property'),
 });
-
-/** Where a `modbus` value points, if it is a TCP address. */
-export function tcpAddress(text: string): { host: string; port: number } | undefined {
-  const url = text.startsWith('tcp://') && URL.canParse(text) ? new URL(text) : undefined;
-  return url?.hostname
-    ? { host: url.hostname.replace(/^\[|\]$/g, ''), port: Number(url.port || 502) }
-    : undefined;
-}
 
 export const modbusFields = {
   modbus: z

@@ -1,11 +1,23 @@
 import type { Sample } from '../../formats/format.js';
-import {
-  holdsBits,
-  REGISTER_WIDTHS,
-  type Register,
-  type RegisterTable,
-  type RegisterType,
-} from './options.js';
+import type { Register } from './options.js';
+
+export const REGISTER_TABLES = ['holding', 'input', 'coil', 'discrete'] as const;
+export type RegisterTable = (typeof REGISTER_TABLES)[number];
+
+/** How many 16-bit registers a value of each type takes. */
+export const REGISTER_WIDTHS = {
+  uint16: 1,
+  int16: 1,
+  uint32: 2,
+  int32: 2,
+  float32: 2,
+  uint64: 4,
+  int64: 4,
+  float64: 4,
+} as const;
+export type RegisterType = keyof typeof REGISTER_WIDTHS;
+
+export const holdsBits = (table: RegisterTable) => table === 'coil' || table === 'discrete';
 
 /** One request: a run of registers or bits with no gap. */
 export interface Read {

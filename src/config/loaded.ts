@@ -1,0 +1,57 @@
+/** What `load.ts` makes of the files. This one loads no parser and no schema. */
+import type { CompiledAlert } from '../alerts/compile.js';
+import type { DeclaredDevice, Program } from '../engine/contract.js';
+import { GATEWAY_RULE } from '../model/derived-event.js';
+import type { Position } from '../model/problem.js';
+import { normaliseName } from '../model/reading.js';
+import { standardPrefixes } from '../rdf/namespaces.js';
+import type { Rule } from '../sparql/algebra.js';
+import type { ParseOptions } from '../sparql/syntax/parse.js';
+import type { Config } from './config.js';
+
+/** The place of a key, and of those under it. */
+export interface Outline {
+  readonly at: Position;
+  readonly keys?: ReadonlyMap<string, Outline>;
+}
+
+/** It is data and terms alone, so that it can pass between threads. */
+export interface Loaded {
+  readonly config: Config;
+  readonly program: Program;
+  readonly alerts: readonly CompiledAlert[];
+  /** What is allowed but is probably not meant. */
+  readonly warnings: readonly string[];
+  /** Where each rule and alert is written, by name. */
+  readonly positions: ReadonlyMap<string, Position>;
+  /** Where the keys of the configuration are written. */
+  readonly outline: Outline;
+}
+
+/** Where the key at `path` is written, or else the nearest one above it. */
+export function keyAt(outline: Outline, [first, ...rest]: readonly string[]): Position {
+  const inner = first === undefined ? undefined : outline.keys?.get(first);
+  return inner ? keyAt(inner, rest) : outline.at;
+}
+
+/** The names that users know rules by: an alert's several rules have one, and the gateway's own have none. */
+export function publicNames(rules: readonly Rule[]): string[] {
+  return [...new Set(rules.map(({ name, reportsAs }) => reportsAs ?? name))].filter(
+    (name) => name !== GATEWAY_RULE,
+  );
+}
+
+export function declaredDevices({ devices }: Config): DeclaredDevice[] {
+  return Object.entries(devices).map(([name, { tags = {} }]) => ({
+    name,
+    tags: Object.fromEntries(Object.entries(tags).map(([tag, value]) => [normaliseName(tag), value])),
+  }));
+}
+
+/** No base: a relative IRI must not change when the files are moved, or its rule would fire again. */
+export function parseOptions(
+  { scope, limits }: Pick<Config, 'scope' | 'limits'>,
+  file: string,
+): ParseOptions {
+  return { file, prefixes: standardPrefixes(scope), nesting: limits.rule_nesting };
+}
