@@ -1,6 +1,7 @@
 import { Option } from 'commander';
 import { findConfigFile } from '../config/find.js';
-import { startDaemon } from '../daemon/daemon.js';
+import { loadInChild } from '../config/load-in-child.js';
+import type { Daemon, DaemonOptions } from '../daemon/daemon.js';
 import { createLog, LOG_LEVELS, type LogLevel } from '../gateway/log.js';
 import { notifySystemd } from '../gateway/systemd.js';
 import { configOption, interrupted, type Command, type ConfigFlag } from './command.js';
@@ -24,7 +25,7 @@ export function define(command: Command): void {
 async function run({ config, record, logLevel }: Flags): Promise<void> {
   const log = createLog({ level: logLevel });
   const stopping = interrupted();
-  const starting = startDaemon({ file: findConfigFile(config), log, record });
+  const starting = start({ file: findConfigFile(config), log, record });
   // A reload logs its own failure, and a failed start is thrown below.
   process.on('SIGHUP', () => void starting.then((daemon) => daemon.reload()).catch(() => {}));
   const daemon = await starting;
@@ -36,4 +37,13 @@ async function run({ config, record, logLevel }: Flags): Promise<void> {
   log.info({}, 'stopped');
   // All is committed. A library that is still trying a dead address must not hold up a shutdown.
   setTimeout(() => process.exit(), 500).unref();
+}
+
+/** One core reads the files while another loads the daemon's code. */
+async function start(options: DaemonOptions): Promise<Daemon> {
+  const [loaded, { startDaemon }] = await Promise.all([
+    loadInChild(options.file),
+    import('../daemon/daemon.js'),
+  ]);
+  return startDaemon({ ...options, loaded, load: loadInChild });
 }

@@ -15,7 +15,7 @@ export interface Outline {
   readonly keys?: ReadonlyMap<string, Outline>;
 }
 
-/** It is data and terms alone, so that it can pass between threads. */
+/** It is data and terms alone, so that it can pass between processes. */
 export interface Loaded {
   readonly config: Config;
   readonly program: Program;

@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '../config/config.js';
-import { keyAt } from '../config/loaded.js';
+import { keyAt, type Loaded } from '../config/loaded.js';
 import type { ProgramChange } from '../engine/contract.js';
 import type { Worker } from '../fleet/worker.js';
 import { systemClock } from '../model/clock.js';
@@ -20,11 +20,15 @@ import { createLog, type Log } from '../gateway/log.js';
 import { Recorder } from '../gateway/recorder.js';
 import { reloadReport, type ReloadReport } from '../gateway/reload-report.js';
 import { RunningSources } from '../gateway/running-sources.js';
-import { brokerLimits, loadSetup, type Setup } from '../gateway/setup.js';
+import { brokerLimits, loadSetup, setupOf, type Setup } from '../gateway/setup.js';
 import { runningStatus, type Status } from '../gateway/status.js';
 
 export interface DaemonOptions {
   readonly file: string;
+  /** What `file` says, if it has just been read. */
+  readonly loaded?: Loaded;
+  /** Reads `file`. By default that is done in this process. */
+  readonly load?: (file: string) => Promise<Loaded>;
   readonly log?: Log;
   /** A file to append a recording of the input to. */
   readonly record?: string | undefined;
@@ -38,8 +42,9 @@ const HEARTBEAT = 1000;
 const STEP_TOLERANCE = 500;
 
 /** Resolves once requests are served; sources connect in their own time. If it throws, nothing is left open. */
-export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
-  const [setup, sync] = await Promise.all([loadSetup(options.file), watchClockSync()]);
+export async function startDaemon({ loaded, ...options }: DaemonOptions): Promise<Daemon> {
+  const reading = loaded ? setupOf(loaded) : readSetup(options);
+  const [setup, sync] = await Promise.all([reading, watchClockSync()]);
   const closers: (() => unknown)[] = [() => sync.stop()];
   try {
     const daemon = new Daemon(setup, options, sync.reported, closers);
@@ -51,6 +56,10 @@ export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
   }
 }
 
+function readSetup({ file, load }: DaemonOptions): Promise<Setup> {
+  return load ? load(file).then(setupOf) : loadSetup(file);
+}
+
 async function closeAll(closers: (() => unknown)[]): Promise<void> {
   for (let close; (close = closers.pop());) await close();
 }
@@ -58,7 +67,7 @@ async function closeAll(closers: (() => unknown)[]): Promise<void> {
 export class Daemon {
   readonly gateway: Gateway;
   readonly transports: Transports;
-  readonly #file: string;
+  readonly #options: DaemonOptions;
   readonly #log: Log;
   readonly #sources: RunningSources;
   readonly #worker: Worker | undefined;
@@ -77,7 +86,7 @@ export class Daemon {
   ) {
     const { state, gateway, history, limits } = setup.config;
     const [clock, log] = [systemClock, options.log ?? createLog()];
-    this.#file = options.file;
+    this.#options = options;
     this.#log = log;
     this.#closers = closers;
     if (setup.worker && options.record !== undefined)
@@ -183,7 +192,7 @@ export class Daemon {
 
   async #reload(): Promise<ReloadReport> {
     const before = this.gateway.setup;
-    const after = await loadSetup(this.#file);
+    const after = await readSetup(this.#options);
     const { config } = after;
     for (const key of ['gateway', 'state', 'fleet'] as const)
       if (!isDeepStrictEqual(config[key], before.config[key]))

@@ -26,7 +26,7 @@ export async function loadSetup(file: string | undefined, options?: ReadOptions)
   return setupOf(await loadFiles(file, options));
 }
 
-/** The part of `loadSetup` that makes functions, and so must be done in the thread that is to call them. */
+/** The part of `loadSetup` that makes functions, and so must be done in the process that is to call them. */
 export async function setupOf(loaded: Loaded): Promise<Setup> {
   const intake = await planIntake(loaded.config).catch((error: unknown) => {
     if (!(error instanceof Problem) || error.at) throw error;

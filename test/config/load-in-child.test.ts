@@ -1,0 +1,66 @@
+// The child is a file of the build, so these take both sides from there.
+import { join } from 'node:path';
+import { expect, onTestFinished, test } from 'vitest';
+import { loadInChild } from '../../dist/config/load-in-child.js';
+import { loadFiles } from '../../dist/config/load.js';
+import { keyAt } from '../../dist/config/loaded.js';
+import { Problem } from '../../dist/model/problem.js';
+import { DEFAULT_GRAPH, sameTerm, Term } from '../../dist/rdf/term.js';
+import { folderWith } from '../support/daemon.js';
+
+const sameKindOfTerm = (a, b) => sameTerm(a, b) && (a === DEFAULT_GRAPH) === (b === DEFAULT_GRAPH);
+expect.addEqualityTesters([
+  (a, b) => (a instanceof Term && b instanceof Term ? sameKindOfTerm(a, b) : undefined),
+]);
+
+const fileOf = (config, files) => join(folderWith({ 'retegate.yaml': config, ...files }), 'retegate.yaml');
+
+test('the child gives what reading the files here gives', async () => {
+  const file = fileOf(
+    {
+      sources: { in: { http: true, stream: 'http://example.org/in', mapping: 'map.rq', keep: 'forever' } },
+      devices: { fridge: { tags: { limit: 8, text: '<like a term' } } },
+      facts: 'facts.trig',
+      rules: 'rules.rq',
+      alerts: {
+        warm: { when: 'avg(t, 5m) > limit', during: 'Mon-Fri 19:00-07:00', message: '{device} is at {t}' },
+        daily: { at: 'Sat 09:00' },
+      },
+      sinks: { up: { http: 'http://127.0.0.1:1/{rule}', body: { text: '{message}' } } },
+    },
+    {
+      'map.rq': 'CONSTRUCT { ?s <urn:p> [] } WHERE { ?s ?p ?o }',
+      'facts.trig': '<urn:a> <urn:p> "x"@en, 1.50, 2e0, [] . <urn:g> { <urn:a> <urn:p> "y"^^<urn:type> }',
+      'rules.rq': `INSERT DATA { <urn:a> <urn:q> true } ;
+        DELETE { ?s <urn:q> ?o } INSERT { GRAPH <urn:g> { ?s <urn:q> ?o } } WHERE { ?s <urn:q> ?o } ;
+        SELECT ?s (COUNT(*) AS ?n) WHERE { VALUES ?o { 1 UNDEF } ?s <urn:p>+|!<urn:q> ?o } GROUP BY ?s`,
+    },
+  );
+  expect(await loadInChild(file)).toStrictEqual(await loadFiles(file));
+});
+
+test('the longest chain of operators that the parser takes comes through', async () => {
+  const chain = Array.from({ length: 480 }, (_, index) => `?o * ${index}`).join(' - ');
+  const file = fileOf({ rules: 'a.rq' }, { 'a.rq': `SELECT ?s WHERE { ?s ?p ?o FILTER(${chain}) }` });
+  expect((await loadInChild(file)).program.rules[0].text).toContain(chain);
+});
+
+test('a fault in a file is a Problem with its place', async () => {
+  const file = fileOf('\ncommit: soon\n');
+  const error = await loadInChild(file).catch((error) => error);
+  expect(error).toBeInstanceOf(Problem);
+  expect(error.at).toEqual({ file, line: 2, column: 9 });
+});
+
+test('a key is found through an alias, and one that is not written is placed at the nearest above it', async () => {
+  const { outline } = await loadInChild(fileOf('devices:\n  a: &same\n    tags: { x: 1 }\n  b: *same\n'));
+  expect(keyAt(outline, ['devices', 'b', 'tags', 'x'])).toMatchObject({ line: 3, column: 13 });
+  expect(keyAt(outline, ['devices', 'b', 'aliases'])).toMatchObject({ line: 4, column: 3 });
+});
+
+test('where no process can be started, the files are read all the same', async () => {
+  const { execPath } = process;
+  onTestFinished(() => void (process.execPath = execPath));
+  process.execPath = join(folderWith(), 'absent');
+  expect((await loadInChild(fileOf({ gateway: 'shed' }))).config.gateway).toBe('shed');
+});
