@@ -1,31 +1,40 @@
 /**
- * `Loaded` on its way between processes. A structured clone keeps maps, sets and what is shared, but would make a plain
- * object of a `Term`, so terms travel as text. That text is boxed, which tells it from any string of the user's.
+ * `Loaded` on its way between processes. V8's serialiser would make a plain object of a `Term`, and runs out of stack
+ * on a rule that the engine can still take. So it is given a flat list of parts, which refer to each other by number.
  */
 import { decodeTerm, encodeTerm, quadFromParts, quadParts, type QuadParts } from '../rdf/codec.js';
 import { DEFAULT_GRAPH, Term } from '../rdf/term.js';
 import type { Loaded } from './loaded.js';
 
 export interface Parcel {
-  /** There may be a million, and they need no search for their terms. */
+  /** The first is the whole. Each is a term's text, or a container whose objects are all `Reference`s. */
+  readonly parts: readonly (string | object)[];
+  /** Apart, since there may be a million. */
   readonly facts: readonly QuadParts[];
-  readonly rest: unknown;
 }
 
-/** It spoils `loaded`, which the process that sends it has no more use for. */
+type Reference = readonly [index: number];
+
 export function pack(loaded: Loaded): Parcel {
-  const rest = { ...loaded, program: { ...loaded.program, facts: [] } };
-  return {
-    facts: loaded.program.facts.map(quadParts),
-    rest: replaceWithin(rest, (part) => (part instanceof Term ? new String(encodeTerm(part)) : undefined)),
+  const { program } = loaded;
+  const indices = new Map<object, number>([[{ ...loaded, program: { ...program, facts: [] } }, 0]]);
+  const refer = (part: object): Reference => {
+    if (!indices.has(part)) indices.set(part, indices.size);
+    return [indices.get(part)!];
   };
+  // The iterator also visits the parts that are found on the way.
+  const parts = Array.from(indices.keys(), (part) =>
+    part instanceof Term ? encodeTerm(part) : replaceObjects(copyOf(part), refer),
+  );
+  return { parts, facts: program.facts.map(quadParts) };
 }
 
-export function unpack({ facts, rest }: Parcel): Loaded {
-  const loaded = replaceWithin(rest, (part) =>
-    part instanceof String ? termOf(part.valueOf()) : undefined,
-  ) as Loaded;
-  return { ...loaded, program: { ...loaded.program, facts: facts.map(quadFromParts) } };
+export function unpack(parcel: Parcel): Loaded {
+  const parts = parcel.parts.map((part) => (typeof part === 'string' ? termOf(part) : part));
+  for (const part of parts)
+    if (!(part instanceof Term)) replaceObjects(part, (reference) => parts[(reference as Reference)[0]]!);
+  const loaded = parts[0] as Loaded;
+  return { ...loaded, program: { ...loaded.program, facts: parcel.facts.map(quadFromParts) } };
 }
 
 /** The default graph is known by its identity. */
@@ -33,30 +42,28 @@ function termOf(text: string): Term {
   return text === encodeTerm(DEFAULT_GRAPH) ? DEFAULT_GRAPH : decodeTerm(text);
 }
 
-/** Replaces, in place, each object within `whole` for which `replacement` gives another. */
-function replaceWithin(whole: unknown, replacement: (part: object) => object | undefined): unknown {
-  // A set's loop also visits what is added during it, so depth needs no stack, and a shared part is seen once.
-  const containers = new Set<object>();
-  const visit = (part: unknown): unknown => {
-    if (typeof part !== 'object' || part === null) return part;
-    const other = replacement(part);
-    if (!other) containers.add(part);
-    return other ?? part;
-  };
-  visit(whole);
-  for (const container of containers) {
-    if (container instanceof Map) {
-      const entries = [...container];
-      container.clear();
-      for (const [key, value] of entries) container.set(visit(key), visit(value));
-    } else if (container instanceof Set) {
-      const members = [...container];
-      container.clear();
-      for (const member of members) container.add(visit(member));
-    } else {
-      const fields = container as Record<string, unknown>;
-      for (const key of Object.keys(fields)) fields[key] = visit(fields[key]);
-    }
+function copyOf(container: object): object {
+  if (Array.isArray(container)) return Array.from<unknown>(container);
+  if (container instanceof Map) return new Map(container);
+  if (container instanceof Set) return new Set(container);
+  if (Object.getPrototypeOf(container) === Object.prototype) return { ...container };
+  throw new TypeError('only maps, sets, arrays, plain objects and terms can be sent to the daemon');
+}
+
+/** In place, and one level deep. */
+function replaceObjects(container: object, replace: (member: object) => object): object {
+  const replaced = (member: unknown) => (typeof member === 'object' && member ? replace(member) : member);
+  if (container instanceof Map) {
+    const entries = [...container];
+    container.clear();
+    for (const [key, value] of entries) container.set(replaced(key), replaced(value));
+  } else if (container instanceof Set) {
+    const members = [...container];
+    container.clear();
+    for (const member of members) container.add(replaced(member));
+  } else {
+    const fields = container as Record<string, unknown>;
+    for (const key of Object.keys(fields)) fields[key] = replaced(fields[key]);
   }
-  return whole;
+  return container;
 }

@@ -1,9 +1,11 @@
 // The child is a file of the build, so these take both sides from there.
 import { join } from 'node:path';
+import { deserialize, serialize } from 'node:v8';
 import { expect, onTestFinished, test } from 'vitest';
 import { loadInChild } from '../../dist/config/load-in-child.js';
 import { loadFiles } from '../../dist/config/load.js';
 import { keyAt } from '../../dist/config/loaded.js';
+import { pack, unpack } from '../../dist/config/parcel.js';
 import { Problem } from '../../dist/model/problem.js';
 import { DEFAULT_GRAPH, sameTerm, Term } from '../../dist/rdf/term.js';
 import { folderWith } from '../support/daemon.js';
@@ -39,12 +41,6 @@ test('the child gives what reading the files here gives', async () => {
   expect(await loadInChild(file)).toStrictEqual(await loadFiles(file));
 });
 
-test('the longest chain of operators that the parser takes comes through', async () => {
-  const chain = Array.from({ length: 480 }, (_, index) => `?o * ${index}`).join(' - ');
-  const file = fileOf({ rules: 'a.rq' }, { 'a.rq': `SELECT ?s WHERE { ?s ?p ?o FILTER(${chain}) }` });
-  expect((await loadInChild(file)).program.rules[0].text).toContain(chain);
-});
-
 test('a fault in a file is a Problem with its place', async () => {
   const file = fileOf('\ncommit: soon\n');
   const error = await loadInChild(file).catch((error) => error);
@@ -63,4 +59,16 @@ test('where no process can be started, the files are read all the same', async (
   onTestFinished(() => void (process.execPath = execPath));
   process.execPath = join(folderWith(), 'absent');
   expect((await loadInChild(fileOf({ gateway: 'shed' }))).config.gateway).toBe('shed');
+});
+
+test('a parcel takes a rule of any depth', () => {
+  let rule = DEFAULT_GRAPH;
+  for (let depth = 0; depth < 20_000; depth++) rule = { args: [rule] };
+  [rule] = unpack(deserialize(serialize(pack({ program: { rules: [rule], facts: [] } })))).program.rules;
+  for (let depth = 0; depth < 20_000; depth++) [rule] = rule.args;
+  expect(rule).toBe(DEFAULT_GRAPH);
+});
+
+test('a parcel refuses an object that would lose its class', () => {
+  expect(() => pack({ program: { facts: [] }, config: new URL('urn:a') })).toThrow(/only maps/);
 });
