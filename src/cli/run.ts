@@ -4,6 +4,7 @@ import { loadInChild } from '../config/load-in-child.js';
 import type { Daemon, DaemonOptions } from '../daemon/daemon.js';
 import { createLog, LOG_LEVELS, type LogLevel } from '../gateway/log.js';
 import { notifySystemd } from '../gateway/systemd.js';
+import { loadCode } from '../model/code-loading.js';
 import { configOption, interrupted, type Command, type ConfigFlag } from './command.js';
 import { letHeapFollowInput } from './heap.js';
 
@@ -43,7 +44,7 @@ async function run({ config, record, logLevel }: Flags): Promise<void> {
 async function start(options: DaemonOptions): Promise<Daemon> {
   const [loaded, { startDaemon }] = await Promise.all([
     loadInChild(options.file),
-    import('../daemon/daemon.js'),
+    loadCode(() => import('../daemon/daemon.js')),
   ]);
   return startDaemon({ ...options, loaded, load: loadInChild });
 }

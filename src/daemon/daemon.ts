@@ -6,6 +6,7 @@ import { keyAt, type Loaded } from '../config/loaded.js';
 import type { ProgramChange } from '../engine/contract.js';
 import type { Worker } from '../fleet/worker.js';
 import { systemClock } from '../model/clock.js';
+import { loadCode } from '../model/code-loading.js';
 import { Problem } from '../model/problem.js';
 import type { Server } from '../server/server.js';
 import { Store } from '../store/store.js';
@@ -226,7 +227,7 @@ export class Daemon {
 
   async #startServer({ server: own }: Config): Promise<Server | undefined> {
     if (!own) return undefined;
-    const { startServer } = await import('../server/server.js');
+    const { startServer } = await loadCode(() => import('../server/server.js'));
     // A reload may change the token and the like, but an address is never served under another's options.
     const options = () => {
       const { server } = this.config;
