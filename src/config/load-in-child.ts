@@ -9,6 +9,7 @@ import { text } from 'node:stream/consumers';
 import { deserialize } from 'node:v8';
 import { Problem } from '../model/problem.js';
 import type { Loaded } from './loaded.js';
+import { readManifest } from './manifest.js';
 import { unpack, type Parcel } from './parcel.js';
 
 export type Reply =
@@ -17,14 +18,26 @@ export type Reply =
 /** Names that mean another file to a child, as from `-c <(envsubst < template.yaml)`. */
 const OWN_DESCRIPTOR = /^\/(?:dev\/stdin$|dev\/fd\/|proc\/self\/)/;
 
+const RUNNING_VERSION = readManifest().version;
+
 /** The child has ended when this settles. Where there can be none, the files are read here, which only costs memory. */
 export async function loadInChild(file: string): Promise<Loaded> {
+  refuseOtherVersion();
   const child = OWN_DESCRIPTOR.test(file) ? undefined : await startChild(file).catch(() => undefined);
   if (!child) return (await import('./load.js')).loadFiles(file);
   const reply = await replyOf(child, file);
   if ('reason' in reply) throw new Problem(reply.reason, reply.at);
   if ('error' in reply) throw reply.error;
   return unpack(reply.parcel);
+}
+
+/** The child is the program on disk, and what another version compiles may mean something else to this engine. */
+function refuseOtherVersion(): void {
+  const { version } = readManifest();
+  if (version === RUNNING_VERSION) return;
+  throw new Problem(
+    `retegate ${version} has been installed since this gateway started as ${RUNNING_VERSION}; restart it`,
+  );
 }
 
 async function startChild(file: string): Promise<ChildProcess> {

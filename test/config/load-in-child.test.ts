@@ -1,5 +1,7 @@
 // The child is a file of the build, so these take both sides from there.
+import { cpSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { deserialize, serialize } from 'node:v8';
 import { expect, onTestFinished, test } from 'vitest';
 import { loadInChild } from '../../dist/config/load-in-child.js';
@@ -8,7 +10,7 @@ import { keyAt } from '../../dist/config/loaded.js';
 import { pack, unpack } from '../../dist/config/parcel.js';
 import { Problem } from '../../dist/model/problem.js';
 import { DEFAULT_GRAPH, sameTerm, Term } from '../../dist/rdf/term.js';
-import { folderWith } from '../support/daemon.js';
+import { folderWith, writeFiles } from '../support/daemon.js';
 
 const sameKindOfTerm = (a, b) => sameTerm(a, b) && (a === DEFAULT_GRAPH) === (b === DEFAULT_GRAPH);
 expect.addEqualityTesters([
@@ -59,6 +61,20 @@ test('where no process can be started, the files are read all the same', async (
   onTestFinished(() => void (process.execPath = execPath));
   process.execPath = join(folderWith(), 'absent');
   expect((await loadInChild(fileOf({ gateway: 'shed' }))).config.gateway).toBe('shed');
+});
+
+test('files are not read by another version than the one that runs', async () => {
+  const manifest = (version) => ({ 'package.json': JSON.stringify({ type: 'module', version }) });
+  const installed = folderWith(manifest('1.0.0'));
+  const own = (name) => fileURLToPath(new URL(`../../${name}`, import.meta.url));
+  cpSync(own('dist'), join(installed, 'dist'), { recursive: true });
+  symlinkSync(own('node_modules'), join(installed, 'node_modules'));
+  const { loadInChild } = await import(join(installed, 'dist/config/load-in-child.js'));
+  const file = fileOf({ gateway: 'shed' });
+  expect((await loadInChild(file)).config.gateway).toBe('shed');
+
+  writeFiles(installed, manifest('1.1.0'));
+  await expect(loadInChild(file)).rejects.toThrow(/1.1.0 has been installed since .* 1.0.0; restart it/);
 });
 
 test('a parcel takes a rule of any depth', () => {
