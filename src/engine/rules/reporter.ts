@@ -1,5 +1,4 @@
 import type { Row } from '../../rdf/term.js';
-import type { Match } from '../../rete/operators/matches.js';
 import type { RulePlan } from '../../rete/planner/rule-plan.js';
 import type { Query, StreamOperator } from '../../sparql/algebra.js';
 import type { Tick } from '../tick.js';
@@ -51,14 +50,13 @@ export class Reporter {
   report(tick: Tick): void {
     const { matches, distinct } = this.plan;
     const { appeared, gone } = matches.take();
-    if (this.#operator === 'dstream' || this.entry.rule.emitChanges)
-      this.#emit(gone.map(witnessOf), true, tick);
-    if (this.#operator === 'istream') this.#emit(appeared.map(witnessOf), false, tick);
+    if (this.#operator === 'dstream' || this.entry.rule.emitChanges) this.#emit(gone, true, tick);
+    if (this.#operator === 'istream') this.#emit(appeared, false, tick);
     if (this.#operator === 'rstream') this.#emit(matches.rows(distinct), false, tick);
   }
 
   unreported(): Unreported[] {
-    return this.plan.matches.pending().map(({ value: { witness, acted } }) => ({
+    return this.plan.matches.pending().map(({ witness, acted }) => ({
       reported: acted,
       bindings: new Map(
         this.plan.columns.flatMap((name, slot) =>
@@ -70,11 +68,10 @@ export class Reporter {
 
   /** Tells a new network how its last report differed from what it holds. */
   recall(unreported: readonly Unreported[]): void {
-    const { matches, identity, columns } = this.plan;
+    const { matches, columns } = this.plan;
     for (const { bindings, reported } of unreported) {
-      const rowOf = (names: readonly (string | undefined)[]) =>
-        names.map((name) => (name ? bindings.get(name) : undefined));
-      matches.restore(rowOf(identity), rowOf(columns), reported);
+      const witness = columns.map((name) => (name ? bindings.get(name) : undefined));
+      matches.restore(witness, reported);
     }
   }
 
@@ -85,5 +82,3 @@ export class Reporter {
     this.#report(rows, withdrawn, tick);
   }
 }
-
-export const witnessOf = (match: Match): Row => match.value.witness;

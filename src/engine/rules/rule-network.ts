@@ -16,7 +16,7 @@ import { Overrun, type Tick } from '../tick.js';
 import { showDefinition } from '../windows/definition.js';
 import type { Window } from '../windows/window.js';
 import { compileReport } from './findings.js';
-import { Reporter, witnessOf } from './reporter.js';
+import { Reporter } from './reporter.js';
 import type { RuleBook, RuleEntry } from './rule-book.js';
 
 export interface NetworkParts {
@@ -146,7 +146,7 @@ export class RuleNetwork {
   #fire(updater: Updater, tick: Tick): void {
     const { entry, plan, edit } = updater;
     const { limits, state } = this.#parts;
-    const rows = plan.matches.take().appeared.map(witnessOf);
+    const rows = plan.matches.take().appeared;
     if (rows.length === 0) return;
     if (rows.length > 1 && updater.ordered) rows.sort(plan.compare);
 

@@ -1,24 +1,25 @@
 import type { Row } from '../../rdf/term.js';
+import { HashTable } from '../hash-table.js';
 import type { Node, Operator } from '../node.js';
-import { RowMap, type Keyed } from '../row-map.js';
-import { EMPTY_ROW, slotsUpTo, type Slots } from '../row.js';
+import { hashSlots, sameSlots, type Slots } from '../row.js';
 
-interface State {
-  count: number;
+export class Match {
+  chain: Match | undefined = undefined;
+  count = 0;
   /** Its count when the rule last acted. */
-  acted: number;
-  /** The last input row that gave it, which still has the variables that the match leaves out. */
-  witness: Row;
-  touched: boolean;
-  dormant: boolean;
+  acted = 0;
+  touched = false;
+  dormant = false;
+
+  constructor(
+    readonly hash: number,
+    /** The last input row that gave it. Besides the slots that tell matches apart, it has those that are left out. */
+    public witness: Row,
+  ) {}
 }
 
-/** Its key is the slots that tell matches apart. */
-export type Match = Keyed<Row, State>;
-
-const newState = (): State => ({ count: 0, acted: 0, witness: EMPTY_ROW, touched: false, dormant: false });
-
 export interface MatchesSpec {
+  /** The slots that tell matches apart. */
   readonly key: Slots;
   /** Whether equal rows are so many matches, as under LIMIT, or one. */
   readonly counted: boolean;
@@ -31,22 +32,22 @@ export interface MatchesSpec {
   readonly onChange: () => void;
 }
 
+/** Witnesses. */
 export interface MatchChanges {
-  readonly appeared: Match[];
-  readonly gone: Match[];
+  readonly appeared: Row[];
+  readonly gone: Row[];
 }
 
 /** The end of a rule's network: the matches that it has, and those on which it has acted. */
 export class Matches implements Operator {
   readonly #node: Node;
   readonly #spec: MatchesSpec;
-  readonly #matches: RowMap<State>;
-  #touched: Match[] = [];
+  readonly #matches = new HashTable<Match>();
+  readonly #touched: Match[] = [];
 
   constructor(node: Node, spec: MatchesSpec) {
     this.#node = node;
     this.#spec = spec;
-    this.#matches = new RowMap(spec.key.length);
   }
 
   get size(): number {
@@ -54,25 +55,25 @@ export class Matches implements Operator {
   }
 
   run(): void {
-    const { key, forgetful, onChange } = this.#spec;
+    const { forgetful, onChange } = this.#spec;
     const { rows, weights, length } = this.#node.inputs[0]!.out;
-    const before = this.#matches.size;
     for (let index = 0; index < length; index++) {
-      const match = this.#matches.entry(rows[index]!, key, newState);
-      match.value.count += weights[index]!;
-      if (weights[index]! > 0) match.value.witness = rows[index]!;
+      const match = this.#matchOf(rows[index]!);
+      match.count += weights[index]!;
+      if (weights[index]! > 0) match.witness = rows[index]!;
       this.#touch(match);
     }
-    this.#node.network.held += this.#matches.size - before;
 
+    const touched = this.#touched;
     let kept = 0;
-    for (const match of this.#touched) {
-      const state = match.value;
-      if (forgetful) state.acted = Math.min(state.acted, this.#level(state));
-      if (state.acted === this.#level(state)) this.#settle(match);
-      else this.#touched[kept++] = match;
+    for (let index = 0; index < touched.length; index++) {
+      const match = touched[index]!;
+      if (forgetful) match.acted = Math.min(match.acted, this.#level(match));
+      if (match.acted === this.#level(match)) this.#settle(match);
+      else touched[kept++] = match;
     }
-    if (kept < this.#touched.length) this.#touched.length = kept;
+    // Setting the length is a slow call, and gives up the array's room.
+    while (touched.length > kept) touched.pop();
     if (kept > 0) onChange();
   }
 
@@ -85,10 +86,9 @@ export class Matches implements Operator {
   take(): MatchChanges {
     const changes: MatchChanges = { appeared: [], gone: [] };
     for (let match = this.#touched.pop(); match; match = this.#touched.pop()) {
-      const state = match.value;
-      const level = this.#level(state);
-      for (; state.acted < level; state.acted++) changes.appeared.push(match);
-      for (; state.acted > level; state.acted--) changes.gone.push(match);
+      const level = this.#level(match);
+      for (; match.acted < level; match.acted++) changes.appeared.push(match.witness);
+      for (; match.acted > level; match.acted--) changes.gone.push(match.witness);
       this.#settle(match);
     }
     return changes;
@@ -97,10 +97,8 @@ export class Matches implements Operator {
   /** A witness of each present match, in no order: once if `distinct`, else once for each row that gives it. */
   rows(distinct: boolean): Row[] {
     const rows: Row[] = [];
-    for (const { value } of this.#matches) {
-      for (let copies = distinct ? Math.min(value.count, 1) : value.count; copies > 0; copies--)
-        rows.push(value.witness);
-    }
+    for (const { count, witness } of this.#matches)
+      for (let copies = distinct ? Math.min(count, 1) : count; copies > 0; copies--) rows.push(witness);
     return rows;
   }
 
@@ -110,42 +108,53 @@ export class Matches implements Operator {
   }
 
   /** Puts back what `pending` said of a match. */
-  restore(key: Row, witness: Row, acted: number): void {
-    const before = this.#matches.size;
-    const match = this.#matches.entry(key, slotsUpTo(key.length), newState);
-    this.#node.network.held += this.#matches.size - before;
-    if (match.value.count === 0) match.value.witness = witness;
-    match.value.acted = acted;
+  restore(witness: Row, acted: number): void {
+    const match = this.#matchOf(witness);
+    if (match.count === 0) match.witness = witness;
+    match.acted = acted;
     this.#touch(match);
   }
 
   /** Sets the new matches aside until `wake`. */
   holdBack(): void {
-    for (const match of this.take().appeared) match.value.dormant = true;
+    for (const match of this.#touched) if (match.acted < this.#level(match)) match.dormant = true;
+    this.take();
   }
 
   wake(): void {
     for (const match of this.#matches) {
-      if (!match.value.dormant) continue;
-      match.value.dormant = false;
-      match.value.acted = 0;
+      if (!match.dormant) continue;
+      match.dormant = false;
+      match.acted = 0;
       this.#touch(match);
     }
     if (this.changed) this.#spec.onChange();
   }
 
-  #level({ count }: State): number {
+  /** A new one must be touched, so that it goes again if it stays without a row. */
+  #matchOf(row: Row): Match {
+    const { key } = this.#spec;
+    const hash = hashSlots(row, key);
+    for (let match = this.#matches.first(hash); match; match = match.chain)
+      if (match.hash === hash && sameSlots(match.witness, key, row, key)) return match;
+    const match = new Match(hash, row);
+    this.#matches.add(match);
+    this.#node.network.held++;
+    return match;
+  }
+
+  #level({ count }: Match): number {
     return this.#spec.counted ? count : Math.min(count, 1);
   }
 
   #touch(match: Match): void {
-    if (!match.value.touched) this.#touched.push(match);
-    match.value.touched = true;
+    if (!match.touched) this.#touched.push(match);
+    match.touched = true;
   }
 
   #settle(match: Match): void {
-    match.value.touched = false;
-    if (match.value.count > 0) return;
+    match.touched = false;
+    if (match.count > 0) return;
     this.#matches.remove(match);
     this.#node.network.held--;
   }

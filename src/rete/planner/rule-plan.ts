@@ -17,8 +17,6 @@ export interface RulePlan {
   readonly matches: Matches;
   /** The names of a witness row's slots. */
   readonly columns: readonly (string | undefined)[];
-  /** The columns that tell matches apart, in the order of a match's key. */
-  readonly identity: readonly string[];
   /** Whether a match is one row of the result however many rows give it. */
   readonly distinct: boolean;
   /** Orders witness rows: by ORDER BY, then by term. */
@@ -60,7 +58,7 @@ function planMatches(where: Where, written: Select, forgetful: boolean, request:
     create: (node) => new Matches(node, spec),
   });
   const matches = node.operator as Matches;
-  return { node, matches, columns: relation.columns, identity, distinct: select.distinct, compare, interval };
+  return { node, matches, columns: relation.columns, distinct: select.distinct, compare, interval };
 }
 
 function selectAll(input: Pattern): Select {
