@@ -1,5 +1,5 @@
 import { Command } from 'commander';
-import { readManifest } from '../config/manifest.js';
+import { readManifest } from '../config/installation.js';
 
 type Load = () => Promise<{ define(command: Command): void }>;
 

@@ -25,11 +25,13 @@ export function define(command: Command): void {
 
 async function run({ config, record, logLevel }: Flags): Promise<void> {
   const log = createLog({ level: logLevel });
-  const stopping = interrupted();
-  const starting = start({ file: findConfigFile(config), log, record });
+  const stop = new AbortController();
+  const stopping = interrupted().then(() => stop.abort());
+  const starting = start({ file: findConfigFile(config), log, record }, stop.signal);
   // A reload logs its own failure, and a failed start is thrown below.
-  process.on('SIGHUP', () => void starting.then((daemon) => daemon.reload()).catch(() => {}));
+  process.on('SIGHUP', () => void starting.then((daemon) => daemon?.reload()).catch(() => {}));
   const daemon = await starting;
+  if (!daemon) return;
   letHeapFollowInput();
   const stopNotifying = notifySystemd(log);
   await stopping;
@@ -40,11 +42,13 @@ async function run({ config, record, logLevel }: Flags): Promise<void> {
   setTimeout(() => process.exit(), 500).unref();
 }
 
-/** One core reads the files while another loads the daemon's code. */
-async function start(options: DaemonOptions): Promise<Daemon> {
+/** One core reads the files while another loads the daemon's code. A stop meanwhile leaves nothing to start. */
+async function start(options: DaemonOptions, stop: AbortSignal): Promise<Daemon | undefined> {
   const [loaded, { startDaemon }] = await Promise.all([
-    loadInChild(options.file),
+    loadInChild(options.file, stop).catch((error: unknown) => {
+      if (!stop.aborted) throw error;
+    }),
     loadCode(() => import('../daemon/daemon.js')),
   ]);
-  return startDaemon({ ...options, loaded, load: loadInChild });
+  return loaded ? startDaemon({ ...options, loaded, load: loadInChild }) : undefined;
 }

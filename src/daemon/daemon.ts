@@ -28,8 +28,8 @@ export interface DaemonOptions {
   readonly file: string;
   /** What `file` says, if it has just been read. */
   readonly loaded?: Loaded;
-  /** Reads `file`. By default that is done in this process. */
-  readonly load?: (file: string) => Promise<Loaded>;
+  /** Reads `file`, and may give up at `signal`. By default that is done in this process. */
+  readonly load?: (file: string, signal?: AbortSignal) => Promise<Loaded>;
   readonly log?: Log;
   /** A file to append a recording of the input to. */
   readonly record?: string | undefined;
@@ -57,8 +57,8 @@ export async function startDaemon({ loaded, ...options }: DaemonOptions): Promis
   }
 }
 
-function readSetup({ file, load }: DaemonOptions): Promise<Setup> {
-  return load ? load(file).then(setupOf) : loadSetup(file);
+function readSetup({ file, load }: DaemonOptions, signal?: AbortSignal): Promise<Setup> {
+  return load ? load(file, signal).then(setupOf) : loadSetup(file);
 }
 
 async function closeAll(closers: (() => unknown)[]): Promise<void> {
@@ -77,6 +77,9 @@ export class Daemon {
   #server: Server | undefined;
   /** Reloads and the stop take turns. */
   #turn: Promise<unknown> = Promise.resolve();
+  /** One that waits for its turn. It will read the files as they are by then, so it serves all who ask meanwhile. */
+  #nextReload: Promise<ReloadReport> | undefined;
+  readonly #stopping = new AbortController();
 
   /** Use `startDaemon`. */
   constructor(
@@ -166,8 +169,9 @@ export class Daemon {
 
   /** Reads the files again. If it throws, nothing has changed. */
   reload(): Promise<ReloadReport> {
-    return this.#inTurn(async () => {
-      if (this.#closers.length === 0) throw new Error('the gateway is stopping');
+    return (this.#nextReload ??= this.#inTurn(async () => {
+      this.#nextReload = undefined;
+      this.#stopping.signal.throwIfAborted();
       try {
         const report = await this.#reload();
         this.#warn(report.warnings);
@@ -177,11 +181,12 @@ export class Daemon {
         this.#log.error({}, `not reloaded, so all runs as before: ${(error as Error).message}`);
         throw error;
       }
-    });
+    }));
   }
 
-  /** Commits, acknowledges and closes everything. */
+  /** Commits, acknowledges and closes everything. A reload that has not yet read its files is given up. */
   stop(): Promise<void> {
+    this.#stopping.abort(new Error('the gateway is stopping'));
     return this.#inTurn(() => closeAll(this.#closers));
   }
 
@@ -193,7 +198,7 @@ export class Daemon {
 
   async #reload(): Promise<ReloadReport> {
     const before = this.gateway.setup;
-    const after = await readSetup(this.#options);
+    const after = await readSetup(this.#options, this.#stopping.signal);
     const { config } = after;
     for (const key of ['gateway', 'state', 'fleet'] as const)
       if (!isDeepStrictEqual(config[key], before.config[key]))

@@ -1,9 +1,9 @@
 // The child is a file of the build, so these take both sides from there.
-import { cpSync, symlinkSync } from 'node:fs';
+import { appendFileSync, cpSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { deserialize, serialize } from 'node:v8';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { loadInChild } from '../../dist/config/load-in-child.js';
 import { loadFiles } from '../../dist/config/load.js';
 import { keyAt } from '../../dist/config/loaded.js';
@@ -63,18 +63,34 @@ test('where no process can be started, the files are read all the same', async (
   expect((await loadInChild(fileOf({ gateway: 'shed' }))).config.gateway).toBe('shed');
 });
 
-test('files are not read by another version than the one that runs', async () => {
-  const manifest = (version) => ({ 'package.json': JSON.stringify({ type: 'module', version }) });
-  const installed = folderWith(manifest('1.0.0'));
+test.each([
+  [
+    'upgraded',
+    (folder) => writeFiles(folder, { 'package.json': '{ "type": "module", "version": "2.0.0" }' }),
+  ],
+  ['rebuilt', (folder) => appendFileSync(join(folder, 'dist/.tsbuildinfo'), ' ')],
+  ['removed', (folder) => rmSync(folder, { recursive: true })],
+])('files are not read by a program that has been %s since the start', async (_, change) => {
+  const installed = join(folderWith(), 'retegate');
   const own = (name) => fileURLToPath(new URL(`../../${name}`, import.meta.url));
-  cpSync(own('dist'), join(installed, 'dist'), { recursive: true });
+  for (const name of ['dist', 'package.json']) cpSync(own(name), join(installed, name), { recursive: true });
   symlinkSync(own('node_modules'), join(installed, 'node_modules'));
   const { loadInChild } = await import(join(installed, 'dist/config/load-in-child.js'));
   const file = fileOf({ gateway: 'shed' });
   expect((await loadInChild(file)).config.gateway).toBe('shed');
 
-  writeFiles(installed, manifest('1.1.0'));
-  await expect(loadInChild(file)).rejects.toThrow(/1.1.0 has been installed since .* 1.0.0; restart it/);
+  change(installed);
+  await expect(loadInChild(file)).rejects.toThrow(/since this gateway started; restart it/);
+});
+
+test("the child takes none of the daemon's flags for a debugger or an environment file", async () => {
+  const { execArgv } = process;
+  onTestFinished(() => void (process.execArgv = execArgv));
+  onTestFinished(() => void vi.unstubAllEnvs());
+  process.execArgv = ['--env-file', join(folderWith(), 'gone.env'), '--inspect-brk=127.0.0.1:0'];
+  vi.stubEnv('NODE_OPTIONS', '--inspect-brk=127.0.0.1:0');
+  const loaded = await loadInChild(fileOf({ gateway: 'shed' }), AbortSignal.timeout(20_000));
+  expect(loaded.config.gateway).toBe('shed');
 });
 
 test('a parcel takes a rule of any depth', () => {

@@ -1,8 +1,9 @@
 /** What a running gateway keeps out of its memory, and the process that reads its files for it. */
 import { execFile } from 'node:child_process';
-import { readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { callDaemon } from '../../src/gateway/control/socket.js';
 import { folderWith, PROGRAM, startDaemon, writeFiles } from '../support/daemon.js';
 
 const sources = { post: { http: true } };
@@ -73,17 +74,57 @@ describe('the process that reads the files', () => {
   });
 
   test('leaves a signal to the whole service for the daemon to act on', async () => {
-    const daemon = await startWithMishap(
-      {},
-      `for (const pid of [process.pid, process.ppid]) process.kill(pid)`,
-    );
-    await expect.poll(() => daemon.child.exitCode).toBe(0);
+    const mishap = `for (const pid of [process.ppid, process.pid]) process.kill(pid)`;
+    await expect(startWithMishap({}, mishap)).rejects.toThrow(/exited with 0:\n$/);
   });
 
-  test('is done without for a configuration that only the daemon can open', async () => {
+  test('is started again after a hang-up that was meant for the daemon', async () => {
+    const once = `fs.writeFileSync('mishap.js', ''); process.kill(process.pid, 'SIGHUP')`;
+    expect((await startWithMishap({}, once)).log).toContain('is running');
+  });
+
+  /** It then waits for as long as the file `held` is there. */
+  const HOLD = `fs.writeFileSync('held', String(process.pid));
+    while (fs.existsSync('held')) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10)`;
+  const heldChild = async ({ folder }) => {
+    const pid = () => Number(readFileSync(join(folder, 'held'), 'utf8'));
+    await expect.poll(pid).toBeGreaterThan(0);
+    return pid();
+  };
+
+  test('is ended by a stop, which the command that asked for the reload is told of', async () => {
+    const daemon = await startWithMishap({});
+    writeFiles(daemon.folder, { 'mishap.js': HOLD });
+    const reloading = daemon.run('reload');
+    const pid = await heldChild(daemon);
+    await daemon.stop();
+    expect(await reloading).toMatchObject({ status: 1, stderr: 'the gateway is stopping\n' });
+    expect(existsSync(`/proc/${pid}`)).toBe(false);
+  });
+
+  test('runs once more for all the reloads that are asked for while it reads', async () => {
+    const daemon = await startWithMishap({});
+    writeFiles(daemon.folder, { 'mishap.js': HOLD });
+    daemon.child.kill('SIGHUP');
+    await heldChild(daemon);
+    writeFiles(daemon.folder, { 'mishap.js': '' });
+    const asked = [1, 2, 3, 4].map(() => callDaemon(daemon.state, 'reload'));
+    await callDaemon(daemon.state, 'status');
+    rmSync(join(daemon.folder, 'held'));
+    await Promise.all(asked);
+    await daemon.stop();
+    expect(daemon.log.match(/reloaded/g)).toHaveLength(2);
+  });
+
+  test.each([
+    ['a descriptor', '<(echo "$2")'],
+    ['standard input', 'stdin.yaml <<< "$2"'],
+  ])('does not come between the daemon and a configuration on %s', async (_, file) => {
+    const cwd = folderWith();
+    symlinkSync('/dev/stdin', join(cwd, 'stdin.yaml'));
     const config = JSON.stringify({ gateway: 'piped', state: folderWith(), server: false });
-    const command = ['-c', 'exec "$0" "$1" run -c <(echo "$2")', process.execPath, PROGRAM, config];
-    const child = execFile('bash', command);
+    const command = ['-c', `exec "$0" "$1" run -c ${file}`, process.execPath, PROGRAM, config];
+    const child = execFile('bash', command, { cwd });
     onTestFinished(() => void child.kill('SIGKILL'));
     let log = '';
     child.stderr.on('data', (text) => (log += text));

@@ -6,6 +6,7 @@ import { once } from 'node:events';
 import { chmodSync, closeSync, openSync, rmSync } from 'node:fs';
 import { connect, createServer, type Socket } from 'node:net';
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { Problem, type Position } from '../../model/problem.js';
 
 const SOCKET_FILE = 'control.sock';
@@ -74,9 +75,11 @@ export async function serveControl(
   chmodSync(address.path, 0o660);
   return {
     async close() {
-      server.close();
+      const closed = once(server.close(), 'close');
+      // A request that has just been carried out, such as a reload before a stop, has yet to write its answer.
+      await setImmediate();
       for (const socket of open) socket.destroy();
-      await once(server, 'close');
+      await closed;
       address.release();
     },
   };

@@ -1,8 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { DerivedEvent } from '../../model/derived-event.js';
 import type { SinkOptions, Transport } from '../../sinks/options.js';
-import { transportOf } from '../../sinks/sinks.js';
-import { openSink } from '../../sinks/sinks.js';
+import { openSink, transportOf } from '../../sinks/sinks.js';
 import type { DeliveryContext, DeliverySettings } from './context.js';
 import { Follower, type Followed } from './follower.js';
 import { Health, type HealthBooks, type SetAside, type SinkCounts } from './health.js';
