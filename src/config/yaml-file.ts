@@ -22,9 +22,13 @@ export class YamlFile {
     const [error] = [...this.#document.errors, ...this.#document.warnings];
     if (error) throw new Problem(explained(error, text), this.#position(error.pos[0]));
     visit(this.#document, {
-      Alias: (_, alias) => {
-        if (alias.resolve(this.#document)) return;
-        throw new Problem('YAML reads a leading * as an alias; put the value in quotes', this.#start(alias));
+      Alias: (_, alias, above) => {
+        const anchor = alias.resolve(this.#document);
+        if (anchor && !above.includes(anchor)) return;
+        const cause = anchor
+          ? `*${alias.source} stands inside &${alias.source}, and a value cannot hold itself`
+          : 'YAML reads a leading * as an alias; put the value in quotes';
+        throw new Problem(cause, this.#start(alias));
       },
     });
     try {
@@ -57,7 +61,7 @@ export class YamlFile {
 
   /** Where each key is written, for use when the document has gone. It does not go into lists. */
   outline(): Outline {
-    // An alias shares its anchor's keys, and may stand among them.
+    // An alias shares its anchor's keys.
     const known = new Map<unknown, Map<string, Outline>>();
     const keysOf = (node: unknown) => {
       const map = isAlias(node) ? node.resolve(this.#document) : node;
