@@ -7,7 +7,7 @@ import { build, installDependencies, requireDebianPackages, root, succeeds } fro
 import { benchmarks, scripts } from './benchmarks.js';
 import { compare } from './compare.js';
 
-const PEERS = ['clips', 'mosquitto', 'socat'].map((name) => ({ name, program: name }));
+const PEERS = ['clips', 'mosquitto', 'nats-server', 'socat'].map((name) => ({ name, program: name }));
 
 function refuse(message) {
   console.error(message);
