@@ -14,8 +14,8 @@ interface Batch {
 interface Remembered {
   /** Oldest first. */
   readonly batches: Batch[];
-  /** Each digest's newest batch. */
-  readonly known: Map<string, Batch>;
+  /** Each digest's newest batch. It is made at the first question: an MQTT source asks only of a redelivery. */
+  known: Map<string, Batch> | undefined;
   count: number;
   staged: Batch | undefined;
 }
@@ -24,6 +24,16 @@ const digestOf = (id: string) => hash('sha256', id, 'base64').slice(0, DIGEST_LE
 
 function* digestsIn({ digests }: Batch): Generator<string> {
   for (let at = 0; at < digests.length; at += DIGEST_LENGTH) yield digests.slice(at, at + DIGEST_LENGTH);
+}
+
+function indexOf(batches: readonly Batch[]): Map<string, Batch> {
+  const known = new Map<string, Batch>();
+  for (const batch of batches) for (const digest of digestsIn(batch)) known.set(digest, batch);
+  return known;
+}
+
+function forget(known: Map<string, Batch>, batch: Batch): void {
+  for (const digest of digestsIn(batch)) if (known.get(digest) === batch) known.delete(digest);
 }
 
 const keyOf = (source: string, batch: Batch) => `${batch.number} ${source}`;
@@ -40,14 +50,16 @@ export class Inputs {
       const remembered = this.#of(key.slice(key.indexOf(' ') + 1));
       remembered.batches.push(batch);
       remembered.count += batch.digests.length / DIGEST_LENGTH;
-      for (const digest of digestsIn(batch)) remembered.known.set(digest, batch);
       this.#nextNumber = batch.number + 1;
     }
   }
 
   /** True from `add` on, so acknowledge a repeat only after the next commit, like any other message. */
   has(source: string, id: string): boolean {
-    return this.#sources.get(source)?.known.has(digestOf(id)) ?? false;
+    const remembered = this.#sources.get(source);
+    if (!remembered) return false;
+    remembered.known ??= indexOf(remembered.batches);
+    return remembered.known.has(digestOf(id));
   }
 
   /** It is written by the next commit. */
@@ -57,7 +69,7 @@ export class Inputs {
       remembered.batches.push((remembered.staged = { number: this.#nextNumber++, digests: '' }));
     const digest = digestOf(id);
     remembered.staged.digests += digest;
-    remembered.known.set(digest, remembered.staged);
+    remembered.known?.set(digest, remembered.staged);
     remembered.count++;
     this.#dirty = true;
   }
@@ -77,7 +89,7 @@ export class Inputs {
       while (batches.length > 1 && remembered.count - batches[0]!.digests.length / DIGEST_LENGTH >= limit) {
         const oldest = batches.shift()!;
         remembered.count -= oldest.digests.length / DIGEST_LENGTH;
-        for (const digest of digestsIn(oldest)) if (known.get(digest) === oldest) known.delete(digest);
+        if (known) forget(known, oldest);
         changes.push({ section: SECTION, key: keyOf(source, oldest), value: undefined });
       }
     }
@@ -96,7 +108,7 @@ export class Inputs {
     if (!remembered)
       this.#sources.set(
         source,
-        (remembered = { batches: [], known: new Map(), count: 0, staged: undefined }),
+        (remembered = { batches: [], known: undefined, count: 0, staged: undefined }),
       );
     return remembered;
   }

@@ -108,6 +108,20 @@ describe('a commit', () => {
     expect(range(0, 50).filter((number) => inputs.has('site', `m${number}`))).toEqual(range(40, 50));
     expect([inputs.has('web form', 'key'), inputs.has('site', 'key')]).toEqual([true, false]);
   });
+
+  it.each([0, 3, 12, 29])('remembers the same messages if it is first asked after number %i', (asked) => {
+    const store = openStore(scratchFolder(), { limits: { identities: 10 } });
+    for (const number of range(0, 30)) {
+      // The identity `again` keeps coming, so it outlives the commit that first held it.
+      const id = number % 8 === 0 ? 'again' : `m${number}`;
+      store.inputs.add('site', id);
+      if (number === asked) expect(store.inputs.has('site', id)).toBe(true);
+      commit(store);
+      if (number >= asked) expect(store.inputs.has('site', 'again')).toBe(true);
+    }
+    const remembered = range(0, 30).filter((number) => store.inputs.has('site', `m${number}`));
+    expect(remembered).toEqual([20, 21, 22, 23, 25, 26, 27, 28, 29]);
+  });
 });
 
 describe('stored events', () => {
