@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=retegate.schema.json
 #
 # A gateway with a light sensor on USB, devices on MQTT and a door for POSTs. Every key is optional, and
-# docs/configuration.md lists them all. Paths are relative to this file, and ${NAME} reads the environment.
+# docs/reference/configuration.md lists them all. Paths are relative to this file, and ${NAME} reads the environment.
 #
 #   retegate check -c config/retegate.yaml
 #   retegate run -c config/retegate.yaml

@@ -149,7 +149,7 @@ async function play() {
   await hears('gone-quiet', 'cleared', 'site-13');
 
   const [{ accepted, dropped }] = collector.status().sources;
-  say(`the collector took ${accepted} results and dropped ${dropped} copies of them. See docs/fleet.md`);
+  say(`the collector took ${accepted} results and dropped ${dropped} copies of them. See docs/guides/fleet.md`);
 }
 
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => interrupted.abort());

@@ -1,5 +1,5 @@
 // Measures a TSL235R light sensor on an Arduino Uno or Nano, and switches one output pin.
-// The wiring and the frames are described in docs/firmware.md.
+// The wiring and the frames are described in docs/reference/firmware.md.
 //
 // Timer1 counts the sensor's pulses in hardware. Timer0 reads it every millisecond, long before its 16 bits can
 // wrap, so no pulse falls between two gates. That takes Timer0 from the core: millis() and delay() do not work here.

@@ -1,4 +1,4 @@
-/** The frames of our own firmware, as docs/firmware.md defines them. */
+/** The frames of our own firmware, as docs/reference/firmware.md defines them. */
 import { checkedBody } from './checksum.js';
 import { reject, type Context, type Decoded, type Memory, type Remark } from './format.js';
 

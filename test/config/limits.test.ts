@@ -23,7 +23,7 @@ test('a default, written as the manual writes it, is that default', () => {
 });
 
 test('the manual lists each limit with its default', () => {
-  const manual = readFileSync(new URL('../docs/configuration.md', source), 'utf8');
+  const manual = readFileSync(new URL('../docs/reference/configuration.md', source), 'utf8');
   const rows = manual.split('\n## Limits\n')[1].matchAll(/^\| `(\w+)` +\| (\S+)/gm);
   expect(Object.fromEntries(Array.from(rows, ([, key, written]) => [key, written]))).toEqual(
     Object.fromEntries(Object.entries(allLimits).map(([key, limit]) => [key, defaultText(limit)])),

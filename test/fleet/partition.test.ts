@@ -218,7 +218,7 @@ test('results and their ids depend on the log alone, wherever a worker was resta
 });
 
 test("the manual's configurations are valid, and its split rule gives a partial result for each device", async () => {
-  const page = readFileSync(new URL('../../docs/fleet.md', import.meta.url), 'utf8');
+  const page = readFileSync(new URL('../../docs/guides/fleet.md', import.meta.url), 'utf8');
   const blocks = (language) =>
     page
       .split(`\`\`\`${language}\n`)

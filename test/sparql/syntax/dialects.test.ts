@@ -182,7 +182,7 @@ it.each([
 });
 
 it.each(['dialects.md', 'sparql.md'])('plans every example in docs/%s', (page) => {
-  const text = readFileSync(new URL(`../../../docs/${page}`, import.meta.url), 'utf8');
+  const text = readFileSync(new URL(`../../../docs/reference/${page}`, import.meta.url), 'utf8');
   const examples = Array.from(text.matchAll(/```sparql\n(.*?)```/gs), ([, example]) => example);
   expect(examples.length).toBeGreaterThan(0);
   for (const example of examples) expect(checkRules(rules(example))).toEqual([]);
