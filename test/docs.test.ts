@@ -1,21 +1,27 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { loadFiles } from '../src/config/load.js';
 import { checkRules } from '../src/engine/check.js';
 import { Rig, rulesOf } from './support/engine.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const pages = [
-  'README.md',
+  ...readdirSync(root).filter((name) => name.endsWith('.md')),
   ...readdirSync(join(root, 'docs'), { recursive: true })
     .filter((name) => name.endsWith('.md'))
     .map((name) => `docs/${name}`),
 ];
 const textOf = (page) => readFileSync(join(root, page), 'utf8');
 
+/** A fenced block of code, which is indented if it is part of a list item. */
+const BLOCK = /^( *)```(\w*)\n([^]*?)^\1```/gm;
+const proseOf = (page) => textOf(page).replace(BLOCK, '');
+
 const blocks = pages.flatMap((page) =>
-  [...textOf(page).matchAll(/^```(\w+)\n([^]*?)^```/gm)].map(({ 1: language, 2: text, index }) => ({
+  [...textOf(page).matchAll(BLOCK)].map(({ 2: language, 3: text, index }) => ({
     place: `${page}:${textOf(page).slice(0, index).split('\n').length}`,
     language,
     text,
@@ -40,7 +46,28 @@ function marksOf(drawing) {
   return { marks: marks.sort((a, b) => a.at - b.at), end: Number(seconds.at(-1).text) };
 }
 
+/**
+ * Loads a block as a whole configuration. Each `${NAME}` in it is set, and each file of rules or facts that it names is
+ * there but empty.
+ */
+function loadExample(text) {
+  const folder = mkdtempSync(join(tmpdir(), 'retegate-manual-'));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  for (const name of text.match(/[\w-]+\.(?:rq|ru|ttl)\b/g) ?? []) writeFileSync(join(folder, name), '');
+  const variables = [...text.matchAll(/\$\{(\w+)\}/g)].map(([, name]) => [name, `value-of-${name}`]);
+  const file = join(folder, 'retegate.yaml');
+  writeFileSync(file, text);
+  return loadFiles(file, { environment: Object.fromEntries(variables) });
+}
+
 describe('the manual', () => {
+  it.each(blocks.filter(({ language }) => /^ya?ml$/.test(language)))(
+    'has a valid configuration at $place',
+    async ({ text }) => {
+      await expect(loadExample(text)).resolves.toHaveProperty('program');
+    },
+  );
+
   it.each(blocks.filter(({ language }) => language === 'sparql'))(
     'has a valid rule at $place',
     ({ text }) => {
@@ -73,20 +100,18 @@ describe('the manual', () => {
 
   it.each(pages)('links only to files and headings that exist in %s', (page) => {
     const anchorsOf = (file) =>
-      [...textOf(file).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+      [...proseOf(file).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
         heading
           .toLowerCase()
           .replace(/[^\w -]/g, '')
           .replaceAll(' ', '-'),
       );
-    const broken = [
-      ...textOf(page)
-        .replace(/^```[^]*?^```/gm, '')
-        .matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)]*))?\)/g),
-    ].filter(([, path, anchor]) => {
-      const file = path ? join(dirname(page), path) : page;
-      return !existsSync(join(root, file)) || (anchor && !anchorsOf(file).includes(anchor));
-    });
+    const broken = [...proseOf(page).matchAll(/\]\((?!https?:)([^)#\s]*)(?:#([^)]*))?\)/g)].filter(
+      ([, path, anchor]) => {
+        const file = path ? join(dirname(page), path) : page;
+        return !existsSync(join(root, file)) || (anchor && !anchorsOf(file).includes(anchor));
+      },
+    );
     expect(broken.map(([link]) => link)).toEqual([]);
   });
 });
