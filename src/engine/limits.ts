@@ -7,14 +7,18 @@ export const engineLimits = {
   firings: {
     default: 10_000,
     unit: 'count',
-    means: 'Firings of one rule that one input, timer or report may cause',
+    means: 'Firings of one rule that one input, timer or window report may cause',
   },
   rows: {
     default: 500_000,
     unit: 'count',
-    means: 'Rows that rules may join or insert for one input, timer or report',
+    means: 'Rows that rules may join or insert for one input, timer or window report',
   },
-  memory: { default: 5_000_000, unit: 'count', means: 'Rows held in the memories of all rules' },
+  memory: {
+    default: 5_000_000,
+    unit: 'count',
+    means: 'Rows of partial matches that all rules together hold in memory',
+  },
 } as const satisfies Record<string, Limit>;
 
 export type EngineLimits = LimitValues<typeof engineLimits>;

@@ -1,10 +1,14 @@
 import type { Limit, LimitValues } from '../model/limit.js';
 
 export const formatLimits = {
-  line: { default: 64 * 1024, unit: 'size', means: 'One line on a serial port' },
-  message: { default: 4 * 1024 * 1024, unit: 'size', means: 'One MQTT message, POST or other payload' },
+  line: { default: 64 * 1024, unit: 'size', means: 'Size of one line on a serial port' },
+  message: {
+    default: 4 * 1024 * 1024,
+    unit: 'size',
+    means: 'Size of one MQTT message, POST or other payload',
+  },
   nesting: { default: 64, unit: 'count', means: 'Levels of objects and arrays in a JSON message' },
-  values: { default: 50_000, unit: 'count', means: 'Values or triples in one message' },
+  values: { default: 50_000, unit: 'count', means: 'Values, lines or triples in one message' },
   name: { default: 256, unit: 'count', means: "Characters in a device's or a property's name" },
   text: { default: 4096, unit: 'count', means: 'Characters in a reading that is text' },
   devices: { default: 10_000, unit: 'count', means: 'Devices that were heard and are not under `devices:`' },

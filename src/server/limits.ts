@@ -1,8 +1,12 @@
 import type { Limit } from '../model/limit.js';
 
 export const serverLimits = {
-  connections: { default: 18_000, unit: 'count', means: 'Open connections to the server' },
-  subscribers: { default: 16_000, unit: 'count', means: 'Subscribers to all streams, and open web pages' },
+  connections: { default: 18_000, unit: 'count', means: 'Open connections to the HTTP server' },
+  subscribers: {
+    default: 16_000,
+    unit: 'count',
+    means: 'Subscribers to all streams, counting open web pages',
+  },
   subscriber_lag: {
     default: 4_000_000,
     unit: 'size',
@@ -16,6 +20,6 @@ export const serverLimits = {
   stream_size: {
     default: 8_000_000,
     unit: 'size',
-    means: 'The most that those events of one source may take',
+    means: "Size of a source's events that are kept for subscribers that resume",
   },
 } as const satisfies Record<string, Limit>;

@@ -5,6 +5,6 @@ export const sourceLimits = {
   broker_retained: {
     default: 16_000_000,
     unit: 'size',
-    means: 'Retained messages that the embedded broker keeps',
+    means: 'Size of the retained messages that the embedded broker keeps',
   },
 } as const satisfies Record<string, Limit>;

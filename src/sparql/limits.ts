@@ -5,7 +5,6 @@ export const sparqlLimits = {
   rule_nesting: {
     default: 50,
     unit: 'count',
-    means:
-      'Brackets within brackets in a rule or query; a chain of operators or patterns may be 10 times as long',
+    means: 'Levels of brackets within brackets in a rule or query',
   },
 } as const satisfies Record<string, Limit>;

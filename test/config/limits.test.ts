@@ -22,10 +22,15 @@ test('a default, written as the manual writes it, is that default', () => {
   expect(limitsSchema.parse(Object.fromEntries(written))).toEqual(limitsSchema.parse({}));
 });
 
-test('the manual lists each limit with its default', () => {
-  const manual = readFileSync(new URL('../docs/reference/configuration.md', source), 'utf8');
-  const rows = manual.split('\n## Limits\n')[1].matchAll(/^\| `(\w+)` +\| (\S+)/gm);
-  expect(Object.fromEntries(Array.from(rows, ([, key, written]) => [key, written]))).toEqual(
-    Object.fromEntries(Object.entries(allLimits).map(([key, limit]) => [key, defaultText(limit)])),
+test("the manual's table of limits is up to date (`npm run schema` rewrites it)", () => {
+  const manual = readFileSync(new URL('../docs/reference/limits.md', source), 'utf8');
+  const [, , ...rows] = manual.match(/^\|.*/gm);
+  const cellsOf = (row) =>
+    row
+      .split('|')
+      .slice(1, -1)
+      .map((cell) => cell.trim());
+  expect(rows.map(cellsOf)).toEqual(
+    Object.entries(allLimits).map(([key, limit]) => [`\`${key}\``, defaultText(limit), limit.means]),
   );
 });
