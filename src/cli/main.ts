@@ -1,33 +1,9 @@
 #!/usr/bin/env node
-import { CommanderError } from 'commander';
-import { journalPriority } from '../gateway/system-journal.js';
-import { Problem } from '../model/problem.js';
-import { terminalText } from '../model/terminal-text.js';
-import { keepHeapSmall } from './heap.js';
-import { buildProgram } from './program.js';
+// Node parses every static import before it runs anything, so this file has none, and keeps to Node 12's syntax.
+// The version is that of `engines` in package.json. scripts/check-node.js checks it too, before there is a build.
+const [major = 0, minor = 0] = process.versions.node.split('.').map(Number);
 
-async function main(args: string[]): Promise<void> {
-  const called = args[0] === 'help' ? args[1] : args[0];
-  if (called === 'run' || called === 'replay') keepHeapSmall();
-  const program = await buildProgram((name) => name === called);
-  await program.parseAsync(args, { from: 'user' });
-}
-
-/** Prints what went wrong, and gives the exit status. */
-function report(error: unknown): number {
-  if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
-  const bug = error instanceof TypeError || error instanceof RangeError || error instanceof ReferenceError;
-  const text = error instanceof Error ? ((bug ? error.stack : undefined) ?? error.message) : String(error);
-  for (const line of text.split('\n'))
-    process.stderr.write(`${journalPriority('error')}${terminalText(line)}\n`);
-  return error instanceof Problem ? 2 : 1;
-}
-
-// A reader that has seen enough, such as `head`, is no failure. Exit handlers remove temporary folders.
-process.stdout.on('error', (error: NodeJS.ErrnoException) => {
-  process.exit(error.code === 'EPIPE' ? process.exitCode : report(error));
-});
-
-await main(process.argv.slice(2)).catch((error: unknown) => {
-  process.exitCode = report(error);
-});
+if (major < 20 || (major === 20 && minor < 19)) {
+  console.error(`retegate needs Node 20.19 or later, but ${process.execPath} is ${process.version}.`);
+  process.exitCode = 1;
+} else void import('./execute.js');
