@@ -39,7 +39,7 @@ export function follow({ update, lost, locked }) {
     disconnect();
     // An EventSource does not tell why it failed.
     const signal = AbortSignal.timeout(RETRY);
-    const refusal = await request('api/v1/session', { method: 'POST', signal }).catch((error) => error);
+    const refusal = await request('api/v1/status', { signal }).catch((error) => error);
     if (source) return;
     if (refusal.status === 401) return locked();
     lost();

@@ -214,6 +214,7 @@ export class Daemon {
       if (moves) await this.#moveServer(config);
       const ofFleet = await this.#worker?.reload(after);
       change = this.gateway.reload(after);
+      this.#server?.closeUnauthorised();
       if (ofFleet) return reloadReport(ofFleet.before, ofFleet.after, ofFleet.change);
     } catch (error) {
       if (moves) await this.#moveServer(before.config);

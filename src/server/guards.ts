@@ -1,12 +1,13 @@
 import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
+import type { Socket } from 'node:net';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { isLoopback } from '../transport/addresses.js';
 import type { ServerOptions } from './options.js';
 
 declare module 'fastify' {
   interface FastifyContextConfig {
-    /** The route needs no token. */
-    open?: boolean;
+    /** Whether the route needs the token. Without this, `server.public` decides. */
+    token?: 'always' | 'never';
   }
 }
 
@@ -22,7 +23,7 @@ const isSecret = (given: string, secret: string) => timingSafeEqual(digest(given
  * it does not hold the token itself, and two gateways on one host get different names.
  */
 export function sessionCookie(token: string): string {
-  const proof = createHmac('sha256', token).update('session').digest('hex');
+  const proof = createHmac('sha256', token).update('session 2').digest('hex');
   return `retegate-${proof.slice(0, 8)}=${proof.slice(8)}`;
 }
 
@@ -56,36 +57,64 @@ function isPublic(request: FastifyRequest, prefixes: readonly string[]): boolean
 const isOwnOrigin = (origin: string, host: string) =>
   URL.canParse(origin) && new URL(origin).host === host.toLowerCase();
 
+const isForeign = ({ headers: { origin, host = '' } }: FastifyRequest) =>
+  origin !== undefined && !isOwnOrigin(origin, host);
+
 /**
  * Any page that the user visits can send requests to a loopback port, and by pointing its own name at 127.0.0.1 can
- * read the answers too. `Origin` gives the first away and `Host` the second. All is decided before a body is read.
+ * read the answers too. `Origin` gives the first away and `Host` the second. Returns why the request is forbidden.
  */
-export function guard(app: FastifyInstance, options: () => ServerOptions): void {
-  app.addHook('onRequest', (request, reply, next) => {
-    const { token, origins, public: prefixes } = options();
-    const { origin, host = '' } = request.headers;
-    void reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
-    const hostname = host.replace(/:\d*$/, '').replace(/^\[(.*)\]$/, '$1');
-    if (token === undefined && host !== '' && !isLoopback(hostname.toLowerCase()))
-      return void refuse(reply, 403, 'without `server.token`, only requests for localhost are served');
+function forbiddenSite(request: FastifyRequest, { token, origins }: ServerOptions): string | undefined {
+  const { origin, host = '' } = request.headers;
+  const hostname = host.replace(/:\d*$/, '').replace(/^\[(.*)\]$/, '$1');
+  if (token === undefined && host !== '' && !isLoopback(hostname.toLowerCase()))
+    return 'without `server.token`, only requests for localhost are served';
+  if (isForeign(request) && !origins.includes(origin!))
+    return 'this origin is not listed in `server.origins`';
+  return origin === undefined && isEmbedded(request) ? "another site's page may not embed this" : undefined;
+}
 
-    if (origin !== undefined && !isOwnOrigin(origin, host)) {
-      if (!origins.includes(origin))
-        return void refuse(reply, 403, 'this origin is not listed in `server.origins`');
-      void reply.headers({ 'access-control-allow-origin': origin, vary: 'Origin' });
+function isAuthorised(request: FastifyRequest, { token, public: prefixes }: ServerOptions): boolean {
+  const needed = request.routeOptions.config.token;
+  if (token === undefined || needed === 'never' || hasToken(request, token)) return true;
+  return needed !== 'always' && isPublic(request, prefixes);
+}
+
+/**
+ * Decides who is served, before any body is read. Call the returned function when the options have changed: it closes
+ * each request that is still open, such as a subscription, and that would now be refused.
+ */
+export function guard(app: FastifyInstance, options: () => ServerOptions): () => void {
+  // By socket, since the answer to a pipelined request is never closed if its connection is lost first.
+  const open = new Map<Socket, Set<FastifyRequest>>();
+  app.addHook('onRequest', (request, reply, next) => {
+    void reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
+    const forbidden = forbiddenSite(request, options());
+    if (forbidden) return void refuse(reply, 403, forbidden);
+    if (isForeign(request)) {
+      void reply.headers({ 'access-control-allow-origin': request.headers.origin, vary: 'Origin' });
       if (request.method === 'OPTIONS') return void allowPreflight(request, reply);
     }
-    if (origin === undefined && isEmbedded(request))
-      return void refuse(reply, 403, "another site's page may not embed this");
-
-    const open = token === undefined || request.routeOptions.config.open === true;
-    if (open || hasToken(request, token) || isPublic(request, prefixes)) return next();
-    void refuse(
-      reply.header('www-authenticate', 'Bearer'),
-      401,
-      'send `server.token` as "Authorization: Bearer TOKEN"',
-    );
+    if (!isAuthorised(request, options())) {
+      void reply.header('www-authenticate', 'Bearer');
+      return void refuse(reply, 401, 'send `server.token` as "Authorization: Bearer TOKEN"');
+    }
+    const { socket } = request;
+    let requests = open.get(socket);
+    if (!requests)
+      open.set(
+        socket.once('close', () => open.delete(socket)),
+        (requests = new Set()),
+      );
+    requests.add(request);
+    reply.raw.once('close', () => requests.delete(request));
+    next();
   });
+  return () => {
+    for (const [socket, requests] of open)
+      for (const request of requests)
+        if (forbiddenSite(request, options()) || !isAuthorised(request, options())) socket.destroy();
+  };
 }
 
 function allowPreflight(request: FastifyRequest, reply: FastifyReply): FastifyReply {

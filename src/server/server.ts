@@ -32,6 +32,8 @@ const BACKLOG = 4096;
 
 export interface Server {
   readonly url: string;
+  /** Ends the open requests that the present options would not let in. */
+  closeUnauthorised(): void;
   close(): Promise<void>;
 }
 
@@ -68,7 +70,7 @@ export async function startServer(context: ServerContext, log: Log): Promise<Ser
   const limits = () => context.gateway.setup.config.limits;
   const audience = new Audience(() => limits().subscribers);
   limitConnections(app, () => limits().connections);
-  guard(app, context.options);
+  const closeUnauthorised = guard(app, context.options);
   for (const routes of ROUTES) routes(app, { ...context, audience });
   // After the routes' own hooks, which hand their subscribers what was still held back.
   app.addHook('preClose', (done) => done(void audience.dismiss()));
@@ -85,6 +87,7 @@ export async function startServer(context: ServerContext, log: Log): Promise<Ser
   }
   return {
     url: `http://${hostText}:${(app.server.address() as AddressInfo).port}`,
+    closeUnauthorised,
     async close() {
       const impatience = setTimeout(() => app.server.closeAllConnections(), CLOSING_GRACE);
       await app.close();

@@ -1,8 +1,8 @@
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { startDaemon } from '../../src/daemon/daemon.js';
 import { createLog } from '../../src/gateway/log.js';
-import { folderWith } from './daemon.js';
+import { folderWith, writeFiles } from './daemon.js';
 import { rawRequest } from './raw-http.js';
 
 /** Every reading gives one `match`, with its value as `v`. */
@@ -27,6 +27,13 @@ export async function serve({ server, ...config } = {}, files = {}) {
     async restart() {
       await served.daemon.stop();
       served.daemon = await start();
+    },
+    /** Reloads with these keys under `server` changed. */
+    reloadServer(changed) {
+      writeFiles(dirname(file), {
+        'retegate.yaml': { ...settings, server: { ...settings.server, ...changed } },
+      });
+      return served.daemon.reload();
     },
     /** Resolves with the headers. */
     open: (path, headers) => rawRequest(served.url, `GET ${path}`, headers).answered(),

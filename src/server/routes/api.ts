@@ -44,8 +44,8 @@ export const apiRoutes: Routes = (app, context) => {
       }
     });
 
-  // The guards have seen the token. A page cannot put it on an EventSource or a link, so it gets a cookie.
-  app.post('/api/v1/session', (_request, reply) => {
+  // A page cannot put the token on an EventSource or a link, so it gets a cookie that opens all that the token does.
+  app.post('/api/v1/session', { config: { token: 'always' } }, (_request, reply) => {
     const { token } = options();
     if (token !== undefined)
       void reply.header(

@@ -1,7 +1,7 @@
 import type { Routes } from '../route.js';
 
 export const healthRoutes: Routes = (app, { gateway }) => {
-  app.get('/health', { config: { open: true } }, (_request, reply) => {
+  app.get('/health', { config: { token: 'never' } }, (_request, reply) => {
     const { durable } = gateway.store;
     return reply.code(durable ? 200 : 503).send({ status: durable ? 'ok' : 'commits fail', durable });
   });

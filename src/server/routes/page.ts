@@ -32,7 +32,7 @@ async function sendFile(name: string, reply: FastifyReply): Promise<FastifyReply
 
 /** The page's own files hold nothing of the gateway's, so they need no token: it is the page that asks for one. */
 export const pageRoutes: Routes = (app) => {
-  const open = { config: { open: true } };
+  const open = { config: { token: 'never' } } as const;
   app.get('/', open, (_request, reply) => sendFile('index.html', reply));
   app.get('/api/v1/page/:file', open, ({ params }: FastifyRequest<{ Params: { file: string } }>, reply) =>
     sendFile(params.file, reply),
