@@ -2,7 +2,7 @@
 import { spawn } from 'node:child_process';
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { callDaemon } from '../dist/gateway/control/socket.js';
+import { callDaemon } from '../dist/host/control-socket.js';
 import { cpuOfProcess, freePort, launchNode, memoryOf, RETEGATE, stop, until } from './processes.js';
 import { scratchFolder } from './side.js';
 

@@ -5,7 +5,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { connectAsync } from 'mqtt';
-import { callDaemon } from '../dist/gateway/control/socket.js';
+import { callDaemon } from '../dist/host/control-socket.js';
 import { startBroker } from './broker.js';
 import { launchNode, RETEGATE, stop, until } from './processes.js';
 import { scratchFolder } from './side.js';

@@ -11,7 +11,7 @@ import { parseArgs } from 'node:util';
 import { connect } from '@nats-io/transport-node';
 import { connectAsync } from 'mqtt';
 import { stringify } from 'yaml';
-import { callDaemon } from '../dist/gateway/control/socket.js';
+import { callDaemon } from '../dist/host/control-socket.js';
 import { logSubject, partitionOf } from '../dist/transport/nats-fleet.js';
 import {
   end,

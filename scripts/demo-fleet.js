@@ -7,9 +7,9 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { stringify } from 'yaml';
-import { callDaemon } from '../dist/gateway/control/socket.js';
+import { callDaemon } from '../dist/host/control-socket.js';
 import { startDaemon } from '../dist/daemon/daemon.js';
-import { createLog } from '../dist/gateway/log.js';
+import { createLog } from '../dist/host/log.js';
 import { end, NATS_SERVER, NOT_INSTALLED, startNats } from './nats-cluster.js';
 
 const PROGRAM = fileURLToPath(new URL('../dist/cli/main.js', import.meta.url));
@@ -149,7 +149,9 @@ async function play() {
   await hears('gone-quiet', 'cleared', 'site-13');
 
   const [{ accepted, dropped }] = collector.status().sources;
-  say(`the collector took ${accepted} results and dropped ${dropped} copies of them. See docs/guides/fleet.md`);
+  say(
+    `the collector took ${accepted} results and dropped ${dropped} copies of them. See docs/guides/fleet.md`,
+  );
 }
 
 for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => interrupted.abort());

@@ -1,7 +1,7 @@
 import { relative } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { findCases, runCase } from '../src/gateway/replay/cases.js';
+import { findCases, runCase } from '../src/replay/cases.js';
 
 const root = fileURLToPath(new URL('..', import.meta.url));
 const folders = ['test/cases', 'config'].flatMap((folder) => findCases(root + folder));

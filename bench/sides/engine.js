@@ -32,7 +32,7 @@ async function runOn(input, events, { program, eventOf, answerOf, untimed = 0 })
       const event = eventOf(input.slice(position, end));
       position = end + 1;
       engine.ingest(event, event.time);
-      for (const { kind, message, values } of engine.takeDerivations()) {
+      for (const { kind, message, values } of engine.takeEvents()) {
         if (kind === 'fault') throw new Error(message);
         answers.push(`${index} ${answerOf(values)}`);
       }

@@ -43,7 +43,7 @@ function notify(rules, keep, events) {
     const began = performance.now();
     engine.ingest(event, event.time);
     const took = performance.now() - began;
-    for (const { time, values, message } of engine.takeDerivations()) {
+    for (const { time, values, message } of engine.takeEvents()) {
       if (!values) throw new Error(message);
       const pair = `${localName(values.person1)} ${localName(values.person2)}`;
       // A window's report comes before an event of the same instant, so it is of the meeting that began before.

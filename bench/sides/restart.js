@@ -37,7 +37,7 @@ await serve({
     lines.map(readingEvent).forEach((event, index) => {
       engine.ingest(event, event.time);
       if (index % 1000 !== 0 && index < lines.length - 1) return;
-      engine.takeDerivations();
+      engine.takeEvents();
       store.commit({ time: event.time, state: engine.takeChanges(), events: [], readings: [] }, () =>
         engine.snapshot(),
       );

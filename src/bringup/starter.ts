@@ -1,6 +1,6 @@
 // The first configuration that a user sees, and so the first page of the manual.
 import { terminalText } from '../model/terminal-text.js';
-import type { Finding, Understood } from './survey.js';
+import type { SurveyedPort, Understood } from './survey.js';
 
 /** Counters and coordinates make poor first alerts, and the last five are words of the alert language. */
 const UNSUITED =
@@ -11,16 +11,16 @@ const comment = (text: string) => `# ${terminalText(text.slice(0, 200))}`;
 const round = (value: number) => Number(value.toPrecision(3));
 
 /** `wanted` ports become sources even if nothing was understood on them. */
-export function starterConfig(findings: readonly Finding[], wanted: boolean): string {
-  const named = findings.map((finding, index) => ({
-    finding,
+export function starterConfig(ports: readonly SurveyedPort[], wanted: boolean): string {
+  const named = ports.map((port, index) => ({
+    port,
     name: index === 0 ? 'board' : `board${index + 1}`,
   }));
-  const working = named.flatMap(({ finding, name }) => ('problem' in finding ? [] : [{ finding, name }]));
-  const hasPort = working.length > 0 || (wanted && findings.length > 0);
-  const alert = working.map(({ finding, name }) => firstAlert(name, finding)).find(Boolean) ?? EXAMPLE_ALERT;
+  const working = named.flatMap(({ port, name }) => ('problem' in port ? [] : [{ port, name }]));
+  const hasPort = working.length > 0 || (wanted && ports.length > 0);
+  const alert = working.map(({ port, name }) => firstAlert(name, port)).find(Boolean) ?? EXAMPLE_ALERT;
   const sources = [
-    ...named.flatMap(({ name, finding }) => source(name, finding, wanted)),
+    ...named.flatMap(({ name, port }) => source(name, port, wanted)),
     ...(hasPort ? [] : WEB_SOURCE),
   ];
   return `# retegate's configuration. After an edit, \`retegate check\` finds mistakes and \`retegate reload\` applies it.
@@ -57,30 +57,30 @@ const WEB_SOURCE = [
   '  http: true',
 ];
 
-function source(name: string, finding: Finding, wanted: boolean): string[] {
-  const lines = [`${name}:`, `  serial: ${quoted(finding.path)}`];
-  if ('problem' in finding) {
+function source(name: string, port: SurveyedPort, wanted: boolean): string[] {
+  const lines = [`${name}:`, `  serial: ${quoted(port.path)}`];
+  if ('problem' in port) {
     lines.push('  baud: 115200');
-    return [comment(`Not understood: ${finding.problem}`), ...(wanted ? lines : lines.map(comment))];
+    return [comment(`Not understood: ${port.problem}`), ...(wanted ? lines : lines.map(comment))];
   }
-  lines.push(`  baud: ${finding.baud}`, `  format: ${finding.format}`);
-  const unnamed = Object.keys(finding.values).filter((property) => /^value(?:_\d+)?$/.test(property));
-  if (finding.firmware) {
+  lines.push(`  baud: ${port.baud}`, `  format: ${port.format}`);
+  const unnamed = Object.keys(port.values).filter((property) => /^value(?:_\d+)?$/.test(property));
+  if (port.firmware) {
     lines.push(
       "  # Sensors differ by about 20 %. To calibrate, scale by (a meter's reading) / (this one's):",
     );
     lines.push('  # properties: { irradiance: { scale: 1.0 } }');
   } else if (
     unnamed.length > 0 &&
-    unnamed.length === Object.keys(finding.values).length &&
-    !/\p{L}{4}/u.test(finding.example)
+    unnamed.length === Object.keys(port.values).length &&
+    !/\p{L}{4}/u.test(port.example)
   ) {
     lines.push(
       '  # Its values have no labels. Name them here, and in the alert below.',
       `  columns: [${unnamed.join(', ')}]`,
     );
   }
-  return [comment(`It sent: ${finding.example}`), ...lines];
+  return [comment(`It sent: ${port.example}`), ...lines];
 }
 
 const EXAMPLE_ALERT = [

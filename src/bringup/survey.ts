@@ -32,7 +32,7 @@ export interface Understood {
   readonly values: Readonly<Record<string, Value>>;
 }
 
-export type Finding = { readonly path: string } & (Understood | { readonly problem: string });
+export type SurveyedPort = { readonly path: string } & (Understood | { readonly problem: string });
 
 interface Candidate {
   readonly name: FormatName;
@@ -41,7 +41,7 @@ interface Candidate {
 }
 
 /** `patience` is how long a device may take to say something, at each baud rate. */
-export async function survey(path: string, patience: number): Promise<Finding> {
+export async function survey(path: string, patience: number): Promise<SurveyedPort> {
   const candidates = await Promise.all(
     LOOKS.map(async ([name, look]) => ({ name, look, format: (await formats[name].load()).format })),
   );

@@ -1,6 +1,6 @@
 // Runs the command that the process was started with, and sets its exit status.
 import { CommanderError } from 'commander';
-import { journalPriority } from '../gateway/system-journal.js';
+import { journalPriority } from '../host/system-journal.js';
 import { Problem } from '../model/problem.js';
 import { terminalText } from '../model/terminal-text.js';
 import { keepHeapSmall } from './heap.js';

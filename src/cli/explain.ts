@@ -1,7 +1,7 @@
 import type { PlanNode } from '../engine/contract.js';
-import { callDaemon, DaemonNotRunning } from '../gateway/control/socket.js';
+import { callDaemon, DaemonNotRunning } from '../host/control-socket.js';
 import type { EvidenceReading } from '../gateway/evidence.js';
-import type { EventExplanation, Explanation, RuleExplanation } from '../gateway/explain.js';
+import type { EventExplanation, Explanation, RuleExplanation } from '../inspect/explain.js';
 import { Problem } from '../model/problem.js';
 import { terminalText } from '../model/terminal-text.js';
 import { configOption, jsonOption, print, settingsFor } from './command.js';
@@ -56,8 +56,8 @@ async function fetchExplanation(
   } catch (error) {
     if (!(error instanceof DaemonNotRunning)) throw error;
     const { loadSetup } = await import('../gateway/setup.js');
-    const { withStoppedView } = await import('../gateway/view.js');
-    const { explain } = await import('../gateway/explain.js');
+    const { withStoppedView } = await import('../inspect/view.js');
+    const { explain } = await import('../inspect/explain.js');
     return withStoppedView(await loadSetup(file, { offline: true }), (view) => explain(view, subject));
   }
 }

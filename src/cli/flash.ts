@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { Option } from 'commander';
 import { BOARDS, type Board } from '../bringup/avrdude.js';
 import { flash } from '../bringup/flash.js';
-import { callDaemon, DaemonNotRunning } from '../gateway/control/socket.js';
+import { callDaemon, DaemonNotRunning } from '../host/control-socket.js';
 import { Problem } from '../model/problem.js';
 import { terminalText } from '../model/terminal-text.js';
 import { errorText } from '../transport/outage.js';

@@ -3,7 +3,7 @@ import { join, resolve } from 'node:path';
 import { Option } from 'commander';
 import { installService } from '../bringup/service.js';
 import { starterConfig } from '../bringup/starter.js';
-import { survey, type Finding } from '../bringup/survey.js';
+import { survey, type SurveyedPort } from '../bringup/survey.js';
 import { Problem } from '../model/problem.js';
 import { SERVICE } from '../model/service.js';
 import { terminalText } from '../model/terminal-text.js';
@@ -47,16 +47,15 @@ async function init(given: string | undefined, flags: Flags): Promise<void> {
 
   const file = join(folder, 'retegate.yaml');
   const kept = flags.systemd === true && existsSync(file);
-  const findings = kept ? [] : await writeStarter(folder, file, flags);
+  const ports = kept ? [] : await writeStarter(folder, file, flags);
   // The service has a user of its own, whom a strict umask would shut out.
   if (forService && !kept) chmodSync(file, 0o644);
 
-  if (flags.json)
-    return print(terminalText(JSON.stringify({ file: resolve(file), ports: findings, installed })));
+  if (flags.json) return print(terminalText(JSON.stringify({ file: resolve(file), ports, installed })));
   for (const path of installed ?? []) await print(`Wrote ${path}.`);
-  if (findings.length === 0 && !kept)
+  if (ports.length === 0 && !kept)
     await print('No board is plugged in by USB, so the configuration takes readings by HTTP.');
-  for (const finding of findings) await print(terminalText(`${finding.path}: ${describe(finding)}`));
+  for (const port of ports) await print(terminalText(`${port.path}: ${describe(port)}`));
   const flag = resolve(folder) === resolve('.') ? '' : ` -c ${file}`;
   const [start, watch] = forService
     ? ['sudo systemctl enable --now retegate', 'sudo retegate tail -f']
@@ -64,14 +63,14 @@ async function init(given: string | undefined, flags: Flags): Promise<void> {
   await print(`${kept ? 'Kept' : 'Wrote'} ${file}. Start it with \`${start}\`, and watch with \`${watch}\`.`);
 }
 
-async function writeStarter(folder: string, file: string, { port, wait }: Flags): Promise<Finding[]> {
+async function writeStarter(folder: string, file: string, { port, wait }: Flags): Promise<SurveyedPort[]> {
   prepare(folder, file);
   const given = port?.map((path) => (/^COM\d+$/i.test(path) ? path : resolve(path)));
   const paths = [...new Set(given ?? (await listPorts()).filter(({ usb }) => usb).map(({ path }) => path))];
   for (const path of paths) process.stderr.write(`Listening to ${terminalText(path)}…\n`);
-  const findings = await Promise.all(paths.map((path) => survey(path, wait)));
-  writeFileSync(file, starterConfig(findings, given !== undefined), { flag: 'wx' });
-  return findings;
+  const ports = await Promise.all(paths.map((path) => survey(path, wait)));
+  writeFileSync(file, starterConfig(ports, given !== undefined), { flag: 'wx' });
+  return ports;
 }
 
 /** Fails before any time is spent on listening. */
@@ -91,8 +90,8 @@ function prepare(folder: string, file: string): void {
   }
 }
 
-function describe(finding: Finding): string {
-  if ('problem' in finding) return finding.problem;
-  const kind = finding.firmware ? "retegate's firmware" : `format ${finding.format}`;
-  return `${finding.baud} baud, ${kind}, ${Object.keys(finding.values).join(', ') || 'no readings yet'}`;
+function describe(port: SurveyedPort): string {
+  if ('problem' in port) return port.problem;
+  const kind = port.firmware ? "retegate's firmware" : `format ${port.format}`;
+  return `${port.baud} baud, ${kind}, ${Object.keys(port.values).join(', ') || 'no readings yet'}`;
 }

@@ -1,6 +1,6 @@
-import { callDaemon } from '../gateway/control/socket.js';
-import type { Mute } from '../gateway/delivery/delivery.js';
-import type { Status } from '../gateway/status.js';
+import { callDaemon } from '../host/control-socket.js';
+import type { Mute } from '../delivery/delivery.js';
+import type { Status } from '../inspect/status.js';
 import { Problem } from '../model/problem.js';
 import { didYouMean } from '../model/suggestion.js';
 import { terminalText } from '../model/terminal-text.js';

@@ -1,5 +1,5 @@
+import { readFileSync } from 'node:fs';
 import { Command } from 'commander';
-import { readManifest } from '../config/installation.js';
 
 type Load = () => Promise<{ define(command: Command): void }>;
 
@@ -27,7 +27,8 @@ const COMMANDS: readonly (readonly [name: string, summary: string, load: Load])[
 
 /** The command line. Only the `wanted` commands are loaded; the others have just a name and a summary. */
 export async function buildProgram(wanted: (name: string) => boolean): Promise<Command> {
-  const { version, description } = readManifest();
+  const manifest = readFileSync(new URL('../../package.json', import.meta.url), 'utf8');
+  const { version, description } = JSON.parse(manifest) as { version: string; description: string };
   const program = new Command('retegate').description(description).version(version).exitOverride();
   for (const [name, summary, load] of COMMANDS) {
     const command = program.command(name).description(summary);

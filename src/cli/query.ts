@@ -4,7 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { getHeapStatistics } from 'node:v8';
 import { Option } from 'commander';
 import { readText } from '../config/text-file.js';
-import { callDaemon, DaemonNotRunning } from '../gateway/control/socket.js';
+import { callDaemon, DaemonNotRunning } from '../host/control-socket.js';
 import { Problem } from '../model/problem.js';
 import type { QueryRequest } from '../query/request.js';
 import { RESULT_FORMATS, type ResultFormat } from '../query/results/formats.js';

@@ -1,5 +1,5 @@
-import { callDaemon } from '../gateway/control/socket.js';
-import type { ReloadReport } from '../gateway/reload-report.js';
+import { callDaemon } from '../host/control-socket.js';
+import type { ReloadReport } from '../inspect/reload-report.js';
 import { configOption, jsonOption, print, settingsFor } from './command.js';
 import type { Command, ConfigFlag, JsonFlag } from './command.js';
 import { aligned, counted, jsonText, warn } from './text.js';

@@ -1,10 +1,8 @@
 import { Option } from 'commander';
 import { findConfigFile } from '../config/find.js';
-import { loadInChild } from '../config/load-in-child.js';
-import type { Daemon, DaemonOptions } from '../daemon/daemon.js';
-import { createLog, LOG_LEVELS, type LogLevel } from '../gateway/log.js';
-import { notifySystemd } from '../gateway/systemd.js';
-import { loadCode } from '../model/code-loading.js';
+import { startDaemon } from '../daemon/daemon.js';
+import { createLog, LOG_LEVELS, type LogLevel } from '../host/log.js';
+import { notifySystemd } from '../host/systemd.js';
 import { configOption, interrupted, type Command, type ConfigFlag } from './command.js';
 import { letHeapFollowInput } from './heap.js';
 
@@ -25,13 +23,11 @@ export function define(command: Command): void {
 
 async function run({ config, record, logLevel }: Flags): Promise<void> {
   const log = createLog({ level: logLevel });
-  const stop = new AbortController();
-  const stopping = interrupted().then(() => stop.abort());
-  const starting = start({ file: findConfigFile(config), log, record }, stop.signal);
+  const stopping = interrupted();
+  const starting = startDaemon({ file: findConfigFile(config), log, record });
   // A reload logs its own failure, and a failed start is thrown below.
-  process.on('SIGHUP', () => void starting.then((daemon) => daemon?.reload()).catch(() => {}));
+  process.on('SIGHUP', () => void starting.then((daemon) => daemon.reload()).catch(() => {}));
   const daemon = await starting;
-  if (!daemon) return;
   letHeapFollowInput();
   const stopNotifying = notifySystemd(log);
   await stopping;
@@ -40,15 +36,4 @@ async function run({ config, record, logLevel }: Flags): Promise<void> {
   log.info({}, 'stopped');
   // All is committed. A library that is still trying a dead address must not hold up a shutdown.
   setTimeout(() => process.exit(), 500).unref();
-}
-
-/** One core reads the files while another loads the daemon's code. A stop meanwhile leaves nothing to start. */
-async function start(options: DaemonOptions, stop: AbortSignal): Promise<Daemon | undefined> {
-  const [loaded, { startDaemon }] = await Promise.all([
-    loadInChild(options.file, stop).catch((error: unknown) => {
-      if (!stop.aborted) throw error;
-    }),
-    loadCode(() => import('../daemon/daemon.js')),
-  ]);
-  return loaded ? startDaemon({ ...options, loaded, load: loadInChild }) : undefined;
 }

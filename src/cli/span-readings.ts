@@ -1,6 +1,6 @@
 /** The stored readings within an explanation's spans. The command reads them, so that a long span holds up no daemon. */
 import type { EvidenceReading } from '../gateway/evidence.js';
-import type { EventExplanation, ExplainedSpan } from '../gateway/explain.js';
+import type { EventExplanation, ExplainedSpan } from '../inspect/explain.js';
 import { StoreReader } from '../store/reader.js';
 
 const MOST_LISTED = 10;

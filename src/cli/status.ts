@@ -1,6 +1,6 @@
 import type { FleetStatus, PartitionStatus } from '../model/fleet-status.js';
-import { callDaemon, DaemonNotRunning } from '../gateway/control/socket.js';
-import type { DeviceEntry, PropertyEntry, SourceEntry, Status } from '../gateway/status.js';
+import { callDaemon, DaemonNotRunning } from '../host/control-socket.js';
+import type { DeviceEntry, PropertyEntry, SourceEntry, Status } from '../inspect/status.js';
 import { formatDuration } from '../model/duration.js';
 import { formatSize } from '../model/size.js';
 import { terminalText } from '../model/terminal-text.js';
@@ -19,7 +19,7 @@ export function define(command: Command): void {
       const status = await callDaemon<Status>(state, 'status').catch(async (error: unknown) => {
         if (!(error instanceof DaemonNotRunning)) throw error;
         const { loadSetup } = await import('../gateway/setup.js');
-        const { stoppedStatus } = await import('../gateway/status.js');
+        const { stoppedStatus } = await import('../inspect/status.js');
         return stoppedStatus(await loadSetup(file, { offline: true }));
       });
       await print(flags.json ? jsonText(status) : statusText(status));

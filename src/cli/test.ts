@@ -1,5 +1,5 @@
-import { findCases, runCase } from '../gateway/replay/cases.js';
-import type { Comparison, Miss } from '../gateway/replay/expectation.js';
+import { findCases, runCase } from '../replay/cases.js';
+import type { Comparison, Miss } from '../replay/expectation.js';
 import type { DerivedEvent } from '../model/derived-event.js';
 import { Problem } from '../model/problem.js';
 import { terminalText } from '../model/terminal-text.js';

@@ -1,5 +1,5 @@
-import { callDaemon } from '../gateway/control/socket.js';
-import type { Mute } from '../gateway/delivery/delivery.js';
+import { callDaemon } from '../host/control-socket.js';
+import type { Mute } from '../delivery/delivery.js';
 import { configOption, jsonOption, print, settingsFor } from './command.js';
 import type { Command, ConfigFlag, JsonFlag } from './command.js';
 import { muteJson, muteSubject } from './mute.js';

@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { readText } from '../config/text-file.js';
-import { callDaemon } from '../gateway/control/socket.js';
+import { callDaemon } from '../host/control-socket.js';
 import { Problem } from '../model/problem.js';
 import { configOption, jsonOption, print, settingsFor } from './command.js';
 import type { Command, ConfigFlag, JsonFlag } from './command.js';

@@ -11,7 +11,7 @@ import { iri, type Quad } from '../rdf/term.js';
 import type { Rule } from '../sparql/algebra.js';
 import { parseQuery, parseRules } from '../sparql/syntax/parse.js';
 import type { Config } from './config.js';
-import { declaredDevices, parseOptions, publicNames, type Loaded } from './loaded.js';
+import { declaredDevices, parseOptions, publicNames, type LoadedFiles } from './loaded.js';
 import { environmentFor, readConfig, type ReadOptions } from './read.js';
 import { ruleFiles, shownPath } from './rule-files.js';
 import { alertsFileSchema } from './schema.js';
@@ -21,7 +21,7 @@ import { configWarnings } from './warnings.js';
 import { YamlFile } from './yaml-file.js';
 
 /** Throws a `Problem` for any fault. */
-export async function loadFiles(file: string | undefined, options: ReadOptions = {}): Promise<Loaded> {
+export async function loadFiles(file: string | undefined, options: ReadOptions = {}): Promise<LoadedFiles> {
   const { config, yaml } = readConfig(file, options);
   checkComputed(config, yaml);
   const devices = declaredDevices(config);
@@ -42,7 +42,8 @@ export async function loadFiles(file: string | undefined, options: ReadOptions =
     ...ruleWarnings,
     ...configWarnings(config, yaml, publicNames(rules), compiled.alerts, devices),
   ];
-  return { config, program, alerts: compiled.alerts, warnings, positions, outline: yaml.outline() };
+  const keyAt = (path: readonly string[]) => yaml.keyAt(path);
+  return { config, program, alerts: compiled.alerts, warnings, positions, keyAt };
 }
 
 /** Intake compiles these too, but cannot say where they are written. */

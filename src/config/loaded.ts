@@ -1,4 +1,4 @@
-/** What `load.ts` makes of the files. This one loads no parser and no schema. */
+/** What `load.ts` makes of the files. */
 import type { CompiledAlert } from '../alerts/compile.js';
 import type { DeclaredDevice, Program } from '../engine/contract.js';
 import { GATEWAY_RULE } from '../model/derived-event.js';
@@ -9,14 +9,7 @@ import type { Rule } from '../sparql/algebra.js';
 import type { ParseOptions } from '../sparql/syntax/parse.js';
 import type { Config } from './config.js';
 
-/** The place of a key, and of those under it. */
-export interface Outline {
-  readonly at: Position;
-  readonly keys?: ReadonlyMap<string, Outline>;
-}
-
-/** It is data and terms alone, so that it can pass between processes. */
-export interface Loaded {
+export interface LoadedFiles {
   readonly config: Config;
   readonly program: Program;
   readonly alerts: readonly CompiledAlert[];
@@ -24,14 +17,8 @@ export interface Loaded {
   readonly warnings: readonly string[];
   /** Where each rule and alert is written, by name. */
   readonly positions: ReadonlyMap<string, Position>;
-  /** Where the keys of the configuration are written. */
-  readonly outline: Outline;
-}
-
-/** Where the key at `path` is written, or else the nearest one above it. */
-export function keyAt(outline: Outline, [first, ...rest]: readonly string[]): Position {
-  const inner = first === undefined ? undefined : outline.keys?.get(first);
-  return inner ? keyAt(inner, rest) : outline.at;
+  /** Where the configuration's key at `path` is written, or else the nearest one above it. */
+  readonly keyAt: (path: readonly string[]) => Position;
 }
 
 /** The names that users know rules by: an alert's several rules have one, and the gateway's own have none. */

@@ -2,7 +2,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
-import { connectionOf, RESULTS_SINK } from '../fleet/options.js';
+import { connectionOf, RESULTS_SINK } from './fleet-options.js';
 import { SERVICE } from '../model/service.js';
 import { MANY_GATEWAYS } from '../rdf/namespaces.js';
 import type { ResultsSinkOptions } from '../sinks/nats.js';

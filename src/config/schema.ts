@@ -1,13 +1,13 @@
 /** Every key of the configuration, gathered from the parts that they belong to. */
 import { z } from 'zod';
 import { alertOptions } from '../alerts/options.js';
-import { fleetOptions, workerProblems } from '../fleet/options.js';
+import { fleetOptions, workerProblems } from './fleet-options.js';
 import { propertiesOptions, readingShape } from '../formats/options.js';
 import { isTimeZone } from '../formats/time-zone.js';
 import { parseDuration } from '../model/duration.js';
 import { normaliseName } from '../model/reading.js';
 import { didYouMean } from '../model/suggestion.js';
-import { serverOptions } from '../server/options.js';
+import { serverOptions } from './server-options.js';
 import { sinkOptions } from '../sinks/options.js';
 import { checkSharing, checkTransport, transportShape } from '../sources/options.js';
 import { isPortPath } from '../transport/transports.js';

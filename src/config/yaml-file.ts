@@ -1,7 +1,6 @@
 import { isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseDocument, visit } from 'yaml';
 import type { Document, Node, YAMLError } from 'yaml';
 import { Problem, type Position } from '../model/problem.js';
-import type { Outline } from './loaded.js';
 import { readText } from './text-file.js';
 
 export type KeyPath = readonly PropertyKey[];
@@ -57,22 +56,6 @@ export class YamlFile {
     const quotes = value.type === 'PLAIN' ? 0 : 1;
     const verbatim = end - start === String(value.source).length + 2 * quotes;
     return this.#position(verbatim ? start + quotes + offset : start);
-  }
-
-  /** Where each key is written, for use when the document has gone. It does not go into lists. */
-  outline(): Outline {
-    // An alias shares its anchor's keys.
-    const known = new Map<unknown, Map<string, Outline>>();
-    const keysOf = (node: unknown) => {
-      const map = isAlias(node) ? node.resolve(this.#document) : node;
-      if (!isMap(map) || known.has(map)) return known.get(map);
-      const keys = new Map<string, Outline>();
-      known.set(map, keys);
-      for (const { key, value } of map.items)
-        if (isScalar(key)) keys.set(String(key.value), { at: this.#start(key), keys: keysOf(value) });
-      return keys;
-    };
-    return { at: this.keyAt([]), keys: keysOf(this.#document.contents) };
   }
 
   #find(path: KeyPath): { key: unknown; value: unknown } {

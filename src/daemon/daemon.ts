@@ -2,34 +2,28 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '../config/config.js';
-import { keyAt, type Loaded } from '../config/loaded.js';
 import type { ProgramChange } from '../engine/contract.js';
 import type { Worker } from '../fleet/worker.js';
 import { systemClock } from '../model/clock.js';
-import { loadCode } from '../model/code-loading.js';
 import { Problem } from '../model/problem.js';
 import type { Server } from '../server/server.js';
 import { Store } from '../store/store.js';
 import type { PortOpener } from '../transport/serial-port.js';
 import { Transports } from '../transport/transports.js';
-import { watchClockSync } from '../gateway/clock-sync.js';
+import { watchClockSync } from '../host/clock-sync.js';
 import { groupCommits } from '../gateway/commit-schedule.js';
 import { controlRequests } from './requests.js';
-import { serveControl } from '../gateway/control/socket.js';
+import { serveControl } from '../host/control-socket.js';
 import { Gateway } from '../gateway/gateway.js';
-import { createLog, type Log } from '../gateway/log.js';
-import { Recorder } from '../gateway/recorder.js';
-import { reloadReport, type ReloadReport } from '../gateway/reload-report.js';
-import { RunningSources } from '../gateway/running-sources.js';
-import { brokerLimits, loadSetup, setupOf, type Setup } from '../gateway/setup.js';
-import { runningStatus, type Status } from '../gateway/status.js';
+import { createLog, type Log } from '../host/log.js';
+import { Recorder } from '../replay/recorder.js';
+import { reloadReport, type ReloadReport } from '../inspect/reload-report.js';
+import { RunningSources } from './running-sources.js';
+import { brokerLimits, loadSetup, type Setup } from '../gateway/setup.js';
+import { runningStatus, type Status } from '../inspect/status.js';
 
 export interface DaemonOptions {
   readonly file: string;
-  /** What `file` says, if it has just been read. */
-  readonly loaded?: Loaded;
-  /** Reads `file`, and may give up at `signal`. By default that is done in this process. */
-  readonly load?: (file: string, signal?: AbortSignal) => Promise<Loaded>;
   readonly log?: Log;
   /** A file to append a recording of the input to. */
   readonly record?: string | undefined;
@@ -43,9 +37,8 @@ const HEARTBEAT = 1000;
 const STEP_TOLERANCE = 500;
 
 /** Resolves once requests are served; sources connect in their own time. If it throws, nothing is left open. */
-export async function startDaemon({ loaded, ...options }: DaemonOptions): Promise<Daemon> {
-  const reading = loaded ? setupOf(loaded) : readSetup(options);
-  const [setup, sync] = await Promise.all([reading, watchClockSync()]);
+export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
+  const [setup, sync] = await Promise.all([loadSetup(options.file), watchClockSync()]);
   const closers: (() => unknown)[] = [() => sync.stop()];
   try {
     const daemon = new Daemon(setup, options, sync.reported, closers);
@@ -55,10 +48,6 @@ export async function startDaemon({ loaded, ...options }: DaemonOptions): Promis
     await closeAll(closers);
     throw error;
   }
-}
-
-function readSetup({ file, load }: DaemonOptions, signal?: AbortSignal): Promise<Setup> {
-  return load ? load(file, signal).then(setupOf) : loadSetup(file);
 }
 
 async function closeAll(closers: (() => unknown)[]): Promise<void> {
@@ -198,13 +187,13 @@ export class Daemon {
 
   async #reload(): Promise<ReloadReport> {
     const before = this.gateway.setup;
-    const after = await readSetup(this.#options, this.#stopping.signal);
+    const after = await loadSetup(this.#options.file);
     const { config } = after;
     for (const key of ['gateway', 'state', 'fleet'] as const)
       if (!isDeepStrictEqual(config[key], before.config[key]))
         throw new Problem(
           `\`${key}\` cannot change while the gateway runs; change it back, or restart`,
-          keyAt(after.outline, [key]),
+          after.keyAt([key]),
         );
 
     const listen = ({ server }: Config) => JSON.stringify(server && server.listen);
@@ -233,7 +222,7 @@ export class Daemon {
 
   async #startServer({ server: own }: Config): Promise<Server | undefined> {
     if (!own) return undefined;
-    const { startServer } = await loadCode(() => import('../server/server.js'));
+    const { startServer } = await import('../server/server.js');
     // A reload may change the token and the like, but an address is never served under another's options.
     const options = () => {
       const { server } = this.config;

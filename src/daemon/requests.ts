@@ -1,14 +1,20 @@
 /** What commands may ask of the daemon. A new request is one entry here, and a `callDaemon` in its command. */
+import { z } from 'zod';
 import type { Daemon } from './daemon.js';
-import { request } from '../gateway/control/request.js';
-import { explain } from '../gateway/explain.js';
+import { explain } from '../inspect/explain.js';
 import { muteRequests } from '../gateway/mute-requests.js';
 import { readUpdate } from '../gateway/update-request.js';
-import { runningView } from '../gateway/view.js';
-import type { ControlHandler } from '../gateway/control/socket.js';
+import { runningView } from '../inspect/view.js';
+import type { ControlHandler } from '../host/control-socket.js';
 
 /** A port that `flash` never gives back is taken back after this long. */
 const LONGEST_LOAN = 180_000;
+
+/** A handler that checks its body against `shape`, and throws a `ZodError` if it does not fit. */
+const request =
+  <Shape extends z.ZodRawShape>(shape: Shape, run: (body: z.output<z.ZodObject<Shape>>) => unknown) =>
+  (body: unknown) =>
+    run(z.object(shape).parse(body));
 
 export function controlRequests(daemon: Daemon): ControlHandler {
   const { gateway } = daemon;
@@ -21,12 +27,9 @@ export function controlRequests(daemon: Daemon): ControlHandler {
       reload: () => daemon.reload(),
       // A one-off query reads the last commit, so it asks for one first.
       commit: () => onceCommitted({}),
-      explain: request(
-        (z) => ({ subject: z.string() }),
-        (body) => explain(runningView(gateway), body.subject),
-      ),
+      explain: request({ subject: z.string() }, (body) => explain(runningView(gateway), body.subject)),
       update: request(
-        (z) => ({ text: z.string(), file: z.string(), folder: z.string() }),
+        { text: z.string(), file: z.string(), folder: z.string() },
         async ({ text, ...origin }) => {
           const outcome = await onceCommitted(
             gateway.update(await readUpdate(text, daemon.config, origin), text),
@@ -36,21 +39,15 @@ export function controlRequests(daemon: Daemon): ControlHandler {
         },
       ),
       ...muteRequests(gateway),
-      lend: request(
-        (z) => ({ path: z.string() }),
-        async ({ path }) => {
-          const takeBack = await daemon.transports.lend(path, LONGEST_LOAN);
-          if (takeBack) loans.set(path, takeBack);
-          return { lent: takeBack !== undefined };
-        },
-      ),
-      reclaim: request(
-        (z) => ({ path: z.string() }),
-        async ({ path }) => {
-          await loans.get(path)?.();
-          return { reclaimed: loans.delete(path) };
-        },
-      ),
+      lend: request({ path: z.string() }, async ({ path }) => {
+        const takeBack = await daemon.transports.lend(path, LONGEST_LOAN);
+        if (takeBack) loans.set(path, takeBack);
+        return { lent: takeBack !== undefined };
+      }),
+      reclaim: request({ path: z.string() }, async ({ path }) => {
+        await loans.get(path)?.();
+        return { reclaimed: loans.delete(path) };
+      }),
     }),
   );
   return (name, body) => {

@@ -5,7 +5,7 @@ import { createServer, type AddressInfo } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { startDaemon } from '../daemon/daemon.js';
-import { createLog } from '../gateway/log.js';
+import { createLog } from '../host/log.js';
 import type { DerivedEvent } from '../model/derived-event.js';
 import { boardUnderClouds } from './board.js';
 import { startFridge } from './fridge.js';

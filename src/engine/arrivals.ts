@@ -58,8 +58,8 @@ export class Arrivals {
   }
 
   /** The graph that a registered CONSTRUCT made, as an event on its stream. */
-  applyStreamed({ derivation, interval }: Finding, tick: Tick): void {
-    const { quads = [], stream, time } = derivation;
+  applyStreamed({ draft, interval }: Finding, tick: Tick): void {
+    const { quads = [], stream, time } = draft;
     this.#keep(quads, 'none', '', undefined, tick);
     const ages = interval && ([time - interval[0], time - interval[1]] as const);
     this.#graphToWindows([stream!.value], quads, ages, { time }, tick);
@@ -170,7 +170,7 @@ export class Arrivals {
       if (!clause || rule.suspended) continue;
       const name = `${showTerm(clause.name)} ${showDefinition(window.definition)}`;
       const message = `the window ${name} has reached ${limit} events (limits.window), so its oldest are being dropped`;
-      tick.findings.push({ rule, derivation: { time: tick.time, rule: rule.label, kind: 'fault', message } });
+      tick.findings.push({ rule, draft: { time: tick.time, rule: rule.label, kind: 'fault', message } });
       return;
     }
   }

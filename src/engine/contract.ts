@@ -12,7 +12,7 @@ export interface EngineOptions {
   /** URL-safe, and never used before on this state: fresh IRIs, blank nodes and RAND derive from it. */
   readonly seed: string;
   readonly limits: EngineLimits;
-  /** Derivations do not say which facts they rest on. */
+  /** Draft events do not say which facts they rest on. */
   readonly withoutEvidence?: boolean | undefined;
 }
 
@@ -87,7 +87,7 @@ export interface LatestReading extends Reading {
 }
 
 /** A derived event before the gateway has given it an id. */
-export interface Derivation {
+export interface DraftEvent {
   readonly time: number;
   readonly rule: string;
   readonly kind: EventKind;
@@ -105,7 +105,7 @@ export interface Derivation {
   readonly evidence?: readonly Quad[];
 }
 
-/** What became of an input. A refused one changed nothing, and its `fault` is among the derivations. */
+/** What became of an input. A refused one changed nothing, and its `fault` is among the draft events. */
 export type Outcome = { readonly accepted: true } | { readonly accepted: false; readonly reason: string };
 
 export interface TimerStatus {

@@ -6,7 +6,7 @@ import { durationLiteral } from '../rdf/xsd/literals.js';
 import type { Update } from '../sparql/algebra.js';
 import { Arrivals } from './arrivals.js';
 import type {
-  Derivation,
+  DraftEvent,
   EngineOptions,
   InputEvent,
   LatestReading,
@@ -129,8 +129,8 @@ export class Engine {
   }
 
   /** In order, since the last call. */
-  takeDerivations(): Derivation[] {
-    return this.#ticker.takeDerivations();
+  takeEvents(): DraftEvent[] {
+    return this.#ticker.takeEvents();
   }
 
   /** Whether anything but the time has changed since `takeChanges`. */

@@ -65,7 +65,7 @@ export class Schedule {
 
   #nextStreamedTime(): number {
     return this.#nextStreamed < this.#streamed.length
-      ? this.#streamed[this.#nextStreamed]!.finding.derivation.time
+      ? this.#streamed[this.#nextStreamed]!.finding.draft.time
       : Infinity;
   }
 
@@ -102,7 +102,7 @@ export class Schedule {
     const enter = (tick: Tick) => {
       if (chained) {
         budget.charge(finding.rule!, this.#limits.firings);
-        budget.rows -= finding.derivation.quads!.length;
+        budget.rows -= finding.draft.quads!.length;
         if (budget.rows < 0)
           throw new Overrun(
             `put more than ${this.#limits.rows} triples on streams at one instant (limits.rows)`,

@@ -1,4 +1,4 @@
-import type { Derivation } from './contract.js';
+import type { DraftEvent } from './contract.js';
 import type { RuleEntry } from './rules/rule-book.js';
 import type { Holding } from './state/holding.js';
 import type { Window } from './windows/window.js';
@@ -38,7 +38,7 @@ export class Overrun extends Error {
 }
 
 export interface Finding {
-  readonly derivation: Derivation;
+  readonly draft: DraftEvent;
   readonly rule: RuleEntry | undefined;
   /** Of a graph that a sequence made. */
   readonly interval?: readonly [start: number, end: number];

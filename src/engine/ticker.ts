@@ -1,6 +1,6 @@
 import { GATEWAY_RULE } from '../model/derived-event.js';
 import { dateTimeLiteral } from '../rdf/xsd/literals.js';
-import type { Derivation, EngineOptions } from './contract.js';
+import type { DraftEvent, EngineOptions } from './contract.js';
 import type { Editor } from './editor.js';
 import { STRIKES, type RuleBook, type RuleEntry } from './rules/rule-book.js';
 import { RuleNetwork, whereOf, type NetworkParts } from './rules/rule-network.js';
@@ -18,7 +18,7 @@ export class Ticker {
   /** Hears of each graph that a registered CONSTRUCT has made. */
   onStreamed: (finding: Finding, budget: Budget) => void = () => {};
 
-  #derivations: Derivation[] = [];
+  #derivations: DraftEvent[] = [];
   #time = 0;
   /** Whether the network no longer matches the state, since a tick was undone. */
   #stale = false;
@@ -41,7 +41,7 @@ export class Ticker {
     return new Budget(this.#parts.limits.rows);
   }
 
-  takeDerivations(): Derivation[] {
+  takeEvents(): DraftEvent[] {
     const derivations = this.#derivations;
     if (derivations.length === 0) return [];
     this.#derivations = [];
@@ -122,8 +122,8 @@ export class Ticker {
     this.ticks++;
     this.network.remember();
     for (const finding of tick.findings) {
-      this.#derivations.push(finding.derivation);
-      if (finding.derivation.stream) this.onStreamed(finding, tick.budget);
+      this.#derivations.push(finding.draft);
+      if (finding.draft.stream) this.onStreamed(finding, tick.budget);
     }
     if (tick.complaints)
       for (const { rule, message } of tick.complaints) this.#raiseSeldom(rule, message, tick.time);

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { logSubject } from '../transport/nats-fleet.js';
 import type { NatsLink } from '../transport/nats-link.js';
 import { RETRY_DELAY } from '../transport/outage.js';
-import { allPartitions, type FleetOptions } from './options.js';
+import { allPartitions, type FleetOptions } from '../config/fleet-options.js';
 
 /** Puts a rule set into every partition's log, however long some take to answer. A later one takes its place. */
 export class Announcer {

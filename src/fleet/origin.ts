@@ -1,4 +1,4 @@
-import type { Derivation } from '../engine/contract.js';
+import type { DraftEvent } from '../engine/contract.js';
 import { DEVICE, MANY_GATEWAYS, splitOrigin } from '../rdf/namespaces.js';
 import { iri, type Term } from '../rdf/term.js';
 import { deviceNamed } from '../rdf/vocabulary.js';
@@ -13,8 +13,8 @@ export interface Origin {
  * rule it is that of the first device in its values, its graph or the facts that it rests on; or else a gateway's name
  * among them. `isHeard` keeps a device that only the facts mention from being taken for it.
  */
-export function originOf(derivation: Derivation, isHeard: (gateway: string) => boolean): Origin {
-  const { device, values = {}, quads = [], evidence = [] } = derivation;
+export function originOf(draft: DraftEvent, isHeard: (gateway: string) => boolean): Origin {
+  const { device, values = {}, quads = [], evidence = [] } = draft;
   if (device?.includes('/')) {
     const [gateway, name] = splitOrigin(device);
     return { gateway, device: name };

@@ -3,9 +3,9 @@
  * workers agree, wherever either was stopped. It is synchronous and reads no clock, and nothing of the worker's own
  * configuration reaches it but the fleet's name and layout.
  */
-import type { Derivation, EventReading, Program, ProgramChange } from '../engine/contract.js';
+import type { DraftEvent, EventReading, Program, ProgramChange } from '../engine/contract.js';
 import { Engine } from '../engine/engine.js';
-import { Ledger } from '../gateway/delivery/ledger.js';
+import { StoredMap } from '../store/stored-map.js';
 import { withDetails } from '../gateway/event-maker.js';
 import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import { Problem } from '../model/problem.js';
@@ -35,7 +35,7 @@ export interface Result {
 }
 
 /** What to keep for `explain`. It is no part of a result, so it may depend on the worker's own files. */
-export type Witness = (derivation: Derivation, engine: Engine) => readonly Quad[] | undefined;
+export type EvidenceOf = (draft: DraftEvent, engine: Engine) => readonly Quad[] | undefined;
 
 /** The last rule set that the log held, and what became of it. */
 export interface RulesOutcome {
@@ -54,10 +54,10 @@ export class Partition {
   place: Place | undefined;
   rulesOutcome: RulesOutcome | undefined;
   readonly #fleet: Layout & { readonly name: string };
-  readonly #witness: Witness;
+  readonly #evidenceOf: EvidenceOf;
   readonly #repeats: Repeats;
-  readonly #places: Ledger<Place>;
-  readonly #rules: Ledger<{ readonly text: string; readonly digests: readonly string[] }>;
+  readonly #places: StoredMap<Place>;
+  readonly #rules: StoredMap<{ readonly text: string; readonly digests: readonly string[] }>;
   #running: { readonly engine: Engine; readonly rules: RuleSet } | undefined;
   /** Of an engine that another has replaced. */
   #unsaved: StateChange[] = [];
@@ -69,15 +69,15 @@ export class Partition {
     fleet: Layout & { readonly name: string },
     number: number,
     all: StateReader,
-    witness: Witness = ({ evidence }) => evidence,
+    evidenceOf: EvidenceOf = ({ evidence }) => evidence,
   ) {
     const stored: StateReader = (section) => all(sectionPrefix(number) + section);
     this.number = number;
     this.#fleet = fleet;
-    this.#witness = witness;
+    this.#evidenceOf = evidenceOf;
     this.#repeats = new Repeats(stored);
-    this.#places = new Ledger('place', stored);
-    this.#rules = new Ledger('rules', stored);
+    this.#places = new StoredMap('place', stored);
+    this.#rules = new StoredMap('rules', stored);
     this.place = this.#places.get('');
     if (!this.place) return;
     const rules = readRuleSet(this.#rules.get('')!.text);
@@ -241,18 +241,16 @@ export class Partition {
   }
 
   #collect(): void {
-    for (const derivation of this.engine?.takeDerivations() ?? []) this.#add(derivation);
+    for (const draft of this.engine?.takeEvents() ?? []) this.#add(draft);
   }
 
-  #add(derivation: Derivation): void {
-    const { gateway = this.#fleet.name, device } = originOf(derivation, (name) =>
-      this.#repeats.hasHeard(name),
-    );
-    const { time, rule, kind } = derivation;
+  #add(draft: DraftEvent): void {
+    const { gateway = this.#fleet.name, device } = originOf(draft, (name) => this.#repeats.hasHeard(name));
+    const { time, rule, kind } = draft;
     const head = { id: this.#nextId(), time: new Date(time).toISOString(), gateway, rule, kind };
     this.#results.push({
-      event: withDetails(head, { ...derivation, device }),
-      evidence: this.engine && this.#witness(derivation, this.engine),
+      event: withDetails(head, { ...draft, device }),
+      evidence: this.engine && this.#evidenceOf(draft, this.engine),
     });
   }
 

@@ -4,7 +4,7 @@
  */
 import type { LatestReading, Outcome, PlanNode, ProgramChange, RuleStatus } from '../engine/contract.js';
 import type { Engine } from '../engine/engine.js';
-import { Ledger } from '../gateway/delivery/ledger.js';
+import { StoredMap } from '../store/stored-map.js';
 import { evidenceOf } from '../gateway/evidence.js';
 import type { RuleEngine } from '../gateway/rule-engine.js';
 import type { Setup } from '../gateway/setup.js';
@@ -13,7 +13,7 @@ import { splitOrigin } from '../rdf/namespaces.js';
 import type { Term } from '../rdf/term.js';
 import { partitionOf } from '../transport/nats-fleet.js';
 import { natsName } from '../transport/addresses.js';
-import { ownPartitions, type FleetOptions } from './options.js';
+import { ownPartitions, type FleetOptions } from '../config/fleet-options.js';
 import { Partition } from './partition.js';
 import { ruleSetOf, type RuleSet } from './rule-set.js';
 import type { FleetStatus } from '../model/fleet-status.js';
@@ -35,7 +35,7 @@ const REFUSED: Outcome = {
 export class Partitions implements RuleEngine {
   readonly all: readonly Partition[];
   /** The digest of the files that the worker last ran with, by its machine and folder. */
-  readonly lastFiles: Ledger<string>;
+  readonly lastFiles: StoredMap<string>;
   readonly #fleet: FleetOptions;
   #files!: { readonly setup: Setup; readonly rules: RuleSet };
   #described: { readonly rules: RuleSet; readonly setup: Setup } | undefined;
@@ -43,12 +43,10 @@ export class Partitions implements RuleEngine {
   constructor(setup: Setup, stored: StateReader) {
     const fleet = (this.#fleet = setup.config.fleet!);
     this.useFiles(setup);
-    this.lastFiles = new Ledger('fleet.files', stored);
+    this.lastFiles = new StoredMap('fleet.files', stored);
     this.all = ownPartitions(fleet).map(
       (number) =>
-        new Partition(fleet, number, stored, (derivation, engine) =>
-          evidenceOf(derivation, this.inForce(), engine),
-        ),
+        new Partition(fleet, number, stored, (draft, engine) => evidenceOf(draft, this.inForce(), engine)),
     );
   }
 
@@ -93,7 +91,7 @@ export class Partitions implements RuleEngine {
   step(): void {}
   setSourceUp(): void {}
   readonly nextDue = () => undefined;
-  readonly takeDerivations = () => [];
+  readonly takeEvents = () => [];
   readonly ingest = () => REFUSED;
   readonly update = () => REFUSED;
   readonly reload = () => NO_CHANGE;

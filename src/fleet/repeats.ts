@@ -1,5 +1,5 @@
 /** Tells a gateway's new events from those that it sends again. What it remembers depends on the log alone. */
-import { Ledger } from '../gateway/delivery/ledger.js';
+import { StoredMap } from '../store/stored-map.js';
 import type { DerivedEvent } from '../model/derived-event.js';
 import type { StateReader } from '../model/state.js';
 
@@ -11,15 +11,15 @@ const IDS_REMEMBERED = 10_000;
 
 export class Repeats {
   /** By gateway. Readings leave it in the order of their ids, so a high-water mark for each start is enough. */
-  readonly #marks: Ledger<Marks>;
+  readonly #marks: StoredMap<Marks>;
   /** Other events can be held back by a mute or an escalation, so their ids are kept: a ring, by place in it. */
-  readonly #ring: Ledger<[number: number, id: string]>;
+  readonly #ring: StoredMap<[number: number, id: string]>;
   readonly #ids = new Set<string>();
   #count = 0;
 
   constructor(stored: StateReader) {
-    this.#marks = new Ledger('gateways', stored);
-    this.#ring = new Ledger('ids', stored);
+    this.#marks = new StoredMap('gateways', stored);
+    this.#ring = new StoredMap('ids', stored);
     for (const [number, id] of this.#ring.values()) {
       this.#ids.add(id);
       this.#count = Math.max(this.#count, number + 1);

@@ -5,7 +5,7 @@
 import { createHash } from 'node:crypto';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { z } from 'zod';
-import { declaredDevices, type Loaded } from '../config/loaded.js';
+import { declaredDevices, type LoadedFiles } from '../config/loaded.js';
 import type { Program } from '../engine/contract.js';
 import { engineLimits, type EngineLimits } from '../engine/limits.js';
 import { defaultLimits } from '../model/limit.js';
@@ -69,7 +69,7 @@ export function readRuleSet(text: string): RuleSet {
   });
 }
 
-export function ruleSetOf({ config, program }: Pick<Loaded, 'config' | 'program'>): RuleSet {
+export function ruleSetOf({ config, program }: Pick<LoadedFiles, 'config' | 'program'>): RuleSet {
   const limits = [...(Object.keys(engineLimits) as (keyof EngineLimits)[]), 'rule_nesting' as const];
   const written: Written = {
     format: 1,

@@ -1,6 +1,6 @@
 /** The way into this folder. It is loaded only for a configuration with a `fleet` key. */
 import type { Gateway } from '../gateway/gateway.js';
-import type { Log } from '../gateway/log.js';
+import type { Log } from '../host/log.js';
 import type { Setup } from '../gateway/setup.js';
 import type { StateReader } from '../model/state.js';
 import { checkPartitioning } from './check/check.js';

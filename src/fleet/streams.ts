@@ -11,7 +11,7 @@ import {
 } from '../transport/nats-fleet.js';
 import type { NatsSession } from '../transport/nats-link.js';
 import { errorCode } from '../transport/outage.js';
-import { allPartitions, type FleetOptions } from './options.js';
+import { allPartitions, type FleetOptions } from '../config/fleet-options.js';
 
 const NANOSECONDS = 1e6;
 const NOT_CLUSTERED = 10_074;

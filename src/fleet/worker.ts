@@ -1,10 +1,9 @@
 /** A worker on real parts: it makes the streams, follows its partitions' logs, and puts beats and rules into them. */
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { keyAt } from '../config/loaded.js';
 import type { ProgramChange } from '../engine/contract.js';
 import type { Gateway } from '../gateway/gateway.js';
-import type { Log } from '../gateway/log.js';
+import type { Log } from '../host/log.js';
 import type { Setup } from '../gateway/setup.js';
 import { GATEWAY_RULE } from '../model/derived-event.js';
 import { Problem } from '../model/problem.js';
@@ -13,8 +12,8 @@ import { NatsLink, natsOutage, type NatsSession } from '../transport/nats-link.j
 import { followLog } from '../transport/nats-log.js';
 import { outageText, RETRY_DELAY } from '../transport/outage.js';
 import { Announcer } from './announcer.js';
-import { Follower, type FollowerListener } from './follower.js';
-import { connectionOf, RESULTS_SINK, type FleetOptions } from './options.js';
+import { PartitionReader, type ReaderListener } from './partition-reader.js';
+import { connectionOf, RESULTS_SINK, type FleetOptions } from '../config/fleet-options.js';
 import { NO_CHANGE, type Partitions } from './partitions.js';
 import { packRuleSet, ruleSetOf, type RuleSet } from './rule-set.js';
 import type { FleetStatus } from '../model/fleet-status.js';
@@ -33,13 +32,13 @@ export class Worker {
   readonly #log: Log;
   readonly #fleet: FleetOptions;
   readonly #link: NatsLink;
-  readonly #followers: readonly Follower[];
+  readonly #readers: readonly PartitionReader[];
   readonly #announcer: Announcer;
   readonly #stopping = new AbortController();
   /** The partitions with a beat on its way. */
   readonly #beating = new Set<number>();
   /** Those that have yet to reach the end of their logs since the start. */
-  readonly #behind: Set<Follower>;
+  readonly #behind: Set<PartitionReader>;
   #looking: NodeJS.Timeout | undefined;
   #filesWeighed = false;
   #inOutage = false;
@@ -52,7 +51,7 @@ export class Worker {
     this.#fleet = config.fleet!;
     this.#link = new NatsLink(connectionOf(this.#fleet), `${config.gateway} worker`);
     this.#announcer = new Announcer(this.#link, this.#fleet, this.#stopping.signal);
-    const listener: FollowerListener = {
+    const listener: ReaderListener = {
       results(results) {
         for (const { event, evidence } of results) gateway.relay(event, evidence);
         gateway.wake();
@@ -61,8 +60,8 @@ export class Worker {
       // A full outbox would drop results. The log can hold the input instead.
       hasRoom: () => gateway.store.outbox.total(RESULTS_SINK).bytes < gateway.setup.config.limits.outbox / 4,
     };
-    this.#followers = partitions.all.map((partition) => new Follower(partition, listener));
-    this.#behind = new Set(this.#followers);
+    this.#readers = partitions.all.map((partition) => new PartitionReader(partition, listener));
+    this.#behind = new Set(this.#readers);
   }
 
   /** Throws a `Problem` if NATS answers at once and the fleet there is not as configured. Else it goes on trying. */
@@ -73,7 +72,7 @@ export class Worker {
     const joining = this.#join(failed);
     await Promise.race([joining, firstFailure, sleep(START_WAIT, undefined, { ref: false })]);
     joining.catch((error: Problem) => {
-      for (const follower of this.#followers) follower.down({ cause: error.reason });
+      for (const reader of this.#readers) reader.down({ cause: error.reason });
     });
   }
 
@@ -109,7 +108,7 @@ export class Worker {
     const stored = this.#partitions.fleet();
     const partitions = stored.partitions.map((each, index) => ({
       ...each,
-      ...this.#followers[index]!.status(),
+      ...this.#readers[index]!.status(),
     }));
     return { ...stored, partitions };
   }
@@ -117,7 +116,7 @@ export class Worker {
   stop(): Promise<void> {
     clearInterval(this.#looking);
     this.#stopping.abort();
-    for (const follower of this.#followers) follower.stop();
+    for (const reader of this.#readers) reader.stop();
     return this.#link.close();
   }
 
@@ -129,32 +128,26 @@ export class Worker {
         await makeStreams(session, this.#fleet, packed(this.#partitions.files, session));
         break;
       } catch (error) {
-        if (error instanceof Problem)
-          throw new Problem(error.reason, keyAt(this.#gateway.setup.outline, ['fleet']));
+        if (error instanceof Problem) throw new Problem(error.reason, this.#gateway.setup.keyAt(['fleet']));
         const outage = natsOutage(error, this.#link.address);
         if (outage.cause !== lastCause) this.#log.warn({}, `fleet: ${outageText(outage)}`);
         lastCause = outage.cause;
-        for (const follower of this.#followers) follower.down(outage);
+        for (const reader of this.#readers) reader.down(outage);
         failed();
       }
     }
-    for (const follower of this.#followers)
-      void followLog(
-        this.#link,
-        logStream(this.#fleet.name, follower.partition.number),
-        follower,
-        follower.signal,
-      );
+    for (const reader of this.#readers)
+      void followLog(this.#link, logStream(this.#fleet.name, reader.partition.number), reader, reader.signal);
   }
 
   #look(): void {
-    for (const follower of this.#followers) {
-      const { number } = follower.partition;
-      if (follower.caughtUp) this.#behind.delete(follower);
-      if (!this.#beating.has(number) && follower.wantsBeat()) void this.#beat(number);
+    for (const reader of this.#readers) {
+      const { number } = reader.partition;
+      if (reader.caughtUp) this.#behind.delete(reader);
+      if (!this.#beating.has(number) && reader.wantsBeat()) void this.#beat(number);
     }
     if (!this.#filesWeighed && this.#behind.size === 0) void this.#weighFiles();
-    const failing = this.#followers.find(
+    const failing = this.#readers.find(
       ({ failingSince = Infinity }) => performance.now() - failingSince > OUTAGE_GRACE,
     );
     if (this.#inOutage === (failing !== undefined)) return;
@@ -174,7 +167,7 @@ export class Worker {
         await this.#link.session()
       ).append(logSubject(this.#fleet.name, this.#fleet, partition, 'beat'), BEAT);
     } catch {
-      // Another follows while something is due, and the follower reports an outage.
+      // Another follows while something is due, and the reader reports an outage.
     }
     this.#beating.delete(partition);
   }

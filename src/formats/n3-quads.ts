@@ -8,7 +8,7 @@ import { reject, Rejection, rejectOverLimit, type Context, type Decoded } from '
 import { format as jsonLd } from './json-ld.js';
 import { BASE_IRI, GROWTH } from './rdf-message.js';
 
-/** Loaded by the first message, since most sources that could be sent RDF never are. */
+/** LoadedFiles by the first message, since most sources that could be sent RDF never are. */
 let n3: typeof N3 | undefined;
 
 /** `syntax` is a media type for N3.js; without one it takes Turtle, TriG, N-Triples and N-Quads alike. */

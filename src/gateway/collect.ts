@@ -12,7 +12,7 @@ export function collect(
   novelty: 'new' | 'repeat' | 'unknown',
 ): void {
   const { intake, store, time } = gateway;
-  if (novelty === 'repeat' || (novelty === 'unknown' && store.inputs.has(source, event.id)))
+  if (novelty === 'repeat' || (novelty === 'unknown' && store.identities.has(source, event.id)))
     return intake.discard(
       source,
       'dropped',
@@ -20,7 +20,7 @@ export function collect(
       'it has been collected before, as when two workers send it',
       time.peek(),
     );
-  if (novelty === 'unknown') store.inputs.add(source, event.id);
+  if (novelty === 'unknown') store.identities.add(source, event.id);
   gateway.relay(event);
   if (event.kind === 'graph' && event.rdf) gateway.message(source, { payload: Buffer.from(event.rdf) });
   else intake.pass(source, time.peek());

@@ -2,7 +2,7 @@ import type { DerivedEvent } from '../model/derived-event.js';
 import type { StateChange, StateRecord } from '../model/state.js';
 import type { StoredEvent, StoredReading } from '../store/commit.js';
 import type { Store } from '../store/store.js';
-import type { Log } from './log.js';
+import type { Log } from '../host/log.js';
 import type { KeptEvent, SourceEvent, SourceStreams } from './source-streams.js';
 
 /** Hears of things after their commit, in order. It may look at the gateway, but must give it no input. */

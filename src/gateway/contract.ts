@@ -3,8 +3,8 @@ import type { Clock } from '../model/clock.js';
 import type { SinkSurroundings } from '../sinks/sink.js';
 import type { Store } from '../store/store.js';
 import type { ScheduleCommits } from './commit-schedule.js';
-import type { DeliveryContext } from './delivery/delivery.js';
-import type { Log } from './log.js';
+import type { DeliveryContext } from '../delivery/delivery.js';
+import type { Log } from '../host/log.js';
 import type { RuleEngine } from './rule-engine.js';
 import type { Step } from './step.js';
 

@@ -1,4 +1,4 @@
-import type { Derivation } from '../engine/contract.js';
+import type { DraftEvent } from '../engine/contract.js';
 import type { DerivedEvent } from '../model/derived-event.js';
 import { isoTime } from '../model/iso-time.js';
 import type { Reading } from '../model/reading.js';
@@ -10,7 +10,7 @@ type Draft = { -readonly [Key in keyof DerivedEvent]: DerivedEvent[Key] };
 /** Adds to an event the fields that only some have. */
 export function withDetails(
   event: Draft,
-  { device, values, message, severity, reason, quads }: Derivation,
+  { device, values, message, severity, reason, quads }: DraftEvent,
 ): DerivedEvent {
   if (device !== undefined) event.device = device;
   if (values) event.values = values;
@@ -37,9 +37,9 @@ export class EventMaker {
 
   readonly newId = () => `${this.#seed}-${++this.#count}`;
 
-  derived(derivation: Derivation): DerivedEvent {
-    const { time, rule, kind } = derivation;
-    return withDetails(this.#stamp(this.newId(), time, rule, kind), derivation);
+  derived(draft: DraftEvent): DerivedEvent {
+    const { time, rule, kind } = draft;
+    return withDetails(this.#stamp(this.newId(), time, rule, kind), draft);
   }
 
   notice(time: number, notice: Unstamped): DerivedEvent {

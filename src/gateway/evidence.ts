@@ -1,6 +1,6 @@
 import { unescape } from 'node:querystring';
 import { isAlertState } from '../alerts/stretches.js';
-import type { Derivation } from '../engine/contract.js';
+import type { DraftEvent } from '../engine/contract.js';
 import type { Engine } from '../engine/engine.js';
 import { normaliseName, type Value } from '../model/reading.js';
 import { deviceQuads, observationQuads } from '../rdf/lift.js';
@@ -36,7 +36,7 @@ export function holderOf(setup: Setup, device: string | undefined, owner: string
  * own state, which gives its spans; the readings and tags that the alert names are added.
  */
 export function evidenceOf(
-  { rule, device, evidence }: Derivation,
+  { rule, device, evidence }: DraftEvent,
   setup: Setup,
   engine: Pick<Engine, 'latest'>,
 ) {

@@ -14,14 +14,14 @@ import type { Quad } from '../rdf/term.js';
 import type { Update } from '../sparql/algebra.js';
 import type { Notice } from '../store/commit.js';
 import type { Store } from '../store/store.js';
-import { Alarm } from './alarm.js';
+import { WakeTimer } from './wake-timer.js';
 import type { CommitSchedule } from './commit-schedule.js';
 import { Committer, type GatewayListener } from './committer.js';
 import type { Envelope, GatewayOptions } from './contract.js';
-import { Delivery } from './delivery/delivery.js';
-import { Ledger } from './delivery/ledger.js';
+import { Delivery } from '../delivery/delivery.js';
+import { StoredMap } from '../store/stored-map.js';
 import { EventMaker } from './event-maker.js';
-import { Intake, type Message, type Receipt } from './intake/intake.js';
+import { Intake, type Message, type Receipt } from '../intake/intake.js';
 import { Outages } from './outages.js';
 import { Output } from './output.js';
 import type { RuleEngine } from './rule-engine.js';
@@ -41,7 +41,7 @@ export class Gateway {
   readonly delivery: Delivery;
   readonly outages: Outages;
   /** How far each source that reads a log has got. */
-  readonly bookmarks: Ledger<unknown>;
+  readonly bookmarks: StoredMap<unknown>;
   readonly streams: SourceStreams;
   readonly time: Timekeeper;
   readonly startedAt: number;
@@ -49,7 +49,7 @@ export class Gateway {
   readonly startChange: ProgramChange;
   readonly #options: GatewayOptions;
   readonly #output: Output;
-  readonly #alarm: Alarm;
+  readonly #wakeTimer: WakeTimer;
   readonly #schedule: CommitSchedule;
   readonly #committer: Committer;
   #setup: Setup;
@@ -83,8 +83,8 @@ export class Gateway {
       { events, committer: this.#committer, schedule: this.#schedule },
       options,
     );
-    this.#alarm = new Alarm(clock, () => this.wake());
-    this.bookmarks = new Ledger('gateway.bookmarks', store.read);
+    this.#wakeTimer = new WakeTimer(clock, () => this.wake());
+    this.bookmarks = new StoredMap('gateway.bookmarks', store.read);
     this.outages = new Outages(store.read, clock, now, (kind, source, message) => {
       this.#output.notice(now(), { rule: GATEWAY_RULE, kind, source, message });
     });
@@ -134,7 +134,7 @@ export class Gateway {
 
   start(): void {
     this.#options.record?.({ at: this.startedAt });
-    this.#takeDerivations();
+    this.#takeEvents();
     this.#adopt(this.#setup);
     this.commit();
     this.delivery.start();
@@ -152,13 +152,13 @@ export class Gateway {
     const { identity, redelivered, acknowledge } = message;
     const { store, record } = this.#options;
     let receipt: Receipt = REDELIVERED;
-    if (identity !== undefined && redelivered && store.inputs.has(source, identity)) {
+    if (identity !== undefined && redelivered && store.identities.has(source, identity)) {
       this.intake.discard(source, REDELIVERED.fate, REDELIVERED.reason, REDELIVERED.detail, now);
     } else {
       record?.({ at: now, source, message });
       receipt = this.intake.message(source, message, now);
       // A faulty message is not remembered, so that its sender is told the cause at every try.
-      if (identity !== undefined && receipt.fate !== 'rejected') store.inputs.add(source, identity);
+      if (identity !== undefined && receipt.fate !== 'rejected') store.identities.add(source, identity);
     }
     if (acknowledge) this.#committer.group.acknowledgements.push(acknowledge);
     this.#end();
@@ -272,7 +272,7 @@ export class Gateway {
   async stop(): Promise<void> {
     const now = this.#begin();
     this.#options.record?.({ at: now, stop: true });
-    this.#alarm.stop();
+    this.#wakeTimer.stop();
     this.outages.stop();
     this.commit();
     await this.delivery.stop();
@@ -315,11 +315,11 @@ export class Gateway {
 
   #advance(to: number): void {
     this.#engine.advance(to);
-    this.#takeDerivations();
+    this.#takeEvents();
   }
 
   #end(): void {
-    this.#takeDerivations();
+    this.#takeEvents();
     const { size } = this.#committer.group;
     if (size >= LARGE_GROUP) this.#schedule.soon();
     else if (
@@ -332,7 +332,7 @@ export class Gateway {
       this.streams.dirty
     )
       this.#commitLater();
-    this.#alarm.ringBy(this.#engine.nextDue(), this.time.latest);
+    this.#wakeTimer.ringBy(this.#engine.nextDue(), this.time.latest);
   }
 
   #commitLater(): void {
@@ -343,12 +343,12 @@ export class Gateway {
   #ingest(event: InputEvent, arrival: number): Outcome {
     const outcome = this.#engine.ingest(event, arrival);
     if (outcome.accepted) this.#output.accepted(event, arrival);
-    this.#takeDerivations();
+    this.#takeEvents();
     return outcome;
   }
 
-  #takeDerivations(): void {
-    for (const derivation of this.#engine.takeDerivations()) this.#output.derived(derivation);
+  #takeEvents(): void {
+    for (const draft of this.#engine.takeEvents()) this.#output.derived(draft);
   }
 
   #takeNotices(): void {
@@ -363,7 +363,7 @@ export class Gateway {
     this.#engine.step(from, to);
     this.delivery.step(from, to);
     this.outages.step(to - from);
-    this.#alarm.forget();
+    this.#wakeTimer.forget();
     this.#schedule.soon();
     const times = { from: new Date(from).toISOString(), to: new Date(to).toISOString() };
     log.warn(

@@ -1,19 +1,15 @@
-import type { z as Zod } from 'zod';
+import { z } from 'zod';
 import { publicNames } from '../config/loaded.js';
 import { GATEWAY_RULE } from '../model/derived-event.js';
 import { Problem } from '../model/problem.js';
 import { didYouMean } from '../model/suggestion.js';
-import { request } from './control/request.js';
 import type { Gateway } from './gateway.js';
 
 /** A thousand years, which still ends at a date that can be written. */
 const LONGEST = 365_000 * 86_400_000;
 
-const subject = (z: typeof Zod) => ({ rule: z.string(), device: z.string().optional() });
-const timedSubject = (z: typeof Zod) => ({
-  ...subject(z),
-  duration: z.number().positive().max(LONGEST).optional(),
-});
+const subject = z.object({ rule: z.string(), device: z.string().optional() });
+const timedSubject = subject.extend({ duration: z.number().positive().max(LONGEST).optional() });
 
 /** For the commands and the web page alike. Each takes a request's JSON, and answers after its commit. */
 export function muteRequests(gateway: Gateway) {
@@ -23,18 +19,20 @@ export function muteRequests(gateway: Gateway) {
     if (!known.includes(rule)) throw new Problem(`no rule is named "${rule}"${didYouMean(rule, known)}`);
   };
   return {
-    mute: request(timedSubject, (asked) => {
+    mute(body: unknown) {
+      const asked = timedSubject.parse(body);
       if (gateway.setup.config.fleet)
         throw new Problem(
           "a partition's workers must all send the same results; mute the rule at the collector",
         );
       refuseUnknown(asked.rule);
       return onceCommitted(gateway.delivery.mute(asked));
-    }),
-    unmute: request(subject, (asked) => {
+    },
+    unmute(body: unknown) {
+      const asked = subject.parse(body);
       const ended = gateway.delivery.unmute(asked);
       if (ended.length === 0) refuseUnknown(asked.rule);
       return onceCommitted(ended);
-    }),
+    },
   };
 }

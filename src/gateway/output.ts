@@ -1,11 +1,11 @@
-import type { Derivation, InputEvent } from '../engine/contract.js';
+import type { DraftEvent, InputEvent } from '../engine/contract.js';
 import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import type { Quad } from '../rdf/term.js';
 import type { Notice } from '../store/commit.js';
 import type { CommitSchedule } from './commit-schedule.js';
 import type { Committer } from './committer.js';
 import type { GatewayOptions } from './contract.js';
-import type { Delivery } from './delivery/delivery.js';
+import type { Delivery } from '../delivery/delivery.js';
 import type { EventMaker } from './event-maker.js';
 import { evidenceOf } from './evidence.js';
 import type { RuleEngine } from './rule-engine.js';
@@ -58,10 +58,10 @@ export class Output {
   }
 
   /** Call it before the engine takes more input, which would change the evidence. */
-  derived(derivation: Derivation): void {
+  derived(draft: DraftEvent): void {
     const { setup, engine } = this.#running;
-    const evidence = this.#options.withoutEvidence ? undefined : evidenceOf(derivation, setup, engine);
-    this.emit(this.#parts.events.derived(derivation), evidence);
+    const evidence = this.#options.withoutEvidence ? undefined : evidenceOf(draft, setup, engine);
+    this.emit(this.#parts.events.derived(draft), evidence);
   }
 
   notice(time: number, notice: Notice & Pick<DerivedEvent, 'source'>): void {

@@ -2,8 +2,7 @@ import type { Engine } from '../engine/engine.js';
 import type { FleetStatus } from '../model/fleet-status.js';
 import type { Setup } from './setup.js';
 
-type Driven =
-  'ingest' | 'update' | 'reload' | 'advance' | 'nextDue' | 'step' | 'setSourceUp' | 'takeDerivations';
+type Driven = 'ingest' | 'update' | 'reload' | 'advance' | 'nextDue' | 'step' | 'setSourceUp' | 'takeEvents';
 type Stored = 'dirty' | 'takeChanges' | 'snapshot';
 type Seen = 'latest' | 'allLatest' | 'quads' | 'timers' | 'rules' | 'plan' | 'counts';
 

@@ -1,6 +1,7 @@
 import { compileComputation } from '../alerts/compute.js';
 import type { Config } from '../config/config.js';
-import { keyAt, type Loaded } from '../config/loaded.js';
+import { loadFiles } from '../config/load.js';
+import type { LoadedFiles } from '../config/loaded.js';
 import type { ReadOptions } from '../config/read.js';
 import type { EngineOptions } from '../engine/contract.js';
 import { engineLimits, type EngineLimits } from '../engine/limits.js';
@@ -9,12 +10,12 @@ import type { WorkerSetup } from '../fleet/setup.js';
 import { Problem } from '../model/problem.js';
 import { normaliseName } from '../model/reading.js';
 import type { BrokerLimits } from '../transport/embedded-broker.js';
-import type { DeliverySettings } from './delivery/delivery.js';
-import { Circle } from './intake/computed.js';
-import { planIntake, type IntakePlan } from './intake/plan.js';
+import type { DeliverySettings } from '../delivery/delivery.js';
+import { Circle } from '../intake/computed.js';
+import { planIntake, type IntakePlan } from '../intake/plan.js';
 
 /** All that the user's files say, checked and compiled: what a gateway starts with, and what a reload replaces. */
-export interface Setup extends Loaded {
+export interface Setup extends LoadedFiles {
   readonly intake: IntakePlan;
   /** With a `fleet` key. */
   readonly worker?: WorkerSetup;
@@ -22,16 +23,11 @@ export interface Setup extends Loaded {
 
 /** Opens nothing but the files. Throws a `Problem` for any fault in them. */
 export async function loadSetup(file: string | undefined, options?: ReadOptions): Promise<Setup> {
-  const { loadFiles } = await import('../config/load.js');
-  return setupOf(await loadFiles(file, options));
-}
-
-/** The part of `loadSetup` that makes functions, and so must be done in the process that is to call them. */
-export async function setupOf(loaded: Loaded): Promise<Setup> {
+  const loaded = await loadFiles(file, options);
   const intake = await planIntake(loaded.config).catch((error: unknown) => {
     if (!(error instanceof Problem) || error.at) throw error;
     const path = error instanceof Circle ? placeOf(error, loaded.config) : undefined;
-    throw new Problem(error.reason, keyAt(loaded.outline, path ?? ['sources']));
+    throw new Problem(error.reason, loaded.keyAt(path ?? ['sources']));
   });
   const setup = { ...loaded, intake };
   return loaded.config.fleet ? (await import('../fleet/setup.js')).asWorker(setup) : setup;

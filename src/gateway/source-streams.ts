@@ -9,7 +9,7 @@ import { DAY } from '../model/duration.js';
 import type { StateChange, StateReader, StateRecord } from '../model/state.js';
 import { quadFromParts, quadParts, type QuadParts } from '../rdf/codec.js';
 import type { ZtreamyEvent } from '../ztreamy/event.js';
-import { Ledger } from './delivery/ledger.js';
+import { StoredMap } from '../store/stored-map.js';
 
 /** An event that came by Ztreamy is passed on as it came, whatever the rules made of it. */
 export type SourceEvent = InputEvent | { readonly source: string; readonly relayed: ZtreamyEvent };
@@ -44,14 +44,14 @@ export class SourceStreams {
   readonly #limits: () => StreamLimits;
   readonly #streams = new Map<string, Stream>();
   /** About when each stream last had a subscriber or a publisher. */
-  readonly #used: Ledger<number>;
+  readonly #used: StoredMap<number>;
   #changes: StateChange[] = [];
   #count = 0;
 
   constructor(stored: StateReader, seed: string, limits: () => StreamLimits) {
     this.#limits = limits;
     this.#seed = seed;
-    this.#used = new Ledger('gateway.streams-used', stored);
+    this.#used = new StoredMap('gateway.streams-used', stored);
     for (const kept of Array.from(stored(SECTION), fromRecord).sort((a, b) => a.number - b.number))
       this.#add(kept).storedUpTo = this.#count = kept.number;
   }

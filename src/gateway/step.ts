@@ -1,6 +1,6 @@
 /** One line of a recording: what `run --record` writes and `replay` reads. */
 import { isUtf8 } from 'node:buffer';
-import type { Message } from './intake/intake.js';
+import type { Message } from '../intake/intake.js';
 
 export interface Step {
   /** Milliseconds since 1970 UTC. */

@@ -6,8 +6,8 @@ export function takeZtreamyEvent(gateway: Gateway, source: string, event: Ztream
   const { intake, store, streams, time } = gateway;
   const now = time.peek();
   const drop = (reason: string, detail: string) => intake.discard(source, 'dropped', reason, detail, now);
-  if (store.inputs.has(source, event.id)) return drop('redelivered', 'it has been handled before');
-  store.inputs.add(source, event.id);
+  if (store.identities.has(source, event.id)) return drop('redelivered', 'it has been handled before');
+  store.identities.add(source, event.id);
   streams.use(source, now);
   const relayed = { ...event, timestamp: event.timestamp ?? timestampOf(now) };
   gateway.passOn({ source, relayed }, () => {

@@ -4,7 +4,7 @@ import type { StateReader } from '../model/state.js';
 import { encodeQuad } from '../rdf/codec.js';
 import { MANY_GATEWAYS } from '../rdf/namespaces.js';
 import type { Quad } from '../rdf/term.js';
-import type { FleetOptions } from '../fleet/options.js';
+import type { FleetOptions } from '../config/fleet-options.js';
 
 export const sectionPrefix = (partition: number) => `fleet.${partition}.`;
 

@@ -2,7 +2,7 @@ import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
 import type { Socket } from 'node:net';
 import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { isLoopback } from '../transport/addresses.js';
-import type { ServerOptions } from './options.js';
+import type { ServerOptions } from '../config/server-options.js';
 
 declare module 'fastify' {
   interface FastifyContextConfig {

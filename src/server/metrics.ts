@@ -1,16 +1,16 @@
 /** Metrics are read off the status at each scrape, so that no message pays for them. Their names are public. */
 import { Counter, Gauge, Registry } from 'prom-client';
-import type { Status } from '../gateway/status.js';
-import type { Audience } from './audience.js';
+import type { Status } from '../inspect/status.js';
+import type { OpenResponses } from './open-responses.js';
 
 type Sample = readonly [value: number | boolean | undefined, labels?: Record<string, string>];
 
-export function metrics(status: Status, audience: Audience): Registry {
+export function metrics(status: Status, responses: OpenResponses): Registry {
   const registry = new Registry();
   for (const [name, help, samples] of [
     ...ofInput(status),
     ...ofRules(status),
-    ...ofOutput(status, audience),
+    ...ofOutput(status, responses),
     ...ofFleet(status),
   ]) {
     const known = samples.filter(([value]) => value !== undefined);
@@ -84,7 +84,7 @@ function ofRules({ rules, alerts, counts, clock }: Status): Row[] {
 }
 
 // prettier-ignore
-function ofOutput({ sinks, store, started }: Status, audience: Audience): Row[] {
+function ofOutput({ sinks, store, started }: Status, responses: OpenResponses): Row[] {
   const { user, system } = process.cpuUsage();
   return [
     ['sink_up', "Whether a sink's last try succeeded", each('sink', sinks, ({ up }) => up)],
@@ -94,8 +94,8 @@ function ofOutput({ sinks, store, started }: Status, audience: Audience): Row[] 
     ['durable', 'Whether commits reach the disk', one(store?.durable)],
     ['commits_total', 'Commits that reached the disk', one(store?.commits)],
     ['history_bytes', 'Size of the stored readings', one(store?.historyBytes)],
-    ['subscribers', 'Subscribers and open web pages', one(audience.size)],
-    ['subscribers_dropped_total', 'Subscribers that were dropped for falling behind', one(audience.dropped)],
+    ['subscribers', 'Subscribers and open web pages', one(responses.size)],
+    ['subscribers_dropped_total', 'Subscribers that were dropped for falling behind', one(responses.dropped)],
     ['start_time_seconds', 'When the gateway started, since 1970', one(Date.parse(started ?? '') / 1000)],
     ['cpu_seconds_total', 'Processor time', one((user + system) / 1e6)],
     ['resident_memory_bytes', 'Memory in use', one(process.memoryUsage.rss())],

@@ -3,7 +3,7 @@ import type { FastifyReply, FastifyRequest } from 'fastify';
 import { parseDuration } from '../model/duration.js';
 
 /** Thrown by a route, to answer with this status and `{ "error": message }`. */
-export class Refusal extends Error {
+export class HttpError extends Error {
   constructor(
     readonly statusCode: number,
     message: string,
@@ -24,7 +24,7 @@ export function timeIn(parameters: URLSearchParams, name: string, now: number): 
   // An offset's `+` that was not escaped has become a space.
   const time = ago === undefined ? Date.parse(text.replace(/ (?=\d\d:\d\d$)(?<=T.*)/, '+')) : now - ago;
   if (Number.isNaN(time) || (ago === undefined && !/^\d{4}-\d\d/.test(text)))
-    throw new Refusal(
+    throw new HttpError(
       400,
       `\`${name}\` must be a duration such as 1h, or a time such as 2026-03-10T12:00:00Z`,
     );
@@ -47,7 +47,7 @@ export function preferences(header: string | undefined): { name: string; q: numb
 /** Aborted once nobody waits for the answer. */
 export function whileConnected({ raw }: FastifyReply): AbortSignal {
   const controller = new AbortController();
-  const abort = () => controller.abort(new Refusal(400, 'the client has left'));
+  const abort = () => controller.abort(new HttpError(400, 'the client has left'));
   if (raw.destroyed) abort();
   else raw.once('close', abort);
   return controller.signal;

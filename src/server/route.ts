@@ -1,8 +1,8 @@
 import type { FastifyInstance } from 'fastify';
 import type { Gateway } from '../gateway/gateway.js';
-import type { Status } from '../gateway/status.js';
-import type { Audience } from './audience.js';
-import type { ServerOptions } from './options.js';
+import type { Status } from '../inspect/status.js';
+import type { OpenResponses } from './open-responses.js';
+import type { ServerOptions } from '../config/server-options.js';
 
 /** What routes may use. The configuration, `gateway.setup.config`, can change between any two requests. */
 export interface ServerContext {
@@ -12,7 +12,7 @@ export interface ServerContext {
 }
 
 export interface RouteContext extends ServerContext {
-  readonly audience: Audience;
+  readonly responses: OpenResponses;
 }
 
 /** Adds some routes: one file in `routes/`, and one row in the table of `server.ts`. The guards cover them. */

@@ -1,11 +1,11 @@
 import type { AddressInfo } from 'node:net';
 import { fastify, type FastifyError } from 'fastify';
-import type { Log } from '../gateway/log.js';
+import type { Log } from '../host/log.js';
 import { Problem } from '../model/problem.js';
-import { Audience } from './audience.js';
+import { OpenResponses } from './open-responses.js';
 import { limitConnections } from './connections.js';
 import { guard, refuse } from './guards.js';
-import { Refusal } from './request.js';
+import { HttpError } from './request.js';
 import type { Routes, ServerContext } from './route.js';
 import { apiRoutes } from './routes/api.js';
 import { healthRoutes } from './routes/health.js';
@@ -62,18 +62,18 @@ export async function startServer(context: ServerContext, log: Log): Promise<Ser
     return refuse(reply.header('allow', allowed.join(', ')), 405, `this route takes ${allowed.join(' or ')}`);
   });
   app.setErrorHandler((error: FastifyError, request, reply) => {
-    if (error instanceof Refusal) return refuse(reply, error.statusCode, error.message);
+    if (error instanceof HttpError) return refuse(reply, error.statusCode, error.message);
     const status = error.statusCode ?? (error instanceof Problem || request.raw.errored ? 400 : 500);
     if (status >= 500) log.error({ err: error, route: request.routeOptions.url }, 'a request failed');
     return refuse(reply, status, status >= 500 ? "the request failed; see the gateway's log" : error.message);
   });
   const limits = () => context.gateway.setup.config.limits;
-  const audience = new Audience(() => limits().subscribers);
+  const responses = new OpenResponses(() => limits().subscribers);
   limitConnections(app, () => limits().connections);
   const closeUnauthorised = guard(app, context.options);
-  for (const routes of ROUTES) routes(app, { ...context, audience });
+  for (const routes of ROUTES) routes(app, { ...context, responses });
   // After the routes' own hooks, which hand their subscribers what was still held back.
-  app.addHook('preClose', (done) => done(void audience.dismiss()));
+  app.addHook('preClose', (done) => done(void responses.dismiss()));
 
   const { host, port } = context.options().listen;
   const hostText = host.includes(':') ? `[${host}]` : host;

@@ -5,7 +5,7 @@ import type { SinkOptions, Transport } from './options.js';
 import { isCommandSink } from './selection.js';
 import { expandText, namesIn, structureOf, type Template } from './template.js';
 
-type Finding = readonly [path: string[], message: string];
+type OptionProblem = readonly [path: string[], message: string];
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const FRAMING_HEADERS = ['content-length', 'transfer-encoding'];
@@ -13,7 +13,7 @@ const FRAMING_HEADERS = ['content-length', 'transfer-encoding'];
 export function* sinkProblems(
   sink: SinkOptions,
   transportKeys: ReadonlyMap<Transport, readonly string[]>,
-): Generator<Finding, void, void> {
+): Generator<OptionProblem, void, void> {
   const given = (key: string) => sink[key as keyof SinkOptions] !== undefined;
   const names = [...transportKeys.keys()];
   const [transport, second] = names.filter(given);
@@ -45,7 +45,7 @@ export function* sinkProblems(
     yield [['topic'], 'a topic to publish to holds no +, # or control character'];
 }
 
-function* routingProblems(sink: SinkOptions): Generator<Finding> {
+function* routingProblems(sink: SinkOptions): Generator<OptionProblem> {
   const { states, kinds, readings } = sink;
   const templated = states ? 'states' : 'body';
   if (isCommandSink(sink) && !sink.rules)
@@ -71,7 +71,7 @@ function* bodyProblems(
   path: string[],
   body: Template | undefined,
   { headers = {} }: SinkOptions,
-): Generator<Finding> {
+): Generator<OptionProblem> {
   if (
     typeof body === 'object' &&
     body !== null &&
@@ -93,7 +93,10 @@ function* bodyProblems(
     ];
 }
 
-function* httpProblems(template: string, headers: Readonly<Record<string, string>>): Generator<Finding> {
+function* httpProblems(
+  template: string,
+  headers: Readonly<Record<string, string>>,
+): Generator<OptionProblem> {
   const origin = /^https?:\/\/[^/?#\\]+/i.exec(template)?.[0];
   if (origin && /[{}]/.test(origin))
     yield [['http'], "only a URL's path and query may hold {names}, so that no device can choose the host"];
@@ -107,7 +110,7 @@ function* httpProblems(template: string, headers: Readonly<Record<string, string
   }
 }
 
-function* tlsProblems(url: string, { ca, cert, key }: SinkOptions): Generator<Finding> {
+function* tlsProblems(url: string, { ca, cert, key }: SinkOptions): Generator<OptionProblem> {
   if (!cert !== !key) yield [[cert ? 'cert' : 'key'], 'a client certificate needs both `cert` and `key`'];
   if ((ca ?? cert) && !/^https:/i.test(url))
     yield [[ca ? 'ca' : 'cert'], 'a certificate needs TLS: begin the URL with https://'];

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { subjectAsTopic } from '../transport/addresses.js';
 import { NatsFailure, NatsLink, natsOutage } from '../transport/nats-link.js';
 import { RETRY_DELAY } from '../transport/outage.js';
+import { collectResults } from './nats-results.js';
 import type { TransportOptions } from './options.js';
 import type { Source, SourceContext, SourceListener } from './source.js';
 
@@ -13,7 +14,7 @@ export function startNatsSource(
   const link = new NatsLink(options, `${context.gateway} source ${context.name}`);
   const stopping = new AbortController();
   const { fleet, subject } = options;
-  const details = fleet === undefined ? undefined : collect(link, fleet, context, stopping.signal);
+  const details = fleet === undefined ? undefined : collectResults(link, fleet, context, stopping.signal);
   if (subject !== undefined) void subscribe(link, subject, context.listener, stopping.signal);
   return {
     status: () => ({ address: link.address, details: details?.() }),
@@ -22,15 +23,6 @@ export function startNatsSource(
       return link.close();
     },
   };
-}
-
-/** Returns what `status` shows of it. Only a collector loads the schemas that a fleet's results are checked against. */
-function collect(link: NatsLink, fleet: string, context: SourceContext, signal: AbortSignal) {
-  let details = () => ({ fleet, lag: 0 });
-  void import('./nats-results.js').then(({ collectResults }) => {
-    if (!signal.aborted) details = collectResults(link, fleet, context, signal);
-  });
-  return () => details();
 }
 
 async function subscribe(link: NatsLink, pattern: string, listener: SourceListener, signal: AbortSignal) {

@@ -1,4 +1,4 @@
-import type { ReadingOptions } from '../formats/options.js';
+import { readingShape } from '../formats/options.js';
 import { EMBEDDED } from '../transport/addresses.js';
 import { startEmbeddedSource } from './embedded.js';
 import { startModbusSource } from './modbus/modbus.js';
@@ -38,16 +38,10 @@ export function transportOf(options: TransportOptions): TransportName {
   return TRANSPORTS.find((name) => options[name] !== undefined)!;
 }
 
-/** The keys of a source that are not its transport's. Their schema would tell, but a daemon does not load that. */
-const READING_KEYS: Record<keyof ReadingOptions, true> = {
-  ...{ format: true, columns: true, device: true, topics: true, retained: true, order: true },
-  ...{ timezone: true, max_age: true, properties: true, keep: true, stream: true, mapping: true },
-};
-
 /** Whether a reload can leave the source running, as it should: opening a port resets an Arduino. */
 export function sameTransport(a: TransportOptions, b: TransportOptions): boolean {
   const keys = Object.keys({ ...a, ...b }) as (keyof TransportOptions)[];
-  return keys.every((key) => key in READING_KEYS || JSON.stringify(a[key]) === JSON.stringify(b[key]));
+  return keys.every((key) => key in readingShape || JSON.stringify(a[key]) === JSON.stringify(b[key]));
 }
 
 /** Never throws: whatever fails is told to the listener, and tried again. */

@@ -15,7 +15,7 @@ export interface StoredReading extends Reading {
   readonly arrival: number;
 }
 
-/** A group of settled ticks. What was staged in the store's `outbox` and `inputs` is written with it. */
+/** A group of settled ticks. What was staged in the store's `outbox` and `identities` is written with it. */
 export interface CommitRecord {
   /** Engine time, which the next start does not go back beyond. */
   readonly time: number;

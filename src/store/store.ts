@@ -1,7 +1,7 @@
 /**
  * The state folder's one writer.
  *
- * - A commit writes its record, and what is staged in `outbox` and `inputs`, whole or not at all.
+ * - A commit writes its record, and what is staged in `outbox` and `identities`, whole or not at all.
  * - No fault of the disk reaches the caller. While commits fail, events and queues wait in bounded memory and
  *   changes of state are let go; the first commit that succeeds writes a whole snapshot in their place.
  * - A damaged database is set aside, never repaired in place.
@@ -25,7 +25,7 @@ import { EventLog } from './event-log.js';
 import { fromEventRow, takeEvents, toEventRow } from './event-table.js';
 import { codeOf, isCorruption, isDiskFault } from './failure.js';
 import { diskSpace, FolderInUse, lockFolder, prepareFolder } from './folder.js';
-import { Inputs } from './inputs.js';
+import { MessageIdentities } from './message-identities.js';
 import type { StoreLimits } from './limits.js';
 import { Outbox } from './outbox.js';
 import { parseStored } from './packing.js';
@@ -69,7 +69,7 @@ const RETRY_AFTER = 1000;
 const LEAST_ROOM = 128_000;
 
 export class Store {
-  readonly inputs: Inputs;
+  readonly identities: MessageIdentities;
   readonly outbox: Outbox;
   readonly #options: StoreOptions;
   readonly #path: string;
@@ -100,7 +100,7 @@ export class Store {
       const existed = existsSync(this.#path);
       this.#openAtStart();
       if (existed) this.#recallDamage();
-      this.inputs = new Inputs(this.read);
+      this.identities = new MessageIdentities(this.read);
       if (this.#inPlace) this.#writeLog([]);
     } catch (error) {
       this.#unlock?.();
@@ -121,7 +121,7 @@ export class Store {
 
   /** While this is true there is work for a commit, even one with an empty record. */
   get dirty(): boolean {
-    return this.#needsSnapshot || !this.#log.whole || this.inputs.dirty || this.outbox.dirty;
+    return this.#needsSnapshot || !this.#log.whole || this.identities.dirty || this.outbox.dirty;
   }
 
   configure(settings: StoreSettings): void {
@@ -135,7 +135,7 @@ export class Store {
   commit(record: CommitRecord, snapshot: () => Iterable<StateRecord>): boolean {
     const { history, limits } = this.#settings;
     const { clock } = this.#options;
-    const state = record.state.concat(this.inputs.takeChanges(limits.identities));
+    const state = record.state.concat(this.identities.takeChanges(limits.identities));
     this.#unsaved.add(record.events.map(toEventRow), history > 0 ? record.readings : []);
     const began = clock.monotonic();
     if (this.#worthTrying(began)) {
@@ -242,7 +242,7 @@ export class Store {
     const committed: (() => void)[] = [];
     tables.transact(() => {
       const appended = this.#needsSnapshot ? undefined : journal.append(record);
-      const all = this.#needsSnapshot && chain(snapshot(), this.inputs.snapshot());
+      const all = this.#needsSnapshot && chain(snapshot(), this.identities.snapshot());
       committed.push(appended ?? (all ? journal.replace(all, record) : journal.fold(record)));
       if (!appended) tables.pruneHistory(time - history, limits.history);
       tables.events.append(this.#unsaved.events, limits.events);
@@ -320,7 +320,7 @@ export class Store {
   #replaceDamaged(damage: Error): void {
     const { gateway, clock, temporary } = this.#options;
     const damaged = this.#inPlace ? this.#tables.database : undefined;
-    const running = this.inputs !== undefined;
+    const running = this.identities !== undefined;
     this.#needsSnapshot = running;
     if (!existsSync(this.#path)) return;
     const aside = setAside(this.#path, clock.now());

@@ -2,7 +2,6 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
 import type { Aedes, PublishPacket } from 'aedes';
-import { loadCode } from '../model/code-loading.js';
 import { gatedSocket } from './gated-socket.js';
 import { passwordOf } from './mqtt-connect.js';
 import type { PublishOptions } from './mqtt-link.js';
@@ -145,7 +144,7 @@ export class EmbeddedBroker {
   }
 
   async #createAedes(username: string | undefined, password: string | undefined): Promise<Aedes> {
-    const { Aedes } = await loadCode(() => import('aedes'));
+    const { Aedes } = await import('aedes');
     const digest = (text: Buffer | string) => createHash('sha256').update(text).digest();
     return Aedes.createBroker({
       preConnect(_client, packet, done) {

@@ -1,7 +1,6 @@
 import type { Socket } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { IConnackPacket, IPublishPacket, MqttClient } from 'mqtt';
-import { loadCode } from '../model/code-loading.js';
 import { brokerName, clientOptions, mqttOutage } from './mqtt-connect.js';
 import type { MqttSettings } from './options.js';
 import { errorCode, errorText, RETRY_DELAY, type Outage } from './outage.js';
@@ -115,10 +114,7 @@ export class MqttLink implements MqttPublisher {
   }
 
   async #connect(version: 4 | 5 = this.#settings.version === '3.1.1' ? 4 : 5): Promise<void> {
-    const [{ connect }, { webSocketOptions }] = await Promise.all([
-      loadCode(() => import('mqtt')),
-      import('./websocket.js'),
-    ]);
+    const [{ connect }, { webSocketOptions }] = await Promise.all([import('mqtt'), import('./websocket.js')]);
     if (this.#closed) return;
     const session = this.#session;
     let client: MqttClient | undefined;

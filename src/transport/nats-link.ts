@@ -2,7 +2,6 @@
 import { unescape } from 'node:querystring';
 import type { JetStreamManager } from '@nats-io/jetstream';
 import type { NatsConnection, NodeConnectionOptions } from '@nats-io/transport-node';
-import { loadCode } from '../model/code-loading.js';
 import { natsName, natsServers, serverName } from './addresses.js';
 import { readKey, UnreadableFile } from './key-files.js';
 import type { NatsSettings } from './nats-options.js';
@@ -90,8 +89,8 @@ export class NatsLink {
 
 async function openSession(server: URL, settings: NatsSettings, name: string): Promise<NatsSession> {
   const [nats, { jetstreamManager }] = await Promise.all([
-    loadCode(() => import('@nats-io/transport-node')),
-    loadCode(() => import('@nats-io/jetstream')),
+    import('@nats-io/transport-node'),
+    import('@nats-io/jetstream'),
   ]);
   const [user, pass] = [server.username, server.password].map((part) => unescape(part) || undefined);
   const creds = readKey(settings, 'creds');

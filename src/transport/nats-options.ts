@@ -32,10 +32,10 @@ export const natsFields = {
 
 export type NatsSettings = z.output<z.ZodObject<typeof natsLoginFields>> & { readonly nats: string };
 
-type Finding = [key: string, text: string];
+type OptionProblem = [key: string, text: string];
 
 /** What is wrong with a way of logging in as a whole, by the key to point at. */
-export function* natsLoginProblems(settings: NatsSettings): Generator<Finding, void, void> {
+export function* natsLoginProblems(settings: NatsSettings): Generator<OptionProblem, void, void> {
   const given = (key: keyof NatsSettings) => settings[key] !== undefined;
   const [way, second] = (['password', 'password_file', 'token', 'creds'] as const).filter(given);
   if (second) yield [second, `give \`${way}\` or \`${second}\`, not both`];
@@ -50,7 +50,7 @@ export function* natsLoginProblems(settings: NatsSettings): Generator<Finding, v
 export function* natsProblems(
   settings: NatsSettings & { readonly fleet?: string; readonly subject?: string },
   end: 'source' | 'sink',
-): Generator<Finding, void, void> {
+): Generator<OptionProblem, void, void> {
   const { fleet, subject } = settings;
   yield* natsLoginProblems(settings);
   if (subject === undefined) {

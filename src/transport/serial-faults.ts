@@ -1,12 +1,11 @@
 import { readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { userInfo } from 'node:os';
-import { loadCode } from '../model/code-loading.js';
 import { errorText, type Outage } from './outage.js';
 
 /** Loads the native binding on first use, so that a gateway without one still runs its other sources. */
 export async function loadSerialBinding(): Promise<typeof import('serialport')> {
   try {
-    return await loadCode(() => import('serialport'));
+    return await import('serialport');
   } catch (error) {
     const reason = errorText(error).split('\n')[0];
     throw new Error(`the serial binding does not load on this machine (${reason})`, { cause: error });

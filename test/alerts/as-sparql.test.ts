@@ -4,9 +4,9 @@ import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { parse, stringify } from 'yaml';
-import { findCases } from '../../src/gateway/replay/cases.js';
-import { fileInput } from '../../src/gateway/replay/input.js';
-import { replay } from '../../src/gateway/replay/player.js';
+import { findCases } from '../../src/replay/cases.js';
+import { fileInput } from '../../src/replay/input.js';
+import { replay } from '../../src/replay/player.js';
 import { loadSetup } from '../../src/gateway/setup.js';
 
 const folders = ['alerts', 'promises'].flatMap((name) =>

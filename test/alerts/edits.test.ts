@@ -47,9 +47,9 @@ describe.each([
     const held = { ...prompt, for: '10m' };
     const cleared = (before, minute, after) => {
       const rig = new Rig({ warm: before }).read('a', { t: 9 }).at(minute);
-      const early = rig.engine.takeDerivations();
+      const early = rig.engine.takeEvents();
       edit(rig, { warm: after }).at(30).read('a', { t: 1 });
-      return [...early, ...rig.engine.takeDerivations()].map(({ kind, message }) => `${kind} ${message}`);
+      return [...early, ...rig.engine.takeEvents()].map(({ kind, message }) => `${kind} ${message}`);
     };
     expect([cleared(prompt, 15, held), cleared(held, 15, prompt), cleared(held, 5, prompt)]).toEqual(
       Array(3).fill(['raised up', 'cleared after 30m']),
@@ -60,7 +60,7 @@ describe.each([
     const message = { raised: 'up', cleared: '{duration}' };
     const rig = edit(new Rig({ warm }).read('a', { t: 9 }).at(5), { warm: { when: 't > 12', message } });
     rig.at(20).read('a', { t: 13 }).at(30).read('a', { t: 1 });
-    expect(rig.engine.takeDerivations().map(({ message }) => message)).toEqual(['up', '10m']);
+    expect(rig.engine.takeEvents().map(({ message }) => message)).toEqual(['up', '10m']);
   });
 
   test('leaves a changed alert open, for its new condition to clear', () => {

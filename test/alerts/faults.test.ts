@@ -147,7 +147,7 @@ test('names and texts stay text in the rules', () => {
         { [`x${name}`]: { devices: { k: text }, when: `\`${device}\`.t > 1`, message } },
         { [device]: { k: text } },
       );
-      expect(rig.read(device, { t: 2 }).engine.takeDerivations()).toMatchObject([
+      expect(rig.read(device, { t: 2 }).engine.takeEvents()).toMatchObject([
         { rule: `x${name}`, device, message: `${text}\n${device}`, values: { [`\`${device}\`.t`]: 2 } },
       ]);
     }),

@@ -110,7 +110,7 @@ export class Rig {
   /** Since the last call, each as "minute rule kind device". */
   events() {
     return this.engine
-      .takeDerivations()
+      .takeEvents()
       .map(({ time, rule, kind, device, reason }) =>
         [(time - this.#origin) / MINUTE, rule, kind, device, reason && `(${reason})`]
           .filter((part) => part !== undefined)

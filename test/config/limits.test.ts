@@ -1,14 +1,13 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { allLimits, defaultText, limitsSchema } from '../../src/config/limits.js';
 
 const source = new URL('../../src/', import.meta.url);
 
 test("every folder's limits are keys of the configuration, and no two folders share one", async () => {
-  const files = readdirSync(source)
-    .filter((folder) => folder !== 'config')
-    .map((folder) => new URL(`${folder}/limits.ts`, source))
-    .filter((file) => existsSync(file));
+  const files = readdirSync(source, { recursive: true })
+    .filter((file) => /[/-]limits\.ts$/.test(file) && file !== 'config/limits.ts')
+    .map((file) => new URL(file, source));
   const modules = await Promise.all(files.map((file) => import(file.pathname)));
   const keys = modules.flatMap(Object.values).flatMap(Object.keys);
   expect(keys.sort()).toEqual(Object.keys(allLimits).sort());

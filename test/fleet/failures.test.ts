@@ -57,7 +57,7 @@ function undisturbed({ config, program }, log) {
         engine.ingest({ source: 'farms', time: reading.time, readings: [reading] }, now);
     }
   engine.advance(log.at(-1).time + 60_000);
-  return engine.takeDerivations();
+  return engine.takeEvents();
 }
 
 const line = (time, { rule, kind, values, message }, device) =>

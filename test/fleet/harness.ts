@@ -6,7 +6,7 @@ import { connect } from '@nats-io/transport-node';
 import { expect, onTestFinished } from 'vitest';
 import { startNats } from '../../scripts/nats-cluster.js';
 import { startDaemon as startInProcess } from '../../src/daemon/daemon.js';
-import { createLog } from '../../src/gateway/log.js';
+import { createLog } from '../../src/host/log.js';
 import { loadSetup } from '../../src/gateway/setup.js';
 import { folderWith, startDaemon } from '../support/daemon.js';
 

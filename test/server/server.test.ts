@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { startDaemon } from '../../src/daemon/daemon.js';
-import { createLog } from '../../src/gateway/log.js';
+import { createLog } from '../../src/host/log.js';
 import { StoreReader } from '../../src/store/reader.js';
 import { folderWith } from '../support/daemon.js';
 

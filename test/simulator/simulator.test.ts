@@ -1,9 +1,9 @@
 import { afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
 import { Committer } from '../../src/gateway/committer.js';
-import { Delivery } from '../../src/gateway/delivery/delivery.js';
+import { Delivery } from '../../src/delivery/delivery.js';
 import { Engine } from '../../src/engine/engine.js';
 import { EventLog } from '../../src/store/event-log.js';
-import { Inputs } from '../../src/store/inputs.js';
+import { Inputs } from '../../src/store/message-identities.js';
 import { Outbox } from '../../src/store/outbox.js';
 import { Store } from '../../src/store/store.js';
 import { createSimulator } from './simulate.js';

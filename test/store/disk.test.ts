@@ -142,7 +142,7 @@ describe('a full disk', () => {
     const snapshot = () => [...facts].map(([key, value]) => row(key, value));
     const tick = (number) => {
       facts.set(number, 'v').delete(number - 2);
-      store.inputs.add('site', `m${number}`);
+      store.identities.add('site', `m${number}`);
       store.outbox.add('up', String(number), false, null);
       const state = [row(number, 'v'), { ...row(number - 2), value: undefined }];
       clock.pass(1000);

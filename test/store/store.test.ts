@@ -67,7 +67,7 @@ describe('a commit', () => {
         if (moment === crashAt) throw new Error('crash');
       },
     });
-    store.inputs.add('site', 'packet 1');
+    store.identities.add('site', 'packet 1');
     store.outbox.add('up', '{}', false, null);
     const record = { state: [put('k', 'v')], events: eventsNumbered(0, 1), readings: [readingAt(NOON)] };
     expect(() => commit(store, record)).toThrow('crash');
@@ -98,9 +98,9 @@ describe('a commit', () => {
   it("remembers each source's latest messages, however many another brings", () => {
     const folder = scratchFolder();
     const store = openStore(folder, { limits: { identities: 10 } });
-    store.inputs.add('web form', 'key');
+    store.identities.add('web form', 'key');
     for (const number of range(0, 50)) {
-      store.inputs.add('site', `m${number}`);
+      store.identities.add('site', `m${number}`);
       commit(store);
     }
     store.close();
@@ -114,12 +114,12 @@ describe('a commit', () => {
     for (const number of range(0, 30)) {
       // The identity `again` keeps coming, so it outlives the commit that first held it.
       const id = number % 8 === 0 ? 'again' : `m${number}`;
-      store.inputs.add('site', id);
-      if (number === asked) expect(store.inputs.has('site', id)).toBe(true);
+      store.identities.add('site', id);
+      if (number === asked) expect(store.identities.has('site', id)).toBe(true);
       commit(store);
-      if (number >= asked) expect(store.inputs.has('site', 'again')).toBe(true);
+      if (number >= asked) expect(store.identities.has('site', 'again')).toBe(true);
     }
-    const remembered = range(0, 30).filter((number) => store.inputs.has('site', `m${number}`));
+    const remembered = range(0, 30).filter((number) => store.identities.has('site', `m${number}`));
     expect(remembered).toEqual([20, 21, 22, 23, 25, 26, 27, 28, 29]);
   });
 });

@@ -117,7 +117,7 @@ class TestDaemon {
   }
 
   async status() {
-    const { callDaemon } = await import('../../src/gateway/control/socket.js');
+    const { callDaemon } = await import('../../src/host/control-socket.js');
     return callDaemon(this.state, 'status');
   }
 

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
-import { Delivery } from '../../src/gateway/delivery/delivery.js';
+import { Delivery } from '../../src/delivery/delivery.js';
 import { defaultLimits } from '../../src/model/limit.js';
 import { VirtualClock } from '../../src/model/virtual-clock.js';
 import { sinkLimits } from '../../src/sinks/limits.js';

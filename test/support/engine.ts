@@ -124,7 +124,7 @@ export class Rig {
   }
 
   #collect() {
-    for (const derivation of this.engine?.takeDerivations() ?? []) this.all.push(derivation);
+    for (const derivation of this.engine?.takeEvents() ?? []) this.all.push(derivation);
   }
 
   #open() {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { formatLimits } from '../../src/formats/limits.js';
 import { propertiesOptions, readingShape } from '../../src/formats/options.js';
-import { Intake, planIntake } from '../../src/gateway/intake/intake.js';
+import { Intake, planIntake } from '../../src/intake/intake.js';
 import { defaultLimits } from '../../src/model/limit.js';
 
 export const NOON = Date.parse('2026-03-10T12:00:00Z');

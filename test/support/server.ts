@@ -1,7 +1,7 @@
 import { dirname, join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { startDaemon } from '../../src/daemon/daemon.js';
-import { createLog } from '../../src/gateway/log.js';
+import { createLog } from '../../src/host/log.js';
 import { folderWith, writeFiles } from './daemon.js';
 import { rawRequest } from './raw-http.js';
 

@@ -6,7 +6,7 @@ import { deviceNamed } from '../../rdf/vocabulary.js';
 import { instantOf, jsonValue } from '../../rdf/xsd/literals.js';
 import type { RulePlan } from '../../rete/planner/rule-plan.js';
 import type { Query } from '../../sparql/algebra.js';
-import type { Derivation } from '../contract.js';
+import type { DraftEvent } from '../contract.js';
 import { CountedQuads } from '../counted-quads.js';
 import type { EngineState } from '../state/engine-state.js';
 import { compileTemplate } from '../template.js';
@@ -64,7 +64,7 @@ function rowReport(
         else Object.defineProperty(values, key, { value: jsonValue(term), enumerable: true });
       }
       const about = device!(row);
-      const derivation: Derivation = {
+      const draft: DraftEvent = {
         time: tick.time,
         rule: rule!(row)?.value ?? entry.label,
         kind: withdrawn ? 'withdrawn' : eventKind,
@@ -75,7 +75,7 @@ function rowReport(
         reason: reason!(row)?.value,
         evidence: evidenceOf(row),
       };
-      tick.findings.push({ derivation, rule: entry });
+      tick.findings.push({ draft, rule: entry });
     }
   };
 }
@@ -106,7 +106,7 @@ function graphReport(
       const stream = !withdrawn || query.streamOperator === 'dstream' ? query.registered : undefined;
       const [start, end] = bounds?.map((slot) => row[slot] && instantOf(row[slot])) ?? [];
       tick.findings.push({
-        derivation: { time: tick.time, rule: entry.label, kind, quads, stream, evidence: evidenceOf(row) },
+        draft: { time: tick.time, rule: entry.label, kind, quads, stream, evidence: evidenceOf(row) },
         rule: entry,
         interval: start === undefined || end === undefined ? undefined : [start, end],
       });

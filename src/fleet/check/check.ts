@@ -11,9 +11,9 @@ import { sameTerm, type Quad, type Term } from '../../rdf/term.js';
 import { deviceNamed, owl, sosa, streamIri } from '../../rdf/vocabulary.js';
 import { showName, showTerm } from '../../rete/planner/wording.js';
 import type { Query, QuadTemplate, Rule, TermPattern } from '../../sparql/algebra.js';
-import type { FleetOptions } from '../options.js';
+import type { FleetOptions } from '../../config/fleet-options.js';
 import { ON_STREAM, Shapes, TRIPLE_PLACES, type Outline, type Shape } from './shapes.js';
-import { isFixed, Straddle, type Branch, type Tie } from './ties.js';
+import { isFixed, CrossKeyError, type Branch, type Tie } from './ties.js';
 import { Tracer } from './tracer.js';
 
 type Fleet = Pick<FleetOptions, 'name' | 'key'>;
@@ -31,7 +31,7 @@ const split = ({ name }: Fleet) =>
 
 const BY_GATEWAY = 'To join the devices of one gateway, make a fleet with `key: gateway`';
 
-function advice({ remedy }: Straddle, fleet: Fleet): string {
+function advice({ remedy }: CrossKeyError, fleet: Fleet): string {
   const sameSite =
     fleet.key === 'device'
       ? BY_GATEWAY
@@ -64,7 +64,7 @@ export function checkPartitioning({ program, alerts, positions }: Checked, fleet
       try {
         for (const shape of shapesWritten(rule, shapes)) shapes.add(shape);
       } catch (error) {
-        if (!(error instanceof Straddle)) throw error;
+        if (!(error instanceof CrossKeyError)) throw error;
         const text = `${error.message}, and a worker has only some %s. ${advice(error, fleet)}`;
         refusal ??= new Problem(
           `rule ${JSON.stringify(rule.name)}: ${text.replace(/%(?![0-9A-F]{2})/g, fleet.key)}`,
@@ -111,15 +111,18 @@ function checkIdentities(facts: readonly Quad[]): void {
 function shapesWritten({ operation, emitChanges }: Rule, shapes: Shapes): Shape[] {
   const where = whereOf(operation);
   for (const { extent } of where.windows) {
-    if (extent.kind === 'count') throw new Straddle('its window counts the events of every %', 'window');
+    if (extent.kind === 'count') throw new CrossKeyError('its window counts the events of every %', 'window');
     if (extent.kind === 'session' && !sameTerm(extent.by, sosa.madeBySensor))
-      throw new Straddle('its sessions run across the events of every %', 'window');
+      throw new CrossKeyError('its sessions run across the events of every %', 'window');
   }
   const hasSession = where.windows.some(({ extent }) => extent.kind === 'session');
   const compares =
     emitChanges || (isQuery(operation) && (operation.streamOperator ?? 'rstream') !== 'rstream');
   if (hasSession && compares)
-    throw new Straddle("it compares a session's report with the one before, which may be of any %", 'window');
+    throw new CrossKeyError(
+      "it compares a session's report with the one before, which may be of any %",
+      'window',
+    );
   const ties = new Tracer(shapes, where).trace().map(soleTie);
   if (isQuery(operation)) return ties.flatMap((each) => shapesStreamed(operation, each, shapes));
   const templates = 'inserts' in operation ? [...operation.deletes, ...operation.inserts] : [];
@@ -130,7 +133,10 @@ function shapesWritten({ operation, emitChanges }: Rule, shapes: Shapes): Shape[
       const triple = template
         .slice(0, 3)
         .map((term) => (term.kind === 'variable' ? showName(term.name) : showTerm(term)));
-      throw new Straddle(`the triple { ${triple.join(' ')} } that it changes belongs to no one %`, 'own');
+      throw new CrossKeyError(
+        `the triple { ${triple.join(' ')} } that it changes belongs to no one %`,
+        'own',
+      );
     }),
   );
 }
@@ -138,9 +144,12 @@ function shapesWritten({ operation, emitChanges }: Rule, shapes: Shapes): Shape[
 function soleTie(branch: Branch): Tie | undefined {
   const [first, second] = branch;
   if (second)
-    throw new Straddle(`nothing shows that ${shown(first!)} and ${shown(second)} are of the same %`, 'split');
+    throw new CrossKeyError(
+      `nothing shows that ${shown(first!)} and ${shown(second)} are of the same %`,
+      'split',
+    );
   if (first?.present === false)
-    throw new Straddle('it can match where the % that it is about has no readings', 'anchor');
+    throw new CrossKeyError('it can match where the % that it is about has no readings', 'anchor');
   return first;
 }
 
@@ -151,14 +160,21 @@ function shown({ names, optional }: Tie): string {
 
 function shapesStreamed(query: Query, tie: Tie | undefined, shapes: Shapes): Shape[] {
   if (!tie)
-    throw new Straddle('it can match without any % at all, so every partition would report it', 'anchor');
+    throw new CrossKeyError(
+      'it can match without any % at all, so every partition would report it',
+      'anchor',
+    );
   if (query.kind === 'ask' && ![...tie.names].some(isFixed))
-    throw new Straddle('an ASK has one answer for all %s', 'split');
-  if (query.kind === 'describe') throw new Straddle('what a DESCRIBE gives may belong to any %', 'split');
+    throw new CrossKeyError('an ASK has one answer for all %s', 'split');
+  if (query.kind === 'describe')
+    throw new CrossKeyError('what a DESCRIBE gives may belong to any %', 'split');
   const sliding = query.windows.filter(({ extent }) => extent.kind === 'sliding').length;
   const operator = query.streamOperator ?? (sliding < query.windows.length ? 'rstream' : 'istream');
   if (operator === 'rstream' && sliding > 0)
-    throw new Straddle('RSTREAM over a sliding window repeats all its rows when any % changes', 'window');
+    throw new CrossKeyError(
+      'RSTREAM over a sliding window repeats all its rows when any % changes',
+      'window',
+    );
   if (query.kind !== 'construct' || !query.registered) return [];
   return query.template.flatMap((template): Shape[] => {
     const [outline, keyed] = [outlineOf(template), keyedPlaces(template, tie, shapes)];

@@ -57,7 +57,7 @@ export function narrowed({ names, optional, present }: Tie, visible: (name: stri
 }
 
 /** Why a rule cannot be shown to keep to one key. `%` in its text stands for the key. */
-export class Straddle extends Error {
+export class CrossKeyError extends Error {
   constructor(
     message: string,
     /** Which advice fits. */

@@ -1,4 +1,4 @@
-/** Finds the ties of a pattern, from its triples upwards. Throws a `Straddle` where an operator looks across keys. */
+/** Finds the ties of a pattern, from its triples upwards. Throws a `CrossKeyError` where an operator looks across keys. */
 import { DEFAULT_GRAPH, sameTerm, type Term } from '../../rdf/term.js';
 import { rg, sosa } from '../../rdf/vocabulary.js';
 import { certain, expressionsOf } from '../../rete/planner/variables.js';
@@ -18,7 +18,7 @@ import {
   isFixed,
   joined,
   narrowed,
-  Straddle,
+  CrossKeyError,
   tie,
   united,
   variableName,
@@ -121,7 +121,7 @@ export class Tracer {
     const predicate = 'predicates' in path ? undefined : path;
     if (this.#shapes.matching([undefined, predicate, undefined, undefined], scope.inGraph).keyed.length === 0)
       return SHARED;
-    throw new Straddle(
+    throw new CrossKeyError(
       'its property path runs through readings or what rules make of them, and may lead from one % to another',
       'split',
     );
@@ -208,7 +208,7 @@ function existsIn(expression: Expression): Exists[] {
 function product(operands: readonly Branch[][]): Branch[] {
   return operands.reduce((sofar, next) => {
     if (sofar.length * next.length > MOST_BRANCHES)
-      throw new Straddle('it has too many UNIONs to be checked', 'split');
+      throw new CrossKeyError('it has too many UNIONs to be checked', 'split');
     return sofar.flatMap((left) => next.map((right) => joined([...left, ...right])));
   }, SHARED);
 }
@@ -261,7 +261,7 @@ function grouped(branches: Branch[], keys: readonly string[]): Branch[] {
   const results = branches.map((branch) =>
     branch.map((each): Tie => {
       const { names, optional, present } = narrowed(each, (name) => keys.includes(name));
-      if (names.size === 0) throw new Straddle('it aggregates over more than one %', 'split');
+      if (names.size === 0) throw new CrossKeyError('it aggregates over more than one %', 'split');
       // Without GROUP BY there is a row even where there is nothing to aggregate; a session reports only where it is.
       return {
         names,
@@ -275,7 +275,7 @@ function grouped(branches: Branch[], keys: readonly string[]): Branch[] {
     results.some((branch) => branch.length === 0) &&
     results.some((branch) => branch.length > 0)
   )
-    throw new Straddle('it aggregates readings together with facts that every partition has', 'split');
+    throw new CrossKeyError('it aggregates readings together with facts that every partition has', 'split');
   return results.length === 0 && keys.length === 0 ? SHARED : results;
 }
 
@@ -283,9 +283,9 @@ function selected(branch: Branch, { variables, distinct, limit, offset }: Select
   return branch.map((each) => {
     const seen = narrowed(each, (name) => variables.includes(name));
     if ((limit !== undefined || offset > 0) && ![...seen.names].some(isFixed))
-      throw new Straddle('its LIMIT or OFFSET ranks one % against another', 'split');
+      throw new CrossKeyError('its LIMIT or OFFSET ranks one % against another', 'split');
     if (distinct && seen.names.size === 0)
-      throw new Straddle('its DISTINCT merges the matches of more than one %', 'split');
+      throw new CrossKeyError('its DISTINCT merges the matches of more than one %', 'split');
     return seen;
   });
 }

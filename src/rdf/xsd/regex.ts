@@ -40,7 +40,7 @@ function translate(pattern: string, flags: string): string {
 
 function compile(pattern: string, flags: string): Regex | string {
   if (!/^[smixq]*$/.test(flags)) return 'the flags are s, m, i, x and q';
-  // Loaded here, since most gateways have no regular expression in their rules.
+  // LoadedFiles here, since most gateways have no regular expression in their rules.
   const { RE2JS } = createRequire(import.meta.url)('re2js') as typeof Re2;
   const options =
     (flags.includes('i') ? RE2JS.CASE_INSENSITIVE : 0) |

@@ -5,7 +5,7 @@ import type { FastifyReply } from 'fastify';
 import { CSV_HEADER, csvLine } from '../../formats/reading-lines.js';
 import type { Gateway } from '../../gateway/gateway.js';
 import type { Reading } from '../../model/reading.js';
-import { parametersOf, Refusal, timeIn, whileConnected } from '../request.js';
+import { parametersOf, HttpError, timeIn, whileConnected } from '../request.js';
 import { inSlices } from '../slices.js';
 import { Curve } from './curve.js';
 import { episodes } from './events.js';
@@ -18,7 +18,7 @@ function selectionIn({ request }: FastifyReply, { time }: Gateway) {
   const parameters = parametersOf(request);
   const [devices, properties] = [parameters.getAll('device'), parameters.getAll('property')];
   if (devices.length !== properties.length || devices.length > MOST_SERIES)
-    throw new Refusal(400, `give a \`property\` for each \`device\`, and at most ${MOST_SERIES}`);
+    throw new HttpError(400, `give a \`property\` for each \`device\`, and at most ${MOST_SERIES}`);
   const series = devices.map((device, index) => ({ device, property: properties[index]! }));
   const now = time.peek();
   return {

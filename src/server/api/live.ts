@@ -36,7 +36,7 @@ export class LiveFeed {
   }
 
   serve(reply: FastifyReply): void {
-    this.#pages.add(new Subscriber(reply, this.#context.audience, { 'content-type': SSE_TYPE }));
+    this.#pages.add(new Subscriber(reply, this.#context.responses, { 'content-type': SSE_TYPE }));
     this.#stopListening ??= this.#context.gateway.listen({
       readings: (readings) => void (this.#readings = this.#readings.concat(readings).slice(-MOST.readings)),
       events: (events) => {

@@ -1,10 +1,10 @@
 /** What the web page reads and does. */
-import { explain } from '../../gateway/explain.js';
+import { explain } from '../../inspect/explain.js';
 import { muteRequests } from '../../gateway/mute-requests.js';
-import { runningView } from '../../gateway/view.js';
+import { runningView } from '../../inspect/view.js';
 import { readBody } from '../body.js';
 import { sessionCookie } from '../guards.js';
-import { parametersOf, Refusal } from '../request.js';
+import { parametersOf, HttpError } from '../request.js';
 import { onFirstUse, type Routes } from '../route.js';
 
 const LONGEST_BODY = 16_384;
@@ -32,12 +32,12 @@ export const apiRoutes: Routes = (app, context) => {
   for (const [name, run] of Object.entries(muteRequests(gateway)))
     app.post(`/api/v1/${name}`, async ({ raw }) => {
       const body = await readBody(raw, LONGEST_BODY);
-      if (!body) throw new Refusal(413, `the body is longer than ${LONGEST_BODY} bytes`);
+      if (!body) throw new HttpError(413, `the body is longer than ${LONGEST_BODY} bytes`);
       try {
         return await run(JSON.parse(body.toString()));
       } catch (error) {
         if (!['SyntaxError', 'ZodError'].includes((error as Error).name)) throw error;
-        throw new Refusal(
+        throw new HttpError(
           400,
           'the body must be JSON such as {"rule":"NAME","device":"NAME","duration":60000}',
         );

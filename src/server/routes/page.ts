@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { createRequire } from 'node:module';
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Refusal } from '../request.js';
+import { HttpError } from '../request.js';
 import type { Routes } from '../route.js';
 
 const WEB = new URL('../../../web/', import.meta.url);
@@ -19,7 +19,7 @@ const POLICY =
   "form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'";
 
 async function sendFile(name: string, reply: FastifyReply): Promise<FastifyReply> {
-  const missing = new Refusal(404, 'the page has no such file');
+  const missing = new HttpError(404, 'the page has no such file');
   const ofPlot = /^uPlot\.(?:iife\.min\.js|min\.css)$/.test(name);
   if (!ofPlot && !/^[a-z-]+\.(?:html|js|css|svg)$/.test(name)) throw missing;
   const path = ofPlot ? createRequire(import.meta.url).resolve(`uplot/dist/${name}`) : new URL(name, WEB);

@@ -1,5 +1,5 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { Refusal } from '../request.js';
+import { HttpError } from '../request.js';
 import { onFirstUse, type Routes } from '../route.js';
 
 type Request = FastifyRequest<{ Params: { name?: string } }>;
@@ -11,12 +11,12 @@ const forAnyOrigin = (reply: FastifyReply) =>
 export const streamRoutes: Routes = (app, context) => {
   const { gateway } = context;
   const streams = onFirstUse(app, async () => {
-    const [{ Hub }, subscribing] = await Promise.all([
-      import('../streams/hub.js'),
+    const [{ Channels }, subscribing] = await Promise.all([
+      import('../streams/channels.js'),
       import('../streams/subscribe.js'),
     ]);
-    const hub = new Hub(context);
-    return { ...subscribing, hub, close: () => hub.close() };
+    const channels = new Channels(context);
+    return { ...subscribing, channels, close: () => channels.close() };
   });
   // A source's events are kept from the start, for the first subscriber that asks for past ones.
   const stopKeeping = gateway.listen({ sourceEvents() {} });
@@ -26,12 +26,12 @@ export const streamRoutes: Routes = (app, context) => {
   for (const stream of ['/events', '/streams/:name']) {
     for (const way of ['stream', 'compressed', 'priority', 'sse'] as const)
       app.get(`${stream}/${way}`, endless, async ({ params }: Request, reply) => {
-        const { hub, subscribe } = await streams();
-        await subscribe(way, hub.channel(params.name), forAnyOrigin(reply), context);
+        const { channels, subscribe } = await streams();
+        await subscribe(way, channels.channel(params.name), forAnyOrigin(reply), context);
       });
     app.get(`${stream}/long-polling`, endless, async ({ params }: Request, reply) => {
-      const { hub, longPoll } = await streams();
-      return longPoll(hub.channel(params.name), forAnyOrigin(reply), context);
+      const { channels, longPoll } = await streams();
+      return longPoll(channels.channel(params.name), forAnyOrigin(reply), context);
     });
     // Where Ztreamy has its viewer.
     const page = stream === '/events' ? '../' : '../../';
@@ -41,7 +41,7 @@ export const streamRoutes: Routes = (app, context) => {
   const sourceOf = ({ params: { name = '' } }: Request) => {
     const { sources } = gateway.setup.config;
     if (Object.hasOwn(sources, name) && sources[name]!.http) return name;
-    throw new Refusal(404, `no source with \`http: true\` is named "${name}"`);
+    throw new HttpError(404, `no source with \`http: true\` is named "${name}"`);
   };
   const publishing =
     (how: 'publish' | 'publishContinuously') => async (request: Request, reply: FastifyReply) =>

@@ -4,7 +4,7 @@ import { QueryRunner, QueryStopped } from '../../query/runner.js';
 import { iri } from '../../rdf/term.js';
 import type { Update } from '../../sparql/algebra.js';
 import { parseUpdate } from '../../sparql/syntax/parse.js';
-import { Refusal, timeIn, whileConnected } from '../request.js';
+import { HttpError, timeIn, whileConnected } from '../request.js';
 import type { RouteContext } from '../route.js';
 import { negotiate, OFFERED } from './negotiation.js';
 import { datasetIn, readOperation, type Operation } from './operation.js';
@@ -31,7 +31,7 @@ export class Endpoint {
     const { gateway } = this.#context;
     const accepted = negotiate(reply.request.headers.accept);
     const unacceptable = () =>
-      new Refusal(406, `Accept names no type that can hold this result, of ${OFFERED}`);
+      new HttpError(406, `Accept names no type that can hold this result, of ${OFFERED}`);
     if (!accepted.any) throw unacceptable();
     const now = gateway.time.peek();
     const [since, until] = ['since', 'until'].map((name) => timeIn(operation.parameters, name, now));
@@ -47,7 +47,7 @@ export class Endpoint {
     const { mediaType, text } = await this.#runner
       .run(request, whileConnected(reply))
       .catch((error: unknown) => {
-        throw error instanceof QueryStopped ? new Refusal(503, error.message) : error;
+        throw error instanceof QueryStopped ? new HttpError(503, error.message) : error;
       });
     const type = accepted.typeOf(mediaType);
     if (!type) throw unacceptable();
@@ -57,12 +57,12 @@ export class Endpoint {
 
   async #update(operation: Operation, reply: FastifyReply): Promise<FastifyReply> {
     const { gateway, options } = this.#context;
-    if (!options().update) throw new Refusal(403, 'updates are off; `server.update: true` allows them');
+    if (!options().update) throw new HttpError(403, 'updates are off; `server.update: true` allows them');
     const updates = parseUpdate(operation.text, parseOptions(gateway.setup.config, 'update'));
     const request = withDataset(withoutLoads(updates), operation);
     const outcome = gateway.update(request, operation.text);
     await gateway.committed();
-    if (!outcome.accepted) throw new Refusal(400, `the update changed nothing: ${outcome.reason}`);
+    if (!outcome.accepted) throw new HttpError(400, `the update changed nothing: ${outcome.reason}`);
     return reply.code(204).send();
   }
 }
@@ -70,7 +70,7 @@ export class Endpoint {
 /** LOAD would let a client read the gateway's files, or make requests from inside its network. */
 function withoutLoads(updates: readonly Update[]): Update[] {
   if (updates.some((update) => update.kind === 'load' && !update.silent))
-    throw new Refusal(400, 'LOAD is not served over HTTP; use INSERT DATA, or "retegate update"');
+    throw new HttpError(400, 'LOAD is not served over HTTP; use INSERT DATA, or "retegate update"');
   return updates.filter(({ kind }) => kind !== 'load');
 }
 
@@ -81,7 +81,7 @@ function withDataset(updates: readonly Update[], operation: Operation): readonly
   return updates.map((update) => {
     if (update.kind !== 'modify') return update;
     if (update.dataset)
-      throw new Refusal(400, 'give either USING or the parameter `using-graph-uri`, not both');
+      throw new HttpError(400, 'give either USING or the parameter `using-graph-uri`, not both');
     return { ...update, dataset };
   });
 }

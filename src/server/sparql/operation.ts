@@ -4,7 +4,7 @@ import { overLimit } from '../../formats/format.js';
 import type { FormatLimits } from '../../formats/limits.js';
 import { bareType } from '../../ztreamy/event.js';
 import { contentTypeOf, readBody } from '../body.js';
-import { parametersOf, Refusal } from '../request.js';
+import { parametersOf, HttpError } from '../request.js';
 
 export interface Operation {
   readonly kind: 'query' | 'update';
@@ -22,9 +22,9 @@ export async function readOperation(request: FastifyRequest, limits: FormatLimit
   const [operation, second] = KINDS.flatMap((kind) =>
     parameters.getAll(kind).map((text) => ({ kind, text })),
   );
-  if (!operation || second) throw new Refusal(400, 'give one `query` or one `update`');
+  if (!operation || second) throw new HttpError(400, 'give one `query` or one `update`');
   if (operation.kind === 'update' && request.method !== 'POST')
-    throw new Refusal(400, 'an update must be a POST');
+    throw new HttpError(400, 'an update must be a POST');
   return { ...operation, parameters };
 }
 
@@ -33,14 +33,14 @@ async function postedParameters({ raw }: FastifyRequest, limits: FormatLimits) {
   const type = bareType(contentType);
   const kind = KINDS.find((name) => type === `application/sparql-${name}`);
   if (!kind && type !== FORM)
-    throw new Refusal(
+    throw new HttpError(
       415,
       `Content-Type must be application/sparql-query, application/sparql-update or ${FORM}`,
     );
   if (/charset=(?!"?(?:utf-?8|us-ascii))/i.test(contentType))
-    throw new Refusal(415, 'the body must be UTF-8');
+    throw new HttpError(415, 'the body must be UTF-8');
   const body = await readBody(raw, limits.message);
-  if (!body) throw new Refusal(413, overLimit('message', 'the request is too large', limits).detail);
+  if (!body) throw new HttpError(413, overLimit('message', 'the request is too large', limits).detail);
   return new URLSearchParams(kind ? { [kind]: body.toString() } : body.toString());
 }
 

@@ -10,7 +10,7 @@ import { EVENT_TYPE, JSON_TYPE, LINES_TYPE, STREAM_TYPE, type ZtreamyEvent } fro
 import { LineReader, parsed, readJson } from '../../ztreamy/json.js';
 import { NativeReader } from '../../ztreamy/native.js';
 import { contentTypeOf, readBody } from '../body.js';
-import { Refusal } from '../request.js';
+import { HttpError } from '../request.js';
 import { parseRdfBody } from './rdf-body.js';
 
 const PROBE_AFTER = 60_000;
@@ -35,10 +35,11 @@ export function publishContinuously(source: string, reply: FastifyReply, gateway
     const limit = () => gateway.setup.config.limits.message;
     const reader = new (isNative(request, STREAM_TYPE, LINES_TYPE) ? NativeReader : LineReader)(limit);
     if (codingOf(request) !== 'identity')
-      throw new Refusal(400, 'send the stream without a Content-Encoding');
+      throw new HttpError(400, 'send the stream without a Content-Encoding');
     let count = 0;
     const take = (events: Iterable<ZtreamyEvent | BadEvent>) => {
-      if (!gateway.setup.config.sources[source]?.http) throw new Refusal(404, 'the source has been removed');
+      if (!gateway.setup.config.sources[source]?.http)
+        throw new HttpError(404, 'the source has been removed');
       for (const read of events) {
         const event = checked(read, ++count, gateway);
         gateway.commitSoon();
@@ -59,8 +60,8 @@ async function counting(source: string, reply: FastifyReply, gateway: Gateway, t
   try {
     await take();
   } catch (error) {
-    const refusal = error instanceof BrokenStream ? new Refusal(400, error.message) : error;
-    if (refusal instanceof Refusal && refusal.statusCode !== 404) {
+    const refusal = error instanceof BrokenStream ? new HttpError(400, error.message) : error;
+    if (refusal instanceof HttpError && refusal.statusCode !== 404) {
       const reason = refusal.statusCode === 413 ? 'limits.message' : 'bad event';
       gateway.message(source, { fault: { reason, detail: refusal.message } });
     }
@@ -74,28 +75,28 @@ const codingOf = ({ headers }: FastifyRequest) => headers['content-encoding']?.t
 
 function isNative({ raw }: FastifyRequest, native: string, json: string): boolean {
   const type = bareType(contentTypeOf(raw) ?? '');
-  if (type !== native && type !== json) throw new Refusal(400, `Content-Type must be ${native} or ${json}`);
+  if (type !== native && type !== json) throw new HttpError(400, `Content-Type must be ${native} or ${json}`);
   return type === native;
 }
 
 async function wholeBody(request: FastifyRequest, gateway: Gateway): Promise<Buffer> {
   const { limits } = gateway.setup.config;
-  const tooLarge = () => new Refusal(413, overLimit('message', 'the batch is too large', limits).detail);
+  const tooLarge = () => new HttpError(413, overLimit('message', 'the batch is too large', limits).detail);
   const coding = codingOf(request);
   if (coding !== 'identity' && coding !== 'gzip')
-    throw new Refusal(400, 'Content-Encoding must be gzip, or none');
+    throw new HttpError(400, 'Content-Encoding must be gzip, or none');
   const body = await readBody(request.raw, limits.message);
   if (!body) throw tooLarge();
   if (coding === 'identity') return body;
   return promisify(gunzip)(body, { maxOutputLength: limits.message }).catch((error: unknown) => {
-    throw error instanceof RangeError ? tooLarge() : new Refusal(400, 'the body is not gzip');
+    throw error instanceof RangeError ? tooLarge() : new HttpError(400, 'the body is not gzip');
   });
 }
 
 /** Bodies in a syntax that the protocol knows must parse. Any other is the business of the source's `format`. */
 function checked(event: ZtreamyEvent | BadEvent, number: number, gateway: Gateway): ZtreamyEvent {
   const refusal = (detail: string, status = 400) =>
-    new Refusal(status, `event ${number}${event.id ? ` (${quoted(event.id)})` : ''}: ${detail}`);
+    new HttpError(status, `event ${number}${event.id ? ` (${quoted(event.id)})` : ''}: ${detail}`);
   if (event instanceof BadEvent) throw refusal(event.detail, event.tooLarge ? 413 : 400);
   const graph = isRdf(event) && parseRdfBody(event, gateway.setup.config.limits);
   if (graph instanceof Rejection) throw refusal(graph.detail);

@@ -5,7 +5,7 @@ import { gzip } from 'node:zlib';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import type { Config } from '../../config/config.js';
 import { JSON_TYPE, LINES_TYPE, POSITION_HEADER, STREAM_TYPE } from '../../ztreamy/event.js';
-import { parametersOf, preferences, Refusal, whileConnected } from '../request.js';
+import { parametersOf, preferences, HttpError, whileConnected } from '../request.js';
 import type { RouteContext } from '../route.js';
 import { inSlices } from '../slices.js';
 import type { Channel, Replay } from './channel.js';
@@ -24,7 +24,7 @@ function replayOf(request: FastifyRequest): Replay {
   const limit = parameters.get('past-events-limit') || undefined;
   // 404 rather than 400, as Ztreamy answers.
   if (limit !== undefined && !/^\d+$/.test(limit))
-    throw new Refusal(404, '`past-events-limit` must be a whole number, and not negative');
+    throw new HttpError(404, '`past-events-limit` must be a whole number, and not negative');
   // An EventSource that reconnects repeats its first URL, which must not win over where it has got to.
   const resumed = request.headers['last-event-id']?.toString();
   if (resumed) return { lastSeen: Buffer.from(resumed, 'latin1').toString(), limit: undefined };
@@ -44,11 +44,11 @@ const accepts = ({ headers }: FastifyRequest, type: string) => (headers.accept ?
 export async function subscribe(way: Way, channel: Channel, reply: FastifyReply, context: RouteContext) {
   const { request } = reply;
   const deflate = way === 'stream' ? prefers(request, 'deflate') : way === 'compressed';
-  if (deflate === undefined) throw new Refusal(406, 'a stream is sent as deflate or identity; accept one');
+  if (deflate === undefined) throw new HttpError(406, 'a stream is sent as deflate or identity; accept one');
   const form = way === 'sse' ? SERVER_SENT : accepts(request, LINES_TYPE) ? JSON_LINES : NATIVE;
   const position = await channel.position(replayOf(request), whileConnected(reply));
   const headers = { 'content-type': form.contentType, [POSITION_HEADER]: headerText(position) };
-  const subscriber = new Subscriber(reply, context.audience, headers, deflate);
+  const subscriber = new Subscriber(reply, context.responses, headers, deflate);
   await channel.subscribe(subscriber, position, form, way !== 'priority');
 }
 
@@ -59,7 +59,7 @@ export async function longPoll(channel: Channel, reply: FastifyReply, context: R
   const position = await channel.position(replayOf(request), whileConnected(reply));
   const patience = new AbortController();
   const giveUp = () => patience.abort();
-  context.audience.admit(reply, giveUp);
+  context.responses.admit(reply, giveUp);
   const timer = setTimeout(giveUp, LONGEST_POLL);
   reply.raw.once('close', giveUp);
   if ((parametersOf(request).get('non-blocking') ?? '0') !== '0') giveUp();

@@ -1,8 +1,8 @@
 import type { OutgoingHttpHeaders, ServerResponse } from 'node:http';
 import type { Socket } from 'node:net';
 import type { FastifyReply } from 'fastify';
-import type { Audience } from '../audience.js';
-import { Refusal } from '../request.js';
+import type { OpenResponses } from '../open-responses.js';
+import { HttpError } from '../request.js';
 import { Batch, frameOf, ZLIB_HEADER, type Frame } from './batch.js';
 
 /** How long a subscriber that is being sent past events may read nothing. */
@@ -17,20 +17,21 @@ const PROBE_AFTER = 60_000;
 export class Subscriber {
   readonly #response: ServerResponse;
   readonly #socket: Socket;
-  readonly #audience: Audience;
+  readonly #responses: OpenResponses;
   readonly #deflate: boolean;
   #sent: Batch | undefined;
   #joinedAt = 0;
 
   /** Sends the headers at once. Throws if there is no place for it. */
-  constructor(reply: FastifyReply, audience: Audience, headers: OutgoingHttpHeaders, deflate = false) {
+  constructor(reply: FastifyReply, responses: OpenResponses, headers: OutgoingHttpHeaders, deflate = false) {
     const response = reply.raw;
-    if (!response.socket) throw new Refusal(400, 'a subscription cannot be pipelined behind another request');
-    audience.admit(reply, () => this.#end());
-    [this.#response, this.#socket, this.#audience, this.#deflate] = [
+    if (!response.socket)
+      throw new HttpError(400, 'a subscription cannot be pipelined behind another request');
+    responses.admit(reply, () => this.#end());
+    [this.#response, this.#socket, this.#responses, this.#deflate] = [
       response,
       response.socket,
-      audience,
+      responses,
       deflate,
     ];
     void reply.hijack();
@@ -96,7 +97,7 @@ export class Subscriber {
   }
 
   #drop(): void {
-    this.#audience.dropped++;
+    this.#responses.dropped++;
     this.#socket.destroy();
   }
 

@@ -1,0 +1,35 @@
+import type { Clock } from '../model/clock.js';
+import type { SinkLimits } from '../sinks/limits.js';
+import type { SinkOptions } from '../sinks/options.js';
+import type { Sink, SinkContext, SinkSurroundings, TagsOf } from '../sinks/sink.js';
+import type { Store } from '../store/store.js';
+
+type LogLine = (fields: object, message: string) => void;
+
+/** What delivery needs of the gateway. */
+export interface DeliveryContext {
+  readonly gateway: string;
+  readonly store: Store;
+  readonly clock: Clock;
+  /** Engine time. */
+  readonly now: () => number;
+  /** Whether the wall clock can be trusted. */
+  readonly synchronised: () => boolean;
+  /** An id for a forwarded reading. */
+  readonly newId: () => string;
+  readonly log: { readonly info: LogLine; readonly warn: LogLine };
+  /** Asks the gateway to take the notices and commit: soon after this returns if `urgent`, else within `commit`. */
+  readonly wake: (urgent: boolean) => void;
+  readonly surroundings: SinkSurroundings;
+  /** In the place of `Math.random`, for the jitter of back-off. */
+  readonly random?: () => number;
+  /** In the place of the real transports. */
+  readonly openSink?: (options: SinkOptions, context: SinkContext) => Promise<Sink>;
+}
+
+/** What a reload may change. */
+export interface DeliverySettings {
+  readonly sinks: Readonly<Record<string, SinkOptions>>;
+  readonly limits: SinkLimits;
+  readonly tags: TagsOf;
+}

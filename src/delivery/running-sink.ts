@@ -1,0 +1,163 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { DerivedEvent } from '../model/derived-event.js';
+import type { SinkOptions, Transport } from '../sinks/options.js';
+import { openSink, transportOf } from '../sinks/sinks.js';
+import type { DeliveryContext, DeliverySettings } from './context.js';
+import { StateTargets, type Followed } from './state-targets.js';
+import { SinkHealth, type HealthRecords, type SetAside, type SinkCounts } from './sink-health.js';
+import type { StoredMap } from '../store/stored-map.js';
+import { Queue } from './queue.js';
+import { selectionOf } from '../sinks/selection.js';
+import { Sender, type OutgoingBatch, type SendingSink } from './sender.js';
+
+export interface SinkStatus extends SinkCounts {
+  readonly name: string;
+  readonly transport: Transport;
+  /** False from a failed try until the next that succeeds. */
+  readonly up: boolean;
+  readonly error: string | undefined;
+  readonly queued: number;
+  readonly bytes: number;
+  readonly setAside: readonly SetAside[];
+}
+
+export interface SinkRecords extends HealthRecords {
+  readonly followed: StoredMap<Followed>;
+}
+
+/** One configured sink: what it takes, what waits for it, and its sender. It lasts through reloads. */
+export class RunningSink {
+  readonly name: string;
+  readonly health: SinkHealth;
+  options!: SinkOptions;
+  takes!: (event: DerivedEvent) => boolean;
+  targets: StateTargets | undefined;
+  readonly #context: DeliveryContext;
+  readonly #records: SinkRecords;
+  readonly #queue: Queue;
+  readonly #sender: Sender;
+  #settings!: DeliverySettings;
+  #started = false;
+  #outdated = false;
+  #cancelResend: (() => void) | undefined;
+
+  constructor(name: string, settings: DeliverySettings, records: SinkRecords, context: DeliveryContext) {
+    this.name = name;
+    this.health = new SinkHealth(name, records, context);
+    this.#context = context;
+    this.#records = records;
+    this.#queue = new Queue(name, context);
+    this.#sender = new Sender(this.#route(), context.clock, context.random ?? Math.random);
+    this.configure(settings);
+  }
+
+  configure(settings: DeliverySettings): void {
+    const options = settings.sinks[this.name]!;
+    const changed = !isDeepStrictEqual(options, this.options);
+    this.#settings = settings;
+    this.options = options;
+    this.takes = selectionOf(this.name, options);
+    this.targets =
+      options.states &&
+      new StateTargets(this.name, options, settings.tags, this.#records.followed, this.#context);
+    if (options.states) this.#context.store.outbox.remove(this.name);
+    this.#outdated ||= changed && this.#started;
+  }
+
+  /** Begins to send, or takes up changed settings. */
+  start(): void {
+    this.#started = true;
+    this.#resendLater();
+    if (this.#outdated) this.#sender.reopen();
+    else this.#sender.nudge();
+    this.#outdated = false;
+  }
+
+  /** `since` is when the event became this sink's to send. */
+  pass(event: DerivedEvent, since: number): void {
+    if (this.targets) this.targets.follow(event);
+    else this.#queue.add(event, this.options.expire === undefined ? undefined : since);
+  }
+
+  committed(): void {
+    this.targets?.committed();
+    this.health.checkRoom();
+    if (this.#started) this.#sender.nudge();
+  }
+
+  stop(): Promise<void> {
+    this.#cancelResend?.();
+    return this.#sender.stop();
+  }
+
+  status(): SinkStatus {
+    const { count, bytes } = this.#context.store.outbox.total(this.name);
+    const { record, error, setAside } = this.health;
+    const { delivered, dropped, expired, refused } = record;
+    const queued = this.targets?.waiting ?? count;
+    const transport = transportOf(this.options);
+    const counts = { delivered, dropped, expired, refused };
+    return { name: this.name, transport, up: error === undefined, error, queued, bytes, ...counts, setAside };
+  }
+
+  #route(): SendingSink {
+    const { gateway, now, surroundings, openSink: open = openSink } = this.#context;
+    return {
+      open: () =>
+        open(this.options, {
+          name: this.name,
+          gateway,
+          now,
+          surroundings,
+          tags: (device, origin) => this.#settings.tags(device, origin),
+          connected: () => {
+            this.targets?.sendAgain();
+            this.#sender.retry();
+          },
+        }),
+      next: (count) => this.#next(count),
+      limits: () => this.#settings.limits,
+      delivered: (count) => {
+        this.health.delivered(count);
+        this.health.checkRoom();
+        // A receiver of batches drops repeats by their ids. A phone or a lamp does not, so do not risk one.
+        this.#wake(this.options.body !== undefined && !this.options.readings);
+      },
+      refused: (event, reason) => {
+        this.health.refused(event, reason);
+        this.#wake(false);
+      },
+      failed: (cause) => {
+        // The other side may have been reset, and lost the states that it was sent before.
+        this.targets?.sendAgain();
+        this.health.failed(cause, this.#settings.limits.sink_outage);
+        this.#wake(false);
+      },
+    };
+  }
+
+  #next(count: number): OutgoingBatch | undefined {
+    if (this.targets) return this.targets.next();
+    const { batch_size } = this.#settings.limits;
+    const batch = this.#queue.next(count, batch_size, this.options.expire, (event) =>
+      this.health.expired(event),
+    );
+    // Events may have expired, or the read may have met damage that a commit must make good.
+    if (this.#context.store.dirty) this.#wake(false);
+    return batch;
+  }
+
+  #wake(urgent: boolean): void {
+    this.#context.wake(urgent || this.#records.notices.length > 0);
+  }
+
+  #resendLater(): void {
+    this.#cancelResend?.();
+    if (this.options.resend === undefined) return;
+    this.#cancelResend = this.#context.clock.after(this.options.resend, () => {
+      this.#resendLater();
+      this.targets?.sendAgain();
+      this.#sender.nudge();
+    });
+  }
+}

@@ -1,0 +1,151 @@
+/** Keeps one partition at the end of its log, and knows when the log needs a beat for time to pass. */
+import type { StreamState } from '@nats-io/jetstream';
+import { NatsFailure } from '../transport/nats-link.js';
+import type { LogEntry, LogReader } from '../transport/nats-log.js';
+import { outageText, type Outage } from '../transport/outage.js';
+import { Halt, type Partition, type Result } from './partition.js';
+import type { Following } from '../model/fleet-status.js';
+
+export interface ReaderListener {
+  /** After each message, whether it gave any or not. */
+  results(results: readonly Result[]): void;
+  halted(message: string): void;
+  hasRoom(): boolean;
+}
+
+/** The least time between beats, when the log's time is known to have passed and when only our clock says so. */
+const [BEAT_APART, DOUBTFUL_BEAT_APART] = [100, 1000];
+
+const RESTORE = "Stop this worker, and start it from a peer's backup";
+
+export class PartitionReader implements LogReader {
+  readonly partition: Partition;
+  /** By the monotonic clock. */
+  failingSince: number | undefined;
+  readonly #listener: ReaderListener;
+  readonly #halting = new AbortController();
+  #state: Following['state'] = 'connecting';
+  #error: string | undefined;
+  #lag: number | undefined;
+  #heardAt = -Infinity;
+  #beatAt = -Infinity;
+  #doubtedGap = false;
+
+  constructor(partition: Partition, listener: ReaderListener) {
+    this.partition = partition;
+    this.#listener = listener;
+  }
+
+  get signal(): AbortSignal {
+    return this.#halting.signal;
+  }
+
+  get caughtUp(): boolean {
+    return this.#state === 'up' && this.#lag === 0 && this.ready();
+  }
+
+  stop(): void {
+    this.#halting.abort();
+  }
+
+  status(): Following {
+    const state = this.#state !== 'stopped' && !this.ready() ? 'held' : this.#state;
+    return { state, lag: this.#lag, error: this.#error, ...this.partition.counts };
+  }
+
+  /** True at most once for each beat. The worker's clock only decides when to ask: the server's says what time it is. */
+  wantsBeat(): boolean {
+    const { engine, place } = this.partition;
+    const due = this.caughtUp ? engine?.nextDue() : undefined;
+    if (due === undefined) return false;
+    const now = performance.now();
+    const surely = this.#heardAt > -Infinity && place!.time + now - this.#heardAt >= due;
+    const perhaps = Date.now() >= due || this.#heardAt === -Infinity;
+    if (!(surely || perhaps) || now - this.#beatAt < (surely ? BEAT_APART : DOUBTFUL_BEAT_APART))
+      return false;
+    this.#beatAt = now;
+    return true;
+  }
+
+  /** The last message is read again, to see that it is still the same log. */
+  from(stream: StreamState | undefined): number {
+    const { sequence = 0 } = this.partition.place ?? {};
+    if (!stream)
+      throw new NatsFailure({
+        cause: 'its stream is gone',
+        remedy: 'restart a worker, which makes it again',
+      });
+    // A node that has just been elected can say so for a moment, so it is no fault at once.
+    if (stream.last_seq < sequence)
+      throw new NatsFailure({
+        cause: `its log ends at message ${stream.last_seq}, and this worker has read to ${sequence}`,
+        remedy: 'if the streams were made anew, start with an empty state folder',
+      });
+    this.#lag = stream.last_seq - sequence;
+    if (stream.first_seq > sequence + 1) this.#haltAtGap(sequence + 1, stream.first_seq - 1);
+    return Math.max(1, sequence);
+  }
+
+  take(entry: LogEntry): void {
+    const { sequence = 0, stamp } = this.partition.place ?? {};
+    if (entry.sequence === sequence) {
+      if (entry.stamp !== stamp)
+        this.#halt(
+          `message ${sequence} of its log is not the one that this worker read, so the stream was made anew. Start with an empty state folder`,
+        );
+      return;
+    }
+    if (entry.sequence > sequence + 1) {
+      // A replica that is still being filled could seem to have one, so another is asked first.
+      if (this.#doubtedGap) this.#haltAtGap(sequence + 1, entry.sequence - 1);
+      this.#doubtedGap = true;
+      throw new Error(`message ${sequence + 1} did not come`);
+    }
+    this.#doubtedGap = false;
+    this.#lag = entry.pending;
+    this.#heardAt = performance.now();
+    try {
+      this.#listener.results(this.partition.apply(entry));
+    } catch (error) {
+      this.#halt(
+        error instanceof Halt
+          ? error.message
+          : `internal error at message ${entry.sequence}: ${String(error)}. ${RESTORE}`,
+      );
+    }
+  }
+
+  drained(): void {
+    this.#lag = 0;
+  }
+
+  ready(): boolean {
+    return this.#listener.hasRoom();
+  }
+
+  up(): void {
+    this.#state = 'up';
+    this.#error = this.failingSince = undefined;
+  }
+
+  down(outage: Outage): void {
+    this.#state = 'down';
+    this.#error = outageText(outage);
+    this.failingSince ??= performance.now();
+  }
+
+  #haltAtGap(first: number, last: number): never {
+    return this.#halt(
+      `there is a gap in its log: messages ${first} to ${last} are gone, and were never read here. ${RESTORE}`,
+    );
+  }
+
+  #halt(reason: string): never {
+    this.#state = 'stopped';
+    this.#error = reason;
+    this.failingSince = undefined;
+    this.stop();
+    this.#listener.halted(`partition ${this.partition.number} has stopped: ${reason}`);
+    throw new Halt(reason);
+  }
+}

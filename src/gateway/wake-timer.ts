@@ -1,0 +1,39 @@
+import type { Clock } from '../model/clock.js';
+
+/**
+ * Wakes the gateway when the engine next has work. A timer that is pushed back, as `missing` is by every reading,
+ * costs one early wake-up and no new timer.
+ */
+export class WakeTimer {
+  readonly #clock: Clock;
+  readonly #wake: () => void;
+  #due = Infinity;
+  #cancel: (() => void) | undefined;
+
+  constructor(clock: Clock, wake: () => void) {
+    this.#clock = clock;
+    this.#wake = wake;
+  }
+
+  /** Both are engine times. */
+  ringBy(due: number | undefined, now: number): void {
+    if (due === undefined || due >= this.#due) return;
+    this.#cancel?.();
+    this.#due = due;
+    this.#cancel = this.#clock.after(due - now, this.#ring);
+  }
+
+  /** Engine time has been stepped, so the next `ringBy` sets it anew. */
+  forget(): void {
+    this.#due = Infinity;
+  }
+
+  stop(): void {
+    this.#cancel?.();
+  }
+
+  readonly #ring = () => {
+    this.#due = Infinity;
+    this.#wake();
+  };
+}

@@ -1,0 +1,123 @@
+/** Why an event fired, and what a rule is waiting for. The results are what `explain --json` prints. */
+import { isAlertState, stretchesOf } from '../alerts/stretches.js';
+import { waitingFor } from '../alerts/waiting.js';
+import type { PlanNode } from '../engine/contract.js';
+import type { DerivedEvent } from '../model/derived-event.js';
+import { Problem } from '../model/problem.js';
+import { didYouMean } from '../model/suggestion.js';
+import { standardPrefixes } from '../rdf/namespaces.js';
+import { quadText, shortIris } from '../rdf/nquads.js';
+import type { Quad } from '../rdf/term.js';
+import type { Rule } from '../sparql/algebra.js';
+import { holderOf, splitEvidence, type EvidenceReading } from '../gateway/evidence.js';
+import { ruleEntries, type RuleEntry } from './status.js';
+import { unmetPatterns } from './unmet-patterns.js';
+import type { View } from './view.js';
+
+export interface RuleExplanation extends RuleEntry {
+  readonly kind: 'alert' | 'rule';
+  /** FILE:LINE:COLUMN */
+  readonly at: string;
+  /** As of when; a stopped gateway is seen at its last commit. */
+  readonly time: string;
+  readonly running: boolean;
+  /** What keeps it from firing whatever the values, such as a property that no device has. */
+  readonly problems: readonly string[];
+  /** An alert's state for each device. */
+  readonly devices: ReturnType<typeof waitingFor>['devices'];
+  /** A rule file that does the same. */
+  readonly sparql: string;
+  readonly plans: readonly { readonly rule: string; readonly plan: PlanNode | undefined }[];
+}
+
+/** A stretch of readings behind an alert's event: a span, a hold or a silence. It runs up to the event. */
+export interface ExplainedSpan {
+  readonly text: string;
+  /** A span's, at the event. */
+  readonly value: number | undefined;
+  readonly device: string | undefined;
+  /** Absent for all of them. */
+  readonly property: string | undefined;
+  readonly from: string;
+}
+
+export interface EventExplanation {
+  readonly event: DerivedEvent;
+  readonly readings: readonly EvidenceReading[];
+  readonly spans: readonly ExplainedSpan[];
+  /** The rest of what its match rested on, one statement each, with the standard prefixes. */
+  readonly facts: readonly string[];
+  /** Its rule as it is now, unless that is gone. */
+  readonly rule: RuleExplanation | undefined;
+}
+
+export type Explanation = RuleExplanation | EventExplanation;
+
+/** `subject` is a rule's name or an event's id. */
+export function explain(view: View, subject: string): Explanation {
+  const found = explainRule(view, subject) ?? explainEvent(view, subject);
+  if (found) return found;
+  const hint = didYouMean(
+    subject,
+    ruleEntries(view).map(({ name }) => name),
+  );
+  throw new Problem(
+    `"${subject}" is neither a rule nor the id of a stored event${hint || '; "retegate tail --json" shows ids'}`,
+  );
+}
+
+function explainEvent(view: View, id: string): EventExplanation | undefined {
+  const { event, evidence = [] } = view.event(id) ?? {};
+  if (!event) return undefined;
+  const { scope: gateway } = view.setup.config;
+  const { readings, facts } = splitEvidence(
+    evidence.filter((quad) => !isAlertState(quad)),
+    gateway,
+  );
+  const spans = spansOf(view, event, evidence.filter(isAlertState));
+  const writeIri = shortIris(standardPrefixes(gateway));
+  const rule = event.rule === undefined ? undefined : explainRule(view, event.rule);
+  return { event, readings, spans, facts: facts.map((quad) => quadText(quad, writeIri)), rule };
+}
+
+function spansOf({ setup }: View, event: DerivedEvent, state: readonly Quad[]): ExplainedSpan[] {
+  const alert = setup.alerts.find(({ name }) => name === event.rule)?.definition;
+  if (!alert || state.length === 0) return [];
+  return stretchesOf(alert, state, Date.parse(event.time), setup.config.timezone).map(
+    ({ text, value, of, from }) => ({
+      text,
+      value,
+      device: holderOf(setup, event.device, of?.owner),
+      property: of?.name,
+      from: new Date(from).toISOString(),
+    }),
+  );
+}
+
+function explainRule(view: View, name: string): RuleExplanation | undefined {
+  const { setup, engine, now, running } = view;
+  const { scope: gateway } = setup.config;
+  const entry = ruleEntries(view).find((rule) => rule.name === name);
+  if (!entry) return undefined;
+  const rules = setup.program.rules.filter((rule: Rule) => (rule.reportsAs ?? rule.name) === name);
+  const alert = setup.alerts.find((compiled) => compiled.name === name);
+  const waiting = alert
+    ? waitingFor(alert, {
+        gateway,
+        now,
+        quads: (graph) => engine.quads(graph),
+        latest: [...engine.allLatest()],
+      })
+    : { problems: entry.matches > 0 ? [] : rules.flatMap((rule) => unmetPatterns(rule, view)), devices: [] };
+  const { file, line, column } = setup.positions.get(name) ?? rules[0]!.at;
+  return {
+    ...entry,
+    kind: alert ? 'alert' : 'rule',
+    at: `${file}:${line}:${column}`,
+    time: new Date(now).toISOString(),
+    running,
+    ...waiting,
+    sparql: alert?.text ?? rules.map(({ text }) => text).join(';\n'),
+    plans: rules.map((rule) => ({ rule: rule.name, plan: engine.plan(rule.name) })),
+  };
+}

@@ -1,0 +1,218 @@
+/** What `status --json` prints: a public format, so add fields and rename none. Times are ISO 8601 in UTC. */
+import { misspeltNames } from '../alerts/advice.js';
+import { purposeOf, type TimerPurpose } from '../alerts/timer-purpose.js';
+import { tagClashes } from '../alerts/waiting.js';
+import { publicNames } from '../config/loaded.js';
+import type { Engine } from '../engine/engine.js';
+import type { FleetStatus } from '../model/fleet-status.js';
+import type { Value } from '../model/reading.js';
+import { transportOf as sinkTransport } from '../sinks/sinks.js';
+import { transportOf } from '../sources/sources.js';
+import type { StoreStatus } from '../store/store.js';
+import type { Mute, OpenAlert, SinkStatus } from '../delivery/delivery.js';
+import { storedDelivery } from '../delivery/stored.js';
+import type { Gateway } from '../gateway/gateway.js';
+import type { DeviceCounts } from '../intake/device-registry.js';
+import type { ReasonCount, SourceCounts } from '../intake/message-counter.js';
+import type { Connection } from '../daemon/running-sources.js';
+import type { Setup } from '../gateway/setup.js';
+import { runningView, withStoppedView, type View } from './view.js';
+
+export interface SourceEntry
+  extends Partial<Connection>, Partial<Omit<SourceCounts, 'lastMessageAt' | 'reasons'>> {
+  readonly name: string;
+  readonly transport: string;
+  readonly lastMessage?: string | undefined;
+  readonly reasons?: readonly (Omit<ReasonCount, 'lastAt'> & { readonly last: string })[];
+}
+
+export interface PropertyEntry {
+  readonly value: Value;
+  readonly unit: string | undefined;
+  /** A retained value has neither time nor age. */
+  readonly time?: string;
+  /** Seconds since it arrived. */
+  readonly age?: number;
+  readonly expired?: true | undefined;
+  readonly retained?: true;
+}
+
+export interface DeviceEntry {
+  readonly name: string;
+  source?: string;
+  /** Seconds since its last reading arrived. */
+  age?: number;
+  rejects: number;
+  lastReject?: string | undefined;
+  readonly properties: Record<string, PropertyEntry>;
+}
+
+export interface RuleEntry {
+  readonly name: string;
+  matches: number;
+  firings: number;
+  suspended: boolean;
+}
+
+/** An alert's timer also says what it is for. */
+export interface TimerEntry extends Partial<TimerPurpose> {
+  readonly timer: string;
+  readonly due: string;
+  readonly repeats: boolean;
+}
+
+export interface Status {
+  readonly gateway: string;
+  readonly running: boolean;
+  /** Engine time: of a stopped gateway, its last commit. A gateway that has never run has none. */
+  readonly time: string | undefined;
+  readonly state: string;
+  readonly pid?: number;
+  readonly started?: string;
+  readonly server?: string | undefined;
+  readonly clock?: 'synced' | 'unsynced';
+  readonly durable?: boolean;
+  readonly store?: StoreStatus;
+  readonly counts: ReturnType<Engine['counts']>;
+  readonly sources: readonly SourceEntry[];
+  readonly devices: readonly DeviceEntry[];
+  readonly rules: readonly RuleEntry[];
+  readonly alerts: readonly OpenAlert[];
+  readonly mutes: readonly (Omit<Mute, 'until'> & { readonly until: string | undefined })[];
+  /** The next that are due; `counts` has the number of all. */
+  readonly timers: readonly TimerEntry[];
+  readonly sinks: readonly (Partial<SinkStatus> & Pick<SinkStatus, 'name' | 'queued' | 'bytes'>)[];
+  readonly warnings: readonly string[];
+  /** Of a worker, whose devices are named GATEWAY/DEVICE. */
+  readonly fleet?: FleetStatus | undefined;
+}
+
+const TIMERS_LISTED = 100;
+
+const iso = (time: number) => new Date(time).toISOString();
+const optionalIso = (time: number | undefined) => (time === undefined ? undefined : iso(time));
+const muteEntry = (mute: Mute) => ({ ...mute, until: optionalIso(mute.until) });
+
+export function runningStatus(
+  gateway: Gateway,
+  connection: (source: string) => Connection | undefined,
+  server: string | undefined,
+): Status {
+  const intake = gateway.intake.status();
+  const { sinks, alerts, mutes } = gateway.delivery.status();
+  const store = gateway.store.status();
+  const status = engineStatus(runningView(gateway), intake.devices);
+  return {
+    ...status,
+    pid: process.pid,
+    started: iso(gateway.startedAt),
+    server,
+    clock: gateway.time.synchronised ? 'synced' : 'unsynced',
+    durable: store.durable,
+    store,
+    sources: status.sources.map((source) => {
+      const { lastMessageAt, reasons = [], ...counts } = intake.sources[source.name] ?? {};
+      return {
+        ...source,
+        ...connection(source.name),
+        ...counts,
+        lastMessage: optionalIso(lastMessageAt),
+        reasons: reasons.map(({ lastAt, ...reason }) => ({ ...reason, last: iso(lastAt) })),
+      };
+    }),
+    alerts,
+    mutes: mutes.map(muteEntry),
+    sinks,
+  };
+}
+
+/** Counts of messages are since a start, so a stopped gateway has none. */
+export function stoppedStatus(setup: Setup): Status {
+  return withStoppedView(setup, (view, reader) => {
+    const { alerts = [], mutes = [], queued = {} } = (reader && storedDelivery(reader)) ?? {};
+    const sinks = Object.entries(setup.config.sinks).map(([name, options]) => ({
+      name,
+      transport: sinkTransport(options),
+      queued: queued[name]?.count ?? 0,
+      bytes: queued[name]?.bytes ?? 0,
+    }));
+    const status = engineStatus(view, [], Math.max(view.now, Date.now()));
+    return { ...status, time: optionalIso(reader?.lastCommit), alerts, mutes: mutes.map(muteEntry), sinks };
+  });
+}
+
+function engineStatus(view: View, heard: readonly DeviceCounts[], now = view.now) {
+  const { setup, engine, running } = view;
+  const { config, program } = setup;
+  const latest = [...engine.allLatest()];
+  const properties = new Set(latest.map(({ property }) => property));
+  return {
+    gateway: config.gateway,
+    running,
+    time: iso(view.now),
+    state: config.state,
+    counts: engine.counts(),
+    fleet: engine.fleet?.(),
+    sources: Object.entries(config.sources).map(([name, options]) => ({
+      name,
+      transport: transportOf(options),
+    })),
+    devices: deviceEntries(view, heard, now),
+    rules: ruleEntries(view),
+    timers: engine
+      .timers()
+      .sort((a, b) => a.due - b.due)
+      .slice(0, TIMERS_LISTED)
+      .map(({ timer, due, repeats }) => ({
+        timer: timer.value,
+        due: iso(due),
+        repeats,
+        ...purposeOf(timer.value),
+      })),
+    warnings: setup.alerts.flatMap((alert) => [
+      ...tagClashes(alert, program.devices, latest),
+      ...misspeltNames(alert.definition, properties),
+    ]),
+  };
+}
+
+function deviceEntries({ setup, engine }: View, heard: readonly DeviceCounts[], now: number): DeviceEntry[] {
+  const devices = new Map<string, DeviceEntry>();
+  const entry = (name: string) => {
+    if (!devices.has(name)) devices.set(name, { name, rejects: 0, properties: {} });
+    return devices.get(name)!;
+  };
+  for (const { name } of setup.program.devices) entry(name);
+  for (const { device, property, value, unit, time, arrival, source, expired } of engine.allLatest()) {
+    const own = entry(device);
+    const age = Math.max(0, now - arrival) / 1000;
+    own.properties[property] = { value, unit, time: iso(time), age, expired: expired || undefined };
+    if (age <= (own.age ?? Infinity)) Object.assign(own, { age, source });
+  }
+  for (const { device, source, rejects, lastReject, lastKnown } of heard) {
+    const own = Object.assign(entry(device), { rejects, lastReject });
+    own.source ??= source;
+    for (const { property, value, unit } of lastKnown)
+      if (own.properties[property]?.value !== value)
+        own.properties[property] = { value, unit, retained: true };
+  }
+  return [...devices.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+/** An alert's rules are counted together. */
+export function ruleEntries({ setup, engine }: View): RuleEntry[] {
+  const entries = new Map(
+    publicNames(setup.program.rules).map((name) => [
+      name,
+      { name, matches: 0, firings: 0, suspended: false },
+    ]),
+  );
+  for (const { name, reportsAs, matches, firings, suspended } of engine.rules()) {
+    const entry = entries.get(reportsAs ?? name);
+    if (!entry) continue;
+    entry.matches += matches;
+    entry.firings += firings;
+    entry.suspended ||= suspended;
+  }
+  return [...entries.values()];
+}

@@ -1,0 +1,87 @@
+/** Properties that `compute` gives. */
+import { compileComputation, FormulaError, type Computation } from '../alerts/compute.js';
+import type { EventReading, LatestReading } from '../engine/contract.js';
+import type { PropertyOptions } from '../formats/options.js';
+import { Problem } from '../model/problem.js';
+import type { Value } from '../model/reading.js';
+
+export interface ComputedProperty extends Computation {
+  readonly property: string;
+}
+
+/** Properties that are computed from each other. */
+export class Circle extends Problem {
+  constructor(readonly properties: readonly string[]) {
+    super(
+      `property "${properties[0]}" is computed from itself (${[...properties, properties[0]].join(' from ')}); give the result a name of its own, or use \`scale\` and \`offset\``,
+    );
+  }
+}
+
+function compiled(property: string, text: string, timezone: string): ComputedProperty {
+  try {
+    return { property, ...compileComputation(text, timezone) };
+  } catch (error) {
+    throw error instanceof FormulaError
+      ? new Problem(`property "${property}": compute: ${error.message}`)
+      : error;
+  }
+}
+
+/** Each comes after those that it is computed from. Throws a `Problem` for a bad expression or a circle. */
+export function computedProperties(
+  options: ReadonlyMap<string, PropertyOptions>,
+  timezone: string,
+): ComputedProperty[] {
+  const ordered = new Map<string, ComputedProperty>();
+  const visit = (property: string, path: readonly string[]) => {
+    const text = options.get(property)?.compute;
+    if (text === undefined || ordered.has(property)) return;
+    if (path.includes(property)) throw new Circle(path.slice(path.indexOf(property)));
+    const computed = compiled(property, text, timezone);
+    for (const { owner, name } of computed.inputs) if (owner === undefined) visit(name, [...path, property]);
+    ordered.set(property, computed);
+  };
+  for (const property of options.keys()) visit(property, []);
+  return [...ordered.values()];
+}
+
+export interface Knowledge {
+  latest(device: string, property: string): LatestReading | undefined;
+  tag(device: string, name: string): Value | undefined;
+}
+
+/** One event's readings, as the inputs of computed properties. */
+export class Inputs {
+  readonly #carried = new Map<string, Map<string, Value>>();
+  readonly #known: Knowledge;
+
+  constructor(readings: readonly EventReading[], known: Knowledge) {
+    this.#known = known;
+    for (const reading of readings) this.add(reading);
+  }
+
+  add({ device, property, value }: EventReading): void {
+    this.#carried.set(device, (this.#carried.get(device) ?? new Map<string, Value>()).set(property, value));
+  }
+
+  devices(): string[] {
+    return [...this.#carried.keys()];
+  }
+
+  /** `undefined` if the event has this property already or none of its inputs, or if an input is unknown. */
+  compute(device: string, computed: ComputedProperty, now: number): Value | undefined {
+    if (this.#carried.get(device)?.has(computed.property)) return undefined;
+    let anyCarried = false;
+    const values = computed.inputs.map(({ owner, name }) => {
+      const holder = owner === undefined ? device : String(this.#known.tag(device, owner) ?? owner);
+      const tag = this.#known.tag(holder, name);
+      const carried = this.#carried.get(holder)?.get(name);
+      if (tag !== undefined) return tag;
+      anyCarried ||= carried !== undefined;
+      const latest = carried === undefined ? this.#known.latest(holder, name) : undefined;
+      return carried ?? (latest?.expired ? undefined : latest?.value);
+    });
+    return anyCarried ? computed.evaluate(values, now) : undefined;
+  }
+}

@@ -1,0 +1,108 @@
+/** One source's counts, and its share of the log. */
+import type { Remark } from '../formats/format.js';
+import { detached } from '../rdf/term.js';
+
+export interface IntakeLog {
+  info(fields: object, text: string): void;
+  warn(fields: object, text: string): void;
+}
+
+/** `rejected` is a faulty message; `dropped` is a sound one that gave nothing; `noted` is less than a message. */
+export type Heading = 'rejected' | 'dropped' | 'noted';
+
+export interface ReasonCount {
+  readonly heading: Heading;
+  readonly reason: string;
+  readonly count: number;
+  /** Of the last one that was logged. */
+  readonly detail: string;
+  readonly sample: string | undefined;
+  readonly lastAt: number;
+}
+
+/** Since this start. `received` is always the sum of `accepted`, `rejected` and `dropped`. */
+export interface SourceCounts {
+  readonly received: number;
+  readonly accepted: number;
+  readonly rejected: number;
+  readonly dropped: number;
+  readonly readings: number;
+  /** Readings or events older than `max_age`. */
+  readonly stale: number;
+  readonly lastMessageAt: number | undefined;
+  readonly reasons: readonly ReasonCount[];
+}
+
+type Entry = { -readonly [Key in keyof ReasonCount]: ReasonCount[Key] } & { loggedAt: number };
+
+/** Each reason is logged at most this often. What is only dropped is routine, and can wait longer. */
+const LOG_INTERVAL = { rejected: 60_000, noted: 60_000, dropped: 3_600_000 };
+const SAMPLE_LENGTH = 120;
+
+export class MessageCounter {
+  readings = 0;
+  stale = 0;
+  readonly #source: string;
+  readonly #log: IntakeLog;
+  readonly #fates = { accepted: 0, rejected: 0, dropped: 0 };
+  readonly #entries = new Map<string, Entry>();
+  #lastMessageAt: number | undefined;
+
+  constructor(source: string, log: IntakeLog) {
+    this.#source = source;
+    this.#log = log;
+  }
+
+  accept(now: number): void {
+    this.#fates.accepted++;
+    this.#lastMessageAt = now;
+  }
+
+  count(
+    heading: Heading,
+    { reason, detail, count = 1 }: Remark,
+    now: number,
+    sample?: Buffer | string,
+  ): void {
+    if (heading !== 'noted') {
+      this.#fates[heading]++;
+      this.#lastMessageAt = now;
+    }
+    const key = heading + reason;
+    let entry = this.#entries.get(key);
+    if (!entry) {
+      entry = { heading, reason, count: 0, detail: '', sample: undefined, lastAt: now, loggedAt: -Infinity };
+      this.#entries.set(key, entry);
+    }
+    entry.count += count;
+    entry.lastAt = now;
+    // The wall clock may have been stepped back.
+    if (Math.abs(now - entry.loggedAt) < LOG_INTERVAL[heading]) return;
+    entry.loggedAt = now;
+    entry.detail = detached(detail);
+    entry.sample = sample === undefined ? undefined : detached(sample.slice(0, SAMPLE_LENGTH).toString());
+    const fields = { source: this.#source, reason, count: entry.count, sample: entry.sample };
+    const text = `${this.#source}: ${heading === 'noted' ? '' : `${heading} a message: `}${detail}`;
+    if (heading === 'dropped') this.#log.info(fields, text);
+    else this.#log.warn(fields, text);
+  }
+
+  counts(): SourceCounts {
+    const { accepted, rejected, dropped } = this.#fates;
+    return {
+      received: accepted + rejected + dropped,
+      ...this.#fates,
+      readings: this.readings,
+      stale: this.stale,
+      lastMessageAt: this.#lastMessageAt,
+      reasons: Array.from(this.#entries.values(), ({ heading, reason, count, detail, sample, lastAt }) => ({
+        heading,
+        reason,
+        count,
+        detail,
+        sample,
+        lastAt,
+      })),
+    };
+  }
+}

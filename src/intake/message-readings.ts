@@ -1,0 +1,176 @@
+/** The readings of one message: named, typed, calibrated, timed, and then parted into events. */
+import type { EventReading } from '../engine/contract.js';
+import { overLimit, type Remark, type Sample } from '../formats/format.js';
+import type { FormatLimits } from '../formats/limits.js';
+import { excerpt } from '../formats/text.js';
+import { readValue } from '../formats/value.js';
+import type { Value } from '../model/reading.js';
+import { detached } from '../rdf/term.js';
+import { calibrate } from './calibration.js';
+import { propertyName, writtenName, type Address } from './naming.js';
+import type { SourcePlan } from './plan.js';
+import { Device, type DeviceRegistry } from './device-registry.js';
+
+/** A device that has not set its clock starts in 1970 or in 2000. */
+const EARLIEST = Date.UTC(2001, 0);
+const FURTHEST_AHEAD = 5 * 60_000;
+const LATEST = Date.UTC(9999, 11, 31);
+
+const REPLACED_TIME: Remark = {
+  reason: 'time replaced',
+  detail:
+    "a time before 2001 or in the future gave way to the time of arrival; see to the device's clock and `timezone`",
+};
+
+/** The circumstances of one message. */
+export interface Arrival {
+  readonly source: string;
+  readonly plan: SourcePlan;
+  readonly limits: FormatLimits;
+  readonly address: Address;
+  readonly time: number;
+  /** Whether `time` can be trusted to tell that a device's time is in the future. */
+  readonly synchronised: boolean;
+  /** A retained message that only tells the last known values. */
+  readonly lastKnown: boolean;
+  /** Its samples were readings once, and are not calibrated again. */
+  readonly stored: boolean;
+}
+
+let messages = 0;
+
+export class MessageReadings {
+  readonly readings: EventReading[] = [];
+  /** What was left out or changed, and why. */
+  readonly remarks: Remark[] = [];
+  /** The first limit that kept a reading out. */
+  refusal: Remark | undefined;
+  /** Of the last sample. */
+  device: Device | undefined;
+  readonly #arrival: Arrival;
+  readonly #devices: DeviceRegistry;
+  readonly #message = ++messages;
+  #deviceName: string | undefined;
+  #oneEvent = true;
+  #timeReplaced = false;
+
+  constructor(arrival: Arrival, devices: DeviceRegistry) {
+    this.#arrival = arrival;
+    this.#devices = devices;
+  }
+
+  add(sample: Sample): void {
+    const { address, limits, source } = this.#arrival;
+    const deviceName = address.device ?? (sample.device || address.defaultDevice);
+    if (deviceName !== this.#deviceName) {
+      // One refusal speaks for the message, and the words for thousands more would only be garbage.
+      if (this.refusal && !this.#devices.hasRoomFor(deviceName)) return;
+      const admitted = this.#devices.admit(deviceName, source);
+      if (!(admitted instanceof Device)) return this.#refuse(admitted);
+      admitted.source = source;
+      [this.device, this.#deviceName] = [admitted, deviceName];
+    }
+    const device = this.device!;
+    const written = writtenName(sample, address);
+    if (written.length > limits.name)
+      return this.#refuse(overLimit('name', 'a property has too long a name', limits), device);
+    const property = propertyName(written);
+    if (property === '') return;
+    const reading = this.#reading(device, property, sample, this.#carriedTime(sample), this.#arrival.stored);
+    if (!reading) return;
+    if (this.readings.length > 0 && reading.time !== this.readings[0]!.time) this.#oneEvent = false;
+    this.readings.push(reading);
+  }
+
+  /** A reading of a computed property, at the time of the reading that it is `beside`. */
+  computed(name: string, property: string, value: Value, beside: EventReading): EventReading | undefined {
+    const device = this.#devices.admit(name, this.#arrival.source);
+    if (!(device instanceof Device)) return this.#refuse(device);
+    return this.#reading(device, property, { value }, beside.carried ? beside.time : undefined, false);
+  }
+
+  /** Makes a reading, or a remark on why there is none. */
+  #reading(
+    device: Device,
+    property: string,
+    { value: raw, unit }: Pick<Sample, 'value' | 'unit'>,
+    carried: number | undefined,
+    calibrated: boolean,
+  ): EventReading | undefined {
+    const { plan, limits, time, lastKnown } = this.#arrival;
+    const read = readValue(raw);
+    if (read === undefined)
+      return this.#skip(device, 'unknown value', `${property} of ${excerpt(device.name)} has no value`);
+    if (Math.max(typeof read === 'string' ? read.length : 0, unit?.length ?? 0) > limits.text)
+      return this.#refuse(
+        overLimit('text', `${property} of ${excerpt(device.name)} is too long`, limits),
+        device,
+      );
+
+    const options = (plan.deviceProperties.get(device.name) ?? plan.properties).options.get(property);
+    const value = options && !calibrated ? calibrate(read, options) : read;
+    if (value === undefined)
+      return this.#skip(
+        device,
+        'not valid',
+        `${property} of ${excerpt(device.name)} read ${excerpt(String(read))}, which is outside \`valid\``,
+      );
+
+    const series = device.series.get(property) ?? this.#devices.admitSeries(device, property);
+    if ('reason' in series) return this.#refuse(series, device);
+    if (series.message === this.#message) this.#oneEvent = false;
+    series.message = this.#message;
+    const reading: EventReading = {
+      device: device.name,
+      property,
+      value: typeof value === 'string' ? detached(value) : value,
+      time: carried ?? time,
+      unit: typeof value !== 'number' ? undefined : calibrated ? unit : (options?.unit ?? unit),
+      carried: carried !== undefined,
+      expire: options?.expire,
+    };
+    series.lastKnown = lastKnown ? reading : undefined;
+    return reading;
+  }
+
+  /** One for each time, oldest first. A property that comes twice at one time begins another. */
+  events(): EventReading[][] {
+    if (this.#oneEvent) return [this.readings];
+    const events: EventReading[][] = [];
+    const seen = new Set<string>();
+    let event: EventReading[] | undefined;
+    for (const reading of this.readings.toSorted((a, b) => a.time - b.time)) {
+      const key = `${reading.property} ${reading.device}`;
+      if (event?.[0]!.time !== reading.time || seen.has(key)) {
+        events.push((event = []));
+        seen.clear();
+      }
+      seen.add(key);
+      event.push(reading);
+    }
+    return events;
+  }
+
+  #carriedTime({ time }: Sample): number | undefined {
+    if (time === undefined) return undefined;
+    const { plan, time: arrival, synchronised, stored } = this.#arrival;
+    const instant = typeof time === 'number' ? time : plan.zone.nearest(time.local, arrival);
+    if (stored) return instant;
+    if (instant >= EARLIEST && instant <= (synchronised ? arrival + FURTHEST_AHEAD : LATEST)) return instant;
+    // A table's rows arrive at their own time, however early.
+    if (instant !== arrival && !this.#timeReplaced) this.remarks.push(REPLACED_TIME);
+    this.#timeReplaced = true;
+    return undefined;
+  }
+
+  #skip(device: Device, reason: string, detail: string): undefined {
+    this.remarks.push({ reason, detail });
+    device.countReject({ reason, detail });
+  }
+
+  #refuse(limit: Remark, device?: Device): undefined {
+    if (this.refusal) return;
+    this.refusal = limit;
+    device?.countReject(limit);
+  }
+}

@@ -1,0 +1,140 @@
+/** The configuration as intake needs it: formats loaded, names normalised, expressions compiled. */
+import type { Format } from '../formats/format.js';
+import { formats } from '../formats/formats.js';
+import type { FormatLimits } from '../formats/limits.js';
+import type { PropertyOptions, ReadingOptions } from '../formats/options.js';
+import { TimeZone } from '../formats/time-zone.js';
+import { TopicPattern } from '../formats/topics.js';
+import { globMatcher } from '../model/glob.js';
+import { normaliseName, type Value } from '../model/reading.js';
+import { computedProperties, type ComputedProperty } from './computed.js';
+
+type WrittenProperties = Readonly<Record<string, PropertyOptions>>;
+
+export type SourceSettings = Partial<ReadingOptions> & {
+  /** One of these is set for a source whose messages each say what they are written in. */
+  readonly ztreamy?: unknown;
+  readonly http?: unknown;
+};
+
+export interface DeviceSettings {
+  readonly aliases?: readonly string[];
+  readonly tags?: Readonly<Record<string, Value>>;
+  readonly properties?: WrittenProperties;
+}
+
+export interface IntakeSettings {
+  readonly timezone: string;
+  readonly sources: Readonly<Record<string, SourceSettings>>;
+  readonly devices: Readonly<Record<string, DeviceSettings>>;
+  readonly limits: FormatLimits;
+}
+
+/** What applies to one device's readings from one source. */
+export interface PropertyPlan {
+  readonly options: ReadonlyMap<string, PropertyOptions>;
+  /** Each comes after those that it is computed from. */
+  readonly computed: readonly ComputedProperty[];
+}
+
+export interface SourcePlan {
+  readonly options: SourceSettings;
+  readonly format: Format;
+  /** For messages whose media type is RDF. */
+  readonly rdfFormat: Format | undefined;
+  readonly patterns: readonly TopicPattern[] | undefined;
+  readonly zone: TimeZone;
+  readonly properties: PropertyPlan;
+  /** For the devices that have `properties` of their own. */
+  readonly deviceProperties: ReadonlyMap<string, PropertyPlan>;
+  /** Whether any property of any of its devices is computed. */
+  readonly computes: boolean;
+}
+
+export interface IntakePlan {
+  readonly limits: FormatLimits;
+  readonly sources: ReadonlyMap<string, SourcePlan>;
+  /** For a source that the configuration does not have, such as the stream of a replayed table. */
+  readonly otherSource: SourcePlan;
+  /** Their tags, for every device under `devices:`. */
+  readonly declared: ReadonlyMap<string, ReadonlyMap<string, Value>>;
+  /** The devices with properties that are computed from other devices', whatever the source of those. */
+  readonly watchers: ReadonlyMap<string, readonly ComputedProperty[]>;
+  /** The device that a name is an alias of. */
+  aliased(name: string): string | undefined;
+}
+
+/** Throws a `Problem` for a `compute` that cannot be used. */
+export async function planIntake({
+  timezone,
+  sources,
+  devices,
+  limits,
+}: IntakeSettings): Promise<IntakePlan> {
+  const planned = new Map<string, SourcePlan>();
+  for (const [name, options] of Object.entries(sources))
+    planned.set(name, await planSource(options, timezone, devices));
+  const otherSource = await planSource({}, timezone, devices);
+  const watchers = new Map<string, readonly ComputedProperty[]>();
+  for (const [device, { computed }] of otherSource.deviceProperties)
+    if (computed.some(({ inputs }) => inputs.some(({ owner }) => owner !== undefined)))
+      watchers.set(device, computed);
+  const tagsOf = ({ tags = {} }: DeviceSettings) =>
+    new Map(Object.entries(tags).map(([tag, value]) => [normaliseName(tag), value]));
+  return {
+    limits,
+    watchers,
+    sources: planned,
+    otherSource,
+    declared: new Map(Object.entries(devices).map(([name, device]) => [name, tagsOf(device)])),
+    aliased: aliasLookup(devices),
+  };
+}
+
+async function planSource(
+  options: SourceSettings,
+  timezone: string,
+  devices: IntakeSettings['devices'],
+): Promise<SourcePlan> {
+  const deviceProperties = new Map<string, PropertyPlan>();
+  for (const [name, { properties = {} }] of Object.entries(devices))
+    if (Object.keys(properties).length > 0)
+      deviceProperties.set(name, planProperties(timezone, options.properties, properties));
+  const properties = planProperties(timezone, options.properties);
+  const saysItsSyntax = (options.ztreamy ?? options.http) !== undefined;
+  return {
+    options,
+    format: (await formats[options.format ?? 'auto'].load()).format,
+    rdfFormat: saysItsSyntax
+      ? (await formats[options.format === 'turtle' ? 'turtle' : 'trig'].load()).format
+      : undefined,
+    patterns: options.topics?.map((pattern) => new TopicPattern(pattern)),
+    zone: new TimeZone(options.timezone ?? timezone),
+    properties,
+    deviceProperties,
+    computes: [properties, ...deviceProperties.values()].some(({ computed }) => computed.length > 0),
+  };
+}
+
+/** A later layer wins, key by key. */
+function planProperties(timezone: string, ...layers: (WrittenProperties | undefined)[]): PropertyPlan {
+  const options = new Map<string, PropertyOptions>();
+  for (const [written, own] of layers.flatMap((layer) => Object.entries(layer ?? {}))) {
+    const name = normaliseName(written);
+    options.set(name, { ...options.get(name), ...own });
+  }
+  return { options, computed: computedProperties(options, timezone) };
+}
+
+function aliasLookup(devices: IntakeSettings['devices']): IntakePlan['aliased'] {
+  const exact = new Map<string, string>();
+  const patterns: [matches: (name: string) => boolean, device: string][] = [];
+  for (const [device, { aliases = [] }] of Object.entries(devices))
+    for (const alias of aliases) {
+      if (/[*?]/.test(alias)) patterns.push([globMatcher([alias]), device]);
+      else exact.set(alias, device);
+    }
+  return (name) =>
+    exact.get(name) ??
+    (Object.hasOwn(devices, name) ? undefined : patterns.find(([matches]) => matches(name))?.[1]);
+}

@@ -1,0 +1,120 @@
+/** What `replay` runs on: recordings, tables and stored readings, all as runs of steps. */
+import { setImmediate } from 'node:timers/promises';
+import type { Config } from '../config/config.js';
+import type { Sample } from '../formats/format.js';
+import type { TableOptions } from '../formats/table/table.js';
+import type { StoredReading } from '../store/commit.js';
+import type { Step } from '../gateway/step.js';
+import { readRecording } from './recording.js';
+
+export interface InputStep extends Step {
+  /** Stored readings have no file. */
+  readonly file?: string;
+  readonly line?: number;
+}
+
+/** Steps come in runs, so that there is one promise for many. */
+export type Input = AsyncIterable<readonly InputStep[]>;
+
+export type OnProgress = (bytesRead: number) => void;
+
+export interface FileOptions extends Omit<TableOptions, 'timezone'> {
+  /** The stream that a table's rows are on. */
+  readonly source?: string | undefined;
+}
+
+export const TABLE_SOURCE = 'table';
+const RUN = 1000;
+
+export function fileInput(
+  file: string,
+  config: Config,
+  options: FileOptions = {},
+  onProgress?: OnProgress,
+): Input {
+  return /\.(?:ndjson|jsonl)$/i.test(file)
+    ? readRecording(file, onProgress)
+    : tableInput(file, config, options, onProgress);
+}
+
+async function* tableInput(
+  file: string,
+  config: Config,
+  options: FileOptions,
+  onProgress?: OnProgress,
+): Input {
+  const { readTable } = await import('../formats/table/table.js');
+  const { source = TABLE_SOURCE } = options;
+  const timezone = config.sources[source]?.timezone ?? config.timezone;
+  let steps: InputStep[] = [];
+  for await (const { time, line, message } of readTable(file, { ...options, timezone }, onProgress)) {
+    if (steps.push({ file, line, at: time, source, message }) < RUN) continue;
+    yield steps;
+    steps = [];
+  }
+  yield steps;
+}
+
+/** Readings that arrived together are one message again. */
+export async function* historyInput(readings: Iterable<StoredReading>): Input {
+  let steps: InputStep[] = [];
+  let samples: Sample[] = [];
+  let previous: StoredReading | undefined;
+  for (const reading of readings) {
+    const { source, arrival, device, property, value, unit, time } = reading;
+    const sameMessage =
+      previous?.arrival === arrival &&
+      previous.source === source &&
+      previous.device === device &&
+      !samples.some(({ name }) => name === property);
+    if (!sameMessage) {
+      if (steps.length >= RUN) {
+        yield steps;
+        steps = [];
+        await setImmediate();
+      }
+      steps.push({ at: arrival, source, message: { samples: (samples = []), stored: true } });
+    }
+    samples.push({ device, name: property, value, unit, time });
+    previous = reading;
+  }
+  yield steps;
+}
+
+/** Several inputs as one, by time: loggers that ran side by side interleave, and days follow each other. */
+export function merged(inputs: readonly Input[]): Input {
+  if (inputs.length === 1) return inputs[0]!;
+  const half = inputs.length >> 1;
+  return mergeTwo(merged(inputs.slice(0, half)), merged(inputs.slice(half)));
+}
+
+async function* mergeTwo(...inputs: [Input, Input]): Input {
+  const sides = inputs.map((input) => ({
+    runs: input[Symbol.asyncIterator](),
+    steps: [] as readonly InputStep[],
+    next: 0,
+    done: false,
+  }));
+  const [first, second] = sides as [(typeof sides)[number], (typeof sides)[number]];
+  const spent = (side: typeof first) => !side.done && side.next === side.steps.length;
+  const head = (side: typeof first) => (side.done ? Infinity : side.steps[side.next]!.at);
+  try {
+    for (;;) {
+      for (const side of sides) {
+        while (spent(side)) {
+          const run = await side.runs.next();
+          Object.assign(side, run.done ? { done: true } : { steps: run.value, next: 0 });
+        }
+      }
+      if (first.done && second.done) return;
+      const steps: InputStep[] = [];
+      while (!spent(first) && !spent(second)) {
+        const side = head(first) <= head(second) ? first : second;
+        steps.push(side.steps[side.next++]!);
+      }
+      yield steps;
+    }
+  } finally {
+    for (const { runs } of sides) await runs.return?.();
+  }
+}

@@ -1,0 +1,210 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { misspeltNames } from '../alerts/advice.js';
+import type { DerivedEvent } from '../model/derived-event.js';
+import { located, Problem, type Position } from '../model/problem.js';
+import { didYouMean } from '../model/suggestion.js';
+import { VirtualClock } from '../model/virtual-clock.js';
+import { Store } from '../store/store.js';
+import { Transports } from '../transport/transports.js';
+import { noCommits } from '../gateway/commit-schedule.js';
+import { Gateway } from '../gateway/gateway.js';
+import type { Log } from '../host/log.js';
+import { brokerLimits, type Setup } from '../gateway/setup.js';
+import { readUpdate } from '../gateway/update-request.js';
+import type { Input, InputStep } from './input.js';
+
+export interface ReplayOptions {
+  /** Gives `reading` and `rejected` events too. */
+  readonly readings?: boolean | undefined;
+  /** Is told of the first faulty message of each kind, and at the end of their number and of slips in alerts. */
+  readonly warn?: ((text: string) => void) | undefined;
+}
+
+const GROUP = 1024;
+/** Real milliseconds. A reader sees events as they come, even if they are few. */
+const LONGEST_WAIT = 500;
+
+/**
+ * Runs steps through a gateway on a virtual clock, and gives its events a commit at a time. It opens no port, sends
+ * nothing and stores no history; its state is in a temporary folder.
+ */
+export async function* replay(
+  setup: Setup,
+  input: Input,
+  options: ReplayOptions = {},
+): AsyncGenerator<DerivedEvent[]> {
+  const folder = mkdtempSync(join(tmpdir(), 'retegate-'));
+  const removeFolder = () => rmSync(folder, { recursive: true, force: true });
+  process.on('exit', removeFolder);
+  const player = new Player(
+    { ...setup, config: { ...setup.config, history: 0, sinks: {} } },
+    folder,
+    options,
+  );
+  try {
+    let committedAt = performance.now();
+    for await (const steps of input) {
+      for (const step of steps) {
+        while (!player.reach(step)) yield player.commit();
+        player.play(step);
+        if (step.update !== undefined) await player.update(step.update);
+        if (step.stop) await player.stop();
+      }
+      if (performance.now() - committedAt < LONGEST_WAIT) continue;
+      yield player.commit();
+      committedAt = performance.now();
+    }
+    await player.stop();
+    yield player.commit();
+    player.summarise();
+  } catch (error) {
+    // What came before a faulty line stands.
+    if (error instanceof Problem) yield player.commit();
+    throw error;
+  } finally {
+    player.close();
+    process.off('exit', removeFolder);
+    removeFolder();
+  }
+}
+
+class Player {
+  readonly #setup: Setup;
+  readonly #folder: string;
+  readonly #options: ReplayOptions;
+  readonly #warned = new Set<string>();
+  readonly #properties = new Set<string>();
+  readonly #counts = { received: 0, rejected: 0 };
+  #clock: VirtualClock | undefined;
+  #gateway: Gateway | undefined;
+  #store: Store | undefined;
+  #starts = 0;
+  #step: InputStep | undefined;
+  #events: DerivedEvent[] = [];
+
+  constructor(setup: Setup, folder: string, options: ReplayOptions) {
+    this.#setup = setup;
+    this.#folder = folder;
+    this.#options = options;
+  }
+
+  /** Brings the clock to the step's time, or returns false on the way because a commit is wanted first. */
+  reach(step: InputStep): boolean {
+    this.#step = step;
+    const clock = (this.#clock ??= new VirtualClock(step.at));
+    const gateway = this.#gateway;
+    if (step.stepped) clock.step(step.at);
+    for (;;) {
+      if (gateway && gateway.uncommitted >= GROUP) return false;
+      const left = step.at - clock.now();
+      if (left <= 0) return true;
+      const untilDue = gateway ? (gateway.engine.nextDue() ?? Infinity) - gateway.time.peek() : Infinity;
+      clock.pass(Math.min(left, Math.max(1, untilDue)));
+    }
+  }
+
+  play({ source, message, opened, up }: InputStep): void {
+    const gateway = (this.#gateway ??= this.#start());
+    if (source === undefined) return gateway.wake();
+    if (message && !('payload' in message)) return void gateway.message(source, message);
+
+    const { sources } = this.#setup.config;
+    if (!Object.hasOwn(sources, source)) {
+      const known = didYouMean(source, Object.keys(sources));
+      throw new Problem(`${this.#setup.config.file} has no source "${source}"${known}`, this.#position());
+    }
+    if (up === false) gateway.closed(source);
+    if (up !== undefined || opened) gateway.setSourceUp(source, up ?? true);
+    if (opened) gateway.opened(source);
+    if (!message) return;
+    if (sources[source]!.serial === undefined) gateway.message(source, message);
+    else gateway.bytes(source, Buffer.from(message.payload));
+  }
+
+  async update(text: string): Promise<void> {
+    try {
+      const origin = { file: 'update', folder: resolve(dirname(this.#step?.file ?? '.')) };
+      this.#gateway!.update(await readUpdate(text, this.#setup.config, origin), text);
+    } catch (error) {
+      throw error instanceof Problem ? new Problem(error.message, this.#position()) : error;
+    }
+  }
+
+  commit(): DerivedEvent[] {
+    this.#gateway?.commit();
+    const events = this.#events;
+    this.#events = [];
+    return events;
+  }
+
+  async stop(): Promise<void> {
+    for (const { received, rejected } of Object.values(this.#gateway?.intake.status().sources ?? {})) {
+      this.#counts.received += received;
+      this.#counts.rejected += rejected;
+    }
+    for (const { property } of this.#gateway?.engine.allLatest() ?? []) this.#properties.add(property);
+    await this.#gateway?.stop();
+    this.close();
+  }
+
+  close(): void {
+    this.#store?.close();
+    this.#store = this.#gateway = undefined;
+  }
+
+  summarise(): void {
+    const { received, rejected } = this.#counts;
+    if (rejected > 0)
+      this.#options.warn?.(`${rejected} of ${received} messages were rejected; --readings lists them`);
+    for (const { definition, warnings } of this.#setup.alerts)
+      for (const slip of [...warnings, ...misspeltNames(definition, this.#properties)])
+        this.#options.warn?.(slip);
+  }
+
+  #start(): Gateway {
+    const { gateway: name, limits } = this.#setup.config;
+    const clock = this.#clock!;
+    this.#store = new Store({
+      folder: this.#folder,
+      gateway: name,
+      history: 0,
+      limits,
+      clock,
+      temporary: true,
+    });
+    const gateway = new Gateway(this.#setup, {
+      store: this.#store,
+      clock,
+      synchronised: () => undefined,
+      stepTolerance: 0,
+      commits: noCommits,
+      seed: `replay${++this.#starts}`,
+      log: this.#log,
+      surroundings: new Transports(() => brokerLimits(this.#setup.config)),
+      echo: this.#options.readings,
+      withoutEvidence: true,
+    });
+    gateway.listen({ events: (events) => void (this.#events = this.#events.concat(events)) });
+    gateway.start();
+    return gateway;
+  }
+
+  /** Faults are events already, so only complaints about messages are passed on. */
+  readonly #log: Log = {
+    info() {},
+    error() {},
+    warn: ({ source, reason }: { source?: string; reason?: string }, text) => {
+      const kind = `${source} ${reason}`;
+      if (reason === undefined || this.#warned.has(kind)) return;
+      this.#warned.add(kind);
+      this.#options.warn?.(located(text, this.#position()));
+    },
+  };
+
+  #position(): Position | undefined {
+    const { file, line = 1 } = this.#step ?? {};
+    return file === undefined ? undefined : { file, line, column: 1 };
+  }
+}

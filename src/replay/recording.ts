@@ -1,0 +1,144 @@
+import { createReadStream } from 'node:fs';
+import { StringDecoder } from 'node:string_decoder';
+import { decoderFor, unreadable } from '../config/text-file.js';
+import { Problem } from '../model/problem.js';
+import { didYouMean } from '../model/suggestion.js';
+import type { Message } from '../intake/intake.js';
+import type { InputStep, OnProgress } from './input.js';
+
+/** What each key of a step holds. */
+const KEYS = new Map(
+  Object.entries({
+    at: 'string',
+    source: 'string',
+    topic: 'string',
+    device: 'string',
+    type: 'string',
+    payload: undefined,
+    hex: 'string',
+    samples: 'object',
+    fault: 'object',
+    retained: 'boolean',
+    opened: 'boolean',
+    up: 'boolean',
+    update: 'string',
+    stop: 'boolean',
+    stepped: 'boolean',
+  }),
+);
+
+type Line = Partial<
+  Record<'at' | 'source' | 'topic' | 'device' | 'type' | 'hex' | 'update', string> &
+    Record<'retained' | 'opened' | 'up' | 'stop' | 'stepped', boolean> &
+    Record<'payload' | 'samples' | 'fault', unknown>
+>;
+
+const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)$/i;
+
+/** A recording's steps, a run at a time. Those before a faulty line are given before its `Problem` is thrown. */
+export async function* readRecording(file: string, onProgress?: OnProgress): AsyncGenerator<InputStep[]> {
+  let line = 0;
+  for await (const texts of readLines(file, onProgress)) {
+    const steps: InputStep[] = [];
+    try {
+      for (const text of texts) {
+        line++;
+        if (text.length > 8 || text.trim() !== '') steps.push(parseStep(text, file, line));
+      }
+    } catch (error) {
+      yield steps;
+      throw new Problem((error as Error).message, { file, line, column: 1 });
+    }
+    yield steps;
+  }
+}
+
+async function* readLines(file: string, onProgress?: OnProgress): AsyncGenerator<string[]> {
+  const stream = createReadStream(file);
+  let decode: ((chunk: Buffer) => string) | undefined;
+  let unfinished = '';
+  try {
+    for await (const chunk of stream as AsyncIterable<Buffer>) {
+      const lines = (decode ??= chunkDecoder(chunk))(chunk).split('\n');
+      lines[0] = unfinished + lines[0]!;
+      unfinished = lines.pop()!;
+      onProgress?.(stream.bytesRead);
+      yield lines;
+    }
+  } catch (error) {
+    throw unreadable(file, error);
+  }
+  yield [unfinished];
+}
+
+/** A streaming TextDecoder takes UTF-8 the slow way round, through UTF-16, so it gets only files with a byte-order mark. */
+function chunkDecoder(beginning: Buffer): (chunk: Buffer) => string {
+  const [marked, plain] = [decoderFor(beginning), new StringDecoder('utf8')];
+  return beginning[0]! < 0x80
+    ? (chunk) => plain.write(chunk)
+    : (chunk) => marked.decode(chunk, { stream: true });
+}
+
+export function parseObjectLine(text: string): Record<string, unknown> {
+  let value: unknown;
+  try {
+    value = JSON.parse(text);
+  } catch (cause) {
+    throw new Error(`this line is not JSON (${(cause as Error).message})`, { cause });
+  }
+  if (typeof value === 'object' && value !== null && !Array.isArray(value))
+    return value as Record<string, unknown>;
+  throw new Error('each line must be one JSON object');
+}
+
+function parseStep(text: string, file: string, line: number): InputStep {
+  const fields = parseObjectLine(text);
+  for (const key in fields) {
+    const type = KEYS.get(key);
+    if (type === undefined ? KEYS.has(key) : typeof fields[key] === type) continue;
+    throw new Error(
+      type ? `"${key}" must be a JSON ${type}` : `unknown key "${key}"${didYouMean(key, KEYS.keys())}`,
+    );
+  }
+  const { at: written = '', source, opened, up, update, stop, stepped } = fields as Line;
+  const at = ISO_TIME.test(written) ? Date.parse(written) : NaN;
+  if (Number.isNaN(at)) throw new Error('"at" must be a time with its zone, as in "2026-03-10T12:00:00Z"');
+  const message = messageOf(fields);
+  const ofSource = message !== undefined || opened !== undefined || up !== undefined;
+  if (ofSource && source === undefined) throw new Error('this step needs a "source"');
+  if (!ofSource && source !== undefined)
+    throw new Error('a step with a "source" needs "payload", "hex" or "up"');
+  return { file, line, at, source, message, opened, up, update, stop, stepped };
+}
+
+function messageOf({
+  payload,
+  hex,
+  samples,
+  fault,
+  topic,
+  retained,
+  device,
+  type,
+}: Line): Message | undefined {
+  if (payload !== undefined) {
+    // JSON within JSON is tiresome to write by hand.
+    const text = typeof payload === 'string' ? payload : JSON.stringify(payload);
+    return { payload: text, topic, retained, device, mediaType: type };
+  }
+  if (hex !== undefined) {
+    const bytes = Buffer.from(hex, 'hex');
+    if (bytes.length * 2 !== hex.length) throw new Error('"hex" must be pairs of hexadecimal digits');
+    return { payload: bytes, topic, retained, device, mediaType: type };
+  }
+  const hasText = (value: unknown, key: string) =>
+    typeof (value as Record<string, unknown> | null)?.[key] === 'string';
+  if (samples !== undefined) {
+    if (Array.isArray(samples) && samples.every((sample) => hasText(sample, 'name')))
+      return { samples, device };
+    throw new Error('"samples" must be a list of objects with "name" and "value"');
+  }
+  if (fault === undefined) return undefined;
+  if (hasText(fault, 'reason') && hasText(fault, 'detail')) return { fault, device } as Message;
+  throw new Error('"fault" must have "reason" and "detail"');
+}

@@ -1,0 +1,369 @@
+import { describe, expect, it } from 'vitest';
+import { storedDelivery } from '../../src/delivery/stored.js';
+import { StoreReader } from '../../src/store/reader.js';
+import { alert, MINUTE, startDelivery } from '../support/delivery.js';
+import { NOON } from '../support/store.js';
+
+const http = 'http://127.0.0.1/unused';
+const relay = { serial: 'board', rules: ['warm'], states: { raised: 'R1\n', cleared: 'R0\n' } };
+const fault = (rule = 'gateway') => ({ rule, kind: 'fault' });
+
+function stepClock(rig, by) {
+  const from = rig.clock.now();
+  rig.clock.step(from + by);
+  rig.delivery.step(from, from + by);
+}
+
+describe('a sink takes', () => {
+  it('the events of its rules and kinds, and readings only if it asks', async () => {
+    const rig = startDelivery({
+      all: { http },
+      some: { http, rules: ['wa*'], kinds: ['raised'] },
+      faults: { http, rules: 'gateway', readings: true },
+    });
+    await rig.emit(
+      alert('raised'),
+      alert('cleared'),
+      alert('raised', 'door', 'open'),
+      fault(),
+      fault('runaway'),
+    );
+    await rig.forward({ device: 'bench', property: 'light', value: 3 });
+    expect(rig.told('all')).toEqual(['raised fridge1', 'cleared fridge1', 'raised door', 'fault', 'fault']);
+    expect(rig.told('some')).toEqual(['raised fridge1']);
+    expect(rig.told('faults')).toEqual(['fault', 'fault', 'reading bench']);
+  });
+
+  it('no fault as a command, not even one of its own rule, unless it says so', async () => {
+    const lamp = { mqtt: 'embedded', body: 'OFF' };
+    const rig = startDelivery({
+      lamp: { ...lamp, rules: ['*'] },
+      buzzer: { ...lamp, rules: ['gateway'] },
+      relay: { ...relay, rules: ['*'] },
+    });
+    await rig.emit();
+    await rig.emit(fault('warm'), fault(), { rule: 'gateway', kind: 'cleared' });
+    expect(rig.told('lamp')).toEqual([]);
+    expect(rig.told('buzzer')).toEqual(['fault', 'fault', 'cleared']);
+    expect(rig.told('relay')).toEqual(['cleared']);
+  });
+});
+
+describe('`after`', () => {
+  const sinks = { phone: { http, after: '30m' } };
+
+  it('passes only the alerts that stay open that long, and faults at once', async () => {
+    const rig = startDelivery(sinks);
+    const [raised] = await rig.emit(alert('raised'), alert('raised', 'fridge2'), fault());
+    await rig.pass(29 * MINUTE);
+    await rig.emit(alert('reminder'), alert('cleared', 'fridge2'));
+    expect(rig.told('phone')).toEqual(['fault']);
+    await rig.pass(MINUTE);
+    await rig.emit(alert('reminder'), alert('cleared'), alert('raised'));
+    expect(rig.told('phone')).toEqual(['fault', 'raised fridge1', 'reminder fridge1', 'cleared fridge1']);
+    expect(rig.sent('phone')[1]).toEqual(raised);
+  });
+
+  it('keeps its deadline through a restart, a reload and steps of the clock, and fires once', async () => {
+    const rig = startDelivery(sinks);
+    await rig.emit(alert('raised'));
+    await rig.restart({ after: 10 * MINUTE });
+    await rig.reload({ ...sinks, other: { http } });
+    stepClock(rig, 360 * MINUTE);
+    await rig.pass(10 * MINUTE);
+    stepClock(rig, -60 * MINUTE);
+    await rig.pass(9 * MINUTE);
+    expect(rig.told('phone')).toEqual([]);
+    await rig.pass(MINUTE);
+    await rig.restart({ after: 60 * MINUTE });
+    expect(rig.told('phone')).toEqual(['raised fridge1']);
+  });
+
+  it('orders what fell due during a stop by its own time', async () => {
+    const rig = startDelivery(sinks);
+    await rig.emit(alert('raised', 'early'), alert('raised', 'late'), alert('raised', 'open'));
+    const clearedAt = (device, minutes) => ({
+      ...alert('cleared', device),
+      time: new Date(NOON + minutes * MINUTE).toISOString(),
+    });
+    await rig.restart({ after: 60 * MINUTE, overdue: [clearedAt('early', 20), clearedAt('late', 40)] });
+    expect(rig.told('phone')).toEqual(['raised late', 'raised open', 'cleared late']);
+  });
+
+  it('is not counted against `expire`', async () => {
+    const rig = startDelivery({ phone: { http, after: '30m', expire: '1m' } });
+    await rig.emit(alert('raised'));
+    await rig.pass(30 * MINUTE);
+    expect(rig.told('phone')).toEqual(['raised fridge1']);
+  });
+});
+
+describe('a mute', () => {
+  it('outlasts a restart, shows in the status, and at its end sends what is still open', async () => {
+    const rig = startDelivery({ up: { http } });
+    rig.delivery.mute({ rule: 'warm', duration: 120 * MINUTE });
+    await rig.emit(alert('raised'), alert('raised', 'fridge2'), alert('raised', 'door', 'open'));
+    await rig.restart({ after: 60 * MINUTE });
+    await rig.emit(alert('cleared', 'fridge2'));
+    const { alerts, mutes } = rig.delivery.status();
+    expect(mutes).toEqual([{ rule: 'warm', until: NOON + 120 * MINUTE }]);
+    expect(alerts.map(({ device, muted }) => `${device} ${muted}`).sort()).toEqual([
+      'door false',
+      'fridge1 true',
+    ]);
+    const reader = StoreReader.open(rig.folder);
+    expect(storedDelivery(reader)).toEqual({ alerts, mutes, queued: {} });
+    reader.close();
+    expect(rig.told('up')).toEqual(['raised door']);
+    await rig.pass(60 * MINUTE);
+    expect(rig.told('up')).toEqual(['raised door', 'raised fridge1']);
+    expect(rig.delivery.status().mutes).toEqual([]);
+  });
+
+  it('of one device leaves the others, and stands when a mute of all runs out', async () => {
+    const rig = startDelivery({ up: { http } });
+    rig.delivery.mute({ rule: 'warm', device: 'fridge1' });
+    await rig.emit(alert('raised'), alert('match', 'fridge2'));
+    rig.delivery.mute({ rule: 'warm', duration: MINUTE });
+    expect(() => rig.delivery.unmute({ rule: 'warm', device: 'fridge2' })).toThrow(/muted for every device/);
+    await rig.pass(2 * MINUTE);
+    expect(rig.told('up')).toEqual(['match fridge2']);
+    expect(rig.delivery.unmute({ rule: 'warm' })).toEqual([{ rule: 'warm', device: 'fridge1' }]);
+    await rig.emit();
+    expect(rig.told('up')).toEqual(['match fridge2', 'raised fridge1']);
+  });
+
+  it("can name one gateway's device, whose alert is not that of its namesake elsewhere", async () => {
+    const rig = startDelivery({ up: { http } });
+    const at = (gateway, kind) => ({ ...alert(kind), gateway });
+    rig.delivery.mute({ rule: 'warm', device: 'shed/fridge1' });
+    await rig.emit(at('shed', 'raised'), at('barn', 'raised'), at('barn', 'cleared'));
+    rig.delivery.unmute({ rule: 'warm', device: 'shed/fridge1' });
+    await rig.emit();
+    expect(rig.sent('up').map(({ gateway, kind }) => `${gateway} ${kind}`)).toEqual([
+      'barn raised',
+      'barn cleared',
+      'shed raised',
+    ]);
+  });
+
+  it('neither hastens nor loses an escalation', async () => {
+    const rig = startDelivery({ soon: { http, after: '10m' }, late: { http, after: '30m' } });
+    rig.delivery.mute({ rule: 'warm', duration: 20 * MINUTE });
+    await rig.emit(alert('raised'));
+    await rig.pass(19 * MINUTE);
+    expect(rig.told('soon')).toEqual([]);
+    await rig.pass(2 * MINUTE);
+    expect([rig.told('soon'), rig.told('late')]).toEqual([['raised fridge1'], []]);
+    await rig.pass(10 * MINUTE);
+    expect([rig.told('soon'), rig.told('late')]).toEqual([['raised fridge1'], ['raised fridge1']]);
+  });
+});
+
+describe('`states`', () => {
+  const kinds = (rig) => rig.sent('relay').map(({ kind }) => kind);
+
+  it('sends at the start, on a change and at each `resend`', async () => {
+    const rig = startDelivery({ relay: { ...relay, resend: '30s' } });
+    await rig.emit();
+    await rig.emit(alert('raised'));
+    await rig.emit(alert('reminder'));
+    await rig.pass(MINUTE);
+    await rig.restart();
+    expect(kinds(rig)).toEqual(['cleared', 'raised', 'raised', 'raised', 'raised']);
+  });
+
+  it('sends no backlog after an outage', async () => {
+    const rig = startDelivery({ relay });
+    rig.down = true;
+    for (const kind of ['raised', 'cleared', 'raised', 'cleared', 'raised']) await rig.emit(alert(kind));
+    rig.down = false;
+    await rig.pass(MINUTE);
+    expect(kinds(rig)).toEqual(['raised']);
+  });
+
+  it('keeps one relay raised while any of its alerts is open', async () => {
+    const rig = startDelivery({ relay });
+    await rig.emit();
+    for (const event of [alert('raised', 'a'), alert('raised', 'b'), alert('cleared', 'a')])
+      await rig.emit(event);
+    expect(kinds(rig)).toEqual(['cleared', 'raised']);
+    await rig.emit(alert('cleared', 'b'));
+    expect(kinds(rig)).toEqual(['cleared', 'raised', 'cleared']);
+  });
+
+  it('follows each target that its templates name, and remembers the cleared ones', async () => {
+    const tags = { a: { room: 'hall' }, b: { room: 'hall' }, c: { room: 'lab' } };
+    const lamps = { mqtt: 'embedded', topic: 'lamps/{room}', rules: ['warm'], states: relay.states };
+    const rig = startDelivery({ lamps }, { tags });
+    await rig.emit(alert('raised', 'a'), alert('raised', 'b'), alert('raised', 'c'));
+    await rig.emit(alert('cleared', 'a'), alert('cleared', 'c'));
+    expect(rig.told('lamps')).toEqual(['raised a', 'raised c', 'cleared c']);
+    await rig.restart();
+    expect(rig.told('lamps').slice(3).sort()).toEqual(['cleared c', 'raised b']);
+  });
+
+  it('stays as it was during a mute, and catches up at its end', async () => {
+    const rig = startDelivery({ relay });
+    await rig.emit(alert('raised'));
+    rig.delivery.mute({ rule: 'warm' });
+    await rig.emit(alert('cleared'));
+    await rig.restart();
+    expect(kinds(rig)).toEqual(['raised', 'raised']);
+    rig.delivery.unmute({ rule: 'warm' });
+    await rig.emit();
+    expect(kinds(rig)).toEqual(['raised', 'raised', 'cleared']);
+  });
+
+  it('is sent no state before its commit, not even by a reload', async () => {
+    const rig = startDelivery({ relay });
+    await rig.emit();
+    const time = new Date(NOON).toISOString();
+    rig.delivery.route({ id: 'raise', time, gateway: 'local', ...alert('raised') });
+    // The commit that the reload asks for comes only once this test yields.
+    const reloaded = rig.reload({ relay });
+    expect(kinds(rig)).toEqual(['cleared']);
+    await reloaded;
+    expect(kinds(rig)).toEqual(['cleared', 'raised']);
+  });
+
+  it('takes up an alert that was open before the sink was added, and lets go when it is edited out', async () => {
+    const rig = startDelivery({});
+    await rig.emit(alert('raised'));
+    await rig.reload({ relay });
+    await rig.reload({ relay: { ...relay, rules: ['other'] } });
+    expect(kinds(rig)).toEqual(['raised', 'cleared']);
+  });
+});
+
+describe('`every`', () => {
+  const sinks = { up: { http, readings: true, every: '5m' } };
+  const light = (value, more) => ({ device: 'bench', property: 'light', value, ...more });
+  const forwarded = (rig) =>
+    rig.sent('up').map(({ time, property, value }) => [time.slice(11, 16), property, value]);
+
+  it("forwards each period's mean, or its last value if none is a number, across a restart", async () => {
+    const rig = startDelivery(sinks);
+    await rig.pass(MINUTE);
+    await rig.forward(light(4.1), light(true, { property: 'door' }));
+    await rig.restart({ after: MINUTE });
+    await rig.forward(light(4.3), light(false, { property: 'door' }));
+    await rig.pass(2 * MINUTE);
+    expect(forwarded(rig)).toEqual([]);
+    await rig.pass(MINUTE);
+    await rig.forward(light(9));
+    await rig.pass(20 * MINUTE);
+    expect(forwarded(rig).sort()).toEqual([
+      ['12:00', 'door', false],
+      ['12:00', 'light', 4.2],
+      ['12:05', 'light', 9],
+    ]);
+  });
+
+  it('gives one reading a period from a device whose clock is behind', async () => {
+    const rig = startDelivery(sinks);
+    await rig.pass(2 * MINUTE);
+    for (let minute = 0; minute < 11; minute++) {
+      await rig.forward(light(minute, { time: NOON + minute * MINUTE }));
+      await rig.pass(MINUTE, 2);
+    }
+    expect(forwarded(rig)).toEqual([
+      ['12:00', 'light', 2],
+      ['12:05', 'light', 7],
+    ]);
+  });
+});
+
+describe('`expire`', () => {
+  const sinks = { lamps: { mqtt: 'embedded', body: 'OFF', rules: ['warm'], expire: '1m' } };
+
+  async function queuedDuringOutage(synchronised = true) {
+    const rig = startDelivery(sinks);
+    Object.assign(rig, { down: true, synchronised });
+    await rig.emit(alert('raised'));
+    return rig;
+  }
+
+  it('drops and counts a command that could not be sent in time, and sends a later one', async () => {
+    const rig = await queuedDuringOutage();
+    await rig.pass(50_000);
+    await rig.emit(alert('raised', 'fridge2'));
+    await rig.pass(11_000);
+    rig.down = false;
+    await rig.pass(30_000);
+    expect(rig.told('lamps')).toEqual(['raised fridge2']);
+    expect(rig.status('lamps')).toMatchObject({ expired: 1, delivered: 1, queued: 0 });
+  });
+
+  it.each([
+    ['a quick restart, whatever the wall clock', { then: false, now: false, after: 5000 }, 1],
+    ['a slow restart', { then: true, now: true, after: MINUTE }, 0],
+    ['a quick reboot with a good clock', { then: true, now: true, after: 5000, reboot: true }, 1],
+    ['a slow reboot', { then: true, now: true, after: MINUTE, reboot: true }, 0],
+    ['a reboot with the clock not yet set', { then: true, now: false, after: 5000, reboot: true }, 0],
+    ['a reboot, if the clock was not set before', { then: false, now: true, after: 5000, reboot: true }, 0],
+  ])('sends only what it knows to be fresh after %s', async (_, { then, now, ...restart }, sent) => {
+    const rig = await queuedDuringOutage(then);
+    const restarted = rig.restart(restart);
+    Object.assign(rig, { down: false, synchronised: now });
+    await restarted;
+    expect([rig.sent('lamps').length, rig.status('lamps').expired]).toEqual([sent, 1 - sent]);
+  });
+
+  it('is neither hastened nor delayed by a step of the clock', async () => {
+    const rig = await queuedDuringOutage();
+    stepClock(rig, 360 * MINUTE);
+    rig.down = false;
+    await rig.pass(2000);
+    expect(rig.told('lamps')).toEqual(['raised fridge1']);
+  });
+
+  it('runs out on time after a step back', async () => {
+    const rig = await queuedDuringOutage();
+    await rig.pass(40_000);
+    stepClock(rig, -39_000);
+    await rig.pass(20_000);
+    rig.down = false;
+    await rig.pass(MINUTE);
+    expect([rig.told('lamps'), rig.status('lamps').expired]).toEqual([[], 1]);
+  });
+});
+
+describe('a reload', () => {
+  it('keeps the queue of a sink that is removed by mistake, for a week', async () => {
+    const rig = startDelivery({ up: { http }, old: { http } });
+    rig.down = true;
+    await rig.emit(alert('raised'));
+    await rig.reload({});
+    rig.down = false;
+    await rig.reload({ up: { http } });
+    await rig.restart({ after: 8 * 1440 * MINUTE });
+    await rig.reload({ up: { http }, old: { http } });
+    expect([rig.told('up'), rig.told('old')]).toEqual([['raised fridge1'], []]);
+    expect(rig.warnings.at(-1)).toMatchObject({ sink: 'old', message: expect.stringMatching(/dropped/) });
+  });
+});
+
+describe('a failing disk', () => {
+  it('stops no sink, and open alerts and mutes are stored once it is well', async () => {
+    let full = false;
+    const disk = () => {
+      if (full) throw Object.assign(new Error('full'), { code: 'SQLITE_FULL' });
+    };
+    const rig = startDelivery({ up: { http } }, { store: { disk } });
+    full = true;
+    rig.delivery.mute({ rule: 'other' });
+    await rig.emit(alert('raised'));
+    expect(rig.told('up')).toEqual(['raised fridge1', 'fault']);
+    full = false;
+    await rig.pass(2000);
+    await rig.emit();
+    await rig.emit();
+    await rig.restart();
+    expect(rig.told('up')).toEqual(['raised fridge1', 'fault', 'cleared']);
+    expect(rig.delivery.status()).toMatchObject({
+      alerts: [{ device: 'fridge1' }],
+      mutes: [{ rule: 'other' }],
+    });
+  });
+});
