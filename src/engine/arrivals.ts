@@ -3,7 +3,7 @@ import type { Observation } from '../rdf/observation.js';
 import { DEFAULT_GRAPH, sameTerm, type Quad } from '../rdf/term.js';
 import { rg, streamIri } from '../rdf/vocabulary.js';
 import { showTerm } from '../rete/planner/wording.js';
-import type { EngineOptions, EventReading, InputEvent, Keep, StreamSettings } from './contract.js';
+import type { EventReading, InputEvent, Keep, StreamSettings } from './contract.js';
 import { CountedQuads } from './counted-quads.js';
 import type { Editor } from './editor.js';
 import { StandingQuery } from './one-off.js';
@@ -31,15 +31,13 @@ export class Arrivals {
   readonly #state: EngineState;
   readonly #book: RuleBook;
   readonly #editor: Editor;
-  readonly #options: EngineOptions;
   #settings: ReadonlyMap<string, StreamSettings> = new Map();
   readonly #streams = new Map<string, Stream>();
 
-  constructor(state: EngineState, book: RuleBook, editor: Editor, options: EngineOptions) {
+  constructor(state: EngineState, book: RuleBook, editor: Editor) {
     this.#state = state;
     this.#book = book;
     this.#editor = editor;
-    this.#options = options;
   }
 
   configure(settings: ReadonlyMap<string, StreamSettings>): void {
@@ -157,7 +155,7 @@ export class Arrivals {
 
   /** A full window lets go of its oldest events, and says so once each time that it fills. */
   #bound(window: Window, tick: Tick): void {
-    const limit = this.#options.limits.window;
+    const limit = this.#state.options.limits.window;
     if (window.phase.full && window.size * 2 < limit) window.setPhase({ full: false });
     if (window.size <= limit) return;
     while (window.size > limit) window.dropOldest();
@@ -176,7 +174,7 @@ export class Arrivals {
   }
 
   #map(stream: Stream, quads: readonly Quad[], tick: Tick): readonly Quad[] {
-    const { timezone, limits } = this.#options;
+    const { timezone, limits } = this.#state.options;
     const options = { now: tick.time, seed: this.#state.names.next(), timezone, rows: limits.rows };
     // It is put back only once it is empty again, so that a failure leaves none behind.
     const mapper = stream.mapper ?? new StandingQuery(stream.mapping!, options);

@@ -16,6 +16,9 @@ export interface EngineOptions {
   readonly withoutEvidence?: boolean | undefined;
 }
 
+/** The options that a reload may change. */
+export type EngineSettings = Pick<EngineOptions, 'timezone' | 'limits'>;
+
 /** How long an event's triples stay in the workspace; a number is a duration. */
 export type Keep = 'latest' | 'none' | 'forever' | number;
 

@@ -8,6 +8,7 @@ import { Arrivals } from './arrivals.js';
 import type {
   DraftEvent,
   EngineOptions,
+  EngineSettings,
   InputEvent,
   LatestReading,
   Outcome,
@@ -36,7 +37,6 @@ const ACCEPTED: Outcome = { accepted: true };
  * `now` first runs all that is due by then; a `now` in the past counts as the latest that it has been given.
  */
 export class Engine {
-  readonly #options: EngineOptions;
   readonly #state: EngineState;
   readonly #book: RuleBook;
   readonly #editor: Editor;
@@ -49,15 +49,14 @@ export class Engine {
 
   /** Reads all its sections, whose names begin with `engine.`, before it returns. */
   constructor(options: EngineOptions, stored: StateReader) {
-    const { gateway, limits } = (this.#options = options);
     const state = (this.#state = new EngineState(options, stored));
-    const book = (this.#book = new RuleBook(gateway, state));
+    const book = (this.#book = new RuleBook(options.gateway, state));
     const editor = (this.#editor = new Editor(state));
     const gatewayFacts = (this.#gatewayFacts = new GatewayFacts(state.workspace));
-    const ticker = (this.#ticker = new Ticker(state, book, editor, options));
-    this.#arrivals = new Arrivals(state, book, editor, options);
-    const schedule = (this.#schedule = new Schedule(state, ticker, this.#arrivals, limits));
-    this.#loader = new Loader({ options, state, book, editor, gatewayFacts, ticker, schedule });
+    const ticker = (this.#ticker = new Ticker(state, book, editor));
+    this.#arrivals = new Arrivals(state, book, editor);
+    const schedule = (this.#schedule = new Schedule(state, ticker, this.#arrivals));
+    this.#loader = new Loader({ state, book, editor, gatewayFacts, ticker, schedule });
   }
 
   /** Once, before anything else. Nothing that fired before the stop fires again. */
@@ -75,10 +74,13 @@ export class Engine {
     this.#arrivals.configure(program.streams);
   }
 
-  /** One net tick. If it throws, the old program is still in force. */
-  reload(program: Program, now: number): ProgramChange {
+  /**
+   * Replaces the program in one tick. If it throws, the old program and settings are still in force. Rules see a
+   * change of settings as a start: `rg:startedAt` is renewed, which makes alerts look at the local time again.
+   */
+  reload(program: Program, now: number, settings: EngineSettings = this.#state.options): ProgramChange {
     this.advance(now);
-    const change = this.#loader.reload(program, this.#state.clock);
+    const change = this.#loader.reload(program, this.#state.clock, settings);
     this.#arrivals.configure(program.streams);
     this.advance(now);
     return change;
@@ -207,7 +209,7 @@ export class Engine {
     const timers = state.timers.size;
     const error = ticker.attempt(state.clock, budget, (tick) => {
       change(tick);
-      checkRoom(state, this.#options.limits, facts, timers);
+      checkRoom(state, facts, timers);
     });
     if (!error) {
       this.#schedule.runUntil(state.clock, budget);
@@ -239,7 +241,7 @@ export class Engine {
   #applyUpdate(update: Update, tick: Tick): void {
     if (update.kind !== 'modify') return this.#editor.applyOnce(update, tick);
     const { workspace, latest, names } = this.#state;
-    const { timezone, limits } = this.#options;
+    const { timezone, limits } = this.#state.options;
     const quads = [...workspace.quads(), ...latest.quads()];
     const options = {
       now: tick.time,

@@ -12,8 +12,12 @@ export class GatewayFacts {
   }
 
   started(time: number): void {
-    this.#replace(rg.startedAt, time);
+    this.setStartedAt(time);
     for (const quad of this.#having(rg.up)) this.#setUp(quad[0], true);
+  }
+
+  setStartedAt(time: number): void {
+    this.#replace(rg.startedAt, time);
   }
 
   /** A source that is new counts as up. */

@@ -2,18 +2,17 @@ import { Problem } from '../model/problem.js';
 import { deviceQuads } from '../rdf/lift.js';
 import { sameTerm, type Quad } from '../rdf/term.js';
 import { deviceIri, rg } from '../rdf/vocabulary.js';
-import type { EngineOptions, Program, ProgramChange } from './contract.js';
+import type { EngineSettings, Program, ProgramChange } from './contract.js';
 import type { Editor } from './editor.js';
 import { declaredQuad, type GatewayFacts } from './gateway-facts.js';
 import type { RuleBook } from './rules/rule-book.js';
 import { checkRoom } from './rules/rule-network.js';
 import type { Schedule } from './schedule.js';
 import { isGatewayQuad, type EngineState } from './state/engine-state.js';
-import { Overrun, type Tick } from './tick.js';
+import { Budget, Overrun, type Tick } from './tick.js';
 import type { Ticker } from './ticker.js';
 
 export interface LoaderParts {
-  readonly options: EngineOptions;
   readonly state: EngineState;
   readonly book: RuleBook;
   readonly editor: Editor;
@@ -67,13 +66,16 @@ export class Loader {
     this.#finish(program);
   }
 
-  reload(program: Program, now: number): ProgramChange {
-    const { book, ticker } = this.#parts;
+  reload(program: Program, now: number, settings: EngineSettings): ProgramChange {
+    const { state, book, gatewayFacts, ticker } = this.#parts;
     const { reasoning } = ticker;
     let change!: ProgramChange;
-    const error = ticker.attempt(now, ticker.budget(), (tick) => {
+    const error = ticker.attempt(now, new Budget(settings.limits.rows), (tick) => {
+      const settingsChanged = state.changeSettings(settings);
       const ruleChange = book.adopt(program.rules, true);
+      if (settingsChanged) state.timers.skipMissed(now);
       ticker.rebuild(now, program.reasoning);
+      if (settingsChanged) gatewayFacts.setStartedAt(now);
       change = { ...ruleChange, ...this.#apply(program, tick) };
     });
     if (error) {
@@ -113,7 +115,7 @@ export class Loader {
   }
 
   #apply(program: Program, tick: Tick): FactChange {
-    const { options, state, editor, gatewayFacts, ticker } = this.#parts;
+    const { state, editor, gatewayFacts, ticker } = this.#parts;
     const [facts, timers] = [state.workspace.size, state.timers.size];
     const change = { factsAdded: 0, factsRemoved: 0 };
     const onAdded = (quad: Quad) => {
@@ -127,7 +129,7 @@ export class Loader {
     };
     state.workspace.declare(declared(program, state), onAdded, onRemoved);
     gatewayFacts.setSources(program.streams.keys());
-    checkRoom(state, options.limits, facts, timers);
+    checkRoom(state, facts, timers);
     ticker.network.wake();
     return change;
   }

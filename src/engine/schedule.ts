@@ -1,5 +1,4 @@
 import type { Arrivals } from './arrivals.js';
-import type { EngineLimits } from './limits.js';
 import type { EngineState } from './state/engine-state.js';
 import { Budget, Overrun, type Finding, type Tick } from './tick.js';
 import type { Ticker } from './ticker.js';
@@ -20,16 +19,14 @@ export class Schedule {
   readonly #state: EngineState;
   readonly #ticker: Ticker;
   readonly #arrivals: Arrivals;
-  readonly #limits: EngineLimits;
   #streamed: Streamed[] = [];
   #nextStreamed = 0;
   #chaining = false;
 
-  constructor(state: EngineState, ticker: Ticker, arrivals: Arrivals, limits: EngineLimits) {
+  constructor(state: EngineState, ticker: Ticker, arrivals: Arrivals) {
     this.#state = state;
     this.#ticker = ticker;
     this.#arrivals = arrivals;
-    this.#limits = limits;
     ticker.onStreamed = (finding, budget) =>
       this.#streamed.push({ finding, budget, chained: this.#chaining });
   }
@@ -101,11 +98,12 @@ export class Schedule {
     if (this.#nextStreamed === this.#streamed.length) [this.#streamed, this.#nextStreamed] = [[], 0];
     const enter = (tick: Tick) => {
       if (chained) {
-        budget.charge(finding.rule!, this.#limits.firings);
+        const { limits } = this.#state.options;
+        budget.charge(finding.rule!, limits.firings);
         budget.rows -= finding.draft.quads!.length;
         if (budget.rows < 0)
           throw new Overrun(
-            `put more than ${this.#limits.rows} triples on streams at one instant (limits.rows)`,
+            `put more than ${limits.rows} triples on streams at one instant (limits.rows)`,
             finding.rule,
           );
       }

@@ -1,6 +1,6 @@
 import { GATEWAY_RULE } from '../model/derived-event.js';
 import { dateTimeLiteral } from '../rdf/xsd/literals.js';
-import type { DraftEvent, EngineOptions } from './contract.js';
+import type { DraftEvent } from './contract.js';
 import type { Editor } from './editor.js';
 import { STRIKES, type RuleBook, type RuleEntry } from './rules/rule-book.js';
 import { RuleNetwork, whereOf, type NetworkParts } from './rules/rule-network.js';
@@ -24,21 +24,12 @@ export class Ticker {
   #stale = false;
   readonly #parts: NetworkParts;
 
-  constructor(state: EngineState, book: RuleBook, editor: Editor, options: EngineOptions) {
-    const { limits, timezone, withoutEvidence = false } = options;
-    this.#parts = {
-      state,
-      book,
-      editor,
-      limits,
-      timezone,
-      withoutEvidence,
-      now: () => dateTimeLiteral(this.#time),
-    };
+  constructor(state: EngineState, book: RuleBook, editor: Editor) {
+    this.#parts = { state, book, editor, now: () => dateTimeLiteral(this.#time) };
   }
 
   budget(): Budget {
-    return new Budget(this.#parts.limits.rows);
+    return new Budget(this.#parts.state.options.limits.rows);
   }
 
   takeEvents(): DraftEvent[] {

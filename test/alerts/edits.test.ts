@@ -185,12 +185,15 @@ describe.each([
   });
 });
 
-test('times of day follow a change of timezone at once', () => {
-  const rig = new Rig({ check: { at: '16:00' }, night: { during: '20:00-23:00' } });
+test.each([
+  ['a restart', (rig) => rig.restart(10)],
+  ['a reload', (rig, alerts) => rig.at(10).reload(alerts)],
+])('times of day follow a change of timezone at once, after %s', (_, apply) => {
+  const alerts = { check: { at: '16:00' }, night: { during: '20:00-23:00' } };
+  const rig = new Rig(alerts);
   rig.timezone = 'Asia/Tokyo';
   expect(
-    rig
-      .restart(10)
+    apply(rig, alerts)
       .at(20 * 60)
       .events(),
   ).toEqual(['10 night raised', '120 night cleared', '1140 check match']);

@@ -33,7 +33,7 @@ export function compile(alerts, devices = {}) {
 export class Rig {
   engine;
   minute = 0;
-  /** From the next start. */
+  /** From the next start or reload. */
   timezone = 'UTC';
   #compiled;
   #starts = 0;
@@ -81,7 +81,8 @@ export class Rig {
 
   reload(alerts, devices = {}) {
     this.#compiled = compile(alerts, devices);
-    this.engine.reload(this.#program, this.#now);
+    const settings = { timezone: this.timezone, limits: defaultLimits(engineLimits) };
+    this.engine.reload(this.#program, this.#now, settings);
     return this;
   }
 

@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { Rig } from '../support/engine.js';
 
 const facts = ':a :n 1 .';
@@ -88,4 +88,56 @@ it('forgets a device that is taken out of the configuration', () => {
   rig.read(1, 'a', 't', 1);
   rig.reload(2, {});
   expect([rig.facts(), [...rig.engine.allLatest()]]).toEqual([[], []]);
+});
+
+describe('a reload with other settings', () => {
+  const HOUR = 3600;
+  const daily = {
+    rules: '# @name rang\nSELECT ?t { GRAPH rg:fired { ?t rg:due ?due } }',
+    facts: 'GRAPH rg:timers { :bell rg:daily "16:00" }',
+  };
+  const spin = '# @name spin\nINSERT { :a :n ?m } WHERE { :a :n ?n BIND(?n + 1 AS ?m) FILTER(?n < 50) }';
+
+  it('moves a daily timer to the new zone', () => {
+    const rig = new Rig(daily);
+    rig.reload(1, daily, { timezone: 'Asia/Tokyo' });
+    rig.advance(24 * HOUR);
+    expect(rig.events()).toEqual([`${7 * HOUR} rang t=bell`]);
+  });
+
+  it('holds the new rules, and later input, to the new limits', () => {
+    const rig = new Rig({ facts }, { limits: { firings: 20 } });
+    rig.reload(1, { facts, rules: spin }, { limits: { firings: 100, facts: 60 } });
+    expect(rig.facts()).toHaveLength(50);
+    expect(rig.update(2, 'INSERT { :b :n ?n } WHERE { :a :n ?n }').reason).toMatch(/60 triples/);
+  });
+
+  it('leaves the old zone, limits and rules in force if it fails', () => {
+    const rig = new Rig(daily);
+    const settings = { timezone: 'Asia/Tokyo', limits: { firings: 20, facts: 40 } };
+    expect(() => rig.reload(1, { rules: spin, facts }, settings)).toThrow(/did not settle within 20/);
+    const many = Array.from({ length: 50 }, (_, n) => n);
+    expect(rig.update(2, `INSERT DATA { :b :n ${many} }`)).toEqual({ accepted: true });
+    rig.advance(24 * HOUR);
+    expect(rig.events()).toEqual([`${16 * HOUR} rang t=bell`]);
+  });
+
+  it('loses no event or change that was yet to be taken, and repeats no fresh name', () => {
+    const files = { rules: '# @name r\nSELECT ?v { ?s :n ?v }' };
+    const rig = new Rig(files);
+    rig.update(1, 'INSERT DATA { [] :n 1 }');
+    rig.reload(2, files, { timezone: 'Asia/Tokyo' });
+    rig.update(3, 'INSERT DATA { [] :n 1 }');
+    rig.restart(4);
+    expect(rig.events()).toEqual(['1 r v=1', '3 r v=1']);
+    expect(rig.facts()).toHaveLength(2);
+  });
+
+  it("counts as a start only if the zone or one of the engine's own limits differs", () => {
+    const files = { rules: '# @name started\nSELECT ?t { GRAPH rg:gateway { ?g rg:startedAt ?t } }' };
+    const rig = new Rig(files);
+    rig.reload(1, files, { limits: { message: 1 } });
+    rig.reload(2, files, { limits: { timers: 1 } });
+    expect(rig.derivations().map(({ time }) => time)).toEqual([0, 2000]);
+  });
 });

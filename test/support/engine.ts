@@ -75,8 +75,11 @@ export class Rig {
     this.#open().resume(programOf(this.files));
   }
 
-  reload(at, files) {
-    const change = this.engine.reload(programOf(files), at * 1000);
+  /** `settings` may have a `timezone` and some `limits`. */
+  reload(at, files, settings?) {
+    const limits = { ...defaultLimits(engineLimits), ...settings?.limits };
+    const all = settings && { timezone: 'UTC', ...settings, limits };
+    const change = this.engine.reload(programOf(files), at * 1000, all);
     this.files = files;
     return change;
   }

@@ -21,14 +21,8 @@ type EvidenceOf = (row: Row) => Quad[] | undefined;
 
 const RESERVED = ['_device', '_severity', '_message', '_reason', '_rule'];
 
-export function compileReport(
-  entry: RuleEntry,
-  query: Query,
-  plan: RulePlan,
-  state: EngineState,
-  withoutEvidence: boolean,
-): Report {
-  const evidenceOf = withoutEvidence
+export function compileReport(entry: RuleEntry, query: Query, plan: RulePlan, state: EngineState): Report {
+  const evidenceOf = state.options.withoutEvidence
     ? () => undefined
     : compileEvidence(query.pattern.input, plan.columns, (quad) => state.workspace.has(quad));
   return query.kind === 'construct'

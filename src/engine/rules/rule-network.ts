@@ -9,7 +9,6 @@ import { Router } from '../../rete/router.js';
 import type { Operation, Query, Where, WindowClause } from '../../sparql/algebra.js';
 import { dependsOnOrder, type Edit, type Editor } from '../editor.js';
 import { plainEnvironment } from '../environment.js';
-import type { EngineLimits } from '../limits.js';
 import { Matcher } from '../matcher.js';
 import type { EngineState } from '../state/engine-state.js';
 import { Overrun, type Tick } from '../tick.js';
@@ -23,9 +22,6 @@ export interface NetworkParts {
   readonly state: EngineState;
   readonly book: RuleBook;
   readonly editor: Editor;
-  readonly limits: EngineLimits;
-  readonly timezone: string;
-  readonly withoutEvidence: boolean;
   readonly now: () => Term;
 }
 
@@ -78,7 +74,7 @@ export class RuleNetwork {
 
   /** Fills the memories from the state. No rule fires on what is there; a fresh one will when it is woken. */
   load(): void {
-    const { workspace, latest, windows, latched } = this.#parts.state;
+    const { workspace, latest, windows, latched, options } = this.#parts.state;
     const { matcher } = this;
     const { network } = matcher;
     workspace.connect(matcher);
@@ -96,7 +92,7 @@ export class RuleNetwork {
     );
     for (const node of network.nodes()) node.metered = [...node.users].every((user) => fresh.has(user));
     network.allowance =
-      fresh.size > 0 ? this.#parts.limits.rows + network.entered * ROWS_FOR_EACH_TRIPLE : Infinity;
+      fresh.size > 0 ? options.limits.rows + network.entered * ROWS_FOR_EACH_TRIPLE : Infinity;
     latched.during(() => this.#propagate(undefined));
     for (const node of network.nodes()) node.metered = true;
     network.entered = 0;
@@ -145,7 +141,8 @@ export class RuleNetwork {
 
   #fire(updater: Updater, tick: Tick): void {
     const { entry, plan, edit } = updater;
-    const { limits, state } = this.#parts;
+    const { state } = this.#parts;
+    const { limits } = state.options;
     const rows = plan.matches.take().appeared;
     if (rows.length === 0) return;
     if (rows.length > 1 && updater.ordered) rows.sort(plan.compare);
@@ -163,7 +160,7 @@ export class RuleNetwork {
       tick.complain(error.message);
     }
     tick.firing = undefined;
-    checkRoom(state, limits, facts, timers, entry);
+    checkRoom(state, facts, timers, entry);
     if ((this.matcher.network.allowance -= inserted) < 0) {
       throw new Overrun(
         `inserted more than ${limits.rows} triples at one instant (limits.rows)`,
@@ -175,7 +172,7 @@ export class RuleNetwork {
   }
 
   #propagate(tick: Tick | undefined): void {
-    const { limits } = this.#parts;
+    const { limits } = this.#parts.state.options;
     const { network } = this.matcher;
     const { held, allowance } = network;
     this.disturbed = true;
@@ -243,7 +240,7 @@ export class RuleNetwork {
   }
 
   #plan(entry: RuleEntry, rank: number): void {
-    const { state, editor, timezone, withoutEvidence, now } = this.#parts;
+    const { state, editor, now } = this.#parts;
     const { operation, name } = entry.rule;
     const environment: Environment = {
       ...plainEnvironment(this.matcher.router),
@@ -251,14 +248,14 @@ export class RuleNetwork {
       now,
       fresh: () => literal(state.names.next()),
       memory: state.latched.of(entry.id),
-      timezone,
+      timezone: state.options.timezone,
     };
     const request = { network: this.matcher.network, environment, name };
 
     if (isQuery(operation)) {
       const query = plannable(operation);
       const plan = planQuery(query, { ...request, onChange: () => this.#queue(reporter, false) });
-      const report = compileReport(entry, query, plan, state, withoutEvidence);
+      const report = compileReport(entry, query, plan, state);
       const reporter: Reporter = new Reporter(entry, rank, plan, query, state.windows, report);
       this.#reporters.push(reporter);
       this.plans.set(entry, plan);
@@ -292,13 +289,8 @@ export class RuleNetwork {
 }
 
 /** Throws if the workspace or the timers have grown past their limit. At the limit, what replaces may still do so. */
-export function checkRoom(
-  state: EngineState,
-  limits: EngineLimits,
-  facts: number,
-  timers: number,
-  culprit?: RuleEntry,
-): void {
+export function checkRoom(state: EngineState, facts: number, timers: number, culprit?: RuleEntry): void {
+  const { limits } = state.options;
   if (state.workspace.size > limits.facts && state.workspace.size > facts) {
     throw new Overrun(
       `would bring the workspace to more than ${limits.facts} triples (limits.facts)`,

@@ -1,6 +1,8 @@
 import type { StateChange, StateReader } from '../../model/state.js';
 import { sameTerm, type Quad } from '../../rdf/term.js';
 import { rg } from '../../rdf/vocabulary.js';
+import type { EngineOptions, EngineSettings } from '../contract.js';
+import { engineLimits, type EngineLimits } from '../limits.js';
 import { Windows } from '../windows/windows.js';
 import { FreshNames } from './fresh-names.js';
 import { Journal } from './journal.js';
@@ -17,12 +19,6 @@ export const GATEWAY_GRAPHS = [rg.gateway, rg.latest];
 export const isGatewayQuad = (quad: Quad): boolean =>
   sameTerm(quad[3], rg.gateway) || sameTerm(quad[3], rg.latest);
 
-export interface StateOptions {
-  readonly gateway: string;
-  readonly timezone: string;
-  readonly seed: string;
-}
-
 type Progress = [clock: number | null, names: number, lastRaised: [string, number][]];
 
 /** All that the engine knows but for its rules and their network, as restored from the last commit. */
@@ -37,6 +33,8 @@ export class EngineState {
   readonly latest: LatestReadings;
   readonly windows: Windows;
   readonly latched: LatchedValues;
+  /** A reload may replace these, so no part of the engine keeps a copy. */
+  options: EngineOptions;
   /** The latest time that the engine has been told; −Infinity before the first start. */
   clock = -Infinity;
   /** When each fault that is raised only now and then was last raised. */
@@ -46,7 +44,8 @@ export class EngineState {
   readonly #progressRow: Storable = { dirty: false, saved: false };
   #savedProgress = '';
 
-  constructor({ gateway, timezone, seed }: StateOptions, stored: StateReader) {
+  constructor(options: EngineOptions, stored: StateReader) {
+    const { gateway, seed } = (this.options = options);
     const { journal } = this;
     this.gateway = gateway;
     const ledger = (this.ledger = new Ledger(stored));
@@ -66,12 +65,21 @@ export class EngineState {
     }
 
     const workspace = (this.workspace = new Workspace(journal, ledger));
-    this.timers = new Timers(timezone, workspace, journal, ledger);
+    this.timers = new Timers(() => this.options.timezone, workspace, journal, ledger);
     this.kept = new KeptEvents(workspace, journal, ledger);
     this.latest = new LatestReadings(gateway, workspace, journal, ledger);
     this.windows = new Windows(gateway, this.names, journal, ledger);
     this.latched = new LatchedValues(journal, ledger);
     journal.keep();
+  }
+
+  /** Returns whether the settings differ from those in force. Undoing the tick brings those back. */
+  changeSettings({ timezone, limits }: EngineSettings): boolean {
+    const before = this.options;
+    this.options = { ...before, timezone, limits };
+    this.journal.record(() => (this.options = before));
+    const keys = Object.keys(engineLimits) as (keyof EngineLimits)[];
+    return timezone !== before.timezone || keys.some((key) => limits[key] !== before.limits[key]);
   }
 
   /** The passing of time alone asks for no commit, but goes into any that is made. */

@@ -63,7 +63,7 @@ const runsBefore = ({ setting: a }: Timer, { setting: b }: Timer) =>
 export class Timers {
   readonly #timers = new TermMap<Timer>();
   readonly #pending = new Heap<Timer>(runsBefore);
-  readonly #timezone: string;
+  readonly #timezone: () => string;
   readonly #workspace: Workspace;
   readonly #journal: Journal;
   readonly #section: Section<Timer>;
@@ -71,7 +71,7 @@ export class Timers {
   /** An overdue tick may set a repeating timer, which has then missed times too. */
   #startedAt = -Infinity;
 
-  constructor(timezone: string, workspace: Workspace, journal: Journal, ledger: Ledger) {
+  constructor(timezone: () => string, workspace: Workspace, journal: Journal, ledger: Ledger) {
     this.#timezone = timezone;
     this.#workspace = workspace;
     this.#journal = journal;
@@ -149,7 +149,7 @@ export class Timers {
     const setting = timer?.setting;
     if (!timer) return;
     if (sameTerm(predicate, rg.due)) {
-      if (setting && instantOf(object, this.#timezone) === setting.due) this.#cancel(timer);
+      if (setting && instantOf(object, this.#timezone()) === setting.due) this.#cancel(timer);
       return;
     }
     this.#removeOther(timer, quad);
@@ -231,8 +231,8 @@ export class Timers {
 
   #dueTime(mode: Mode, value: Term, now: number): number | undefined {
     if (mode === 'daily')
-      return value.kind === 'literal' ? nextLocalTime(now, value.value, this.#timezone) : undefined;
-    const amount = mode === 'at' ? instantOf(value, this.#timezone) : millisecondsOf(value);
+      return value.kind === 'literal' ? nextLocalTime(now, value.value, this.#timezone()) : undefined;
+    const amount = mode === 'at' ? instantOf(value, this.#timezone()) : millisecondsOf(value);
     if (amount === undefined || (mode === 'every' && amount < 1)) return undefined;
     return Math.max(now, Math.round(mode === 'at' ? amount : now + amount));
   }
