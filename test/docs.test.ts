@@ -60,6 +60,12 @@ function loadExample(text) {
   return loadFiles(file, { environment: Object.fromEntries(variables) });
 }
 
+/** Whether a text has a second sentence, or more than 25 words. A piece of code or a link counts as one word. */
+function isParagraph(text) {
+  const plain = text.replace(/(`+).*?\1|\[.*?\]\(.*?\)/g, 'X');
+  return /[.?!] +[A-Z]/.test(plain) || plain.split(/ +/).length > 25;
+}
+
 describe('the manual', () => {
   it.each(blocks.filter(({ language }) => /^ya?ml$/.test(language)))(
     'has a valid configuration at $place',
@@ -96,6 +102,11 @@ describe('the manual', () => {
       })),
     );
     expect(reported).toEqual(marks.filter((mark) => mark.label.startsWith('?')));
+  });
+
+  it.each(pages)('keeps paragraphs out of the tables of %s', (page) => {
+    const cells = (proseOf(page).match(/^ *\|.*/gm) ?? []).flatMap((row) => row.split(/(?<!\\)\|/));
+    expect(cells.map((cell) => cell.trim()).filter(isParagraph)).toEqual([]);
   });
 
   it.each(pages)('links only to files and headings that exist in %s', (page) => {
