@@ -94,7 +94,7 @@ describe('the manual', () => {
       rig.engine.ingest({ source: 'board', time, readings: [{ device, property, value, time }] }, at * 1000);
     }
     rig.advance(end);
-    const reported = rig.derivations().flatMap(({ time, values = {} }) =>
+    const reported = rig.drafts().flatMap(({ time, values = {} }) =>
       Object.entries(values).map(([name, value]) => ({
         label: `?${name}`,
         text: String(value),

@@ -10,10 +10,10 @@ import type { Rule } from '../sparql/algebra.js';
 import { parseRules } from '../sparql/syntax/parse.js';
 import { adviceOn } from './advice.js';
 import { copiedParts, refuseTwins } from './copies.js';
-import { define, type Definition, type Site, type WrittenAlert } from './definition.js';
+import { defineAlert, type Definition, type Site, type WrittenAlert } from './definition.js';
 import { writeCalendar } from './rules/calendar.js';
 import { writeDevices } from './rules/devices.js';
-import { Draft } from './rules/draft.js';
+import { AlertWriter } from './rules/alert-writer.js';
 import { writeEpisode } from './rules/episode.js';
 import { housekeepingText } from './rules/housekeeping.js';
 import { writeMoment } from './rules/moment.js';
@@ -43,17 +43,17 @@ export interface CompiledAlerts {
   readonly warnings: string[];
 }
 
-function write(draft: Draft): string {
-  const { name, options, momentary, at } = draft.alert;
-  writeDevices(draft);
-  writeCalendar(draft);
-  writeSpans(draft);
-  if (options.missing !== undefined) writeSilence(draft, options.missing);
-  if (keepsVerdict(draft.alert)) writeVerdict(draft);
-  if (at) writeMoment(draft, at);
-  if (!momentary) writeEpisode(draft);
-  writeReports(draft);
-  return draft.file.text([
+function write(writer: AlertWriter): string {
+  const { name, options, momentary, at } = writer.alert;
+  writeDevices(writer);
+  writeCalendar(writer);
+  writeSpans(writer);
+  if (options.missing !== undefined) writeSilence(writer, options.missing);
+  if (keepsVerdict(writer.alert)) writeVerdict(writer);
+  if (at) writeMoment(writer, at);
+  if (!momentary) writeEpisode(writer);
+  writeReports(writer);
+  return writer.file.text([
     commentText(`The alert "${name}" as standing rules. Their order matters: the first that can fire does.`),
     `PREFIX this: <${namespaceOf(name)}>`,
   ]);
@@ -79,10 +79,10 @@ export function compileAlerts(
   const parts = copiedParts(others);
   const byName = new Map(others.map((rule) => [rule.name, rule]));
   const alerts = written.map((alert): CompiledAlert => {
-    const definition = define(alert, site);
-    const draft = new Draft(definition, site.gateway);
-    const text = write(draft);
-    parts.set(namespaceOf(alert.name), draft.parts);
+    const definition = defineAlert(alert, site);
+    const writer = new AlertWriter(definition, site.gateway);
+    const text = write(writer);
+    parts.set(namespaceOf(alert.name), writer.parts);
     const rules = parseAlert(text, alert.name, alert.locate([]), site);
     refuseTwins(alert.name, rules, byName);
     return { name: alert.name, text, rules, definition, warnings: adviceOn(definition, alert, site) };

@@ -12,7 +12,7 @@ import {
   namesOf,
   type During,
   type Formula,
-  type Input,
+  type FormulaInput,
   type Name,
 } from './formula/formula.js';
 import { parseDuring, parseFormula, parseMessage, type MessagePart } from './formula/parse.js';
@@ -65,7 +65,7 @@ export const isFormula = (part: MessagePart): part is Formula =>
   part.kind !== 'text' && part.kind !== 'device' && part.kind !== 'duration';
 
 /** Those of its conditions and messages, but not the names inside a span. */
-export function everyInput({ when, clear, during, messages }: Definition): Input[] {
+export function everyInput({ when, clear, during, messages }: Definition): FormulaInput[] {
   const inMessages = Object.values(messages).flatMap((parts) => parts?.filter(isFormula) ?? []);
   return [when, clear, during, ...inMessages].flatMap((formula) => (formula ? inputsOf(formula) : []));
 }
@@ -140,7 +140,7 @@ function parseTemplate(text: string, momentary: boolean): MessagePart[] {
 }
 
 /** Throws a located `Problem`. */
-export function define(written: WrittenAlert, site: Site): Definition {
+export function defineAlert(written: WrittenAlert, site: Site): Definition {
   const { name, options } = written;
   const refuse = (reason: string, path: string[], offset?: number): never => {
     throw new Problem(`alert ${JSON.stringify(name)}: ${reason}`, written.locate(path, offset));

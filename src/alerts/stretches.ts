@@ -5,7 +5,7 @@ import type { Quad } from '../rdf/term.js';
 import { instantOf } from '../rdf/xsd/literals.js';
 import { everyInput, summarised, type Definition } from './definition.js';
 import { inputsOf, type Name, type Summary } from './formula/formula.js';
-import { figureOf } from './rules/tallies.js';
+import { figureOf } from './rules/running-figures.js';
 import { namespaceOf, STATE_GRAPH } from './vocabulary.js';
 
 export interface Stretch {

@@ -9,12 +9,12 @@ import { variable } from '../sparql/algebra.js';
 import type { CompiledAlert } from './compile.js';
 import { compileOver } from './compute.js';
 import type { Definition, Site } from './definition.js';
-import { inputsOf, type Input, type Name, type Summary } from './formula/formula.js';
+import { inputsOf, type FormulaInput, type Name, type Summary } from './formula/formula.js';
 import { Translator } from './formula/translate.js';
 import { periodPart } from './rules/calendar.js';
 import { holdTimer } from './rules/episode.js';
 import { silenceTimer } from './rules/silence.js';
-import { coverPart, figureOf } from './rules/tallies.js';
+import { coverPart, figureOf } from './rules/running-figures.js';
 import { conditionOf } from './rules/verdict.js';
 import { StateView, type DeviceView } from './state-view.js';
 
@@ -98,7 +98,7 @@ function showSummary(summary: Summary, device: DeviceView, now: number): Shown {
   return { text: `${summary.text} = ${figure}`, value: doubleLiteral(figure) };
 }
 
-function showInput(input: Input, device: DeviceView, view: StateView, now: number): Shown {
+function showInput(input: FormulaInput, device: DeviceView, view: StateView, now: number): Shown {
   if (input.kind === 'summary') return showSummary(input, device, now);
   if (input.kind === 'during') {
     const within = view.fact(periodPart(input))?.value === 'true';
@@ -110,7 +110,7 @@ function showInput(input: Input, device: DeviceView, view: StateView, now: numbe
 }
 
 /** Not every alert keeps a verdict, so its rules' condition is asked of the values that are shown. */
-function truthOf(alert: Definition, show: (input: Input) => Shown): boolean | undefined {
+function truthOf(alert: Definition, show: (input: FormulaInput) => Shown): boolean | undefined {
   const translator = new Translator((input) => show(input).value ?? variable('unknown'));
   const truth = compileOver([], conditionOf(alert, translator))([]);
   return truth && Boolean(jsonValue(truth));
@@ -158,7 +158,7 @@ export function waitingFor({ definition: alert }: CompiledAlert, surroundings: S
   const inputs = [alert.during, alert.when].flatMap((formula) => (formula ? inputsOf(formula) : []));
 
   const devices = view.devices.map((device): DeviceWait => {
-    const show = (input: Input) => showInput(input, device, view, surroundings.now);
+    const show = (input: FormulaInput) => showInput(input, device, view, surroundings.now);
     const values = inputs.map(show);
     const outcome = { truth: truthOf(alert, show), known: values.every(({ value }) => value) };
     const [state, text] = stateOf(alert, device, outcome, surroundings.now);

@@ -10,10 +10,10 @@ import { StandingQuery } from './one-off.js';
 import type { RuleBook } from './rules/rule-book.js';
 import { whereOf } from './rules/rule-network.js';
 import { isGatewayQuad, type EngineState } from './state/engine-state.js';
-import { Overrun, type Finding, type Tick } from './tick.js';
+import { Overrun, type DraftWithOrigin, type Tick } from './tick.js';
 import { showDefinition } from './windows/definition.js';
-import { quadsOf, type GraphEvent, type StreamEvent } from './windows/stream-event.js';
-import type { Arrival, Window } from './windows/window.js';
+import { quadsOf, type GraphEvent, type WindowEvent } from './windows/window-event.js';
+import type { ArrivalTimes, Window } from './windows/window.js';
 
 interface Stream extends StreamSettings {
   /** The keys under which windows on it are found. */
@@ -56,7 +56,7 @@ export class Arrivals {
   }
 
   /** The graph that a registered CONSTRUCT made, as an event on its stream. */
-  applyStreamed({ draft, interval }: Finding, tick: Tick): void {
+  applyStreamed({ draft, interval }: DraftWithOrigin, tick: Tick): void {
     const { quads = [], stream, time } = draft;
     this.#keep(quads, 'none', '', undefined, tick);
     const ages = interval && ([time - interval[0], time - interval[1]] as const);
@@ -137,12 +137,12 @@ export class Arrivals {
 
   #toWindows(
     streams: readonly string[],
-    event: StreamEvent,
+    event: WindowEvent,
     from: Pick<InputEvent, 'time' | 'stale'>,
     tick: Tick,
   ): void {
     const { windows } = this.#state;
-    const arrival: Arrival = { now: tick.time, time: from.time, stale: from.stale ?? false };
+    const arrival: ArrivalTimes = { now: tick.time, time: from.time, stale: from.stale ?? false };
     for (const stream of streams) {
       for (const window of windows.on(stream)) {
         if (!window.add(event, arrival)) this.late++;
@@ -168,7 +168,7 @@ export class Arrivals {
       if (!clause || rule.suspended) continue;
       const name = `${showTerm(clause.name)} ${showDefinition(window.definition)}`;
       const message = `the window ${name} has reached ${limit} events (limits.window), so its oldest are being dropped`;
-      tick.findings.push({ rule, draft: { time: tick.time, rule: rule.label, kind: 'fault', message } });
+      tick.drafts.push({ rule, draft: { time: tick.time, rule: rule.label, kind: 'fault', message } });
       return;
     }
   }

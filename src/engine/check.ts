@@ -3,7 +3,7 @@ import { sameTerm } from '../rdf/term.js';
 import { Network } from '../rete/network.js';
 import { plannable, planQuery, planUpdate } from '../rete/planner/rule-plan.js';
 import { showTerm } from '../rete/planner/wording.js';
-import { Router } from '../rete/router.js';
+import { QuadRouter } from '../rete/quad-router.js';
 import type { Rule } from '../sparql/algebra.js';
 import { plainEnvironment } from './environment.js';
 import { isQuery, whereOf } from './rules/rule-network.js';
@@ -12,7 +12,7 @@ import { GATEWAY_GRAPHS } from './state/engine-state.js';
 /** Plans each rule. Throws `Problem` for the first that cannot run, and returns warnings about those that can. */
 export function checkRules(rules: readonly Rule[]): string[] {
   const network = new Network();
-  const router = new Router(network);
+  const router = new QuadRouter(network);
   const warnings = new Set<string>();
   for (const { name, operation, at } of rules) {
     const about = (text: string) => `rule ${JSON.stringify(name)}: ${text}`;

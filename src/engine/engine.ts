@@ -137,7 +137,7 @@ export class Engine {
 
   /** Whether anything but the time has changed since `takeChanges`. */
   get dirty(): boolean {
-    return this.#state.ledger.dirty;
+    return this.#state.sections.dirty;
   }
 
   takeChanges(): StateChange[] {
@@ -146,7 +146,7 @@ export class Engine {
 
   /** All of its state, for a store that has lost changes. */
   snapshot(): Iterable<StateRecord> {
-    return this.#state.ledger.records();
+    return this.#state.sections.records();
   }
 
   latest(device: string, property: string): LatestReading | undefined {

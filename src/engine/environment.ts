@@ -1,13 +1,13 @@
 import { Problem } from '../model/problem.js';
-import type { Environment } from '../rete/planner/context.js';
-import type { Router } from '../rete/router.js';
+import type { PlanEnvironment } from '../rete/planner/context.js';
+import type { QuadRouter } from '../rete/quad-router.js';
 
 const unavailable = (what: string) => () => {
   throw new Error(`${what} is not available here`);
 };
 
 /** For planning against one set of quads, with no windows and nothing stored. Callers replace what they can offer. */
-export function plainEnvironment(router: Router): Environment {
+export function plainEnvironment(router: QuadRouter): PlanEnvironment {
   return {
     workspace: { id: '', router },
     window(clause) {

@@ -41,7 +41,7 @@ export class Loader {
     ticker.reasoning = program.reasoning;
     state.timers.skipMissed(now);
     state.windows.resume(state.clock, now);
-    state.journal.keep();
+    state.undoLog.keep();
     this.#rebuild(now);
 
     const overdue = schedule.nextDue() <= now;
@@ -62,7 +62,7 @@ export class Loader {
     const { state, book, ticker } = this.#parts;
     book.adopt(program.rules, false);
     ticker.rebuild(state.clock, program.reasoning);
-    state.journal.keep();
+    state.undoLog.keep();
     this.#finish(program);
   }
 
@@ -101,9 +101,9 @@ export class Loader {
     for (;;) {
       try {
         ticker.rebuild(now);
-        return state.journal.keep();
+        return state.undoLog.keep();
       } catch (error) {
-        state.journal.undo();
+        state.undoLog.undo();
         this.#suspend(error as Error, now);
       }
     }

@@ -1,14 +1,14 @@
 import { triplesOf, type Observation } from '../rdf/observation.js';
 import { DEFAULT_GRAPH, sameTerm, type Quad } from '../rdf/term.js';
 import { Network } from '../rete/network.js';
-import { Router } from '../rete/router.js';
+import { QuadRouter } from '../rete/quad-router.js';
 import { Reasoner } from './reasoner.js';
 import { GATEWAY_GRAPHS } from './state/engine-state.js';
 
 /** A network over a dataset and, if asked for, over what follows from its default graph. */
 export class Matcher {
   readonly network = new Network();
-  readonly router = new Router(this.network, GATEWAY_GRAPHS);
+  readonly router = new QuadRouter(this.network, GATEWAY_GRAPHS);
   readonly #reasoner: Reasoner | undefined;
 
   constructor(reasoning: 'none' | 'rdfs') {
@@ -25,7 +25,7 @@ export class Matcher {
     return this.#reasoner !== undefined || this.router.mayWant(quad);
   }
 
-  /** As for `Router.feed`. */
+  /** As for `QuadRouter.feed`. */
   feed(quad: Quad, weight: 1 | -1): void {
     if (!this.#reasoner || !sameTerm(quad[3], DEFAULT_GRAPH)) return this.router.feed(quad, weight);
     this.network.entered++;

@@ -8,7 +8,7 @@ import { owl, rdf, rdfs } from '../rdf/vocabulary.js';
 import { Network } from '../rete/network.js';
 import { Planner } from '../rete/planner/planner.js';
 import { slotsOf } from '../rete/planner/relation.js';
-import { Router } from '../rete/router.js';
+import { QuadRouter } from '../rete/quad-router.js';
 import { RowMap, type Keyed } from '../rete/row-map.js';
 import { variable, type TriplePattern } from '../sparql/algebra.js';
 import { plainEnvironment } from './environment.js';
@@ -33,7 +33,7 @@ const ENTAILMENTS: [conclusion: TriplePattern, ...premises: TriplePattern[]][] =
   [[s, p, a],                  [o, owl.sameAs, a],         [s, p, o]],
 ];
 
-interface Standing {
+interface TripleState {
   asserted: boolean;
   derivations: number;
   /** Whether the entailment rules see it. */
@@ -43,9 +43,9 @@ interface Standing {
   touched: boolean;
 }
 
-type Triple = Keyed<Row, Standing>;
+type Triple = Keyed<Row, TripleState>;
 
-const newStanding = (): Standing => ({
+const newTripleState = (): TripleState => ({
   asserted: false,
   derivations: 0,
   believed: false,
@@ -57,8 +57,8 @@ const quadOf = ({ key }: Triple): Quad => [key[0]!, key[1]!, key[2]!, DEFAULT_GR
 
 export class Reasoner {
   readonly network = new Network();
-  readonly #router = new Router(this.network);
-  readonly #triples = new RowMap<Standing>(3);
+  readonly #router = new QuadRouter(this.network);
+  readonly #triples = new RowMap<TripleState>(3);
   #touched: Triple[] = [];
   /** Those whose derivations the last propagation changed. */
   #affected: Triple[] = [];
@@ -76,7 +76,7 @@ export class Reasoner {
       const [slots, delta] = [slotsOf(relation, names), relation.node.out];
       const run = () => {
         for (let index = 0; index < delta.length; index++) {
-          const triple = this.#touch(this.#triples.entry(delta.rows[index]!, slots, newStanding));
+          const triple = this.#touch(this.#triples.entry(delta.rows[index]!, slots, newTripleState));
           triple.value.derivations += delta.weights[index]!;
           this.#affected.push(triple);
         }
@@ -95,7 +95,7 @@ export class Reasoner {
 
   /** A triple of the default graph has come or gone. Nothing follows until `conclude`. */
   change(quad: Quad, weight: 1 | -1): void {
-    this.#touch(this.#triples.entry(quad, TRIPLE_SLOTS, newStanding)).value.asserted = weight > 0;
+    this.#touch(this.#triples.entry(quad, TRIPLE_SLOTS, newTripleState)).value.asserted = weight > 0;
   }
 
   /** Tells `listener` how the default graph, with all that follows from it, has changed. */
@@ -104,18 +104,18 @@ export class Reasoner {
     this.#spread(1, ({ believed, asserted, derivations }) => !believed && (asserted || derivations > 0));
 
     for (const triple of this.#touched) {
-      const { key, value: standing } = triple;
+      const { key, value: state } = triple;
       // A literal as a subject, or a blank node as a predicate, can be a step to a true triple but is none itself.
-      const shown = standing.believed && key[0]!.kind !== 'literal' && key[1]!.kind === 'iri';
-      if (shown !== standing.shown) listener(quadOf(triple), shown ? 1 : -1);
-      standing.shown = shown;
-      standing.touched = false;
-      if (!standing.believed) this.#triples.remove(triple);
+      const shown = state.believed && key[0]!.kind !== 'literal' && key[1]!.kind === 'iri';
+      if (shown !== state.shown) listener(quadOf(triple), shown ? 1 : -1);
+      state.shown = shown;
+      state.touched = false;
+      if (!state.believed) this.#triples.remove(triple);
     }
     this.#touched = [];
   }
 
-  #spread(weight: 1 | -1, applies: (standing: Standing) => boolean): void {
+  #spread(weight: 1 | -1, applies: (state: TripleState) => boolean): void {
     for (let wave = [...this.#touched]; wave.length > 0; wave = this.#affected) {
       for (const triple of wave) {
         if (!applies(triple.value)) continue;

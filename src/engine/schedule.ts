@@ -1,11 +1,11 @@
 import type { Arrivals } from './arrivals.js';
 import type { EngineState } from './state/engine-state.js';
-import { Budget, Overrun, type Finding, type Tick } from './tick.js';
+import { Budget, Overrun, type DraftWithOrigin, type Tick } from './tick.js';
 import type { Ticker } from './ticker.js';
 import type { Window } from './windows/window.js';
 
 interface Streamed {
-  readonly finding: Finding;
+  readonly made: DraftWithOrigin;
   readonly budget: Budget;
   /** Whether the tick that made it was itself one of these, as it is in a loop. */
   readonly chained: boolean;
@@ -27,8 +27,7 @@ export class Schedule {
     this.#state = state;
     this.#ticker = ticker;
     this.#arrivals = arrivals;
-    ticker.onStreamed = (finding, budget) =>
-      this.#streamed.push({ finding, budget, chained: this.#chaining });
+    ticker.onStreamed = (made, budget) => this.#streamed.push({ made, budget, chained: this.#chaining });
   }
 
   nextDue(): number {
@@ -62,7 +61,7 @@ export class Schedule {
 
   #nextStreamedTime(): number {
     return this.#nextStreamed < this.#streamed.length
-      ? this.#streamed[this.#nextStreamed]!.finding.draft.time
+      ? this.#streamed[this.#nextStreamed]!.made.draft.time
       : Infinity;
   }
 
@@ -94,20 +93,20 @@ export class Schedule {
   }
 
   #stream(time: number): Budget {
-    const { finding, budget, chained } = this.#streamed[this.#nextStreamed++]!;
+    const { made, budget, chained } = this.#streamed[this.#nextStreamed++]!;
     if (this.#nextStreamed === this.#streamed.length) [this.#streamed, this.#nextStreamed] = [[], 0];
     const enter = (tick: Tick) => {
       if (chained) {
         const { limits } = this.#state.options;
-        budget.charge(finding.rule!, limits.firings);
-        budget.rows -= finding.draft.quads!.length;
+        budget.charge(made.rule!, limits.firings);
+        budget.rows -= made.draft.quads!.length;
         if (budget.rows < 0)
           throw new Overrun(
             `put more than ${limits.rows} triples on streams at one instant (limits.rows)`,
-            finding.rule,
+            made.rule,
           );
       }
-      this.#arrivals.applyStreamed(finding, tick);
+      this.#arrivals.applyStreamed(made, tick);
     };
     this.#chaining = true;
     this.#run(time, budget, enter, 'the events that it had put on streams were set aside');

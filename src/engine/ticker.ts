@@ -2,10 +2,10 @@ import { GATEWAY_RULE } from '../model/derived-event.js';
 import { dateTimeLiteral } from '../rdf/xsd/literals.js';
 import type { DraftEvent } from './contract.js';
 import type { Editor } from './editor.js';
-import { STRIKES, type RuleBook, type RuleEntry } from './rules/rule-book.js';
+import { STRIKES, type RuleBook, type RuleBookEntry } from './rules/rule-book.js';
 import { RuleNetwork, whereOf, type NetworkParts } from './rules/rule-network.js';
 import type { EngineState } from './state/engine-state.js';
-import { Budget, Overrun, Tick, type Finding } from './tick.js';
+import { Budget, Overrun, Tick, type DraftWithOrigin } from './tick.js';
 
 /** A fault that every input would raise again is raised once in this long. */
 const REPEAT_FAULT_AFTER = 3_600_000;
@@ -16,9 +16,9 @@ export class Ticker {
   reasoning: 'none' | 'rdfs' = 'none';
   ticks = 0;
   /** Hears of each graph that a registered CONSTRUCT has made. */
-  onStreamed: (finding: Finding, budget: Budget) => void = () => {};
+  onStreamed: (made: DraftWithOrigin, budget: Budget) => void = () => {};
 
-  #derivations: DraftEvent[] = [];
+  #events: DraftEvent[] = [];
   #time = 0;
   /** Whether the network no longer matches the state, since a tick was undone. */
   #stale = false;
@@ -33,10 +33,10 @@ export class Ticker {
   }
 
   takeEvents(): DraftEvent[] {
-    const derivations = this.#derivations;
-    if (derivations.length === 0) return [];
-    this.#derivations = [];
-    return derivations;
+    const events = this.#events;
+    if (events.length === 0) return [];
+    this.#events = [];
+    return events;
   }
 
   /** Builds the network from the rule book and the state. Nothing fires. */
@@ -60,7 +60,7 @@ export class Ticker {
    * follow before the next.
    */
   attempt(time: number, budget: Budget, change: (tick: Tick) => void): Error | undefined {
-    const { journal, workspace } = this.#parts.state;
+    const { undoLog, workspace } = this.#parts.state;
     const tick = new Tick(time, budget);
     const before = this.network;
     before.disturbed = false;
@@ -76,11 +76,11 @@ export class Ticker {
         this.network.settle(tick);
       }
     } catch (error) {
-      journal.undo();
+      undoLog.undo();
       this.#stale ||= before.disturbed || before !== this.network;
       return error as Error;
     }
-    journal.keep();
+    undoLog.keep();
     this.#conclude(tick);
     return undefined;
   }
@@ -89,7 +89,7 @@ export class Ticker {
   recover(time: number, useUp?: () => void): void {
     useUp?.();
     if (this.#stale || useUp) this.rebuild(time);
-    this.#parts.state.journal.keep();
+    this.#parts.state.undoLog.keep();
   }
 
   /** Raises the fault for a tick that was undone, and returns its message. `outcome` says what became of its cause. */
@@ -104,7 +104,7 @@ export class Ticker {
     this.#parts.book.touch(culprit);
     const suspension = culprit.suspended ? ', and the rule is suspended until a reload' : '';
     const message = `rule ${JSON.stringify(culprit.rule.name)} ${error.message}; ${outcome}${suspension}`;
-    this.#derivations.push({ time, rule: culprit.label, kind: 'fault', message });
+    this.#events.push({ time, rule: culprit.label, kind: 'fault', message });
     this.#stale = true;
     return message;
   }
@@ -112,21 +112,21 @@ export class Ticker {
   #conclude(tick: Tick): void {
     this.ticks++;
     this.network.remember();
-    for (const finding of tick.findings) {
-      this.#derivations.push(finding.draft);
-      if (finding.draft.stream) this.onStreamed(finding, tick.budget);
+    for (const made of tick.drafts) {
+      this.#events.push(made.draft);
+      if (made.draft.stream) this.onStreamed(made, tick.budget);
     }
     if (tick.complaints)
       for (const { rule, message } of tick.complaints) this.#raiseSeldom(rule, message, tick.time);
   }
 
-  #raiseSeldom(rule: RuleEntry | undefined, message: string, time: number): void {
+  #raiseSeldom(rule: RuleBookEntry | undefined, message: string, time: number): void {
     const subject = rule?.id ?? message.replace(/"[^]*/, '');
     const { lastRaised } = this.#parts.state;
     for (const [key, raised] of lastRaised)
       if (Math.abs(time - raised) >= REPEAT_FAULT_AFTER) lastRaised.delete(key);
     if (lastRaised.has(subject)) return;
     lastRaised.set(subject, time);
-    this.#derivations.push({ time, rule: rule?.label ?? GATEWAY_RULE, kind: 'fault', message });
+    this.#events.push({ time, rule: rule?.label ?? GATEWAY_RULE, kind: 'fault', message });
   }
 }

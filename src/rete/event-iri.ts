@@ -8,17 +8,17 @@ import { call, type Expression } from '../sparql/algebra.js';
 
 const under = irisUnder(`${RG}window-event:`);
 
-export function eventIri(id: string, start: number, end: number): Term {
+export function windowEventIri(id: string, start: number, end: number): Term {
   return under(`${id};${new Date(start).toISOString()}@${new Date(end).toISOString()}`);
 }
 
-export function startOf(event: Expression): Expression {
+export function eventStart(event: Expression): Expression {
   return call(
     xsd.dateTime,
     call('strbefore', call('strafter', call('str', event), literal(';')), literal('@')),
   );
 }
 
-export function endOf(event: Expression): Expression {
+export function eventEnd(event: Expression): Expression {
   return call(xsd.dateTime, call('strafter', call('str', event), literal('@')));
 }

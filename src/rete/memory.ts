@@ -12,13 +12,13 @@ export type Bucket = number;
 export type Entry = number;
 
 // A bucket's cells. The terms of its key follow.
-const HUB = 0;
+const SHARED = 0;
 const PARTNERS = 1;
 /** How many entries it has; negative once they are in the index of crowded entries. */
 const SIZE = 2;
 const KEY = 3;
 
-// An entry's cells. Those that its shelf has given out follow.
+// An entry's cells. Those that its table has given out follow.
 const NEXT = 0;
 const PREVIOUS = 1;
 const WEIGHT = 2;
@@ -31,12 +31,12 @@ const CROWDED = 12;
 const MANY_CELLS = 16_384;
 
 export interface Partner {
-  /** A hub row has come or gone under the key of `entry`, which is one of this partner's. */
-  meet(entry: Entry, hubRow: Row, weight: number): void;
+  /** A shared row has come or gone under the key of `entry`, which is one of this partner's. */
+  meet(entry: Entry, sharedRow: Row, weight: number): void;
 }
 
 /** The rows of one input. It keeps only the slots that were asked for, so rows that differ in others are one entry. */
-export class Shelf {
+export class InputTable {
   /** Its entries. */
   size = 0;
   /** The cells of an entry. */
@@ -48,9 +48,9 @@ export class Shelf {
 
   constructor(
     readonly key: Slots,
-    /** `undefined` for the hub's. */
+    /** `undefined` for the shared's. */
     readonly partner: Partner | undefined,
-    /** Tells the hashes of its rows from those of equal rows on other shelves. */
+    /** Tells the hashes of its rows from those of equal rows on other tables. */
     readonly salt: number,
   ) {}
 
@@ -73,16 +73,16 @@ export interface MemoryOwner {
   /** Entries in all its memories. */
   held: number;
   /** Asks for `compact` to be called when no position is in use. */
-  compactLater(memory: Memory): void;
+  compactLater(memory: JoinMemory): void;
 }
 
-export class Memory {
-  #cells: (number | Term | Shelf | undefined)[] = [undefined];
+export class JoinMemory {
+  #cells: (number | Term | InputTable | undefined)[] = [undefined];
   #freeCells = 0;
   #firstFreeBucket: Bucket = 0;
   #buckets = new HashIndex();
   #crowded: HashIndex | undefined = undefined;
-  readonly #shelves: Shelf[] = [];
+  readonly #tables: InputTable[] = [];
   readonly #owner: MemoryOwner;
   readonly #keyWidth: number;
 
@@ -92,14 +92,14 @@ export class Memory {
   }
 
   /** `key` is where its rows have the key's terms. */
-  shelf(key: Slots, partner?: Partner): Shelf {
-    const shelf = new Shelf(key, partner, finishHash(Math.imul(this.#shelves.length, 0x2c1b3c6d)));
-    this.#shelves.push(shelf);
-    return shelf;
+  table(key: Slots, partner?: Partner): InputTable {
+    const table = new InputTable(key, partner, finishHash(Math.imul(this.#tables.length, 0x2c1b3c6d)));
+    this.#tables.push(table);
+    return table;
   }
 
-  firstOfHub(bucket: Bucket): Entry {
-    return this.number(bucket, HUB);
+  firstOfShared(bucket: Bucket): Entry {
+    return this.number(bucket, SHARED);
   }
 
   firstOfPartners(bucket: Bucket): Entry {
@@ -114,8 +114,8 @@ export class Memory {
     return this.number(entry, WEIGHT);
   }
 
-  shelfOf(entry: Entry): Shelf {
-    return this.#cells[entry + SHELF] as Shelf;
+  tableOf(entry: Entry): InputTable {
+    return this.#cells[entry + SHELF] as InputTable;
   }
 
   term(entry: Entry, cell: number): Term | undefined {
@@ -131,7 +131,7 @@ export class Memory {
   }
 
   /** The bucket for a row's key. It must be passed to `change` next, so that no empty one stays. */
-  bucket({ key }: Shelf, row: Row): Bucket {
+  bucket({ key }: InputTable, row: Row): Bucket {
     const cells = this.#cells;
     const hash = hashSlots(row, key);
     for (let bucket = this.#buckets.first(hash); bucket !== 0; bucket = this.#buckets.next(hash)) {
@@ -152,11 +152,11 @@ export class Memory {
    * Returns the row's entry, whose weight is 0 if it has now gone. Its reserved cells and the bucket's lists can be read
    * even so, until the next call.
    */
-  change(bucket: Bucket, shelf: Shelf, row: Row, weight: number): Entry {
-    const entry = this.#find(bucket, shelf, row) || this.#add(bucket, shelf, row);
+  change(bucket: Bucket, table: InputTable, row: Row, weight: number): Entry {
+    const entry = this.#find(bucket, table, row) || this.#add(bucket, table, row);
     const total = this.weight(entry) + weight;
     this.#cells[entry + WEIGHT] = total;
-    if (total === 0) this.#remove(bucket, shelf, entry, row);
+    if (total === 0) this.#remove(bucket, table, entry, row);
     return entry;
   }
 
@@ -168,62 +168,62 @@ export class Memory {
     this.#buckets = new HashIndex();
     this.#crowded = undefined;
     this.#freeCells = this.#firstFreeBucket = 0;
-    for (const shelf of this.#shelves) shelf.firstFree = 0;
+    for (const table of this.#tables) table.firstFree = 0;
     const copy = (from: number, width: number) => this.#cells.push(...old.slice(from, from + width)) - width;
 
     buckets.forEach((hash, from) => {
       const bucket = copy(from, KEY + this.#keyWidth);
       this.#cells.fill(0, bucket, bucket + KEY);
       this.#buckets.add(hash, bucket);
-      for (const list of [HUB, PARTNERS]) {
+      for (const list of [SHARED, PARTNERS]) {
         for (let entry = old[from + list] as Entry; entry !== 0; entry = old[entry + NEXT] as Entry) {
-          const shelf = old[entry + SHELF] as Shelf;
-          this.#link(bucket, shelf, copy(entry, shelf.width));
+          const table = old[entry + SHELF] as InputTable;
+          this.#link(bucket, table, copy(entry, table.width));
         }
       }
     });
   }
 
-  #find(bucket: Bucket, shelf: Shelf, row: Row): Entry {
+  #find(bucket: Bucket, table: InputTable, row: Row): Entry {
     if (this.number(bucket, SIZE) >= 0) {
-      let entry = this.number(bucket, listOf(shelf));
-      while (entry !== 0 && !this.#holds(entry, shelf, row)) entry = this.next(entry);
+      let entry = this.number(bucket, listOf(table));
+      while (entry !== 0 && !this.#holds(entry, table, row)) entry = this.next(entry);
       return entry;
     }
-    const hash = hashInBucket(hashSlots(row, shelf.slots), shelf, bucket);
+    const hash = hashInBucket(hashSlots(row, table.slots), table, bucket);
     let entry = this.#crowded!.first(hash);
-    while (entry !== 0 && !this.#holds(entry, shelf, row)) entry = this.#crowded!.next(hash);
+    while (entry !== 0 && !this.#holds(entry, table, row)) entry = this.#crowded!.next(hash);
     return entry;
   }
 
-  #holds(entry: Entry, shelf: Shelf, row: Row): boolean {
-    if (this.shelfOf(entry) !== shelf) return false;
-    const { slots, cells } = shelf;
+  #holds(entry: Entry, table: InputTable, row: Row): boolean {
+    if (this.tableOf(entry) !== table) return false;
+    const { slots, cells } = table;
     for (let index = 0; index < slots.length; index++)
       if (!sameTerm(this.term(entry, cells[index]!), row[slots[index]!])) return false;
     return true;
   }
 
-  #add(bucket: Bucket, shelf: Shelf, row: Row): Entry {
-    const { slots, cells } = shelf;
-    const entry = this.#reuseOrAdd(shelf.firstFree, shelf.width);
-    if (entry === shelf.firstFree) shelf.firstFree = this.next(entry);
-    else this.#cells[entry + SHELF] = shelf;
+  #add(bucket: Bucket, table: InputTable, row: Row): Entry {
+    const { slots, cells } = table;
+    const entry = this.#reuseOrAdd(table.firstFree, table.width);
+    if (entry === table.firstFree) table.firstFree = this.next(entry);
+    else this.#cells[entry + SHELF] = table;
     for (let index = 0; index < slots.length; index++)
       this.#cells[entry + cells[index]!] = row[slots[index]!];
-    this.#link(bucket, shelf, entry);
-    shelf.size++;
+    this.#link(bucket, table, entry);
+    table.size++;
     this.#owner.held++;
     return entry;
   }
 
-  #link(bucket: Bucket, shelf: Shelf, entry: Entry): void {
+  #link(bucket: Bucket, table: InputTable, entry: Entry): void {
     const cells = this.#cells;
-    const next = this.number(bucket, listOf(shelf));
+    const next = this.number(bucket, listOf(table));
     cells[entry + NEXT] = next;
     cells[entry + PREVIOUS] = 0;
     if (next !== 0) cells[next + PREVIOUS] = entry;
-    cells[bucket + listOf(shelf)] = entry;
+    cells[bucket + listOf(table)] = entry;
 
     const size = this.number(bucket, SIZE);
     if (size >= 0 && size < CROWDED) cells[bucket + SIZE] = size + 1;
@@ -234,33 +234,33 @@ export class Memory {
     const crowded = (this.#crowded ??= new HashIndex());
     this.#cells[bucket + SIZE] = -Math.abs(size) - 1;
     if (size < 0) return crowded.add(this.#hashOf(bucket, newest), newest);
-    for (const list of [HUB, PARTNERS]) {
+    for (const list of [SHARED, PARTNERS]) {
       for (let entry = this.number(bucket, list); entry !== 0; entry = this.next(entry))
         crowded.add(this.#hashOf(bucket, entry), entry);
     }
   }
 
-  #remove(bucket: Bucket, shelf: Shelf, entry: Entry, row: Row): void {
+  #remove(bucket: Bucket, table: InputTable, entry: Entry, row: Row): void {
     const cells = this.#cells;
     const next = this.next(entry);
     const previous = this.number(entry, PREVIOUS);
     if (next !== 0) cells[next + PREVIOUS] = previous;
-    cells[previous === 0 ? bucket + listOf(shelf) : previous + NEXT] = next;
+    cells[previous === 0 ? bucket + listOf(table) : previous + NEXT] = next;
 
     const size = this.number(bucket, SIZE);
     if (size < 0) this.#crowded!.remove(this.#hashOf(bucket, entry), entry);
-    for (let index = 0; index < shelf.cells.length; index++) cells[entry + shelf.cells[index]!] = undefined;
-    cells[entry + NEXT] = shelf.firstFree;
-    shelf.firstFree = entry;
-    shelf.size--;
+    for (let index = 0; index < table.cells.length; index++) cells[entry + table.cells[index]!] = undefined;
+    cells[entry + NEXT] = table.firstFree;
+    table.firstFree = entry;
+    table.size--;
     this.#owner.held--;
-    this.#free(shelf.width);
+    this.#free(table.width);
 
     if (Math.abs(size) > 1) {
       cells[bucket + SIZE] = size < 0 ? size + 1 : size - 1;
       return;
     }
-    this.#buckets.remove(hashSlots(row, shelf.key), bucket);
+    this.#buckets.remove(hashSlots(row, table.key), bucket);
     for (let index = 0; index < this.#keyWidth; index++) cells[bucket + KEY + index] = undefined;
     cells[bucket + SIZE] = this.#firstFreeBucket;
     this.#firstFreeBucket = bucket;
@@ -268,10 +268,10 @@ export class Memory {
   }
 
   #hashOf(bucket: Bucket, entry: Entry): number {
-    const shelf = this.shelfOf(entry);
+    const table = this.tableOf(entry);
     let hash = 1;
-    for (const cell of shelf.cells) hash = mixHash(hash, this.term(entry, cell));
-    return hashInBucket(finishHash(hash), shelf, bucket);
+    for (const cell of table.cells) hash = mixHash(hash, this.term(entry, cell));
+    return hashInBucket(finishHash(hash), table, bucket);
   }
 
   /** New cells are 0. */
@@ -294,7 +294,8 @@ export class Memory {
   }
 }
 
-const listOf = (shelf: Shelf) => (shelf.partner === undefined ? HUB : PARTNERS);
+const listOf = (table: InputTable) => (table.partner === undefined ? SHARED : PARTNERS);
 
-/** Equal rows of one shelf get different hashes in different buckets, so an entry need not say which it is in. */
-const hashInBucket = (hashOfRow: number, shelf: Shelf, bucket: Bucket) => hashOfRow ^ shelf.salt ^ bucket;
+/** Equal rows of one table get different hashes in different buckets, so an entry need not say which it is in. */
+const hashInBucket = (hashOfRow: number, table: InputTable, bucket: Bucket) =>
+  hashOfRow ^ table.salt ^ bucket;

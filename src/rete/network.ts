@@ -4,7 +4,7 @@
  *
  * It only grows: when the rules change, the engine builds another from the workspace, by the same path as at a restart.
  */
-import type { Memory, MemoryOwner } from './memory.js';
+import type { JoinMemory, MemoryOwner } from './memory.js';
 import { Node, type Operator, type Stage } from './node.js';
 
 export interface NodeIdentity {
@@ -50,7 +50,7 @@ export class Network implements MemoryOwner {
   readonly #levels: (Node | undefined)[] = [];
   #awake = 0;
   #filled: Node | undefined = undefined;
-  #sparse: Set<Memory> | undefined = undefined;
+  #sparse: Set<JoinMemory> | undefined = undefined;
 
   /** All nodes must be added before the first row enters. */
   node(spec: NodeSpec, user: string): Node {
@@ -93,7 +93,7 @@ export class Network implements MemoryOwner {
     if (node.metered && (this.allowance -= rows) < 0) throw new RowsExceeded(node);
   }
 
-  compactLater(memory: Memory): void {
+  compactLater(memory: JoinMemory): void {
     (this.#sparse ??= new Set()).add(memory);
   }
 

@@ -15,7 +15,7 @@ export interface Stage {
   /** The next that takes the same node's rows. */
   sibling: Stage | undefined;
   /** Whether no row that it has taken got as far as a memory. It then need not hear of one that goes. */
-  readonly dry: boolean;
+  readonly skipsRetractions: boolean;
   take(row: Row, weight: number): void;
 }
 
@@ -53,9 +53,9 @@ export class Node {
    * Whether none of its rows has got as far as a memory, so that no retraction need be worked out. That is the usual
    * state of a rule that waits for something rare, and it spares half the rule's work.
    */
-  get dry(): boolean {
+  get skipsRetractions(): boolean {
     if (this.#heard) return false;
-    for (let stage = this.#stages; stage; stage = stage.sibling) if (!stage.dry) return false;
+    for (let stage = this.#stages; stage; stage = stage.sibling) if (!stage.skipsRetractions) return false;
     return true;
   }
 

@@ -68,7 +68,7 @@ it('gives the facts behind a match, those under OPTIONAL where they are there', 
     rules: 'SELECT DISTINCT ?s { ?s :p ?v OPTIONAL { ?s :q ?w } OPTIONAL { ?s a :Pump } }',
     facts: ':a :p 1 ; :q 2 .',
   });
-  expect(rig.derivations()[0].evidence.map(showQuad)).toEqual(['a p 1', 'a q 2']);
+  expect(rig.drafts()[0].evidence.map(showQuad)).toEqual(['a p 1', 'a q 2']);
 });
 
 it('keeps apart devices of one name at two gateways, and tags those that it hears', () => {
@@ -78,7 +78,7 @@ it('keeps apart devices of one name at two gateways, and tags those that it hear
   rig.read(1, 'north/fridge', 't', 1);
   rig.read(2, 'east/fridge', 't', 1);
   rig.restart(3);
-  expect(rig.derivations().map(({ device, values }) => [device, values])).toEqual([
+  expect(rig.drafts().map(({ device, values }) => [device, values])).toEqual([
     ['north/fridge', { site: 'north', limit: 12 }],
     ['east/fridge', { site: 'east', limit: 11 }],
   ]);

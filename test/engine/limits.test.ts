@@ -11,7 +11,7 @@ it.each([
   );
   const flood = Array.from({ length: 50 }, (_, number) => `:s${number} :a 1 .`).join(' ');
   expect(rig.send(1, flood)).toEqual({ accepted: false, reason: expect.stringContaining(`limits.${key}`) });
-  expect(rig.derivations()).toMatchObject([{ kind: 'fault' }]);
+  expect(rig.drafts()).toMatchObject([{ kind: 'fault' }]);
   expect([rig.facts(), rig.engine.counts().timers]).toEqual([[], 0]);
   rig.send(2, ':s :c 7 .');
   expect(rig.events()).toEqual(['2 other n=7']);

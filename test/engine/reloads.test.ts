@@ -138,6 +138,6 @@ describe('a reload with other settings', () => {
     const rig = new Rig(files);
     rig.reload(1, files, { limits: { message: 1 } });
     rig.reload(2, files, { limits: { timers: 1 } });
-    expect(rig.derivations().map(({ time }) => time)).toEqual([0, 2000]);
+    expect(rig.drafts().map(({ time }) => time)).toEqual([0, 2000]);
   });
 });

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { storedQuads } from '../../src/engine/stored.js';
 import { rg } from '../../src/rdf/vocabulary.js';
-import { Rig, search, SEARCH_TIMEOUT, showDerivation, showQuad } from '../support/engine.js';
+import { Rig, search, SEARCH_TIMEOUT, showDraft, showQuad } from '../support/engine.js';
 
 /** Between them they use every kind of state that the engine stores. */
 const RULES = `
@@ -116,7 +116,7 @@ it(
     const property = fc.property(keep, steps, (keep, steps) => {
       const steady = play(RULES + RANDOM_RULES, keep, steps, { seed: 'same' }, () => {});
       const resumed = play(RULES + RANDOM_RULES, keep, steps, { seed: 'same' }, (rig) => rig.resume());
-      expect(resumed.all.map(showDerivation)).toEqual(steady.all.map(showDerivation));
+      expect(resumed.all.map(showDraft)).toEqual(steady.all.map(showDraft));
     });
     fc.assert(property, search(40));
   },

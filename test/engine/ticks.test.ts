@@ -127,7 +127,7 @@ describe('a runaway', () => {
     const files = { rules: `${SPIN} ;\n${SEEN}` };
     const rig = new Rig(files, options);
     for (const at of [1, 2, 3]) expect(rig.send(at, ':e a :Event ; :spin 0 .').accepted).toBe(false);
-    expect(rig.derivations().at(-1).message).toMatch(
+    expect(rig.drafts().at(-1).message).toMatch(
       /"spin" did not settle.*limits\.firings.*suspended until a reload/,
     );
     rig.restart(4);
@@ -155,7 +155,7 @@ describe('a runaway', () => {
       options,
     );
     rig.send(1, `:e a :Event ; :n ${Array.from({ length: 40 }, (_, n) => n)} .`);
-    expect(rig.derivations()).toMatchObject([
+    expect(rig.drafts()).toMatchObject([
       { rule: 'square', message: expect.stringMatching(/cross product \(limits\.rows\)/) },
     ]);
     rig.send(2, ':e a :Event ; :n 1 .');
@@ -175,7 +175,7 @@ describe('a runaway', () => {
       '# @name echo\nREGISTER ISTREAM stream:echo AS CONSTRUCT { [] a :Ping } WHERE { ?e a :Ping }';
     const rig = new Rig({ rules }, options);
     rig.send(1, '[] a :Ping .');
-    expect(rig.derivations().filter(({ kind }) => kind === 'fault')).toHaveLength(1);
+    expect(rig.drafts().filter(({ kind }) => kind === 'fault')).toHaveLength(1);
     expect(rig.engine.nextDue()).toBeUndefined();
   });
 
@@ -198,9 +198,7 @@ it('refuses what would pass the limit on facts, says so once, and still takes wh
   const rig = new Rig({}, { limits: { facts: 10 } });
   expect([1, 2, 3].map((at) => rig.read(at, `d${at}`, 't', 1).accepted)).toEqual([true, false, false]);
   expect(rig.read(4, 'd1', 't', 2).accepted).toBe(true);
-  expect(rig.derivations()).toMatchObject([
-    { rule: 'gateway', message: expect.stringContaining('limits.facts') },
-  ]);
+  expect(rig.drafts()).toMatchObject([{ rule: 'gateway', message: expect.stringContaining('limits.facts') }]);
 });
 
 it('undoes an update request whole when one of its operations fails', () => {

@@ -84,7 +84,7 @@ it('raises one fault for a setting that is no time, and carries out the rest of 
   });
   rig.send(1, ':a a :Event .');
   rig.send(2, ':b a :Event .');
-  expect(rig.derivations()).toMatchObject([
+  expect(rig.drafts()).toMatchObject([
     { rule: 'bad', kind: 'fault', message: expect.stringMatching(/rg:after takes a duration.*not "30"/) },
   ]);
   expect(rig.facts()).toEqual(['a seen true', 'b seen true']);

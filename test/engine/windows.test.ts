@@ -131,7 +131,7 @@ it('raises one fault that names a full window, and goes on with its newest event
   );
   for (const n of [1, 2, 3, 4, 5]) rig.send(n, `:x :a ${n} .`);
   rig.advance(10);
-  expect(rig.derivations()).toMatchObject([
+  expect(rig.drafts()).toMatchObject([
     {
       rule: 'r',
       kind: 'fault',

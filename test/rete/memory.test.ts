@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { literal, Term } from '../../src/rdf/term.js';
 import { HashIndex } from '../../src/rete/hash-index.js';
-import { Memory } from '../../src/rete/memory.js';
+import { JoinMemory } from '../../src/rete/memory.js';
 import { Rig, search } from '../support/engine.js';
 
 it('an index gives just the numbers under a hash, through any additions and removals', () => {
@@ -31,19 +31,19 @@ it('an index gives just the numbers under a hash, through any additions and remo
 /** A memory of rows `[key, value, ignored]`, beside a plain map of what it should hold. */
 function modelled(termOf) {
   const owner = { held: 0, asked: 0, compactLater: () => owner.asked++ };
-  const memory = new Memory(owner, 1);
-  const shelves = [memory.shelf([0]), memory.shelf([0], { meet() {} }), memory.shelf([0], { meet() {} })];
-  const cells = shelves.map((shelf) => shelf.keep(1));
+  const memory = new JoinMemory(owner, 1);
+  const tables = [memory.table([0]), memory.table([0], { meet() {} }), memory.table([0], { meet() {} })];
+  const cells = tables.map((table) => table.keep(1));
   const weights = new Map();
   let ignored = 0;
 
-  const change = (shelf, key, value, weight) => {
+  const change = (table, key, value, weight) => {
     const row = [termOf(key), termOf(value), termOf(ignored++)];
-    const bucket = memory.bucket(shelves[shelf], row);
-    const total = (weights.get(`${key} ${shelf} ${value}`) ?? 0) + weight;
-    if (total > 0) weights.set(`${key} ${shelf} ${value}`, total);
-    else weights.delete(`${key} ${shelf} ${value}`);
-    expect(memory.weight(memory.change(bucket, shelves[shelf], row, weight))).toBe(total);
+    const bucket = memory.bucket(tables[table], row);
+    const total = (weights.get(`${key} ${table} ${value}`) ?? 0) + weight;
+    if (total > 0) weights.set(`${key} ${table} ${value}`, total);
+    else weights.delete(`${key} ${table} ${value}`);
+    expect(memory.weight(memory.change(bucket, tables[table], row, weight))).toBe(total);
     return bucket;
   };
   const check = (keys) => {
@@ -51,15 +51,15 @@ function modelled(termOf) {
     for (const key of keys) {
       change(0, key, -1, 1);
       const bucket = change(0, key, -1, -1);
-      for (const first of [memory.firstOfHub(bucket), memory.firstOfPartners(bucket)]) {
+      for (const first of [memory.firstOfShared(bucket), memory.firstOfPartners(bucket)]) {
         for (let entry = first; entry !== 0; entry = memory.next(entry)) {
-          const shelf = shelves.indexOf(memory.shelfOf(entry));
-          found.set(`${key} ${shelf} ${memory.term(entry, cells[shelf]).value}`, memory.weight(entry));
+          const table = tables.indexOf(memory.tableOf(entry));
+          found.set(`${key} ${table} ${memory.term(entry, cells[table]).value}`, memory.weight(entry));
         }
       }
     }
     expect([...found].sort()).toEqual([...weights].sort());
-    expect([owner.held, shelves.reduce((sum, { size }) => sum + size, 0)]).toEqual([found.size, found.size]);
+    expect([owner.held, tables.reduce((sum, { size }) => sum + size, 0)]).toEqual([found.size, found.size]);
   };
   return { memory, owner, weights, change, check };
 }
@@ -73,12 +73,12 @@ it.each([
   const step = fc.tuple(fc.nat(2), fc.nat(2), fc.nat(7), fc.boolean());
   const property = fc.property(fc.array(step, { maxLength: 200, size: 'max' }), (steps) => {
     const { weights, change, check } = modelled(termOf);
-    for (const [shelf, key, value, retract] of steps)
-      change(shelf, key, value, retract ? -(weights.get(`${key} ${shelf} ${value}`) ?? -2) : 1);
+    for (const [table, key, value, retract] of steps)
+      change(table, key, value, retract ? -(weights.get(`${key} ${table} ${value}`) ?? -2) : 1);
     check([0, 1, 2]);
     for (const [row, weight] of [...weights]) {
-      const [key, shelf, value] = row.split(' ').map(Number);
-      change(shelf, key, value, -weight);
+      const [key, table, value] = row.split(' ').map(Number);
+      change(table, key, value, -weight);
     }
     check([0, 1, 2]);
   });

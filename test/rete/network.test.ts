@@ -90,7 +90,7 @@ it(
       let held = [];
 
       const check = () => {
-        for (const { rule, kind, values } of rig.derivations()) {
+        for (const { rule, kind, values } of rig.drafts()) {
           const rows = reported[Number(rule.slice(1))];
           expect(kind, 'a match comes only while it is absent').toBe(
             rows.has(printed(values)) ? 'withdrawn' : 'match',

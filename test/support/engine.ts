@@ -27,7 +27,7 @@ export const showQuad = (quad) =>
   );
 
 /** `12 rule a=1`, with seconds for the time, and the kind unless it is `match`. */
-export function showDerivation({ time, rule, kind, values = {}, quads = [] }) {
+export function showDraft({ time, rule, kind, values = {}, quads = [] }) {
   const fields = Object.entries(values).map(([name, value]) => `${name}=${short(value)}`);
   return [time / 1000, rule, ...(kind === 'match' ? [] : [kind]), ...fields, ...quads.map(showQuad)].join(
     ' ',
@@ -42,7 +42,7 @@ function programOf({ rules = '', facts = '', devices = [], streams = {}, reasoni
 /** A real engine whose commits go to a map. Times are in seconds. */
 export class Rig {
   engine;
-  /** Every derivation so far. */
+  /** Every draft event so far. */
   all = [];
   rows = new Map();
   #taken = 0;
@@ -111,7 +111,7 @@ export class Rig {
   }
 
   /** Those since the last call. */
-  derivations() {
+  drafts() {
     this.#collect();
     const fresh = this.all.slice(this.#taken);
     this.#taken = this.all.length;
@@ -119,7 +119,7 @@ export class Rig {
   }
 
   events() {
-    return this.derivations().map(showDerivation);
+    return this.drafts().map(showDraft);
   }
 
   facts(graph?) {
@@ -127,7 +127,7 @@ export class Rig {
   }
 
   #collect() {
-    for (const derivation of this.engine?.takeEvents() ?? []) this.all.push(derivation);
+    for (const draft of this.engine?.takeEvents() ?? []) this.all.push(draft);
   }
 
   #open() {

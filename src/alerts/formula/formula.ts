@@ -61,11 +61,11 @@ export interface Application {
 }
 
 /** What gets its value from outside the formula. */
-export type Input = Name | Summary | During;
-export type Formula = Input | Constant | Application;
+export type FormulaInput = Name | Summary | During;
+export type Formula = FormulaInput | Constant | Application;
 
 /** In the order written, without looking inside summaries. */
-export function inputsOf(formula: Formula): Input[] {
+export function inputsOf(formula: Formula): FormulaInput[] {
   if (formula.kind === 'apply') return formula.args.flatMap(inputsOf);
   return formula.kind === 'constant' ? [] : [formula];
 }

@@ -9,7 +9,7 @@ import { booleanLiteral, doubleLiteral } from '../../rdf/xsd/literals.js';
 import { parseDecimal, parseDouble, parseInteger } from '../../rdf/xsd/numbers.js';
 import { call, type Expression } from '../../sparql/algebra.js';
 import { MATH } from '../../sparql/expression/number-functions.js';
-import { FormulaError, type Application, type Formula, type Input } from './formula.js';
+import { FormulaError, type Application, type Formula, type FormulaInput } from './formula.js';
 import { COMPARISONS } from './parse.js';
 
 /** An error for anything but a finite number or a boolean, so that 1 / 0 and sqrt(-1) are unknown. */
@@ -56,9 +56,9 @@ const quotedText = (formula: Formula) =>
   formula.kind === 'constant' && typeof formula.value === 'string' ? formula.value : undefined;
 
 export class Translator {
-  readonly #resolve: (input: Input) => Expression;
+  readonly #resolve: (input: FormulaInput) => Expression;
 
-  constructor(resolve: (input: Input) => Expression) {
+  constructor(resolve: (input: FormulaInput) => Expression) {
     this.#resolve = resolve;
   }
 

@@ -1,11 +1,11 @@
 import { integerLiteral } from '../../rdf/xsd/literals.js';
 import { call, variable, type Expression, type Variable } from '../../sparql/algebra.js';
-import type { Formula, Input, Name, Summary } from '../formula/formula.js';
+import type { Formula, FormulaInput, Name, Summary } from '../formula/formula.js';
 import { Translator } from '../formula/translate.js';
 import { periodPart } from './calendar.js';
-import type { Draft } from './draft.js';
-import { flatten, inState, optional, type Lines } from './sparql-text.js';
-import { coverPart, resultOf } from './tallies.js';
+import type { AlertWriter } from './alert-writer.js';
+import { flattenLines, inState, optional, type Lines } from './sparql-text.js';
+import { coverPart, resultParts } from './running-figures.js';
 
 /** The variables that the rules use for themselves. */
 const RESERVED = `device name timer running fired due old new since silent open reading readings event sensor
@@ -13,7 +13,7 @@ const RESERVED = `device name timer running fired due old new since silent open 
 
 /** The patterns that give one rule the values of the formulas in it. Any value may be unbound. */
 export class Bindings {
-  readonly #draft: Draft;
+  readonly #writer: AlertWriter;
   readonly #taken = new Set(RESERVED);
   readonly #bound = new Map<string, Expression>();
   /** What seldom changes is joined first, so that a reading passes through as little as can be. */
@@ -22,8 +22,8 @@ export class Bindings {
   readonly #changing: Lines[] = [];
   readonly #translator = new Translator((input) => this.#resolve(input));
 
-  constructor(draft: Draft) {
-    this.#draft = draft;
+  constructor(writer: AlertWriter) {
+    this.#writer = writer;
   }
 
   /** To follow a pattern that binds `?device`, once every formula has been asked for. */
@@ -33,17 +33,17 @@ export class Bindings {
 
   /** `patterns`, with those about the alert's state after what is steady, so that a change of state skips that. */
   patternsAround(state: Lines): string[] {
-    return flatten([this.#steady, this.#periods, state, this.#changing]);
+    return flattenLines([this.#steady, this.#periods, state, this.#changing]);
   }
 
   /** Gives those of `patterns` that are about tags, and leaves them out from then on. */
   takeSteady(): string[] {
-    return flatten(this.#steady.splice(0));
+    return flattenLines(this.#steady.splice(0));
   }
 
   /** Gives `patterns`, which from then on has only those of formulas that are asked for later. */
   takePatterns(): string[] {
-    return flatten([this.#steady.splice(0), this.#periods.splice(0), this.#changing.splice(0)]);
+    return flattenLines([this.#steady.splice(0), this.#periods.splice(0), this.#changing.splice(0)]);
   }
 
   condition(formula: Formula): Expression {
@@ -68,7 +68,7 @@ export class Bindings {
     return variable(name);
   }
 
-  #resolve(input: Input): Expression {
+  #resolve(input: FormulaInput): Expression {
     const identity =
       input.kind === 'name' ? JSON.stringify([input.owner, input.name]) : `${input.kind} ${input.text}`;
     let expression = this.#bound.get(identity);
@@ -78,7 +78,7 @@ export class Bindings {
     else {
       expression = this.fresh('in_period');
       this.#periods.push(
-        optional(inState(`this: ${this.#draft.part(periodPart(input))} ?${expression.name}`)),
+        optional(inState(`this: ${this.#writer.part(periodPart(input))} ?${expression.name}`)),
       );
     }
     this.#bound.set(identity, expression);
@@ -87,26 +87,26 @@ export class Bindings {
 
   /** The property's pattern binds the variable only if the tag's has not. */
   #name(name: Name): Variable {
-    const draft = this.#draft;
+    const writer = this.#writer;
     const variable = this.fresh(`${name.owner ?? ''}_${name.name}`);
-    const tagged = draft.subjectOf(name, `?${this.fresh(`${variable.name}_owner`).name}`);
-    const sender = draft.subjectOf(name, `?${this.fresh(`${variable.name}_sender`).name}`);
-    const latest = `GRAPH rg:latest { ${sender.subject} ${draft.property(name.name)} ?${variable.name} }`;
+    const tagged = writer.subjectOf(name, `?${this.fresh(`${variable.name}_owner`).name}`);
+    const sender = writer.subjectOf(name, `?${this.fresh(`${variable.name}_sender`).name}`);
+    const latest = `GRAPH rg:latest { ${sender.subject} ${writer.property(name.name)} ?${variable.name} }`;
     this.#steady.push(
-      optional(tagged.pattern, `${tagged.subject} ${draft.tag(name.name)} ?${variable.name}`),
+      optional(tagged.pattern, `${tagged.subject} ${writer.tag(name.name)} ?${variable.name}`),
     );
-    (draft.alert.tags.has(name.name) ? this.#steady : this.#changing).push(optional(sender.pattern, latest));
+    (writer.alert.tags.has(name.name) ? this.#steady : this.#changing).push(optional(sender.pattern, latest));
     return variable;
   }
 
   #summary(summary: Summary): Expression {
-    const { parts, operator } = resultOf(summary);
+    const { parts, operator } = resultParts(summary);
     const figures = parts.map((part) => this.fresh(part));
     const needsCover = typeof summary.span === 'number' && summary.function !== 'count';
     this.#changing.push(
       optional(
-        parts.map((part, index) => this.#draft.fact(part, `?${figures[index]!.name}`)),
-        needsCover && this.#draft.fact(coverPart(summary), 'true'),
+        parts.map((part, index) => this.#writer.fact(part, `?${figures[index]!.name}`)),
+        needsCover && this.#writer.fact(coverPart(summary), 'true'),
       ),
     );
     const result = operator ? call(operator, ...figures) : figures[0]!;

@@ -1,8 +1,8 @@
 /** The life of an alert that stays open: an episode begins, is held, raised, cleared, and ends. */
 import { formatDuration } from '../../model/duration.js';
-import type { Draft } from './draft.js';
-import { oldTallies, summariesOf, writeEpisodeSpans } from './spans.js';
-import { block, durationText, inTick, optional, quoted, unless } from './sparql-text.js';
+import type { AlertWriter } from './alert-writer.js';
+import { oldFigures, summariesOf, writeEpisodeSpans } from './spans.js';
+import { block, durationText, inTick, optional, stringText, unless } from './sparql-text.js';
 import { conditionText, dueToClose, dueToOpen, keepsVerdict, verdictIs } from './verdict.js';
 
 export const holdTimer = (hold: number) => `hold-${formatDuration(hold)}`;
@@ -10,23 +10,23 @@ export const remindTimer = (interval: number) => `remind-${formatDuration(interv
 
 const RECORD = 'GRAPH rg:alerts { ?open ?key ?value }';
 
-function writeRaise(draft: Draft): void {
-  const { name, severity, perDevice, options } = draft.alert;
-  const hold = options.for === undefined ? undefined : draft.timer(holdTimer(options.for));
-  const waiting = dueToOpen(draft);
+function writeRaise(writer: AlertWriter): void {
+  const { name, severity, perDevice, options } = writer.alert;
+  const hold = options.for === undefined ? undefined : writer.timer(holdTimer(options.for));
+  const waiting = dueToOpen(writer);
   // Without a verdict this rule begins the episode, unless one is left from before an edit.
-  const begins = !keepsVerdict(draft.alert);
-  draft.file.update({
+  const begins = !keepsVerdict(writer.alert);
+  writer.file.update({
     name: 'raise',
     comment: hold
       ? 'The hold has run out: the alert opens.'
-      : `The alert opens as soon as ${conditionText(draft.alert)}.`,
+      : `The alert opens as soon as ${conditionText(writer.alert)}.`,
     insert: [
-      begins && draft.fact('since', '?since'),
-      draft.fact('open', '?open'),
+      begins && writer.fact('since', '?since'),
+      writer.fact('open', '?open'),
       block(
         'GRAPH rg:alerts',
-        `?open a rg:Alert ; rg:rule ${quoted(name)} ; rg:severity "${severity}" ; rg:raisedAt ?now${perDevice ? ' ;' : ''}`,
+        `?open a rg:Alert ; rg:rule ${stringText(name)} ; rg:severity "${severity}" ; rg:raisedAt ?now${perDevice ? ' ;' : ''}`,
         perDevice && '  rg:about ?device ; rg:name ?name',
       ),
       inTick('?device this:raised true'),
@@ -35,19 +35,19 @@ function writeRaise(draft: Draft): void {
       hold?.fired,
       waiting,
       'BIND(IRI(CONCAT(STR(this:open), "/", ENCODE_FOR_URI(?name))) AS ?open)',
-      begins && optional(draft.fact('since', '?began')),
+      begins && optional(writer.fact('since', '?began')),
       'BIND(NOW() AS ?now)',
       begins && 'BIND(COALESCE(?began, ?now) AS ?since)',
     ],
   });
   if (!hold || options.for === undefined) return;
   const none = durationText(0);
-  draft.file.update({
+  writer.file.update({
     name: 'hold',
     comment: `Waits until the episode is ${formatDuration(options.for)} old.`,
     insert: hold.set('after', '?wait'),
     where: [
-      draft.fact('since', '?since'),
+      writer.fact('since', '?since'),
       waiting,
       unless(hold.present),
       hold.named,
@@ -57,60 +57,60 @@ function writeRaise(draft: Draft): void {
   });
 }
 
-function writeClear(draft: Draft): void {
-  const { remind: interval } = draft.alert.options;
-  const remind = interval === undefined ? undefined : draft.timer(remindTimer(interval));
-  const open = draft.fact('open', '?open');
-  draft.file.update({
+function writeClear(writer: AlertWriter): void {
+  const { remind: interval } = writer.alert.options;
+  const remind = interval === undefined ? undefined : writer.timer(remindTimer(interval));
+  const open = writer.fact('open', '?open');
+  writer.file.update({
     name: 'clear',
-    comment: `The alert closes when ${draft.alert.options.clear ?? 'its condition is false'}.`,
+    comment: `The alert closes when ${writer.alert.options.clear ?? 'its condition is false'}.`,
     delete: [open, RECORD, remind?.cancel],
     insert: inTick('?device this:cleared true'),
-    where: [dueToClose(draft), optional(RECORD), remind && optional(remind.running)],
+    where: [dueToClose(writer), optional(RECORD), remind && optional(remind.running)],
   });
   if (!remind || interval === undefined) return;
-  draft.file.update({
+  writer.file.update({
     name: 'remind',
     comment: `An open alert has a timer that fires every ${formatDuration(interval)}.`,
     insert: remind.set('every', durationText(interval)),
-    where: [open, draft.watched, unless(remind.present), remind.named],
+    where: [open, writer.watched, unless(remind.present), remind.named],
   });
 }
 
-function writeEnd(draft: Draft): void {
-  const { for: hold } = draft.alert.options;
-  const timer = hold === undefined ? undefined : draft.timer(holdTimer(hold));
-  const tallies = summariesOf(draft)
+function writeEnd(writer: AlertWriter): void {
+  const { for: hold } = writer.alert.options;
+  const timer = hold === undefined ? undefined : writer.timer(holdTimer(hold));
+  const figures = summariesOf(writer)
     .filter(({ span }) => span === 'episode')
-    .map((summary, index) => oldTallies(draft, summary, `old${index + 1}`));
-  draft.file.update({
+    .map((summary, index) => oldFigures(writer, summary, `old${index + 1}`));
+  writer.file.update({
     name: 'end',
     comment: 'The episode ends when its hold is broken, or once its "cleared" has been reported.',
-    delete: [draft.fact('since', '?since'), timer?.cancel, tallies],
+    delete: [writer.fact('since', '?since'), timer?.cancel, figures],
     where: [
-      draft.fact('since', '?since'),
-      keepsVerdict(draft.alert) && unless(verdictIs(draft, 'holds')),
-      unless(draft.fact('open', '?open')),
+      writer.fact('since', '?since'),
+      keepsVerdict(writer.alert) && unless(verdictIs(writer, 'holds')),
+      unless(writer.fact('open', '?open')),
       unless(inTick('?device this:cleared true')),
       timer && optional(timer.running),
-      tallies.map((facts) => optional(facts)),
+      figures.map((facts) => optional(facts)),
     ],
   });
 }
 
-function writeBegin(draft: Draft): void {
-  draft.file.update({
+function writeBegin(writer: AlertWriter): void {
+  writer.file.update({
     name: 'begin',
     comment: 'An episode begins when the condition comes to hold.',
-    insert: draft.fact('since', '?now'),
-    where: [verdictIs(draft, 'holds'), unless(draft.fact('since', '?since')), 'BIND(NOW() AS ?now)'],
+    insert: writer.fact('since', '?now'),
+    where: [verdictIs(writer, 'holds'), unless(writer.fact('since', '?since')), 'BIND(NOW() AS ?now)'],
   });
 }
 
-export function writeEpisode(draft: Draft): void {
-  if (keepsVerdict(draft.alert)) writeBegin(draft);
-  writeRaise(draft);
-  writeClear(draft);
-  writeEnd(draft);
-  writeEpisodeSpans(draft);
+export function writeEpisode(writer: AlertWriter): void {
+  if (keepsVerdict(writer.alert)) writeBegin(writer);
+  writeRaise(writer);
+  writeClear(writer);
+  writeEnd(writer);
+  writeEpisodeSpans(writer);
 }

@@ -3,12 +3,12 @@
  * workspace remembers those that they had, so an edit is tidied up after even if it was made during a stop.
  */
 import { GATEWAY_RULE } from '../../model/derived-event.js';
-import { RuleFile } from './rule-file.js';
+import { RuleFileWriter } from './rule-file.js';
 import { block, inState, inTick, inTimers, optional, unless } from './sparql-text.js';
 
 /** `parts` is by the namespace of their alert. */
 export function housekeepingText(parts: ReadonlyMap<string, readonly string[]>): string {
-  const file = new RuleFile('alerts', GATEWAY_RULE, 1);
+  const file = new RuleFileWriter('alerts', GATEWAY_RULE, 1);
   const list = (iris: Iterable<string>) => Array.from(iris, (iri) => `<${iri}>`).join(', ');
   const obsolete = `FILTER(?part NOT IN (${list([...parts.values()].flat())}))`;
   const listed = inState('?part rg:partOf ?alert');

@@ -2,21 +2,21 @@
 import { WEEKDAYS } from '../../rdf/period.js';
 import type { Definition } from '../definition.js';
 import { dailyTimer } from './calendar.js';
-import type { Draft } from './draft.js';
-import { block, inFired, inTick, quoted } from './sparql-text.js';
+import type { AlertWriter } from './alert-writer.js';
+import { block, inFired, inTick, stringText } from './sparql-text.js';
 import { verdictIs } from './verdict.js';
 
-export function writeMoment(draft: Draft, at: NonNullable<Definition['at']>): void {
-  const days = WEEKDAYS.filter((_, day) => at.days.has(day)).map(quoted);
-  draft.file.update({
+export function writeMoment(writer: AlertWriter, at: NonNullable<Definition['at']>): void {
+  const days = WEEKDAYS.filter((_, day) => at.days.has(day)).map(stringText);
+  writer.file.update({
     name: 'at',
-    comment: `A match at ${draft.alert.options.at}, if the condition holds then.`,
+    comment: `A match at ${writer.alert.options.at}, if the condition holds then.`,
     insert: inTick('?device this:match true'),
     where: [
-      verdictIs(draft, 'holds'),
+      verdictIs(writer, 'holds'),
       block(
         'FILTER EXISTS',
-        inFired(`${dailyTimer(draft, at.time)} rg:due ?due`),
+        inFired(`${dailyTimer(writer, at.time)} rg:due ?due`),
         days.length < WEEKDAYS.length && `FILTER(rg:localDay(?due) IN (${days.join(', ')}))`,
       ),
     ],

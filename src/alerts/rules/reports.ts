@@ -6,10 +6,10 @@ import { inputsOf } from '../formula/formula.js';
 import type { MessagePart } from '../formula/parse.js';
 import type { Definition } from '../definition.js';
 import { Bindings } from './bindings.js';
-import type { Draft } from './draft.js';
+import type { AlertWriter } from './alert-writer.js';
 import { remindTimer } from './episode.js';
 import { summariesOf, windowOn } from './spans.js';
-import { block, durationText, inTick, quoted, type Lines } from './sparql-text.js';
+import { block, durationText, inTick, stringText, type Lines } from './sparql-text.js';
 import { conditionOf, keepsVerdict } from './verdict.js';
 
 const words = (text: string): MessagePart => ({ kind: 'text', text });
@@ -41,14 +41,14 @@ function defaultMessage(
   ];
 }
 
-function messageText(draft: Draft, parts: readonly MessagePart[], bindings: Bindings): string {
+function messageText(writer: AlertWriter, parts: readonly MessagePart[], bindings: Bindings): string {
   const pieces = parts.map((part) => {
-    if (part.kind === 'text') return quoted(part.text);
+    if (part.kind === 'text') return stringText(part.text);
     // Our own messages name the gateway too. The user's have {gateway} for that.
     if (part.kind === 'device')
-      return draft.manyGateways && part !== DEVICE ? 'STRAFTER(?name, "/")' : '?name';
+      return writer.manyGateways && part !== DEVICE ? 'STRAFTER(?name, "/")' : '?name';
     if (part.kind === 'duration') return 'rg:text(?duration)';
-    return `COALESCE(rg:text(${draft.expression(bindings.value(part))}), "unknown")`;
+    return `COALESCE(rg:text(${writer.expression(bindings.value(part))}), "unknown")`;
   });
   return `CONCAT(${pieces.join(', ')})`;
 }
@@ -63,48 +63,48 @@ interface Occasion {
 }
 
 /** The rules that raise and clear have joined the condition's tags already, so a report starts from those joins. */
-function upon(draft: Draft, ...trigger: Lines[]): Occasion {
-  const bindings = new Bindings(draft);
-  const { when } = draft.alert;
-  if (when && !keepsVerdict(draft.alert))
+function upon(writer: AlertWriter, ...trigger: Lines[]): Occasion {
+  const bindings = new Bindings(writer);
+  const { when } = writer.alert;
+  if (when && !keepsVerdict(writer.alert))
     for (const input of inputsOf(when)) if (input.kind === 'name') bindings.value(input);
-  return { where: [draft.watched, bindings.takeSteady(), trigger], bindings };
+  return { where: [writer.watched, bindings.takeSteady(), trigger], bindings };
 }
 
 /** Nothing follows from such a match, so no verdict is kept for it: a condition that flickers changes no fact. */
-function uponEach(draft: Draft, property: string): Occasion {
-  const bindings = new Bindings(draft);
-  const condition = conditionOf(draft.alert, bindings);
-  const test = condition !== TRUE && `FILTER(${draft.expression(condition)})`;
-  const { name, from } = windowOn(draft.property(property), 0);
+function uponEach(writer: AlertWriter, property: string): Occasion {
+  const bindings = new Bindings(writer);
+  const condition = conditionOf(writer.alert, bindings);
+  const test = condition !== TRUE && `FILTER(${writer.expression(condition)})`;
+  const { name, from } = windowOn(writer.property(property), 0);
   const where = [
-    block('', draft.watched, bindings.takePatterns(), test),
+    block('', writer.watched, bindings.takePatterns(), test),
     block(`WINDOW ${name}`, '?reading sosa:madeBySensor ?device'),
   ];
   return { where, from, bindings };
 }
 
-function writeReport(draft: Draft, kind: MessageKind, { where, from, bindings }: Occasion): void {
-  const { alert } = draft;
+function writeReport(writer: AlertWriter, kind: MessageKind, { where, from, bindings }: Occasion): void {
+  const { alert } = writer;
   const { missing } = alert.options;
   const written = alert.messages[kind] ?? (kind === 'cleared' ? undefined : alert.messages.raised);
   const parts = written ?? defaultMessage(alert, kind);
-  const message = messageText(draft, parts, bindings);
+  const message = messageText(writer, parts, bindings);
 
   // Matched though not selected, as is `since`, so that they are in the event's evidence.
-  for (const summary of summariesOf(draft)) bindings.value(summary);
+  for (const summary of summariesOf(writer)) bindings.value(summary);
 
   const valueKeys = new Map<string, string>();
   const select = new Set<string>();
   for (const name of alert.names) {
-    const value = draft.expression(bindings.value(name));
+    const value = writer.expression(bindings.value(name));
     // Two spellings of one name are two keys.
     const variable = select.has(value) ? bindings.fresh(name.key).name : value.slice(1);
     select.add(select.has(value) ? `(${value} AS ?${variable})` : value);
     if (variable !== name.key) valueKeys.set(variable, name.key);
   }
 
-  draft.file.query({
+  writer.file.query({
     name: kind,
     comment: `The "${kind}" event.`,
     kind,
@@ -118,7 +118,7 @@ function writeReport(draft: Draft, kind: MessageKind, { where, from, bindings }:
     ],
     where: [
       where,
-      !alert.momentary && draft.fact('since', '?since'),
+      !alert.momentary && writer.fact('since', '?since'),
       bindings.patterns,
       parts.some((part) => part.kind === 'duration') && [
         // A silence began a whole period before it was noticed.
@@ -129,14 +129,14 @@ function writeReport(draft: Draft, kind: MessageKind, { where, from, bindings }:
   });
 }
 
-export function writeReports(draft: Draft): void {
-  const { at, each, options } = draft.alert;
-  if (each !== undefined) return writeReport(draft, 'match', uponEach(draft, each));
-  if (at) return writeReport(draft, 'match', upon(draft, inTick('?device this:match true')));
-  writeReport(draft, 'raised', upon(draft, inTick('?device this:raised true')));
+export function writeReports(writer: AlertWriter): void {
+  const { at, each, options } = writer.alert;
+  if (each !== undefined) return writeReport(writer, 'match', uponEach(writer, each));
+  if (at) return writeReport(writer, 'match', upon(writer, inTick('?device this:match true')));
+  writeReport(writer, 'raised', upon(writer, inTick('?device this:raised true')));
   if (options.remind !== undefined) {
-    const { fired } = draft.timer(remindTimer(options.remind));
-    writeReport(draft, 'reminder', upon(draft, fired, draft.fact('open', '?open')));
+    const { fired } = writer.timer(remindTimer(options.remind));
+    writeReport(writer, 'reminder', upon(writer, fired, writer.fact('open', '?open')));
   }
-  writeReport(draft, 'cleared', upon(draft, inTick('?device this:cleared true')));
+  writeReport(writer, 'cleared', upon(writer, inTick('?device this:cleared true')));
 }

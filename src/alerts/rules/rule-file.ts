@@ -1,7 +1,7 @@
 import type { EventKind } from '../../model/derived-event.js';
 import { MATH } from '../../sparql/expression/number-functions.js';
 import { writeAnnotations } from '../../sparql/syntax/annotations.js';
-import { block, flatten, type Lines } from './sparql-text.js';
+import { block, flattenLines, type Lines } from './sparql-text.js';
 
 interface Heading {
   readonly name: string;
@@ -37,7 +37,7 @@ export const commentText = (text: string) =>
     .replaceAll('\\', '/')}`;
 
 /** Rules as text. They have one priority, so when several could fire, the one that was added first does. */
-export class RuleFile {
+export class RuleFileWriter {
   readonly #owner: { readonly folder: string; readonly reportsAs: string; readonly priority: number };
   readonly #rules: string[] = [];
 
@@ -47,7 +47,7 @@ export class RuleFile {
   }
 
   update(rule: UpdateRule): void {
-    const clause = (head: string, lines: Lines) => flatten(lines).length > 0 && block(head, lines);
+    const clause = (head: string, lines: Lines) => flattenLines(lines).length > 0 && block(head, lines);
     this.#add(rule, [
       clause('DELETE', rule.delete),
       clause(rule.where ? 'INSERT' : 'INSERT DATA', rule.insert),
@@ -63,7 +63,7 @@ export class RuleFile {
   text(head: Lines): string {
     const body = this.#rules.join(' ;\n\n');
     const math = /\bmath:/.test(body) && `PREFIX math: <${MATH}>`;
-    return `${flatten([head, math]).join('\n')}\n\n${body}\n`;
+    return `${flattenLines([head, math]).join('\n')}\n\n${body}\n`;
   }
 
   #add(rule: Heading & Partial<UpdateRule & QueryRule>, operation: Lines): void {
@@ -77,6 +77,6 @@ export class RuleFile {
       reportsAs,
       valueKeys: rule.valueKeys ?? new Map<string, string>(),
     });
-    this.#rules.push(flatten([commentText(rule.comment), annotations, operation]).join('\n'));
+    this.#rules.push(flattenLines([commentText(rule.comment), annotations, operation]).join('\n'));
   }
 }

@@ -1,6 +1,6 @@
 /** `missing`: a timer for each device, which readings put off and which makes the device `silent` when it runs out. */
 import { formatDuration } from '../../model/duration.js';
-import type { Draft } from './draft.js';
+import type { AlertWriter } from './alert-writer.js';
 import { windowOn } from './spans.js';
 import { block, durationText, optional, unless } from './sparql-text.js';
 
@@ -13,12 +13,12 @@ const BEHIND_AN_OUTAGE = [
   '{ SELECT ?source WHERE { GRAPH rg:gateway { ?any rg:source ?source } } GROUP BY ?source HAVING (COUNT(*) > 1) }',
 ];
 
-export function writeSilence(draft: Draft, period: number): void {
-  const timer = draft.timer(silenceTimer(period));
+export function writeSilence(writer: AlertWriter, period: number): void {
+  const timer = writer.timer(silenceTimer(period));
   const arriving = windowOn('ANY STREAM', 0);
   const whole = durationText(period);
-  const silent = draft.fact('silent', 'true');
-  draft.file.update({
+  const silent = writer.fact('silent', 'true');
+  writer.file.update({
     name: 'heard',
     comment: `Every reading but "online: false" gives its device another ${formatDuration(period)}.`,
     delete: silent,
@@ -26,7 +26,7 @@ export function writeSilence(draft: Draft, period: number): void {
     using: arriving.using,
     where: [
       // A sub-select, so that the timer is named once for each device, and not at each reading.
-      block('', block('SELECT ?device ?timer WHERE', draft.watched, timer.named)),
+      block('', block('SELECT ?device ?timer WHERE', writer.watched, timer.named)),
       block(
         `WINDOW ${arriving.name}`,
         '?reading sosa:madeBySensor ?device ; sosa:observedProperty ?property ; sosa:hasSimpleResult ?result',
@@ -34,24 +34,24 @@ export function writeSilence(draft: Draft, period: number): void {
       'FILTER(?property != prop:online || COALESCE(rg:number(?result) != 0, true))',
     ],
   });
-  draft.file.update({
+  writer.file.update({
     name: 'silent',
     comment: 'Its time has run out, and not while the gateway was stopped.',
     insert: silent,
     where: [timer.fired, STARTED, 'FILTER(COALESCE(?due > ?started, true))'],
   });
-  draft.file.update({
+  writer.file.update({
     name: 'excuse',
     comment: 'No time counts while a source that carries several devices is down.',
     delete: timer.cancel,
     where: [BEHIND_AN_OUTAGE, timer.running],
   });
-  draft.file.update({
+  writer.file.update({
     name: 'wait',
     comment: 'A device with no timer gets the whole period: at first, after a stop and after an outage.',
     insert: timer.set('after', '?wait'),
     where: [
-      draft.watched,
+      writer.watched,
       unless(silent),
       unless(timer.present),
       unless(BEHIND_AN_OUTAGE),

@@ -3,9 +3,9 @@ import { formatDuration } from '../../model/duration.js';
 import { everyInput, summarised } from '../definition.js';
 import type { Summary, SummaryFunction } from '../formula/formula.js';
 import { Bindings } from './bindings.js';
-import type { Draft } from './draft.js';
+import type { AlertWriter } from './alert-writer.js';
 import { block, durationText, inState, optional, unless, type Lines } from './sparql-text.js';
-import { coverPart, summaryPart, talliesOf } from './tallies.js';
+import { coverPart, summaryPart, runningFiguresOf } from './running-figures.js';
 
 /** A window of range 0 holds an event for its own tick: "a reading has just arrived", whatever its source's `keep`. */
 export function windowOn(stream: string, range: number): { name: string; using: string; from: string } {
@@ -14,7 +14,8 @@ export function windowOn(stream: string, range: number): { name: string; using: 
   return { name, using: `USING ${clause}`, from: `FROM ${clause}` };
 }
 
-const propertyOf = (draft: Draft, { of }: Summary) => draft.property(summarised(of, draft.alert.tags).name);
+const propertyOf = (writer: AlertWriter, { of }: Summary) =>
+  writer.property(summarised(of, writer.alert.tags).name);
 
 const AGGREGATES: Record<SummaryFunction, string> = {
   avg: 'AVG(?value)',
@@ -28,19 +29,19 @@ const AGGREGATES: Record<SummaryFunction, string> = {
 };
 
 /** Each once, whatever its spelling. */
-export function summariesOf(draft: Draft): Summary[] {
-  const summaries = everyInput(draft.alert).filter((input) => input.kind === 'summary');
+export function summariesOf(writer: AlertWriter): Summary[] {
+  const summaries = everyInput(writer.alert).filter((input) => input.kind === 'summary');
   return [...new Map(summaries.map((summary) => [summaryPart(summary), summary])).values()];
 }
 
 /** A sub-select of `projection` over the readings in `window` that the summary takes, joined to `?device`. */
-function overReadings(draft: Draft, summary: Summary, window: string, projection: string): Lines {
-  const name = summarised(summary.of, draft.alert.tags);
-  const { subject, pattern: link } = draft.subjectOf(name, '?sensor');
+function overReadings(writer: AlertWriter, summary: Summary, window: string, projection: string): Lines {
+  const name = summarised(summary.of, writer.alert.tags);
+  const { subject, pattern: link } = writer.subjectOf(name, '?sensor');
   const sensor = subject.startsWith('?') ? subject : '?sensor';
-  const bindings = new Bindings(draft);
+  const bindings = new Bindings(writer);
   bindings.assume(name, 'result');
-  const test = summary.of.kind === 'name' ? undefined : draft.expression(bindings.condition(summary.of));
+  const test = summary.of.kind === 'name' ? undefined : writer.expression(bindings.condition(summary.of));
   const timed = projection.includes('?times');
   // A reading that is added to running figures has just arrived, and NOW() costs less than asking its event.
   const byEvent = timed && typeof summary.span === 'number';
@@ -51,7 +52,7 @@ function overReadings(draft: Draft, summary: Summary, window: string, projection
   const key = ownValues ? '?device' : sensor;
   const where = block(
     'WHERE',
-    ownValues && [draft.watched, link],
+    ownValues && [writer.watched, link],
     block(`WINDOW ${window}`, byEvent ? block('GRAPH ?event', triples) : triples),
     sensor !== subject && `FILTER(?sensor = ${subject})`,
     bindings.patterns,
@@ -62,96 +63,97 @@ function overReadings(draft: Draft, summary: Summary, window: string, projection
   return [!ownValues && link, block('', `SELECT ${key} ${projection}`, where, `GROUP BY ${key}`)];
 }
 
-function writeWindow(draft: Draft, summary: Summary, range: number): void {
+function writeWindow(writer: AlertWriter, summary: Summary, range: number): void {
   const part = summaryPart(summary);
-  const window = windowOn(propertyOf(draft, summary), range);
+  const window = windowOn(propertyOf(writer, summary), range);
   const aggregate = AGGREGATES[summary.function];
-  draft.file.update({
+  writer.file.update({
     name: part,
     comment: `Keeps ${summary.text} up to date as readings come and go.`,
-    delete: draft.fact(part, '?old'),
-    insert: draft.fact(part, '?new'),
+    delete: writer.fact(part, '?old'),
+    insert: writer.fact(part, '?new'),
     using: window.using,
     where: [
-      draft.watched,
-      optional(overReadings(draft, summary, window.name, `(${aggregate} AS ?new)`)),
-      optional(draft.fact(part, '?old')),
+      writer.watched,
+      optional(overReadings(writer, summary, window.name, `(${aggregate} AS ?new)`)),
+      optional(writer.fact(part, '?old')),
       'FILTER(!sameTerm(COALESCE(?new, ""), COALESCE(?old, "")))',
     ],
   });
   if (summary.function === 'count') return;
 
   const covered = coverPart(summary);
-  const timer = draft.timer(covered);
-  draft.file.update({
+  const timer = writer.timer(covered);
+  writer.file.update({
     name: `${part}-filling`,
     comment: `It is unknown until the first reading is ${formatDuration(range)} old.`,
-    insert: [draft.fact(covered, 'false'), timer.set('after', durationText(range))],
+    insert: [writer.fact(covered, 'false'), timer.set('after', durationText(range))],
     where: [
-      draft.watched,
-      block('FILTER EXISTS', draft.fact(part, '?value')),
-      unless(draft.fact(covered, '?old')),
+      writer.watched,
+      block('FILTER EXISTS', writer.fact(part, '?value')),
+      unless(writer.fact(covered, '?old')),
       timer.named,
     ],
   });
-  draft.file.update({
+  writer.file.update({
     name: covered,
     comment: 'From then on it counts.',
-    delete: draft.fact(covered, 'false'),
-    insert: draft.fact(covered, 'true'),
+    delete: writer.fact(covered, 'false'),
+    insert: writer.fact(covered, 'true'),
     where: timer.fired,
   });
 }
 
 /** Binds `?old_sum` and the like. */
-export const oldTallies = (draft: Draft, summary: Summary, prefix = 'old') =>
-  talliesOf(summary).map(({ name, part }) => draft.fact(part, `?${prefix}_${name}`));
+export const oldFigures = (writer: AlertWriter, summary: Summary, prefix = 'old') =>
+  runningFiguresOf(summary).map(({ name, part }) => writer.fact(part, `?${prefix}_${name}`));
 
-function writeTally(draft: Draft, summary: Summary): void {
-  const tallies = talliesOf(summary);
-  const old = oldTallies(draft, summary);
-  const arriving = windowOn(propertyOf(draft, summary), 0);
+function writeRunningFigures(writer: AlertWriter, summary: Summary): void {
+  const figures = runningFiguresOf(summary);
+  const old = oldFigures(writer, summary);
+  const arriving = windowOn(propertyOf(writer, summary), 0);
   if (summary.span === 'today') {
-    draft.file.update({
+    writer.file.update({
       name: `${summaryPart(summary)}-reset`,
       comment: `${summary.text} starts afresh each day.`,
       delete: old,
-      where: [old, unless(inState(`this: ${draft.part('today')} ?old_day`))],
+      where: [old, unless(inState(`this: ${writer.part('today')} ?old_day`))],
     });
   }
-  const figures = Object.entries({
+  const aggregates = Object.entries({
     readings: 'COUNT(*)',
     sum: 'SUM(?value)',
     min: 'MIN(?value)',
     max: 'MAX(?value)',
     time: 'MAX(?times)',
-  }).filter(([figure]) => tallies.some(({ next }) => next.includes(`?${figure}`)));
-  const projection = figures.map(([figure, aggregate]) => `(${aggregate} AS ?${figure})`).join(' ');
-  draft.file.update({
+  }).filter(([figure]) => figures.some(({ next }) => next.includes(`?${figure}`)));
+  const projection = aggregates.map(([figure, aggregate]) => `(${aggregate} AS ?${figure})`).join(' ');
+  writer.file.update({
     name: summaryPart(summary),
     comment: `Adds each reading to the running figures behind ${summary.text}.`,
     noLoop: true,
     delete: old,
-    insert: tallies.map(({ name, part }) => draft.fact(part, `?new_${name}`)),
+    insert: figures.map(({ name, part }) => writer.fact(part, `?new_${name}`)),
     using: arriving.using,
     where: [
-      summary.span === 'episode' ? draft.fact('since', '?since') : draft.watched,
-      overReadings(draft, summary, arriving.name, projection),
+      summary.span === 'episode' ? writer.fact('since', '?since') : writer.watched,
+      overReadings(writer, summary, arriving.name, projection),
       optional(old),
-      tallies.map(({ name, next }) => `BIND(${next} AS ?new_${name})`),
+      figures.map(({ name, next }) => `BIND(${next} AS ?new_${name})`),
     ],
   });
 }
 
 /** The spans that a condition may use. They go before it, so that it never sees one out of date. */
-export function writeSpans(draft: Draft): void {
-  for (const summary of summariesOf(draft)) {
-    if (typeof summary.span === 'number') writeWindow(draft, summary, summary.span);
-    else if (summary.span === 'today') writeTally(draft, summary);
+export function writeSpans(writer: AlertWriter): void {
+  for (const summary of summariesOf(writer)) {
+    if (typeof summary.span === 'number') writeWindow(writer, summary, summary.span);
+    else if (summary.span === 'today') writeRunningFigures(writer, summary);
   }
 }
 
 /** They go after the rule that begins an episode, so that the reading which began it is in it. */
-export function writeEpisodeSpans(draft: Draft): void {
-  for (const summary of summariesOf(draft)) if (summary.span === 'episode') writeTally(draft, summary);
+export function writeEpisodeSpans(writer: AlertWriter): void {
+  for (const summary of summariesOf(writer))
+    if (summary.span === 'episode') writeRunningFigures(writer, summary);
 }

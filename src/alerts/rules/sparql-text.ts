@@ -19,7 +19,7 @@ const INFIX: Record<string, number> = {
 };
 const PREFIX: Record<string, string> = { '!': '!', negate: '-' };
 
-export const quoted = (text: string) => JSON.stringify(text);
+export const stringText = (text: string) => JSON.stringify(text);
 export const durationText = (milliseconds: number) =>
   `"${durationLiteral(milliseconds).value}"^^xsd:duration`;
 
@@ -33,7 +33,7 @@ export function iriText(iri: string, prefixes: Prefixes): string {
 
 function termText({ kind, value, datatype }: Term, prefixes: Prefixes): string {
   if (kind === 'iri') return iriText(value, prefixes);
-  if (datatype === xsd.string) return quoted(value);
+  if (datatype === xsd.string) return stringText(value);
   const bare = datatype === xsd.boolean || datatype === xsd.integer || datatype === xsd.decimal;
   return bare ? value : `"${value}"^^xsd:${datatype.slice(XSD.length)}`;
 }
@@ -60,14 +60,14 @@ export function expressionText(expression: Expression, prefixes: Prefixes, least
 /** Lines of a rule. What is empty or false is left out. */
 export type Lines = string | false | undefined | readonly Lines[];
 
-export function flatten(lines: Lines): string[] {
+export function flattenLines(lines: Lines): string[] {
   if (!lines) return [];
-  return typeof lines === 'string' ? [lines] : lines.flatMap(flatten);
+  return typeof lines === 'string' ? [lines] : lines.flatMap(flattenLines);
 }
 
 /** `head { lines }`, on one line if that is short. */
 export function block(head: string, ...body: Lines[]): string[] {
-  const lines = flatten(body);
+  const lines = flattenLines(body);
   const opening = `${head} {`.trimStart();
   if (lines.length === 1 && opening.length + lines[0]!.length < 100) return [`${opening} ${lines[0]} }`];
   return [opening, ...lines.map((line) => `  ${line}`), '}'];

@@ -4,7 +4,7 @@ import { call, variable, type Expression } from '../../sparql/algebra.js';
 import { everyInput, type Definition } from '../definition.js';
 import { VERDICTS } from '../vocabulary.js';
 import { Bindings } from './bindings.js';
-import type { Draft } from './draft.js';
+import type { AlertWriter } from './alert-writer.js';
 import { block, optional, unless, type Lines } from './sparql-text.js';
 
 /**
@@ -13,14 +13,14 @@ import { block, optional, unless, type Lines } from './sparql-text.js';
  */
 export function keepsVerdict(alert: Definition): boolean {
   if (alert.each !== undefined) return false;
-  const talliesEpisode = everyInput(alert).some(
+  const sumsUpEpisode = everyInput(alert).some(
     (input) => input.kind === 'summary' && input.span === 'episode',
   );
-  return alert.at !== undefined || alert.options.for !== undefined || talliesEpisode;
+  return alert.at !== undefined || alert.options.for !== undefined || sumsUpEpisode;
 }
 
-export const verdictIs = (draft: Draft, verdict: keyof typeof VERDICTS) =>
-  draft.fact('verdict', `"${VERDICTS[verdict]}"`);
+export const verdictIs = (writer: AlertWriter, verdict: keyof typeof VERDICTS) =>
+  writer.fact('verdict', `"${VERDICTS[verdict]}"`);
 
 /** What must be true for the alert to be raised, or to match. */
 export function conditionOf(
@@ -41,9 +41,9 @@ function clearingOf({ clear, during }: Definition, bindings: Bindings): Expressi
 }
 
 /** Binds `?device`, `?name` and the values that `bindings` has been asked for, for the devices in a `state`. */
-function valuesOf(draft: Draft, bindings: Bindings, state: Lines): Lines {
-  const silent = draft.alert.options.missing !== undefined && optional(draft.fact('silent', '?silent'));
-  return [draft.watched, bindings.patternsAround([state, silent])];
+function valuesOf(writer: AlertWriter, bindings: Bindings, state: Lines): Lines {
+  const silent = writer.alert.options.missing !== undefined && optional(writer.fact('silent', '?silent'));
+  return [writer.watched, bindings.patternsAround([state, silent])];
 }
 
 /**
@@ -63,43 +63,44 @@ export function conditionText({ options, during }: Definition): string {
 }
 
 /** Binds `?device` and `?name` where the condition holds and the alert is not open. */
-export function dueToOpen(draft: Draft): Lines {
-  const open = draft.fact('open', '?any');
-  if (keepsVerdict(draft.alert)) return [verdictIs(draft, 'holds'), draft.watched, unless(open)];
-  const bindings = new Bindings(draft);
-  const test = draft.expression(conditionOf(draft.alert, bindings));
+export function dueToOpen(writer: AlertWriter): Lines {
+  const open = writer.fact('open', '?any');
+  if (keepsVerdict(writer.alert)) return [verdictIs(writer, 'holds'), writer.watched, unless(open)];
+  const bindings = new Bindings(writer);
+  const test = writer.expression(conditionOf(writer.alert, bindings));
   // MINUS stays where it is written, whereas a filter would be moved before the patterns that rules share.
-  return selecting('?device ?name', valuesOf(draft, bindings, block('MINUS', open)), test);
+  return selecting('?device ?name', valuesOf(writer, bindings, block('MINUS', open)), test);
 }
 
 /** Binds `?device` and `?open` where the alert is open and is over. */
-export function dueToClose(draft: Draft): Lines {
-  const open = draft.fact('open', '?open');
-  if (keepsVerdict(draft.alert)) return [verdictIs(draft, 'over'), open, unless(verdictIs(draft, 'holds'))];
-  const bindings = new Bindings(draft);
-  const holds = conditionOf(draft.alert, bindings);
-  const clears = clearingOf(draft.alert, bindings);
-  const test = draft.expression(clears ? call('&&', call('!', known(holds)), clears) : call('!', holds));
-  return selecting('?device ?open', valuesOf(draft, bindings, open), test);
+export function dueToClose(writer: AlertWriter): Lines {
+  const open = writer.fact('open', '?open');
+  if (keepsVerdict(writer.alert))
+    return [verdictIs(writer, 'over'), open, unless(verdictIs(writer, 'holds'))];
+  const bindings = new Bindings(writer);
+  const holds = conditionOf(writer.alert, bindings);
+  const clears = clearingOf(writer.alert, bindings);
+  const test = writer.expression(clears ? call('&&', call('!', known(holds)), clears) : call('!', holds));
+  return selecting('?device ?open', valuesOf(writer, bindings, open), test);
 }
 
 /** It fires only when the outcome changes. */
-export function writeVerdict(draft: Draft): void {
-  const { alert } = draft;
-  const bindings = new Bindings(draft);
+export function writeVerdict(writer: AlertWriter): void {
+  const { alert } = writer;
+  const bindings = new Bindings(writer);
   const truth = bindings.fresh('when');
   const raises = conditionOf(alert, bindings);
   const [holds, over] = [truth, clearingOf(alert, bindings) ?? call('!', truth)].map((each) =>
-    draft.expression(known(each)),
+    writer.expression(known(each)),
   );
-  draft.file.update({
+  writer.file.update({
     name: 'verdict',
     comment: `"${VERDICTS.holds}" when ${conditionText(alert)}; "${VERDICTS.over}" when ${alert.options.clear ?? 'that is false'}; else no verdict.`,
-    delete: draft.fact('verdict', '?old'),
-    insert: draft.fact('verdict', '?new'),
+    delete: writer.fact('verdict', '?old'),
+    insert: writer.fact('verdict', '?new'),
     where: [
-      valuesOf(draft, bindings, optional(draft.fact('verdict', '?old'))),
-      `BIND(${draft.expression(raises)} AS ?${truth.name})`,
+      valuesOf(writer, bindings, optional(writer.fact('verdict', '?old'))),
+      `BIND(${writer.expression(raises)} AS ?${truth.name})`,
       `BIND(IF(${holds}, "${VERDICTS.holds}", IF(${over}, "${VERDICTS.over}", ?unbound)) AS ?new)`,
       'FILTER(COALESCE(?new, "") != COALESCE(?old, ""))',
     ],

@@ -4,8 +4,8 @@ import type { Query, StreamOperator } from '../../sparql/algebra.js';
 import type { Tick } from '../tick.js';
 import type { Window } from '../windows/window.js';
 import type { Windows } from '../windows/windows.js';
-import type { Report } from './findings.js';
-import type { RuleEntry, Unreported } from './rule-book.js';
+import type { Report } from './draft-events.js';
+import type { RuleBookEntry, Unreported } from './rule-book.js';
 
 /** A standing query: when it reports, and which of its matches. */
 export class Reporter {
@@ -19,7 +19,7 @@ export class Reporter {
   readonly #report: Report;
 
   constructor(
-    readonly entry: RuleEntry,
+    readonly entry: RuleBookEntry,
     readonly rank: number,
     readonly plan: RulePlan,
     query: Query,
@@ -56,12 +56,10 @@ export class Reporter {
   }
 
   unreported(): Unreported[] {
-    return this.plan.matches.pending().map(({ witness, acted }) => ({
+    return this.plan.matches.pending().map(({ row, acted }) => ({
       reported: acted,
       bindings: new Map(
-        this.plan.columns.flatMap((name, slot) =>
-          name && witness[slot] ? [[name, witness[slot]] as const] : [],
-        ),
+        this.plan.columns.flatMap((name, slot) => (name && row[slot] ? [[name, row[slot]] as const] : [])),
       ),
     }));
   }
@@ -70,8 +68,8 @@ export class Reporter {
   recall(unreported: readonly Unreported[]): void {
     const { matches, columns } = this.plan;
     for (const { bindings, reported } of unreported) {
-      const witness = columns.map((name) => (name ? bindings.get(name) : undefined));
-      matches.restore(witness, reported);
+      const row = columns.map((name) => (name ? bindings.get(name) : undefined));
+      matches.restore(row, reported);
     }
   }
 

@@ -7,7 +7,7 @@ import { fingerprint } from '../../sparql/syntax/fingerprint.js';
 import { parseRules } from '../../sparql/syntax/parse.js';
 import type { ProgramChange } from '../contract.js';
 import type { EngineState } from '../state/engine-state.js';
-import type { Section } from '../state/ledger.js';
+import type { Section } from '../state/stored-sections.js';
 
 /** After this many faults a rule is suspended until a reload. */
 export const STRIKES = 3;
@@ -33,7 +33,7 @@ class RuleRecord {
   ) {}
 }
 
-export class RuleEntry extends RuleRecord {
+export class RuleBookEntry extends RuleRecord {
   firings = 0;
   /** Whether it is new, and has yet to fire on what it matches. */
   fresh = false;
@@ -67,7 +67,7 @@ type Stored = [
 
 /** The rules in force, and how they are recognised across a reload or a restart. */
 export class RuleBook {
-  entries: readonly RuleEntry[] = [];
+  entries: readonly RuleBookEntry[] = [];
   #records: readonly RuleRecord[];
   readonly #gateway: string;
   readonly #state: EngineState;
@@ -76,7 +76,7 @@ export class RuleBook {
   constructor(gateway: string, state: EngineState) {
     this.#gateway = gateway;
     this.#state = state;
-    this.#section = state.ledger.section({
+    this.#section = state.sections.section({
       name: 'engine.rule',
       key: (record) => record.id,
       exists: (record) => record.live,
@@ -110,13 +110,13 @@ export class RuleBook {
           : rule.named
             ? undefined
             : [...left].find((record) => !record.written.named && same(record));
-      const entry = new RuleEntry(known?.id ?? this.#state.names.next(), rule);
+      const entry = new RuleBookEntry(known?.id ?? this.#state.names.next(), rule);
       entry.fresh = !known;
       if (known) {
         left.delete(known);
         entry.strikes = pardons ? 0 : known.strikes;
         entry.unreported = known.unreported;
-        if (known instanceof RuleEntry) entry.firings = known.firings;
+        if (known instanceof RuleBookEntry) entry.firings = known.firings;
       }
       return entry;
     });
@@ -132,23 +132,23 @@ export class RuleBook {
   }
 
   /** An entry's strikes or unreported matches have changed. */
-  touch(entry: RuleEntry): void {
+  touch(entry: RuleBookEntry): void {
     this.#section.touch(entry);
   }
 
-  #replace(entries: readonly RuleEntry[], records: readonly RuleRecord[]): void {
+  #replace(entries: readonly RuleBookEntry[], records: readonly RuleRecord[]): void {
     const before = [this.entries, this.#records] as const;
     for (const record of this.#records) record.live = false;
     for (const record of records) record.live = true;
     for (const record of [...this.#records, ...records]) this.#section.touch(record);
     this.entries = entries;
     this.#records = records;
-    this.#state.journal.record(() => this.#replace(...before));
+    this.#state.undoLog.record(() => this.#replace(...before));
   }
 
   /** Under today's compiler, so that an upgrade does not make an old rule look new. */
   #meaningOf(record: RuleRecord): string | undefined {
-    if (record instanceof RuleEntry) return fingerprint(record.rule);
+    if (record instanceof RuleBookEntry) return fingerprint(record.rule);
     try {
       const [rule] = parseRules(record.written.text, {
         file: record.written.name,

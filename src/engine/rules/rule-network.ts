@@ -3,9 +3,9 @@ import { literal, type Term } from '../../rdf/term.js';
 import { rg } from '../../rdf/vocabulary.js';
 import { RowsExceeded } from '../../rete/network.js';
 import type { Node } from '../../rete/node.js';
-import type { Environment } from '../../rete/planner/context.js';
+import type { PlanEnvironment } from '../../rete/planner/context.js';
 import { plannable, planQuery, planUpdate, type RulePlan } from '../../rete/planner/rule-plan.js';
-import { Router } from '../../rete/router.js';
+import { QuadRouter } from '../../rete/quad-router.js';
 import type { Operation, Query, Where, WindowClause } from '../../sparql/algebra.js';
 import { dependsOnOrder, type Edit, type Editor } from '../editor.js';
 import { plainEnvironment } from '../environment.js';
@@ -14,9 +14,9 @@ import type { EngineState } from '../state/engine-state.js';
 import { Overrun, type Tick } from '../tick.js';
 import { showDefinition } from '../windows/definition.js';
 import type { Window } from '../windows/window.js';
-import { compileReport } from './findings.js';
+import { compileReport } from './draft-events.js';
 import { Reporter } from './reporter.js';
-import type { RuleBook, RuleEntry } from './rule-book.js';
+import type { RuleBook, RuleBookEntry } from './rule-book.js';
 
 export interface NetworkParts {
   readonly state: EngineState;
@@ -26,7 +26,7 @@ export interface NetworkParts {
 }
 
 interface Updater {
-  readonly entry: RuleEntry;
+  readonly entry: RuleBookEntry;
   readonly rank: number;
   readonly plan: RulePlan;
   readonly edit: Edit;
@@ -46,14 +46,14 @@ export const whereOf = (operation: Operation): Where => ('windows' in operation 
 /** All the rules in force, in one network, with its agenda. It stands for steps 2 and 3 of a tick. */
 export class RuleNetwork {
   readonly matcher: Matcher;
-  readonly plans = new Map<RuleEntry, RulePlan>();
+  readonly plans = new Map<RuleBookEntry, RulePlan>();
   /** Whether rows have moved in this tick. If not, undoing the tick leaves the network sound. */
   disturbed = false;
 
   readonly #parts: NetworkParts;
   readonly #reporters: Reporter[] = [];
   readonly #windowed: Reporter[];
-  readonly #views = new Map<Window, { union?: Router; events?: Router }>();
+  readonly #views = new Map<Window, { union?: QuadRouter; events?: QuadRouter }>();
   #agenda: Updater[] = [];
   #changed: Reporter[] = [];
   /** Those of them that report because a window does. */
@@ -198,7 +198,7 @@ export class RuleNetwork {
   }
 
   /** A fresh rule before an old one, which has run well enough without it. */
-  #ownerOf(node: Node): RuleEntry | undefined {
+  #ownerOf(node: Node): RuleBookEntry | undefined {
     if (node.network !== this.matcher.network) return undefined;
     const users = [...this.plans.keys()].filter((entry) => node.users.has(entry.rule.name));
     return users.find((entry) => entry.fresh) ?? users[0];
@@ -239,10 +239,10 @@ export class RuleNetwork {
     }
   }
 
-  #plan(entry: RuleEntry, rank: number): void {
+  #plan(entry: RuleBookEntry, rank: number): void {
     const { state, editor, now } = this.#parts;
     const { operation, name } = entry.rule;
-    const environment: Environment = {
+    const environment: PlanEnvironment = {
       ...plainEnvironment(this.matcher.router),
       window: (clause, view) => this.#feedOf(clause, view),
       now,
@@ -283,13 +283,13 @@ export class RuleNetwork {
     this.#views.set(window, views);
     return {
       id: showDefinition(window.definition),
-      router: (views[view] ??= new Router(this.matcher.network)),
+      router: (views[view] ??= new QuadRouter(this.matcher.network)),
     };
   }
 }
 
 /** Throws if the workspace or the timers have grown past their limit. At the limit, what replaces may still do so. */
-export function checkRoom(state: EngineState, facts: number, timers: number, culprit?: RuleEntry): void {
+export function checkRoom(state: EngineState, facts: number, timers: number, culprit?: RuleBookEntry): void {
   const { limits } = state.options;
   if (state.workspace.size > limits.facts && state.workspace.size > facts) {
     throw new Overrun(

@@ -5,11 +5,11 @@ import type { EngineOptions, EngineSettings } from '../contract.js';
 import { engineLimits, type EngineLimits } from '../limits.js';
 import { Windows } from '../windows/windows.js';
 import { FreshNames } from './fresh-names.js';
-import { Journal } from './journal.js';
+import { UndoLog } from './undo-log.js';
 import { KeptEvents } from './kept-events.js';
 import { LatchedValues } from './latched-values.js';
 import { LatestReadings } from './latest-readings.js';
-import { Ledger, type Section, type Storable } from './ledger.js';
+import { StoredSections, type Section, type Storable } from './stored-sections.js';
 import { Timers } from './timers.js';
 import { Workspace } from './workspace.js';
 
@@ -23,9 +23,9 @@ type Progress = [clock: number | null, names: number, lastRaised: [string, numbe
 
 /** All that the engine knows but for its rules and their network, as restored from the last commit. */
 export class EngineState {
-  readonly journal = new Journal();
+  readonly undoLog = new UndoLog();
   readonly gateway: string;
-  readonly ledger: Ledger;
+  readonly sections: StoredSections;
   readonly names: FreshNames;
   readonly workspace: Workspace;
   readonly timers: Timers;
@@ -46,11 +46,11 @@ export class EngineState {
 
   constructor(options: EngineOptions, stored: StateReader) {
     const { gateway, seed } = (this.options = options);
-    const { journal } = this;
+    const { undoLog } = this;
     this.gateway = gateway;
-    const ledger = (this.ledger = new Ledger(stored));
+    const sections = (this.sections = new StoredSections(stored));
     this.names = new FreshNames(seed);
-    this.#progress = ledger.section({
+    this.#progress = sections.section({
       name: 'engine.progress',
       key: () => '',
       exists: () => true,
@@ -64,20 +64,20 @@ export class EngineState {
       this.names.count = count;
     }
 
-    const workspace = (this.workspace = new Workspace(journal, ledger));
-    this.timers = new Timers(() => this.options.timezone, workspace, journal, ledger);
-    this.kept = new KeptEvents(workspace, journal, ledger);
-    this.latest = new LatestReadings(gateway, workspace, journal, ledger);
-    this.windows = new Windows(gateway, this.names, journal, ledger);
-    this.latched = new LatchedValues(journal, ledger);
-    journal.keep();
+    const workspace = (this.workspace = new Workspace(undoLog, sections));
+    this.timers = new Timers(() => this.options.timezone, workspace, undoLog, sections);
+    this.kept = new KeptEvents(workspace, undoLog, sections);
+    this.latest = new LatestReadings(gateway, workspace, undoLog, sections);
+    this.windows = new Windows(gateway, this.names, undoLog, sections);
+    this.latched = new LatchedValues(undoLog, sections);
+    undoLog.keep();
   }
 
   /** Returns whether the settings differ from those in force. Undoing the tick brings those back. */
   changeSettings({ timezone, limits }: EngineSettings): boolean {
     const before = this.options;
     this.options = { ...before, timezone, limits };
-    this.journal.record(() => (this.options = before));
+    this.undoLog.record(() => (this.options = before));
     const keys = Object.keys(engineLimits) as (keyof EngineLimits)[];
     return timezone !== before.timezone || keys.some((key) => limits[key] !== before.limits[key]);
   }
@@ -87,7 +87,7 @@ export class EngineState {
     const progress = this.#encodeProgress();
     if (progress !== this.#savedProgress) this.#progress.touch(this.#progressRow);
     this.#savedProgress = progress;
-    return this.ledger.takeChanges();
+    return this.sections.takeChanges();
   }
 
   #encodeProgress(): string {

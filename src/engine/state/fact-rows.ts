@@ -11,7 +11,7 @@ import { decodeTerm, encodeTerm } from '../../rdf/codec.js';
 import { DEFAULT_GRAPH, type Quad } from '../../rdf/term.js';
 import { DECLARED, DIRTY, STATED, type Fact, type FactTable } from './fact-table.js';
 import type { Holding } from './holding.js';
-import type { Ledger, StoredPart } from './ledger.js';
+import type { StoredSections, StoredPart } from './stored-sections.js';
 
 const SECTION = 'engine.fact';
 const KEY_RADIX = 36;
@@ -40,7 +40,7 @@ function decodeFact(value: string): { flags: number; quad: Quad } {
 
 export class FactRows implements StoredPart {
   readonly #table: FactTable<Holding>;
-  readonly #ledger: Ledger;
+  readonly #sections: StoredSections;
   readonly #dirty: Fact[] = [];
   /** The keys of rows whose facts have gone since the last commit. */
   readonly #vacated: string[] = [];
@@ -48,15 +48,15 @@ export class FactRows implements StoredPart {
   readonly #freeKeys: string[] = [];
   #keys = 0;
 
-  constructor(table: FactTable<Holding>, ledger: Ledger) {
+  constructor(table: FactTable<Holding>, sections: StoredSections) {
     this.#table = table;
-    this.#ledger = ledger;
-    ledger.add(this);
+    this.#sections = sections;
+    sections.add(this);
   }
 
   /** `place` makes the fact of each stored row. */
   restore(place: (quad: Quad, flags: number) => Fact): void {
-    for (const { key, value } of this.#ledger.stored(SECTION)) {
+    for (const { key, value } of this.#sections.stored(SECTION)) {
       const { quad, flags } = decodeFact(value);
       this.#table.setRowKey(place(quad, flags), key);
       this.#keys = Math.max(this.#keys, parseInt(key, KEY_RADIX) + 1);
@@ -66,7 +66,7 @@ export class FactRows implements StoredPart {
   /** Its flags have changed. With none left it gives up its row at once, before another fact can get its position. */
   touch(fact: Fact): void {
     const table = this.#table;
-    this.#ledger.dirty = true;
+    this.#sections.dirty = true;
     if (table.flags(fact) === 0) {
       const key = table.rowKey(fact);
       if (key !== undefined) this.#vacated.push(key);

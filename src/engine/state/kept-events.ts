@@ -2,8 +2,8 @@ import { quadFromParts, quadParts, type QuadParts } from '../../rdf/codec.js';
 import type { Quad } from '../../rdf/term.js';
 import type { Holding } from './holding.js';
 import { Heap } from './heap.js';
-import type { Journal } from './journal.js';
-import type { Ledger, Section } from './ledger.js';
+import type { UndoLog } from './undo-log.js';
+import type { StoredSections, Section } from './stored-sections.js';
 import type { Workspace } from './workspace.js';
 
 interface Stay {
@@ -28,13 +28,13 @@ export class KeptEvents {
   readonly #byKey = new Map<string, Kept>();
   readonly #expiring = new Heap<Kept>((a, b) => a.stay!.until < b.stay!.until);
   readonly #workspace: Workspace;
-  readonly #journal: Journal;
+  readonly #undoLog: UndoLog;
   readonly #section: Section<Kept>;
 
-  constructor(workspace: Workspace, journal: Journal, ledger: Ledger) {
+  constructor(workspace: Workspace, undoLog: UndoLog, sections: StoredSections) {
     this.#workspace = workspace;
-    this.#journal = journal;
-    this.#section = ledger.section({
+    this.#undoLog = undoLog;
+    this.#section = sections.section({
       name: 'engine.event',
       key: (kept) => kept.key,
       exists: (kept) => kept.stay !== undefined,
@@ -93,7 +93,7 @@ export class KeptEvents {
     const before = kept.stay;
     this.#place(kept, stay);
     this.#section.touch(kept);
-    this.#journal.record(() => this.#change(kept, before));
+    this.#undoLog.record(() => this.#change(kept, before));
   }
 
   #place(kept: Kept, stay: Stay | undefined): void {

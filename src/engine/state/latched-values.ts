@@ -1,8 +1,8 @@
 import { decodeTerm, encodeTerm } from '../../rdf/codec.js';
 import type { Term } from '../../rdf/term.js';
 import type { LatchMemory, LatchValue } from '../../rete/operators/latch.js';
-import type { Journal } from './journal.js';
-import type { Ledger, Section } from './ledger.js';
+import type { UndoLog } from './undo-log.js';
+import type { StoredSections, Section } from './stored-sections.js';
 
 class Latched implements LatchValue {
   /** Among the live ones, or −1. */
@@ -24,14 +24,14 @@ class Latched implements LatchValue {
 /** What NOW, RAND and their kin gave to the rows that are live: the one thing about a row that a rebuild cannot know. */
 export class LatchedValues {
   readonly #live: Latched[] = [];
-  readonly #journal: Journal;
+  readonly #undoLog: UndoLog;
   readonly #section: Section<Latched>;
   /** During a build of the network: those that it has not asked for yet. */
   #unclaimed: Map<string, Latched> | undefined = undefined;
 
-  constructor(journal: Journal, ledger: Ledger) {
-    this.#journal = journal;
-    this.#section = ledger.section({
+  constructor(undoLog: UndoLog, sections: StoredSections) {
+    this.#undoLog = undoLog;
+    this.#section = sections.section({
       name: 'engine.latch',
       key: (latched) => latched.key,
       exists: (latched) => latched.position >= 0,
@@ -84,6 +84,6 @@ export class LatchedValues {
       latched.position = -1;
     }
     this.#section.touch(latched);
-    this.#journal.record(this.#setLive, latched, !live);
+    this.#undoLog.record(this.#setLive, latched, !live);
   };
 }

@@ -8,8 +8,8 @@ import type { EventReading, LatestReading } from '../contract.js';
 import type { Holding } from './holding.js';
 import { observationName, observationNamed } from './fresh-names.js';
 import { Heap } from './heap.js';
-import type { Journal } from './journal.js';
-import type { Ledger, Section } from './ledger.js';
+import type { UndoLog } from './undo-log.js';
+import type { StoredSections, Section } from './stored-sections.js';
 import type { QuadListener, Workspace } from './workspace.js';
 
 interface Latest extends LatestReading {
@@ -24,11 +24,11 @@ interface Device {
   readonly iri: Term;
   /** The source on which it was last heard since this start. */
   source: string | undefined;
-  readonly series: Map<string, Series>;
+  readonly series: Map<string, LatestOfSeries>;
 }
 
 /** One property of one device. */
-export class Series {
+export class LatestOfSeries {
   latest: Latest | undefined = undefined;
   position = -1;
   dirty = false;
@@ -37,12 +37,12 @@ export class Series {
   readonly key: string;
   /** The keys under which windows on its property are found. */
   readonly streams: readonly string[];
-  readonly #section: Section<Series>;
+  readonly #section: Section<LatestOfSeries>;
 
   constructor(
     readonly device: Device,
     readonly property: string,
-    section: Section<Series>,
+    section: Section<LatestOfSeries>,
   ) {
     this.iri = propertyIri(property);
     this.streams = [this.iri.value];
@@ -81,17 +81,17 @@ export class LatestReadings {
   onNewDevice: (name: string) => void = () => {};
 
   readonly #devices = new Map<string, Device>();
-  readonly #expiring = new Heap<Series>((a, b) => a.latest!.until < b.latest!.until);
+  readonly #expiring = new Heap<LatestOfSeries>((a, b) => a.latest!.until < b.latest!.until);
   readonly #gateway: string;
   readonly #workspace: Workspace;
-  readonly #journal: Journal;
-  readonly #section: Section<Series>;
+  readonly #undoLog: UndoLog;
+  readonly #section: Section<LatestOfSeries>;
 
-  constructor(gateway: string, workspace: Workspace, journal: Journal, ledger: Ledger) {
+  constructor(gateway: string, workspace: Workspace, undoLog: UndoLog, sections: StoredSections) {
     this.#gateway = gateway;
     this.#workspace = workspace;
-    this.#journal = journal;
-    this.#section = ledger.section({
+    this.#undoLog = undoLog;
+    this.#section = sections.section({
       name: 'engine.reading',
       key: (series) => series.key,
       exists: (series) => series.latest !== undefined,
@@ -120,20 +120,20 @@ export class LatestReadings {
       if (series.latest?.expired === false) yield latestQuad(series, series.latest);
   }
 
-  series(name: string, property: string): Series {
+  series(name: string, property: string): LatestOfSeries {
     let device = this.#devices.get(name);
     if (!device) {
       device = { name, iri: deviceIri(this.#gateway, name), source: undefined, series: new Map() };
       this.#devices.set(name, device);
     }
     let series = device.series.get(property);
-    if (!series) device.series.set(property, (series = new Series(device, property, this.#section)));
+    if (!series) device.series.set(property, (series = new LatestOfSeries(device, property, this.#section)));
     return series;
   }
 
   /** Makes a reading the latest. Its triples stay in the workspace until the next if it is to `hold` them. */
   replace(
-    series: Series,
+    series: LatestOfSeries,
     reading: EventReading,
     observation: Observation,
     source: string,
@@ -194,7 +194,7 @@ export class LatestReadings {
   #introduce(device: Device, source: string): void {
     const before = device.source;
     device.source = source;
-    this.#journal.record(() => (device.source = before));
+    this.#undoLog.record(() => (device.source = before));
     // A device that is known already may have had these deleted by a rule, which a restart must not undo.
     const known = [...device.series.values()].flatMap((series) => series.latest?.source ?? []);
     if (known.length === 0) {
@@ -204,14 +204,14 @@ export class LatestReadings {
     this.#workspace.state([device.iri, rg.source, streamIri(source), rg.gateway]);
   }
 
-  readonly #change = (series: Series, latest: Latest | undefined): void => {
+  readonly #change = (series: LatestOfSeries, latest: Latest | undefined): void => {
     const before = series.latest;
     this.#place(series, latest);
     this.#section.touch(series);
-    this.#journal.record(this.#change, series, before);
+    this.#undoLog.record(this.#change, series, before);
   };
 
-  #place(series: Series, latest: Latest | undefined): void {
+  #place(series: LatestOfSeries, latest: Latest | undefined): void {
     if (this.listener) {
       const before = series.latest?.expired === false ? latestQuad(series, series.latest) : undefined;
       const after = latest?.expired === false ? latestQuad(series, latest) : undefined;
@@ -226,7 +226,10 @@ export class LatestReadings {
     else this.#expiring.remove(series);
   }
 
-  #restore(series: Series, [value, time, arrival, carried, source, name, held, until, unit]: Stored): void {
+  #restore(
+    series: LatestOfSeries,
+    [value, time, arrival, carried, source, name, held, until, unit]: Stored,
+  ): void {
     const reading = { device: series.device.name, property: series.property, value, time, unit };
     const observation = series.observe(observationNamed(name), reading);
     const kept = triplesOf(observation).filter((_, index) => held & (1 << index));
@@ -243,12 +246,12 @@ export class LatestReadings {
     });
   }
 
-  *#allSeries(): Iterable<Series> {
+  *#allSeries(): Iterable<LatestOfSeries> {
     for (const device of this.#devices.values()) yield* device.series.values();
   }
 }
 
-function latestQuad(series: Series, latest: Latest): Quad {
+function latestQuad(series: LatestOfSeries, latest: Latest): Quad {
   return [series.device.iri, series.iri, resultOf(latest.observation), rg.latest];
 }
 

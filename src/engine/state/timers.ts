@@ -9,8 +9,8 @@ import { sameRow } from '../../rete/row.js';
 import type { TimerStatus } from '../contract.js';
 import type { Holding } from './holding.js';
 import { Heap } from './heap.js';
-import type { Journal } from './journal.js';
-import type { Ledger, Section } from './ledger.js';
+import type { UndoLog } from './undo-log.js';
+import type { StoredSections, Section } from './stored-sections.js';
 import type { Workspace } from './workspace.js';
 
 const MODES = ['after', 'at', 'every', 'daily'] as const;
@@ -65,17 +65,17 @@ export class Timers {
   readonly #pending = new Heap<Timer>(runsBefore);
   readonly #timezone: () => string;
   readonly #workspace: Workspace;
-  readonly #journal: Journal;
+  readonly #undoLog: UndoLog;
   readonly #section: Section<Timer>;
   #order = 0;
   /** An overdue tick may set a repeating timer, which has then missed times too. */
   #startedAt = -Infinity;
 
-  constructor(timezone: () => string, workspace: Workspace, journal: Journal, ledger: Ledger) {
+  constructor(timezone: () => string, workspace: Workspace, undoLog: UndoLog, sections: StoredSections) {
     this.#timezone = timezone;
     this.#workspace = workspace;
-    this.#journal = journal;
-    this.#section = ledger.section({
+    this.#undoLog = undoLog;
+    this.#section = sections.section({
       name: 'engine.timer',
       key: (timer) => encodeTerm(timer.subject),
       exists: (timer) => timer.setting !== undefined,
@@ -278,7 +278,7 @@ export class Timers {
     const before = [timer.setting, timer.holding, timer.others] as const;
     if (setting !== timer.setting) this.#section.touch(timer);
     this.#place(timer, setting, holding, others);
-    this.#journal.record(() => this.#change(timer, ...before));
+    this.#undoLog.record(() => this.#change(timer, ...before));
   }
 
   #place(

@@ -5,8 +5,8 @@ import { sameRow } from '../../rete/row.js';
 import { FactRows } from './fact-rows.js';
 import { DECLARED, FactTable, OVERRULED, PRESENT, STATED, type Fact } from './fact-table.js';
 import { Holding, type HoldingOwner } from './holding.js';
-import type { Journal } from './journal.js';
-import type { Ledger } from './ledger.js';
+import type { UndoLog } from './undo-log.js';
+import type { StoredSections } from './stored-sections.js';
 
 const NO_FACTS: readonly Fact[] = [];
 
@@ -29,16 +29,16 @@ export class Workspace {
   readonly #unused: Fact[] = [];
   /** Observations by subject. Each stays in one piece until something else touches that subject, which is rare. */
   readonly #whole = new TermMap<Holding>();
-  readonly #journal: Journal;
+  readonly #undoLog: UndoLog;
   readonly #rows: FactRows;
 
-  constructor(journal: Journal, ledger: Ledger) {
+  constructor(undoLog: UndoLog, sections: StoredSections) {
     const facts = this.#facts;
-    this.#journal = journal;
-    journal.onKept = () => {
+    this.#undoLog = undoLog;
+    undoLog.onKept = () => {
       while (this.#unused.length > 0) facts.removeIfUnused(this.#unused.pop()!);
     };
-    this.#rows = new FactRows(facts, ledger);
+    this.#rows = new FactRows(facts, sections);
     this.#rows.restore((quad, flags) => {
       const fact = facts.findOrAdd(quad);
       facts.setFlags(fact, flags);
@@ -117,7 +117,7 @@ export class Workspace {
   hold(quads: readonly Quad[], owner?: HoldingOwner): Holding {
     const holding = new Holding(this.#facts, NO_FACTS, undefined, owner);
     this.#attachAll(quads, holding);
-    this.#journal.record(this.#release, holding);
+    this.#undoLog.record(this.#release, holding);
     return holding;
   }
 
@@ -125,21 +125,21 @@ export class Workspace {
   holdObservation(observation: Observation, owner?: HoldingOwner): Holding {
     const holding = new Holding(this.#facts, NO_FACTS, observation, owner);
     this.#moveWhole(holding, 1);
-    this.#journal.record(this.#release, holding);
+    this.#undoLog.record(this.#release, holding);
     return holding;
   }
 
   release(holding: Holding): void {
     if (holding.observation) {
       this.#moveWhole(holding, -1);
-      return this.#journal.record(this.#moveWhole, holding, 1);
+      return this.#undoLog.record(this.#moveWhole, holding, 1);
     }
     const table = this.#facts;
     const facts = holding.damaged
       ? holding.facts.filter((fact) => table.isHeldBy(fact, holding))
       : holding.facts;
     for (let index = 0; index < facts.length; index++) this.#detach(facts[index]!, holding);
-    this.#journal.record(() => facts.forEach((fact) => this.#attach(fact, holding)));
+    this.#undoLog.record(() => facts.forEach((fact) => this.#attach(fact, holding)));
   }
 
   #takeFromHolders(fact: Fact): void {
@@ -152,7 +152,7 @@ export class Workspace {
       }
     };
     forEachHolder((holding) => this.#detach(fact, holding));
-    this.#journal.record(() => forEachHolder((holding) => this.#attach(fact, holding)));
+    this.#undoLog.record(() => forEachHolder((holding) => this.#attach(fact, holding)));
   }
 
   readonly #release = (holding: Holding): void => this.release(holding);
@@ -201,7 +201,7 @@ export class Workspace {
     this.#facts.setFlags(fact, flags);
     this.#rows.touch(fact);
     this.#settle(fact, quad);
-    this.#journal.record(this.#flag, fact, before);
+    this.#undoLog.record(this.#flag, fact, before);
   };
 
   /** Brings the listener into line with a fact's flags and holders. A caller that has its `quad` spares making one. */

@@ -4,7 +4,7 @@ import { emptyOut, Window, type Element } from './window.js';
 
 /** A window whose events wait in one queue for the report that shows them. */
 export abstract class BatchedWindow<Extent extends WindowExtent> extends Window<Extent> {
-  protected readonly waiting = new Timeline<Element>(this.journal);
+  protected readonly waiting = new Timeline<Element>(this.undoLog);
 
   elements(): Element[] {
     return this.shown.all().concat(this.waiting.all());

@@ -1,11 +1,11 @@
 import type { WindowExtent } from '../../sparql/algebra.js';
 import { BatchedWindow } from './batched.js';
-import { intervalOf, quadsOf, type StreamEvent } from './stream-event.js';
-import type { Arrival } from './window.js';
+import { intervalOf, quadsOf, type WindowEvent } from './window-event.js';
+import type { ArrivalTimes } from './window.js';
 
 /** `[ELEMENTS n STEP m]` and `[TRIPLES n]`. */
 export class CountWindow extends BatchedWindow<Extract<WindowExtent, { kind: 'count' }>> {
-  add(event: StreamEvent, { now, stale }: Arrival): boolean {
+  add(event: WindowEvent, { now, stale }: ArrivalTimes): boolean {
     if (stale) return true;
     const parts =
       this.definition.extent.of === 'events'

@@ -1,5 +1,5 @@
 import { standardPrefixes } from '../../rdf/namespaces.js';
-import type { Ledger, Section } from '../state/ledger.js';
+import type { StoredSections, Section } from '../state/stored-sections.js';
 import { decodePage, encodePage } from './page-format.js';
 import type { Element, Window } from './window.js';
 
@@ -20,9 +20,9 @@ export class Pages {
   readonly #devices: string;
   readonly #open = new WeakMap<Window, Page>();
 
-  constructor(gateway: string, ledger: Ledger, windows: () => Window[]) {
+  constructor(gateway: string, sections: StoredSections, windows: () => Window[]) {
     this.#devices = standardPrefixes(gateway).dev!;
-    this.#section = ledger.section({
+    this.#section = sections.section({
       name: 'engine.window-events',
       key: (page) => page.key,
       exists: (page) => page.elements.length > 0,

@@ -2,9 +2,9 @@ import { encodeTerm } from '../../rdf/codec.js';
 import { sameTerm } from '../../rdf/term.js';
 import type { WindowExtent } from '../../sparql/algebra.js';
 import { Heap } from '../state/heap.js';
-import { quadsOf, type StreamEvent } from './stream-event.js';
+import { quadsOf, type WindowEvent } from './window-event.js';
 import { byTime, Timeline } from './timeline.js';
-import { emptyOut, Window, type Arrival, type Element } from './window.js';
+import { emptyOut, Window, type ArrivalTimes, type Element } from './window.js';
 
 interface Session {
   readonly key: string;
@@ -19,7 +19,7 @@ export class SessionWindow extends Window<Extract<WindowExtent, { kind: 'session
   readonly #open = new Map<string, Session>();
   readonly #closing = new Heap<Session>((a, b) => byTime(a.last!, b.last!) < 0);
 
-  add(event: StreamEvent, { now, stale }: Arrival): boolean {
+  add(event: WindowEvent, { now, stale }: ArrivalTimes): boolean {
     const { by } = this.definition.extent;
     const keys = by
       ? quadsOf(event)
@@ -70,7 +70,7 @@ export class SessionWindow extends Window<Extract<WindowExtent, { kind: 'session
     const key = element.session!;
     const session = this.#open.get(key) ?? {
       key,
-      elements: new Timeline(this.journal),
+      elements: new Timeline(this.undoLog),
       last: undefined,
       position: -1,
     };
@@ -85,6 +85,6 @@ export class SessionWindow extends Window<Extract<WindowExtent, { kind: 'session
     else this.#closing.remove(session);
     if (!last) this.#open.delete(session.key);
     else if (!before) this.#open.set(session.key, session);
-    this.journal.record(() => this.#setLast(session, before));
+    this.undoLog.record(() => this.#setLast(session, before));
   }
 }

@@ -1,10 +1,10 @@
 import type { WindowExtent } from '../../sparql/algebra.js';
-import type { StreamEvent } from './stream-event.js';
-import { emptyOut, Window, type Arrival, type Element } from './window.js';
+import type { WindowEvent } from './window-event.js';
+import { emptyOut, Window, type ArrivalTimes, type Element } from './window.js';
 
 /** `[RANGE r]`: every event is shown from its arrival until it is r old. */
 export class SlidingWindow extends Window<Extract<WindowExtent, { kind: 'sliding' }>> {
-  add(event: StreamEvent, { now, stale }: Arrival): boolean {
+  add(event: WindowEvent, { now, stale }: ArrivalTimes): boolean {
     this.shown.compact();
     if (!stale) this.show(this.admit(event, now));
     return true;

@@ -1,7 +1,7 @@
 import type { WindowExtent } from '../../sparql/algebra.js';
 import { BatchedWindow } from './batched.js';
-import type { StreamEvent } from './stream-event.js';
-import type { Arrival } from './window.js';
+import type { WindowEvent } from './window-event.js';
+import type { ArrivalTimes } from './window.js';
 
 /** `[RANGE r STEP s]`. */
 export class SteppedWindow extends BatchedWindow<Extract<WindowExtent, { kind: 'stepped' }>> {
@@ -20,7 +20,7 @@ export class SteppedWindow extends BatchedWindow<Extract<WindowExtent, { kind: '
     this.#skipStop();
   }
 
-  add(event: StreamEvent, arrival: Arrival): boolean {
+  add(event: WindowEvent, arrival: ArrivalTimes): boolean {
     const { late, lag, range } = this.definition.extent;
     if (arrival.stale && late === undefined) return true;
     this.#wake(arrival.now);

@@ -1,4 +1,4 @@
-import type { Journal } from '../state/journal.js';
+import type { UndoLog } from '../state/undo-log.js';
 
 export interface Timed {
   readonly time: number;
@@ -15,10 +15,10 @@ const putBack = <Item extends Timed>(timeline: Timeline<Item>, item: Item) => ti
 export class Timeline<Item extends Timed> {
   #items: (Item | undefined)[] = [];
   #head = 0;
-  readonly #journal: Journal;
+  readonly #undoLog: UndoLog;
 
-  constructor(journal: Journal) {
-    this.#journal = journal;
+  constructor(undoLog: UndoLog) {
+    this.#undoLog = undoLog;
   }
 
   get size(): number {
@@ -46,13 +46,13 @@ export class Timeline<Item extends Timed> {
       if (index === this.#head && index > 0) this.#items[--this.#head] = item;
       else this.#items.splice(index, 0, item);
     }
-    this.#journal.record(takeOut, this, item);
+    this.#undoLog.record(takeOut, this, item);
   }
 
   remove(item: Item): void {
     if (item === this.first) this.#items[this.#head++] = undefined;
     else this.#items.splice(this.#indexFor(item), 1);
-    this.#journal.record(putBack, this, item);
+    this.#undoLog.record(putBack, this, item);
   }
 
   /** Lets go of the room at the front. Between ticks only, so that undoing a tick finds it still there. */

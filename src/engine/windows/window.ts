@@ -1,12 +1,12 @@
-import { eventIri } from '../../rete/event-iri.js';
-import type { Router } from '../../rete/router.js';
+import { windowEventIri } from '../../rete/event-iri.js';
+import type { QuadRouter } from '../../rete/quad-router.js';
 import type { WindowExtent } from '../../sparql/algebra.js';
 import { CountedQuads } from '../counted-quads.js';
 import type { FreshNames } from '../state/fresh-names.js';
-import type { Journal } from '../state/journal.js';
-import type { Section } from '../state/ledger.js';
+import type { UndoLog } from '../state/undo-log.js';
+import type { Section } from '../state/stored-sections.js';
 import type { Page, Pages } from './pages.js';
-import { intervalOf, isGraph, isObservation, quadsOf, type StreamEvent } from './stream-event.js';
+import { intervalOf, isGraph, isObservation, quadsOf, type WindowEvent } from './window-event.js';
 import { Timeline } from './timeline.js';
 
 /** An event's place in one window. */
@@ -14,7 +14,7 @@ export interface Element {
   readonly page: Page;
   readonly serial: number;
   readonly time: number;
-  readonly event: StreamEvent;
+  readonly event: WindowEvent;
   /** The key of its session, in a session window. */
   readonly session: string | undefined;
 }
@@ -51,13 +51,13 @@ export const NO_PHASE: Phase = {
 };
 
 export interface WindowServices {
-  readonly journal: Journal;
+  readonly undoLog: UndoLog;
   readonly names: FreshNames;
   readonly windows: Section<Window>;
   readonly pages: Pages;
 }
 
-export interface Arrival {
+export interface ArrivalTimes {
   readonly now: number;
   /** The event's own time. */
   readonly time: number;
@@ -77,13 +77,13 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
   /** How many events it keeps, shown or not. */
   size = 0;
 
-  protected readonly journal: Journal;
+  protected readonly undoLog: UndoLog;
   protected readonly shown: Timeline<Element>;
   /** That of its newest element. */
   protected serial = 0;
   readonly #services: WindowServices;
-  #union: { router: Router; counts: CountedQuads } | undefined;
-  #events: Router | undefined;
+  #union: { router: QuadRouter; counts: CountedQuads } | undefined;
+  #events: QuadRouter | undefined;
 
   constructor(
     readonly id: string,
@@ -91,12 +91,12 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
     services: WindowServices,
   ) {
     this.#services = services;
-    this.journal = services.journal;
-    this.shown = new Timeline(services.journal);
+    this.undoLog = services.undoLog;
+    this.shown = new Timeline(services.undoLog);
   }
 
   /** Returns false if the event has missed all its windows. */
-  abstract add(event: StreamEvent, arrival: Arrival): boolean;
+  abstract add(event: WindowEvent, arrival: ArrivalTimes): boolean;
   /** When `run` must next be called; −Infinity for at once. */
   abstract nextDue(): number;
   /** Moves on to `time`: one report, or for a sliding window all the exits. */
@@ -131,7 +131,7 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
   }
 
   /** Feeds a new network. */
-  connect(union: Router | undefined, events: Router | undefined): void {
+  connect(union: QuadRouter | undefined, events: QuadRouter | undefined): void {
     this.#union = union && { router: union, counts: new CountedQuads() };
     this.#events = events;
     for (const element of this.shown.all()) this.#feed(element, 1);
@@ -141,7 +141,7 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
     const before = this.phase;
     this.phase = { ...before, ...change };
     this.#services.windows.touch(this);
-    this.journal.record(() => (this.phase = before));
+    this.undoLog.record(() => (this.phase = before));
   }
 
   /** Ends it, when no rule uses it any more. */
@@ -149,7 +149,7 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
     for (const element of this.elements()) this.setLive(element, false);
   }
 
-  protected admit(event: StreamEvent, time: number, session?: string): Element {
+  protected admit(event: WindowEvent, time: number, session?: string): Element {
     return this.#file((this.serial = ++this.#services.names.count), time, event, session);
   }
 
@@ -175,10 +175,10 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
   protected readonly setLive = (element: Element, live: boolean): void => {
     this.size += live ? 1 : -1;
     this.#services.pages.setLive(element, live);
-    this.journal.record(this.setLive, element, !live);
+    this.undoLog.record(this.setLive, element, !live);
   };
 
-  #file(serial: number, time: number, event: StreamEvent, session: string | undefined): Element {
+  #file(serial: number, time: number, event: WindowEvent, session: string | undefined): Element {
     const page = this.#services.pages.pageFor(this, serial);
     const element = { page, serial, time, event, session };
     this.setLive(element, true);
@@ -197,11 +197,11 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
     }
     if (this.#events) {
       const [start, end] = intervalOf(event) ?? [0, 0];
-      const name = eventIri(String(serial).padStart(12, '0'), time - start, time - end);
+      const name = windowEventIri(String(serial).padStart(12, '0'), time - start, time - end);
       for (const [subject, predicate, object] of quadsOf(event))
         this.#events.feed([subject, predicate, object, name], weight);
     }
-    this.journal.record(this.#feed, element, weight > 0 ? -1 : 1);
+    this.undoLog.record(this.#feed, element, weight > 0 ? -1 : 1);
   };
 }
 

@@ -1,8 +1,8 @@
 import { PROPERTY } from '../../rdf/namespaces.js';
 import type { WindowClause } from '../../sparql/algebra.js';
 import type { FreshNames } from '../state/fresh-names.js';
-import type { Journal } from '../state/journal.js';
-import type { Ledger } from '../state/ledger.js';
+import type { UndoLog } from '../state/undo-log.js';
+import type { StoredSections } from '../state/stored-sections.js';
 import { CountWindow } from './count.js';
 import { decodeDefinition, definitionOf, encodeDefinition } from './definition.js';
 import { Pages } from './pages.js';
@@ -28,19 +28,19 @@ export class Windows {
   readonly #names: FreshNames;
   readonly #services: WindowServices;
 
-  constructor(gateway: string, names: FreshNames, journal: Journal, ledger: Ledger) {
+  constructor(gateway: string, names: FreshNames, undoLog: UndoLog, sections: StoredSections) {
     this.#names = names;
     this.#services = {
-      journal,
+      undoLog,
       names,
-      windows: ledger.section<Window>({
+      windows: sections.section<Window>({
         name: 'engine.window',
         key: (window) => encodeDefinition(window.definition),
         exists: (window) => window.live,
         value: (window) => JSON.stringify([window.id, window.phase]),
         all: () => this.all(),
       }),
-      pages: new Pages(gateway, ledger, () => this.all()),
+      pages: new Pages(gateway, sections, () => this.all()),
     };
     this.#restore();
   }
@@ -96,7 +96,7 @@ export class Windows {
     mark(before, windows, false);
     mark(windows, before, true);
     this.#index(windows);
-    this.#services.journal.record(() => this.#replace(before));
+    this.#services.undoLog.record(() => this.#replace(before));
   }
 
   #index(windows: Map<string, Window>): void {

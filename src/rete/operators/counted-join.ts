@@ -1,10 +1,10 @@
 /**
  * OPTIONAL, MINUS and EXISTS are one operator: it counts the right rows that match each left row, and changes its
- * output when a count crosses zero. The right input is the junction's hub.
+ * output when a count crosses zero. The right input is the junction's shared.
  */
 import { FALSE, TRUE, type Row, type Term } from '../../rdf/term.js';
 import type { Delta } from '../delta.js';
-import type { Entry, Memory, Partner, Shelf } from '../memory.js';
+import type { Entry, JoinMemory, Partner, InputTable } from '../memory.js';
 import type { Node, Operator } from '../node.js';
 import { append, pick, slotsUpTo, type Slots } from '../row.js';
 import type { JoinWiring } from './join.js';
@@ -32,17 +32,17 @@ export interface CountedJoinSettings extends Conditions {
 export class CountedJoin implements Operator, Partner {
   readonly #node: Node;
   readonly #input: Delta;
-  readonly #memory: Memory;
-  readonly #shelf: Shelf;
+  readonly #memory: JoinMemory;
+  readonly #table: InputTable;
   readonly #mode: CountedJoinMode;
   readonly #guard: Conditions['guard'];
   readonly #test: Conditions['test'];
   /** None if equal keys alone make a match. */
   readonly #ofLeftRow: Merger | undefined;
-  readonly #ofHubRow: Merger | undefined;
+  readonly #ofSharedRow: Merger | undefined;
   /** Makes a left row with no match into a merged one. */
   readonly #padding: Slots;
-  /** The cells of an entry: its row; the hub rows that match it; and 1 if the output shows it as matched, else 0. */
+  /** The cells of an entry: its row; the shared rows that match it; and 1 if the output shows it as matched, else 0. */
   readonly #rowCells: Slots;
   readonly #matches: number;
   readonly #shown: number;
@@ -51,31 +51,31 @@ export class CountedJoin implements Operator, Partner {
 
   constructor(node: Node, wiring: JoinWiring, { mode, width, guard, test }: CountedJoinSettings) {
     const { junction, input, key, pairing } = wiring;
-    const { memory, hub } = junction;
-    const shelf = memory.shelf(key, this);
+    const { memory, shared } = junction;
+    const table = memory.table(key, this);
     this.#node = node;
     this.#input = input;
     this.#memory = memory;
-    this.#shelf = shelf;
+    this.#table = table;
     this.#mode = mode;
     this.#guard = guard;
     this.#test = test;
-    this.#matches = shelf.reserve();
-    this.#shown = shelf.reserve();
-    this.#rowCells = slotsUpTo(width).map((slot) => shelf.keep(slot));
+    this.#matches = table.reserve();
+    this.#shown = table.reserve();
+    this.#rowCells = slotsUpTo(width).map((slot) => table.keep(slot));
     this.#padding = [...pairing.left, ...pairing.right.map(() => -1)];
     if (mode === 'optional' || test || pairing.loose.length > 0) {
-      this.#ofLeftRow = new Merger(memory, pairing, 'left', shelf, hub);
-      this.#ofHubRow = new Merger(memory, pairing, 'right', hub, shelf);
+      this.#ofLeftRow = new Merger(memory, pairing, 'left', table, shared);
+      this.#ofSharedRow = new Merger(memory, pairing, 'right', shared, table);
     }
   }
 
   get size(): number {
-    return this.#shelf.size;
+    return this.#table.size;
   }
 
-  meet(entry: Entry, hubRow: Row, weight: number): void {
-    if (!this.#pair(this.#ofHubRow, hubRow, entry, weight)) return;
+  meet(entry: Entry, sharedRow: Row, weight: number): void {
+    if (!this.#pair(this.#ofSharedRow, sharedRow, entry, weight)) return;
     this.#memory.setNumber(entry, this.#matches, this.#memory.number(entry, this.#matches) + weight);
     if (!this.#hasCrossed(entry)) return;
     this.#crossed.push(entry);
@@ -97,13 +97,13 @@ export class CountedJoin implements Operator, Partner {
   /** Returns whether it has a match. */
   #store(row: Row, weight: number): boolean {
     const memory = this.#memory;
-    const bucket = memory.bucket(this.#shelf, row);
-    const entry = memory.change(bucket, this.#shelf, row, weight);
+    const bucket = memory.bucket(this.#table, row);
+    const entry = memory.change(bucket, this.#table, row, weight);
     if (memory.weight(entry) !== weight && this.#mode !== 'optional') return this.#isShownMatched(entry);
 
     let matches = 0;
-    for (let hub = memory.firstOfHub(bucket); hub !== 0; hub = memory.next(hub))
-      if (this.#pair(this.#ofLeftRow, row, hub, weight)) matches += memory.weight(hub);
+    for (let shared = memory.firstOfShared(bucket); shared !== 0; shared = memory.next(shared))
+      if (this.#pair(this.#ofLeftRow, row, shared, weight)) matches += memory.weight(shared);
     memory.setNumber(entry, this.#matches, matches);
     memory.setNumber(entry, this.#shown, Math.sign(matches));
     return matches > 0;

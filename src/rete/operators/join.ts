@@ -1,6 +1,6 @@
 import type { Row } from '../../rdf/term.js';
 import type { Delta } from '../delta.js';
-import type { Entry, Memory, Partner, Shelf } from '../memory.js';
+import type { Entry, JoinMemory, Partner, InputTable } from '../memory.js';
 import type { Node, Operator } from '../node.js';
 import type { Slots } from '../row.js';
 import type { Junction } from './junction.js';
@@ -8,37 +8,37 @@ import { Merger, type Pairing, type Side } from './pairing.js';
 
 export interface JoinWiring {
   readonly junction: Junction;
-  /** The input that is not the junction's hub, with its side, and its key in the order of the hub's. */
+  /** The input that is not the junction's shared, with its side, and its key in the order of the shared's. */
   readonly input: Delta;
   readonly side: Side;
   readonly key: Slots;
   readonly pairing: Pairing;
 }
 
-/** An inner join. The junction has run before it, so the hub's change met the old rows and its own meet the new. */
+/** An inner join. The junction has run before it, so the shared's change met the old rows and its own meet the new. */
 export class Join implements Operator, Partner {
   readonly #node: Node;
   readonly #input: Delta;
-  readonly #memory: Memory;
-  readonly #shelf: Shelf;
+  readonly #memory: JoinMemory;
+  readonly #table: InputTable;
   readonly #ofOwnRow: Merger;
-  readonly #ofHubRow: Merger;
+  readonly #ofSharedRow: Merger;
 
-  constructor(node: Node, { junction: { memory, hub }, input, side, key, pairing }: JoinWiring) {
+  constructor(node: Node, { junction: { memory, shared }, input, side, key, pairing }: JoinWiring) {
     this.#node = node;
     this.#input = input;
     this.#memory = memory;
-    this.#shelf = memory.shelf(key, this);
-    this.#ofOwnRow = new Merger(memory, pairing, side, this.#shelf, hub);
-    this.#ofHubRow = new Merger(memory, pairing, side === 'left' ? 'right' : 'left', hub, this.#shelf);
+    this.#table = memory.table(key, this);
+    this.#ofOwnRow = new Merger(memory, pairing, side, this.#table, shared);
+    this.#ofSharedRow = new Merger(memory, pairing, side === 'left' ? 'right' : 'left', shared, this.#table);
   }
 
   get size(): number {
-    return this.#shelf.size;
+    return this.#table.size;
   }
 
-  meet(entry: Entry, hubRow: Row, weight: number): void {
-    if (weight > 0 || !this.#node.dry) this.#pair(this.#ofHubRow, hubRow, entry, weight);
+  meet(entry: Entry, sharedRow: Row, weight: number): void {
+    if (weight > 0 || !this.#node.skipsRetractions) this.#pair(this.#ofSharedRow, sharedRow, entry, weight);
   }
 
   run(): void {
@@ -47,11 +47,11 @@ export class Join implements Operator, Partner {
     for (let index = 0; index < length; index++) {
       const row = rows[index]!;
       const weight = weights[index]!;
-      const bucket = memory.bucket(this.#shelf, row);
-      memory.change(bucket, this.#shelf, row, weight);
-      if (weight < 0 && this.#node.dry) continue;
-      for (let hub = memory.firstOfHub(bucket); hub !== 0; hub = memory.next(hub))
-        this.#pair(this.#ofOwnRow, row, hub, weight);
+      const bucket = memory.bucket(this.#table, row);
+      memory.change(bucket, this.#table, row, weight);
+      if (weight < 0 && this.#node.skipsRetractions) continue;
+      for (let shared = memory.firstOfShared(bucket); shared !== 0; shared = memory.next(shared))
+        this.#pair(this.#ofOwnRow, row, shared, weight);
     }
   }
 

@@ -14,7 +14,7 @@ export class Match {
   constructor(
     readonly hash: number,
     /** The last input row that gave it. Besides the slots that tell matches apart, it has those that are left out. */
-    public witness: Row,
+    public row: Row,
   ) {}
 }
 
@@ -60,7 +60,7 @@ export class Matches implements Operator {
     for (let index = 0; index < length; index++) {
       const match = this.#matchOf(rows[index]!);
       match.count += weights[index]!;
-      if (weights[index]! > 0) match.witness = rows[index]!;
+      if (weights[index]! > 0) match.row = rows[index]!;
       this.#touch(match);
     }
 
@@ -87,18 +87,18 @@ export class Matches implements Operator {
     const changes: MatchChanges = { appeared: [], gone: [] };
     for (let match = this.#touched.pop(); match; match = this.#touched.pop()) {
       const level = this.#level(match);
-      for (; match.acted < level; match.acted++) changes.appeared.push(match.witness);
-      for (; match.acted > level; match.acted--) changes.gone.push(match.witness);
+      for (; match.acted < level; match.acted++) changes.appeared.push(match.row);
+      for (; match.acted > level; match.acted--) changes.gone.push(match.row);
       this.#settle(match);
     }
     return changes;
   }
 
-  /** A witness of each present match, in no order: once if `distinct`, else once for each row that gives it. */
+  /** A row of each present match, in no order: once if `distinct`, else once for each row that gives it. */
   rows(distinct: boolean): Row[] {
     const rows: Row[] = [];
-    for (const { count, witness } of this.#matches)
-      for (let copies = distinct ? Math.min(count, 1) : count; copies > 0; copies--) rows.push(witness);
+    for (const { count, row } of this.#matches)
+      for (let copies = distinct ? Math.min(count, 1) : count; copies > 0; copies--) rows.push(row);
     return rows;
   }
 
@@ -108,9 +108,9 @@ export class Matches implements Operator {
   }
 
   /** Puts back what `pending` said of a match. */
-  restore(witness: Row, acted: number): void {
-    const match = this.#matchOf(witness);
-    if (match.count === 0) match.witness = witness;
+  restore(row: Row, acted: number): void {
+    const match = this.#matchOf(row);
+    if (match.count === 0) match.row = row;
     match.acted = acted;
     this.#touch(match);
   }
@@ -136,7 +136,7 @@ export class Matches implements Operator {
     const { key } = this.#spec;
     const hash = hashSlots(row, key);
     for (let match = this.#matches.first(hash); match; match = match.chain)
-      if (match.hash === hash && sameSlots(match.witness, key, row, key)) return match;
+      if (match.hash === hash && sameSlots(match.row, key, row, key)) return match;
     const match = new Match(hash, row);
     this.#matches.add(match);
     this.#node.network.held++;

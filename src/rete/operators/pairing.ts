@@ -1,5 +1,5 @@
 import { sameTerm, type Row, type Term } from '../../rdf/term.js';
-import type { Entry, Memory, Shelf } from '../memory.js';
+import type { Entry, JoinMemory, InputTable } from '../memory.js';
 import type { Slots } from '../row.js';
 
 /** A variable that both rows may bind and that is not part of the join's key. */
@@ -21,15 +21,15 @@ export interface Pairing {
 
 export type Side = 'left' | 'right';
 
-/** Pairs the rows that arrive on one side with the entries of the other, whose shelf it tells what to keep. */
+/** Pairs the rows that arrive on one side with the entries of the other, whose table it tells what to keep. */
 export class Merger {
-  readonly #memory: Memory;
+  readonly #memory: JoinMemory;
   /** For each slot of the merged row: a slot of the arriving row or, negated, a cell of the entry. */
   readonly #sources: Slots;
   readonly #loose: readonly LooseVariable[];
   readonly #needsOverlap: boolean;
 
-  constructor(memory: Memory, pairing: Pairing, side: Side, arriving: Shelf, stored: Shelf) {
+  constructor(memory: JoinMemory, pairing: Pairing, side: Side, arriving: InputTable, stored: InputTable) {
     const storedSource = (slot: number) => arriving.key[stored.key.indexOf(slot)] ?? -stored.keep(slot);
     const sourceOn = (of: Side) => (slot: number) => (of === side ? slot : storedSource(slot));
     this.#memory = memory;

@@ -14,12 +14,12 @@ export class Filter implements Stage {
     readonly test: (row: Row) => boolean,
   ) {}
 
-  get dry(): boolean {
-    return this.#passed === 0 || this.node.dry;
+  get skipsRetractions(): boolean {
+    return this.#passed === 0 || this.node.skipsRetractions;
   }
 
   take(row: Row, weight: number): void {
-    if ((weight < 0 && this.dry) || !this.test(row)) return;
+    if ((weight < 0 && this.skipsRetractions) || !this.test(row)) return;
     this.#passed += weight;
     this.node.push(row, weight);
   }
@@ -36,13 +36,13 @@ export class Extend implements Stage {
     readonly compute: (row: Row) => Term | undefined,
   ) {}
 
-  get dry(): boolean {
-    return this.node.dry;
+  get skipsRetractions(): boolean {
+    return this.node.skipsRetractions;
   }
 
   take(row: Row, weight: number): void {
     if (weight > 0) this.node.push((this.#last = append(row, this.compute(row))), weight);
-    else if (this.dry) return;
+    else if (this.skipsRetractions) return;
     else
       this.node.push(
         this.#last && sameRow(row, this.#last) ? this.#last : append(row, this.compute(row)),
@@ -52,7 +52,7 @@ export class Extend implements Stage {
 }
 
 /** One input of a union. Its rows are rearranged to the union's layout, unless they have that already. */
-export class Confluence implements Stage {
+export class UnionInput implements Stage {
   sibling: Stage | undefined = undefined;
 
   constructor(
@@ -60,8 +60,8 @@ export class Confluence implements Stage {
     readonly layout: Slots | undefined,
   ) {}
 
-  get dry(): boolean {
-    return this.node.dry;
+  get skipsRetractions(): boolean {
+    return this.node.skipsRetractions;
   }
 
   take(row: Row, weight: number): void {
@@ -72,7 +72,7 @@ export class Confluence implements Stage {
 /** Many filters of the form `?x = constant` on one input, at the cost of one lookup. */
 export class Switch implements Stage, Operator {
   readonly size = 0;
-  readonly dry = false;
+  readonly skipsRetractions = false;
   sibling: Stage | undefined = undefined;
   readonly branches = new TermMap<Node>();
 

@@ -1,29 +1,29 @@
 import type { Pattern } from '../../sparql/algebra.js';
 import type { Conjunction, Placed } from './conjunction.js';
-import { graphColumns, isCarried, type ActiveGraph, type Context, type Planning } from './context.js';
+import { graphColumns, isCarried, type ActiveGraph, type PatternContext, type Planning } from './context.js';
 import { isRandom, RANDOM } from './expressions.js';
-import { joinAll, starOperand, starsOf, type Joining, type Operand } from './join-order.js';
+import { joinAll, starOperand, starsOf, type Joining, type JoinOperand } from './join-order.js';
 import { join } from './joins.js';
 import { latch } from './latches.js';
 import { PathPlanner } from './paths.js';
-import { keeping, namesOf, without, type Relation } from './relation.js';
-import { applyStep, termEquality, type Step } from './steps.js';
-import { allAmong, certain, childrenOf, namesIn, type Names } from './variables.js';
+import { keeping, columnNames, without, type Relation } from './relation.js';
+import { applyStep, termEquality, type FilterOrBind } from './steps.js';
+import { allAmong, certain, childrenOf, variablesIn, type VariableSet } from './variables.js';
 import { showNames } from './wording.js';
 
 /** Plans a pattern that a conjunction could not take apart. `filters` are for the left side of an OPTIONAL or MINUS. */
-export type BlockPlanner = (pattern: Pattern, context: Context, filters: Step[]) => Relation;
+export type BlockPlanner = (pattern: Pattern, context: PatternContext, filters: FilterOrBind[]) => Relation;
 
 /** Builds a conjunction's network: filters as early as their variables are certain, BINDs as late as they can be. */
 export class Assembly implements Joining {
   readonly #planning: Planning;
   readonly #conjunction: Conjunction;
-  readonly #context: Context;
-  #waiting: Step[];
+  readonly #context: PatternContext;
+  #waiting: FilterOrBind[];
   /** Bound by a BIND that has been applied. No operand binds them too, so they are final though not certain. */
   readonly #computed = new Set<string>();
 
-  constructor(planning: Planning, conjunction: Conjunction, context: Context) {
+  constructor(planning: Planning, conjunction: Conjunction, context: PatternContext) {
     this.#planning = planning;
     this.#conjunction = conjunction;
     this.#context = context;
@@ -39,7 +39,7 @@ export class Assembly implements Joining {
     const planned = blocks.map((block) => this.#block(block, planBlock));
     const stars = starsOf(triples, pinned).map((star) => {
       const parts = star.map(({ part }) => part);
-      const nodes = namesIn(parts.flatMap(([subject, , object]) => [subject, object]));
+      const nodes = variablesIn(parts.flatMap(([subject, , object]) => [subject, object]));
       const relation = this.#filtered(
         graphs.star(parts, star[0]!.graph, (...matched) => this.#joinStar(...matched)),
       );
@@ -50,7 +50,7 @@ export class Assembly implements Joining {
       return star && keeping(star.operand.relation, [name, ...graphColumns(graph)]);
     };
 
-    const operands: Operand[] = [
+    const operands: JoinOperand[] = [
       ...relations.map((relation) => ({ relation, small: true })),
       ...stars.map((star) => star.operand),
       ...paths.map(({ part, graph }) => {
@@ -72,12 +72,14 @@ export class Assembly implements Joining {
     return this.#filtered(join(this.#planning.builder, left, right));
   }
 
-  enables(names: Names): number {
+  enables(names: VariableSet): number {
     return this.#waiting.filter((step) => step.binds === undefined && allAmong(step.needs, names)).length;
   }
 
   crossProduct(left: Relation, right: Relation): void {
-    const [a, b] = [left, right].map((side) => showNames(namesOf(side).filter((name) => !isCarried(name))));
+    const [a, b] = [left, right].map((side) =>
+      showNames(columnNames(side).filter((name) => !isCarried(name))),
+    );
     this.#planning.environment.warn(
       `the patterns with ${a} share no variable with those with ${b}, so every row of one is paired with every row of the other; link them by a variable`,
     );
@@ -88,8 +90,8 @@ export class Assembly implements Joining {
     return parts.map((part) => this.#filtered(part)).reduce((left, right) => this.combine(left, right));
   }
 
-  #block({ part, graph }: Placed<Pattern>, planBlock: BlockPlanner): Operand {
-    let filters: Step[] = [];
+  #block({ part, graph }: Placed<Pattern>, planBlock: BlockPlanner): JoinOperand {
+    let filters: FilterOrBind[] = [];
     if (part.kind === 'optional' || part.kind === 'minus') {
       const bound = certain(part.left);
       filters = this.#waiting.filter(
@@ -114,7 +116,7 @@ export class Assembly implements Joining {
   }
 
   /** The waiting steps that `step` rests on, and itself; `undefined` if the relation lacks what they need. */
-  #chainTo(step: Step, relation: Relation): Set<Step> | undefined {
+  #chainTo(step: FilterOrBind, relation: Relation): Set<FilterOrBind> | undefined {
     const chain = new Set([step]);
     for (const { late, needs } of chain) {
       if (late) return undefined;
@@ -129,7 +131,7 @@ export class Assembly implements Joining {
     return chain;
   }
 
-  #apply(input: Relation, steps: ReadonlySet<Step>): Relation {
+  #apply(input: Relation, steps: ReadonlySet<FilterOrBind>): Relation {
     const ordered = this.#waiting.filter((step) => steps.has(step));
     this.#waiting = this.#waiting.filter((step) => !steps.has(step));
     return ordered.reduce((relation, step) => {
@@ -141,7 +143,7 @@ export class Assembly implements Joining {
   #finish(joined: Relation): Relation {
     const { environment } = this.#planning;
     const { now } = this.#conjunction;
-    const late = new Set<Step>();
+    const late = new Set<FilterOrBind>();
     for (const step of this.#waiting) {
       if (step.late || [...late].some(({ binds }) => binds !== undefined && step.needs.has(binds)))
         late.add(step);

@@ -4,14 +4,14 @@ import type { TermPattern } from '../../sparql/algebra.js';
 import { type Network, type NodeIdentity, type NodeSpec, type OperatorSpec } from '../network.js';
 import { PASSIVE, type Node } from '../node.js';
 import { Distinct } from '../operators/distinct.js';
-import { Confluence, Extend, Filter, Switch } from '../operators/stateless.js';
+import { UnionInput, Extend, Filter, Switch } from '../operators/stateless.js';
 import { pick, rowText } from '../row.js';
-import { namesOf, renamed, slotOf, slotsOf, without, type Relation } from './relation.js';
+import { columnNames, renamed, slotOf, slotsOf, without, type Relation } from './relation.js';
 import { among, unite } from './variables.js';
 import { showName, showNames, showTerm } from './wording.js';
 
 /** A pure function of a row, with the texts that a node made from it needs. */
-export interface Computation<Result> {
+export interface RowFunction<Result> {
   readonly key: string;
   readonly description: string;
   readonly compute: (row: Row) => Result;
@@ -71,7 +71,7 @@ export class Builder {
     return this.values([], [[]]);
   }
 
-  filter(input: Relation, { key, description, compute }: Computation<boolean>): Relation {
+  filter(input: Relation, { key, description, compute }: RowFunction<boolean>): Relation {
     const node = this.node({
       key: `filter ${key}`,
       description: `filter ${description}`,
@@ -118,7 +118,7 @@ export class Builder {
     return bound ? { ...filtered, certain: unite(input.certain, [name]) } : filtered;
   }
 
-  extend(input: Relation, name: string, value: Computation<Term | undefined>, certain: boolean): Relation {
+  extend(input: Relation, name: string, value: RowFunction<Term | undefined>, certain: boolean): Relation {
     const node = this.node({
       key: `extend ${value.key}`,
       description: `bind ${value.description} as ${showName(name)}`,
@@ -171,13 +171,13 @@ export class Builder {
 
   union(branches: readonly Relation[]): Relation {
     if (branches.length === 1) return branches[0]!;
-    const columns = [...unite(...branches.map(namesOf))];
+    const columns = [...unite(...branches.map(columnNames))];
     const layouts = branches.map((branch) => slotsOf(branch, columns));
     const node = this.node({
       key: `union ${layouts.join(';')}`,
       description: 'union',
       inputs: branches.map((branch) => branch.node),
-      stage: (node, index) => new Confluence(node, layouts[index]),
+      stage: (node, index) => new UnionInput(node, layouts[index]),
     });
     const certain = columns.filter((name) => branches.every((branch) => branch.certain.has(name)));
     return { node, columns, certain: new Set(certain) };
@@ -193,14 +193,14 @@ export class Builder {
       key: `union ${layouts.join(';')}`,
       description: 'union',
       inputs: [usual.node, other.node],
-      stage: (node, index) => new Confluence(node, layouts[index]),
+      stage: (node, index) => new UnionInput(node, layouts[index]),
     });
     return { ...usual, node };
   }
 
   /** Projects to those of `names` that the input has, in that order, and gives each row once. */
-  distinct(input: Relation, names: Iterable<string> = namesOf(input)): Relation {
-    const columns = among(new Set(names), new Set(namesOf(input)));
+  distinct(input: Relation, names: Iterable<string> = columnNames(input)): Relation {
+    const columns = among(new Set(names), new Set(columnNames(input)));
     const slots = slotsOf(input, columns);
     const node = this.node({
       key: `distinct ${slots.join()}`,

@@ -1,19 +1,19 @@
 /** Takes nested groups apart into what must be joined and the steps that apply to it, as far as meaning allows. */
 import { variable, type Expression, type Pattern, type TriplePattern } from '../../sparql/algebra.js';
-import { graphColumns, type ActiveGraph, type Context, type Planning } from './context.js';
+import { graphColumns, type ActiveGraph, type PatternContext, type Planning } from './context.js';
 import { hasExists, hasLatch, isRandom } from './expressions.js';
-import { namesOf, type Relation } from './relation.js';
+import { columnNames, type Relation } from './relation.js';
 import { conjuncts, mapChildren, mapExpressions, rewrite } from './rewriting.js';
-import type { Step } from './steps.js';
+import type { FilterOrBind } from './steps.js';
 import {
   among,
   certain,
   childrenOf,
-  NO_NAMES,
+  NO_VARIABLES,
   possible,
   unite,
   variablesOf,
-  type Names,
+  type VariableSet,
 } from './variables.js';
 
 export interface Placed<Part> {
@@ -24,7 +24,7 @@ export interface Placed<Part> {
 /** What surrounds a pattern in its conjunction. */
 interface Surroundings {
   /** The variables that the other operands may bind. */
-  readonly names: Names;
+  readonly names: VariableSet;
   readonly alone: boolean;
 }
 
@@ -35,20 +35,24 @@ export class Conjunction {
   readonly blocks: Placed<Pattern>[] = [];
   readonly relations: Relation[] = [];
   /** A step comes after those that bind what it needs. */
-  readonly steps: Step[] = [];
+  readonly steps: FilterOrBind[] = [];
   /** The column that its steps read in place of NOW(), if any does. */
   now: string | undefined = undefined;
 
   readonly #planning: Planning;
   readonly #seeded: Relation | undefined;
 
-  constructor(planning: Planning, context: Context) {
+  constructor(planning: Planning, context: PatternContext) {
     this.#planning = planning;
     this.#seeded = context.seed?.relation;
     if (this.#seeded) this.relations.push(this.#seeded);
   }
 
-  add(pattern: Pattern, graph: ActiveGraph, around: Surroundings = { names: NO_NAMES, alone: true }): void {
+  add(
+    pattern: Pattern,
+    graph: ActiveGraph,
+    around: Surroundings = { names: NO_VARIABLES, alone: true },
+  ): void {
     switch (pattern.kind) {
       case 'bgp':
         for (const part of pattern.triples) this.triples.push({ part, graph });
@@ -77,7 +81,7 @@ export class Conjunction {
   }
 
   /** `scope` is the variables that the condition may see. */
-  addFilter(condition: Expression, scope: Names, graph: ActiveGraph): void {
+  addFilter(condition: Expression, scope: VariableSet, graph: ActiveGraph): void {
     for (const each of conjuncts(condition)) this.#addStep(each, undefined, scope, graph);
   }
 
@@ -87,7 +91,7 @@ export class Conjunction {
     around: Surroundings,
   ): boolean {
     const expression = pattern.kind === 'filter' ? pattern.condition : pattern.expression;
-    const scope = unite(possible(pattern.input), this.#seeded ? namesOf(this.#seeded) : []);
+    const scope = unite(possible(pattern.input), this.#seeded ? columnNames(this.#seeded) : []);
     const settled = unite(certain(pattern.input), this.#seeded?.certain ?? []);
     // Joining with the surroundings first must change neither what the step sees nor how often chance is asked.
     const movable =
@@ -102,7 +106,7 @@ export class Conjunction {
     return true;
   }
 
-  #addStep(written: Expression, binds: string | undefined, scope: Names, graph: ActiveGraph): void {
+  #addStep(written: Expression, binds: string | undefined, scope: VariableSet, graph: ActiveGraph): void {
     let timed = false;
     const expression = replaceNow(written, () => {
       timed = true;

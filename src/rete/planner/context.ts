@@ -6,7 +6,7 @@
 import type { Term } from '../../rdf/term.js';
 import type { Pattern, WindowClause } from '../../sparql/algebra.js';
 import type { LatchMemory } from '../operators/latch.js';
-import type { Router } from '../router.js';
+import type { QuadRouter } from '../quad-router.js';
 import type { Builder } from './builder.js';
 import type { Graphs } from './graphs.js';
 import type { Relation } from './relation.js';
@@ -24,30 +24,30 @@ export interface Seed {
   readonly token: string;
 }
 
-export interface Context {
+export interface PatternContext {
   readonly graph: ActiveGraph;
   readonly seed?: Seed;
 }
 
 export const graphColumns = (graph: ActiveGraph): string[] => ('column' in graph ? [graph.column] : []);
 
-export const carriedColumns = ({ graph, seed }: Context): string[] =>
+export const carriedColumns = ({ graph, seed }: PatternContext): string[] =>
   seed ? [...graphColumns(graph), seed.token] : graphColumns(graph);
 
 export const isCarried = (name: string): boolean => /^#(graph|context)\./.test(name);
 
 /** A set of quads that patterns can be matched against. */
-export interface Feed {
+export interface QuadFeed {
   /** The same for feeds with the same router. */
   readonly id: string;
-  readonly router: Router;
+  readonly router: QuadRouter;
 }
 
 /** What the planner needs from whoever runs the network. */
-export interface Environment {
-  readonly workspace: Feed;
+export interface PlanEnvironment {
+  readonly workspace: QuadFeed;
   /** The union of a window's events, as a default graph; or each event as a named graph (see `event-iri.ts`). */
-  window(clause: WindowClause, view: 'union' | 'events'): Feed;
+  window(clause: WindowClause, view: 'union' | 'events'): QuadFeed;
   /** The time of the present tick. */
   now(): Term;
   /** A term that it has never given before. */
@@ -63,7 +63,7 @@ export interface Environment {
 export interface Planning {
   readonly builder: Builder;
   readonly graphs: Graphs;
-  readonly environment: Environment;
+  readonly environment: PlanEnvironment;
   /** The result has the context's carried columns, certainly bound. */
-  plan(pattern: Pattern, context: Context): Relation;
+  plan(pattern: Pattern, context: PatternContext): Relation;
 }

@@ -7,7 +7,7 @@ import type { CountedJoinMode } from '../operators/counted-join.js';
 import { graphColumns, type ActiveGraph, type Planning, type Seed } from './context.js';
 import { compileFilter, isPlain } from './expressions.js';
 import { countedJoin, type CountedJoinSpec } from './joins.js';
-import { keeping, namesOf, renamed, without, type Relation } from './relation.js';
+import { keeping, columnNames, renamed, without, type Relation } from './relation.js';
 import { conjuncts, filter, rewrite } from './rewriting.js';
 import {
   allAmong,
@@ -17,7 +17,7 @@ import {
   mentioned,
   unite,
   variablesOf,
-  type Names,
+  type VariableSet,
 } from './variables.js';
 import { show } from './wording.js';
 
@@ -25,7 +25,7 @@ export interface ExistsUse {
   readonly exists: Exists;
   readonly graph: ActiveGraph;
   /** The outer columns that the pattern may see. */
-  readonly visible: Names;
+  readonly visible: VariableSet;
   /** A column for whether the pattern has a solution, NOT aside; without one, rows that fail the test are dropped. */
   readonly mark?: string;
 }
@@ -36,7 +36,7 @@ export function planExists(
   { exists, graph, visible, mark }: ExistsUse,
 ): Relation {
   const { builder } = planning;
-  const correlated = new Set(among(among(mentioned(exists.pattern), visible), new Set(namesOf(outer))));
+  const correlated = new Set(among(among(mentioned(exists.pattern), visible), new Set(columnNames(outer))));
   const mode: CountedJoinMode = mark ? 'marked' : exists.negated ? 'unmatched' : 'matched';
   const spec: CountedJoinSpec = { mode, mark, description: mode === 'unmatched' ? 'not exists' : 'exists' };
 
@@ -97,7 +97,7 @@ export function seedFrom(
   return { seed: { relation: builder.distinct(tagged, [...names, token]), token }, tagged };
 }
 
-function liftFilters(pattern: Pattern, outer: Names): { inner: Pattern; lifted: Expression[] } {
+function liftFilters(pattern: Pattern, outer: VariableSet): { inner: Pattern; lifted: Expression[] } {
   if (pattern.kind !== 'filter') return { inner: pattern, lifted: [] };
   const below = liftFilters(pattern.input, outer);
   const lifts = (condition: Expression) =>
@@ -109,10 +109,10 @@ function liftFilters(pattern: Pattern, outer: Names): { inner: Pattern; lifted: 
   };
 }
 
-const seesOnlyOwn = (expression: Expression, input: Pattern, outer: Names) =>
+const seesOnlyOwn = (expression: Expression, input: Pattern, outer: VariableSet) =>
   allAmong(among(variablesOf(expression), outer), certain(input));
 
-function joinsLikeSubstitution(pattern: Pattern, outer: Names): boolean {
+function joinsLikeSubstitution(pattern: Pattern, outer: VariableSet): boolean {
   if (among(mentioned(pattern), outer).length === 0) return true;
   const childrenDo = () => childrenOf(pattern).every((child) => joinsLikeSubstitution(child, outer));
   switch (pattern.kind) {

@@ -1,8 +1,12 @@
 /** Between the planner and the expression compiler, which wants every expression to be a pure function of a row. */
 import type { Row, Term } from '../../rdf/term.js';
 import type { Expression } from '../../sparql/algebra.js';
-import { compileCondition, compileExpression, type Scope } from '../../sparql/expression/compile.js';
-import type { Computation } from './builder.js';
+import {
+  compileCondition,
+  compileExpression,
+  type ExpressionScope,
+} from '../../sparql/expression/compile.js';
+import type { RowFunction } from './builder.js';
 import type { Planning } from './context.js';
 import { slotOf, type Relation } from './relation.js';
 import { contains } from './rewriting.js';
@@ -31,7 +35,7 @@ export function isPlain(expression: Expression): boolean {
 
 type Columns = Pick<Relation, 'columns'>;
 
-function scopeOf({ environment, builder }: Planning, relation: Columns): Scope {
+function scopeOf({ environment, builder }: Planning, relation: Columns): ExpressionScope {
   const random = relation.columns.indexOf(RANDOM);
   return {
     timezone: environment.timezone,
@@ -57,7 +61,7 @@ export function compileFilter(
   planning: Planning,
   relation: Columns,
   condition: Expression,
-): Computation<boolean> {
+): RowFunction<boolean> {
   return described(relation, condition, compileCondition(condition, scopeOf(planning, relation)));
 }
 
@@ -65,6 +69,6 @@ export function compileValue(
   planning: Planning,
   relation: Columns,
   value: Expression,
-): Computation<Term | undefined> {
+): RowFunction<Term | undefined> {
   return described(relation, value, compileExpression(value, scopeOf(planning, relation)));
 }

@@ -9,12 +9,12 @@ import {
   type WindowClause,
 } from '../../sparql/algebra.js';
 import { PASSIVE } from '../node.js';
-import type { QuadMask } from '../router.js';
+import type { QuadMask } from '../quad-router.js';
 import type { Builder } from './builder.js';
-import { graphColumns, type ActiveGraph, type Environment, type Feed } from './context.js';
-import { namesOf, type Relation } from './relation.js';
+import { graphColumns, type ActiveGraph, type PlanEnvironment, type QuadFeed } from './context.js';
+import { columnNames, type Relation } from './relation.js';
 import { observationsMatching, slotsInObservation } from './observations.js';
-import { namesIn } from './variables.js';
+import { variablesIn } from './variables.js';
 import { show } from './wording.js';
 
 const ANY_TRIPLE: TriplePattern = [variable('#s'), variable('#p'), variable('#o')];
@@ -22,10 +22,10 @@ const ANY_TRIPLE: TriplePattern = [variable('#s'), variable('#p'), variable('#o'
 /** A rule's dataset: where the triples of each graph that it can name come from. */
 export class Graphs {
   readonly #builder: Builder;
-  readonly #environment: Environment;
+  readonly #environment: PlanEnvironment;
   readonly #where: Where;
 
-  constructor(builder: Builder, environment: Environment, where: Where) {
+  constructor(builder: Builder, environment: PlanEnvironment, where: Where) {
     this.#builder = builder;
     this.#environment = environment;
     this.#where = where;
@@ -136,7 +136,7 @@ export class Graphs {
   }
 
   /** The feed whose default graph is all of this graph, if there is one. */
-  #soleFeed(graph: ActiveGraph): Feed | undefined {
+  #soleFeed(graph: ActiveGraph): QuadFeed | undefined {
     if (graph.kind === 'window') return this.#environment.window(graph.window, 'union');
     const whole =
       graph.kind === 'default' && !this.#where.dataset && this.#windowsSeenAs('default-graph').length === 0;
@@ -161,10 +161,10 @@ export class Graphs {
   }
 
   #nothing(terms: readonly TermPattern[]): Relation {
-    return this.#builder.values([...namesIn(terms)], []);
+    return this.#builder.values([...variablesIn(terms)], []);
   }
 
-  #quads(feed: Feed, terms: readonly TermPattern[], inStar = false): Relation {
+  #quads(feed: QuadFeed, terms: readonly TermPattern[], inStar = false): Relation {
     const mask = terms.map((term) => (term.kind === 'variable' ? undefined : term)) as unknown as QuadMask;
     const skipsObservations =
       inStar && OBSERVATION_PREDICATES.some((predicate) => sameTerm(predicate, mask[1]));
@@ -183,7 +183,7 @@ export class Graphs {
     const names = terms.map((term) => (term.kind === 'variable' ? term.name : undefined));
     const columns = names.map((name, slot) => (name && names.indexOf(name) < slot ? `#again.${slot}` : name));
     let relation: Relation = { node, columns, certain: new Set() };
-    relation = { ...relation, certain: new Set(namesOf(relation)) };
+    relation = { ...relation, certain: new Set(columnNames(relation)) };
     columns.forEach((name, slot) => {
       if (name !== names[slot]) relation = this.#builder.unify(relation, name!, terms[slot]!);
     });

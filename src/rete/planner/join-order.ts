@@ -8,13 +8,13 @@ import { rdf } from '../../rdf/vocabulary.js';
 import type { TriplePattern } from '../../sparql/algebra.js';
 import type { Placed } from './conjunction.js';
 import { isCarried, type ActiveGraph } from './context.js';
-import { namesOf, sharedNames, type Relation } from './relation.js';
-import { among, namesIn, type Names } from './variables.js';
+import { columnNames, sharedNames, type Relation } from './relation.js';
+import { among, variablesIn, type VariableSet } from './variables.js';
 
-export interface Operand {
+export interface JoinOperand {
   readonly relation: Relation;
   /** For patterns about one variable: that variable, their graph, and the variables that are their objects. */
-  readonly star?: { readonly subject: string; readonly graph: ActiveGraph; readonly objects: Names };
+  readonly star?: { readonly subject: string; readonly graph: ActiveGraph; readonly objects: VariableSet };
   /** Likely to have a row or two, so that its product with anything is no mistake. */
   readonly small?: boolean;
 }
@@ -23,12 +23,15 @@ export interface Joining {
   /** Joins, and applies the steps that have become possible. */
   combine(left: Relation, right: Relation): Relation;
   /** How many waiting filters could be applied to rows with these columns. */
-  enables(names: Names): number;
+  enables(names: VariableSet): number;
   crossProduct(left: Relation, right: Relation): void;
 }
 
 /** Groups triples by subject. The order within a star is canonical, so that rules share as much as they can. */
-export function starsOf(triples: readonly Placed<TriplePattern>[], pinned: Names): Placed<TriplePattern>[][] {
+export function starsOf(
+  triples: readonly Placed<TriplePattern>[],
+  pinned: VariableSet,
+): Placed<TriplePattern>[][] {
   const stars: Placed<TriplePattern>[][] = [];
   const subjectOf = ({ part: [subject, predicate] }: Placed<TriplePattern>) =>
     subject.kind === 'variable' && predicate.kind !== 'variable' ? subject.name : undefined;
@@ -49,20 +52,20 @@ export function starsOf(triples: readonly Placed<TriplePattern>[], pinned: Names
   return stars.map((star) => star.toSorted((a, b) => (rank(a) < rank(b) ? -1 : rank(a) > rank(b) ? 1 : 0)));
 }
 
-export function starOperand(triples: readonly Placed<TriplePattern>[], relation: Relation): Operand {
+export function starOperand(triples: readonly Placed<TriplePattern>[], relation: Relation): JoinOperand {
   const { part, graph } = triples[0]!;
   const [subject, predicate] = part;
   if (subject.kind !== 'variable') return { relation, small: predicate.kind !== 'variable' };
   if (predicate.kind === 'variable') return { relation };
   return {
     relation,
-    star: { subject: subject.name, graph, objects: namesIn(triples.map((each) => each.part[2])) },
+    star: { subject: subject.name, graph, objects: variablesIn(triples.map((each) => each.part[2])) },
   };
 }
 
-export function joinAll(operands: readonly Operand[], joining: Joining): Relation {
+export function joinAll(operands: readonly JoinOperand[], joining: Joining): Relation {
   const waiting = attachBranches(operands, joining);
-  const components: Operand[] = [];
+  const components: JoinOperand[] = [];
   while (waiting.length > 0) components.push(growComponent(waiting, joining));
 
   // The small ones go last: they multiply nothing, and what comes before them stays the same for more rules.
@@ -75,10 +78,10 @@ export function joinAll(operands: readonly Operand[], joining: Joining): Relatio
     }).relation;
 }
 
-const isWide = (relation: Relation) => namesOf(relation).some((name) => !isCarried(name));
+const isWide = (relation: Relation) => columnNames(relation).some((name) => !isCarried(name));
 
 /** Joins a star to the one whose object it is, where nothing else uses the link: blank nodes first, leaves first. */
-function attachBranches(operands: readonly Operand[], joining: Joining): Operand[] {
+function attachBranches(operands: readonly JoinOperand[], joining: Joining): JoinOperand[] {
   const left = [...operands];
   for (;;) {
     const parents = parentsAmong(left);
@@ -93,13 +96,13 @@ function attachBranches(operands: readonly Operand[], joining: Joining): Operand
   }
 }
 
-function parentsAmong(operands: readonly Operand[]): Map<Operand, Operand> {
-  const users = new Map<string, Operand[]>();
+function parentsAmong(operands: readonly JoinOperand[]): Map<JoinOperand, JoinOperand> {
+  const users = new Map<string, JoinOperand[]>();
   for (const operand of operands) {
-    for (const name of namesOf(operand.relation))
+    for (const name of columnNames(operand.relation))
       (users.get(name) ?? users.set(name, []).get(name)!).push(operand);
   }
-  const parents = new Map<Operand, Operand>();
+  const parents = new Map<JoinOperand, JoinOperand>();
   for (const child of operands) {
     if (!child.star) continue;
     const [parent, ...others] = users.get(child.star.subject)!.filter((operand) => operand !== child);
@@ -109,16 +112,16 @@ function parentsAmong(operands: readonly Operand[]): Map<Operand, Operand> {
 }
 
 /** Takes the first operand and all that are connected to it out of `waiting`, and joins them. */
-function growComponent(waiting: Operand[], joining: Joining): Operand {
+function growComponent(waiting: JoinOperand[], joining: Joining): JoinOperand {
   let { relation, small } = waiting.shift()!;
   for (;;) {
     const current = relation;
-    const merit = ({ relation: other, star, small }: Operand) => {
+    const merit = ({ relation: other, star, small }: JoinOperand) => {
       const links = sharedNames(current, other).filter((name) => !isCarried(name));
       if (links.length === 0) return 0;
-      const adds = namesOf(other).length - sharedNames(current, other).length;
+      const adds = columnNames(other).length - sharedNames(current, other).length;
       const hashed = among(among(links, current.certain), other.certain).length;
-      const filters = joining.enables(new Set([...namesOf(current), ...namesOf(other)]));
+      const filters = joining.enables(new Set([...columnNames(current), ...columnNames(other)]));
       return 1 + (adds === 0 ? 1000 : 0) + hashed * 100 + filters * 10 + (star || small ? 5 : 0);
     };
     const merits = waiting.map(merit);

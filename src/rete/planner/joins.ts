@@ -5,7 +5,7 @@ import { Junction } from '../operators/junction.js';
 import type { Pairing, Side } from '../operators/pairing.js';
 import type { Builder } from './builder.js';
 import { isCarried } from './context.js';
-import { namesOf, sharedNames, slotsOf, type Relation } from './relation.js';
+import { columnNames, sharedNames, slotsOf, type Relation } from './relation.js';
 import { unite } from './variables.js';
 import { showNames } from './wording.js';
 
@@ -41,8 +41,8 @@ function layoutOf(left: Relation, right: Relation, overlap?: readonly string[]):
   const shared = sharedNames(left, right);
   const key = shared.filter((name) => left.certain.has(name) && right.certain.has(name));
   const loose = shared.filter((name) => !key.includes(name));
-  const rightOnly = namesOf(right).filter((name) => !shared.includes(name));
-  const columns = [...namesOf(left), ...rightOnly];
+  const rightOnly = columnNames(right).filter((name) => !shared.includes(name));
+  const columns = [...columnNames(left), ...rightOnly];
   const checks = loose.map((name) => ({
     merged: columns.indexOf(name),
     right: right.columns.indexOf(name),
@@ -53,7 +53,7 @@ function layoutOf(left: Relation, right: Relation, overlap?: readonly string[]):
     loose,
     columns,
     pairing: {
-      left: slotsOf(left, namesOf(left)),
+      left: slotsOf(left, columnNames(left)),
       right: slotsOf(right, rightOnly),
       loose: checks,
       needsOverlap: overlap !== undefined && !overlap.some((name) => key.includes(name)),
@@ -61,24 +61,24 @@ function layoutOf(left: Relation, right: Relation, overlap?: readonly string[]):
   };
 }
 
-/** The names of a join's key, in the order of the hub's slots. */
-const keyOrder = (hub: Relation, { key }: Layout) =>
-  key.toSorted((a, b) => hub.columns.indexOf(a) - hub.columns.indexOf(b));
+/** The names of a join's key, in the order of the shared's slots. */
+const keyOrder = (shared: Relation, { key }: Layout) =>
+  key.toSorted((a, b) => shared.columns.indexOf(a) - shared.columns.indexOf(b));
 
-const junctionOf = (hub: Relation, layout: Layout) => ({
-  key: `junction ${slotsOf(hub, keyOrder(hub, layout)).join()}`,
-  inputs: [hub.node],
+const junctionOf = (shared: Relation, layout: Layout) => ({
+  key: `junction ${slotsOf(shared, keyOrder(shared, layout)).join()}`,
+  inputs: [shared.node],
 });
 
-/** Wires `other`, the input on `side`, to the junction of `hub`, and gives what a join's node needs. */
-function wire(builder: Builder, hub: Relation, other: Relation, side: Side, layout: Layout) {
+/** Wires `other`, the input on `side`, to the junction of `shared`, and gives what a join's node needs. */
+function wire(builder: Builder, shared: Relation, other: Relation, side: Side, layout: Layout) {
   const { pairing } = layout;
-  const ordered = keyOrder(hub, layout);
-  const [hubKey, key] = [slotsOf(hub, ordered), slotsOf(other, ordered)];
+  const ordered = keyOrder(shared, layout);
+  const [sharedKey, key] = [slotsOf(shared, ordered), slotsOf(other, ordered)];
   const junction = builder.node({
-    ...junctionOf(hub, layout),
+    ...junctionOf(shared, layout),
     description: ordered.length > 0 ? `index on ${showNames(ordered)}` : 'memory',
-    create: (node) => new Junction(node, hubKey),
+    create: (node) => new Junction(node, sharedKey),
   });
   const wiring: JoinWiring = {
     junction: junction.operator as Junction,
@@ -119,12 +119,12 @@ export function join(builder: Builder, left: Relation, right: Relation): Relatio
 
 function plainJoin(builder: Builder, left: Relation, right: Relation): Relation {
   const layout = layoutOf(left, right);
-  // The input that more rules use is the hub, so that its rows are stored once and find their joins by hashing.
+  // The input that more rules use is the shared, so that its rows are stored once and find their joins by hashing.
   // Between equals, it is one whose rows are stored under this key already.
   const standing = (side: Relation) =>
     2 * side.node.users.size + Number(builder.has(junctionOf(side, layout)));
-  const hubIsLeft = standing(left) > standing(right);
-  const { wiring, key, ...edges } = hubIsLeft
+  const leftIsShared = standing(left) > standing(right);
+  const { wiring, key, ...edges } = leftIsShared
     ? wire(builder, left, right, 'right', layout)
     : wire(builder, right, left, 'left', layout);
   const node = builder.node({

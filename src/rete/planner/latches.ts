@@ -2,7 +2,7 @@ import type { Row, Term } from '../../rdf/term.js';
 import { Latch } from '../operators/latch.js';
 import { rowText } from '../row.js';
 import type { Planning } from './context.js';
-import { namesOf, slotsOf, type Relation } from './relation.js';
+import { columnNames, slotsOf, type Relation } from './relation.js';
 import { unite } from './variables.js';
 
 export interface Latching {
@@ -18,7 +18,7 @@ export function latch({ builder, environment }: Planning, input: Relation, latch
   const { column, description, eachCopy, value } = latching;
   const { memory } = environment;
   // By name, so that a stored key does not depend on the order of the joins.
-  const names = namesOf(input).sort();
+  const names = columnNames(input).sort();
   const site = builder.nextLatch();
   const keyOf = (row: Row, copy: number) => `${site} ${copy} ${rowText(row)}`;
   const node = builder.ownNode({

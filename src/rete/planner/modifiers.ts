@@ -5,17 +5,17 @@ import { accumulatorFor } from '../../sparql/aggregate/accumulator.js';
 import { variable, type Expression, type Pattern, type Select } from '../../sparql/algebra.js';
 import { Group } from '../operators/group.js';
 import { Slice } from '../operators/slice.js';
-import { carriedColumns, type Context, type Planning } from './context.js';
+import { carriedColumns, type PatternContext, type Planning } from './context.js';
 import { compileValue, isPlain } from './expressions.js';
-import { keeping, namesOf, slotsOf, type Relation } from './relation.js';
-import { extend, join } from './rewriting.js';
+import { keeping, columnNames, slotsOf, type Relation } from './relation.js';
+import { extend, joinOf } from './rewriting.js';
 import { among, unite } from './variables.js';
 import { showNames } from './wording.js';
 
 export function planGroup(
   planning: Planning,
   group: Extract<Pattern, { kind: 'group' }>,
-  context: Context,
+  context: PatternContext,
 ): Relation {
   const { builder } = planning;
   let pattern = group.input;
@@ -34,12 +34,12 @@ export function planGroup(
   let wholeRow: Expression = TRUE;
   if (aggregates.some(({ args, distinct }) => distinct && args.length === 0)) {
     wholeRow = variable(builder.hidden('row'));
-    const visible = namesOf(input).filter((name) => !/^(_:|#)/.test(name));
+    const visible = columnNames(input).filter((name) => !/^(_:|#)/.test(name));
     input = builder.token(input, wholeRow.name, visible);
   }
 
-  const keys = among(unite(group.keys, carriedColumns(context)), new Set(namesOf(input)));
-  const standing = group.keys.length === 0 ? planning.plan(join(), context) : undefined;
+  const keys = among(unite(group.keys, carriedColumns(context)), new Set(columnNames(input)));
+  const standing = group.keys.length === 0 ? planning.plan(joinOf(), context) : undefined;
   const compiled = aggregates.map((aggregate) => {
     const [first = aggregate.distinct ? wholeRow : TRUE, second] = aggregate.args;
     return {
@@ -94,7 +94,7 @@ export interface Selection {
 
 export const isSliced = (select: Select): boolean => select.limit !== undefined || select.offset > 0;
 
-export function planSelection(planning: Planning, select: Select, context: Context): Selection {
+export function planSelection(planning: Planning, select: Select, context: PatternContext): Selection {
   const { builder } = planning;
   let pattern = select.input;
   const order = select.order.map(({ expression, descending }): SortKey => {
@@ -106,7 +106,7 @@ export function planSelection(planning: Planning, select: Select, context: Conte
 
   let relation = planning.plan(pattern, context);
   const carried = carriedColumns(context);
-  const projected = among(unite(select.variables, carried), new Set(namesOf(relation)));
+  const projected = among(unite(select.variables, carried), new Set(columnNames(relation)));
   const slice = (partition: readonly string[], offset: number, limit: number) => {
     const input = relation;
     const { compare, key } = comparator(input, order, projected);
@@ -134,7 +134,7 @@ export function planSelection(planning: Planning, select: Select, context: Conte
   return { relation, compare: comparator(relation, order, projected).compare, needsDistinct };
 }
 
-export function planSubSelect(planning: Planning, select: Select, outer: Context): Relation {
+export function planSubSelect(planning: Planning, select: Select, outer: PatternContext): Relation {
   const projected = [...select.variables, ...carriedColumns(outer)];
   const seed = outer.seed && { ...outer.seed, relation: keeping(outer.seed.relation, projected) };
   const unordered = isSliced(select) ? select : { ...select, order: [] };
@@ -144,7 +144,7 @@ export function planSubSelect(planning: Planning, select: Select, outer: Context
 
 function comparator(relation: Relation, order: readonly SortKey[], projected: readonly string[]) {
   const keys = order.filter(({ column }) => relation.columns.includes(column));
-  const named = [...keys.map(({ column }) => column), ...projected, ...namesOf(relation).sort()];
+  const named = [...keys.map(({ column }) => column), ...projected, ...columnNames(relation).sort()];
   const slots = [...slotsOf(relation, named), ...relation.columns.keys()];
   const signs = slots.map((_, index) => (keys[index]?.descending ? -1 : 1));
   const firsts = slots.flatMap((slot, index) =>

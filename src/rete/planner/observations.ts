@@ -5,8 +5,8 @@ import { qudt, sosa } from '../../rdf/vocabulary.js';
 import type { TriplePattern } from '../../sparql/algebra.js';
 import { PASSIVE } from '../node.js';
 import type { Builder } from './builder.js';
-import type { Feed } from './context.js';
-import { namesOf, type Relation } from './relation.js';
+import type { QuadFeed } from './context.js';
+import { columnNames, type Relation } from './relation.js';
 import { showTerm } from './wording.js';
 
 /** Where each pattern's object stands in an observation; `undefined` if one has no place. */
@@ -20,7 +20,7 @@ export function slotsInObservation(star: readonly TriplePattern[]): number[] | u
 
 export function observationsMatching(
   builder: Builder,
-  feed: Feed,
+  feed: QuadFeed,
   star: readonly TriplePattern[],
   slots: readonly number[],
 ): Relation {
@@ -38,7 +38,7 @@ export function observationsMatching(
     slot === 0 || slots.includes(slot) ? columnOf(slot) : undefined,
   );
   let relation: Relation = { node, columns, certain: new Set() };
-  relation = { ...relation, certain: new Set(namesOf(relation)) };
+  relation = { ...relation, certain: new Set(columnNames(relation)) };
 
   const unit = `#${showTerm(qudt.ucumCode)}`;
   if (columns.includes(unit)) relation = builder.whereBound(relation, unit, true);

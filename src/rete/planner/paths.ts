@@ -3,7 +3,7 @@ import { Reach } from '../operators/reach.js';
 import { graphColumns, type ActiveGraph, type Planning } from './context.js';
 import { compileFilter } from './expressions.js';
 import { join } from './joins.js';
-import { namesOf, renamed, type Relation } from './relation.js';
+import { columnNames, renamed, type Relation } from './relation.js';
 
 /** Rows that bind a variable to nodes of the same graph: all that a path from it needs to start at, if any are known. */
 export type Anchors = (name: string) => Relation | undefined;
@@ -90,7 +90,7 @@ export class PathPlanner {
         inputs: [edges.node, starts.node],
         create: (node) => new Reach(node, spec),
       });
-      pairs = { node, columns: edges.columns, certain: new Set(namesOf(edges)) };
+      pairs = { node, columns: edges.columns, certain: new Set(columnNames(edges)) };
     }
     return builder.unify(builder.unify(pairs, from, start), to, end);
   }

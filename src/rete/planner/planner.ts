@@ -3,14 +3,20 @@ import type { Network } from '../network.js';
 import { Assembly } from './assembly.js';
 import { Builder } from './builder.js';
 import { Conjunction } from './conjunction.js';
-import { carriedColumns, isCarried, type Context, type Environment, type Planning } from './context.js';
+import {
+  carriedColumns,
+  isCarried,
+  type PatternContext,
+  type PlanEnvironment,
+  type Planning,
+} from './context.js';
 import { pairCondition, seedFrom } from './exists.js';
 import { isPlain } from './expressions.js';
 import { Graphs } from './graphs.js';
 import { countedJoin } from './joins.js';
 import { planGroup, planSubSelect } from './modifiers.js';
-import { namesOf, sharedNames, without, type Relation } from './relation.js';
-import type { Step } from './steps.js';
+import { columnNames, sharedNames, without, type Relation } from './relation.js';
+import type { FilterOrBind } from './steps.js';
 import { among, unite, variablesOf } from './variables.js';
 
 type PatternOf<Kind> = Extract<Pattern, { kind: Kind }>;
@@ -24,24 +30,24 @@ export class Planner implements Planning {
     network: Network,
     rule: string,
     where: Where,
-    readonly environment: Environment,
+    readonly environment: PlanEnvironment,
   ) {
     this.builder = new Builder(network, rule);
     this.graphs = new Graphs(this.builder, environment, where);
   }
 
-  plan(pattern: Pattern, context: Context, filters: readonly Step[] = []): Relation {
+  plan(pattern: Pattern, context: PatternContext, filters: readonly FilterOrBind[] = []): Relation {
     const conjunction = new Conjunction(this, context);
     conjunction.add(pattern, context.graph);
     conjunction.steps.push(...filters);
     return this.#assemble(conjunction, context);
   }
 
-  #assemble(conjunction: Conjunction, context: Context): Relation {
+  #assemble(conjunction: Conjunction, context: PatternContext): Relation {
     return new Assembly(this, conjunction, context).build((...block) => this.#block(...block));
   }
 
-  #block(pattern: Pattern, context: Context, filters: readonly Step[]): Relation {
+  #block(pattern: Pattern, context: PatternContext, filters: readonly FilterOrBind[]): Relation {
     switch (pattern.kind) {
       case 'values':
         return this.builder.values(pattern.variables, pattern.rows);
@@ -69,8 +75,8 @@ export class Planner implements Planning {
 
   #optional(
     { left, right, condition }: PatternOf<'optional'>,
-    context: Context,
-    filters: readonly Step[],
+    context: PatternContext,
+    filters: readonly FilterOrBind[],
   ): Relation {
     const required = this.plan(left, context, filters);
     const optional = this.plan(right, context);
@@ -83,15 +89,19 @@ export class Planner implements Planning {
     }
 
     // The condition needs nodes of its own, so the pairs that pass it are made first and then looked up.
-    const seen = unite(variablesOf(condition), namesOf(optional), carriedColumns(context));
-    const { seed, tagged } = seedFrom(this, required, among(namesOf(required), seen));
+    const seen = unite(variablesOf(condition), columnNames(optional), carriedColumns(context));
+    const { seed, tagged } = seedFrom(this, required, among(columnNames(required), seen));
     const pairs = new Conjunction(this, { graph: context.graph });
     pairs.relations.push(seed.relation, optional);
-    pairs.addFilter(condition, unite(namesOf(required), namesOf(optional)), context.graph);
+    pairs.addFilter(condition, unite(columnNames(required), columnNames(optional)), context.graph);
     return without(countedJoin(this.builder, tagged, this.#assemble(pairs, context), spec), seed.token);
   }
 
-  #minus({ left, right }: PatternOf<'minus'>, context: Context, filters: readonly Step[]): Relation {
+  #minus(
+    { left, right }: PatternOf<'minus'>,
+    context: PatternContext,
+    filters: readonly FilterOrBind[],
+  ): Relation {
     const kept = this.plan(left, context, filters);
     const removed = this.plan(right, context);
     // Rows with no bound variable in common do not remove each other, and what an EXISTS substituted is no variable.

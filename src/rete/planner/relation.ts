@@ -1,6 +1,6 @@
 import type { Node } from '../node.js';
 import type { Slots } from '../row.js';
-import { among, type Names } from './variables.js';
+import { among, type VariableSet } from './variables.js';
 
 /**
  * A node with names for the slots of its rows. The node knows no names, which is what lets rules that use
@@ -10,10 +10,10 @@ export interface Relation {
   readonly node: Node;
   readonly columns: readonly (string | undefined)[];
   /** The columns that are bound in every row. */
-  readonly certain: Names;
+  readonly certain: VariableSet;
 }
 
-export const namesOf = (relation: Relation): string[] =>
+export const columnNames = (relation: Relation): string[] =>
   relation.columns.filter((name) => name !== undefined);
 
 /** −1 for a name that the relation lacks. */
@@ -39,4 +39,5 @@ export function keeping(relation: Relation, names: Iterable<string>): Relation {
 export const without = (relation: Relation, ...names: string[]): Relation =>
   renamed(relation, (name) => (names.includes(name) ? undefined : name));
 
-export const sharedNames = (a: Relation, b: Relation): string[] => among(namesOf(a), new Set(namesOf(b)));
+export const sharedNames = (a: Relation, b: Relation): string[] =>
+  among(columnNames(a), new Set(columnNames(b)));

@@ -6,7 +6,7 @@ export const filter = (input: Pattern, condition: Expression): Pattern => ({
   input,
   condition,
 });
-export const join = (...operands: Pattern[]): Pattern => ({ kind: 'join', operands });
+export const joinOf = (...operands: Pattern[]): Pattern => ({ kind: 'join', operands });
 export const extend = (input: Pattern, name: string, expression: Expression): Pattern => ({
   kind: 'extend',
   input,

@@ -4,11 +4,11 @@ import { variable, type Pattern, type Query, type Select, type Where } from '../
 import type { Network } from '../network.js';
 import type { Node } from '../node.js';
 import { Matches } from '../operators/matches.js';
-import type { Environment } from './context.js';
+import type { PlanEnvironment } from './context.js';
 import { isSliced, planSelection } from './modifiers.js';
 import { Planner } from './planner.js';
-import { namesOf, slotsOf } from './relation.js';
-import { extend, join } from './rewriting.js';
+import { columnNames, slotsOf } from './relation.js';
+import { extend, joinOf } from './rewriting.js';
 import { SequenceRewriter, type Interval } from './sequences.js';
 import { among, childrenOf, possible } from './variables.js';
 
@@ -27,7 +27,7 @@ export interface RulePlan {
 
 export interface PlanRequest {
   readonly network: Network;
-  readonly environment: Environment;
+  readonly environment: PlanEnvironment;
   readonly name: string;
   readonly onChange: () => void;
 }
@@ -49,7 +49,7 @@ function planMatches(where: Where, written: Select, forgetful: boolean, request:
   const { relation, compare } = planSelection(planner, select, { graph: { kind: 'default' } });
 
   const counted = !select.distinct && (isSliced(select) || isGrouped(select.input));
-  const names = namesOf(relation);
+  const names = columnNames(relation);
   const identity = select.distinct || counted ? among(names, new Set(select.variables)) : names;
   const spec = { key: slotsOf(relation, identity), counted, forgetful, onChange: request.onChange };
   const node = planner.builder.ownNode({
@@ -93,7 +93,7 @@ export const plannable = (query: Query): Exclude<Query, { kind: 'describe' }> =>
 function describing(query: Extract<Query, { kind: 'describe' }>): Extract<Query, { kind: 'construct' }> {
   const triple = [variable('#resource'), variable('#property'), variable('#value')] as const;
   const named = query.resources.map((resource): Pattern => {
-    const found = extend(resource.kind === 'variable' ? query.pattern : join(), '#resource', resource);
+    const found = extend(resource.kind === 'variable' ? query.pattern : joinOf(), '#resource', resource);
     return { kind: 'filter', input: found, condition: { kind: 'call', name: 'bound', args: [triple[0]] } };
   });
   const resources: Select = {
@@ -103,7 +103,7 @@ function describing(query: Extract<Query, { kind: 'describe' }>): Extract<Query,
   };
   const pattern = selectAll(
     named.length > 0
-      ? join(resources, { kind: 'bgp', triples: [triple] })
+      ? joinOf(resources, { kind: 'bgp', triples: [triple] })
       : { kind: 'values', variables: [], rows: [] },
   );
   return { ...query, kind: 'construct', pattern, template: [[...triple, DEFAULT_GRAPH]] };

@@ -12,10 +12,10 @@ import {
   type TriplePattern,
   type WindowClause,
 } from '../../sparql/algebra.js';
-import { endOf, startOf } from '../event-iri.js';
+import { eventEnd, eventStart } from '../event-iri.js';
 import { LATCH } from './expressions.js';
-import { extend, filter, join, mapChildren, mapExpressions, rewrite } from './rewriting.js';
-import { childrenOf, namesIn } from './variables.js';
+import { extend, filter, joinOf, mapChildren, mapExpressions, rewrite } from './rewriting.js';
+import { childrenOf, variablesIn } from './variables.js';
 
 const EVENT_TIME = `${RG}time`;
 const TIMESTAMP = 'http://larkc.eu/csparql/sparql/jena/ext#timestamp';
@@ -29,7 +29,7 @@ export interface Interval {
   readonly end: string;
 }
 
-export interface Timed {
+export interface TimedPattern {
   readonly pattern: Pattern;
   readonly interval?: Interval;
 }
@@ -47,7 +47,7 @@ export class SequenceRewriter {
     this.#windows = windows;
   }
 
-  rewrite(pattern: Pattern): Timed {
+  rewrite(pattern: Pattern): TimedPattern {
     if (pattern.kind === 'sequence') return this.#sequence(pattern);
     const children = childrenOf(pattern).map((child) => this.rewrite(child));
     if (pattern.kind === 'union' && children.every((child) => child.interval)) {
@@ -77,7 +77,7 @@ export class SequenceRewriter {
     return this.#resolveCalls(select, interval) as Select;
   }
 
-  #sequence({ operator, left, right }: Extract<Pattern, { kind: 'sequence' }>): Timed {
+  #sequence({ operator, left, right }: Extract<Pattern, { kind: 'sequence' }>): TimedPattern {
     const [a, b] = [this.#operand(left), this.#operand(right)];
     const [[aStart, aEnd], [bStart, bEnd]] = [boundsOf(a.interval), boundsOf(b.interval)];
     const before = call('<', aEnd, bStart);
@@ -85,11 +85,11 @@ export class SequenceRewriter {
     switch (operator) {
       case 'seq':
         return {
-          pattern: filter(join(a.pattern, b.pattern), before),
+          pattern: filter(joinOf(a.pattern, b.pattern), before),
           interval: { start: a.interval.start, end: b.interval.end },
         };
       case 'equals':
-        return { pattern: filter(join(a.pattern, b.pattern), together), interval: a.interval };
+        return { pattern: filter(joinOf(a.pattern, b.pattern), together), interval: a.interval };
       case 'equalsoptional':
         return {
           pattern: { kind: 'optional', left: a.pattern, right: b.pattern, condition: together },
@@ -105,7 +105,7 @@ export class SequenceRewriter {
         const preceded = call(LATCH, { kind: 'exists', negated: false, pattern: filter(a.pattern, before) });
         const interval = this.#newInterval();
         const operands = [
-          this.#within(filter(join(a.pattern, b.pattern), before), [aStart, bEnd], interval).pattern,
+          this.#within(filter(joinOf(a.pattern, b.pattern), before), [aStart, bEnd], interval).pattern,
           this.#within(filter(b.pattern, call('!', preceded)), [bStart, bEnd], interval).pattern,
         ];
         return { pattern: { kind: 'union', operands }, interval };
@@ -114,7 +114,7 @@ export class SequenceRewriter {
   }
 
   /** An operand with no interval of its own spans the events that it names, or else matches within one. */
-  #operand(operand: Pattern): Required<Timed> {
+  #operand(operand: Pattern): Required<TimedPattern> {
     const { pattern, interval } = this.rewrite(operand);
     if (interval) return { pattern, interval };
     const named = eventsNamedBy(pattern);
@@ -123,11 +123,11 @@ export class SequenceRewriter {
       named.length > 0 ? pattern : { kind: 'graph', name: events[0]!, input: pattern };
     return this.#spanning(
       matching,
-      events.map((event) => [startOf(event), endOf(event)]),
+      events.map((event) => [eventStart(event), eventEnd(event)]),
     );
   }
 
-  #spanning(pattern: Pattern, parts: readonly Bounds[]): Required<Timed> {
+  #spanning(pattern: Pattern, parts: readonly Bounds[]): Required<TimedPattern> {
     return parts.slice(1).reduce(
       (timed, [start, end]) => {
         const [earliest, latest] = boundsOf(timed.interval);
@@ -141,7 +141,7 @@ export class SequenceRewriter {
     );
   }
 
-  #within(pattern: Pattern, [start, end]: Bounds, interval = this.#newInterval()): Required<Timed> {
+  #within(pattern: Pattern, [start, end]: Bounds, interval = this.#newInterval()): Required<TimedPattern> {
     return { pattern: extend(extend(pattern, interval.start, start), interval.end, end), interval };
   }
 
@@ -169,7 +169,7 @@ export class SequenceRewriter {
     if (name === EVENT_TIME) {
       if (args.length !== 1)
         throw new Problem('rg:time takes one argument, the variable of a GRAPH inside a WINDOW', at);
-      return endOf(args[0]!);
+      return eventEnd(args[0]!);
     }
     if (name === TIMESTAMP) return this.#timestamp(part, lookups);
     if (!['getduration', 'getstarttime', 'getendtime'].includes(name)) return part;
@@ -203,8 +203,8 @@ export class SequenceRewriter {
         kind: 'union',
         operands: this.#windows.map(({ name }) => ({ kind: 'window', name, input: inEvent })),
       },
-      keys: [...namesIn(triple)],
-      aggregates: [{ variable: newest, name: 'max', distinct: false, args: [endOf(event)] }],
+      keys: [...variablesIn(triple)],
+      aggregates: [{ variable: newest, name: 'max', distinct: false, args: [eventEnd(event)] }],
     });
     return variable(newest);
   }

@@ -7,21 +7,21 @@ import { compileFilter, compileValue, LATCH, RANDOM } from './expressions.js';
 import { latch } from './latches.js';
 import { keeping, renamed, without, type Relation } from './relation.js';
 import { rewrite } from './rewriting.js';
-import { cannotFail, unite, type Names } from './variables.js';
+import { cannotFail, unite, type VariableSet } from './variables.js';
 
 /** A FILTER or a BIND, taken out of its group so that it can go where it does most good. */
-export interface Step {
+export interface FilterOrBind {
   readonly expression: Expression;
   /** `undefined` for a filter. */
   readonly binds: string | undefined;
   /** The variables that it reads and that were in scope where it was written. It sees no others. */
-  readonly needs: Names;
+  readonly needs: VariableSet;
   readonly graph: ActiveGraph;
   /** It depends on when its row appears, or on chance, and so must come after every join. */
   readonly late: boolean;
 }
 
-export function applyStep(planning: Planning, input: Relation, step: Step): Relation {
+export function applyStep(planning: Planning, input: Relation, step: FilterOrBind): Relation {
   const { builder } = planning;
   const { binds, needs, graph } = step;
   if (binds === undefined) {

@@ -1,20 +1,20 @@
 /** Which variables a pattern binds and mentions. The planner's freedom to reorder rests on these. */
 import type { Expression, Pattern, TermPattern } from '../../sparql/algebra.js';
 
-export type Names = ReadonlySet<string>;
+export type VariableSet = ReadonlySet<string>;
 
-export const NO_NAMES: Names = new Set();
+export const NO_VARIABLES: VariableSet = new Set();
 
-export const unite = (...sets: Iterable<string>[]): Names => new Set(sets.flatMap((set) => [...set]));
-export const namesIn = (terms: readonly TermPattern[]): Names =>
+export const unite = (...sets: Iterable<string>[]): VariableSet => new Set(sets.flatMap((set) => [...set]));
+export const variablesIn = (terms: readonly TermPattern[]): VariableSet =>
   new Set(terms.flatMap((term) => (term.kind === 'variable' ? [term.name] : [])));
-export const among = (names: Iterable<string>, set: Names): string[] =>
+export const among = (names: Iterable<string>, set: VariableSet): string[] =>
   [...names].filter((name) => set.has(name));
-export const allAmong = (names: Iterable<string>, set: Names): boolean =>
+export const allAmong = (names: Iterable<string>, set: VariableSet): boolean =>
   [...names].every((name) => set.has(name));
 
-function remembered(compute: (pattern: Pattern) => Names): (pattern: Pattern) => Names {
-  const known = new WeakMap<Pattern, Names>();
+function remembered(compute: (pattern: Pattern) => VariableSet): (pattern: Pattern) => VariableSet {
+  const known = new WeakMap<Pattern, VariableSet>();
   return (pattern) => {
     let names = known.get(pattern);
     if (!names) known.set(pattern, (names = compute(pattern)));
@@ -23,12 +23,12 @@ function remembered(compute: (pattern: Pattern) => Names): (pattern: Pattern) =>
 }
 
 /** Bound in some solutions, perhaps. */
-export const possible: (pattern: Pattern) => Names = remembered((pattern) => {
+export const possible: (pattern: Pattern) => VariableSet = remembered((pattern) => {
   switch (pattern.kind) {
     case 'bgp':
-      return namesIn(pattern.triples.flat());
+      return variablesIn(pattern.triples.flat());
     case 'path':
-      return namesIn([pattern.subject, pattern.object]);
+      return variablesIn([pattern.subject, pattern.object]);
     case 'join':
     case 'union':
       return unite(...pattern.operands.map(possible));
@@ -43,7 +43,7 @@ export const possible: (pattern: Pattern) => Names = remembered((pattern) => {
     case 'extend':
       return unite(possible(pattern.input), [pattern.variable]);
     case 'graph':
-      return unite(possible(pattern.input), namesIn([pattern.name]));
+      return unite(possible(pattern.input), variablesIn([pattern.name]));
     case 'group':
       return unite(
         pattern.keys,
@@ -56,7 +56,7 @@ export const possible: (pattern: Pattern) => Names = remembered((pattern) => {
 });
 
 /** Bound in every solution. */
-export const certain: (pattern: Pattern) => Names = remembered((pattern) => {
+export const certain: (pattern: Pattern) => VariableSet = remembered((pattern) => {
   switch (pattern.kind) {
     case 'bgp':
     case 'path':
@@ -71,7 +71,7 @@ export const certain: (pattern: Pattern) => Names = remembered((pattern) => {
     case 'minus':
       return certain(pattern.left);
     case 'sequence':
-      return NO_NAMES;
+      return NO_VARIABLES;
     case 'filter':
     case 'window':
       return certain(pattern.input);
@@ -80,7 +80,7 @@ export const certain: (pattern: Pattern) => Names = remembered((pattern) => {
       return cannotFail(pattern.expression, names) ? unite(names, [pattern.variable]) : names;
     }
     case 'graph':
-      return unite(certain(pattern.input), namesIn([pattern.name]));
+      return unite(certain(pattern.input), variablesIn([pattern.name]));
     case 'values':
       return new Set(pattern.variables.filter((_, slot) => pattern.rows.every((row) => row[slot])));
     case 'group':
@@ -90,14 +90,14 @@ export const certain: (pattern: Pattern) => Names = remembered((pattern) => {
   }
 });
 
-export function cannotFail(expression: Expression, bound: Names): boolean {
+export function cannotFail(expression: Expression, bound: VariableSet): boolean {
   if (expression.kind === 'variable') return bound.has(expression.name);
   if (expression.kind !== 'call') return true;
   return expression.name === 'coalesce' && expression.args.some((arg) => cannotFail(arg, bound));
 }
 
 /** Those that a binding from outside could reach, as under EXISTS. A sub-select hides what it does not project. */
-export const mentioned: (pattern: Pattern) => Names = remembered((pattern) =>
+export const mentioned: (pattern: Pattern) => VariableSet = remembered((pattern) =>
   pattern.kind === 'select'
     ? possible(pattern)
     : unite(
@@ -107,10 +107,10 @@ export const mentioned: (pattern: Pattern) => Names = remembered((pattern) =>
       ),
 );
 
-export function variablesOf(expression: Expression): Names {
+export function variablesOf(expression: Expression): VariableSet {
   if (expression.kind === 'variable') return new Set([expression.name]);
   if (expression.kind === 'call') return unite(...expression.args.map(variablesOf));
-  return expression.kind === 'exists' ? mentioned(expression.pattern) : NO_NAMES;
+  return expression.kind === 'exists' ? mentioned(expression.pattern) : NO_VARIABLES;
 }
 
 export function childrenOf(pattern: Pattern): readonly Pattern[] {

@@ -6,7 +6,7 @@ import type { Aggregate } from '../algebra.js';
 import { LONGEST_TEXT } from '../expression/builtin.js';
 import { CountedTree } from './counted-tree.js';
 import { Integral, SeriesEnd } from './series.js';
-import { Total } from './totals.js';
+import { SumOrAverage } from './totals.js';
 
 export interface Accumulator {
   /**
@@ -88,7 +88,7 @@ export function accumulatorFor({ name, distinct, separator = ' ' }: Aggregate): 
       return once(() => new Count());
     case 'sum':
     case 'avg':
-      return once(() => new Total(name === 'avg'));
+      return once(() => new SumOrAverage(name === 'avg'));
     case 'group_concat':
       return once(
         () => new Ordered((values, errors) => (errors > 0 ? undefined : joined(values, separator))),

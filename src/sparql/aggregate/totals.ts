@@ -7,7 +7,7 @@ import { Float } from '../../rdf/xsd/numbers.js';
 import { DoubleSum } from './double-sum.js';
 
 /** SUM or AVG. It counts its values by type, since the result's type goes back down when a wider value leaves. */
-export class Total {
+export class SumOrAverage {
   readonly #mean: boolean;
   readonly #floating = new DoubleSum();
   #small = 0;

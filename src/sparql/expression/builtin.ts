@@ -4,7 +4,7 @@ import type { Call } from '../algebra.js';
 import type { Evaluate, Operand } from './operand.js';
 
 /** What an expression may know besides its own text. Each method is asked at compile time. */
-export interface Scope {
+export interface ExpressionScope {
   /** `undefined` for a variable that nothing binds here. */
   slotOf(variable: string): number | undefined;
   /** The same text for every call on one solution, and another for each solution. */
@@ -19,7 +19,7 @@ export interface Scope {
 export interface Builtin {
   readonly arity: readonly [least: number, most: number];
   /** `args` has a length within `arity`. Throws `Problem` for a constant argument that can never do. */
-  compile(args: readonly Operand[], scope: Scope, call: Call): Evaluate;
+  compile(args: readonly Operand[], scope: ExpressionScope, call: Call): Evaluate;
 }
 
 export type Builtins = Readonly<Record<string, Builtin>>;

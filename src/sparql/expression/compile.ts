@@ -4,7 +4,7 @@ import { didYouMean } from '../../model/suggestion.js';
 import type { Row, Term } from '../../rdf/term.js';
 import { termOf } from '../../rdf/xsd/datum.js';
 import type { Call, Expression } from '../algebra.js';
-import type { Builtin, Scope } from './builtin.js';
+import type { Builtin, ExpressionScope } from './builtin.js';
 import { numberFunctions } from './number-functions.js';
 import { Operand, type Evaluate } from './operand.js';
 import { operators, truth } from './operators.js';
@@ -12,7 +12,7 @@ import { stringFunctions } from './string-functions.js';
 import { termFunctions } from './term-functions.js';
 import { timeFunctions } from './time-functions.js';
 
-export type { Scope };
+export type { ExpressionScope };
 
 const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
   [operators, termFunctions, stringFunctions, numberFunctions, timeFunctions].flatMap((table) =>
@@ -35,7 +35,7 @@ function complaint({ name, args }: Call, builtin: Builtin | undefined): string {
   return `${shown} takes ${wanted} argument${most === 1 ? '' : 's'}, not ${args.length}`;
 }
 
-function compileCall(call: Call, scope: Scope): Evaluate {
+function compileCall(call: Call, scope: ExpressionScope): Evaluate {
   const builtin = BUILTINS.get(call.name);
   if (!builtin || call.args.length < builtin.arity[0] || call.args.length > builtin.arity[1]) {
     if (scope.lenient) return fail;
@@ -48,7 +48,7 @@ function compileCall(call: Call, scope: Scope): Evaluate {
   );
 }
 
-function compileNode(expression: Expression, scope: Scope): Operand {
+function compileNode(expression: Expression, scope: ExpressionScope): Operand {
   switch (expression.kind) {
     case 'variable': {
       const slot = scope.slotOf(expression.name);
@@ -64,7 +64,10 @@ function compileNode(expression: Expression, scope: Scope): Operand {
 }
 
 /** The function gives `undefined` for an error. Throws `Problem` for a call that could never succeed. */
-export function compileExpression(expression: Expression, scope: Scope): (row: Row) => Term | undefined {
+export function compileExpression(
+  expression: Expression,
+  scope: ExpressionScope,
+): (row: Row) => Term | undefined {
   const operand = compileNode(expression, scope);
   return (row) => {
     const datum = operand.get(row);
@@ -73,7 +76,7 @@ export function compileExpression(expression: Expression, scope: Scope): (row: R
 }
 
 /** As FILTER sees it: an error is false. */
-export function compileCondition(expression: Expression, scope: Scope): (row: Row) => boolean {
+export function compileCondition(expression: Expression, scope: ExpressionScope): (row: Row) => boolean {
   const operand = compileNode(expression, scope);
   return (row) => truth(operand.value(row)) === true;
 }

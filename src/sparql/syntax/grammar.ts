@@ -173,7 +173,7 @@ function ownRules({ AstFactory, gram, lex }: Traqula, tokens: Tokens): Rule<unkn
       },
   };
 
-  const chainPattern: Rule<Tree.Pattern> = {
+  const chainPattern: Rule<Tree.PatternNode> = {
     name: gram.groupOrUnionGraphPattern.name,
     impl:
       ({ CONSUME, MANY, OR, SUBRULE, SUBRULE1 }) =>
@@ -223,7 +223,7 @@ function ownRules({ AstFactory, gram, lex }: Traqula, tokens: Tokens): Rule<unkn
         ]),
   });
   const tableHead = bracketedList('tableHead', gram.var_);
-  const tableRow = bracketedList<Tree.Cell>('tableRow', gram.dataBlockValue);
+  const tableRow = bracketedList<Tree.TableCell>('tableRow', gram.dataBlockValue);
 
   const intervalCall: Rule<Tree.Standard.Expression> = {
     name: 'intervalCall',

@@ -7,7 +7,7 @@ import { startOf, type Standard } from './tree.js';
 const HAS_SCHEME = /^[a-z][a-z\d+.-]*:/i;
 
 /** The base and prefixes in force, which carry forward through a text. */
-export class Names {
+export class NameResolver {
   readonly #source: SourceText;
   readonly #prefixes: Map<string, string>;
   #used = new Map<string, string>();

@@ -4,7 +4,7 @@ import type { Operation, Query, Rule, Update } from '../algebra.js';
 import { sparqlLimits } from '../limits.js';
 import { readAnnotations, writeAnnotations } from './annotations.js';
 import { parseStatements } from './grammar.js';
-import { Names } from './names.js';
+import { NameResolver } from './names.js';
 import { translateQuery } from './query.js';
 import { SourceText } from './source-text.js';
 import { Translation } from './translation.js';
@@ -35,7 +35,7 @@ function translateEach<Result>(
 ): Result[] {
   try {
     const source = new SourceText(text, file, nesting);
-    const names = new Names(source, prefixes, base);
+    const names = new NameResolver(source, prefixes, base);
     let from = 0;
     return parseStatements(source).flatMap(({ prologue, operation, semicolon }) => {
       names.declare(prologue);

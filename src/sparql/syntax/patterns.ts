@@ -13,7 +13,7 @@ import { triplePatterns, variableOrIri } from './triples.js';
 type Group = Localized & { readonly patterns: readonly unknown[] };
 
 /** Flat, and with neighbouring triples in one `bgp`. */
-export function join(parts: readonly Pattern[]): Pattern {
+export function flatJoin(parts: readonly Pattern[]): Pattern {
   const operands: Pattern[] = [];
   let triples: TriplePattern[] | undefined;
   for (const part of parts.flatMap((part) => (part.kind === 'join' ? part.operands : [part]))) {
@@ -40,14 +40,14 @@ function translateGroupParts(group: Group, context: Translation): { input: Patte
   const filters: Expression[] = [];
   let parts: Pattern[] = [];
   let block = {};
-  const soFar = () => context.bounded(join(parts), group);
+  const soFar = () => context.bounded(flatJoin(parts), group);
   for (const node of patternsOf(group)) {
     if (node.subType === 'filter') {
       filters.push(translateExpression(node.expression, context));
       continue;
     }
     if (node.subType === 'bgp') {
-      parts.push(join(triplePatterns(node, block, context)));
+      parts.push(flatJoin(triplePatterns(node, block, context)));
       continue;
     }
     block = {};
@@ -79,7 +79,7 @@ function translateOnto(left: Pattern, node: Onto, context: Translation): Pattern
 }
 
 function translateOperand(
-  node: Exclude<Tree.Pattern, Onto | Standard.PatternFilter | Standard.PatternBgp>,
+  node: Exclude<Tree.PatternNode, Onto | Standard.PatternFilter | Standard.PatternBgp>,
   context: Translation,
 ): Pattern {
   switch (node.subType) {
@@ -137,7 +137,7 @@ export function translateValues(
   const variables = node.variables.map(({ value }) => value);
   const twice = node.variables.find(({ value }, index) => variables.indexOf(value) < index);
   if (twice) throw context.problem(`VALUES lists ?${twice.value} twice`, twice);
-  const term = (cell: Tree.Cell) => cell && context.names.constant(cell);
+  const term = (cell: Tree.TableCell) => cell && context.names.constant(cell);
   if (node.subType === 'values') {
     return { kind: 'values', variables, rows: node.values.map((row) => [term(row[variables[0]!])]) };
   }
@@ -177,7 +177,7 @@ function translateWindow(node: Tree.WindowPattern, context: Translation): Patter
   const input = insideWindow(node.group, context);
   if (name.kind !== 'variable') return { kind: 'window', name, input };
   const bound = (window: WindowClause) =>
-    join([
+    flatJoin([
       { kind: 'window', name: window.name, input },
       { kind: 'values', variables: [name.name], rows: [[window.name]] },
     ]);

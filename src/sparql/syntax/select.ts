@@ -2,7 +2,7 @@
 import { variable, type Aggregate, type Expression, type Pattern, type Select } from '../algebra.js';
 import { combine, isAggregate, translateExpression, type Clause } from './expressions.js';
 import { canonicalText } from './fingerprint.js';
-import { join, translateGroup, translateValues } from './patterns.js';
+import { flatJoin, translateGroup, translateValues } from './patterns.js';
 import { inScope } from './scope.js';
 import type { Translation } from './translation.js';
 import type { Standard } from './tree.js';
@@ -89,7 +89,7 @@ function projection(query: Standard.Query, context: Translation): readonly Proje
 /** Any form of query, or a sub-select, from its WHERE to its LIMIT. */
 export function translateSelect(query: Standard.Query, context: Translation): Select {
   const { group, having, order, limitOffset } = query.solutionModifiers;
-  const where = query.where ? translateGroup(query.where, context) : join([]);
+  const where = query.where ? translateGroup(query.where, context) : flatJoin([]);
   const matched = inScope(where);
   const values = query.values && translateValues(query.values, context);
   const items = projection(query, context);
@@ -157,7 +157,7 @@ export function translateSelect(query: Standard.Query, context: Translation): Se
 
   let input = grouping?.pattern() ?? where;
   if (!readsAlias) input = filtered(input);
-  if (values) input = join([input, values]);
+  if (values) input = flatJoin([input, values]);
   for (const { item, ...assignment } of assignments) {
     input = context.bounded({ kind: 'extend', input, ...assignment }, item);
   }

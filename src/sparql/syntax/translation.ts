@@ -1,7 +1,7 @@
 import type { Problem } from '../../model/problem.js';
 import { Term } from '../../rdf/term.js';
 import { variable, type Expression, type Pattern, type Variable, type WindowClause } from '../algebra.js';
-import type { Names } from './names.js';
+import type { NameResolver } from './names.js';
 import type { SourceText } from './source-text.js';
 import { startOf, type Localized } from './tree.js';
 
@@ -25,7 +25,7 @@ export class Translation {
 
   constructor(
     readonly source: SourceText,
-    readonly names: Names,
+    readonly names: NameResolver,
     nesting: number,
   ) {
     this.#maxHeight = nesting * LINKS_FOR_EACH_BRACKET;

@@ -46,16 +46,16 @@ export interface ChainPattern extends Localized {
   readonly rest: readonly { readonly operator: Lexeme; readonly group: Standard.PatternGroup }[];
 }
 
-export type Cell = Standard.TermIri | Standard.TermLiteral | undefined;
+export type TableCell = Standard.TermIri | Standard.TermLiteral | undefined;
 
 /** VALUES with its variables in brackets; the rows are as written, whatever their length. */
 export interface TablePattern extends Localized {
   readonly subType: 'table';
   readonly variables: readonly Standard.TermVariable[];
-  readonly rows: readonly { readonly start: number; readonly cells: readonly Cell[] }[];
+  readonly rows: readonly { readonly start: number; readonly cells: readonly TableCell[] }[];
 }
 
-export type Pattern =
+export type PatternNode =
   | Exclude<Standard.Pattern, Standard.PatternUnion>
   | WindowPattern
   | StreamPattern
@@ -87,7 +87,7 @@ export const startOf = ({ loc }: Localized): number => ('start' in loc ? loc.sta
 
 /** The patterns of a group, which Traqula's types believe to be standard ones. */
 export const patternsOf = (group: { readonly patterns: readonly unknown[] }) =>
-  group.patterns as readonly Pattern[];
+  group.patterns as readonly PatternNode[];
 
 export const clausesOf = (datasets: Standard.DatasetClauses) =>
   datasets.clauses as unknown as readonly DatasetClause[];

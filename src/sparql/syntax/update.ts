@@ -1,7 +1,7 @@
 import { DEFAULT_GRAPH, Term } from '../../rdf/term.js';
 import type { Pattern, QuadTemplate, Update } from '../algebra.js';
 import { translateDataset } from './dataset.js';
-import { join, translateGroup } from './patterns.js';
+import { flatJoin, translateGroup } from './patterns.js';
 import type { Translation } from './translation.js';
 import { clausesOf, type Standard } from './tree.js';
 import { templateQuads } from './triples.js';
@@ -82,7 +82,7 @@ export function translateUpdate(
         { ...ground, clause: 'DELETE WHERE', variables: true },
         context,
       );
-      const pattern = context.bounded(join(deletes.map(asPattern)), node);
+      const pattern = context.bounded(flatJoin(deletes.map(asPattern)), node);
       return { kind: 'modify', deletes, inserts: [], pattern, dataset: undefined, windows: [] };
     }
     case 'modify':

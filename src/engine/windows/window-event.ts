@@ -9,17 +9,17 @@ export interface GraphEvent {
 }
 
 /** An event as windows hold it. They hold many, so the usual one, a single reading, is not wrapped. */
-export type StreamEvent = Observation | readonly Observation[] | GraphEvent;
+export type WindowEvent = Observation | readonly Observation[] | GraphEvent;
 
-export const isGraph = (event: StreamEvent): event is GraphEvent => !Array.isArray(event);
+export const isGraph = (event: WindowEvent): event is GraphEvent => !Array.isArray(event);
 
-export const isObservation = (event: StreamEvent): event is Observation =>
+export const isObservation = (event: WindowEvent): event is Observation =>
   !isGraph(event) && event[0] instanceof Term;
 
-export const observationsOf = (event: Exclude<StreamEvent, GraphEvent>): readonly Observation[] =>
+export const observationsOf = (event: Exclude<WindowEvent, GraphEvent>): readonly Observation[] =>
   isObservation(event) ? [event] : event;
 
-export const quadsOf = (event: StreamEvent): readonly Quad[] =>
+export const quadsOf = (event: WindowEvent): readonly Quad[] =>
   isGraph(event) ? event.quads : observationsOf(event).flatMap(triplesOf);
 
-export const intervalOf = (event: StreamEvent) => (isGraph(event) ? event.interval : undefined);
+export const intervalOf = (event: WindowEvent) => (isGraph(event) ? event.interval : undefined);

@@ -35,7 +35,7 @@ class Routes {
  * Where quads enter the network. It finds a quad's patterns by hashing, however many there are. A pattern's
  * rows are the quads themselves, so that matching allocates nothing.
  */
-export class Router {
+export class QuadRouter {
   readonly #byPredicate = new TermMap<Routes>();
   readonly #graphs = new TermMap<true>();
   readonly #network: Network;

@@ -6,7 +6,7 @@ import { MATH } from '../../sparql/expression/number-functions.js';
 import type { Definition } from '../definition.js';
 import type { Name } from '../formula/formula.js';
 import { linkPart, namespaceOf } from '../vocabulary.js';
-import { RuleFile } from './rule-file.js';
+import { RuleFileWriter } from './rule-file.js';
 import { expressionText, inFired, inState, inTimers, iriText, type Prefixes } from './sparql-text.js';
 
 /** The patterns about a timer of `?device`. They use `?timer`, and `?name` to make it. */
@@ -25,16 +25,16 @@ export interface TimerText {
 }
 
 /** One alert on its way to rules: the text so far, and the parts that it has used. */
-export class Draft {
+export class AlertWriter {
   readonly alert: Definition;
-  readonly file: RuleFile;
+  readonly file: RuleFileWriter;
   readonly #gateway: string;
   readonly #prefixes: Prefixes;
   readonly #parts = new Set<string>();
 
   constructor(alert: Definition, gateway: string) {
     this.alert = alert;
-    this.file = new RuleFile(alert.name, alert.name);
+    this.file = new RuleFileWriter(alert.name, alert.name);
     this.#gateway = gateway;
     this.#prefixes = { ...standardPrefixes(gateway), math: MATH };
   }

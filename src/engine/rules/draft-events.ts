@@ -12,7 +12,7 @@ import type { EngineState } from '../state/engine-state.js';
 import { compileTemplate } from '../template.js';
 import type { Tick } from '../tick.js';
 import { compileEvidence } from './evidence.js';
-import type { RuleEntry } from './rule-book.js';
+import type { RuleBookEntry } from './rule-book.js';
 
 /** Adds a tick's findings for these matches, which have appeared or, if `withdrawn`, gone. */
 export type Report = (rows: readonly Row[], withdrawn: boolean, tick: Tick) => void;
@@ -21,7 +21,12 @@ type EvidenceOf = (row: Row) => Quad[] | undefined;
 
 const RESERVED = ['_device', '_severity', '_message', '_reason', '_rule'];
 
-export function compileReport(entry: RuleEntry, query: Query, plan: RulePlan, state: EngineState): Report {
+export function compileReport(
+  entry: RuleBookEntry,
+  query: Query,
+  plan: RulePlan,
+  state: EngineState,
+): Report {
   const evidenceOf = state.options.withoutEvidence
     ? () => undefined
     : compileEvidence(query.pattern.input, plan.columns, (quad) => state.workspace.has(quad));
@@ -31,7 +36,7 @@ export function compileReport(entry: RuleEntry, query: Query, plan: RulePlan, st
 }
 
 function rowReport(
-  entry: RuleEntry,
+  entry: RuleBookEntry,
   query: Query,
   { columns }: RulePlan,
   { gateway }: EngineState,
@@ -69,13 +74,13 @@ function rowReport(
         reason: reason!(row)?.value,
         evidence: evidenceOf(row),
       };
-      tick.findings.push({ draft, rule: entry });
+      tick.drafts.push({ draft, rule: entry });
     }
   };
 }
 
 function graphReport(
-  entry: RuleEntry,
+  entry: RuleBookEntry,
   query: Extract<Query, { kind: 'construct' }>,
   plan: RulePlan,
   state: EngineState,
@@ -99,7 +104,7 @@ function graphReport(
       const kind: EventKind = withdrawn ? 'withdrawn' : 'graph';
       const stream = !withdrawn || query.streamOperator === 'dstream' ? query.registered : undefined;
       const [start, end] = bounds?.map((slot) => row[slot] && instantOf(row[slot])) ?? [];
-      tick.findings.push({
+      tick.drafts.push({
         draft: { time: tick.time, rule: entry.label, kind, quads, stream, evidence: evidenceOf(row) },
         rule: entry,
         interval: start === undefined || end === undefined ? undefined : [start, end],

@@ -7,7 +7,7 @@ const MOST_CELLS = 32_768;
  * What it takes to undo the present tick. Every change to the engine's state records its inverse here. The network
  * records none: it is a function of that state, and is built again if a tick is undone.
  */
-export class Journal {
+export class UndoLog {
   /** Called when nothing that has happened can be undone any more. */
   onKept = () => {};
 

@@ -27,18 +27,18 @@ const FEW = 256;
 /** One kind of row. Items are encoded at the commit, so one that changes often, or soon goes, costs little. */
 export class Section<Item extends Storable> implements StoredPart {
   readonly #spec: SectionSpec<Item>;
-  readonly #ledger: Ledger;
+  readonly #sections: StoredSections;
   #touched: Item[] = [];
   #thinAt = FEW;
 
-  constructor(ledger: Ledger, spec: SectionSpec<Item>) {
-    this.#ledger = ledger;
+  constructor(sections: StoredSections, spec: SectionSpec<Item>) {
+    this.#sections = sections;
     this.#spec = spec;
   }
 
   /** The rows of the last commit. Items made from them must have `saved` set. */
   stored(): Iterable<StateRecord> {
-    return this.#ledger.stored(this.#spec.name);
+    return this.#sections.stored(this.#spec.name);
   }
 
   touch(item: Item): void {
@@ -46,7 +46,7 @@ export class Section<Item extends Storable> implements StoredPart {
     if (this.#touched.length >= this.#thinAt) this.#thin();
     item.dirty = true;
     this.#touched.push(item);
-    this.#ledger.dirty = true;
+    this.#sections.dirty = true;
   }
 
   takeChanges(changes: StateChange[]): void {
@@ -93,7 +93,7 @@ export class Section<Item extends Storable> implements StoredPart {
 }
 
 /** All of the engine's stored state. The names of sections, their keys and their values are a stored format. */
-export class Ledger {
+export class StoredSections {
   dirty = false;
   readonly #parts: StoredPart[] = [];
 

@@ -20,9 +20,9 @@ const NEXT = {
   area: 'COALESCE(?old_area + (?old_last + ?min) / 2 * rg:number(?time - ?old_time), 0e0)',
   day: 'COALESCE(?old_day, rg:localDate(?time))',
 };
-type TallyName = keyof typeof NEXT;
+type FigureName = keyof typeof NEXT;
 
-const NEEDED: Record<SummaryFunction, readonly TallyName[]> = {
+const NEEDED: Record<SummaryFunction, readonly FigureName[]> = {
   count: ['count'],
   sum: ['sum'],
   min: ['min'],
@@ -32,8 +32,8 @@ const NEEDED: Record<SummaryFunction, readonly TallyName[]> = {
   integral: ['area', 'last', 'time'],
 };
 
-export interface Tally {
-  readonly name: TallyName;
+export interface RunningFigure {
+  readonly name: FigureName;
   readonly part: string;
   readonly next: string;
 }
@@ -55,16 +55,16 @@ export function summaryPart({ function: name, of, span }: Summary): string {
 /** Whether a duration's first reading is as old as the duration, and the timer until it is. */
 export const coverPart = (summary: Summary) => `${summaryPart(summary)}-covered`;
 
-export function talliesOf(summary: Summary): Tally[] {
-  const names: TallyName[] = [...NEEDED[summary.function]];
+export function runningFiguresOf(summary: Summary): RunningFigure[] {
+  const names: FigureName[] = [...NEEDED[summary.function]];
   if (summary.span === 'today') names.push('day');
   return names.map((name) => ({ name, part: `${summaryPart(summary)}-${name}`, next: NEXT[name] }));
 }
 
 /** The function's value is one figure, or two with an operator between them. */
-export function resultOf(summary: Summary): { parts: string[]; operator?: '/' | '-' } {
+export function resultParts(summary: Summary): { parts: string[]; operator?: '/' | '-' } {
   if (typeof summary.span === 'number') return { parts: [summaryPart(summary)] };
-  const parts = talliesOf(summary).map(({ part }) => part);
+  const parts = runningFiguresOf(summary).map(({ part }) => part);
   if (summary.function === 'avg') return { parts: parts.slice(0, 2), operator: '/' };
   return summary.function === 'change'
     ? { parts: parts.slice(0, 2), operator: '-' }
@@ -73,7 +73,7 @@ export function resultOf(summary: Summary): { parts: string[]; operator?: '/' | 
 
 /** The function's value, given the facts of a device's state; `undefined` while it has no reading. */
 export function figureOf(summary: Summary, fact: (part: string) => Term | undefined): number | undefined {
-  const { parts, operator } = resultOf(summary);
+  const { parts, operator } = resultParts(summary);
   const [first, second] = parts.map(fact).map((term) => term && Number(jsonValue(term)));
   if (first === undefined) return summary.function === 'count' ? 0 : undefined;
   const value = second === undefined ? first : operator === '/' ? first / second : first - second;
