@@ -1,9 +1,9 @@
-/** RDF files, for `facts:`, `query --data` and LOAD. Nothing is ever fetched from the network. */
+/** Reads RDF files, for `facts:`, `query --data` and LOAD. Nothing is ever fetched from the network. */
 import { randomUUID } from 'node:crypto';
-import { readFile } from 'node:fs/promises';
 import { basename, extname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type * as Rdfjs from '@rdfjs/types';
+import { getEncoding } from 'encoding-sniffer/sniffer';
 import { readText } from './text-file.js';
 import { Problem, type Position } from '../model/problem.js';
 import { DEFAULT_GRAPH, sameTerm, type Quad } from '../rdf/term.js';
@@ -16,7 +16,7 @@ interface Document {
   readonly base: string;
 }
 
-/** Reports a fault as a `Problem`. */
+/** Parses one RDF syntax. Rejects with a `Problem` that gives the place of the fault. */
 type Reader = (document: Document) => Promise<Rdfjs.Quad[]>;
 
 const brief = (message: string) => (message.length > 200 ? `${message.slice(0, 197)}...` : message);
@@ -65,7 +65,7 @@ const readRdfXml: Reader = async (document) => {
       column: Number(column) || 1,
     });
   }
-  // The parser never says that its input was cut short.
+  // The parser accepts a file that was cut short, so the end of the root element is checked here.
   const markup = text.replace(/<!--.*?-->|<\?.*?\?>/gs, '').trimEnd();
   const [tag = '', root = ''] = /<([^\s!/>]+)(?:"[^"]*"|'[^']*'|[^>"'])*>/.exec(markup) ?? [];
   if (tag.endsWith('/>') || markup.slice(markup.lastIndexOf('<')).replace(/\s/g, '') === `</${root}>`)
@@ -110,18 +110,11 @@ const READERS: Readonly<Record<string, Reader>> = {
 export interface ReadOptions {
   /** Where the file is named, for the error if it cannot be read. */
   readonly namedAt?: Position;
-  /** Keeps its blank nodes apart from those of other files; by default, its name without its folder. */
+  /** Keeps the file's blank nodes apart from those of other files. By default it is the file's base name. */
   readonly scope?: string;
 }
 
-/** An XML file may state another encoding than UTF-8. */
-async function textOf(file: string, reader: Reader, namedAt: Position | undefined): Promise<string> {
-  const bytes = reader === readRdfXml ? await readFile(file).catch(() => undefined) : undefined;
-  const stated = /^<\?xml[^>]*encoding=["'](iso-8859-1|latin1|windows-1252)["']/i.test(
-    bytes?.toString('latin1', 0, 100) ?? '',
-  );
-  return stated ? new TextDecoder('windows-1252').decode(bytes) : readText(file, namedAt);
-}
+const xmlEncoding = (bytes: Buffer) => getEncoding(bytes, { defaultEncoding: 'utf-8' });
 
 /**
  * Reads the syntax that the file's ending names; relative IRIs are resolved against its `file:` URL. Blank
@@ -137,7 +130,8 @@ export async function readRdfFile(file: string, { namedAt, scope }: ReadOptions 
     );
   }
   const base = pathToFileURL(file).href;
-  const parsed = await reader({ file, base, text: await textOf(file, reader, namedAt) });
+  const text = readText(file, namedAt, reader === readRdfXml ? xmlEncoding : undefined);
+  const parsed = await reader({ file, base, text });
   const { fromRdfjsQuad } = await import('../rdf/rdfjs.js');
   let quads: Quad[];
   try {

@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { decodeText } from '../model/encoding.js';
 import { Problem, type Position } from '../model/problem.js';
 
 const CAUSES: Readonly<Record<string, string>> = {
@@ -8,26 +9,29 @@ const CAUSES: Readonly<Record<string, string>> = {
   EACCES: 'this user has no permission',
 };
 
-/** `namedAt` is where the configuration names the file, if it does. */
+/** The `Problem` for a file that cannot be read. `namedAt` is where the configuration names the file, if it does. */
 export function unreadable(file: string, error: unknown, namedAt?: Position): Problem {
   const { code = '', message } = error as NodeJS.ErrnoException;
   return new Problem(`cannot read ${file}: ${CAUSES[code] ?? message}`, namedAt);
 }
 
-/** UTF-8, unless a byte-order mark says UTF-16, as PowerShell writes. */
-export function decoderFor(beginning: Buffer) {
-  return new TextDecoder({ fffe: 'utf-16le', feff: 'utf-16be' }[beginning.toString('hex', 0, 2)] ?? 'utf-8');
-}
-
-/** A user's file as text, without its byte-order mark, and with LF alone ending its lines. */
-export function readText(file: string, namedAt?: Position): string {
+/**
+ * A user's file as text, with LF alone ending its lines. It is UTF-8, unless a byte-order mark or `declaredEncoding`
+ * says otherwise.
+ */
+export function readText(
+  file: string,
+  namedAt?: Position,
+  declaredEncoding?: (bytes: Buffer) => string,
+): string {
   let bytes: Buffer;
   try {
     bytes = readFileSync(file);
   } catch (error) {
     throw unreadable(file, error, namedAt);
   }
-  const text = decoderFor(bytes).decode(bytes).replace(/\r\n?/g, '\n');
+  const text = decodeText(bytes, declaredEncoding?.(bytes)).replace(/\r\n?/g, '\n');
+  // U+FFFD marks what could not be decoded, unless the file itself holds that character.
   const garbled = bytes.includes('\uFFFD') ? -1 : text.search(/[\uFFFD\0]/);
   if (garbled < 0) return text;
   const lines = text.slice(0, garbled).split('\n');

@@ -1,5 +1,5 @@
-/** A message's bytes as text. */
-import { isUtf8 } from 'node:buffer';
+/** Gives the text of a message or of a serial line, and rejects bytes that are noise. */
+import { decodeText, likelyEncoding } from '../model/encoding.js';
 import { reject } from './format.js';
 
 const PLAIN = /^[ -~\t\r\n]*$/;
@@ -14,7 +14,7 @@ export const WRONG_BAUD = {
     'these bytes are not text; the likely cause is a wrong baud rate: set `baud` to what the device uses',
 };
 
-/** C strings are often sent with their terminator, and a board's reset can put one before a line. */
+/** Trims NULs as well as spaces: C strings are often sent with their NUL, and a board's reset can put one before a line. */
 function trimmed(text: string): string {
   let [start, end] = [0, text.length];
   while (start < end && text.charCodeAt(start) <= 32 && /[\0\s]/.test(text[start]!)) start++;
@@ -22,10 +22,11 @@ function trimmed(text: string): string {
   return text.slice(start, end).trim();
 }
 
+/** `undefined` for noise. Any bytes can be read as Windows-1252, so only plain text with a unit's sign passes for it. */
 function decoded(bytes: Buffer): string | undefined {
-  if (isUtf8(bytes)) return bytes.toString();
-  const latin1 = bytes.toString('latin1');
-  return PLAIN_WITH_SIGNS.test(latin1) ? latin1 : undefined;
+  const encoding = likelyEncoding(bytes);
+  const text = decodeText(bytes, encoding);
+  return encoding === 'utf-8' || PLAIN_WITH_SIGNS.test(text) ? text : undefined;
 }
 
 export function payloadText(payload: Buffer | string): string {
@@ -33,7 +34,7 @@ export function payloadText(payload: Buffer | string): string {
   return trimmed(text ?? reject('not text', 'the message is not UTF-8 text'));
 }
 
-/** `bytes` has a character for each byte. Terminal colours are left out. */
+/** A serial line's text, without terminal colour codes. `bytes` has a character for each byte, as `LineFramer` gives. */
 export function lineText(bytes: string): string {
   if (PLAIN.test(bytes)) return bytes.trim();
   const text = decoded(Buffer.from(bytes, 'latin1'));

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
-import { StringDecoder } from 'node:string_decoder';
-import { decoderFor, unreadable } from '../config/text-file.js';
+import { unreadable } from '../config/text-file.js';
+import { chunkDecoder } from '../model/encoding.js';
 import { Problem } from '../model/problem.js';
 import { didYouMean } from '../model/suggestion.js';
 import type { Message } from '../intake/intake.js';
@@ -55,11 +55,12 @@ export async function* readRecording(file: string, onProgress?: OnProgress): Asy
 
 async function* readLines(file: string, onProgress?: OnProgress): AsyncGenerator<string[]> {
   const stream = createReadStream(file);
-  let decode: ((chunk: Buffer) => string) | undefined;
+  let decoder: ReturnType<typeof chunkDecoder> | undefined;
   let unfinished = '';
   try {
     for await (const chunk of stream as AsyncIterable<Buffer>) {
-      const lines = (decode ??= chunkDecoder(chunk))(chunk).split('\n');
+      decoder ??= chunkDecoder(chunk);
+      const lines = decoder.decode(chunk, { stream: true }).split('\n');
       lines[0] = unfinished + lines[0]!;
       unfinished = lines.pop()!;
       onProgress?.(stream.bytesRead);
@@ -69,14 +70,6 @@ async function* readLines(file: string, onProgress?: OnProgress): AsyncGenerator
     throw unreadable(file, error);
   }
   yield [unfinished];
-}
-
-/** A streaming TextDecoder takes UTF-8 the slow way round, through UTF-16, so it gets only files with a byte-order mark. */
-function chunkDecoder(beginning: Buffer): (chunk: Buffer) => string {
-  const [marked, plain] = [decoderFor(beginning), new StringDecoder('utf8')];
-  return beginning[0]! < 0x80
-    ? (chunk) => plain.write(chunk)
-    : (chunk) => marked.decode(chunk, { stream: true });
 }
 
 export function parseObjectLine(text: string): Record<string, unknown> {

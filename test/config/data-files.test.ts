@@ -26,9 +26,14 @@ it.each([
   }
 });
 
-it('reads RDF/XML in the encoding that it states', async () => {
-  const bytes = Buffer.from(`<?xml version="1.0" encoding="ISO-8859-1"?>${rdfXml(DESCRIPTION)}`, 'latin1');
-  expect(toNQuads(await read('a.rdf', bytes))).toBe(`${TRIPLE} .\n`);
+it.each([
+  ['ISO-8859-1', 'K\xfchl', 'Kühl'],
+  ['windows-1252', '\x80', '€'],
+  ['ISO-8859-2', '\xe8', 'č'],
+])('reads RDF/XML that declares %s', async (encoding, written, meant) => {
+  const text = `<?xml version="1.0" encoding="${encoding}"?>${rdfXml(DESCRIPTION.replace('Kühl', written))}`;
+  const quads = await read('a.rdf', Buffer.from(text, 'latin1'));
+  expect(toNQuads(quads)).toBe(`${TRIPLE.replace('Kühl', meant)} .\n`);
 });
 
 it.each([

@@ -1,10 +1,11 @@
 /** A table's file as rows of cells. It can be read more than once, and is never held whole unless it is a pipe. */
-import { isUtf8 } from 'node:buffer';
+import { isAscii } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { readFile, stat } from 'node:fs/promises';
 import { pipeline, Readable } from 'node:stream';
 import { CsvError, parse, type Options } from 'csv-parse';
 import { parse as parseAll } from 'csv-parse/sync';
+import { chunkDecoder, likelyEncoding } from '../../model/encoding.js';
 import { Problem } from '../../model/problem.js';
 
 export interface Line {
@@ -14,26 +15,34 @@ export interface Line {
 
 export type Progress = (bytesRead: number, bytesInAll: number) => void;
 
-/** How much of a file decides its encoding, separator and layout. */
+/** How much of a file decides its separator and layout. Node's file streams give chunks of this size too. */
 const HEAD = 64 * 1024;
-/** A look along a file takes a few lines from each of so many places. */
+/** `linesAlong` reads a few lines at each of this many places in the file. */
 const [PLACES, PLACE_BYTES] = [64, 4096];
 const LONGEST_ROW = 1024 * 1024;
 
-function encodingOf(head: Buffer): string {
-  if (head[0] === 0xfe || (head[0] === 0 && head[2] === 0)) return 'utf-16be';
-  if (head[0] === 0xff || (head[1] === 0 && head[3] === 0)) return 'utf-16le';
-  return isUtf8(head.subarray(0, head.lastIndexOf('\n') + 1 || head.length)) ? 'utf-8' : 'windows-1252';
-}
-
-/** Workbooks, old and new, and archives. */
+/** The first bytes of a ZIP file such as .xlsx, of an .xls workbook, and of a gzip file. */
 const BINARY = /^(?:504b0304|d0cf11e0|1f8b)/;
 
-/** All of them, or those from `start` up to and with `end`. */
+/** Streams the file's bytes: all of them, or those from `start` to `end` inclusive. */
 type Bytes = (range?: { start: number; end: number }) => Readable;
+
+/** The encoding to use if the table has no byte-order mark. The first chunk that is not all ASCII shows it. */
+async function unmarkedEncoding(head: Buffer, bytes: Bytes): Promise<string> {
+  // In UTF-16, every other byte of a header's first letters is zero.
+  if (head[0] === 0 && head[2] === 0) return 'utf-16be';
+  if (head[1] === 0 && head[3] === 0) return 'utf-16le';
+  for await (const chunk of bytes() as AsyncIterable<Buffer>) {
+    // A full chunk may end within a character, so only its whole lines count.
+    const end = chunk.length === HEAD ? chunk.lastIndexOf('\n') + 1 || HEAD : chunk.length;
+    if (!isAscii(chunk)) return likelyEncoding(chunk.subarray(0, end));
+  }
+  return 'utf-8';
+}
 
 export class TableFile {
   readonly #bytes: Bytes;
+  readonly #headBytes: Buffer;
   readonly #encoding: string;
   /** The first lines as text, the last of them whole. */
   readonly head: string;
@@ -43,11 +52,10 @@ export class TableFile {
     readonly size: number,
     bytes: Bytes,
     head: Buffer,
-    encoding = encodingOf(head),
+    encoding: string,
   ) {
-    if (BINARY.test(head.toString('hex', 0, 4)))
-      throw new Problem(`${path} is a workbook or an archive; save or unpack it as CSV`);
     this.#bytes = bytes;
+    this.#headBytes = head;
     this.#encoding = encoding;
     const text = this.#decoder(false).decode(head);
     const lastEnd = Math.max(text.lastIndexOf('\n'), text.lastIndexOf('\r'));
@@ -57,13 +65,16 @@ export class TableFile {
   static async open(path: string, encoding?: string): Promise<TableFile> {
     try {
       const stats = await stat(path);
-      if (!stats.isFile()) {
-        const all = await readFile(path);
-        const bytes: Bytes = (range) => Readable.from(range ? all.subarray(range.start, range.end + 1) : all);
-        return new TableFile(path, all.length, bytes, all.subarray(0, HEAD), encoding);
-      }
-      const head = Buffer.concat(await createReadStream(path, { end: HEAD - 1 }).toArray());
-      return new TableFile(path, stats.size, (range) => createReadStream(path, range), head, encoding);
+      const piped = stats.isFile() ? undefined : await readFile(path);
+      const bytes: Bytes = (range) =>
+        piped
+          ? Readable.from(piped.subarray(range?.start, range && range.end + 1))
+          : createReadStream(path, range);
+      const head = Buffer.concat(await bytes({ start: 0, end: HEAD - 1 }).toArray());
+      if (BINARY.test(head.toString('hex', 0, 4)))
+        throw new Problem(`${path} is a workbook or an archive; save or unpack it as CSV`);
+      encoding ??= await unmarkedEncoding(head, bytes);
+      return new TableFile(path, piped?.length ?? stats.size, bytes, head, encoding);
     } catch (error) {
       throw error instanceof Problem
         ? error
@@ -80,7 +91,7 @@ export class TableFile {
     return records.map(numbering(separator));
   }
 
-  /** Lines from all along what follows the head, without their true numbers. */
+  /** A sample of the lines after the head, taken at even steps. Their `number` is not their place in the file. */
   async linesAlong(separator: string): Promise<Line[]> {
     const lines: Line[] = [];
     for (let place = 1; place <= PLACES; place++) {
@@ -98,7 +109,7 @@ export class TableFile {
 
   async *lines(separator: string, progress?: Progress): AsyncGenerator<Line> {
     const numbered = numbering(separator);
-    // A failure of either stream comes out of the loop.
+    // The callback can ignore a failure, since the loop below throws it.
     const records = pipeline(Readable.from(this.#text(progress)), parse(this.#dialect(separator)), () => {});
     let line: Line | undefined;
     try {
@@ -123,7 +134,7 @@ export class TableFile {
         text = decoder.decode(chunk, { stream: true });
       } catch {
         throw new Problem(
-          `${this.path} is not all ${this.#encoding}; name its encoding, as in --encoding windows-1252`,
+          `${this.path} is not all ${decoder.encoding}; name its encoding, as in --encoding windows-1252`,
         );
       }
       yield text;
@@ -133,7 +144,7 @@ export class TableFile {
 
   #decoder(fatal: boolean) {
     try {
-      return new TextDecoder(this.#encoding, { fatal });
+      return chunkDecoder(this.#headBytes, this.#encoding, { fatal });
     } catch {
       throw new Problem(`--encoding: "${this.#encoding}" is not known; try utf-8, utf-16le or windows-1252`);
     }

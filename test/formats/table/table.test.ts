@@ -228,6 +228,17 @@ test('flags settle the decimal mark, the time column, the device and the encodin
   expect(await read(table, options)).toEqual(['13T11:00:00 a sent=2026-03-14 12:00 č=1.234']);
 });
 
+test.each([
+  ['UTF-8', Buffer.from('“Küche” €'), Buffer.from('ü'.repeat(40_000))],
+  ['Windows-1252', Buffer.from('\x93K\xfcche\x94 \x80', 'latin1'), Buffer.from('\xfc', 'latin1')],
+])('%s is recognised however late its first letter beyond ASCII comes', async (_, word, note) => {
+  for (const plainRows of [1, 4000]) {
+    const start = `time,room\n${'2026-03-13 12:00:00,hall\n'.repeat(plainRows)}2026-03-13 13:00:00,`;
+    const rows = await read(Buffer.concat([Buffer.from(start), word, Buffer.from('\n#'), note]));
+    expect(rows.at(-1)).toBe('13T12:00:00 shed room=“Küche” €');
+  }
+});
+
 test('a faulty row costs only itself, and a marked gap is no value', async () => {
   const table = `${HEADER}\n${FIRST}\n${SECOND},9\n2026-03-13 14:00,#DIV/0!,NA\nTotal,3,1207\n`;
   expect(await read(table)).toEqual([
