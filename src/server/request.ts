@@ -16,7 +16,7 @@ export function parametersOf({ url }: FastifyRequest): URLSearchParams {
   return new URLSearchParams(url.includes('?') ? url.slice(url.indexOf('?') + 1) : '');
 }
 
-/** A parameter that is a date and time, or a duration for that long before `now`. */
+/** Reads the parameter `name` as a time. It is either a date and time, or a duration that means that long before `now`. */
 export function timeIn(parameters: URLSearchParams, name: string, now: number): number | undefined {
   const text = parameters.get(name);
   if (!text) return undefined;
@@ -31,20 +31,7 @@ export function timeIn(parameters: URLSearchParams, name: string, now: number): 
   return time;
 }
 
-/** The items of an `Accept` or `Accept-Encoding` header by falling `q`, ties in the order written. */
-export function preferences(header: string | undefined): { name: string; q: number }[] {
-  return (header ?? '')
-    .toLowerCase()
-    .split(',')
-    .map((item) => ({
-      name: item.split(';', 1)[0]!.trim(),
-      q: Number(/;\s*q\s*=\s*(\d*\.?\d+)/.exec(item)?.[1] ?? 1),
-    }))
-    .filter(({ name }) => name !== '')
-    .sort((a, b) => b.q - a.q);
-}
-
-/** Aborted once nobody waits for the answer. */
+/** A signal that is aborted when the client leaves or the answer has been sent. */
 export function whileConnected({ raw }: FastifyReply): AbortSignal {
   const controller = new AbortController();
   const abort = () => controller.abort(new HttpError(400, 'the client has left'));

@@ -58,6 +58,7 @@ test.each([
   ['application/sparql-results+json;q=0.5, text/csv', 'csv', 'csv'],
   ['application/sparql-results+xml, application/n-triples;q=0.2', 'xml', 'ntriples'],
   ['application/ld+json, application/sparql-results+json, text/turtle;q=0.9', 'json', 'json'],
+  ['text/csv; charset=utf-8; q=0.9, application/n-triples;charset=UTF-8', 'csv', 'ntriples'],
   ['text/*, text/csv;q=0', 'tsv', 'turtle'],
   ['text/tab-separated-values, */*', 'tsv', 'turtle'],
 ])('Accept: %s gives rows as %s and a graph as %s', (accept, rows, graph) => {

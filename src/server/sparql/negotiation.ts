@@ -1,8 +1,8 @@
+import Negotiator from 'negotiator';
 import type { ResultFormat } from '../../query/results/formats.js';
-import { preferences } from '../request.js';
 
-/** In our own order of preference. */
-const OFFERS: readonly (readonly [type: string, format: ResultFormat])[] = [
+/** The format for each media type. Of the types that a wildcard accepts, the earliest here is preferred. */
+const FORMATS = new Map<string, ResultFormat>([
   ['text/turtle', 'turtle'],
   ['application/n-triples', 'ntriples'],
   ['application/sparql-results+json', 'json'],
@@ -13,36 +13,32 @@ const OFFERS: readonly (readonly [type: string, format: ResultFormat])[] = [
   ['text/csv', 'csv'],
   ['text/tab-separated-values', 'tsv'],
   ['text/plain', 'table'],
-];
+]);
 const FOR_GRAPHS = ['text/turtle', 'application/n-triples', 'application/ld+json'];
 
-export const OFFERED = OFFERS.map(([type]) => type).join(', ');
+export const OFFERED = [...FORMATS.keys()].join(', ');
 
 /**
- * Which formats a request accepts. The form of its query is not known before it is parsed, in another thread, so
- * `formats` is an order for any form, and `typeOf` then tells whether the outcome will do.
+ * Finds the formats that a request accepts. Whether its query gives rows or a graph is not known until another thread
+ * parses it. So `formats` is an order of preference that suits both, and `typeOf` checks the answer afterwards.
  */
 export function negotiate(accept: string | undefined) {
-  const ranges = preferences(accept?.trim() || '*/*');
-  const weight = (type: string) => {
-    const names = [type, type.replace(/\/.*/, '/*'), '*/*'];
-    const range = names.map((name) => ranges.find((one) => one.name === name)).find(Boolean);
-    // Of two with one `q`, a type that is named wins over one that a wildcard lets in.
-    return range?.q ? range.q - names.indexOf(range.name) * 1e-6 : 0;
-  };
-  const accepted = OFFERS.filter(([type]) => weight(type) > 0).sort(([a], [b]) => weight(b) - weight(a));
-  const forGraphs = accepted.filter(([type]) => FOR_GRAPHS.includes(type));
-  const forRows = accepted.filter(([type]) => !FOR_GRAPHS.includes(type));
-  // The first format that can hold the result is taken, and one for rows can hold a graph too, as a table.
-  const first = forGraphs[0] ? [forGraphs[0]] : [];
-  const order = first[0]?.[1] === 'json' && forRows[0]?.[1] !== 'json' ? [forRows, first] : [first, forRows];
+  // Negotiator would take `text/csv; charset=utf-8` for another type than `text/csv`, so only `q` is left in.
+  const headers = { accept: accept?.replace(/;(?!\s*q\s*=)[^;,]*/gi, '').trim() || '*/*' };
+  const accepted = new Negotiator({ headers }).mediaTypes([...FORMATS.keys()]);
+  const graphType = accepted.find((type) => FOR_GRAPHS.includes(type));
+  const forGraphs = graphType ? [FORMATS.get(graphType)!] : [];
+  const forRows = accepted.filter((type) => !FOR_GRAPHS.includes(type)).map((type) => FORMATS.get(type)!);
+  // The first format that can hold the result is used. A format for rows can hold a graph too, as a table, so the one
+  // for graphs goes first. JSON-LD is the exception: its format `json` would also take the rows.
+  const rowsFirst = forGraphs[0] === 'json' && forRows[0] !== 'json';
   return {
     any: accepted.length > 0,
-    formats: [...order.flat().map(([, format]) => format), 'json' as const],
-    /** The Content-Type for an answer that was written as `written`, unless that is not accepted. */
+    formats: [...(rowsFirst ? [...forRows, ...forGraphs] : [...forGraphs, ...forRows]), 'json' as const],
+    /** The Content-Type for an answer that was written as `written`, or `undefined` if the client does not accept it. */
     typeOf(written: string): string | undefined {
       const general = written.replace(/\/.*\+/, '/');
-      return [written, general].find((type) => weight(type) > 0);
+      return [written, general].find((type) => accepted.includes(type));
     },
   };
 }

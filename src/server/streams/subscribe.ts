@@ -3,9 +3,10 @@ import { createHash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import Negotiator from 'negotiator';
 import type { Config } from '../../config/config.js';
 import { JSON_TYPE, LINES_TYPE, POSITION_HEADER, STREAM_TYPE } from '../../ztreamy/event.js';
-import { parametersOf, preferences, HttpError, whileConnected } from '../request.js';
+import { parametersOf, HttpError, whileConnected } from '../request.js';
 import type { RouteContext } from '../route.js';
 import { inSlices } from '../slices.js';
 import type { Channel, Replay } from './channel.js';
@@ -15,36 +16,35 @@ import { Subscriber } from './subscriber.js';
 
 export type Way = 'stream' | 'compressed' | 'priority' | 'sse';
 
-/** A poll that has more to replay gets the oldest, and asks again. */
+/** The most events in one answer to a long poll. If more are due, the client gets the oldest and asks again. */
 const MOST_IN_A_POLL = 2048;
 const LONGEST_POLL = 12 * 3_600_000;
 
 function replayOf(request: FastifyRequest): Replay {
   const parameters = parametersOf(request);
   const limit = parameters.get('past-events-limit') || undefined;
-  // 404 rather than 400, as Ztreamy answers.
+  // Ztreamy answers this mistake with 404, not 400.
   if (limit !== undefined && !/^\d+$/.test(limit))
     throw new HttpError(404, '`past-events-limit` must be a whole number, and not negative');
-  // An EventSource that reconnects repeats its first URL, which must not win over where it has got to.
+  // An EventSource that reconnects repeats its first URL, so its `Last-Event-ID` must win over the parameters.
   const resumed = request.headers['last-event-id']?.toString();
   if (resumed) return { lastSeen: Buffer.from(resumed, 'latin1').toString(), limit: undefined };
   return { lastSeen: parameters.get('last-seen') || undefined, limit: limit ? Number(limit) : undefined };
 }
 
-/** Whether the client would rather have `coding` than none; `undefined` if it names neither. */
-function prefers({ headers }: FastifyRequest, coding: string): boolean | undefined {
-  const accepted = preferences(headers['accept-encoding']).filter(({ q }) => q > 0);
-  if (accepted.length === 0) return false;
-  const first = accepted.find(({ name }) => [coding, 'identity', '*'].includes(name));
-  return first && first.name === coding;
-}
+const prefers = (request: FastifyRequest, coding: string) =>
+  new Negotiator(request).encoding(['identity', coding]) === coding;
 
-const accepts = ({ headers }: FastifyRequest, type: string) => (headers.accept ?? '').includes(type);
+/** Whether `Accept` names `type` itself. A wildcard does not count, so that a client gets Ztreamy's own form by default. */
+const accepts = (request: FastifyRequest, type: string) =>
+  new Negotiator(request).mediaTypes().includes(type);
 
 export async function subscribe(way: Way, channel: Channel, reply: FastifyReply, context: RouteContext) {
   const { request } = reply;
   const deflate = way === 'stream' ? prefers(request, 'deflate') : way === 'compressed';
-  if (deflate === undefined) throw new HttpError(406, 'a stream is sent as deflate or identity; accept one');
+  // HTTP would fall back to `identity` here, but Ztreamy refuses a client that lists only other codings.
+  if (way === 'stream' && !/^$|deflate|identity|\*/i.test(request.headers['accept-encoding'] ?? ''))
+    throw new HttpError(406, 'a stream is sent as deflate or identity; accept one');
   const form = way === 'sse' ? SERVER_SENT : accepts(request, LINES_TYPE) ? JSON_LINES : NATIVE;
   const position = await channel.position(replayOf(request), whileConnected(reply));
   const headers = { 'content-type': form.contentType, [POSITION_HEADER]: headerText(position) };
@@ -78,7 +78,7 @@ export async function longPoll(channel: Channel, reply: FastifyReply, context: R
 type Shape = Record<'json' | 'gzipped', boolean>;
 const answers = new WeakMap<readonly StreamEvent[], Map<string, ReturnType<typeof answer>>>();
 
-/** Made once for all the polls that one commit answers. */
+/** Builds an answer once, and shares it among all the long polls that the same commit wakes. */
 function sharedAnswer(events: readonly StreamEvent[], shape: Shape, config: Config) {
   const made = answers.get(events) ?? answers.set(events, new Map()).get(events)!;
   const key = JSON.stringify(shape);
