@@ -3,44 +3,15 @@
  * So it runs in a thread that the caller waits for: messages keep their order, and one that takes too much time
  * or memory costs only that thread.
  */
-import { createRequire } from 'node:module';
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
-import type * as Rdfjs from '@rdfjs/types';
 import { fromRdfjsQuad } from '../rdf/rdfjs.js';
 import { reject, rejectOverLimit, type Context, type Decoded, type Format } from './format.js';
 import { checkJsonSize } from './json-text.js';
-import { BASE_IRI, GROWTH } from './rdf-message.js';
+import type { ParseAnswer, ParseRequest, ThreadData } from './json-ld-thread.js';
+import { GROWTH } from './rdf-message.js';
 
-type Answer = { quads: Rdfjs.Quad[] } | { error: string } | { over: 'values' | 'message' };
-
-// Text rather than a file, so that it is found alike from the sources and from the build.
-const THREAD = `
-const { library, port, signal, baseIRI } = require('node:worker_threads').workerData;
-const { JsonLdParser } = require(library);
-const wake = () => { Atomics.store(signal, 0, 1); Atomics.notify(signal, 0); };
-const documentLoader = {
-  load: () => Promise.reject(new Error('remote contexts are not fetched; put the context into the message')),
-};
-const plain = ({ termType, value, language, datatype }) => ({ termType, value, language, datatype: datatype && plain(datatype) });
-const parse = ({ text, values, characters }) => new Promise((answer) => {
-  const quads = [];
-  const parser = new JsonLdParser({ baseIRI, documentLoader, rdfstar: false });
-  parser.on('data', ({ subject, predicate, object, graph }) => {
-    characters -= subject.value.length + predicate.value.length + object.value.length + graph.value.length;
-    if (characters < 0 || quads.length >= values) return answer({ over: characters < 0 ? 'message' : 'values' });
-    quads.push({ subject: plain(subject), predicate: plain(predicate), object: plain(object), graph: plain(graph) });
-  });
-  parser.on('error', (error) => answer({ error: error.message })).on('end', () => answer({ quads }));
-  JSON.parse(text);
-  parser.end(text);
-});
-port.on('message', async (request) => {
-  port.postMessage(await parse(request).catch((error) => ({ error: error.message })));
-  wake();
-});
-wake();
-`;
-
+/** A thread can run only built code. This path leads to it from dist/, and also from src/, which tests import. */
+const THREAD_FILE = new URL('../../dist/formats/json-ld-thread.js', import.meta.url);
 const START_TIMEOUT = 60_000;
 const HEAP_MB = 96;
 
@@ -51,12 +22,10 @@ class ParserThread {
 
   constructor() {
     const { port1, port2 } = new MessageChannel();
-    const library = createRequire(import.meta.url).resolve('jsonld-streaming-parser');
     this.#port = port1;
-    this.#worker = new Worker(THREAD, {
-      eval: true,
+    this.#worker = new Worker(THREAD_FILE, {
       execArgv: [],
-      workerData: { library, port: port2, signal: this.#signal, baseIRI: BASE_IRI },
+      workerData: { port: port2, signal: this.#signal } satisfies ThreadData,
       transferList: [port2],
       resourceLimits: { maxOldGenerationSizeMb: HEAP_MB },
     });
@@ -65,11 +34,12 @@ class ParserThread {
     Atomics.wait(this.#signal, 0, 0, START_TIMEOUT);
   }
 
-  ask(request: object, timeout: number): Answer | undefined {
+  /** Blocks until the thread answers, and returns `undefined` if it does not within `timeout`. */
+  ask(request: ParseRequest, timeout: number): ParseAnswer | undefined {
     Atomics.store(this.#signal, 0, 0);
     this.#port.postMessage(request);
     Atomics.wait(this.#signal, 0, 0, timeout);
-    return receiveMessageOnPort(this.#port)?.message as Answer | undefined;
+    return receiveMessageOnPort(this.#port)?.message as ParseAnswer | undefined;
   }
 
   stop(): void {
