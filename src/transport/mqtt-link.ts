@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
-import type { Duplex } from 'node:stream';
 import type { IConnackPacket, IPublishPacket, MqttClient } from 'mqtt';
 import { brokerName, clientOptions, mqttOutage } from './mqtt-connect.js';
+import { acknowledgeManually, insertGate } from './mqttjs-adapter.js';
 import type { MqttSettings } from './options.js';
 import { errorCode, errorText, RETRY_DELAY, type Outage } from './outage.js';
 import { PacketGate } from './packet-gate.js';
@@ -48,14 +48,6 @@ const KEEPALIVE_SECONDS = 15;
 /** A broker whose machine has restarted resets the old connection only when a packet comes, so one must come soon. */
 const TCP_KEEPALIVE = 3000;
 const SESSION_SECONDS = 7 * 86_400;
-/**
- * Node reads up to 2 MB from a socket before anything else may run, and some brokers send a backlog far past the
- * window. A pause after this many messages lets commits, sinks and other sources in, which bounds memory too.
- */
-const MESSAGES_IN_A_TURN = 1000;
-const PUBACK = 0x40;
-// mqtt.js has no manual acknowledgement, but an error from `handleMessage` makes it skip the PUBACK and go on.
-const ACKNOWLEDGED_LATER = new Error('acknowledged after the commit');
 
 /** A connection to a broker that is made again for as long as it is wanted. Each try has a client of its own. */
 export class MqttLink implements MqttPublisher {
@@ -182,25 +174,12 @@ export class MqttLink implements MqttPublisher {
   }
 
   #receiveFrom(client: MqttClient, session: MqttSession): void {
-    // mqtt.js pipes the socket into its parser in the same call that makes it, so the gate goes in at that pipe.
-    const inner = client as unknown as { streamBuilder: (client: MqttClient) => Duplex };
-    const build = inner.streamBuilder;
-    inner.streamBuilder = (owner) => {
-      const stream = build(owner);
-      const gate = stream.pipe(new PacketGate(() => session.maxPayload()));
-      gate.on('error', (error) => stream.destroy(error));
-      stream.pipe = (parser) => gate.pipe(parser);
-      return stream;
-    };
-    let received = 0;
-    client.handleMessage = (packet, done) => {
-      if (this.#closed || this.#client !== client) return done(ACKNOWLEDGED_LATER);
-      const id = packet.qos === 1 ? packet.messageId : undefined;
-      session.receive(packet, id === undefined ? undefined : () => acknowledge(client, id));
-      const outcome = id === undefined ? undefined : ACKNOWLEDGED_LATER;
-      if (++received % MESSAGES_IN_A_TURN === 0) setImmediate(done, outcome);
-      else done(outcome);
-    };
+    insertGate(client, () => new PacketGate(() => session.maxPayload()));
+    acknowledgeManually(
+      client,
+      () => !this.#closed && this.#client === client,
+      (packet, acknowledge) => session.receive(packet, acknowledge),
+    );
   }
 
   #retry(outage: Outage): void {
@@ -214,16 +193,4 @@ export class MqttLink implements MqttPublisher {
 /** Old brokers say that they lack version 5, say it in a form that version 5 cannot parse, or just hang up. */
 function refusesVersion(failure: unknown): boolean {
   return failure === undefined || [1, 129, 132, 'ECONNRESET'].includes(errorCode(failure) ?? '');
-}
-
-function acknowledge(client: MqttClient, id: number): void {
-  const { stream } = client;
-  if (!stream.writable) return;
-  if (stream.writableCorked === 0) {
-    stream.cork();
-    process.nextTick(() => stream.uncork());
-    // Messages and their acknowledgements prove both ends alive. A ping's answer could wait behind a backlog until too late.
-    client.reschedulePing();
-  }
-  stream.write(Buffer.from([PUBACK, 2, id >> 8, id & 255]));
 }
