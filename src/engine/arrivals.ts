@@ -7,9 +7,10 @@ import type { EventReading, InputEvent, Keep, StreamSettings } from './contract.
 import { CountedQuads } from './counted-quads.js';
 import type { Editor } from './editor.js';
 import { StandingQuery } from './one-off.js';
+import { isAlertQuad, isGatewayQuad } from './reserved-graphs.js';
 import type { RuleBook } from './rules/rule-book.js';
 import { whereOf } from './rules/rule-network.js';
-import { isGatewayQuad, type EngineState } from './state/engine-state.js';
+import type { EngineState } from './state/engine-state.js';
 import { Overrun, type DraftWithOrigin, type Tick } from './tick.js';
 import { showDefinition } from './windows/definition.js';
 import { quadsOf, type GraphEvent, type WindowEvent } from './windows/window-event.js';
@@ -111,7 +112,8 @@ export class Arrivals {
     }
     let quads = all;
     if (all.some(isInNamedGraph)) {
-      const goesToEditor = (quad: Quad) => sameTerm(quad[3], rg.timers) || isGatewayQuad(quad);
+      const goesToEditor = (quad: Quad) =>
+        sameTerm(quad[3], rg.timers) || isGatewayQuad(quad) || isAlertQuad(quad);
       for (const quad of all.filter(goesToEditor)) this.#editor.insert(quad, tick);
       quads = all.filter((quad) => !goesToEditor(quad));
     }

@@ -6,8 +6,8 @@ import { showTerm } from '../rete/planner/wording.js';
 import { QuadRouter } from '../rete/quad-router.js';
 import type { Rule } from '../sparql/algebra.js';
 import { plainEnvironment } from './environment.js';
+import { GATEWAY_GRAPHS } from './reserved-graphs.js';
 import { isQuery, whereOf } from './rules/rule-network.js';
-import { GATEWAY_GRAPHS } from './state/engine-state.js';
 
 /** Plans each rule. Throws `Problem` for the first that cannot run, and returns warnings about those that can. */
 export function checkRules(rules: readonly Rule[]): string[] {

@@ -1,10 +1,12 @@
 import { Problem } from '../model/problem.js';
+import { deviceQuads } from '../rdf/lift.js';
 import { DEFAULT_GRAPH, sameTerm, type Quad, type Row, type Term } from '../rdf/term.js';
-import { rg } from '../rdf/vocabulary.js';
+import { deviceNamed, rg } from '../rdf/vocabulary.js';
 import { showTerm } from '../rete/planner/wording.js';
-import { EMPTY_ROW } from '../rete/row.js';
+import { EMPTY_ROW, sameRow } from '../rete/row.js';
 import type { QuadTemplate, Update } from '../sparql/algebra.js';
-import { isGatewayQuad, type EngineState } from './state/engine-state.js';
+import { isAlertQuad, isGatewayQuad } from './reserved-graphs.js';
+import type { EngineState } from './state/engine-state.js';
 import { compileTemplate } from './template.js';
 import type { Tick } from './tick.js';
 
@@ -18,6 +20,9 @@ export function dependsOnOrder(update: Update): boolean {
   return update.kind === 'modify' && update.inserts.some(shows);
 }
 
+const mayWrite = (quad: Quad, tick: Tick) =>
+  !isGatewayQuad(quad) && (tick.firing !== undefined || !isAlertQuad(quad));
+
 /** Where every update meets the workspace, whether from a rule, a request or an event. */
 export class Editor {
   readonly #state: EngineState;
@@ -30,20 +35,23 @@ export class Editor {
   insert(quad: Quad, tick: Tick): void {
     if (quad[3] === DEFAULT_GRAPH) {
       this.#state.workspace.state(quad);
+    } else if (!mayWrite(quad, tick)) {
+      return;
     } else if (sameTerm(quad[3], rg.timers)) {
       const complaint = this.#state.timers.insert(quad, tick.time, tick.budget);
       if (complaint) tick.complain(`a timer was not set: ${complaint}`);
     } else if (sameTerm(quad[3], rg.tick) || sameTerm(quad[3], rg.fired)) {
       tick.pass(this.#state.workspace.hold([quad]));
-    } else if (!isGatewayQuad(quad)) {
+    } else {
       this.#state.workspace.state(quad);
     }
   }
 
-  delete(quad: Quad): void {
+  #delete(quad: Quad, tick: Tick): void {
     if (quad[3] === DEFAULT_GRAPH) this.#state.workspace.delete(quad);
+    else if (!mayWrite(quad, tick)) return;
     else if (sameTerm(quad[3], rg.timers)) this.#state.timers.delete(quad);
-    else if (!isGatewayQuad(quad)) this.#state.workspace.delete(quad);
+    else this.#state.workspace.delete(quad);
   }
 
   /** `columns` are those of the rows that the update's WHERE gives. Without a WHERE it takes one empty row. */
@@ -79,7 +87,7 @@ export class Editor {
         toInsert(row, inserted, this.#fresh, ordered ? undefined : previous);
         previous = row;
       }
-      for (const quad of deleted) this.delete(quad);
+      for (const quad of deleted) this.#delete(quad, tick);
       for (const quad of inserted) this.insert(quad, tick);
       return inserted.length;
     };
@@ -96,7 +104,8 @@ export class Editor {
         return 0;
       case 'clear':
       case 'drop':
-        for (const quad of this.#quadsIn(update.graphs)) this.delete(quad);
+        for (const quad of this.#quadsIn(update.graphs))
+          if (tick.firing || !this.#introducesDevice(quad)) this.#delete(quad, tick);
         return 0;
       default: {
         const { kind, from, to } = update;
@@ -105,12 +114,22 @@ export class Editor {
         if (quads.length === 0 && !sameTerm(from, DEFAULT_GRAPH)) {
           throw new Problem(`${kind.toUpperCase()}: there is no graph ${showTerm(from)}`);
         }
-        if (kind !== 'add') for (const quad of this.#quadsIn(to)) this.delete(quad);
-        if (kind === 'move') for (const quad of quads) this.delete(quad);
+        if (kind !== 'add') for (const quad of this.#quadsIn(to)) this.#delete(quad, tick);
+        if (kind === 'move') for (const quad of quads) this.#delete(quad, tick);
         for (const [subject, predicate, object] of quads) this.insert([subject, predicate, object, to], tick);
         return quads.length;
       }
     }
+  }
+
+  /**
+   * Whether the quad says that a device exists, or gives its name. The gateway says so only once, and alerts watch only
+   * such devices, so a request's CLEAR that took these quads would switch the alerts off for good.
+   */
+  #introducesDevice(quad: Quad): boolean {
+    const { gateway } = this.#state;
+    const name = deviceNamed(gateway, quad[0]);
+    return name !== undefined && deviceQuads(gateway, name).some((each) => sameRow(each, quad));
   }
 
   #quadsIn(graphs: Term | 'named' | 'all'): Quad[] {

@@ -22,11 +22,12 @@ import { Editor } from './editor.js';
 import { GatewayFacts } from './gateway-facts.js';
 import { Loader } from './loader.js';
 import { solve } from './one-off.js';
+import { isGatewayQuad } from './reserved-graphs.js';
 import { describePlan } from './rules/plan-tree.js';
 import { RuleBook } from './rules/rule-book.js';
 import { checkRoom } from './rules/rule-network.js';
 import { Schedule } from './schedule.js';
-import { EngineState, isGatewayQuad } from './state/engine-state.js';
+import { EngineState } from './state/engine-state.js';
 import type { Tick } from './tick.js';
 import { Ticker } from './ticker.js';
 

@@ -5,10 +5,11 @@ import { deviceIri, rg } from '../rdf/vocabulary.js';
 import type { EngineSettings, Program, ProgramChange } from './contract.js';
 import type { Editor } from './editor.js';
 import { declaredQuad, type GatewayFacts } from './gateway-facts.js';
+import { isAlertQuad, isGatewayQuad } from './reserved-graphs.js';
 import type { RuleBook } from './rules/rule-book.js';
 import { checkRoom } from './rules/rule-network.js';
 import type { Schedule } from './schedule.js';
-import { isGatewayQuad, type EngineState } from './state/engine-state.js';
+import type { EngineState } from './state/engine-state.js';
 import { Budget, Overrun, type Tick } from './tick.js';
 import type { Ticker } from './ticker.js';
 
@@ -144,7 +145,7 @@ export class Loader {
 
 function* declared(program: Program, { gateway, latest }: EngineState): Iterable<Quad> {
   const { facts, devices } = program;
-  for (const quad of facts) if (!isGatewayQuad(quad)) yield quad;
+  for (const quad of facts) if (!isGatewayQuad(quad) && !isAlertQuad(quad)) yield quad;
   for (const { name, tags } of devices) {
     yield* deviceQuads(gateway, name, tags);
     yield declaredQuad(deviceIri(gateway, name));

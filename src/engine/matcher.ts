@@ -3,7 +3,7 @@ import { DEFAULT_GRAPH, sameTerm, type Quad } from '../rdf/term.js';
 import { Network } from '../rete/network.js';
 import { QuadRouter } from '../rete/quad-router.js';
 import { Reasoner } from './reasoner.js';
-import { GATEWAY_GRAPHS } from './state/engine-state.js';
+import { GATEWAY_GRAPHS } from './reserved-graphs.js';
 
 /** A network over a dataset and, if asked for, over what follows from its default graph. */
 export class Matcher {

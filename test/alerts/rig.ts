@@ -6,7 +6,7 @@ import { engineLimits } from '../../src/engine/limits.js';
 import { defaultLimits } from '../../src/model/limit.js';
 import { standardPrefixes } from '../../src/rdf/namespaces.js';
 import { iri } from '../../src/rdf/term.js';
-import { parseRules } from '../../src/sparql/syntax/parse.js';
+import { parseRules, parseUpdate } from '../../src/sparql/syntax/parse.js';
 
 export const MINUTE = 60_000;
 
@@ -71,6 +71,14 @@ export class Rig {
       expire,
     }));
     this.engine.ingest({ source: 'site', time, readings }, time);
+    return this;
+  }
+
+  update(text) {
+    this.engine.update(
+      parseUpdate(text, { file: 'request', prefixes: standardPrefixes('local') }),
+      this.#now,
+    );
     return this;
   }
 

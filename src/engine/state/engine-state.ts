@@ -1,6 +1,4 @@
 import type { StateChange, StateReader } from '../../model/state.js';
-import { sameTerm, type Quad } from '../../rdf/term.js';
-import { rg } from '../../rdf/vocabulary.js';
 import type { EngineOptions, EngineSettings } from '../contract.js';
 import { engineLimits, type EngineLimits } from '../limits.js';
 import { Windows } from '../windows/windows.js';
@@ -12,12 +10,6 @@ import { LatestReadings } from './latest-readings.js';
 import { StoredSections, type Section, type Storable } from './stored-sections.js';
 import { Timers } from './timers.js';
 import { Workspace } from './workspace.js';
-
-/** Graphs that the gateway writes. Rules read them by name, and `GRAPH ?g` does not match them. */
-export const GATEWAY_GRAPHS = [rg.gateway, rg.latest];
-
-export const isGatewayQuad = (quad: Quad): boolean =>
-  sameTerm(quad[3], rg.gateway) || sameTerm(quad[3], rg.latest);
 
 type Progress = [clock: number | null, names: number, lastRaised: [string, number][]];
 
