@@ -3,7 +3,7 @@ import { FRAME_START } from '../formats/frame.js';
 import { formatDuration } from '../model/duration.js';
 import { BOARDS, writeFirmware, type Board } from './avrdude.js';
 import { FIRMWARE_BAUD } from './firmware-image.js';
-import { decodeLines, listen, openAlone, type Heard } from './listen.js';
+import { decodeLines, listen, openAlone, type Capture } from './listen.js';
 
 /** With no sensor, the first frame comes ten seconds after the boot. */
 const FIRST_FRAME = 20_000;
@@ -35,10 +35,12 @@ export async function flash(request: FlashRequest): Promise<Flashed> {
   const baud = await write(port.device, request);
 
   progress('Written and verified. Waiting for the first frame…');
-  const firstFrame = (heard: Heard) =>
-    decodeLines(heard, format).find(({ text }) => text.startsWith(FRAME_START) && format.vouches?.(text));
+  const firstFrame = (capture: Capture) =>
+    decodeLines(capture, format).find(
+      ({ text }) => text.startsWith(FRAME_START) && format.hasGoodChecksum?.(text),
+    );
   const frame = firstFrame(
-    await listen(path, FIRMWARE_BAUD, FIRST_FRAME, (heard) => signal.aborted || !!firstFrame(heard)),
+    await listen(path, FIRMWARE_BAUD, FIRST_FRAME, (capture) => signal.aborted || !!firstFrame(capture)),
   );
   signal.throwIfAborted();
   if (!frame) {

@@ -1,11 +1,11 @@
-import type { Decoded, Format, Memory } from '../formats/format.js';
+import type { Decoded, Format, FormatState } from '../formats/format.js';
 import { Rejection } from '../formats/format.js';
 import { formatLimits } from '../formats/limits.js';
 import { LineFramer } from '../formats/lines.js';
 import { lineText } from '../formats/text.js';
 import { defaultLimits } from '../model/limit.js';
 import { outageText } from '../transport/outage.js';
-import { holderOf, resolvePort, serialOutage } from '../transport/serial-faults.js';
+import { portHolder, resolvePort, serialOutage } from '../transport/serial-faults.js';
 import { openSerialPort, type Port } from '../transport/serial-port.js';
 
 const LIMITS = defaultLimits(formatLimits);
@@ -14,7 +14,7 @@ const MOST_LINES = 200;
 const BOOT_BURST = 700;
 const MOST_BYTES = 512;
 
-export interface Heard {
+export interface Capture {
   /** Whole lines, a character for each byte. The first is `early` if it may have lost its beginning. */
   readonly lines: { readonly bytes: string; readonly early: boolean }[];
   /** The latest bytes, not counting the first moments. */
@@ -26,7 +26,7 @@ export interface Heard {
 export async function openAlone(path: string, baudRate: number): Promise<Port> {
   try {
     // Not every program takes the lock, and opening would change its baud rate. A pty's maker always holds it.
-    if (!resolvePort(path)?.startsWith('/dev/pts/') && holderOf(path)) throw new Error('resource busy');
+    if (!resolvePort(path)?.startsWith('/dev/pts/') && portHolder(path)) throw new Error('resource busy');
     return await openSerialPort(path, { baudRate });
   } catch (error) {
     throw new Error(outageText(serialOutage(error, path)), { cause: error });
@@ -38,12 +38,12 @@ export async function listen(
   path: string,
   baud: number,
   longest: number,
-  enough: (heard: Heard) => boolean,
-): Promise<Heard> {
+  enough: (capture: Capture) => boolean,
+): Promise<Capture> {
   const port = await openAlone(path, baud);
-  const heard: Heard = { lines: [], tail: Buffer.alloc(0), silent: true };
+  const capture: Capture = { lines: [], tail: Buffer.alloc(0), silent: true };
   const framer = new LineFramer({
-    line: (bytes, early) => heard.lines.length < MOST_LINES && heard.lines.push({ bytes, early }),
+    line: (bytes, early) => capture.lines.length < MOST_LINES && capture.lines.push({ bytes, early }),
     abandoned: () => undefined,
   });
   const opened = performance.now();
@@ -53,25 +53,29 @@ export async function listen(
     timer = setTimeout(resolve, longest);
     port.read((chunk) => {
       const now = performance.now();
-      heard.silent = false;
-      if (now - opened > BOOT_BURST) heard.tail = Buffer.concat([heard.tail, chunk]).subarray(-MOST_BYTES);
+      capture.silent = false;
+      if (now - opened > BOOT_BURST)
+        capture.tail = Buffer.concat([capture.tail, chunk]).subarray(-MOST_BYTES);
       framer.write(chunk, now, LIMITS.line);
-      if (enough(heard)) resolve();
+      if (enough(capture)) resolve();
     }, resolve);
   });
   clearTimeout(timer);
   await port.close();
-  return heard;
+  return capture;
 }
 
 /** What a source with this format would make of each line that it would not drop as a fragment. */
-export function decodeLines(heard: Heard, format: Format): { text: string; result: Decoded | Rejection }[] {
-  const memory: Memory = {};
-  return heard.lines.flatMap(({ bytes, early }): { text: string; result: Decoded | Rejection }[] => {
+export function decodeLines(
+  capture: Capture,
+  format: Format,
+): { text: string; result: Decoded | Rejection }[] {
+  const memory: FormatState = {};
+  return capture.lines.flatMap(({ bytes, early }): { text: string; result: Decoded | Rejection }[] => {
     let text = '';
     try {
       text = lineText(bytes);
-      if (text === '' || (early && !format.vouches?.(text))) return [];
+      if (text === '' || (early && !format.hasGoodChecksum?.(text))) return [];
       return [
         { text, result: format.decode(text, { arrival: Date.now(), serial: true, limits: LIMITS, memory }) },
       ];

@@ -1,6 +1,6 @@
 // The first configuration that a user sees, and so the first page of the manual.
 import { terminalText } from '../model/terminal-text.js';
-import type { SurveyedPort, Understood } from './survey.js';
+import type { SurveyedPort, DetectedDevice } from './survey.js';
 
 /** Counters and coordinates make poor first alerts, and the last five are words of the alert language. */
 const UNSUITED =
@@ -92,7 +92,7 @@ const EXAMPLE_ALERT = [
 ];
 
 /** An alert that is quiet at what was heard, and that a hand on the sensor can raise. */
-function firstAlert(source: string, { firmware, values }: Understood): string[] | undefined {
+function firstAlert(source: string, { firmware, values }: DetectedDevice): string[] | undefined {
   if (firmware) {
     const now = typeof values.irradiance === 'number' && values.irradiance > 0 ? values.irradiance : 10;
     return [

@@ -6,14 +6,14 @@ import { isNoise } from '../formats/lines.js';
 import { readValue } from '../formats/value.js';
 import { normaliseName, type Value } from '../model/reading.js';
 import { errorText } from '../transport/outage.js';
-import { decodeLines, listen, type Heard } from './listen.js';
+import { decodeLines, listen, type Capture } from './listen.js';
 
 /** The commonest first. */
 export const BAUD_RATES = [115_200, 9600, 57_600, 38_400, 19_200, 4800, 74_880, 230_400, 250_000];
 const NOISE_SAMPLE = 12;
 
-/** Formats whose lines `auto` would misread or refuse, each with the look that gives it away. */
-const LOOKS: readonly (readonly [FormatName, RegExp])[] = [
+/** Formats whose lines `auto` would misread or refuse, each with the signature that gives it away. */
+const SIGNATURES: readonly (readonly [FormatName, RegExp])[] = [
   ['nmea', /^[$!][A-Z]{5},.*\*[\dA-F]{2}$/],
   ['senml', /^\[\s*\{.*"b?n"\s*:/],
   ['rtl_433', /^\{.*"model"\s*:.*"(?:id|channel)"\s*:/],
@@ -21,7 +21,7 @@ const LOOKS: readonly (readonly [FormatName, RegExp])[] = [
   ['auto', /^/],
 ];
 
-export interface Understood {
+export interface DetectedDevice {
   readonly baud: number;
   readonly format: FormatName;
   /** Whether it is our own firmware. */
@@ -32,37 +32,42 @@ export interface Understood {
   readonly values: Readonly<Record<string, Value>>;
 }
 
-export type SurveyedPort = { readonly path: string } & (Understood | { readonly problem: string });
+export type SurveyedPort = { readonly path: string } & (DetectedDevice | { readonly problem: string });
 
 interface Candidate {
   readonly name: FormatName;
-  readonly look: RegExp;
+  readonly signature: RegExp;
   readonly format: Format;
 }
 
 /** `patience` is how long a device may take to say something, at each baud rate. */
 export async function survey(path: string, patience: number): Promise<SurveyedPort> {
   const candidates = await Promise.all(
-    LOOKS.map(async ([name, look]) => ({ name, look, format: (await formats[name].load()).format })),
+    SIGNATURES.map(async ([name, signature]) => ({
+      name,
+      signature,
+      format: (await formats[name].load()).format,
+    })),
   );
-  const noisy = ({ tail }: Heard) => tail.length >= NOISE_SAMPLE && isNoise(tail);
+  const noisy = ({ tail }: Capture) => tail.length >= NOISE_SAMPLE && isNoise(tail);
   try {
     for (const baud of BAUD_RATES) {
-      const heard = await listen(
+      const capture = await listen(
         path,
         baud,
         patience,
-        (heard) => noisy(heard) || understand(heard, candidates)?.sure === true,
+        (capture) => noisy(capture) || understand(capture, candidates)?.sure === true,
       );
-      const understood = understand(heard, candidates);
+      const understood = understand(capture, candidates);
       // Amid noise, a stray digit and newline are chance.
-      if (understood && (understood.vouched || !noisy(heard))) return { path, baud, ...understood.found };
+      if (understood && (understood.checksummed || !noisy(capture)))
+        return { path, baud, ...understood.found };
       // At a wrong baud rate a device still makes some bytes, so silence is silence at every rate.
-      if (heard.silent && baud === BAUD_RATES[0]) {
+      if (capture.silent && baud === BAUD_RATES[0]) {
         return { path, problem: 'it said nothing; if it speaks seldom, try a longer --wait' };
       }
-      if (heard.tail.length >= NOISE_SAMPLE && !noisy(heard)) {
-        const text = heard.tail.toString().trim().split('\n').at(-1)!.slice(0, 60);
+      if (capture.tail.length >= NOISE_SAMPLE && !noisy(capture)) {
+        const text = capture.tail.toString().trim().split('\n').at(-1)!.slice(0, 60);
         return { path, problem: `at ${baud} baud it prints text with no reading in it, such as "${text}"` };
       }
     }
@@ -72,15 +77,15 @@ export async function survey(path: string, patience: number): Promise<SurveyedPo
   return { path, problem: 'it gives no text at any usual baud rate; it may speak a binary protocol' };
 }
 
-function understand(heard: Heard, candidates: readonly Candidate[]) {
-  for (const { name, look, format } of candidates) {
-    const lines = decodeLines(heard, format).filter(({ text }) => look.test(text));
+function understand(capture: Capture, candidates: readonly Candidate[]) {
+  for (const { name, signature, format } of candidates) {
+    const lines = decodeLines(capture, format).filter(({ text }) => signature.test(text));
     const useful = lines.flatMap(({ text, result }) =>
       'samples' in result && result.samples.length > 0 ? [{ text, ...result }] : [],
     );
     // A receiver with no fix, or our board with a broken wire, gives no reading but is plainly what it is.
-    const vouched = lines.findLast(({ text }) => format.vouches?.(text));
-    const example = useful.at(-1)?.text ?? vouched?.text;
+    const checksummed = lines.findLast(({ text }) => format.hasGoodChecksum?.(text));
+    const example = useful.at(-1)?.text ?? checksummed?.text;
     if (example === undefined) continue;
     const values = useful.flatMap(({ samples }) =>
       samples.flatMap((sample) => {
@@ -91,11 +96,11 @@ function understand(heard: Heard, candidates: readonly Candidate[]) {
     const firmware = example.startsWith(FRAME_START);
     return {
       found: { format: name, firmware, example, values: Object.fromEntries(values) },
-      vouched: vouched !== undefined,
+      checksummed: checksummed !== undefined,
       // Some sketches spread their values over several lines: all have come once the first comes round again.
       sure:
         firmware ||
-        (vouched !== undefined && lines.length >= 30) ||
+        (checksummed !== undefined && lines.length >= 30) ||
         (useful.length >= 3 && new Set(values.map(([name]) => name)).size < values.length),
     };
   }

@@ -1,7 +1,7 @@
 import { accessSync, constants } from 'node:fs';
 import { terminalText } from '../model/terminal-text.js';
 import { outageText } from '../transport/outage.js';
-import { holderOf, serialOutage } from '../transport/serial-faults.js';
+import { portHolder, serialOutage } from '../transport/serial-faults.js';
 import { listPorts, type PortInfo } from '../transport/serial-ports.js';
 import { jsonOption, print, type Command, type JsonFlag } from './command.js';
 
@@ -25,7 +25,7 @@ function notesOn({ device, twins }: PortInfo): string[] {
   const notes: string[] = [];
   if (twins.length > 0)
     notes.push(`it cannot be told from ${twins.join(', ')}, so it is named by its USB socket`);
-  const holder = holderOf(device);
+  const holder = portHolder(device);
   if (holder) notes.push(`in use by ${holder.name} (process ${holder.pid})`);
   try {
     if (device.startsWith('/')) accessSync(device, constants.R_OK | constants.W_OK);

@@ -12,7 +12,7 @@ import { Problem } from '../model/problem.js';
 import type { StateChange, StateReader, StateRecord } from '../model/state.js';
 import { MANY_GATEWAYS, splitOrigin } from '../rdf/namespaces.js';
 import type { Quad } from '../rdf/term.js';
-import { logIdentity, partitionOf, readEvents, resultId, type Layout } from '../transport/nats-fleet.js';
+import { logIdentity, partitionOf, readEvents, resultId, type FleetLayout } from '../transport/nats-fleet.js';
 import type { LogEntry } from '../transport/nats-log.js';
 import { originOf } from './origin.js';
 import { Repeats } from './repeats.js';
@@ -53,7 +53,7 @@ export class Partition {
   readonly counts = { readings: 0, repeats: 0, rejected: 0 };
   place: Place | undefined;
   rulesOutcome: RulesOutcome | undefined;
-  readonly #fleet: Layout & { readonly name: string };
+  readonly #fleet: FleetLayout & { readonly name: string };
   readonly #evidenceOf: EvidenceOf;
   readonly #repeats: Repeats;
   readonly #places: StoredMap<Place>;
@@ -66,7 +66,7 @@ export class Partition {
   #torn = false;
 
   constructor(
-    fleet: Layout & { readonly name: string },
+    fleet: FleetLayout & { readonly name: string },
     number: number,
     all: StateReader,
     evidenceOf: EvidenceOf = ({ evidence }) => evidence,

@@ -1,7 +1,7 @@
 /** Whatever a sketch or a simple MQTT client sends, told apart by its look. */
 import { hasGoodChecksum } from './checksum.js';
 import { eachLine } from './each-line.js';
-import { reject, type Context, type Decoded, type Format } from './format.js';
+import { reject, type DecodeContext, type Decoded, type Format } from './format.js';
 import { decodeFrame, FRAME_START } from './frame.js';
 import { decodeJson } from './json.js';
 import { decodePairs } from './pairs.js';
@@ -27,7 +27,7 @@ const STAMP =
 /** A tuple that MicroPython prints, or the markers that some sketches put round a row. */
 const ENCLOSED = /^[(<]([-+.\d][-+.\d ,;]*)[)>]$/;
 
-function decodeLine(line: string, context: Context): Decoded {
+function decodeLine(line: string, context: DecodeContext): Decoded {
   if (line.startsWith(FRAME_START)) return decodeFrame(line, context);
   if (line.startsWith('#') || BOOT_MESSAGE.test(line)) return { dropped: 'words' };
   if (SENTENCE.test(line))
@@ -46,7 +46,7 @@ function decodeLine(line: string, context: Context): Decoded {
 
 const LABELLED_NUMBER = /^[\p{L}_][\p{L}\d_ ]*[:=] *[-+]?[\d.]+(?![\d.:])/u;
 
-function decode(text: string, context: Context): Decoded {
+function decode(text: string, context: DecodeContext): Decoded {
   if (JSON_START.test(text)) return decodeJson(text, context);
   // Where the topic names the property, the payload is its value, whatever it says.
   if (context.named && !context.columns && !LABELLED_NUMBER.test(text)) return bareValue(text);
@@ -66,4 +66,4 @@ function bareValue(text: string, columns?: readonly string[]): Decoded {
   return { samples: [{ name: columns?.length === 1 ? columns[0]! : '', ...readCell(unquoted) }] };
 }
 
-export const format: Format = { decode, vouches: hasGoodChecksum };
+export const format: Format = { decode, hasGoodChecksum };

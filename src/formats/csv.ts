@@ -1,9 +1,9 @@
 /** Rows that a header or `columns` names. A header holds for later messages too. */
 import { eachLine } from './each-line.js';
-import type { Context, Decoded, Format } from './format.js';
+import type { DecodeContext, Decoded, Format } from './format.js';
 import { decodeRow, type RowKind } from './rows.js';
 
-function decode(text: string, context: Context): Decoded {
+function decode(text: string, context: DecodeContext): Decoded {
   let kind: RowKind = text.includes('\n') ? 'opening' : 'csv';
   return eachLine(text, context, (line) => {
     if (line.startsWith('#')) return { dropped: 'comment' };

@@ -2,7 +2,7 @@ import {
   reject,
   Rejection,
   rejectOverLimit,
-  type Context,
+  type DecodeContext,
   type Decoded,
   type Remark,
   type Sample,
@@ -11,8 +11,8 @@ import {
 /** Reads a message of several lines as one. A faulty line costs only itself, unless no line gives anything. */
 export function eachLine(
   text: string,
-  context: Context,
-  decodeLine: (line: string, context: Context) => Decoded,
+  context: DecodeContext,
+  decodeLine: (line: string, context: DecodeContext) => Decoded,
 ): Decoded {
   if (!text.includes('\n')) return decodeLine(text, context);
   const { limits } = context;

@@ -1,11 +1,11 @@
 /** ESPHome: a bare value on `NODE/COMPONENT/ID/state`, and the node's presence on `NODE/status`. */
-import type { Context, Decoded, Format } from './format.js';
+import type { DecodeContext, Decoded, Format } from './format.js';
 import { flatten, parseJsonObjects } from './json-text.js';
 import { readPresence } from './value.js';
 
 const WITH_PARTS = new Set(['climate', 'cover', 'fan', 'valve']);
 
-function decode(text: string, { topic, limits, named }: Context): Decoded {
+function decode(text: string, { topic, limits, named }: DecodeContext): Decoded {
   if (topic === undefined || named) return { samples: [{ name: '', value: text }] };
   const levels = topic.split('/');
   const last = levels.pop();

@@ -1,4 +1,4 @@
-/** What a format is. It knows nothing of transports, reads no clock and keeps only what `Memory` holds. */
+/** What a format is. It knows nothing of transports, reads no clock and keeps only what `FormatState` holds. */
 import type { Quad } from '../rdf/term.js';
 import type { FormatLimits } from './limits.js';
 
@@ -68,7 +68,7 @@ export function rejectOverLimit(key: keyof FormatLimits, what: string, limits: F
 }
 
 /** What earlier messages of a source have said about later ones. */
-export interface Memory {
+export interface FormatState {
   /** The last CSV header. A format replaces it and never changes it in place. */
   header?: readonly string[] | undefined;
   /** Whether rows have followed that header since the port opened. */
@@ -79,7 +79,7 @@ export interface Memory {
   advised?: boolean;
 }
 
-export interface Context {
+export interface DecodeContext {
   readonly arrival: number;
   readonly topic?: string | undefined;
   /** Whether the topic names a property, so that the whole payload may be one value, even plain words. */
@@ -89,14 +89,14 @@ export interface Context {
   readonly mediaType?: string | undefined;
   readonly columns?: readonly string[] | undefined;
   readonly limits: FormatLimits;
-  readonly memory: Memory;
+  readonly memory: FormatState;
 }
 
 export interface Format {
   /** Takes time linear in `text`, which has no white space at either end. Throws only a `Rejection`. */
-  decode(text: string, context: Context): Decoded;
+  decode(text: string, context: DecodeContext): Decoded;
   /** Whether a checksum shows that a line is whole. */
-  vouches?(line: string): boolean;
+  hasGoodChecksum?(line: string): boolean;
   /**
    * Set if devices send each message several times over, so that the same values in quick succession count once.
    * The copies may differ in the properties that are `varying`.

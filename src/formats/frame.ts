@@ -1,6 +1,6 @@
 /** The frames of our own firmware, as docs/reference/firmware.md defines them. */
 import { checkedBody } from './checksum.js';
-import { reject, type Context, type Decoded, type Memory, type Remark } from './format.js';
+import { reject, type DecodeContext, type Decoded, type FormatState, type Remark } from './format.js';
 
 export const FRAME_START = '$TSL235R,';
 
@@ -16,7 +16,7 @@ const SATURATED: Remark = {
   detail: 'the sensor is saturated and reads too low; it needs an attenuator',
 };
 
-function continuity(last: Memory['frame'], id: string | undefined, number: number): Remark | undefined {
+function continuity(last: FormatState['frame'], id: string | undefined, number: number): Remark | undefined {
   if (!last) return undefined;
   if (last.id !== id)
     return { reason: 'other board', detail: `board ${id} is now on the port that board ${last.id} was on` };
@@ -27,7 +27,7 @@ function continuity(last: Memory['frame'], id: string | undefined, number: numbe
     : undefined;
 }
 
-export function decodeFrame(line: string, { memory }: Context): Decoded {
+export function decodeFrame(line: string, { memory }: DecodeContext): Decoded {
   const body = checkedBody(line) ?? reject('bad checksum', "the frame's checksum is wrong; see to the cable");
   const fields = new Map(
     body.split(',', 64).map((field) => field.split('=', 2) as [string, string | undefined]),

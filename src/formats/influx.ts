@@ -1,6 +1,6 @@
 /** InfluxDB's line protocol: `measurement,tag=value field=value,field=value time`. */
 import { eachLine } from './each-line.js';
-import { reject, rejectOverLimit, type Context, type Decoded, type Format } from './format.js';
+import { reject, rejectOverLimit, type DecodeContext, type Decoded, type Format } from './format.js';
 import { excerpt } from './text.js';
 import { readTime } from './time.js';
 import { NUMBER } from './value.js';
@@ -61,7 +61,7 @@ class Line {
   }
 }
 
-function decodeLine(text: string, { limits }: Context): Decoded {
+function decodeLine(text: string, { limits }: DecodeContext): Decoded {
   if (text.startsWith('#')) return { dropped: 'comment' };
   const line = new Line(text);
   let device = line.until(', ') || malformed('it has no measurement');

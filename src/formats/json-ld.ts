@@ -5,10 +5,10 @@
  */
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
 import { fromRdfjsQuad } from '../rdf/rdfjs.js';
-import { reject, rejectOverLimit, type Context, type Decoded, type Format } from './format.js';
+import { reject, rejectOverLimit, type DecodeContext, type Decoded, type Format } from './format.js';
 import { checkJsonSize } from './json-text.js';
 import type { ParseAnswer, ParseRequest, ThreadData } from './json-ld-thread.js';
-import { GROWTH } from './rdf-message.js';
+import { MOST_EXPANSION } from './rdf-message.js';
 
 /** A thread can run only built code. This path leads to it from dist/, and also from src/, which tests import. */
 const THREAD_FILE = new URL('../../dist/formats/json-ld-thread.js', import.meta.url);
@@ -49,11 +49,11 @@ class ParserThread {
 
 let thread: ParserThread | undefined;
 
-function decode(text: string, { limits }: Context): Decoded {
+function decode(text: string, { limits }: DecodeContext): Decoded {
   checkJsonSize(text, limits);
   thread ??= new ParserThread();
   const answer = thread.ask(
-    { text, values: limits.values, characters: GROWTH * limits.message },
+    { text, values: limits.values, characters: MOST_EXPANSION * limits.message },
     limits.json_ld,
   );
   if (!answer || 'over' in answer) {

@@ -1,6 +1,6 @@
 /** Plain JSON: an object, an array of objects, an array of values, or one value. */
 import { isObject, type JsonObject } from '../model/json.js';
-import type { Context, Decoded, Format, Sample } from './format.js';
+import type { DecodeContext, Decoded, Format, Sample } from './format.js';
 import { flatten, parseJsonDocuments } from './json-text.js';
 import { readRecord } from './record.js';
 import { namedValues } from './rows.js';
@@ -10,7 +10,7 @@ const AS_THEY_ARE = {};
 const isNamedValue = (item: unknown): item is JsonObject =>
   isObject(item) && typeof item.name === 'string' && 'value' in item && !('property' in item);
 
-function samplesOf(document: unknown, context: Context): Sample[] {
+function samplesOf(document: unknown, context: DecodeContext): Sample[] {
   if (isObject(document)) return readRecord(flatten(document, '', AS_THEY_ARE));
   if (!Array.isArray(document)) return [{ name: context.columns?.[0] ?? '', value: document }];
   // Each would otherwise be a reading of one property, `value`.
@@ -24,7 +24,7 @@ function samplesOf(document: unknown, context: Context): Sample[] {
   );
 }
 
-export function decodeJson(text: string, context: Context): Decoded {
+export function decodeJson(text: string, context: DecodeContext): Decoded {
   const documents = parseJsonDocuments(text, context.limits);
   return { samples: samplesOf(documents.length === 1 ? documents[0] : documents, context) };
 }

@@ -4,15 +4,15 @@ import { createRequire } from 'node:module';
 import type * as N3 from 'n3';
 import { fromRdfjsQuad } from '../rdf/rdfjs.js';
 import type { Quad } from '../rdf/term.js';
-import { reject, Rejection, rejectOverLimit, type Context, type Decoded } from './format.js';
+import { reject, Rejection, rejectOverLimit, type DecodeContext, type Decoded } from './format.js';
 import { format as jsonLd } from './json-ld.js';
-import { BASE_IRI, GROWTH } from './rdf-message.js';
+import { BASE_IRI, MOST_EXPANSION } from './rdf-message.js';
 
 /** LoadedFiles by the first message, since most sources that could be sent RDF never are. */
 let n3: typeof N3 | undefined;
 
 /** `syntax` is a media type for N3.js; without one it takes Turtle, TriG, N-Triples and N-Quads alike. */
-export function decodeN3(text: string, context: Context, syntax?: string): Decoded {
+export function decodeN3(text: string, context: DecodeContext, syntax?: string): Decoded {
   if (context.mediaType?.startsWith('application/ld+json')) return jsonLd.decode(text, context);
   const { DataFactory, Parser } = (n3 ??= createRequire(import.meta.url)('n3') as typeof N3);
   const { limits } = context;
@@ -24,7 +24,7 @@ export function decodeN3(text: string, context: Context, syntax?: string): Decod
     blankNode: (label?: string) => (++blanks > 3 * limits.values ? tooMany() : DataFactory.blankNode(label)),
     namedNode<Iri extends string>(value: Iri) {
       characters += value.length;
-      if (characters > GROWTH * limits.message)
+      if (characters > MOST_EXPANSION * limits.message)
         rejectOverLimit('message', 'its prefixes make the message too large', limits);
       return DataFactory.namedNode(value);
     },

@@ -2,7 +2,7 @@
 import { DAY } from '../model/duration.js';
 import { checkedBody, hasGoodChecksum } from './checksum.js';
 import { eachLine } from './each-line.js';
-import { reject, type Context, type Decoded, type Format, type Sample } from './format.js';
+import { reject, type DecodeContext, type Decoded, type Format, type Sample } from './format.js';
 import { calendarTime } from './time.js';
 
 /** The standard allows a sentence 82 characters; some makers take more. */
@@ -100,7 +100,7 @@ const SENTENCES = new Map<string, Sentence>(
   }),
 );
 
-function decodeLine(line: string, { arrival }: Context): Decoded {
+function decodeLine(line: string, { arrival }: DecodeContext): Decoded {
   if (!/^[$!]/.test(line)) reject('wrong shape', 'an NMEA sentence begins with "$", and this does not');
   const body = checkedBody(line) ?? reject('bad checksum', "the sentence's checksum is wrong or missing");
   const [name = '', ...fields] = body.split(',', MOST_FIELDS);
@@ -113,5 +113,5 @@ function decodeLine(line: string, { arrival }: Context): Decoded {
 
 export const format: Format = {
   decode: (text, context) => eachLine(text, context, decodeLine),
-  vouches: hasGoodChecksum,
+  hasGoodChecksum,
 };

@@ -1,6 +1,6 @@
 /** OwnTracks, over MQTT or HTTP. The device is `user/device`. */
 import type { JsonObject } from '../model/json.js';
-import { reject, type Context, type Decoded, type Format, type Sample } from './format.js';
+import { reject, type DecodeContext, type Decoded, type Format, type Sample } from './format.js';
 import { flatten, parseJsonObjects, unitTable } from './json-text.js';
 import { readTime } from './time.js';
 
@@ -35,7 +35,7 @@ function messageSamples(message: JsonObject, topic: string | undefined): Sample[
   }
 }
 
-function decode(text: string, { topic, limits }: Context): Decoded {
+function decode(text: string, { topic, limits }: DecodeContext): Decoded {
   const samples = parseJsonObjects(text, limits, 'an OwnTracks message').flatMap((message) =>
     messageSamples(message, topic),
   );

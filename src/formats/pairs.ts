@@ -1,5 +1,5 @@
 /** `light:5120,temp:21.5` and `Temp = 23.4 C`: a label is every word since the last value and its unit. */
-import { reject, rejectOverLimit, type Context, type Decoded, type Sample } from './format.js';
+import { reject, rejectOverLimit, type DecodeContext, type Decoded, type Sample } from './format.js';
 import { readRecord } from './record.js';
 import { namedValues, readCell, type Cell } from './rows.js';
 import { excerpt } from './text.js';
@@ -42,7 +42,7 @@ class Scanner {
   }
 
   /** A value with no label has an empty name. */
-  pairs({ limits }: Context): Pair[] {
+  pairs({ limits }: DecodeContext): Pair[] {
     const pairs: Pair[] = [];
     while ((this.#take(GAP), this.#at < this.#line.length)) {
       if (pairs.length >= limits.values) rejectOverLimit('values', 'the line has too many values', limits);
@@ -130,7 +130,7 @@ class Scanner {
   }
 }
 
-export function decodePairs(line: string, context: Context): Decoded {
+export function decodePairs(line: string, context: DecodeContext): Decoded {
   if (HEX_VALUE.test(line)) return { dropped: 'words' };
   const { columns } = context;
   const pairs = new Scanner(line).pairs(context);

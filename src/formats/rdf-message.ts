@@ -2,4 +2,4 @@
 export const BASE_IRI = 'urn:retegate:message/';
 
 /** Prefixes and contexts may make a message's terms this many times as long as `limits.message`. */
-export const GROWTH = 4;
+export const MOST_EXPANSION = 4;

@@ -1,5 +1,5 @@
 /** Lines of values with no labels, which a header or `columns` names. */
-import { reject, rejectOverLimit, type Context, type Decoded, type Sample } from './format.js';
+import { reject, rejectOverLimit, type DecodeContext, type Decoded, type Sample } from './format.js';
 import { readRecord } from './record.js';
 import { readTime } from './time.js';
 import { splitUnit, unitCode } from './units.js';
@@ -63,7 +63,7 @@ function splitQuoted(line: string, separator: string): string[] {
   return cells;
 }
 
-function splitCells(line: string, { limits }: Context): string[] {
+function splitCells(line: string, { limits }: DecodeContext): string[] {
   const quoted = line.includes('"');
   const outside = quoted ? line.replace(/"[^"]*"/g, '') : line;
   // A comma comes last, since beside any of the others it is a decimal mark.
@@ -83,7 +83,7 @@ const isSentence = (cell: string) => /[.!:]$/.test(cell) || cell.split(' ', 5).l
 /** What is known of a line: nothing, that it is CSV, or that it is CSV and has more lines after it in its message. */
 export type RowKind = 'any' | 'csv' | 'opening';
 
-export function decodeRow(line: string, context: Context, kind: RowKind): Decoded {
+export function decodeRow(line: string, context: DecodeContext, kind: RowKind): Decoded {
   const { memory, columns } = context;
   const names = columns ?? memory.header;
   const mayBeProse = kind === 'any';
@@ -111,7 +111,7 @@ export function decodeRow(line: string, context: Context, kind: RowKind): Decode
   return { samples };
 }
 
-function takeHeader(names: readonly string[], { memory, limits }: Context): Decoded {
+function takeHeader(names: readonly string[], { memory, limits }: DecodeContext): Decoded {
   if (names.length > limits.properties)
     rejectOverLimit('properties', 'the header has too many names', limits);
   if (names.some(({ length }) => length > limits.name))
@@ -121,7 +121,7 @@ function takeHeader(names: readonly string[], { memory, limits }: Context): Deco
 }
 
 /** `512 21.5`, as the Arduino plotter takes it. */
-function spacedNumbers(line: string, { limits }: Context): string[] | undefined {
+function spacedNumbers(line: string, { limits }: DecodeContext): string[] | undefined {
   const words = line.split(/ +/, limits.values + 1);
   return words.some((word) => isText(readCell(word))) ? undefined : words;
 }

@@ -1,6 +1,6 @@
 /** rtl_433's JSON events. The device is `model/channel/id`, less the parts that it lacks. */
 import type { JsonObject } from '../model/json.js';
-import { reject, type Context, type Decoded, type Format, type Sample } from './format.js';
+import { reject, type DecodeContext, type Decoded, type Format, type Sample } from './format.js';
 import { flatten, parseJsonObjects, unitTable } from './json-text.js';
 import { readTime } from './time.js';
 
@@ -49,7 +49,7 @@ function eventSamples(event: JsonObject): Sample[] {
   return samples.length > 0 ? samples : [{ device: how.device, name: 'event', value: true, time: how.time }];
 }
 
-function decode(text: string, { topic, limits }: Context): Decoded {
+function decode(text: string, { topic, limits }: DecodeContext): Decoded {
   // Under `devices` each value comes once more, on a topic of its own.
   if (topic && /\/devices\/|\/(?:states|availability)$/.test(topic)) return { dropped: 'other topic' };
   const events = parseJsonObjects(text, limits, 'an rtl_433 event').filter(

@@ -1,6 +1,6 @@
 /** SenML in JSON, RFC 8428, with the secondary units of RFC 8798. */
 import type { JsonObject } from '../model/json.js';
-import { reject, type Context, type Decoded, type Format, type Sample } from './format.js';
+import { reject, type DecodeContext, type Decoded, type Format, type Sample } from './format.js';
 import { parseJsonObjects, unitTable } from './json-text.js';
 import { excerpt } from './text.js';
 import { epochTime } from './time.js';
@@ -63,7 +63,7 @@ function checked(record: JsonObject): SenmlRecord {
 // A sum of decimals is only as exact as they were.
 const added = (base: number, value: number) => (base === 0 ? value : Number((base + value).toPrecision(15)));
 
-function decode(text: string, { limits, arrival }: Context): Decoded {
+function decode(text: string, { limits, arrival }: DecodeContext): Decoded {
   const records = parseJsonObjects(text, limits, 'a SenML record').map(checked);
   // Records with no name of their own, as in the RFC's example of a moving sensor, differ only in their units.
   const byUnit = new Set(records.filter(({ n }) => !n).map(({ u }) => u)).size > 1;

@@ -1,6 +1,6 @@
 /** Shelly: the notifications and status topics of the second generation and later, and the first's bare values. */
 import { isObject, type JsonObject } from '../model/json.js';
-import { reject, type Context, type Decoded, type Format, type Sample } from './format.js';
+import { reject, type DecodeContext, type Decoded, type Format, type Sample } from './format.js';
 import { flatten, parseJsonObjects, unitTable } from './json-text.js';
 import { readTime } from './time.js';
 import { readPresence } from './value.js';
@@ -56,7 +56,7 @@ function firstGeneration([device, ...path]: string[], text: string): Decoded {
   return { samples: [{ device, name: path.join('_'), value, unit }] };
 }
 
-function decode(text: string, { topic, limits }: Context): Decoded {
+function decode(text: string, { topic, limits }: DecodeContext): Decoded {
   const levels = topic?.split('/') ?? ['events', 'rpc'];
   const [kind, last] = [levels.at(-2), levels.at(-1)!];
   const prefix = levels.slice(0, -2).join('/');

@@ -1,6 +1,6 @@
 /** Tasmota: `tele/NAME/SENSOR` and its kin, or `NAME/tele/SENSOR`, or the same as logged on a serial port. */
 import { isObject, type JsonObject } from '../model/json.js';
-import type { Context, Decoded, Format, Sample } from './format.js';
+import type { DecodeContext, Decoded, Format, Sample } from './format.js';
 import { flatten, parseJsonObjects, unitTable } from './json-text.js';
 import { readTime } from './time.js';
 import { unitCode } from './units.js';
@@ -40,7 +40,7 @@ function sensorSamples(report: JsonObject, device: string): Sample[] {
   return flatten(report, '', { device, time: readTime(report.Time), skip, unit });
 }
 
-function decode(text: string, { topic, limits, serial }: Context): Decoded {
+function decode(text: string, { topic, limits, serial }: DecodeContext): Decoded {
   const logged = serial ? CONSOLE_LINE.exec(text) : null;
   if (serial && !logged && !text.startsWith('{')) return { dropped: 'words' };
   const payload = logged ? text.slice(logged[0].length).replace(/ \(retained\)$/, '') : text;

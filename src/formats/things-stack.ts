@@ -1,6 +1,6 @@
 /** The Things Stack's uplinks, over MQTT or from a webhook. */
 import { isObject, type JsonObject } from '../model/json.js';
-import { reject, type Context, type Decoded, type Format, type Sample } from './format.js';
+import { reject, type DecodeContext, type Decoded, type Format, type Sample } from './format.js';
 import { flatten, parseJsonObjects } from './json-text.js';
 import { readTime } from './time.js';
 
@@ -22,7 +22,7 @@ function uplinkSamples({ end_device_ids: ids, uplink_message: uplink, received_a
   });
 }
 
-function decode(text: string, { limits, topic }: Context): Decoded {
+function decode(text: string, { limits, topic }: DecodeContext): Decoded {
   if (topic && /\/down\/(?:push|replace)$/.test(topic)) return { dropped: 'command' };
   const messages = parseJsonObjects(text, limits, 'a message of The Things Stack');
   // Its storage integration wraps each in `result`.

@@ -1,6 +1,6 @@
 /** Zigbee2MQTT: a device's state as JSON on `BASE/NAME`, where the name may hold slashes. */
 import type { JsonObject } from '../model/json.js';
-import type { Context, Decoded, Format, Remark } from './format.js';
+import type { DecodeContext, Decoded, Format, Remark } from './format.js';
 import { flatten, parseJsonObjects, unitTable } from './json-text.js';
 import { readTime } from './time.js';
 import { readPresence } from './value.js';
@@ -30,7 +30,7 @@ const NO_LAST_SEEN: Remark = {
   detail: 'cached values cannot be told from new ones; set `advanced.last_seen: ISO_8601` in Zigbee2MQTT',
 };
 
-function decode(text: string, { topic, limits, memory }: Context): Decoded {
+function decode(text: string, { topic, limits, memory }: DecodeContext): Decoded {
   const levels = topic?.split('/') ?? [];
   const path = levels.slice(Math.max(0, levels.indexOf('zigbee2mqtt')) + 1);
   if (path[0] === 'bridge') return { dropped: 'bridge' };

@@ -2,7 +2,7 @@
  * All that lies between a source's bytes and the engine's events, for `run` and `replay` alike. It is
  * synchronous, reads no clock, and throws nothing for any input: every message is counted under one fate.
  */
-import { overLimit, Rejection, type Decoded, type Memory } from '../formats/format.js';
+import { overLimit, Rejection, type Decoded, type FormatState } from '../formats/format.js';
 import { LineFramer } from '../formats/lines.js';
 import { excerpt, lineText, payloadText, WRONG_BAUD } from '../formats/text.js';
 import type { StateChange, StateReader, StateRecord } from '../model/state.js';
@@ -28,7 +28,7 @@ interface SourceState {
   plan: SourcePlan;
   addresses: Addresses;
   readonly counter: MessageCounter;
-  readonly memory: Memory;
+  readonly memory: FormatState;
   framer?: LineFramer;
 }
 
@@ -161,7 +161,7 @@ export class Intake {
   }
 
   #line(state: SourceState, bytes: string, early: boolean, now: number): Receipt {
-    if (early && !state.plan.format.vouches?.(bytes.trim())) return FRAGMENT;
+    if (early && !state.plan.format.hasGoodChecksum?.(bytes.trim())) return FRAGMENT;
     const address = { device: state.plan.options.device, defaultDevice: state.name };
     return this.#read(state, bytes, address, now);
   }

@@ -9,7 +9,7 @@ const EVERY_DAY: ReadonlySet<number> = new Set(WEEKDAYS.keys());
 /** Monday is 0. `day` counts from the first of January 1970, a Thursday. */
 export const weekdayOf = (day: number) => (((day + 3) % 7) + 7) % 7;
 
-export interface Period {
+export interface WeeklyPeriod {
   /** The weekdays on which it starts. */
   readonly days: ReadonlySet<number>;
   /** Milliseconds after the midnight of the day on which it starts; `end` may lie in the next day. */
@@ -38,7 +38,7 @@ export function splitDays(text: string): { days: ReadonlySet<number> | undefined
   return { days: parseDays(text.slice(0, digit).trim()), times: text.slice(digit).trim() };
 }
 
-export function parsePeriod(text: string): Period | undefined {
+export function parsePeriod(text: string): WeeklyPeriod | undefined {
   const { days, times } = splitDays(text);
   if (!days || text.trim() === '') return undefined;
   if (times === '') return { days, start: 0, end: DAY };
@@ -50,7 +50,7 @@ export function parsePeriod(text: string): Period | undefined {
 }
 
 /** The start is in the period and the end is not. */
-export function inPeriod(instant: number, { days, start, end }: Period, zone: string): boolean {
+export function inPeriod(instant: number, { days, start, end }: WeeklyPeriod, zone: string): boolean {
   const today = Math.floor(localOf(instant, zone) / DAY);
   return [today, today - 1].some(
     (day) =>

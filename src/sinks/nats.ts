@@ -5,7 +5,7 @@
  */
 import type { DerivedEvent } from '../model/derived-event.js';
 import { findStream, layoutOf, logSubject, missingFleet, partitionOf } from '../transport/nats-fleet.js';
-import { resultPlace, resultsStream, resultsSubject, type Layout } from '../transport/nats-fleet.js';
+import { resultPlace, resultsStream, resultsSubject, type FleetLayout } from '../transport/nats-fleet.js';
 import { NatsFailure, NatsLink, natsOutage, type NatsSession } from '../transport/nats-link.js';
 import type { SinkOptions } from './options.js';
 import { payloadWriter } from './payload.js';
@@ -57,7 +57,7 @@ function toResults(fleet: string): Send {
 }
 
 function toLog(fleet: string): Send {
-  let known: Layout | undefined;
+  let known: FleetLayout | undefined;
   return async (session, events, signal) => {
     const layout = known ?? (await askLayout(session, fleet));
     signal.throwIfAborted();
@@ -78,7 +78,7 @@ function toLog(fleet: string): Send {
   };
 }
 
-async function askLayout(session: NatsSession, fleet: string): Promise<Layout> {
+async function askLayout(session: NatsSession, fleet: string): Promise<FleetLayout> {
   const info = await findStream(session, resultsStream(fleet));
   if (!info) throw missingFleet(fleet);
   return layoutOf(info);

@@ -2,12 +2,12 @@ import { createHash, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
 import type { Aedes, PublishPacket } from 'aedes';
-import { gatedSocket } from './gated-socket.js';
+import { filteredSocket } from './filtered-socket.js';
 import { passwordOf } from './mqtt-connect.js';
 import type { PublishOptions } from './mqtt-link.js';
 import { parseListen } from './addresses.js';
 import { errorCode, errorText, RETRY_DELAY, type Outage } from './outage.js';
-import { PacketGate } from './packet-gate.js';
+import { PacketLimiter } from './packet-limiter.js';
 
 export interface BrokerSettings {
   readonly listen?: string | number;
@@ -194,7 +194,7 @@ export class EmbeddedBroker {
     if (this.#sockets.size >= this.#limits().clients) return void socket.destroy();
     this.#sockets.add(socket);
     socket.once('close', () => this.#sockets.delete(socket));
-    aedes.handle(gatedSocket(socket, new PacketGate(() => this.#limits().payload)));
+    aedes.handle(filteredSocket(socket, new PacketLimiter(() => this.#limits().payload)));
   }
 
   async #stop(): Promise<void> {

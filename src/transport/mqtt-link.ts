@@ -1,10 +1,10 @@
 import type { Socket } from 'node:net';
 import type { IConnackPacket, IPublishPacket, MqttClient } from 'mqtt';
 import { brokerName, clientOptions, mqttOutage } from './mqtt-connect.js';
-import { acknowledgeManually, insertGate } from './mqttjs-adapter.js';
+import { acknowledgeManually, insertFilter } from './mqttjs-adapter.js';
 import type { MqttSettings } from './options.js';
 import { errorCode, errorText, RETRY_DELAY, type Outage } from './outage.js';
-import { PacketGate } from './packet-gate.js';
+import { PacketLimiter } from './packet-limiter.js';
 
 export interface PublishOptions {
   readonly qos?: 0 | 1 | 2;
@@ -174,7 +174,7 @@ export class MqttLink implements MqttPublisher {
   }
 
   #receiveFrom(client: MqttClient, session: MqttSession): void {
-    insertGate(client, () => new PacketGate(() => session.maxPayload()));
+    insertFilter(client, () => new PacketLimiter(() => session.maxPayload()));
     acknowledgeManually(
       client,
       () => !this.#closed && this.#client === client,

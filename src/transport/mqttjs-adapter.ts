@@ -6,19 +6,19 @@ import type { Duplex, Transform } from 'node:stream';
 import type { IPublishPacket, MqttClient } from 'mqtt';
 
 /**
- * Puts a gate between each socket and the client's parser, which would gather a packet of any size. Call it before
+ * Puts a filter between each socket and the client's parser, which would gather a packet of any size. Call it before
  * `connect`. mqtt.js has no hook there: it pipes the socket into its parser in the same call that makes the socket.
  *
  * At an upgrade, check that `connect` still calls the private `streamBuilder`, and then `pipe` on what that returns.
  */
-export function insertGate(client: MqttClient, makeGate: () => Transform): void {
+export function insertFilter(client: MqttClient, makeFilter: () => Transform): void {
   const internals = client as unknown as { streamBuilder: (client: MqttClient) => Duplex };
   const build = internals.streamBuilder;
   internals.streamBuilder = (owner) => {
     const stream = build(owner);
-    const gate = stream.pipe(makeGate());
-    gate.on('error', (error) => stream.destroy(error));
-    stream.pipe = (parser) => gate.pipe(parser);
+    const filter = stream.pipe(makeFilter());
+    filter.on('error', (error) => stream.destroy(error));
+    stream.pipe = (parser) => filter.pipe(parser);
     return stream;
   };
 }

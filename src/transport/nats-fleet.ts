@@ -13,7 +13,7 @@ import { errorCode } from './outage.js';
 const layoutSchema = z.object({ partitions: z.int().min(1), key: z.enum(FLEET_KEYS) });
 
 /** Fixed for a fleet's name. It is the description of each of its streams. */
-export type Layout = z.output<typeof layoutSchema>;
+export type FleetLayout = z.output<typeof layoutSchema>;
 
 /** `events` come from gateways, `beat` and `rules` from workers. Their subjects differ, so permissions can. */
 export type EntryKind = 'events' | 'beat' | 'rules';
@@ -25,14 +25,14 @@ export const resultsSubject = (fleet: string) => `retegate.${fleet}.results`;
 /** The layout is in it, so that a gateway which remembers an older one reaches no stream, and asks again. */
 export const logSubject = (
   fleet: string,
-  { key, partitions }: Layout,
+  { key, partitions }: FleetLayout,
   partition: number,
   kind: EntryKind | '*',
 ) => `retegate.${fleet}.log.${key}-${partitions}.${partition}.${kind}`;
 
 /** CRC-32 is linear, so names that differ in a digit or two would crowd some partitions if it were not mixed. */
 export function partitionOf(
-  { key, partitions }: Layout,
+  { key, partitions }: FleetLayout,
   gateway: string,
   device: string | undefined,
 ): number {
@@ -50,7 +50,7 @@ export function findStream({ jetstream }: NatsSession, name: string): Promise<St
   });
 }
 
-export function layoutOf({ config }: StreamInfo): Layout {
+export function layoutOf({ config }: StreamInfo): FleetLayout {
   const layout = layoutSchema.safeParse(parsed(config.description ?? '')).data;
   if (layout) return layout;
   throw new NatsFailure({ cause: `the stream ${config.name} is no fleet's`, remedy: 'choose another name' });

@@ -41,7 +41,7 @@ export function serialOutage(error: unknown, path: string): Outage {
     };
   }
   if (/cannot lock|resource busy|temporarily unavailable/i.test(text)) {
-    const holder = holderOf(path);
+    const holder = portHolder(path);
     return holder?.pid === process.pid
       ? { cause: `${path} is busy: this gateway has it open by another name`, remedy: 'use one name for it' }
       : {
@@ -76,7 +76,7 @@ function groupOf(path: string): string {
 }
 
 /** A process that has the port open, among those that we may look at. */
-export function holderOf(path: string): { pid: number; name: string } | undefined {
+export function portHolder(path: string): { pid: number; name: string } | undefined {
   const device = resolvePort(path);
   const attempt = <T>(look: () => T): T | undefined => {
     try {

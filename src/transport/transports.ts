@@ -22,7 +22,7 @@ export function isPortPath(text: string): boolean {
 export class Transports {
   readonly #lines = new Map<string, SerialLine>();
   readonly #sourceLines = new Map<string, SerialLine>();
-  readonly #followers = new Map<SerialUser, string>();
+  readonly #sourceOfSink = new Map<SerialUser, string>();
   readonly #openPort: PortOpener;
   readonly broker: EmbeddedBroker;
 
@@ -41,15 +41,15 @@ export class Transports {
         close: () => line.detach(user),
       };
     }
-    this.#followers.set(user, target);
+    this.#sourceOfSink.set(user, target);
     if (this.#sourceLines.get(target)?.isOpen) {
-      queueMicrotask(() => this.#followers.has(user) && user.opened?.());
+      queueMicrotask(() => this.#sourceOfSink.has(user) && user.opened?.());
     }
     return {
       write: (bytes, signal) =>
         this.#sourceLines.get(target)?.write(bytes, { afterBoot: true, signal }) ??
         Promise.reject(new Error(`the serial source "${target}" is not running`)),
-      close: () => Promise.resolve(void this.#followers.delete(user)),
+      close: () => Promise.resolve(void this.#sourceOfSink.delete(user)),
     };
   }
 
@@ -61,7 +61,10 @@ export class Transports {
     user: Required<SerialUser>,
   ): SerialHandle {
     const line = this.line(path);
-    const everyone = () => [user, ...[...this.#followers].flatMap(([one, of]) => (of === name ? [one] : []))];
+    const everyone = () => [
+      user,
+      ...[...this.#sourceOfSink].flatMap(([one, of]) => (of === name ? [one] : [])),
+    ];
     const shared: SerialUser = {
       bytes: (chunk) => user.bytes(chunk),
       opened: () => everyone().forEach((one) => one.opened?.()),

@@ -2,7 +2,7 @@ import { connect, isIP, type Socket } from 'node:net';
 import { Transform, type TransformCallback } from 'node:stream';
 import { connect as connectSecurely } from 'node:tls';
 import type { IClientOptions } from 'mqtt';
-import { gatedSocket } from './gated-socket.js';
+import { filteredSocket } from './filtered-socket.js';
 
 const END_OF_HEADERS = Buffer.from('\r\n\r\n');
 const LONGEST_FRAME = 65_535;
@@ -12,7 +12,7 @@ const [TWO_BYTES, EIGHT_BYTES] = [126, 127];
 
 /**
  * Stands before a WebSocket client, which would gather each message whole. To MQTT the messages are one stream of
- * bytes, so their payload is passed on as it comes, in small messages, for a `PacketGate` to judge.
+ * bytes, so their payload is passed on as it comes, in small messages, for a `PacketLimiter` to judge.
  */
 export class FrameSplitter extends Transform {
   /** How much of the end of the HTTP answer's headers has been seen. */
@@ -66,9 +66,9 @@ export function webSocketOptions(
       protocol === 'wss'
         ? connectSecurely({ host, port, servername, ca, cert, key })
         : connect({ host, port });
-    const gated = gatedSocket(socket, new FrameSplitter());
-    made(socket.on('error', (error: Error) => gated.destroy(error)));
-    return gated;
+    const filtered = filteredSocket(socket, new FrameSplitter());
+    made(socket.on('error', (error: Error) => filtered.destroy(error)));
+    return filtered;
   };
   return {
     // Its type asks for a socket, but Node's HTTP client takes any duplex stream.

@@ -9,12 +9,12 @@ import { quoted, type EventReader, type ZtreamyEvent } from './event.js';
 const LF = 10;
 
 /** `graph` is the body of an RDF event, parsed. It is written as expanded JSON-LD. */
-export function writeJson(event: ZtreamyEvent, graph?: readonly Quad[]): string {
+export function writeJsonEvent(event: ZtreamyEvent, graph?: readonly Quad[]): string {
   const object: Record<string, unknown> = Object.fromEntries(headersOf(event));
   if (event.aggregators.length > 0) object[AGGREGATORS] = event.aggregators;
   if (graph) return JSON.stringify({ ...object, Syntax: 'application/ld+json', Body: linkedData(graph) });
   const text = event.body.toString();
-  if (bareType(event.syntax) !== JSON_TYPE || parsed(text) === undefined)
+  if (bareType(event.syntax) !== JSON_TYPE || tryParseJson(text) === undefined)
     return JSON.stringify({ ...object, Body: text });
   // As text, so that its numbers keep every digit. Within JSON a line break can only be spacing.
   return `${JSON.stringify(object).slice(0, -1)},"Body":${text.replace(/[\r\n]/g, '')}}`;
@@ -34,7 +34,7 @@ function linkedData(graph: readonly Quad[]): object[] {
   return Array.from(nodes, ([id, node]) => ({ '@id': id, ...Object.fromEntries(node) }));
 }
 
-export function parsed(text: string): unknown {
+export function tryParseJson(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
@@ -69,13 +69,13 @@ function fromObject(object: unknown): ZtreamyEvent | BadEvent {
 }
 
 /** One event, or an array of them. */
-export function readJson(body: Buffer): (ZtreamyEvent | BadEvent)[] {
-  const value = parsed(body.toString());
+export function readJsonEvents(body: Buffer): (ZtreamyEvent | BadEvent)[] {
+  const value = tryParseJson(body.toString());
   if (value === undefined) throw new BrokenStream('the body is not JSON');
   return (Array.isArray(value) ? value : [value]).map(fromObject);
 }
 
-export class LineReader implements EventReader {
+export class JsonLinesReader implements EventReader {
   readonly #limit: () => number;
   #pieces: Buffer[] = [];
   #length = 0;
@@ -99,6 +99,6 @@ export class LineReader implements EventReader {
     [this.#pieces, this.#length] = [[], 0];
     if (length > this.#limit())
       yield new BadEvent(`its line is too long (limits.message is ${this.#limit()})`, undefined, true);
-    else if (length > 0) yield fromObject(parsed(Buffer.concat(pieces).toString()));
+    else if (length > 0) yield fromObject(tryParseJson(Buffer.concat(pieces).toString()));
   }
 }

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { BadEvent, BrokenStream } from '../../src/ztreamy/event.js';
-import { LineReader, writeJson } from '../../src/ztreamy/json.js';
+import { JsonLinesReader, writeJsonEvent } from '../../src/ztreamy/json.js';
 import { NativeReader, writeNative } from '../../src/ztreamy/native.js';
 
 const word = fc
@@ -39,9 +39,9 @@ test.each([
   ['native', NativeReader, fc.uint8Array(), writeNative],
   [
     'JSON lines',
-    LineReader,
+    JsonLinesReader,
     fc.string({ unit: 'binary' }),
-    (event) => Buffer.from(`${writeJson(event)}\r\n`),
+    (event) => Buffer.from(`${writeJsonEvent(event)}\r\n`),
   ],
 ])('%s: what is written is read back, however it is cut into chunks', (_, Reader, body, write) => {
   const property = fc.property(fc.array(eventWith(body), { maxLength: 4 }), sizes, (events, sizes) => {

@@ -1,6 +1,6 @@
 /** The expressions of alerts and computed properties, as they are parsed. `offset` counts from the text's start. */
 import type { Value } from '../../model/reading.js';
-import type { Period } from '../../rdf/period.js';
+import type { WeeklyPeriod } from '../../rdf/period.js';
 
 /** A fault in a formula or a message, for the caller to place in its file. */
 export class FormulaError extends Error {
@@ -42,7 +42,7 @@ export interface Summary {
 export interface During {
   readonly kind: 'during';
   readonly text: string;
-  readonly period: Period;
+  readonly period: WeeklyPeriod;
   readonly offset: number;
 }
 

@@ -2,7 +2,7 @@
 import { MANY_GATEWAYS, RG, splitOrigin } from '../../rdf/namespaces.js';
 import { DEFAULT_GRAPH, iri, sameTerm, type Quad, type Term } from '../../rdf/term.js';
 import { deviceNamed, owl, qudt, rdf, rdfs, rg, sosa, tagIri } from '../../rdf/vocabulary.js';
-import type { Layout } from '../../transport/nats-fleet.js';
+import type { FleetLayout } from '../../transport/nats-fleet.js';
 import { fixed } from './ties.js';
 
 /** `undefined` is any term. */
@@ -30,14 +30,14 @@ const fits = (a: Outline, b: Outline) =>
   a.every((term, place) => !term || !b[place] || sameTerm(term, b[place]));
 
 export class Shapes {
-  readonly key: Layout['key'];
+  readonly key: FleetLayout['key'];
   readonly #shapes = new Map<string, Shape>();
   readonly #facts: readonly Quad[];
   /** By what they are about. */
   readonly #axioms = new Map<string, Quad[]>();
 
   /** `tags` are those that `devices:` gives. */
-  constructor(key: Layout['key'], facts: readonly Quad[], tags: readonly string[], reasons: boolean) {
+  constructor(key: FleetLayout['key'], facts: readonly Quad[], tags: readonly string[], reasons: boolean) {
     this.key = key;
     this.#facts = facts;
     for (const fact of reasons ? facts : []) {
@@ -115,7 +115,7 @@ function* ofTimers({ outline, keyed }: Shape): Generator<Shape> {
   yield { outline: [timer, rg.due, ANY, rg.timers], keyed: keyed?.filter((place) => place === SUBJECT) };
 }
 
-function* builtInShapes(key: Layout['key'], tags: readonly string[]): Generator<Shape> {
+function* builtInShapes(key: FleetLayout['key'], tags: readonly string[]): Generator<Shape> {
   const about = (graph: Term, predicate: Term | undefined, object?: Term): Shape => ({
     outline: [ANY, predicate, object, graph],
     keyed: [SUBJECT],

@@ -8,10 +8,10 @@ import { isWords } from '../value.js';
 import { columnsOf, isTimeName, unitIn, type Columns, type TimeColumns } from './columns.js';
 import { isEpoch, isRoundedEpoch, isSerial, isTimeOfDay, writtenDate } from './dates.js';
 import { clockSpelling, dateSpelling, isClockName } from './spellings.js';
-import type { Line, TableFile } from './table-file.js';
+import type { TableLine, TableFile } from './table-file.js';
 import { zoneIn } from './zones.js';
 
-export interface Layout {
+export interface TableLayout {
   readonly separator: string;
   /** The line of the first row of data. */
   readonly start: number;
@@ -19,7 +19,7 @@ export interface Layout {
   readonly names: readonly string[];
   readonly columns: Columns;
   /** The rows of data in the file's head. */
-  readonly sample: readonly Line[];
+  readonly sample: readonly TableLine[];
 }
 
 // A comma comes after those beside which it would be a decimal mark.
@@ -32,25 +32,25 @@ type TimeTest = (cell: string) => boolean;
 const isDateOrEpoch: TimeTest = (cell) => writtenDate(cell) !== undefined || isEpoch(cell);
 const isAnyTime: TimeTest = (cell) => isDateOrEpoch(cell) || isSerial(cell);
 
-export const isBlank = ({ cells }: Line) => cells.every((cell) => cell === '');
-export const tidied = ({ number, cells }: Line): Line => ({
+export const isBlank = ({ cells }: TableLine) => cells.every((cell) => cell === '');
+export const trimCells = ({ number, cells }: TableLine): TableLine => ({
   number,
   cells: cells.map((cell) => cell.replaceAll('\0', '').trim()),
 });
 
-const filled = ({ cells }: Line) => cells.filter((cell) => cell !== '');
+const filled = ({ cells }: TableLine) => cells.filter((cell) => cell !== '');
 
 /** Rows with a time and something beside it, and the headings that stand just above them. */
 interface Block {
-  readonly above: readonly Line[];
-  readonly rows: Line[];
+  readonly above: readonly TableLine[];
+  readonly rows: TableLine[];
   /** Its first line, which is before `rows` if the first times cannot be read. */
   readonly start: number;
 }
 
-function blocksOf(lines: readonly Line[], isTime: TimeTest): Block[] {
+function blocksOf(lines: readonly TableLine[], isTime: TimeTest): Block[] {
   const blocks: Block[] = [];
-  let above: Line[] = [];
+  let above: TableLine[] = [];
   for (const line of lines) {
     const isRow = line.cells.length > 1 && line.cells.some(isTime) && !/^#\D/.test(line.cells[0]!);
     if (!isRow) above.push(line);
@@ -69,15 +69,15 @@ function blocksOf(lines: readonly Line[], isTime: TimeTest): Block[] {
 /** A date and time that cannot be read is no name either. */
 const isName = (cell: string) =>
   isWords(cell) && !(/\d:\d\d/.test(cell) && cell.replace(/\D/g, '').length >= 7);
-const isHeading = (line: Line) =>
+const isHeading = (line: TableLine) =>
   line.cells.length > 1 && filled(line).filter(isName).length * 2 >= filled(line).length;
 
-function isUnits(line: Line): boolean {
+function isUnits(line: TableLine): boolean {
   const cells = filled(line).filter((cell) => !isTimeName(cell));
   return cells.length > 0 && cells.filter(unitIn).length * 2 >= cells.length;
 }
 
-function headerOf({ above }: Block): { names: Line | undefined; units: Line | undefined } {
+function headerOf({ above }: Block): { names: TableLine | undefined; units: TableLine | undefined } {
   const candidates = above.filter(
     (line, index) => index === 0 || !isUnits(line) || !above[index - 1]!.cells.some(isTimeName),
   );
@@ -97,14 +97,14 @@ function mainBlock(blocks: readonly Block[], isTime: TimeTest): Block | undefine
   return blocks.find(headedByTime) ?? blocks.toSorted((a, b) => a.rows.length - b.rows.length).at(-1);
 }
 
-export function findLayout(file: TableFile, timeColumn: string | undefined): Layout | undefined {
+export function findLayout(file: TableFile, timeColumn: string | undefined): TableLayout | undefined {
   const declared = /^"?sep=(.)"?\s*[\r\n]/i.exec(file.head)?.[1];
   const readings = (declared ? [declared] : SEPARATORS).map((separator) => ({
     separator,
     lines: file
       .headLines(separator)
       .slice(0, HEAD_ROWS)
-      .map(tidied)
+      .map(trimCells)
       .filter((line) => !isBlank(line)),
   }));
   for (const isTime of [isDateOrEpoch, isAnyTime]) {
@@ -132,7 +132,12 @@ export function findLayout(file: TableFile, timeColumn: string | undefined): Lay
   );
 }
 
-function layoutOf(file: TableFile, separator: string, block: Block, timeColumn: string | undefined): Layout {
+function layoutOf(
+  file: TableFile,
+  separator: string,
+  block: Block,
+  timeColumn: string | undefined,
+): TableLayout {
   const { rows } = block;
   const header = headerOf(block);
   const first = rows[0]!;
@@ -185,7 +190,7 @@ function zoneAbove({ head }: TableFile, header: number): string | undefined {
 
 function timeColumnsOf(
   names: readonly string[],
-  rows: readonly Line[],
+  rows: readonly TableLine[],
   wanted: string | undefined,
   fail: (reason: string) => never,
 ): TimeColumns {

@@ -1,7 +1,7 @@
 /** Puts a table's rows in time order, whether its newest comes first or they are grouped by device. */
-import { tidied, type Layout } from './layout.js';
+import { trimCells, type TableLayout } from './layout.js';
 import type { RowReader, TableRow } from './row-reader.js';
-import type { Line, Progress, TableFile } from './table-file.js';
+import type { TableLine, TableProgress, TableFile } from './table-file.js';
 
 /** A larger file is sorted on disk, and only if a look along it finds it out of order. */
 const SORTED_IN_MEMORY = 2 * 1024 * 1024;
@@ -18,15 +18,15 @@ const sortedInMemory: Sort = async function* (items, keyOf) {
 
 export async function inTimeOrder(
   file: TableFile,
-  { separator, sample }: Layout,
+  { separator, sample }: TableLayout,
   reader: RowReader,
-  progress?: Progress,
+  progress?: TableProgress,
 ): Promise<AsyncIterable<TableRow>> {
   const lines = file.lines(separator, progress);
   // An export is in the order of arrival, which is the order to replay it in.
   if (reader.isExport) return rowsOf(lines, reader);
   const isSmall = file.size <= SORTED_IN_MEMORY;
-  const seen = isSmall ? sample : [...sample, ...(await file.linesAlong(separator)).map(tidied)];
+  const seen = isSmall ? sample : [...sample, ...(await file.linesAlong(separator)).map(trimCells)];
   const moments = seen.flatMap((line) => reader.momentOf(line) ?? []);
   const times = moments.map((moment) => (typeof moment === 'number' ? moment : moment.local));
   const steps = times.slice(1).map((time, index) => time - times[index]!);
@@ -41,7 +41,7 @@ export async function inTimeOrder(
   return sort(rowsOf(oldestFirst, reader), ({ time }) => time);
 }
 
-async function* rowsOf(lines: AsyncIterable<Line>, reader: RowReader): AsyncGenerator<TableRow> {
+async function* rowsOf(lines: AsyncIterable<TableLine>, reader: RowReader): AsyncGenerator<TableRow> {
   for await (const line of lines) {
     const row = reader.read(line);
     if (row) yield row;

@@ -8,9 +8,9 @@ import { TimeZone } from '../time-zone.js';
 import { unitCode } from '../units.js';
 import { columnsOf, type Columns } from './columns.js';
 import { readMoment, type DateOrder } from './dates.js';
-import { isBlank, tidied, type Layout } from './layout.js';
+import { isBlank, trimCells, type TableLayout } from './layout.js';
 import { readTableCell, type DecimalMark } from './numbers.js';
-import type { Line } from './table-file.js';
+import type { TableLine } from './table-file.js';
 
 export interface TableRow {
   /** Its own time; for a row with none that can be read, that of its neighbour. */
@@ -21,7 +21,7 @@ export interface TableRow {
     | { readonly fault: Remark; readonly device: string };
 }
 
-export interface Conventions {
+export interface RowOptions {
   readonly path: string;
   readonly device: string;
   readonly zone: TimeZone;
@@ -40,25 +40,25 @@ const isPlace = (zone = '') => zone.includes('/');
 export class RowReader {
   /** Whether `export` wrote the table: its cells are then exact, and its readings calibrated. */
   readonly isExport: boolean;
-  readonly #layout: Layout;
-  readonly #conventions: Conventions;
+  readonly #layout: TableLayout;
+  readonly #options: RowOptions;
   readonly #zone: TimeZone;
   #columns: Columns;
   #time: number | undefined;
   #step = 0;
 
-  constructor(layout: Layout, conventions: Conventions) {
+  constructor(layout: TableLayout, options: RowOptions) {
     this.#layout = layout;
-    this.#conventions = conventions;
+    this.#options = options;
     this.#columns = layout.columns;
     const { zone } = layout.columns;
-    this.#zone = isPlace(zone) ? new TimeZone(zone!) : conventions.zone;
+    this.#zone = isPlace(zone) ? new TimeZone(zone!) : options.zone;
     this.isExport = layout.names.join() === EXPORT_HEADER;
   }
 
-  momentOf({ cells }: Line): CarriedTime | undefined {
+  momentOf({ cells }: TableLine): CarriedTime | undefined {
     const { date, clock, zone, spelling } = this.#columns;
-    const { dateOrder } = this.#conventions;
+    const { dateOrder } = this.#options;
     const written = cells[clock ?? date];
     if (!written) return undefined;
     const spelt = spelling?.(written) ?? written;
@@ -70,9 +70,9 @@ export class RowReader {
   }
 
   /** `undefined` for a line that is no row: a blank, a comment or a header. */
-  read(raw: Line): TableRow | undefined {
+  read(raw: TableLine): TableRow | undefined {
     if (raw.number < this.#layout.start) return undefined;
-    const line = this.isExport && this.#layout.separator === ',' ? raw : tidied(raw);
+    const line = this.isExport && this.#layout.separator === ',' ? raw : trimCells(raw);
     if (isBlank(line)) return undefined;
     const { cells } = line;
     const moment = this.momentOf(line);
@@ -97,7 +97,7 @@ export class RowReader {
     });
     if (long) {
       const cell =
-        this.isExport && this.#conventions.decimal !== 'comma'
+        this.isExport && this.#options.decimal !== 'comma'
           ? { value: unguarded(cells[long.value]) }
           : this.#cell(line, long.value);
       const written = unguarded(cells[long.unit ?? -1]);
@@ -106,17 +106,17 @@ export class RowReader {
     }
     const message = {
       samples,
-      device: unguarded(cells[device ?? -1]) || this.#conventions.device,
+      device: unguarded(cells[device ?? -1]) || this.#options.device,
       stored: this.isExport,
     };
     return { time, line: line.number, message };
   }
 
-  #cell({ number, cells }: Line, index: number): Pick<Sample, 'value' | 'unit'> {
+  #cell({ number, cells }: TableLine, index: number): Pick<Sample, 'value' | 'unit'> {
     const text = cells[index] ?? '';
-    const cell = readTableCell(text, this.#conventions.decimal);
+    const cell = readTableCell(text, this.#options.decimal);
     if (cell) return cell;
-    const at = { file: this.#conventions.path, line: number, column: 1 };
+    const at = { file: this.#options.path, line: number, column: 1 };
     throw new Problem(
       `the comma in ${excerpt(text)} may mark decimals or thousands; say --decimal comma or --decimal point`,
       at,
@@ -138,7 +138,7 @@ export class RowReader {
   }
 
   /** A logger writes its header again at each start, and perhaps with other columns. */
-  #isHeader({ cells }: Line): boolean {
+  #isHeader({ cells }: TableLine): boolean {
     const { names, columns } = this.#layout;
     const keys = cells.map(normaliseName);
     const [date, clock] = [columns.date, columns.clock].map((index) =>
@@ -156,8 +156,8 @@ export class RowReader {
     return true;
   }
 
-  #faulty({ number }: Line, reason: string, what: string): TableRow {
-    const { path, device } = this.#conventions;
+  #faulty({ number }: TableLine, reason: string, what: string): TableRow {
+    const { path, device } = this.#options;
     const detail = `${path}:${number}: ${what}`;
     const time = this.#time ?? this.#firstTime();
     if (time === undefined)

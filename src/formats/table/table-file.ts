@@ -8,12 +8,12 @@ import { parse as parseAll } from 'csv-parse/sync';
 import { chunkDecoder, likelyEncoding } from '../../model/encoding.js';
 import { Problem } from '../../model/problem.js';
 
-export interface Line {
+export interface TableLine {
   readonly number: number;
   readonly cells: readonly string[];
 }
 
-export type Progress = (bytesRead: number, bytesInAll: number) => void;
+export type TableProgress = (bytesRead: number, bytesInAll: number) => void;
 
 /** How much of a file decides its separator and layout. Node's file streams give chunks of this size too. */
 const HEAD = 64 * 1024;
@@ -82,18 +82,18 @@ export class TableFile {
     }
   }
 
-  headLines(separator: string): Line[] {
+  headLines(separator: string): TableLine[] {
     return this.#linesOf(this.head, separator);
   }
 
-  #linesOf(text: string, separator: string): Line[] {
+  #linesOf(text: string, separator: string): TableLine[] {
     const records = parseAll(text, { ...this.#dialect(separator), skip_records_with_error: true });
     return records.map(numbering(separator));
   }
 
   /** A sample of the lines after the head, taken at even steps. Their `number` is not their place in the file. */
-  async linesAlong(separator: string): Promise<Line[]> {
-    const lines: Line[] = [];
+  async linesAlong(separator: string): Promise<TableLine[]> {
+    const lines: TableLine[] = [];
     for (let place = 1; place <= PLACES; place++) {
       // An even offset falls between the characters of UTF-16.
       const start = 2 * Math.floor((HEAD + ((this.size - HEAD - PLACE_BYTES) * place) / PLACES) / 2);
@@ -107,11 +107,11 @@ export class TableFile {
     return lines;
   }
 
-  async *lines(separator: string, progress?: Progress): AsyncGenerator<Line> {
+  async *lines(separator: string, progress?: TableProgress): AsyncGenerator<TableLine> {
     const numbered = numbering(separator);
     // The callback can ignore a failure, since the loop below throws it.
     const records = pipeline(Readable.from(this.#text(progress)), parse(this.#dialect(separator)), () => {});
-    let line: Line | undefined;
+    let line: TableLine | undefined;
     try {
       for await (const cells of records) yield (line = numbered(cells as string[]));
     } catch (error) {
@@ -125,7 +125,7 @@ export class TableFile {
     }
   }
 
-  async *#text(progress: Progress | undefined): AsyncGenerator<string> {
+  async *#text(progress: TableProgress | undefined): AsyncGenerator<string> {
     const decoder = this.#decoder(true);
     let read = 0;
     for await (const chunk of this.#bytes() as AsyncIterable<Buffer>) {
@@ -162,7 +162,7 @@ export class TableFile {
   }
 }
 
-function numbering(separator: string): (cells: string[]) => Line {
+function numbering(separator: string): (cells: string[]) => TableLine {
   let next = 1;
   return (cells) => {
     const number = next++;

@@ -4,11 +4,11 @@ import { Problem } from '../../model/problem.js';
 import { excerpt } from '../text.js';
 import { TimeZone } from '../time-zone.js';
 import { writtenDate, type DateOrder } from './dates.js';
-import { findLayout, tidied, type Layout } from './layout.js';
+import { findLayout, trimCells, type TableLayout } from './layout.js';
 import { marksIn, type DecimalMark } from './numbers.js';
 import { inTimeOrder } from './order.js';
 import { RowReader, type TableRow } from './row-reader.js';
-import { TableFile, type Line, type Progress } from './table-file.js';
+import { TableFile, type TableLine, type TableProgress } from './table-file.js';
 
 export { DATE_ORDERS, type DateOrder } from './dates.js';
 export { DECIMAL_MARKS, type DecimalMark } from './numbers.js';
@@ -30,7 +30,7 @@ export interface TableOptions {
 export async function* readTable(
   path: string,
   options: TableOptions,
-  progress?: Progress,
+  progress?: TableProgress,
 ): AsyncGenerator<TableRow> {
   const file = await TableFile.open(path, options.encoding);
   const layout = findLayout(file, options.timeColumn);
@@ -68,16 +68,16 @@ function joinRow({ time, message }: TableRow, next: TableRow): boolean {
 /** Reads on until a day past the 12th tells. */
 async function dateOrderOf(
   file: TableFile,
-  { sample, columns, separator, start }: Layout,
+  { sample, columns, separator, start }: TableLayout,
 ): Promise<DateOrder> {
-  const dateIn = ({ cells }: Line) => writtenDate(cells[columns.date]?.trim() ?? '');
+  const dateIn = ({ cells }: TableLine) => writtenDate(cells[columns.date]?.trim() ?? '');
   if (!sample.some((line) => dateIn(line)?.open)) return 'ymd';
-  const refusal = ({ number, cells }: Line, what: string, other: DateOrder) =>
+  const refusal = ({ number, cells }: TableLine, what: string, other: DateOrder) =>
     new Problem(
       `in ${excerpt(cells[columns.date]!)} the day and the ${what} cannot be told apart; say --date-order dmy or --date-order ${other}`,
       { file: file.path, line: number, column: 1 },
     );
-  let [doubtful, order]: [Line?, DateOrder?] = [];
+  let [doubtful, order]: [TableLine?, DateOrder?] = [];
   let opening: readonly number[] | undefined;
   for await (const line of file.lines(separator)) {
     const date = line.number < start ? undefined : dateIn(line);
@@ -101,10 +101,10 @@ const THOUSANDS_OR_DECIMALS = /^-?[1-9]\d{0,2}\.\d{3}$/;
 
 async function decimalMarkOf(
   file: TableFile,
-  { sample, columns, separator, start }: Layout,
+  { sample, columns, separator, start }: TableLayout,
 ): Promise<DecimalMark | undefined> {
   const indexes = [...columns.properties.map(({ index }) => index), columns.long?.value ?? -1];
-  const cellsOf = (line: Line) => indexes.map((index) => line.cells[index] ?? '');
+  const cellsOf = (line: TableLine) => indexes.map((index) => line.cells[index] ?? '');
   const cells = sample.flatMap(cellsOf);
   const marks = [...marksIn(cells)];
   if (marks.length > 0 || separator !== ';') return marks.length === 1 ? marks[0] : undefined;
@@ -115,7 +115,7 @@ async function decimalMarkOf(
   let doubtful: { cell: string; line: number } | undefined;
   const [whole, pointed] = [new Set<number>(), new Set<number>()];
   for await (const line of file.lines(separator)) {
-    const row = line.number < start ? [] : cellsOf(tidied(line));
+    const row = line.number < start ? [] : cellsOf(trimCells(line));
     const [mark] = marksIn(row);
     if (mark) return mark;
     row.forEach((cell, index) => {

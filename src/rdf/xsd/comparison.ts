@@ -9,7 +9,7 @@ import { compareNumbers, INTEGER_TYPES, isNumeric, toDouble } from './numbers.js
 import { compareText } from './order.js';
 
 /** Negative, zero or positive; NaN, which no comparison satisfies, if either is the number NaN. */
-export function compare(a: Datum, b: Datum, zone: string): number | undefined {
+export function compareDatums(a: Datum, b: Datum, zone: string): number | undefined {
   if (isNumeric(a)) return isNumeric(b) ? compareNumbers(a, b) : undefined;
   if (typeof a === 'string') return typeof b === 'string' ? compareText(a, b) : undefined;
   if (typeof a === 'boolean') return typeof b === 'boolean' ? Number(a) - Number(b) : undefined;
@@ -31,7 +31,7 @@ export function equal(a: Datum, b: Datum, zone: string): boolean | undefined {
     return onlyItself(a) || onlyItself(b) ? false : undefined;
   }
   if (typeof a === typeof b && typeof a !== 'object') return a === b;
-  const order = compare(a, b, zone);
+  const order = compareDatums(a, b, zone);
   if (order === undefined && a instanceof Moment && b instanceof Moment && a.type === b.type)
     return undefined;
   return order === 0;

@@ -1,7 +1,7 @@
 /** Between terms and the values that they stand for. */
 import { XSD, xsd } from '../namespaces.js';
 import { FALSE, finiteDouble, literal, Term, TRUE } from '../term.js';
-import { Duration, parseDuration } from './duration.js';
+import { Duration, parseXsdDuration } from './duration.js';
 import { Exact } from './exact.js';
 import { Moment, parseMoment } from './moment.js';
 import { Float, formatDouble, INTEGER_TYPES, parseDecimal, parseDouble, parseInteger } from './numbers.js';
@@ -49,7 +49,7 @@ export const PARSERS: ReadonlyMap<string, Parser> = new Map<string, Parser>([
   ],
   ...(['duration', 'dayTimeDuration', 'yearMonthDuration'] as const).map((type): [string, Parser] => [
     xsd[type],
-    (text) => parseDuration(text, type),
+    (text) => parseXsdDuration(text, type),
   ]),
 ]);
 

@@ -38,7 +38,7 @@ export function yearMonth(months: number): Duration | undefined {
 const DURATION =
   /^(-)?P(?=.)(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)D)?(?:T(?=.)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?$/;
 
-export function parseDuration(text: string, type: DurationType): Duration | undefined {
+export function parseXsdDuration(text: string, type: DurationType): Duration | undefined {
   const parts = DURATION.exec(text);
   if (!parts) return undefined;
   if (type === 'dayTimeDuration' && (parts[2] ?? parts[3])) return undefined;

@@ -10,7 +10,7 @@ import { DEFAULT_GRAPH, iri, type Quad } from '../../rdf/term.js';
 import { fromDerived, ownEvent } from '../../ztreamy/derived.js';
 import { aggregatorId, COMMAND, isRdf, KEEP_ALIVE, LINES_TYPE, STREAM_TYPE } from '../../ztreamy/event.js';
 import { timestampOf, type ZtreamyEvent } from '../../ztreamy/event.js';
-import { writeJson } from '../../ztreamy/json.js';
+import { writeJsonEvent } from '../../ztreamy/json.js';
 import { writeNative } from '../../ztreamy/native.js';
 import type { StreamEvent } from './feeds.js';
 import { parseRdfBody } from './rdf-body.js';
@@ -31,7 +31,7 @@ export const NATIVE: Form = {
 export const JSON_LINES: Form = {
   contentType: LINES_TYPE,
   encode: (event, config) => Buffer.from(`${ztreamyJson(event, config)}\r\n`),
-  keepAlive: () => Buffer.from(`${writeJson(keepAliveEvent())}\r\n`),
+  keepAlive: () => Buffer.from(`${writeJsonEvent(keepAliveEvent())}\r\n`),
 };
 
 export const SERVER_SENT: Form = {
@@ -46,7 +46,7 @@ export const SERVER_SENT: Form = {
 export function ztreamyJson(event: StreamEvent, { gateway, limits }: Config): string {
   const wire = onTheWire(event, gateway);
   const graph = isRdf(wire) ? parseRdfBody(wire, limits) : undefined;
-  return writeJson(wire, graph instanceof Rejection ? undefined : graph);
+  return writeJsonEvent(wire, graph instanceof Rejection ? undefined : graph);
 }
 
 function onTheWire(event: StreamEvent, gateway: string): ZtreamyEvent {

@@ -7,7 +7,7 @@ import type { Gateway } from '../../gateway/gateway.js';
 import { takeZtreamyEvent } from '../../gateway/ztreamy-input.js';
 import { BadEvent, bareType, BrokenStream, isKeepAlive, isRdf, quoted } from '../../ztreamy/event.js';
 import { EVENT_TYPE, JSON_TYPE, LINES_TYPE, STREAM_TYPE, type ZtreamyEvent } from '../../ztreamy/event.js';
-import { LineReader, parsed, readJson } from '../../ztreamy/json.js';
+import { JsonLinesReader, tryParseJson, readJsonEvents } from '../../ztreamy/json.js';
 import { NativeReader } from '../../ztreamy/native.js';
 import { contentTypeOf, readBody } from '../body.js';
 import { HttpError } from '../request.js';
@@ -22,7 +22,7 @@ export function publish(source: string, reply: FastifyReply, gateway: Gateway) {
     const native = isNative(request, EVENT_TYPE, JSON_TYPE);
     const body = await wholeBody(request, gateway);
     const reader = new NativeReader(() => Infinity);
-    const read = native || body.length === 0 ? [...reader.read(body), ...reader.end()] : readJson(body);
+    const read = native || body.length === 0 ? [...reader.read(body), ...reader.end()] : readJsonEvents(body);
     for (const event of read.map((event, index) => checked(event, index + 1, gateway)))
       if (!isKeepAlive(event)) takeZtreamyEvent(gateway, source, event);
   });
@@ -33,7 +33,7 @@ export function publishContinuously(source: string, reply: FastifyReply, gateway
   return counting(source, reply, gateway, async () => {
     const { request } = reply;
     const limit = () => gateway.setup.config.limits.message;
-    const reader = new (isNative(request, STREAM_TYPE, LINES_TYPE) ? NativeReader : LineReader)(limit);
+    const reader = new (isNative(request, STREAM_TYPE, LINES_TYPE) ? NativeReader : JsonLinesReader)(limit);
     if (codingOf(request) !== 'identity')
       throw new HttpError(400, 'send the stream without a Content-Encoding');
     let count = 0;
@@ -100,7 +100,7 @@ function checked(event: ZtreamyEvent | BadEvent, number: number, gateway: Gatewa
   if (event instanceof BadEvent) throw refusal(event.detail, event.tooLarge ? 413 : 400);
   const graph = isRdf(event) && parseRdfBody(event, gateway.setup.config.limits);
   if (graph instanceof Rejection) throw refusal(graph.detail);
-  if (bareType(event.syntax) === JSON_TYPE && parsed(event.body.toString()) === undefined)
+  if (bareType(event.syntax) === JSON_TYPE && tryParseJson(event.body.toString()) === undefined)
     throw refusal('its body is not JSON');
   return event;
 }

@@ -14,7 +14,7 @@ import type { StreamEvent } from './feeds.js';
 import { JSON_LINES, NATIVE, SERVER_SENT, ztreamyJson } from './forms.js';
 import { Subscriber } from './subscriber.js';
 
-export type Way = 'stream' | 'compressed' | 'priority' | 'sse';
+export type StreamRoute = 'stream' | 'compressed' | 'priority' | 'sse';
 
 /** The most events in one answer to a long poll. If more are due, the client gets the oldest and asks again. */
 const MOST_IN_A_POLL = 2048;
@@ -39,17 +39,22 @@ const prefers = (request: FastifyRequest, coding: string) =>
 const accepts = (request: FastifyRequest, type: string) =>
   new Negotiator(request).mediaTypes().includes(type);
 
-export async function subscribe(way: Way, channel: Channel, reply: FastifyReply, context: RouteContext) {
+export async function subscribe(
+  route: StreamRoute,
+  channel: Channel,
+  reply: FastifyReply,
+  context: RouteContext,
+) {
   const { request } = reply;
-  const deflate = way === 'stream' ? prefers(request, 'deflate') : way === 'compressed';
+  const deflate = route === 'stream' ? prefers(request, 'deflate') : route === 'compressed';
   // HTTP would fall back to `identity` here, but Ztreamy refuses a client that lists only other codings.
-  if (way === 'stream' && !/^$|deflate|identity|\*/i.test(request.headers['accept-encoding'] ?? ''))
+  if (route === 'stream' && !/^$|deflate|identity|\*/i.test(request.headers['accept-encoding'] ?? ''))
     throw new HttpError(406, 'a stream is sent as deflate or identity; accept one');
-  const form = way === 'sse' ? SERVER_SENT : accepts(request, LINES_TYPE) ? JSON_LINES : NATIVE;
+  const form = route === 'sse' ? SERVER_SENT : accepts(request, LINES_TYPE) ? JSON_LINES : NATIVE;
   const position = await channel.position(replayOf(request), whileConnected(reply));
   const headers = { 'content-type': form.contentType, [POSITION_HEADER]: headerText(position) };
   const subscriber = new Subscriber(reply, context.responses, headers, deflate);
-  await channel.subscribe(subscriber, position, form, way !== 'priority');
+  await channel.subscribe(subscriber, position, form, route !== 'priority');
 }
 
 const headerText = (id: string) => new URLSearchParams({ id }).toString().slice('id='.length);

@@ -1,7 +1,7 @@
 /** Operators, and the forms that outlive an error in an argument. */
 import { Term } from '../../rdf/term.js';
 import { add, divide, multiply, negate, subtract } from '../../rdf/xsd/arithmetic.js';
-import { compare, equal, truthOf } from '../../rdf/xsd/comparison.js';
+import { compareDatums, equal, truthOf } from '../../rdf/xsd/comparison.js';
 import type { Datum } from '../../rdf/xsd/datum.js';
 import { Exact } from '../../rdf/xsd/exact.js';
 import { isNumeric } from '../../rdf/xsd/numbers.js';
@@ -46,7 +46,7 @@ function ordering(less: boolean, same: boolean, greater: boolean): Builtin {
           const bound = typeof b === 'number' ? b : b.double;
           return a < bound ? less : a > bound ? greater : a === bound && same;
         }
-        const order = a === undefined || b === undefined ? undefined : compare(a, b, timezone);
+        const order = a === undefined || b === undefined ? undefined : compareDatums(a, b, timezone);
         if (order === undefined) return undefined;
         return order < 0 ? less : order > 0 ? greater : order === 0 && same;
       };

@@ -2,7 +2,7 @@ import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { PacketGate } from '../../src/transport/packet-gate.js';
+import { PacketLimiter } from '../../src/transport/packet-limiter.js';
 
 const LIMIT = 100;
 const CUT = LIMIT + 128 * 1024;
@@ -15,7 +15,7 @@ function packet(type, length) {
   return Buffer.concat([Buffer.from(header), Buffer.alloc(length, 'body\xff', 'latin1')]);
 }
 
-const through = (chunks) => buffer(Readable.from(chunks).pipe(new PacketGate(() => LIMIT)));
+const through = (chunks) => buffer(Readable.from(chunks).pipe(new PacketLimiter(() => LIMIT)));
 
 test('however packets are split, each passes whole unless it is a PUBLISH that must be cut short', async () => {
   const length = fc.constantFrom(0, 1, 127, 128, 16_384, CUT, CUT + 1, 300_000);

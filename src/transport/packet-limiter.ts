@@ -9,7 +9,7 @@ const PUBLISH = 3;
  * short as it streams by, to a payload that is still above `limit`. Whoever checks the payload's size then refuses
  * and acknowledges it like any other, so the connection lives and the broker does not send it for ever.
  */
-export class PacketGate extends Transform {
+export class PacketLimiter extends Transform {
   /** The fixed header so far: a type byte and up to four bytes of length. */
   #header: number[] = [];
   #toPass = 0;
