@@ -8,7 +8,7 @@ import { FIRMWARE_IMAGE } from './firmware-image.js';
 export const BOARDS = { uno: 115_200, nano: 115_200, 'nano-old': 57_600 } as const;
 export type Board = keyof typeof BOARDS;
 
-/** avrdude would try ten times, for up to five seconds each. */
+/** avrdude is stopped after this many tries to reach the bootloader. It would make ten, of up to five seconds each. */
 const TRIES = 2;
 
 /**

@@ -10,9 +10,9 @@ const FIRST_FRAME = 20_000;
 
 export interface FlashRequest {
   readonly path: string;
-  /** Without one, both bootloaders are tried. */
+  /** If no board is named, both bootloaders are tried. */
   readonly board?: Board | undefined;
-  /** For writing, in milliseconds. */
+  /** The time allowed for writing, in milliseconds. */
   readonly timeout: number;
   readonly signal: AbortSignal;
   readonly progress: (text: string) => void;

@@ -10,7 +10,7 @@ import { openSerialPort, type Port } from '../transport/serial-port.js';
 
 const LIMITS = defaultLimits(formatLimits);
 const MOST_LINES = 200;
-/** ESP chips begin with a burst at a baud rate of their own, which says nothing about the sketch's. */
+/** The first milliseconds are left out of `tail`: ESP chips begin with a burst at another baud rate than the sketch's. */
 const BOOT_BURST = 700;
 const MOST_BYTES = 512;
 
@@ -65,7 +65,7 @@ export async function listen(
   return capture;
 }
 
-/** What a source with this format would make of each line that it would not drop as a fragment. */
+/** Decodes the captured lines as a source with this format would, leaving out those that it would drop as fragments. */
 export function decodeLines(
   capture: Capture,
   format: Format,

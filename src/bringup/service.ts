@@ -15,7 +15,7 @@ import { SERVICE } from '../model/service.js';
 
 const UNIT = 'systemd/system/retegate.service';
 const USERS = 'sysusers.d/retegate.conf';
-/** The unit's sandbox hides these, even where their permissions would let it in. */
+/** The unit's sandbox hides these folders, even where their permissions would let the service in. */
 const HIDDEN = /^\/(?:home|root|run\/user|tmp|var\/tmp)\//;
 
 export interface ServiceFile {
@@ -52,7 +52,7 @@ export function installService(): string[] {
       'this system does not run systemd; leave out --systemd, and start `retegate run` your own way',
     );
   if (process.getuid?.() !== 0) throw new Error('only root can install a service; run this with sudo');
-  // The Debian package brings its own, which a copy under /etc would hide from every upgrade.
+  // The Debian package brings its own unit, which a copy under /etc would hide from every upgrade.
   if (existsSync(`/usr/lib/${UNIT}`)) return [];
 
   const command = [process.execPath, packed('dist/cli/main.js')].map((path) => realpathSync(path));

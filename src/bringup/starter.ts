@@ -1,8 +1,8 @@
-// The first configuration that a user sees, and so the first page of the manual.
+// Writes the starter configuration of `retegate init`. Its comments are the first instructions that a user reads.
 import { terminalText } from '../model/terminal-text.js';
 import type { SurveyedPort, DetectedDevice } from './survey.js';
 
-/** Counters and coordinates make poor first alerts, and the last five are words of the alert language. */
+/** Properties that get no first alert: counters, coordinates, and the last five, which are words of the alert language. */
 const UNSUITED =
   /^(?:id|seq|sequence|count|counter|index|uptime|latitude|longitude|course|and|or|not|true|false)$/;
 
@@ -10,7 +10,7 @@ const quoted = (text: string) => JSON.stringify(text).replaceAll('${', '$$${');
 const comment = (text: string) => `# ${terminalText(text.slice(0, 200))}`;
 const round = (value: number) => Number(value.toPrecision(3));
 
-/** `wanted` ports become sources even if nothing was understood on them. */
+/** The text of the configuration. If `wanted`, the ports become sources even where no device was detected. */
 export function starterConfig(ports: readonly SurveyedPort[], wanted: boolean): string {
   const named = ports.map((port, index) => ({
     port,

@@ -8,11 +8,14 @@ import { normaliseName, type Value } from '../model/reading.js';
 import { errorText } from '../transport/outage.js';
 import { decodeLines, listen, type Capture } from './listen.js';
 
-/** The commonest first. */
+/** The baud rates to try, the commonest first. */
 export const BAUD_RATES = [115_200, 9600, 57_600, 38_400, 19_200, 4800, 74_880, 230_400, 250_000];
 const NOISE_SAMPLE = 12;
 
-/** Formats whose lines `auto` would misread or refuse, each with the signature that gives it away. */
+/**
+ * The formats to try in order, each with a pattern that identifies its lines. `auto` is last, since it would misread
+ * the others.
+ */
 const SIGNATURES: readonly (readonly [FormatName, RegExp])[] = [
   ['nmea', /^[$!][A-Z]{5},.*\*[\dA-F]{2}$/],
   ['senml', /^\[\s*\{.*"b?n"\s*:/],
@@ -24,7 +27,7 @@ const SIGNATURES: readonly (readonly [FormatName, RegExp])[] = [
 export interface DetectedDevice {
   readonly baud: number;
   readonly format: FormatName;
-  /** Whether it is our own firmware. */
+  /** Whether the device runs our own firmware. */
   readonly firmware: boolean;
   /** One line as it came. */
   readonly example: string;
@@ -40,7 +43,7 @@ interface Candidate {
   readonly format: Format;
 }
 
-/** `patience` is how long a device may take to say something, at each baud rate. */
+/** Finds a port's baud rate and format. `patience` is how long the device may take to say something, at each baud rate. */
 export async function survey(path: string, patience: number): Promise<SurveyedPort> {
   const candidates = await Promise.all(
     SIGNATURES.map(async ([name, signature]) => ({
@@ -59,7 +62,7 @@ export async function survey(path: string, patience: number): Promise<SurveyedPo
         (capture) => noisy(capture) || understand(capture, candidates)?.sure === true,
       );
       const understood = understand(capture, candidates);
-      // Amid noise, a stray digit and newline are chance.
+      // Amid noise, a digit and a newline can come by chance, so only a line with a checksum counts then.
       if (understood && (understood.checksummed || !noisy(capture)))
         return { path, baud, ...understood.found };
       // At a wrong baud rate a device still makes some bytes, so silence is silence at every rate.
@@ -83,7 +86,7 @@ function understand(capture: Capture, candidates: readonly Candidate[]) {
     const useful = lines.flatMap(({ text, result }) =>
       'samples' in result && result.samples.length > 0 ? [{ text, ...result }] : [],
     );
-    // A receiver with no fix, or our board with a broken wire, gives no reading but is plainly what it is.
+    // A GPS receiver with no fix, or our board with a broken wire, gives no reading, but its checksum identifies it.
     const checksummed = lines.findLast(({ text }) => format.hasGoodChecksum?.(text));
     const example = useful.at(-1)?.text ?? checksummed?.text;
     if (example === undefined) continue;

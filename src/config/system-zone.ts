@@ -8,7 +8,7 @@ export function systemZone(): string {
   return linkedZone() ?? zoneByIntl();
 }
 
-/** Where Intl looks too. Its first use maps 7 MB of tables, which a gateway with no local times never needs. */
+/** Reads the zone from /etc/localtime, as Intl would. Intl's first use maps 7 MB of tables, which most gateways never need. */
 function linkedZone(): string | undefined {
   if (process.env.TZ !== undefined) return undefined;
   try {

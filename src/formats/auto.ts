@@ -1,4 +1,4 @@
-/** Whatever a sketch or a simple MQTT client sends, told apart by its look. */
+/** The format `auto`: tells JSON, label:value pairs, rows and bare values apart by how each message looks. */
 import { hasGoodChecksum } from './checksum.js';
 import { eachLine } from './each-line.js';
 import { reject, type DecodeContext, type Decoded, type Format } from './format.js';
@@ -21,7 +21,7 @@ const BOOT_MESSAGE =
 const SENTENCE = /^[$!][A-Z]{2}[A-Z\d]{2,4},|\*[\dA-F]{2}$/;
 const RDF = /^(?:@prefix\s|@base\s|PREFIX\s|<[a-z]+:[^\s<>]*>\s)/;
 
-/** `12:00:01.250 -> ` from a serial monitor, or a logger's date and time. */
+/** A time before the values: `12:00:01.250 -> ` from a serial monitor, or a logger's date and time. */
 const STAMP =
   /^\[?((?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[T ])?\d\d?:\d\d?:\d\d?(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?)\]?(?: ->| -)?[\s,;|]+/;
 /** A tuple that MicroPython prints, or the markers that some sketches put round a row. */

@@ -1,4 +1,4 @@
-/** What lies between `$` and `*XX` in a sentence whose `XX` is the XOR of those bytes, as in NMEA 0183. */
+/** Returns the text between `$` and `*XX`, if `XX` is the XOR of those bytes, as in NMEA 0183. */
 export function checkedBody(sentence: string): string | undefined {
   const star = sentence.length - 3;
   if (star < 1 || !/^[$!]/.test(sentence) || !/^\*[\da-f]{2}$/i.test(sentence.slice(star))) return undefined;

@@ -1,4 +1,4 @@
-/** Rows that a header or `columns` names. A header holds for later messages too. */
+/** The format `csv`: rows of values, named by a header or by `columns`. A header holds for later messages too. */
 import { eachLine } from './each-line.js';
 import type { DecodeContext, Decoded, Format } from './format.js';
 import { decodeRow, type RowKind } from './rows.js';

@@ -8,7 +8,7 @@ import {
   type Sample,
 } from './format.js';
 
-/** Reads a message of several lines as one. A faulty line costs only itself, unless no line gives anything. */
+/** Decodes each line of a message, and joins the samples. Faulty lines reject the message only if no line has a sample. */
 export function eachLine(
   text: string,
   context: DecodeContext,

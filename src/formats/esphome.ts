@@ -10,12 +10,12 @@ function decode(text: string, { topic, limits, named }: DecodeContext): Decoded 
   const levels = topic.split('/');
   const last = levels.pop();
   const online = last === 'status' ? readPresence(text) : undefined;
-  // Home Assistant tells of itself on a topic of the same shape.
+  // Home Assistant publishes its own presence on a topic of the same shape.
   if (topic === 'homeassistant/status') return { dropped: 'other topic' };
   if (online !== undefined) return { samples: [{ device: levels.join('/'), name: 'online', value: online }] };
   if (last !== 'state' || levels.length < 3) return { dropped: 'other topic' };
 
-  // A thermostat, a fan and their kin have a topic for each of their values, one level further down.
+  // Components such as a thermostat or a fan have a topic for each of their values, one level further down.
   const hasParts = levels.length > 3 && WITH_PARTS.has(levels.at(-3)!);
   const [component, ...path] = levels.splice(hasParts ? -3 : -2);
   const [device, name] = [levels.join('/'), path.join('_')];

@@ -1,13 +1,13 @@
-/** What a format is. It knows nothing of transports, reads no clock and keeps only what `FormatState` holds. */
+/** The contract of a format. A format knows nothing of transports, reads no clock, and keeps only its `FormatState`. */
 import type { Quad } from '../rdf/term.js';
 import type { FormatLimits } from './limits.js';
 
-/** A time of day in no zone, held as the milliseconds that the same figures would be in UTC. */
+/** A date and time with no zone, held as the milliseconds that the same figures would be in UTC. */
 export interface LocalTime {
   readonly local: number;
 }
 
-/** Milliseconds since 1970 UTC, or a local time for the source's zone to settle. */
+/** The time that a message carries: milliseconds since 1970 UTC, or a local time that the source's zone resolves. */
 export type CarriedTime = number | LocalTime;
 
 /** A value as its message gave it: not yet named, typed, checked or calibrated. */
@@ -15,14 +15,14 @@ export interface Sample {
   readonly device?: string | undefined;
   /** Empty for a bare value, which the topic or `columns` may name. */
   readonly name: string;
-  /** Whatever `readValue` does not take for a value is counted as unknown. */
+  /** The raw value. If `readValue` finds no value in it, the sample is counted as unknown. */
   readonly value: unknown;
   /** A UCUM code. */
   readonly unit?: string | undefined;
   readonly time?: CarriedTime | undefined;
 }
 
-/** Something worth counting and logging. */
+/** A fault or a warning about a message, which intake counts and logs. */
 export interface Remark {
   /** One of a few fixed phrases, since each has a counter. */
   readonly reason: string;
@@ -40,7 +40,7 @@ export type Decoded =
       readonly identity?: string | undefined;
     }
   | { readonly quads: readonly Quad[] }
-  /** Sound, but not meant to give a reading: a header, a banner, a command to a device. */
+  /** The message is valid but holds no reading, such as a header, a banner or a command to a device. */
   | { readonly dropped: string };
 
 /** Thrown for a faulty message. It is no `Error`, since a flood of them must not pay for stack traces. */
@@ -57,7 +57,7 @@ export function reject(reason: string, detail: string, device?: string): never {
   throw new Rejection(reason, detail, device);
 }
 
-/** The words for something that has passed a limit. */
+/** The remark for something that has passed the limit `key`. */
 export function overLimit(key: keyof FormatLimits, what: string, limits: FormatLimits): Remark {
   return { reason: `limits.${key}`, detail: `${what} (limits.${key} is ${limits[key]})` };
 }
@@ -67,7 +67,7 @@ export function rejectOverLimit(key: keyof FormatLimits, what: string, limits: F
   return reject(reason, detail);
 }
 
-/** What earlier messages of a source have said about later ones. */
+/** What a format remembers from a source's earlier messages. Each source has its own. */
 export interface FormatState {
   /** The last CSV header. A format replaces it and never changes it in place. */
   header?: readonly string[] | undefined;
@@ -84,7 +84,7 @@ export interface DecodeContext {
   readonly topic?: string | undefined;
   /** Whether the topic names a property, so that the whole payload may be one value, even plain words. */
   readonly named?: boolean;
-  /** Whether it is a line from a serial port, where boards also print what is meant for people. */
+  /** Whether the message is a line from a serial port, where boards also print text that is meant for people. */
   readonly serial?: boolean;
   readonly mediaType?: string | undefined;
   readonly columns?: readonly string[] | undefined;
@@ -93,9 +93,9 @@ export interface DecodeContext {
 }
 
 export interface Format {
-  /** Takes time linear in `text`, which has no white space at either end. Throws only a `Rejection`. */
+  /** Must take time linear in `text`, and throw nothing but a `Rejection`. `text` has no white space at either end. */
   decode(text: string, context: DecodeContext): Decoded;
-  /** Whether a checksum shows that a line is whole. */
+  /** Whether the line has a valid checksum, which shows that it is whole even if it came just as the port opened. */
   hasGoodChecksum?(line: string): boolean;
   /**
    * Set if devices send each message several times over, so that the same values in quick succession count once.

@@ -4,10 +4,10 @@ import { reject, type DecodeContext, type Decoded, type FormatState, type Remark
 
 export const FRAME_START = '$TSL235R,';
 
-/** Nominal, in Hz for each µW/cm². */
+/** The sensor's nominal responsivity, in Hz for each µW/cm². */
 const RESPONSIVITY = 581;
 const LAST_NUMBER = 65_535;
-/** A number that falls by more than this has gone round; by less, the board was reset and frame 0 was missed. */
+/** A frame number that falls by this much has wrapped round. A smaller fall is a reset whose frame 0 was missed. */
 const GONE_ROUND = LAST_NUMBER - 1000;
 
 const RESTARTED: Remark = { reason: 'board restarted', detail: 'the board has restarted' };

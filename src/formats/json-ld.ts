@@ -1,7 +1,7 @@
 /**
- * JSON-LD, with remote contexts off. Its parser is asynchronous, and on some documents far worse than linear.
- * So it runs in a thread that the caller waits for: messages keep their order, and one that takes too much time
- * or memory costs only that thread.
+ * The format `json-ld`, with remote contexts off. The parser is asynchronous, and on some documents far worse than
+ * linear. So it runs in a thread that the caller waits for: messages keep their order, and one that takes too much
+ * time or memory costs only that thread.
  */
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
 import { fromRdfjsQuad } from '../rdf/rdfjs.js';

@@ -1,4 +1,4 @@
-/** JSON as small devices write it, within limits, and its nested keys as samples. */
+/** Parses JSON as small devices write it, within the limits, and turns its nested keys into samples. */
 import { isObject, type JsonObject } from '../model/json.js';
 import { reject, rejectOverLimit, type Sample } from './format.js';
 import type { FormatLimits } from './limits.js';
@@ -30,7 +30,7 @@ function endOfString(text: string, start: number): number {
 
 const QUOTE_OR_NON_NUMBER = /"|-?\b(?:nan|infinity|inf|ovf)\b|\?/gi;
 
-/** A sketch that prints a failed float into its JSON writes `nan`, `inf`, `ovf` or `?`. */
+/** Replaces `nan`, `inf`, `ovf` and `?` with `null`. A sketch writes these into its JSON when it prints a failed float. */
 function withNulls(text: string): string {
   let [mended, copied] = ['', 0];
   QUOTE_OR_NON_NUMBER.lastIndex = 0;
@@ -64,7 +64,7 @@ export function parseJsonDocuments(text: string, limits: FormatLimits): unknown[
     : reject('bad JSON', `it is not JSON: ${strict.message}`);
 }
 
-/** For the formats whose messages are objects; `what` is the format's name for people. */
+/** Parses a message whose documents must all be objects. `what` names such a message in the rejection. */
 export function parseJsonObjects(text: string, limits: FormatLimits, what: string): JsonObject[] {
   const documents = parseJsonDocuments(text, limits).flat();
   return documents.every(isObject)
@@ -75,7 +75,7 @@ export function parseJsonObjects(text: string, limits: FormatLimits, what: strin
 export interface Flattening extends Pick<Sample, 'device' | 'time'> {
   /** Whether a key, at any depth, holds no reading. */
   readonly skip?: (key: string, holder: JsonObject) => boolean;
-  /** By the innermost key. */
+  /** The unit of a value, given its innermost key. */
   readonly unit?: (key: string, holder: JsonObject) => string | undefined;
 }
 
@@ -106,7 +106,10 @@ function addLeaves(
   else samples.push({ device: how.device, name, value, unit, time: how.time });
 }
 
-/** A table of units that no key, not even `constructor`, can read past. */
+/**
+ * Makes a map from key to unit out of lists of keys by unit. Unlike an object, it has no inherited key such as
+ * `constructor`.
+ */
 export const unitTable = (keysByUnit: Readonly<Record<string, string>>): ReadonlyMap<string, string> =>
   new Map(
     Object.entries(keysByUnit).flatMap(([unit, keys]) => keys.split(' ').map((key) => [key, unit] as const)),

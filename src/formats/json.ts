@@ -13,7 +13,7 @@ const isNamedValue = (item: unknown): item is JsonObject =>
 function samplesOf(document: unknown, context: DecodeContext): Sample[] {
   if (isObject(document)) return readRecord(flatten(document, '', AS_THEY_ARE));
   if (!Array.isArray(document)) return [{ name: context.columns?.[0] ?? '', value: document }];
-  // Each would otherwise be a reading of one property, `value`.
+  // In a list of `{ name, value }`, each item would otherwise be a reading of the same property, `value`.
   if (document.length > 1 && document.every(isNamedValue))
     return document.flatMap(({ name, ...rest }) => samplesOf({ property: name, ...rest }, context));
   if (document.some((item) => typeof item === 'object' && item !== null))

@@ -12,20 +12,20 @@ const NOISE_CHECK = 256;
 export interface LineListener {
   /** `bytes` has a character for each byte, and ends in LF. An `early` line may have lost its beginning. */
   line(bytes: string, early: boolean, now: number): void;
-  /** A line passed the limit, or is plainly noise. The rest of it is skipped without a word. */
+  /** Reports a line that passed the limit, or is plainly noise. The rest of that line is skipped with no further call. */
   abandoned(why: 'long' | 'noise', beginning: string, now: number): void;
 }
 
-/** Whether a third of these bytes are what no text holds. */
+/** Whether at least a third of these bytes are control characters or invalid UTF-8. */
 export function isNoise(bytes: Buffer): boolean {
   return bytes.toString('utf8').replace(/[^\p{Cc}\ufffd]|\s/gu, '').length * 3 >= bytes.length;
 }
 
-// Latin-1 keeps every byte for the caller to judge; in object mode each `read` gives one line, and at once.
+// Latin-1 keeps every byte for the caller to decode. In object mode, each `read` returns one line without waiting.
 const newParser = () =>
   new ReadlineParser({ encoding: 'latin1', includeDelimiter: true, readableObjectMode: true });
 
-/** The length guard that ReadlineParser lacks: left alone, it keeps and copies a line of any length. */
+/** Splits bytes into lines with ReadlineParser, and adds a limit: left alone, that parser keeps a line of any length. */
 export class LineFramer {
   readonly #listener: LineListener;
   #parser = newParser();

@@ -1,4 +1,4 @@
-/** Turtle and its kin through N3.js, stopped as soon as a message passes a limit. */
+/** Parses Turtle, TriG, N-Triples and N-Quads with N3.js, and stops as soon as a message passes a limit. */
 import { EventEmitter } from 'node:events';
 import { createRequire } from 'node:module';
 import type * as N3 from 'n3';
@@ -8,7 +8,7 @@ import { reject, Rejection, rejectOverLimit, type DecodeContext, type Decoded } 
 import { format as jsonLd } from './json-ld.js';
 import { BASE_IRI, MOST_EXPANSION } from './rdf-message.js';
 
-/** LoadedFiles by the first message, since most sources that could be sent RDF never are. */
+/** N3.js is loaded at the first message, since most sources that could be sent RDF never are. */
 let n3: typeof N3 | undefined;
 
 /** `syntax` is a media type for N3.js; without one it takes Turtle, TriG, N-Triples and N-Quads alike. */

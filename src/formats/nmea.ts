@@ -8,10 +8,10 @@ import { calendarTime } from './time.js';
 /** The standard allows a sentence 82 characters; some makers take more. */
 const MOST_FIELDS = 256;
 
-/** The fields after the sentence's name; `undefined` where it says that it has nothing valid. */
+/** Turns the fields after a sentence's name into samples. Returns `undefined` if the sentence says that it is not valid. */
 type Sentence = (fields: readonly string[], arrival: number) => Sample[] | undefined;
 
-/** `ddmm.mmmm` with its hemisphere. */
+/** Converts `ddmm.mmmm` and its hemisphere to signed degrees. */
 function degrees(text = '', hemisphere = '', most: number): number | undefined {
   const [, whole, minutes] = /^(\d{1,3})([0-5]\d(?:\.\d+)?)$/.exec(text) ?? [];
   const size = Number(whole) + Number(minutes) / 60;
@@ -43,7 +43,7 @@ function undatedTime(clock: string | undefined, arrival: number): number | undef
   return time && time + Math.round((arrival - time) / DAY) * DAY;
 }
 
-/** By a transducer's type and its unit's letter. */
+/** The unit of an XDR value, by the letter of its transducer's type and the letter of its unit. */
 const TRANSDUCER_UNITS = new Map(
   Object.entries({
     ...{ CC: 'Cel', CF: '[degF]', CK: 'K', PB: 'bar', PP: 'Pa', HP: '%', AD: 'deg', DM: 'm', FH: 'Hz' },

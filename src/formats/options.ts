@@ -40,7 +40,7 @@ const propertyOptions = z.strictObject({
 
 export type PropertyOptions = z.output<typeof propertyOptions>;
 
-/** Its keys come out as they were written: normalise them before use. */
+/** The schema of `properties`. It keeps the names as they were written, so normalise them before use. */
 export const propertiesOptions = z
   .record(z.string(), propertyOptions)
   .superRefine((properties, context) => {

@@ -23,7 +23,7 @@ function messageSamples(message: JsonObject, topic: string | undefined): Sample[
       };
       return flatten({ ...message, ...regions }, '', { device, time: readTime(message.tst), skip, unit });
     }
-    // Its `tst` is when the app connected, and not when it went.
+    // The `tst` of a last will is when the app connected, not when it went offline, so it is not used.
     case 'lwt':
       return [{ device, name: 'online', value: false }];
     case 'encrypted':

@@ -1,4 +1,4 @@
-/** `light:5120,temp:21.5` and `Temp = 23.4 C`: a label is every word since the last value and its unit. */
+/** Reads pairs such as `light:5120,temp:21.5` and `Temp = 23.4 C`. A label is every word since the last value and its unit. */
 import { reject, rejectOverLimit, type DecodeContext, type Decoded, type Sample } from './format.js';
 import { readRecord } from './record.js';
 import { namedValues, readCell, type Cell } from './rows.js';
@@ -6,14 +6,14 @@ import { excerpt } from './text.js';
 import { splitUnit, unitCode } from './units.js';
 import { isWords, NUMBER } from './value.js';
 
-// All are sticky: each is tried at one place only, which keeps the scan linear.
+// These patterns are all sticky: each is tried at one place only, which keeps the scan linear.
 const GAP = /[\s,;|]*/y;
 const LABEL = /[^:=,;|\t]*/y;
 /** A tab after the colon pads a number, but before anything else it ends an empty value. */
 const PADDING = /[ \t]*(?=[-+.\d])| */y;
 const NUMBER_HERE = new RegExp(NUMBER, 'y');
 const WORD = /[^\s,;|]*/y;
-/** Longer than any unit, and no longer, since it is put back if it is none. */
+/** Text that directly follows a number. It is bounded because it is scanned again if it turns out to be no unit. */
 const ATTACHED = /[^\s,;|]{0,20}/y;
 const NEXT_LABEL = /[^\s,;|:=\d][^\s,;|:=]* *[:=](?!\/\/)/y;
 const UNIT_WORDS = / +([^\s,;|:=]+)(?: ([^\s,;|:=]+))?/y;
@@ -21,7 +21,7 @@ const COLON = / *[:=]/y;
 const QUOTED = /"([^"]*)"/y;
 const CLOCK_TIME = / \d\d?:\d\d[^\s,;|]*/y;
 
-/** What may follow a number that is no unit we know: a full stop, or the like of `mg/dL` and `NTU`. */
+/** Text after a number that is no known unit, but leaves it a number: a full stop, or the like of `mg/dL` and `NTU`. */
 const STILL_A_NUMBER = /^(?:\.|[\p{L}%°]+\/\p{L}[\p{L}\d^/]*|NTU|ppt|in)$/u;
 
 /** `0x…` values are what a boot ROM prints. */
@@ -29,7 +29,7 @@ const HEX_VALUE = /[:=] ?0x[\da-f]/i;
 
 interface Pair extends Cell {
   readonly name: string;
-  /** Words with a space after their colon, as in `Status: ready`. */
+  /** Whether the value is words with a space after the colon, as in `Status: ready`, which is likely meant for people. */
   readonly prose?: boolean;
 }
 
@@ -101,7 +101,7 @@ class Scanner {
     return undefined;
   }
 
-  /** Takes the next one or two words if they are a unit, and no label. */
+  /** Takes the next one or two words if they are a unit, and not the next label. */
   #unit(): string | undefined {
     if (this.#line[this.#at] !== ' ') return undefined;
     const start = this.#at;
@@ -140,7 +140,7 @@ export function decodePairs(line: string, context: DecodeContext): Decoded {
   if (columns) return { samples: namedValues(pairs, columns) };
 
   const labelled: Sample[] = pairs.filter(({ name }) => name !== '');
-  // `temp:21,5` may be a decimal comma or a second value, and 21 would be wrong for the one.
+  // In `temp:21,5` the comma may be a decimal mark or come before a second value, so 21 may be wrong.
   if (labelled.length < pairs.length && /[:=] *[-+]?[\d.]+,[-+]?\d[\d.]*(?![\w.]*[:=])/.test(line))
     reject(
       'value with no label',

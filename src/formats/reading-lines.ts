@@ -8,7 +8,7 @@ export const CSV_HEADER = 'time,device,property,value,unit\n';
 const nameCell = remembering(cell);
 const isoMinute = remembering((minute: number) => new Date(minute).toISOString().slice(0, -'00.000Z'.length));
 
-/** As `toISOString`, which would take half of an export's time. */
+/** Gives the same text as `toISOString`, which is so slow that it would take half of an export's time. */
 function isoTime(time: number): string {
   const minute = Math.floor(time / 60_000) * 60_000;
   const digits = String(Math.floor(time - minute)).padStart(5, '0');

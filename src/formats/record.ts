@@ -1,4 +1,7 @@
-/** A record is one JSON object, row or line of pairs. A few of its names say whose and when, and are no readings. */
+/**
+ * A record is one JSON object, row or line of pairs. Fields such as `device` and `time` describe its readings, and
+ * are not readings.
+ */
 import type { Sample } from './format.js';
 import { readTime } from './time.js';
 import { unitCode } from './units.js';
@@ -25,12 +28,12 @@ export function readRecord(fields: Sample[]): Sample[] {
   for (const field of fields) {
     const { name, value, unit } = field;
     const role = roleOf(field);
-    // These names are ordinary ones where they have nothing to say.
-    const idle =
+    // A `date` that is no date, or a `property` or `unit` with no `value` beside it, is an ordinary reading.
+    const isOrdinary =
       role === 'date' || role === 'datetime'
         ? dated === undefined
         : (role === 'property' || role === 'unit') && !('value' in roles);
-    if (role === undefined || idle) samples.push({ device, name, value, unit, time });
+    if (role === undefined || isOrdinary) samples.push({ device, name, value, unit, time });
     else if (role === 'value')
       samples.push({
         device,

@@ -1,4 +1,4 @@
-/** Lines of values with no labels, which a header or `columns` names. */
+/** Reads rows: lines of values with no labels, which a header or `columns` names. */
 import { reject, rejectOverLimit, type DecodeContext, type Decoded, type Sample } from './format.js';
 import { readRecord } from './record.js';
 import { readTime } from './time.js';
@@ -18,7 +18,7 @@ export function readCell(text: string): Cell {
   return unit === undefined ? { value: text } : { value: number, unit };
 }
 
-/** A date and time before the values is their time, as it is in a table with no header. */
+/** Names values by their position. A date and time before them is their time, as it is in a table with no header. */
 function numbered(cells: readonly Cell[]): Sample[] {
   const first = cells[0]?.value;
   const time =
@@ -31,7 +31,7 @@ function numbered(cells: readonly Cell[]): Sample[] {
   }));
 }
 
-/** Refuses a row of the wrong length: after a lost newline, its values would land in the wrong columns. */
+/** Gives each cell its name. A row of the wrong length is rejected: after a lost newline, its values would be misnamed. */
 export function namedValues(
   cells: readonly Cell[],
   names: readonly string[] | undefined,
@@ -80,7 +80,10 @@ function splitCells(line: string, { limits }: DecodeContext): string[] {
 const isText = ({ value }: Cell) => isWords(value) && readTime(value) === undefined;
 const isSentence = (cell: string) => /[.!:]$/.test(cell) || cell.split(' ', 5).length > 4;
 
-/** What is known of a line: nothing, that it is CSV, or that it is CSV and has more lines after it in its message. */
+/**
+ * What is known of a line: nothing (`any`), that it is CSV (`csv`), or that it opens a CSV message of several lines
+ * (`opening`).
+ */
 export type RowKind = 'any' | 'csv' | 'opening';
 
 export function decodeRow(line: string, context: DecodeContext, kind: RowKind): Decoded {
@@ -120,7 +123,7 @@ function takeHeader(names: readonly string[], { memory, limits }: DecodeContext)
   return { dropped: 'header' };
 }
 
-/** `512 21.5`, as the Arduino plotter takes it. */
+/** Splits a line of numbers with spaces between them, such as `512 21.5`, which the Arduino plotter accepts. */
 function spacedNumbers(line: string, { limits }: DecodeContext): string[] | undefined {
   const words = line.split(/ +/, limits.values + 1);
   return words.some((word) => isText(readCell(word))) ? undefined : words;

@@ -45,7 +45,7 @@ function eventSamples(event: JsonObject): Sample[] {
   );
   const how = { device: parts.join('/'), time: readTime(event.time), skip, unit };
   const samples = flatten(event, '', how);
-  // A doorbell's event has no values: that it came is all it says.
+  // An event such as a doorbell's has no values, so the reading is that it happened.
   return samples.length > 0 ? samples : [{ device: how.device, name: 'event', value: true, time: how.time }];
 }
 

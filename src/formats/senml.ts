@@ -32,7 +32,7 @@ const UNITS = unitTable({
   KiBy: 'KiB',
 });
 
-/** A smaller time counts from now. */
+/** In SenML, a time below this many seconds is relative to now. */
 const FIRST_ABSOLUTE_TIME = 2 ** 28;
 /** Version 10 is RFC 8428; 26 adds the secondary units. */
 const isKnownVersion = (version: number) => version <= 10 || version === 26;
@@ -60,7 +60,7 @@ function checked(record: JsonObject): SenmlRecord {
   return record;
 }
 
-// A sum of decimals is only as exact as they were.
+// Rounding removes the binary error of the sum, so that 0.1 and 0.2 give 0.3.
 const added = (base: number, value: number) => (base === 0 ? value : Number((base + value).toPrecision(15)));
 
 function decode(text: string, { limits, arrival }: DecodeContext): Decoded {

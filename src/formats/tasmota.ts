@@ -1,4 +1,4 @@
-/** Tasmota: `tele/NAME/SENSOR` and its kin, or `NAME/tele/SENSOR`, or the same as logged on a serial port. */
+/** Tasmota: topics such as `tele/NAME/SENSOR` or `NAME/tele/SENSOR`, and the same messages as logged on a serial port. */
 import { isObject, type JsonObject } from '../model/json.js';
 import type { DecodeContext, Decoded, Format, Sample } from './format.js';
 import { flatten, parseJsonObjects, unitTable } from './json-text.js';

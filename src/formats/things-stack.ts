@@ -25,7 +25,7 @@ function uplinkSamples({ end_device_ids: ids, uplink_message: uplink, received_a
 function decode(text: string, { limits, topic }: DecodeContext): Decoded {
   if (topic && /\/down\/(?:push|replace)$/.test(topic)) return { dropped: 'command' };
   const messages = parseJsonObjects(text, limits, 'a message of The Things Stack');
-  // Its storage integration wraps each in `result`.
+  // The storage integration of The Things Stack wraps each message in `result`.
   const samples = messages.flatMap((message) =>
     uplinkSamples(isObject(message.result) ? message.result : message),
   );

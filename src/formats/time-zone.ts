@@ -35,7 +35,7 @@ export class TimeZone {
     return Math.abs(first - to) <= Math.abs(last - to) ? first : last;
   }
 
-  /** Zones change only on quarters of an hour, and asking about fewer instants spares the look-ups. */
+  /** Offsets change only on a quarter of an hour, so rounding the instant lets more look-ups hit the cache of `offsetAt`. */
   #offset(instant: number): number {
     return offsetAt(Math.floor(instant / QUARTER_HOUR) * QUARTER_HOUR, this.#name);
   }

@@ -1,11 +1,11 @@
-/** The times that messages carry. */
+/** Reads the times that messages carry. */
 import type { CarriedTime } from './format.js';
 
 const ISO =
   /^(\d{4})[-/](\d\d?)[-/](\d\d?)[T_ ](\d\d?):(\d\d?)(?::(\d\d?)(?:[.,](\d+))?)? ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$/i;
 const EPOCH = /^\d{1,19}(?:\.\d{1,9})?$/;
 
-/** The figures of a date and a time as if in UTC, unless the calendar or the clock has no such moment. */
+/** The milliseconds of a date and time as if they were in UTC, or `undefined` if there is no such date or time. */
 export function calendarTime(
   [year, month, day]: readonly [number, number, number],
   [hour, minute, second]: readonly [number, number, number],
@@ -26,13 +26,13 @@ export function inZone(local: number, zone: string | undefined): CarriedTime {
   return local - (sign === '-' ? -60_000 : 60_000) * (+hours * 60 + +minutes);
 }
 
-/** A time since 1970 in seconds, or in milli-, micro- or nanoseconds, which its size tells apart. */
+/** Converts a count since 1970 to milliseconds. Its size tells whether it is in seconds, or milli-, micro- or nanoseconds. */
 export function epochTime(count: number): number {
   if (count < 1e11) return Math.floor(Math.round(count * 1e6) / 1000);
   return Math.floor(count < 1e14 ? count : count < 1e17 ? count / 1e3 : count / 1e6);
 }
 
-/** ISO 8601, or a count since 1970. */
+/** Reads a time written in ISO 8601, or as a count since 1970. */
 export function readTime(value: unknown): CarriedTime | undefined {
   if (typeof value === 'number') return Number.isFinite(value) ? epochTime(value) : undefined;
   if (typeof value !== 'string') return undefined;
@@ -43,6 +43,6 @@ export function readTime(value: unknown): CarriedTime | undefined {
     return local === undefined ? undefined : inZone(local, zone);
   }
   if (!EPOCH.test(value)) return undefined;
-  // Nanoseconds pass 2⁵³, so their last digits go before a double can round them up.
+  // Nanoseconds pass 2⁵³, so their last digits are cut off before a double can round them up.
   return /^\d{18}/.test(value) ? Math.floor(parseInt(value.slice(0, -6))) : epochTime(Number(value));
 }

@@ -59,7 +59,7 @@ export class TopicPattern {
     });
   }
 
-  /** A name that is captured at several levels is all of them, joined. */
+  /** Returns the captures if the topic matches. A name that is captured at several levels is all of them, joined. */
   match(levels: readonly string[]): Captures | undefined {
     const wanted = this.#levels;
     if (this.#openEnded ? levels.length < wanted.length : levels.length !== wanted.length) return undefined;

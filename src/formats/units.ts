@@ -50,7 +50,7 @@ const codes = new Map<string, string>(WRITTEN_AS_CODED.map((code) => [code, code
 for (const [code, spellings] of Object.entries(SPELLINGS))
   for (const spelling of [code, ...spellings]) codes.set(spelling, code);
 
-// Case tells milli from mega, and single letters from each other; elsewhere people are careless of it.
+// Case matters only for single letters and between milli and mega. Other units are often written in the wrong case.
 const caseless = new Map(
   [...codes]
     .filter(([spelling]) => spelling.length > 1 && !/^[mM][A-Z]/.test(spelling))
@@ -69,7 +69,7 @@ export function unitCode(written: string): string | undefined {
 const LONGEST_BRACKETS = 32;
 const BRACKETED = /[([]([^()[\]]*|\[[^[\]]*\][^()[\]]*)[)\]]$/;
 
-/** Parts `Temp (°C)` into a name and a unit. Brackets that hold no unit, as in `Temp (inside)`, stay. */
+/** Splits `Temp (°C)` into a name and a unit. Brackets that hold no unit, as in `Temp (inside)`, stay in the name. */
 export function splitUnit(label: string): { name: string; unit?: string } {
   const last = label.at(-1);
   const parts = last === ')' || last === ']' ? BRACKETED.exec(label.slice(-LONGEST_BRACKETS)) : null;

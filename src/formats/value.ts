@@ -9,7 +9,7 @@ const UNKNOWN = /^(?:[-+]?(?:nan|inf|infinity|ovf)|null|unavailable|unknown|n\/a
 const TRUE = /^(?:true|on)$/i;
 const FALSE = /^(?:false|off)$/i;
 
-/** What a sample is worth, or `undefined` if it says that the value is not known. */
+/** Turns a sample's raw value into a number, a boolean or text. Returns `undefined` if it says that the value is not known. */
 export function readValue(raw: unknown): Value | undefined {
   if (typeof raw === 'number') return Number.isFinite(raw) ? raw : undefined;
   if (typeof raw === 'boolean') return raw;
@@ -20,10 +20,10 @@ export function readValue(raw: unknown): Value | undefined {
   return TRUE.test(text) ? true : FALSE.test(text) ? false : text;
 }
 
-/** Whether it is words, rather than a number, a boolean or a mark for an unknown value. */
+/** Whether a raw value is text, rather than a number, a boolean or a mark for an unknown value. */
 export const isWords = (raw: unknown) => typeof readValue(raw) === 'string';
 
-/** What devices publish about their connection, as the value of `online`. */
+/** Reads what devices publish about their connection, as the value of the property `online`. */
 export function readPresence(text: unknown): boolean | undefined {
   if (typeof text !== 'string') return undefined;
   return /^(?:online|true)$/i.test(text) ? true : /^(?:offline|false)$/i.test(text) ? false : undefined;

@@ -5,7 +5,7 @@ import { flatten, parseJsonObjects, unitTable } from './json-text.js';
 import { readTime } from './time.js';
 import { readPresence } from './value.js';
 
-// `voltage` has none: it is a battery's millivolts or a plug's volts.
+// `voltage` gets no unit, since it is a battery's millivolts on some devices and a plug's volts on others.
 const UNITS = unitTable({
   Cel: 'temperature local_temperature device_temperature current_heating_setpoint occupied_heating_setpoint',
   '%': 'humidity battery soil_moisture position',
@@ -42,7 +42,7 @@ function decode(text: string, { topic, limits, memory }: DecodeContext): Decoded
     const state = isJson ? parseJsonObjects(text, limits, 'availability')[0]?.state : text;
     return { samples: [{ device: owner, name: 'online', value: readPresence(state) }] };
   }
-  // With `output: attribute`, each value has a topic. An `action` comes so beside its JSON, and would count twice.
+  // With `output: attribute`, each value has a topic. An `action` comes both there and in the JSON, and would count twice.
   if (owner && !isJson) {
     if (last === 'action' || skip(last)) return { dropped: 'attribute' };
     return { samples: [{ device: owner, name: last, value: text, unit: UNITS.get(last) }] };

@@ -12,7 +12,7 @@ const CLOCK = iri(`${RG}clock`);
 
 export const eventIri = (id: string) => iri(`${RG}event:${id}`);
 
-/** N-Triples, and so also Turtle and N3. No two events describe themselves with the same blank node. */
+/** Writes an event as N-Triples, which is also Turtle and N3. No two events' descriptions share a blank node. */
 export function eventTriples(event: DerivedEvent): string {
   return event.rdf ?? toNQuads(description(event));
 }

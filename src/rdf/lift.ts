@@ -1,4 +1,4 @@
-/** Readings and devices as SOSA. */
+/** Describes readings and devices as RDF, in the SOSA vocabulary. */
 import { normaliseName, type Reading, type Value } from '../model/reading.js';
 import { MANY_GATEWAYS, splitOrigin, xsd } from './namespaces.js';
 import { observe, triplesOf } from './observation.js';

@@ -1,7 +1,7 @@
 import { xsd } from './namespaces.js';
 import type { Term } from './term.js';
 
-/** A term in expanded JSON-LD. `label` is a blank node's. */
+/** A term in expanded JSON-LD. `label` replaces a blank node's own label. */
 export function linkedValue(
   { kind, value, language, datatype }: Term,
   label = value,

@@ -7,7 +7,7 @@ const REMEMBERED_MINUTES = 512;
 // Asking Intl takes microseconds, and every device of an alert asks about the same few instants.
 const zones = new Map<string, { format: Intl.DateTimeFormat; offsets: Map<number, number> }>();
 
-/** Milliseconds east of UTC. */
+/** The zone's offset at an instant, in milliseconds east of UTC. */
 export function offsetAt(instant: number, timeZone: string): number {
   if (timeZone === 'UTC') return 0;
   let zone = zones.get(timeZone);
@@ -28,7 +28,10 @@ export function offsetAt(instant: number, timeZone: string): number {
 
 export const localOf = (instant: number, zone: string) => instant + offsetAt(instant, zone);
 
-/** A time that autumn repeats is its first instant; one that spring skips is the instant of the jump. */
+/**
+ * The instant of a local time. A time that autumn repeats gives its first instant; one that spring skips gives the
+ * instant of the jump.
+ */
 export function instantOfLocal(local: number, zone: string): number {
   const ifBefore = local - offsetAt(local - DAY, zone);
   const ifAfter = local - offsetAt(local + DAY, zone);

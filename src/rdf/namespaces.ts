@@ -37,7 +37,7 @@ export function encodeName(name: string): string {
   );
 }
 
-/** In place of a gateway's name, for an engine whose devices are at many. Their names are then `GATEWAY/DEVICE`. */
+/** Stands for the gateway's name in an engine whose devices are at many gateways. Device names are then `GATEWAY/DEVICE`. */
 export const MANY_GATEWAYS = '';
 
 export function splitOrigin(name: string): [gateway: string, device: string] {

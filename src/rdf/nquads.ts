@@ -1,4 +1,4 @@
-/** Terms as text. N3.js could write this, but only after each term is copied into one of its own. */
+/** Writes terms and quads as N-Quads. N3.js could do this, but only after each term is copied into one of its own. */
 import { xsd } from './namespaces.js';
 import { DEFAULT_GRAPH, sameTerm, type Quad, type Term } from './term.js';
 
@@ -17,7 +17,7 @@ const hex = (character: string, digits: number) =>
 
 const iriText = (iri: string) => `<${iri.replace(NOT_IN_IRI, (character) => `%${hex(character, 2)}`)}>`;
 
-/** `writeIri` may shorten IRIs, which makes it Turtle. */
+/** Writes a term. With a `writeIri` that shortens IRIs, the result is Turtle. */
 export function termText({ kind, value, datatype, language }: Term, writeIri = iriText): string {
   if (kind === 'iri') return writeIri(value);
   if (kind === 'blank') return `_:${value.replace(/^-|[^\w-]/g, (character) => `_x${hex(character, 4)}`)}`;

@@ -10,7 +10,7 @@ const EVERY_DAY: ReadonlySet<number> = new Set(WEEKDAYS.keys());
 export const weekdayOf = (day: number) => (((day + 3) % 7) + 7) % 7;
 
 export interface WeeklyPeriod {
-  /** The weekdays on which it starts. */
+  /** The weekdays on which the period starts. */
   readonly days: ReadonlySet<number>;
   /** Milliseconds after the midnight of the day on which it starts; `end` may lie in the next day. */
   readonly start: number;
@@ -49,7 +49,7 @@ export function parsePeriod(text: string): WeeklyPeriod | undefined {
   return { days, start, end: end > start ? end : end + DAY };
 }
 
-/** The start is in the period and the end is not. */
+/** Whether the instant is in the period, which includes its start and not its end. */
 export function inPeriod(instant: number, { days, start, end }: WeeklyPeriod, zone: string): boolean {
   const today = Math.floor(localOf(instant, zone) / DAY);
   return [today, today - 1].some(

@@ -15,7 +15,7 @@ export class Term {
   /** Use the functions below, which keep `hash` and `datatype` consistent. */
   constructor(
     readonly kind: TermKind,
-    /** A number stands for a double's or an instant's usual spelling, until that is asked for. It seldom is. */
+    /** The term's text. For a double or an instant it may be the number, which `value` turns into text when first asked. */
     private spelling: string | number,
     /** Empty unless this is a literal. */
     readonly datatype: string,
@@ -24,7 +24,7 @@ export class Term {
     readonly hash: number,
   ) {}
 
-  /** The number that it was made from, if it has not been spelt yet. */
+  /** The number that the term was made from, unless `value` has since turned it into text. */
   get unspelt(): number | undefined {
     return typeof this.spelling === 'number' ? this.spelling : undefined;
   }
@@ -75,7 +75,7 @@ export function iri(value: string): Term {
   return new Term('iri', value, '', '', finishHash(hashText(value, IRI_SEED)));
 }
 
-/** A parser's strings are slices, and in V8 a slice of 13 characters or more pins its whole message. */
+/** Copies a parser's string. Those are slices, and in V8 a slice of 13 characters or more keeps its whole message in memory. */
 export const detached = (text: string) =>
   text.length < 13 ? text : (JSON.parse(JSON.stringify(text)) as string);
 
@@ -84,8 +84,9 @@ let recentIris = new Map<string, Term>();
 let olderIris = new Map<string, Term>();
 
 /**
- * Vocabulary comes again in every message; sharing it saves memory and makes most comparisons identity. An IRI
- * stays shared for as long as it keeps coming, however many pass that come once.
+ * Returns the same term for an IRI that was seen lately. Vocabulary comes again in every message, so this saves
+ * memory and lets most comparisons succeed by identity. An IRI that keeps coming stays shared, however many others
+ * come only once.
  */
 export function sharedIri(value: string): Term {
   let term = recentIris.get(value);
@@ -123,7 +124,7 @@ function hashNumber(value: number): number {
 
 export function literal(value: string, datatype: string = xsd.string): Term {
   const known = datatype === xsd.string ? datatype : (knownDatatypes.get(datatype) ?? datatype);
-  // These two are hashed by value, so that the two functions below need no spelling.
+  // Doubles and dateTimes are hashed by value, so that `finiteDouble` and `utcInstant` need not make their text.
   const number = known === xsd.double ? Number(value) : known === xsd.dateTime ? Date.parse(value) : NaN;
   const hash = Number.isNaN(number)
     ? finishHash(hashText(value, LITERAL_SEED + known.length))

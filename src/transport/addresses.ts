@@ -1,9 +1,9 @@
-/** The values of options that a running gateway reads too. They are apart from the schemas, which it does not load. */
+/** Parses the addresses in the options of sources, sinks and the server. This file loads no transport. */
 
 export const EMBEDDED = 'embedded';
 export const DEFAULT_BAUD = 115_200;
 
-/** `1883`, `0.0.0.0:1883` or `[::1]:1883`; `undefined` for any other text. */
+/** Parses `1883`, `0.0.0.0:1883` or `[::1]:1883`. Returns `undefined` for any other text. */
 export function parseListen(listen: string | number): { host?: string; port: number } | undefined {
   const parts = /^(?:(?:\[([\da-f:.]+)\]|([^:[\]]+)):)?(\d{1,5})$/i.exec(String(listen));
   const port = Number(parts?.[3]);
@@ -31,13 +31,13 @@ export function natsServers(text: string): URL[] | undefined {
   return servers.every(sound) ? servers : undefined;
 }
 
-/** With no user name or password, fit for a log. */
+/** A server's URL with no user name or password, fit for a log. */
 export const serverName = ({ protocol, host }: URL) => `${protocol}//${host}`;
 export const natsName = (text: string) => natsServers(text)?.map(serverName).join(',') ?? '';
 
-/** A subject as the topic that intake takes it for. Characters that mean something in a topic alone become `_`. */
+/** Turns a NATS subject into the MQTT topic that intake works with. Characters that are special only in a topic become `_`. */
 export const subjectAsTopic = (subject: string) => subject.replace(/[/+#]/g, '_').replaceAll('.', '/');
 
-/** A source's `subject` as one of `topics`. */
+/** Turns a NATS source's `subject` into a topic pattern, as `topics` holds them. */
 export const subjectAsPattern = (subject: string) =>
   subjectAsTopic(subject).replaceAll('*', '+').replace('>', '#');

@@ -17,18 +17,18 @@ export interface BrokerSettings {
 }
 
 export interface BrokerLimits {
-  /** Payloads above this arrive cut short, but still above it, and reach no other client. */
+  /** The most bytes in a payload. A larger one may arrive cut short, though still too large, and reaches no other client. */
   readonly payload: number;
   readonly clients: number;
-  /** Bytes of retained messages. Past it a message is passed on but not kept. */
+  /** The most bytes of retained messages. Past it, a message is passed on but not kept. */
   readonly retained: number;
 }
 
-/** A source or sink in this process. No call is made from within `attach`. */
+/** A source or sink that uses the broker. None of its methods is called from within `attach`. */
 export interface BrokerUser {
   connected?(): void;
   down?(outage: Outage): void;
-  /** Sees every message. The publisher's acknowledgement waits for the promise, if one is returned. */
+  /** Is given every message. If it returns a promise, the publisher's acknowledgement waits for that. */
   receive?(packet: PublishPacket, client: string): Promise<void> | undefined;
 }
 
@@ -52,7 +52,7 @@ export class EmbeddedBroker {
     this.#limits = limits;
   }
 
-  /** Where it listens, while it does. */
+  /** The address at which the broker listens, or `undefined` while it does not. */
   get url(): string | undefined {
     const bound = this.#running?.server.address() as AddressInfo | null | undefined;
     if (!bound) return undefined;
@@ -204,7 +204,7 @@ export class EmbeddedBroker {
     this.#retained.clear();
     this.#retainedSize = 0;
     const closed = new Promise((resolve) => server.close(resolve));
-    // Lets the acknowledgements of the last commit out.
+    // This pause lets the acknowledgements of the last commit go out.
     await new Promise((resolve) => setTimeout(resolve, 20));
     aedes.close();
     for (const socket of this.#sockets) socket.destroy();

@@ -1,6 +1,6 @@
 import { Duplex, type Transform } from 'node:stream';
 
-/** `socket`, with `filter` on its reading side. A failure of the socket is only its end. */
+/** Wraps a socket so that what is read from it passes through `filter`. An error of the socket only ends the stream. */
 export function filteredSocket(socket: Duplex, filter: Transform): Duplex {
   const filtered = new Duplex({
     read: () => void filter.resume(),
@@ -12,7 +12,7 @@ export function filteredSocket(socket: Duplex, filter: Transform): Duplex {
       done(error);
     },
   });
-  // A peer that has sent its last packet and gone must still be heard out.
+  // What a peer sent just before it left must still be read, so the filter is ended and not destroyed.
   socket.on('error', () => undefined).on('close', () => filter.end());
   socket.pipe(filter, { end: false });
   filter.on('data', (chunk) => filtered.push(chunk) || filter.pause());

@@ -15,7 +15,7 @@ export function readKey(settings: KeyFiles, key: keyof KeyFiles): Buffer | undef
   }
 }
 
-/** Read them for each connection, so that a renewed certificate needs no restart. */
+/** Reads the TLS files. Call it for each connection, so that a renewed certificate needs no restart. */
 export function tlsFiles(settings: KeyFiles) {
   return { ca: readKey(settings, 'ca'), cert: readKey(settings, 'cert'), key: readKey(settings, 'key') };
 }

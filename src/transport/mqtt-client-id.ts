@@ -11,13 +11,13 @@ function machineIdentity(): string {
       const text = readFileSync(file, 'latin1').trim();
       if (text !== '') return text;
     } catch {
-      // Not on this kind of machine.
+      // This kind of machine has no such file.
     }
   }
   return hostname();
 }
 
-/** The same at every start, and different on every machine, so that no gateway takes another's session. */
+/** A client id that is the same at every start and differs between machines, so that no gateway takes another's session. */
 export function defaultClientId(gateway: string, name: string, machine = machineIdentity()): string {
   const digest = createHash('sha256').update(JSON.stringify([gateway, name, machine]));
   return (

@@ -3,7 +3,7 @@ import { readKey, tlsFiles, UnreadableFile } from './key-files.js';
 import type { MqttSettings } from './options.js';
 import { errorCode, errorText, networkOutage, type Outage } from './outage.js';
 
-/** Throws if `password_file` cannot be read. */
+/** The password, from `password` or `password_file`. Throws if the file cannot be read. */
 export function passwordOf(settings: Partial<MqttSettings>): string | undefined {
   return (
     settings.password ??
@@ -27,7 +27,7 @@ function percentDecoded(text: string): string | undefined {
   }
 }
 
-/** Where and as whom to connect. Throws if a file cannot be read. */
+/** The options of mqtt.js that say where and as whom to connect. Throws if a file cannot be read. */
 export function clientOptions(settings: MqttSettings): IClientOptions {
   const url = new URL(settings.mqtt);
   const protocol = url.protocol.slice(0, -1) as 'mqtt' | 'mqtts' | 'ws' | 'wss';
@@ -44,7 +44,10 @@ export function clientOptions(settings: MqttSettings): IClientOptions {
   };
 }
 
-/** Explains a connection that ended with `error`, whose code may be an MQTT reason code, before or after it was accepted. */
+/**
+ * Explains why a connection ended. The code of `error` may be an MQTT reason code. `accepted` is whether the broker
+ * had accepted it.
+ */
 export function mqttOutage(error: unknown, broker: string, accepted = false): Outage {
   const code = errorCode(error);
   const text = errorText(error);

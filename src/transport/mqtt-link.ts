@@ -21,27 +21,27 @@ export interface MqttPublisher {
   close(): Promise<void>;
 }
 
-/** No call is made from within a constructor, nor after `close`. */
+/** Is told how the connection fares. None of its methods is called from within the link's constructor, or after `close`. */
 export interface MqttUser {
-  /** Each time that the broker has accepted a connection. */
+  /** Called each time that the broker accepts a connection. */
   connected?(): void;
-  /** Called again only when the cause changes. */
+  /** Called when the broker is lost or cannot be reached, and again only when the cause changes. */
   down?(outage: Outage): void;
 }
 
-/** Makes a link a subscriber's, with a session that outlasts the connection. */
+/** What a source gives a link in order to subscribe. The broker then keeps its session between connections. */
 export interface MqttSession {
   /** How many messages a version 5 broker may leave unacknowledged. */
   readonly window: number;
-  /** Payloads above this arrive cut short, but still above it. */
+  /** The most bytes in a payload. A larger one may arrive cut short, though still too large. */
   maxPayload(): number;
-  /** At each connection, in which to subscribe. */
+  /** Called at each connection, so that the source can subscribe. */
   begin(client: MqttClient, sessionPresent: boolean): void;
   /** A QoS 1 message is acknowledged only by `acknowledge`, which does nothing once its connection has ended. */
   receive(packet: IPublishPacket, acknowledge: (() => void) | undefined): void;
 }
 
-// With the delay between tries, this keeps a returning broker from waiting for more than 5 s on a try that hangs.
+// Together with `RETRY_DELAY`, this means that a try which hangs delays the next by at most 5 s.
 const CONNECT_TIMEOUT = 4000;
 const SLOW_CONNECT_TIMEOUT = 30_000;
 const KEEPALIVE_SECONDS = 15;
@@ -60,7 +60,7 @@ export class MqttLink implements MqttPublisher {
   #outage: Outage | undefined;
   #timer: NodeJS.Timeout | undefined;
   #closed = false;
-  /** The last try reached the broker and then ran out of time, so the next gets longer. */
+  /** Whether the last try reached the broker and then ran out of time. The next one then gets longer. */
   #slow = false;
   readonly name: string;
 
@@ -126,9 +126,9 @@ export class MqttLink implements MqttPublisher {
         reconnectPeriod: 0,
         resubscribe: false,
         manualConnect: true,
-        // The cache is a table of 65,536 buffers, several megabytes of memory.
+        // The write cache is a table of 65,536 buffers, which takes several megabytes.
         writeCache: false,
-        // Its own, though silent, is consulted a dozen times for each packet.
+        // The library's own logger costs time even when it is silent, since it is called a dozen times for each packet.
         log: () => {},
         ...(session && version === 5
           ? { properties: { sessionExpiryInterval: SESSION_SECONDS, receiveMaximum: session.window } }

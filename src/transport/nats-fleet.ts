@@ -1,6 +1,6 @@
 /**
- * What gateways, workers and collectors agree on. They are upgraded one at a time and the log outlives them all,
- * so nothing here may change.
+ * The names and formats that a fleet's gateways, workers and collectors share. These are upgraded one at a time, and
+ * the log outlives them all, so no name or format here may change.
  */
 import { crc32 } from 'node:zlib';
 import type { StreamInfo } from '@nats-io/jetstream';
@@ -12,17 +12,23 @@ import { errorCode } from './outage.js';
 
 const layoutSchema = z.object({ partitions: z.int().min(1), key: z.enum(FLEET_KEYS) });
 
-/** Fixed for a fleet's name. It is the description of each of its streams. */
+/** How a fleet is partitioned. It never changes for a fleet's name, and is stored as the description of each of its streams. */
 export type FleetLayout = z.output<typeof layoutSchema>;
 
-/** `events` come from gateways, `beat` and `rules` from workers. Their subjects differ, so permissions can. */
+/**
+ * The kinds of log entry: `events` from gateways, `beat` and `rules` from workers. Each has its own subject, for
+ * permissions.
+ */
 export type EntryKind = 'events' | 'beat' | 'rules';
 
 export const logStream = (fleet: string, partition: number) => `retegate-${fleet}-${partition}`;
 export const resultsStream = (fleet: string) => `retegate-${fleet}-results`;
 export const resultsSubject = (fleet: string) => `retegate.${fleet}.results`;
 
-/** The layout is in it, so that a gateway which remembers an older one reaches no stream, and asks again. */
+/**
+ * The subject of a log entry. It holds the layout, so a gateway that remembers an older one reaches no stream, and
+ * asks again.
+ */
 export const logSubject = (
   fleet: string,
   { key, partitions }: FleetLayout,
@@ -74,7 +80,7 @@ export const logIdentity = (fleet: string, firstTime: number, partition: number)
 
 export const resultId = (log: string, sequence: number, index: number) => `${log}-${sequence}-${index}`;
 
-/** `undefined` for a worker's news of itself, which has an ordinary id. */
+/** Reads a result's place from its id. Returns `undefined` for an event about a worker itself, which has an ordinary id. */
 export function resultPlace(id: string): ResultPlace | undefined {
   const parts = /^(.+-\w+-\d+)-(\d+)-(\d+)$/.exec(id);
   return parts ? { log: parts[1]!, sequence: Number(parts[2]), index: Number(parts[3]) } : undefined;
@@ -111,7 +117,7 @@ const derivedParts = z.object({
   values: z.record(z.string(), z.custom(isValue)).optional(),
 });
 
-/** Nearly all are readings, so those are checked by hand. */
+/** Nearly all events are readings, so those are checked by hand, which is faster than a schema. */
 function isEvent(item: unknown): item is DerivedEvent {
   const event = (item ?? {}) as Record<keyof DerivedEvent, unknown>;
   const { id, time, gateway, device, property, value, unit } = event;

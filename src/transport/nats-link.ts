@@ -8,12 +8,12 @@ import type { NatsSettings } from './nats-options.js';
 import { errorCode, errorText, networkOutage, outageText, type Outage } from './outage.js';
 
 const ANSWER_WITHIN = 2000;
-/** What a publish is allowed on top of that: a slow mobile link's pace. */
+/** A publish gets extra time for its size, at the pace of a slow mobile link. */
 const BYTES_A_MILLISECOND = 20;
 const CONNECT_WITHIN = 5000;
 const PING_EVERY = 10_000;
 
-/** A failure in words for the owner. */
+/** A failure whose cause and remedy are worded for the user. */
 export class NatsFailure extends Error {
   constructor(readonly outage: Outage) {
     super(outageText(outage));
@@ -23,18 +23,19 @@ export class NatsFailure extends Error {
 export interface NatsSession {
   readonly connection: NatsConnection;
   readonly jetstream: JetStreamManager;
-  /** The server that it reached. */
+  /** The server that the connection reached. */
   readonly server: string;
   /** The most bytes in one message. */
   readonly largest: number;
   inbox(): string;
-  /** Resolves to its sequence once a stream has it. After a failure it may be there all the same. */
+  /** Publishes a message, and resolves to its sequence once a stream has it. After a failure it may be stored all the same. */
   append(subject: string, data: Uint8Array): Promise<number>;
 }
 
 /**
- * It connects when it is asked for a session and has none, and never of itself. So nothing is queued in the client
- * to go out late, and files are read at each try: a renewed certificate needs no restart.
+ * A connection that is made only when a session is asked for and there is none. It never reconnects by itself, so
+ * nothing is queued in the client to go out late. Files are read at each try, so a renewed certificate needs no
+ * restart.
  */
 export class NatsLink {
   readonly address: string;
@@ -61,14 +62,14 @@ export class NatsLink {
     return this.#session;
   }
 
-  /** Does not wait for a try that is under way. */
+  /** Closes the connection. It does not wait for a try to connect that is under way. */
   async close(): Promise<void> {
     this.#closed = true;
     const closing = this.#session?.then(({ connection }) => connection.close()).catch(() => {});
     await Promise.race([closing, new Promise(setImmediate)]);
   }
 
-  /** Beginning anywhere in the list spreads a fleet over its servers. */
+  /** Tries each server in turn. It starts at a random one, which spreads a fleet's gateways over the servers. */
   async #connect(): Promise<NatsSession> {
     const servers = natsServers(this.#settings.nats)!;
     servers.push(...servers.splice(0, Math.floor(Math.random() * servers.length)));

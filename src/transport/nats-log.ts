@@ -1,6 +1,6 @@
 /**
- * Reads a JetStream stream in order from a place that the reader keeps. The server remembers nothing of it: at any
- * doubt the consumer is thrown away and another is made, which is the one answer to every failure.
+ * Reads a JetStream stream in order, from a position that the reader keeps and the server does not. Every failure is
+ * handled in one way: the consumer is thrown away, and another is made at the reader's position.
  */
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { StreamState } from '@nats-io/jetstream';
@@ -13,22 +13,25 @@ export interface LogEntry {
   readonly sequence: number;
   /** The server's timestamp in nanoseconds, as digits. It tells this message from any other at its sequence. */
   readonly stamp: string;
-  /** The same in milliseconds. */
+  /** The server's timestamp in milliseconds. */
   readonly time: number;
   readonly subject: string;
   readonly data: Uint8Array;
-  /** How many come after it. */
+  /** How many messages come after this one in the stream. */
   readonly pending: number;
 }
 
 export interface LogReader {
-  /** Says the sequence to read from, given what the stream holds; or throws, to be asked again later. */
+  /** Returns the sequence to read from, given what the stream holds. If it throws, it is asked again later. */
   from(stream: StreamState | undefined): number;
-  /** In order. A sequence is passed over only if the stream has lost it. If it throws, `from` is asked again. */
+  /**
+   * Is given each entry in order. A sequence is skipped only if the stream has lost it. If this throws, `from` is
+   * asked again.
+   */
   take(entry: LogEntry): void;
-  /** The server has had nothing more to send. This is surer than its count of what is `pending`. */
+  /** Called when the server has had nothing more to send. This is surer than an entry's `pending`. */
   drained(): void;
-  /** While this is false it is given nothing. */
+  /** While this returns false, the reader is given nothing. */
   ready(): boolean;
   up(): void;
   down(outage: Outage): void;
@@ -45,7 +48,7 @@ const NANOSECONDS = 1e6;
 const [EXPIRED, CONFLICT] = [408, 409];
 const NOT_READY = new Error('the reader is not ready');
 
-/** Runs until `signal`, after which the reader is not called. */
+/** Gives the stream's entries to `reader` until `signal` is aborted. The reader is not called after that. */
 export async function followLog(link: NatsLink, stream: string, reader: LogReader, signal: AbortSignal) {
   for (let failures = 0; !signal.aborted; failures++) {
     try {
@@ -69,7 +72,10 @@ export async function followLog(link: NatsLink, stream: string, reader: LogReade
   }
 }
 
-/** The pull protocol itself, since the client's own consumers want NATS 2.10 and retry in ways of their own. */
+/**
+ * Speaks JetStream's pull protocol directly, since the client's own consumers need NATS 2.10 and retry in ways of
+ * their own.
+ */
 class Consumer {
   readonly #session: NatsSession;
   readonly #next: string;
@@ -134,7 +140,7 @@ class Consumer {
     };
   }
 
-  /** One request, to its end. */
+  /** Asks for one batch, and resolves when it has been delivered or has expired. */
   async pull(): Promise<void> {
     if (this.#failure) throw this.#failure;
     const { connection, largest } = this.#session;

@@ -8,7 +8,7 @@ export const natsAddress = z
   .refine(natsServers, 'expected URLs that begin nats:// or tls://, with commas between them')
   .describe('The servers of a NATS cluster, with commas between them; tls:// insists on TLS');
 
-/** It is part of subjects, of streams' names and of events' ids. */
+/** A fleet's name is restricted because it is part of subjects, of streams' names and of events' ids. */
 export const fleetName = z
   .string()
   .regex(/^[a-z\d][\w-]{0,39}$/i, "a fleet's name is up to 40 letters, digits, - and _, as in farms");
@@ -34,7 +34,7 @@ export type NatsSettings = z.output<z.ZodObject<typeof natsLoginFields>> & { rea
 
 type OptionProblem = [key: string, text: string];
 
-/** What is wrong with a way of logging in as a whole, by the key to point at. */
+/** Finds login keys that conflict or are incomplete. Each problem comes with the key to point at. */
 export function* natsLoginProblems(settings: NatsSettings): Generator<OptionProblem, void, void> {
   const given = (key: keyof NatsSettings) => settings[key] !== undefined;
   const [way, second] = (['password', 'password_file', 'token', 'creds'] as const).filter(given);
@@ -46,7 +46,7 @@ export function* natsLoginProblems(settings: NatsSettings): Generator<OptionProb
     yield [given('cert') ? 'cert' : 'key', 'a client certificate needs both `cert` and `key`'];
 }
 
-/** The same for a source or a sink. Only a source's subject may hold wildcards. */
+/** Checks the login, and `fleet` or `subject`, of a source or a sink. Only a source's subject may hold wildcards. */
 export function* natsProblems(
   settings: NatsSettings & { readonly fleet?: string; readonly subject?: string },
   end: 'source' | 'sink',

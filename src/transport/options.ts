@@ -53,7 +53,7 @@ export type MqttSettings = z.output<z.ZodObject<typeof mqttFields>> & { readonly
 /** The keys of a connection that name files. The configuration makes them absolute. */
 export const FILE_KEYS = ['password_file', 'creds', 'ca', 'cert', 'key'] as const;
 
-/** What is wrong with a set of MQTT keys as a whole, by the key to point at. */
+/** Finds MQTT keys that conflict or are incomplete. Each problem comes with the key to point at. */
 export function mqttProblems(settings: MqttSettings): [key: string, text: string][] {
   const problems: [string, string][] = [];
   const given = (key: keyof MqttSettings) => settings[key] !== undefined;

@@ -1,4 +1,4 @@
-/** Why a port or broker cannot be used, in words for its owner. Neither part holds a password. */
+/** Why a port or broker cannot be used, worded for the user. Neither part holds a password. */
 export interface Outage {
   readonly cause: string;
   readonly remedy?: string;

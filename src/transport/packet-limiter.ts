@@ -5,9 +5,9 @@ const HEADER_ROOM = 128 * 1024;
 const PUBLISH = 3;
 
 /**
- * Stands before an MQTT parser, which would gather a packet of up to 256 MB. A PUBLISH far above `limit` is cut
- * short as it streams by, to a payload that is still above `limit`. Whoever checks the payload's size then refuses
- * and acknowledges it like any other, so the connection lives and the broker does not send it for ever.
+ * Limits the packets that reach an MQTT parser, which would gather one of up to 256 MB. A PUBLISH far above `limit`
+ * is cut short as it streams by, to a payload that is still above `limit`. Whoever checks the payload's size then
+ * refuses and acknowledges it like any other, so the connection lives and the broker does not send it for ever.
  */
 export class PacketLimiter extends Transform {
   /** The fixed header so far: a type byte and up to four bytes of length. */

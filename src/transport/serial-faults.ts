@@ -68,14 +68,14 @@ function groupOf(path: string): string {
     const { gid } = statSync(path);
     const groups = readFileSync('/etc/group', 'utf8').split('\n');
     const name = groups.map((line) => line.split(':')).find((fields) => fields[2] === String(gid))?.[0];
-    // Joining root's group is no advice to give.
+    // Nobody should be advised to join root's group.
     return name === undefined || gid === 0 ? 'dialout' : name;
   } catch {
     return 'dialout';
   }
 }
 
-/** A process that has the port open, among those that we may look at. */
+/** Finds a process that has the port open, among those that this user may inspect. */
 export function portHolder(path: string): { pid: number; name: string } | undefined {
   const device = resolvePort(path);
   const attempt = <T>(look: () => T): T | undefined => {
@@ -86,7 +86,7 @@ export function portHolder(path: string): { pid: number; name: string } | undefi
     }
   };
   const pids = (attempt(() => readdirSync('/proc')) ?? []).filter((name) => /^\d+$/.test(name));
-  // The newest first: the program that made a pty holds it too, and is not the one to blame.
+  // The newest process is tried first, since the program that made a pty holds it too, and is not the one to blame.
   for (const pid of device === undefined ? [] : pids.sort((a, b) => Number(b) - Number(a))) {
     const descriptors = attempt(() => readdirSync(`/proc/${pid}/fd`)) ?? [];
     if (descriptors.some((fd) => attempt(() => readlinkSync(`/proc/${pid}/fd/${fd}`)) === device)) {

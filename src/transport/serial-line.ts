@@ -4,7 +4,7 @@ import { RETRY_DELAY, type Outage } from './outage.js';
 import { serialOutage } from './serial-faults.js';
 import type { Port, PortOpener } from './serial-port.js';
 
-/** One of those who share a line. No call is made from within `attach`. */
+/** A source or sink that uses a line. None of its methods is called from within `attach`. */
 export interface SerialUser {
   /** The port has opened, or was open when this user came. Opening resets most Arduinos. */
   opened?(): void;
@@ -13,9 +13,9 @@ export interface SerialUser {
   down?(outage: Outage): void;
 }
 
-/** Not every way of losing a port gives an event, and a name that has moved to another port gives none. */
+/** An open port is probed this often, since no event tells of some ways of losing it, or of its name moving to another port. */
 const PROBE_INTERVAL = 500;
-/** Opening a port resets an Arduino, and its bootloader then eats what it is sent. */
+/** How long a write waits for a board to boot. Opening a port resets an Arduino, whose bootloader discards what it is sent. */
 const BOOT_TIME = 3000;
 
 /** A serial port that stays open for as long as it has users, whatever happens to the device. */
@@ -104,7 +104,7 @@ export class SerialLine {
     return this.#turn;
   }
 
-  /** A reader's settings win over a writer's. */
+  /** The settings to open the port with. Those of a user that reads win over those of one that only writes. */
   #portOptions() {
     const users = [...this.#users];
     const settings = (users.findLast(([user]) => user.bytes !== undefined) ?? users.at(-1))?.[1];
@@ -116,7 +116,7 @@ export class SerialLine {
     };
   }
 
-  /** Brings the port to the state that it should have, and plans the next look. */
+  /** Opens, closes or probes the port, as its users now need, and schedules the next check. */
   async #check(): Promise<void> {
     clearTimeout(this.#timer);
     if (!this.inUse) {

@@ -11,7 +11,7 @@ export interface PortSettings {
 
 /** A serial port from its opening to its closing. */
 export interface Port {
-  /** What its path resolved to. */
+  /** The device that the port's path resolved to when it was opened. */
   readonly device: string;
   /** Starts reading. `lost` may be called several times, and is not called for every way of losing a port. */
   read(bytes: (chunk: Buffer) => void, lost: () => void): void;
@@ -21,10 +21,10 @@ export interface Port {
   close(): Promise<void>;
 }
 
-/** The seam at which the demo puts its simulated board. */
+/** Opens a port. The demo passes its own, which gives a simulated board. */
 export type PortOpener = (path: string, settings: PortSettings) => Promise<Port>;
 
-/** What it throws is for `serialOutage` to explain. */
+/** Opens a real port. Pass what it throws to `serialOutage` for an explanation. */
 export const openSerialPort: PortOpener = async (path, settings) => {
   const { SerialPort } = await loadSerialBinding();
   const device = resolvePort(path) ?? path;

@@ -10,7 +10,7 @@ export interface PortInfo {
   readonly path: string;
   readonly byId?: string;
   readonly byPath?: string;
-  /** `2341:0043`; absent unless it is on USB. */
+  /** The USB vendor and product, such as `2341:0043`. It is absent unless the port is on USB. */
   readonly usb?: string;
   readonly description?: string;
   readonly serialNumber?: string;
@@ -19,7 +19,7 @@ export interface PortInfo {
 }
 
 const PLUGGED = /^tty(USB|ACM)\d+$/;
-/** A Pi's header pins. The other built-in ports are mostly absent or consoles. */
+/** The built-in ports that are listed: a Pi's header pins, and Bluetooth. The others are mostly absent or consoles. */
 const BUILT_IN = /^(ttyAMA\d+|serial[01]|rfcomm\d+)$/;
 
 const names = (folder: string) => readdir(folder).catch(() => []);
@@ -44,7 +44,7 @@ export async function listPorts(root = '/'): Promise<PortInfo[]> {
     .sort((a, b) => Number(!a.usb) - Number(!b.usb) || order.compare(a.device, b.device));
 }
 
-/** What to tell someone who has named a port by an id that two adapters share. */
+/** The warning for a port that is named by an id which several adapters share, if it is. */
 export async function twinWarning(path: string, root = '/'): Promise<string | undefined> {
   if (!path.includes('/serial/by-id/')) return undefined;
   const ports = await listPorts(root).catch(() => []);
@@ -88,7 +88,7 @@ async function linksIn(folder: string): Promise<Map<string, string>> {
   return links;
 }
 
-/** Climbs from the tty through its USB interface to the USB device. */
+/** Reads a port's USB details, by climbing in /sys from the tty through its USB interface to the USB device. */
 async function usbFacts(root: string, tty: string): Promise<Partial<Found>> {
   let folder = await resolved(join(root, 'sys/class/tty', tty, 'device'));
   let face: string | undefined;

@@ -6,7 +6,7 @@ import { resolvePort } from './serial-faults.js';
 import { SerialLine, type SerialUser } from './serial-line.js';
 import { openSerialPort, type PortOpener } from './serial-port.js';
 
-/** One user's hold on a serial port. The port closes when the last hold does. */
+/** One source's or sink's use of a serial port. The port closes when its last handle does. */
 export interface SerialHandle {
   /** Waits for a board to boot, and rejects if the port is down or goes down. Nothing outlasts `signal` or the port. */
   write(bytes: Uint8Array | string, signal?: AbortSignal): Promise<void>;
@@ -31,7 +31,10 @@ export class Transports {
     this.broker = new EmbeddedBroker(limits);
   }
 
-  /** For a sink. `target` is a path, or the name of a serial source, whose port it then follows through reloads. */
+  /**
+   * Gives a sink its port. `target` is a path, or the name of a serial source, whose port the sink then follows
+   * through reloads.
+   */
   serial(target: string, settings: SerialSettings, user: SerialUser): SerialHandle {
     if (isPortPath(target)) {
       const line = this.line(target);
@@ -53,7 +56,7 @@ export class Transports {
     };
   }
 
-  /** For the source called `name`, whose port sinks can then ask for by that name. */
+  /** Gives the source called `name` its port. Sinks can then ask for that port by the source's name. */
   sourceSerial(
     name: string,
     path: string,
@@ -108,7 +111,10 @@ export class Transports {
     };
   }
 
-  /** For a sink: a connection to the broker that `settings` name, the embedded one included. See `defaultClientId`. */
+  /**
+   * Connects a sink to the broker that `settings` name, which may be the embedded one. For `clientId`, see
+   * `defaultClientId`.
+   */
   mqtt(settings: MqttSettings, clientId: string, user: MqttUser): MqttPublisher {
     if (settings.mqtt !== EMBEDDED) return new MqttLink(settings, clientId, user);
     this.broker.attach(user, settings);

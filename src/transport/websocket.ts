@@ -11,8 +11,8 @@ const [FINAL_BINARY, CONTROL, MASKED] = [0x82, 0x08, 0x80];
 const [TWO_BYTES, EIGHT_BYTES] = [126, 127];
 
 /**
- * Stands before a WebSocket client, which would gather each message whole. To MQTT the messages are one stream of
- * bytes, so their payload is passed on as it comes, in small messages, for a `PacketLimiter` to judge.
+ * Splits the messages that reach a WebSocket client, which would gather each one whole. To MQTT the messages are one
+ * stream of bytes, so their payload is passed on as it comes, in small messages, and a `PacketLimiter` can limit it.
  */
 export class FrameSplitter extends Transform {
   /** How much of the end of the HTTP answer's headers has been seen. */

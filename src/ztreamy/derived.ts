@@ -9,7 +9,7 @@ interface Origin {
   readonly time: number;
 }
 
-/** An event that a gateway makes. It has passed no stream yet. */
+/** Builds an event that this gateway originates. It has passed through no stream yet, so it has no aggregators. */
 export function ownEvent({ id, gateway, type, time }: Origin, triples: string): ZtreamyEvent {
   return {
     id,

@@ -18,7 +18,7 @@ export interface ZtreamyEvent {
   readonly source: string;
   readonly syntax: string;
   readonly application?: string | undefined;
-  /** The streams that it has passed, oldest first. */
+  /** The streams that the event has passed through, oldest first. */
   readonly aggregators: readonly string[];
   readonly type?: string | undefined;
   readonly timestamp?: string | undefined;
@@ -38,7 +38,7 @@ export class BadEvent {
   ) {}
 }
 
-/** Nothing after it can be read, because it is not known where the next event begins. */
+/** A fault after which nothing can be read, because it is not known where the next event begins. */
 export class BrokenStream extends Error {}
 
 export interface EventReader {
@@ -54,14 +54,14 @@ export const STANDARD = new Set([...REQUIRED, 'Application-Id', 'Event-Type', 'T
 
 export const quoted = (text: string) => JSON.stringify(text.length > 60 ? `${text.slice(0, 60)}…` : text);
 
-/** Without its parameters, in lower case. */
+/** A media type without its parameters, in lower case. */
 export const bareType = (mediaType: string) => mediaType.split(';', 1)[0]!.trim().toLowerCase();
 
-/** The two syntaxes that the protocol takes for RDF. Turtle is not one: it must be labelled as N3. */
+/** Whether the event has one of the two syntaxes that the protocol takes for RDF. Turtle must be labelled as N3. */
 export const isRdf = ({ syntax }: ZtreamyEvent) =>
   ['text/n3', 'application/ld+json'].includes(bareType(syntax));
 
-/** Whether its body is for the stream's own use, and holds no data. */
+/** Whether the event is a command or a benchmark of the protocol itself, and so holds no data. */
 export const isSignal = ({ syntax }: ZtreamyEvent) => syntax === COMMAND || syntax === BENCHMARK;
 
 export const isKeepAlive = ({ syntax, body }: ZtreamyEvent) =>
@@ -100,7 +100,7 @@ export function eventFrom(
   };
 }
 
-/** In the order in which they are written, but for `Body-Length`. */
+/** An event's headers in the order in which they are written, without `Body-Length`. */
 export function headersOf(event: ZtreamyEvent): Header[] {
   const standard: [string, string | undefined][] = [
     ['Event-Id', event.id],

@@ -8,7 +8,7 @@ import { quoted, type EventReader, type ZtreamyEvent } from './event.js';
 
 const LF = 10;
 
-/** `graph` is the body of an RDF event, parsed. It is written as expanded JSON-LD. */
+/** Writes an event as one line of JSON. `graph` is the parsed body of an RDF event, and is written as expanded JSON-LD. */
 export function writeJsonEvent(event: ZtreamyEvent, graph?: readonly Quad[]): string {
   const object: Record<string, unknown> = Object.fromEntries(headersOf(event));
   if (event.aggregators.length > 0) object[AGGREGATORS] = event.aggregators;
@@ -16,7 +16,7 @@ export function writeJsonEvent(event: ZtreamyEvent, graph?: readonly Quad[]): st
   const text = event.body.toString();
   if (bareType(event.syntax) !== JSON_TYPE || tryParseJson(text) === undefined)
     return JSON.stringify({ ...object, Body: text });
-  // As text, so that its numbers keep every digit. Within JSON a line break can only be spacing.
+  // A JSON body is copied as text, so that its numbers keep every digit. Within JSON a line break can only be spacing.
   return `${JSON.stringify(object).slice(0, -1)},"Body":${text.replace(/[\r\n]/g, '')}}`;
 }
 
@@ -42,7 +42,7 @@ export function tryParseJson(text: string): unknown {
   }
 }
 
-/** What the native form could not carry is refused, or it would forge headers for that form's subscribers. */
+/** A header may hold no line break, since that would forge more headers for subscribers of the native form. */
 const isHeaderText = (value: unknown): value is string => typeof value === 'string' && !/[\r\n]/.test(value);
 
 function fromObject(object: unknown): ZtreamyEvent | BadEvent {
@@ -68,7 +68,7 @@ function fromObject(object: unknown): ZtreamyEvent | BadEvent {
   }
 }
 
-/** One event, or an array of them. */
+/** Reads a body that is one event, or an array of them. */
 export function readJsonEvents(body: Buffer): (ZtreamyEvent | BadEvent)[] {
   const value = tryParseJson(body.toString());
   if (value === undefined) throw new BrokenStream('the body is not JSON');

@@ -16,9 +16,9 @@ class Draft {
   readonly headers = new Map<string, string>();
   headerBytes = 0;
   repeated: string | undefined;
-  /** Of the present line, or of the body. */
+  /** The bytes so far of the present header line, or of the body. */
   pieces: Buffer[] = [];
-  /** Unknown until the headers have ended. */
+  /** How many bytes of the body are still to come. It is unknown until the headers have ended. */
   bodyLeft: number | undefined;
   tooLarge = false;
 }

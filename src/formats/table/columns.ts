@@ -6,9 +6,9 @@ import { zoneIn } from './zones.js';
 
 export interface TimeColumns {
   readonly date: number;
-  /** The time of day, where it stands apart. */
+  /** The column of the time of day, if it is apart from the date. */
   readonly clock: number | undefined;
-  /** For the time of day's cells, or with none, for the date's. */
+  /** Rewrites the cells of `clock`, or those of `date` if there is no `clock`. */
   readonly spelling?: Spelling | undefined;
 }
 
@@ -20,7 +20,7 @@ export interface PropertyColumn {
 
 export interface Columns extends TimeColumns {
   readonly count: number;
-  /** As in `Time (UTC)`, `Date Time, GMT+01:00` or `Time (Europe/London)`. */
+  /** The zone that the header names, as in `Time (UTC)`, `Date Time, GMT+01:00` or `Time (Europe/London)`. */
   readonly zone: string | undefined;
   readonly device: number | undefined;
   /** Set in the long form, where each row names its property. */
@@ -39,7 +39,7 @@ const LONG_FORMS = [
   ['field', 'value'],
   ['series', 'value'],
 ];
-/** What InfluxDB tells of the query, beside `_field`. */
+/** The columns in which an InfluxDB export describes its query. They are ignored in a table that has `_field`. */
 const QUERY_COLUMNS = ['result', 'table', 'start', 'stop', 'measurement'];
 
 export const isTimeName = (name: string) => TIME_NAME.test(normaliseName(name));
@@ -47,7 +47,7 @@ export const isTimeName = (name: string) => TIME_NAME.test(normaliseName(name));
 const withPlainBrackets = (cell: string) =>
   cell.replace(/[（）［］]/g, (bracket) => bracket.normalize('NFKC'));
 
-/** A cell of a row of units under the names. */
+/** Reads a cell of the row of units that may follow the names. */
 export function unitIn(cell: string): string | undefined {
   const plain = withPlainBrackets(cell);
   const bracketed = splitUnit(`_${plain}`);
@@ -56,7 +56,7 @@ export function unitIn(cell: string): string | undefined {
 
 /** HOBO loggers write `Temp, °F (LGR S/N: 1, SEN S/N: 1, LBL: attic)`. */
 const SERIAL_NUMBERS = / ?\(LGR S\/N:[^()]*?(?:LBL: ([^()]*))?\)$/;
-/** As in Elitech's `Temperature°C`. With nothing to set it off, it is also a part of the name. */
+/** A unit with no brackets or space before it, as in Elitech's `Temperature°C`. It also stays part of the name. */
 const ATTACHED_UNIT = /(?:°[CF]|℃|%RH)$/;
 const LONGEST_HEADER = 256;
 

@@ -53,10 +53,11 @@ const MONTHS = [
 ];
 const monthNamed = (name: string) => MONTHS.findIndex((month) => month.test(name.toLowerCase())) + 1;
 
-/** A date whose figures are in year, month, day order, unless it is `open`: then they are as written. */
+/** A date as a cell has it. Its figures are in year, month, day order, unless it is `ambiguous`: then they are as written. */
 export interface WrittenDate {
   readonly figures: readonly [number, number, number];
-  readonly open?: 'dots' | 'other';
+  /** Set if the order of the figures is not known. It says what stands between them. */
+  readonly ambiguous?: 'dots' | 'other';
   /** What follows the date. */
   readonly rest: string;
 }
@@ -75,8 +76,10 @@ export function writtenDate(cell: string): WrittenDate | undefined {
   if (rest !== '' && !TIME_OF_DAY.test(rest)) return undefined;
   const [, first = '', second = '', third = '', fourth] = parts;
   if (fourth !== undefined) {
-    const open = first.length === 4 ? undefined : second === '.' ? 'dots' : 'other';
-    return open && fourth.length === 1 ? undefined : { figures: [+first, +third, +fourth], open, rest };
+    const ambiguous = first.length === 4 ? undefined : second === '.' ? 'dots' : 'other';
+    return ambiguous && fourth.length === 1
+      ? undefined
+      : { figures: [+first, +third, +fourth], ambiguous, rest };
   }
   const [month, day] = /^\d/.test(first) ? [monthNamed(second), first] : [monthNamed(first), second];
   if (month === 0) return undefined;
@@ -86,17 +89,17 @@ export function writtenDate(cell: string): WrittenDate | undefined {
 export const isTimeOfDay = (cell: string) =>
   cell.length <= LONGEST && /[:h]/.test(cell) && TIME_OF_DAY.test(plain(cell));
 
-/** Seconds since 1970, or their thousandths and so on, from 2001 to 2100. */
+/** Whether a cell is a count of seconds, or milli-, micro- or nanoseconds, since 1970 that falls between 2001 and 2096. */
 export const isEpoch = (cell: string) =>
   /^[1-3]\d{9}(?:\d{3}){0,3}(?:[.,]\d+)?$/.test(cell) || /^[1-3][.,]\d+e\+?(?:0?9|12)$/i.test(cell);
 
-/** What a spreadsheet leaves of such a count when it saves it as `1.77341E+12`. */
+/** Whether a cell is a count since 1970 that a spreadsheet has rounded, as in `1.77341E+12`. */
 export const isRoundedEpoch = (cell: string) => /^[1-3][.,]\d{1,5}E\+(?:09|12)$/.test(cell);
 
-/** A spreadsheet's count of days since 1899, from 1982 to 2064. */
+/** Whether a cell is a spreadsheet's count of days since 1899 that falls between 1982 and 2064. */
 export const isSerial = (cell: string) => /^[3-5]\d{4}(?:[.,]\d+)?$/.test(cell);
 
-/** `clock` is the time of day where that has a column of its own. */
+/** Reads a row's time from its date cell. `clock` is the time of day if that has a column of its own, and else empty. */
 export function readMoment(cell: string, clock: string, order: DateOrder): CarriedTime | undefined {
   if (clock === '' && cell.length > 10 && cell[4] === '-') {
     const iso = readTime(cell);
@@ -114,7 +117,7 @@ export function readMoment(cell: string, clock: string, order: DateOrder): Carri
 
   const [a, b, c] = date.figures;
   const [year, month, day] =
-    !date.open || order === 'ymd' ? [a, b, c] : order === 'dmy' ? [c, b, a] : [c, a, b];
+    !date.ambiguous || order === 'ymd' ? [a, b, c] : order === 'dmy' ? [c, b, a] : [c, a, b];
   const rest = clock === '' ? date.rest : plain(clock);
   const parts = rest === '' ? [] : rest.length > LONGEST ? null : TIME_OF_DAY.exec(rest);
   if (!parts) return undefined;

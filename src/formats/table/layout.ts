@@ -15,17 +15,17 @@ export interface TableLayout {
   readonly separator: string;
   /** The line of the first row of data. */
   readonly start: number;
-  /** One for each cell of a row. */
+  /** The header's names, one for each cell of a row. */
   readonly names: readonly string[];
   readonly columns: Columns;
   /** The rows of data in the file's head. */
   readonly sample: readonly TableLine[];
 }
 
-// A comma comes after those beside which it would be a decimal mark.
+// The order breaks ties. A comma comes after the separators beside which it would be a decimal mark.
 const SEPARATORS = [';', '\t', '|', ',', ' '];
 const HEAD_ROWS = 200;
-/** Names, units and a logger's remarks on each column. */
+/** The most rows that a header may have: names, units and a logger's remarks on each column. */
 const HEADER_ROWS = 4;
 
 type TimeTest = (cell: string) => boolean;
@@ -44,7 +44,7 @@ const filled = ({ cells }: TableLine) => cells.filter((cell) => cell !== '');
 interface Block {
   readonly above: readonly TableLine[];
   readonly rows: TableLine[];
-  /** Its first line, which is before `rows` if the first times cannot be read. */
+  /** The number of the block's first line, which is before `rows` if the first times cannot be read. */
   readonly start: number;
 }
 
@@ -66,7 +66,7 @@ function blocksOf(lines: readonly TableLine[], isTime: TimeTest): Block[] {
   return blocks;
 }
 
-/** A date and time that cannot be read is no name either. */
+/** Whether a cell could be a column's name. Text that looks like a date and time is not, even if it cannot be read. */
 const isName = (cell: string) =>
   isWords(cell) && !(/\d:\d\d/.test(cell) && cell.replace(/\D/g, '').length >= 7);
 const isHeading = (line: TableLine) =>
@@ -85,7 +85,7 @@ function headerOf({ above }: Block): { names: TableLine | undefined; units: Tabl
   return { names, units: names && above.slice(above.indexOf(names) + 1).find(isUnits) };
 }
 
-/** Details above a table can hold a date too; the table is the first block headed by a time, else the longest. */
+/** Picks the table: the first block with a time in its header, else the longest. Details above it can hold a date too. */
 function mainBlock(blocks: readonly Block[], isTime: TimeTest): Block | undefined {
   const headedByTime = (block: Block) => {
     const { cells } = block.rows[0]!;
@@ -182,7 +182,7 @@ function layoutOf(
   return { separator, start: block.start, names, columns: { ...columns, zone }, sample: rows };
 }
 
-/** As in a logger's `Time zone: UTC+08:00`. */
+/** The zone that a line above the header names, as in a logger's `Time zone: UTC+08:00`. */
 function zoneAbove({ head }: TableFile, header: number): string | undefined {
   const details = head.split(/\r\n?|\n/, header - 1);
   return zoneIn(details.find((line) => /^\W*(?:time[ _]?zone|zeitzone)\b/i.test(line)) ?? '');

@@ -15,7 +15,7 @@ const FORMS = {
   comma: /^(?:\d*|[1-9]\d{0,2}(?:[.' ]\d{3})+)(?:,\d+)?$/,
 };
 
-/** What a cell is worth under each mark that it can be read with. */
+/** The cell's number under each decimal mark that it can be read with, and its unit. */
 function meanings(cell: string): (Partial<Record<DecimalMark, number>> & { unit?: string }) | undefined {
   if (cell.length > LONGEST) return undefined;
   const parts = SHOWN.exec(cell.normalize('NFKC').replace(/[−–]/g, '-').replace(/’/g, "'"));
@@ -31,7 +31,7 @@ function meanings(cell: string): (Partial<Record<DecimalMark, number>> & { unit?
   return { point: read('point', /[,' ]/g), comma: read('comma', /[.' ]/g), unit };
 }
 
-/** The marks that some of these cells can only be read with. */
+/** The decimal marks that these cells prove: a cell proves a mark if it cannot be read with the other. */
 export function marksIn(cells: Iterable<string>): Set<DecimalMark> {
   const marks = new Set<DecimalMark>();
   for (const cell of cells) {
@@ -41,7 +41,7 @@ export function marksIn(cells: Iterable<string>): Set<DecimalMark> {
   return marks;
 }
 
-/** `undefined` for a number such as `1,234`, which only `mark` can settle. */
+/** Reads a cell's value and unit. Returns `undefined` for an ambiguous number such as `1,234` if there is no `mark`. */
 export function readTableCell(cell: string, mark: DecimalMark | undefined): Cell | undefined {
   if (mark !== 'comma' && PLAIN.test(cell)) return { value: Number(cell) };
   if (MISSING.test(cell)) return { value: null };

@@ -3,9 +3,9 @@ import { trimCells, type TableLayout } from './layout.js';
 import type { RowReader, TableRow } from './row-reader.js';
 import type { TableLine, TableProgress, TableFile } from './table-file.js';
 
-/** A larger file is sorted on disk, and only if a look along it finds it out of order. */
+/** The largest file to sort in memory. A larger one is sorted on disk, and only if a sample of its rows is out of order. */
 const SORTED_IN_MEMORY = 2 * 1024 * 1024;
-/** Local times go back by an hour in autumn, in a file that is in order. */
+/** One step back of this size does not count as disorder, since local times go back by an hour in autumn. */
 const SLACK = 3_600_000;
 
 type Sort = <Item>(items: AsyncIterable<Item>, keyOf: (item: Item) => number) => AsyncIterable<Item>;

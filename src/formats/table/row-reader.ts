@@ -13,7 +13,7 @@ import { readTableCell, type DecimalMark } from './numbers.js';
 import type { TableLine } from './table-file.js';
 
 export interface TableRow {
-  /** Its own time; for a row with none that can be read, that of its neighbour. */
+  /** The row's time. A row with none that can be read has that of its neighbour. */
   readonly time: number;
   readonly line: number;
   readonly message:
@@ -32,7 +32,7 @@ export interface RowOptions {
 const HOUR = 3_600_000;
 const EXPORT_HEADER = 'time,device,property,value,unit';
 
-/** `export` puts an apostrophe before text that a spreadsheet would run as a formula. */
+/** Removes the apostrophe that `export` puts before text that a spreadsheet would run as a formula. */
 const unguarded = (cell = '') => (/^'(?:\s*[-=+@＝＋－＠]|['\t\r\n])/.test(cell) ? cell.slice(1) : cell);
 
 const isPlace = (zone = '') => zone.includes('/');
@@ -69,7 +69,7 @@ export class RowReader {
     return typeof moment === 'object' && !isPlace(zone) ? inZone(moment.local, zone) : moment;
   }
 
-  /** `undefined` for a line that is no row: a blank, a comment or a header. */
+  /** Returns `undefined` for a line that is no row: a blank, a comment or a header. */
   read(raw: TableLine): TableRow | undefined {
     if (raw.number < this.#layout.start) return undefined;
     const line = this.isExport && this.#layout.separator === ',' ? raw : trimCells(raw);
@@ -137,7 +137,7 @@ export class RowReader {
     return (this.#time = time);
   }
 
-  /** A logger writes its header again at each start, and perhaps with other columns. */
+  /** Whether the line is a header, which a logger writes again at each start. If so, its columns apply from here on. */
   #isHeader({ cells }: TableLine): boolean {
     const { names, columns } = this.#layout;
     const keys = cells.map(normaliseName);

@@ -1,8 +1,8 @@
-/** Times that no one cell can be known by, only a whole column: `1330` under `Time`, or `2026031313`. */
+/** Forms of time that only a whole column can identify, such as `1330` under `Time`, or `2026031313`. */
 import { normaliseName } from '../../model/reading.js';
 import { splitUnit } from '../units.js';
 
-/** Rewrites a cell of such a column in a form that tells what it is. */
+/** Rewrites a cell of such a column in a form that `readMoment` understands. */
 export type Spelling = (cell: string) => string;
 
 const HOURS = /^(?:hour|hr|stunde|heure|hora|ora|uur)$/;
@@ -18,7 +18,7 @@ function ofDayFraction(cell: string): string {
   return [seconds / 3600, (seconds / 60) % 60, seconds % 60].map(Math.floor).join(':');
 }
 
-/** For a column with a clock's name, beside dates alone. */
+/** Finds the form of a column that is named as a time of day, in a table whose dates have no time. */
 export function clockSpelling(
   name: string,
   cells: readonly string[],

@@ -1,4 +1,4 @@
-/** Reads a table as a logger or a spreadsheet saves it. What it cannot tell, it refuses with the flag that says. */
+/** Reads a table as a logger or a spreadsheet saves it. An ambiguous table is refused, with the flag that would settle it. */
 import { parse } from 'node:path';
 import { Problem } from '../../model/problem.js';
 import { excerpt } from '../text.js';
@@ -15,9 +15,9 @@ export { DECIMAL_MARKS, type DecimalMark } from './numbers.js';
 export type { TableRow } from './row-reader.js';
 
 export interface TableOptions {
-  /** For times with no zone. */
+  /** The zone of times that name none. */
   readonly timezone: string;
-  /** For rows with no `device` cell; by default the file's name without its ending. */
+  /** The device of rows with no `device` cell; by default the file's name without its ending. */
   readonly device?: string | undefined;
   /** A column's name, or its number from 1. */
   readonly timeColumn?: string | undefined;
@@ -54,7 +54,7 @@ export async function* readTable(
 
 const MOST_JOINED = 1000;
 
-/** In the long form, neighbouring rows of one time and device were one message. */
+/** Adds `next` to a row of the long form if both have one time and device, and so were one message. Returns whether it did. */
 function joinRow({ time, message }: TableRow, next: TableRow): boolean {
   if (!('samples' in message) || !('samples' in next.message)) return false;
   if (time !== next.time || message.device !== next.message.device || message.samples.length >= MOST_JOINED)
@@ -65,13 +65,13 @@ function joinRow({ time, message }: TableRow, next: TableRow): boolean {
   return true;
 }
 
-/** Reads on until a day past the 12th tells. */
+/** Finds whether the day or the month comes first, by reading until a figure is past 12. */
 async function dateOrderOf(
   file: TableFile,
   { sample, columns, separator, start }: TableLayout,
 ): Promise<DateOrder> {
   const dateIn = ({ cells }: TableLine) => writtenDate(cells[columns.date]?.trim() ?? '');
-  if (!sample.some((line) => dateIn(line)?.open)) return 'ymd';
+  if (!sample.some((line) => dateIn(line)?.ambiguous)) return 'ymd';
   const refusal = ({ number, cells }: TableLine, what: string, other: DateOrder) =>
     new Problem(
       `in ${excerpt(cells[columns.date]!)} the day and the ${what} cannot be told apart; say --date-order dmy or --date-order ${other}`,
@@ -81,7 +81,7 @@ async function dateOrderOf(
   let opening: readonly number[] | undefined;
   for await (const line of file.lines(separator)) {
     const date = line.number < start ? undefined : dateIn(line);
-    if (!date?.open) continue;
+    if (!date?.ambiguous) continue;
     const [first, second, third] = date.figures;
     opening ??= date.figures;
     if (first > 12 || second > 12) order ??= first > 12 ? 'dmy' : 'mdy';
@@ -90,7 +90,8 @@ async function dateOrderOf(
       throw refusal(line, 'year', 'ymd');
     if (order && (third > 31 || first !== opening[0] || order === 'mdy')) break;
     // Wherever dates are written with dots and a clock of 24 hours, the day comes first.
-    const isDayFirst = date.open === 'dots' && !/[ap]m/i.test(date.rest + line.cells[columns.clock ?? -1]);
+    const isDayFirst =
+      date.ambiguous === 'dots' && !/[ap]m/i.test(date.rest + line.cells[columns.clock ?? -1]);
     if (first !== second && !isDayFirst) doubtful ??= line;
   }
   if (!order && doubtful) throw refusal(doubtful, 'month', 'mdy');
@@ -111,7 +112,7 @@ async function decimalMarkOf(
   // Spreadsheets turn to semicolons because their commas are decimal marks.
   if (cells.some((cell) => /\d,\d/.test(cell))) return 'comma';
 
-  // Then a point may stand between thousands, and only a number further down can tell.
+  // In such a table a point may stand between thousands, and only a number further down can tell.
   let doubtful: { cell: string; line: number } | undefined;
   const [whole, pointed] = [new Set<number>(), new Set<number>()];
   for await (const line of file.lines(separator)) {
@@ -125,7 +126,7 @@ async function decimalMarkOf(
       doubtful ??= { cell, line: line.number };
     });
   }
-  const isContinental = writtenDate(sample[0]!.cells[columns.date] ?? '')?.open === 'dots';
+  const isContinental = writtenDate(sample[0]!.cells[columns.date] ?? '')?.ambiguous === 'dots';
   if (!doubtful || !(isContinental || [...pointed].some((index) => whole.has(index)))) return undefined;
   throw new Problem(
     `the point in ${excerpt(doubtful.cell)} may mark decimals or thousands; say --decimal point or --decimal comma`,

@@ -10,10 +10,10 @@ const OFFSETS = new Map(
   }),
 );
 
-/** As a part for other patterns. */
+/** The abbreviations, as a part for other patterns. */
 export const ABBREVIATION = [...OFFSETS.keys()].join('|');
 
-/** `CET` as `+1`; any other zone as it is. */
+/** Turns an abbreviation such as `CET` into its offset, `+1`. Any other zone stays as it is. */
 export function asOffset(zone: string | undefined): string | undefined {
   const hours = OFFSETS.get(zone?.toUpperCase() ?? '');
   return hours === undefined ? zone : `${hours < 0 ? '' : '+'}${hours}`;
@@ -21,10 +21,10 @@ export function asOffset(zone: string | undefined): string | undefined {
 
 const PLACE = /\b(?:Africa|America|Asia|Atlantic|Australia|Europe|Indian|Pacific|US)(?:\/[\w-]+){1,2}/;
 const OFFSET = /\b(?:UTC|GMT)(?: ?[+-]\d\d?(?::?\d\d)?)?(?![\w+-])/i;
-// `EST/EDT` says that the clock changes, as the configuration's zone does.
+// A pair such as `EST/EDT` is not matched: its offset changes with the season, so the configuration's zone applies.
 const ABBREVIATED = new RegExp(String.raw`(?<![\w/])(?:${ABBREVIATION})(?![\w/])`);
 
-/** An offset, or a name such as `Europe/London`. */
+/** Finds a zone in a text, and returns it as an offset or as a name such as `Europe/London`. */
 export function zoneIn(text: string): string | undefined {
   const place = PLACE.exec(text)?.[0];
   if (place !== undefined && isTimeZone(place)) return place;

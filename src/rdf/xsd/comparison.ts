@@ -24,7 +24,7 @@ const isTagged = (datum: Datum): datum is Term => datum instanceof Term && datum
 const onlyItself = (datum: Datum) =>
   datum instanceof Term && (datum.kind !== 'literal' || datum.language !== '');
 
-/** Values of two known types differ. A literal whose value is not known might equal any other. */
+/** SPARQL's `=`. Values of two different known types are unequal. A literal whose value is not known gives a type error. */
 export function equal(a: Datum, b: Datum, zone: string): boolean | undefined {
   if (a instanceof Term || b instanceof Term) {
     if (a instanceof Term && b instanceof Term && sameTerm(a, b)) return true;

@@ -1,4 +1,4 @@
-/** Between terms and the values that they stand for. */
+/** Converts between terms and the values that they stand for. */
 import { XSD, xsd } from '../namespaces.js';
 import { FALSE, finiteDouble, literal, Term, TRUE } from '../term.js';
 import { Duration, parseXsdDuration } from './duration.js';
@@ -16,7 +16,7 @@ type Parser = (text: string) => Datum | undefined;
 
 const BOOLEANS = new Map(Object.entries({ true: true, 1: true, false: false, 0: false }));
 
-/** By datatype. Each gives `undefined` for text that is not of its type. */
+/** The parser of each datatype. Each gives `undefined` for text that is not of its type. */
 export const PARSERS: ReadonlyMap<string, Parser> = new Map<string, Parser>([
   [xsd.string, (text) => text],
   [xsd.boolean, (text) => BOOLEANS.get(text)],
@@ -53,7 +53,10 @@ export const PARSERS: ReadonlyMap<string, Parser> = new Map<string, Parser>([
   ]),
 ]);
 
-/** Still a `Term` if it is an IRI, a blank node, a tagged string, of an unknown type or ill-formed. */
+/**
+ * The value of a term. It is the term itself for an IRI, a blank node, a tagged string, an unknown type or an
+ * ill-formed literal.
+ */
 export function datumOf(datum: Datum): Datum {
   if (!(datum instanceof Term)) return datum;
   if (datum.parsed === undefined) datum.parsed = parse(datum) ?? null;

@@ -1,6 +1,6 @@
 export type DurationType = 'duration' | 'dayTimeDuration' | 'yearMonthDuration';
 
-/** Both parts have the same sign. `milliseconds` may have a fraction, good to the nanosecond. */
+/** An XML Schema duration. Both parts have the same sign. `milliseconds` may have a fraction, good to the nanosecond. */
 export class Duration {
   constructor(
     readonly type: DurationType,
@@ -23,7 +23,7 @@ export class Duration {
   }
 }
 
-/** `undefined` on overflow. */
+/** An `xsd:dayTimeDuration`, or `undefined` on overflow. */
 export function dayTime(milliseconds: number): Duration | undefined {
   if (!(Math.abs(milliseconds) <= Number.MAX_SAFE_INTEGER)) return undefined;
   const rounded = Number.isInteger(milliseconds) ? milliseconds : Number(milliseconds.toFixed(6));
@@ -50,7 +50,7 @@ export function parseXsdDuration(text: string, type: DurationType): Duration | u
   return months && time && new Duration(type, months.months, time.milliseconds);
 }
 
-/** NaN where months stand against days, since a month has no one length. */
+/** Orders two durations. Returns NaN if one has more months and the other more days, since months differ in length. */
 export function compareDurations(a: Duration, b: Duration): number {
   const byMonths = Math.sign(a.months - b.months);
   const byTime = Math.sign(a.milliseconds - b.milliseconds);

@@ -61,7 +61,7 @@ export class Exact {
     return this.#combine(other, this.double * other.double, 'times');
   }
 
-  /** Always a decimal, cut after 18 places or as many as the dividend has. */
+  /** The quotient is always a decimal, cut after 18 places or as many as the dividend has. */
   dividedBy(other: Exact): Exact | undefined {
     if (other.zero || this.#tooLong() || other.#tooLong()) return undefined;
     Quotient.DP = Math.max(QUOTIENT_PLACES, placesOf(this.big));
@@ -76,7 +76,7 @@ export class Exact {
     return new Exact(this.integer, Math.abs(this.double), this.#big?.abs());
   }
 
-  /** `half` goes to the nearest, and up from the middle. */
+  /** Rounds to `places`. The way `half` goes to the nearest, and up from the middle. */
   rounded(way: 'floor' | 'ceiling' | 'half' | 'truncate', places = 0): Exact {
     if (this.small && places >= 0) return this;
     const negative = this.big.s < 0;

@@ -18,7 +18,7 @@ export const valueLiteral = (value: Value): Term => termOf(value === 0 ? 0 : val
 
 const [YEAR_0, YEAR_10000] = [Date.parse('0000-01-01T00:00:00Z'), Date.parse('+010000-01-01T00:00:00Z')];
 
-/** In UTC, with milliseconds. */
+/** An `xsd:dateTime` in UTC, with milliseconds. */
 export function dateTimeLiteral(milliseconds: number): Term {
   const instant = Math.floor(milliseconds) + 0;
   return instant >= YEAR_0 && instant < YEAR_10000
@@ -26,7 +26,7 @@ export function dateTimeLiteral(milliseconds: number): Term {
     : termOf(new Moment('dateTime', instant, 0));
 }
 
-/** As in a derived event's `values`. A number that JSON cannot hold is text. */
+/** A term as it appears in a derived event's `values`. A number that JSON cannot hold becomes text. */
 export function jsonValue(term: Term): Value {
   if (term.kind === 'blank') return `_:${term.value}`;
   const datum = datumOf(term);
@@ -37,13 +37,13 @@ export function jsonValue(term: Term): Value {
   return Number.isFinite(number) ? number + 0 : term.value;
 }
 
-/** Of an `xsd:dateTime`. One that has no zone is taken to be in `zone`. */
+/** The instant of an `xsd:dateTime`. One that has no zone is taken to be in `zone`. */
 export function instantOf(term: Term, zone = 'UTC'): number | undefined {
   const datum = datumOf(term);
   return datum instanceof Moment && datum.type === 'dateTime' ? datum.instantIn(zone) : undefined;
 }
 
-/** Of a duration without years or months. It may be negative, or have a fraction. */
+/** The length of a duration without years or months. It may be negative, or have a fraction. */
 export function millisecondsOf(term: Term): number | undefined {
   const datum = datumOf(term);
   return datum instanceof Duration && datum.months === 0 ? datum.milliseconds : undefined;

@@ -58,7 +58,7 @@ export class Moment {
       : this.instant;
   }
 
-  /** Months first, keeping within the month that is reached, as XPath does. */
+  /** Adds or subtracts a duration as XPath does: the months first, with the day kept within the month that is reached. */
   plus({ months, milliseconds }: Duration, sign: 1 | -1): Moment | undefined {
     const date = new Date(this.local);
     if (months !== 0) {
@@ -136,7 +136,7 @@ export function millisecondsBetween(a: Moment, b: Moment, zone: string): number 
   return whole + (a.nanoseconds - b.nanoseconds) / 1e6;
 }
 
-/** NaN for a date with a zone against one without, when some zone would make them equal, as XML Schema has it. */
+/** Orders two moments. A date with a zone and one without give NaN if some zone would make them equal, as in XML Schema. */
 export function compareMoments(a: Moment, b: Moment, zone: string): number {
   const mixedDates = a.type === 'date' && (a.offset === undefined) !== (b.offset === undefined);
   if (mixedDates && Math.abs(a.instant - b.instant) <= 14 * 60 * MINUTE) return NaN;

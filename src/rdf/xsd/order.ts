@@ -9,7 +9,7 @@ import { isNumeric, toDouble, type Numeric } from './numbers.js';
 const AVERAGE_MONTH = 2_629_746_000;
 const KIND_RANKS = { blank: 1, iri: 2, literal: 3 };
 
-/** By code point. JavaScript's own order is by UTF-16 unit, which puts emoji before U+E000. */
+/** Orders text by code point. JavaScript's own order is by UTF-16 unit, which puts emoji before U+E000. */
 export function compareText(a: string, b: string): number {
   if (a === b) return 0;
   let index = 0;
@@ -26,7 +26,7 @@ function familyRank(datum: Datum): number {
   return datum instanceof Term && datum.datatype !== LANG_STRING ? 6 : 5;
 }
 
-// A double stands for the decimal that it prints as. Type promotion would not be transitive.
+// A double is compared as the decimal that it prints as, since an order by type promotion would not be transitive.
 function orderNumbers(a: Numeric, b: Numeric): number {
   const x = toDouble(a);
   const y = toDouble(b);

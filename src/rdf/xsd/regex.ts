@@ -40,7 +40,7 @@ function translate(pattern: string, flags: string): string {
 
 function compile(pattern: string, flags: string): Regex | string {
   if (!/^[smixq]*$/.test(flags)) return 'the flags are s, m, i, x and q';
-  // LoadedFiles here, since most gateways have no regular expression in their rules.
+  // The library is loaded here, since most gateways have no regular expression in their rules.
   const { RE2JS } = createRequire(import.meta.url)('re2js') as typeof Re2;
   const options =
     (flags.includes('i') ? RE2JS.CASE_INSENSITIVE : 0) |
@@ -55,7 +55,7 @@ function compile(pattern: string, flags: string): Regex | string {
 
 const compiled = new Map<string, Regex | string>();
 
-/** The expression, or what is wrong with it. */
+/** Returns the compiled expression, or a text that says what is wrong with the pattern. */
 export function regexOf(pattern: string, flags: string): Regex | string {
   if (pattern.length + flags.length > LONGEST_PATTERN)
     return `it is longer than ${LONGEST_PATTERN} characters`;

@@ -1,4 +1,4 @@
-/** The routes that subscribe: their parameters, and what they negotiate. */
+/** Serves subscriptions and long polls: reads their parameters, and negotiates their form and compression. */
 import { createHash } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
