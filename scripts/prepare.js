@@ -15,13 +15,24 @@ if (
 }
 process.chdir(root);
 
-if (existsSync('node_modules/typescript')) build();
-else {
-  // A global install from git gets no development tools, and the compiler is the only one that a build needs.
-  const { devDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
-  const fetch = ['exec', '--yes', '--global=false', `--package=typescript@${devDependencies.typescript}`];
-  if (!succeeds('npm', [...fetch, '--', 'tsc', '--noCheck', '--types', 'null'])) process.exit(1);
+// A global install from git gets no development tools, and the compiler is the only one that a build needs.
+const hasCompiler = existsSync('node_modules/typescript');
+const { devDependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
+const fetch = ['exec', '--yes', '--global=false', `--package=typescript@${devDependencies.typescript}`];
+function tsc(...args) {
+  const [command, ...first] = hasCompiler
+    ? [process.execPath, 'node_modules/typescript/bin/tsc']
+    : ['npm', ...fetch, '--', 'tsc'];
+  if (!succeeds(command, [...first, '--noCheck', ...args])) process.exit(1);
 }
+
+if (hasCompiler) build();
+else tsc('--types', 'null');
+
+// Only a package needs the library's type declarations, so `npm start` does not wait for them.
+const PUBLIC_TYPES = ['src/library/index.ts', 'src/library/api.ts', 'src/model/problem.ts'];
+const onlyTypes = ['--ignoreConfig', '--noResolve', '--declaration', '--emitDeclarationOnly'];
+tsc(...onlyTypes, '--module', 'nodenext', '--rootDir', 'src', '--outDir', 'dist', ...PUBLIC_TYPES);
 
 // The compiler leaves behind what it made of a source that has since been moved or removed.
 for (const file of readdirSync('dist', { recursive: true })) {

@@ -1,7 +1,8 @@
-// `npm run test:install [-- npm debian arm64]`: installs retegate as its users do. See docs/packaging.md.
+// `npm run test:install [-- library npm debian arm64]`: installs retegate as its users do. See docs/packaging.md.
 import { installDependencies, requireDebianPackages, succeeds } from './setup.js';
 
 const CHECKS = {
+  library: { needs: [] },
   npm: { needs: [{ name: 'git', program: 'git' }] },
   debian: {
     architecture: 'amd64',

@@ -12,7 +12,7 @@ import type { RuleBook } from './rules/rule-book.js';
 import { whereOf } from './rules/rule-network.js';
 import type { EngineState } from './state/engine-state.js';
 import { Overrun, type DraftWithOrigin, type Tick } from './tick.js';
-import { showDefinition } from './windows/definition.js';
+import { ANY_STREAM, showDefinition } from './windows/definition.js';
 import { quadsOf, type GraphEvent, type WindowEvent } from './windows/window-event.js';
 import type { ArrivalTimes, Window } from './windows/window.js';
 
@@ -53,7 +53,13 @@ export class Arrivals {
     const relabelled = this.#state.names.relabel(event.quads);
     const quads = stream.mapping ? this.#map(stream, relabelled, tick) : relabelled;
     if (!event.stale) this.#keep(quads, stream.keep ?? 'none', stream.key, undefined, tick);
-    this.#graphToWindows(stream.names, quads, undefined, event, tick);
+    this.#graphToWindows(
+      event.stream ? [event.stream, ANY_STREAM] : stream.names,
+      quads,
+      undefined,
+      event,
+      tick,
+    );
   }
 
   /** The graph that a registered CONSTRUCT made, as an event on its stream. */
@@ -196,7 +202,7 @@ export class Arrivals {
 
   #open(source: string): Stream {
     const settings = this.#settings.get(source) ?? {};
-    const names = [...new Set([streamIri(source).value, settings.alias?.value ?? '', ''])];
+    const names = [...new Set([streamIri(source).value, settings.alias?.value ?? ANY_STREAM, ANY_STREAM])];
     const stream = {
       keep: settings.keep,
       order: settings.order,

@@ -1,7 +1,7 @@
 /** What goes into the engine and what comes out. Every time is in milliseconds since 1970 UTC. */
 import type { EventKind, Severity } from '../model/derived-event.js';
 import type { Reading, Value } from '../model/reading.js';
-import type { Quad, Term } from '../rdf/term.js';
+import type { Quad, Row, Term } from '../rdf/term.js';
 import type { Query, Rule } from '../sparql/algebra.js';
 import type { EngineLimits } from './limits.js';
 
@@ -14,6 +14,8 @@ export interface EngineOptions {
   readonly limits: EngineLimits;
   /** Draft events do not say which facts they rest on. */
   readonly withoutEvidence?: boolean | undefined;
+  /** Whether the draft events of a SELECT or ASK also carry their `solution`. */
+  readonly withSolutions?: boolean;
 }
 
 /** The options that a reload may change. */
@@ -76,8 +78,12 @@ export type InputEvent = {
   readonly stale?: boolean;
 } & (
   | { readonly readings: readonly EventReading[] }
-  /** The engine gives the blank nodes labels of their own, so any will do. */
-  | { readonly quads: readonly Quad[] }
+  | {
+      /** The engine relabels the blank nodes, so any labels will do. */
+      readonly quads: readonly Quad[];
+      /** The IRI of its stream, in place of its source's. */
+      readonly stream?: string;
+    }
 );
 
 /** The last reading of a device's property, whatever its source's `keep`. It outlives a restart. */
@@ -95,6 +101,8 @@ export interface DraftEvent {
   readonly rule: string;
   readonly kind: EventKind;
   readonly values?: Record<string, Value>;
+  /** The selected variables as terms, which keep the kind, datatype and language that `values` loses. */
+  readonly solution?: { readonly variables: readonly string[]; readonly row: Row };
   /** From a SELECT's reserved variables `?_device`, `?_severity`, `?_message` and `?_reason`; `?_rule` gives `rule`. */
   readonly device?: string;
   readonly severity?: Severity;

@@ -59,7 +59,7 @@ async function expectWorking(prefix) {
       'web/index.html',
     ]),
   );
-  expect(files.filter((path) => /^(test|src|bench)\b|\.ts$|tsbuildinfo|gone/.test(path))).toEqual([]);
+  expect(files.filter((path) => /^(test|src|bench)\b|(?<!\.d)\.ts$|tsbuildinfo|gone/.test(path))).toEqual([]);
 
   const retegate = (...args) => output([join(prefix, 'bin/retegate'), ...args], { cwd: prefix, env });
   expect(await retegate('--version')).toBe(VERSION);

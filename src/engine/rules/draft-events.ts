@@ -5,6 +5,7 @@ import { sameTerm, type Quad, type Row, type Term } from '../../rdf/term.js';
 import { deviceNamed } from '../../rdf/vocabulary.js';
 import { instantOf, jsonValue } from '../../rdf/xsd/literals.js';
 import type { RulePlan } from '../../rete/planner/rule-plan.js';
+import { pick } from '../../rete/row.js';
 import type { Query } from '../../sparql/algebra.js';
 import type { DraftEvent } from '../contract.js';
 import { CountedQuads } from '../counted-quads.js';
@@ -39,7 +40,7 @@ function rowReport(
   entry: RuleBookEntry,
   query: Query,
   { columns }: RulePlan,
-  { gateway }: EngineState,
+  { gateway, options }: EngineState,
   evidenceOf: EvidenceOf,
 ): Report {
   const { eventKind = 'match', valueKeys } = entry.rule;
@@ -48,6 +49,7 @@ function rowReport(
   const fields = selected
     .filter((name) => !RESERVED.includes(name))
     .map((name) => ({ key: valueKeys.get(name) ?? name, slot: columns.indexOf(name) }));
+  const slots = options.withSolutions ? selected.map((name) => columns.indexOf(name)) : undefined;
   const [device, severity, message, reason, rule] = RESERVED.map((name) => {
     const slot = selected.includes(name) ? columns.indexOf(name) : -1;
     return (row: Row) => (slot < 0 ? undefined : row[slot]);
@@ -68,6 +70,7 @@ function rowReport(
         rule: rule!(row)?.value ?? entry.label,
         kind: withdrawn ? 'withdrawn' : eventKind,
         values,
+        solution: slots && { variables: selected, row: pick(row, slots) },
         device: about && (deviceNamed(gateway, about) ?? about.value),
         severity: severityOf(severity!(row)),
         message: message!(row)?.value,

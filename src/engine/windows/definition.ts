@@ -4,6 +4,9 @@ import { showTerm } from '../../rete/planner/wording.js';
 import type { WindowClause, WindowExtent } from '../../sparql/algebra.js';
 import type { WindowDefinition } from './window.js';
 
+/** Stands in place of a stream's IRI in a window that is `ON ANY STREAM`. */
+export const ANY_STREAM = '';
+
 /** The same for windows that hold the same events, which rules therefore share. It is a stored key. */
 export function encodeDefinition({ stream, extent }: WindowDefinition): string {
   const head = [stream, extent.kind];
@@ -50,7 +53,7 @@ export function decodeDefinition(text: string): WindowDefinition {
 }
 
 export const definitionOf = ({ stream, extent }: WindowClause): WindowDefinition => ({
-  stream: stream?.value ?? '',
+  stream: stream?.value ?? ANY_STREAM,
   extent,
 });
 

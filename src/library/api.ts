@@ -1,0 +1,69 @@
+/** What a program that imports `retegate` sees. Every time is in whole milliseconds since 1970 UTC. */
+import type { BaseQuad, BlankNode, Literal, NamedNode, Quad } from '@rdfjs/types';
+
+/** What one call may cost. Each has the meaning and the default of the same key under a gateway's `limits:`. */
+export interface Limits {
+  readonly facts?: number;
+  readonly timers?: number;
+  readonly window?: number;
+  readonly firings?: number;
+  readonly rows?: number;
+  readonly memory?: number;
+  readonly rule_nesting?: number;
+}
+
+export interface RuleEngineOptions {
+  /** SPARQL queries and updates with `;` between them, as in a rule file. */
+  readonly rules: string;
+  /** Facts that stay until an update deletes them. */
+  readonly facts?: Iterable<BaseQuad>;
+  /** With `rdfs`, rules and queries also see what follows from the default graph. The default is `none`. */
+  readonly reasoning?: 'none' | 'rdfs';
+  /** An IANA zone, for daily timers and the functions of local time. The default is UTC. */
+  readonly timezone?: string;
+  readonly limits?: Limits;
+  /** Letters and digits from which `RAND`, `UUID` and new blank nodes derive. The default is random. */
+  readonly seed?: string;
+}
+
+/** Terms by variable name, without the `?`. An unbound variable is absent. */
+export type Bindings = Record<string, NamedNode | BlankNode | Literal>;
+
+/** One thing that a standing query has found. */
+export interface RuleResult {
+  readonly rule: string;
+  /** `match` for a SELECT or ASK, `graph` for a CONSTRUCT or DESCRIBE, `withdrawn`, or the rule's own `# @kind`. */
+  readonly kind: 'match' | 'graph' | 'withdrawn' | (string & {});
+  readonly time: number;
+  /** Empty unless the rule is a SELECT. */
+  readonly bindings: Bindings;
+  /** Empty unless the rule is a CONSTRUCT or DESCRIBE. */
+  readonly quads: Quad[];
+}
+
+export type ResultListener = (result: RuleResult) => void;
+
+export type QueryAnswer =
+  | { readonly kind: 'bindings'; readonly variables: string[]; readonly rows: Bindings[] }
+  | { readonly kind: 'boolean'; readonly value: boolean }
+  | { readonly kind: 'graph'; readonly quads: Quad[] };
+
+/**
+ * A workspace with standing rules. Each method is synchronous, and listeners have heard its results when it returns.
+ * If a rule passes a limit or a listener throws, the method finishes its work and then throws. The engine stays usable.
+ */
+export interface RuleEngine {
+  on(event: 'result', listener: ResultListener): this;
+  off(event: 'result', listener: ResultListener): this;
+  /** Moves the clock to `time`, and then puts the quads on the stream as one event. `stream` is a full IRI. */
+  push(stream: string | NamedNode, quads: Iterable<BaseQuad>, time: number): void;
+  /** Moves the clock to `time`, and runs the windows and timers that are due by then. The clock never goes back. */
+  advance(time: number): void;
+  /** Runs one SPARQL query on the workspace as it is now. */
+  query(text: string): QueryAnswer;
+  /** Applies one SPARQL Update request, whole or not at all. */
+  update(text: string): void;
+  /** Adds the rules of a text, which fire on what they match now, and returns their names. */
+  addRule(text: string): string[];
+  removeRule(name: string): void;
+}

@@ -1,0 +1,178 @@
+import type { BaseQuad, NamedNode } from '@rdfjs/types';
+import { checkRules } from '../engine/check.js';
+import type { EngineOptions, Outcome, Program } from '../engine/contract.js';
+import { Engine } from '../engine/engine.js';
+import { runQuery } from '../engine/one-off.js';
+import { GATEWAY_RULE } from '../model/derived-event.js';
+import { Problem } from '../model/problem.js';
+import { didYouMean } from '../model/suggestion.js';
+import { standardPrefixes } from '../rdf/namespaces.js';
+import type { Rule } from '../sparql/algebra.js';
+import { parseQuery, parseRules, parseUpdate, type ParseOptions } from '../sparql/syntax/parse.js';
+import type { QueryAnswer, ResultListener, RuleEngine } from './api.js';
+import { Listeners } from './listeners.js';
+import { fromRdfjsQuads, toBindings, toRdfjsQuad } from './terms.js';
+
+/** The end of the year 9999. */
+const LATEST_TIME = 253_402_300_799_999;
+
+export type Settings = EngineOptions & { readonly limits: { readonly rule_nesting: number } };
+
+/**
+ * The engine behind `createEngine`. It starts at the first call that needs it, so that the rules see the facts at the
+ * first time that the program gives. Nothing is stored: an engine forgets the changes that nobody takes from it.
+ */
+export class EmbeddedEngine implements RuleEngine {
+  readonly #settings: Settings;
+  readonly #listeners = new Listeners();
+  #program: Program;
+  #engine: Engine | undefined;
+  /** `undefined` until a time has been given. If the engine must run before that, it runs at 0. */
+  #clock: number | undefined;
+  #additions = 0;
+  #queries = 0;
+
+  constructor(settings: Settings, rules: string, program: Omit<Program, 'rules'>) {
+    this.#settings = settings;
+    this.#program = { ...program, rules: this.#parse(parseRules, rules, 'rules') };
+    checkRules(this.#program.rules);
+  }
+
+  on(event: 'result', listener: ResultListener): this {
+    checkEventName(event);
+    this.#listeners.add(listener);
+    const errors: unknown[] = [];
+    this.#listeners.deliver(errors);
+    throwAny(errors);
+    return this;
+  }
+
+  off(event: 'result', listener: ResultListener): this {
+    checkEventName(event);
+    this.#listeners.remove(listener);
+    return this;
+  }
+
+  push(stream: string | NamedNode, quads: Iterable<BaseQuad>, time: number): void {
+    const iri = typeof stream === 'string' ? stream : stream?.termType === 'NamedNode' && stream.value;
+    if (!iri) throw new TypeError('a stream must be an IRI, as a string or a named node');
+    const event = { source: '', stream: iri, quads: fromRdfjsQuads(quads), time: checkedTime(time) };
+    this.#run(time, (engine) => engine.ingest(event, time));
+  }
+
+  advance(time: number): void {
+    this.#run(checkedTime(time));
+  }
+
+  query(text: string): QueryAnswer {
+    const query = this.#parse(parseQuery, text, 'query');
+    this.#run(undefined);
+    const { timezone, limits, seed } = this.#settings;
+    const quads = [...this.#engine!.quads()];
+    const answer = runQuery(query, quads, {
+      now: this.#clock ?? 0,
+      seed: `${seed}-${++this.#queries}`,
+      timezone,
+      reasoning: this.#program.reasoning,
+      rows: limits.rows + quads.length,
+    });
+    if (answer.kind === 'boolean') return answer;
+    if (answer.kind === 'graph') return { kind: 'graph', quads: answer.quads.map(toRdfjsQuad) };
+    const variables = [...answer.variables];
+    return { kind: 'bindings', variables, rows: answer.rows.map((row) => toBindings(variables, row)) };
+  }
+
+  update(text: string): void {
+    const request = this.#parse(parseUpdate, text, 'update');
+    if (request.some((update) => update.kind === 'load' && !update.silent))
+      throw new Problem('LOAD cannot read anything here; parse the data yourself, and pass it as `facts`');
+    this.#run(undefined, (engine) => engine.update(request, this.#clock ?? 0));
+  }
+
+  addRule(text: string): string[] {
+    const added = this.#parse(parseRules, text, `added-${++this.#additions}`);
+    checkRules(added);
+    const twin = added.find(({ name }) => this.#program.rules.some((rule) => rule.name === name));
+    if (twin) throw new Problem(`there is already a rule named ${JSON.stringify(twin.name)}`, twin.at);
+    this.#setRules([...this.#program.rules, ...added]);
+    return added.map(({ name }) => name);
+  }
+
+  removeRule(name: string): void {
+    const names = this.#program.rules.map((rule) => rule.name);
+    if (!names.includes(name))
+      throw new Problem(`there is no rule named ${JSON.stringify(name)}${didYouMean(String(name), names)}`);
+    this.#setRules(this.#program.rules.filter((rule) => rule.name !== name));
+  }
+
+  #setRules(rules: readonly Rule[]): void {
+    const program = { ...this.#program, rules };
+    this.#engine?.reload(program, this.#clock ?? 0);
+    this.#program = program;
+    if (this.#engine) this.#run(undefined);
+  }
+
+  #parse<Parsed>(parse: (text: string, options: ParseOptions) => Parsed, text: string, file: string): Parsed {
+    if (typeof text !== 'string') throw new TypeError('expected SPARQL text as a string');
+    const { gateway, limits } = this.#settings;
+    return parse(text, { file, prefixes: standardPrefixes(gateway), nesting: limits.rule_nesting });
+  }
+
+  /** Moves the clock to `time`, if there is one, applies `input`, delivers the results, and throws what went wrong. */
+  #run(time: number | undefined, input?: (engine: Engine) => Outcome): void {
+    const errors: unknown[] = [];
+    const starting = !this.#engine;
+    const engine = (this.#engine ??= this.#start(time ?? 0));
+    if (!starting && this.#clock === undefined && time) engine.step(0, time);
+    this.#clock ??= time;
+    this.#report(errors, starting);
+
+    // One instant at a time, so that a long stretch of window reports is never held in memory all at once.
+    while (time !== undefined && this.#clock! < time) {
+      engine.advance((this.#clock = Math.min(engine.nextDue() ?? time, time)));
+      this.#report(errors);
+    }
+    const outcome = input?.(engine);
+    this.#report(errors, false, outcome?.accepted === false ? outcome.reason : undefined);
+    throwAny(errors);
+  }
+
+  #start(time: number): Engine {
+    const engine = new Engine(this.#settings, () => []);
+    engine.start(this.#program, time);
+    return engine;
+  }
+
+  /** `refusal` is why an input was set aside. The engine raises a fault for that too, but not if it has done so lately. */
+  #report(errors: unknown[], keep = false, refusal?: string): void {
+    if (refusal) errors.push(new Problem(refusal));
+    for (const { rule, kind, time, solution, quads = [], message = '' } of this.#engine!.takeEvents()) {
+      if (kind !== 'fault' || solution) {
+        const bindings = solution ? toBindings(solution.variables, solution.row) : {};
+        this.#listeners.enqueue({ rule, kind, time, bindings, quads: quads.map(toRdfjsQuad) }, keep);
+      } else if (message !== refusal) {
+        const namesRule = rule === GATEWAY_RULE || message.startsWith('rule ');
+        errors.push(new Problem(namesRule ? message : `rule ${JSON.stringify(rule)}: ${message}`));
+      }
+    }
+    this.#listeners.deliver(errors);
+  }
+}
+
+function checkEventName(event: string): void {
+  if (event !== 'result') throw new TypeError(`the only event is "result", not ${JSON.stringify(event)}`);
+}
+
+function checkedTime(time: number): number {
+  if (Number.isInteger(time) && time >= 0 && time <= LATEST_TIME) return time;
+  throw new RangeError(
+    `a time must be a whole number of milliseconds from 1970 to 9999, not ${String(time)}`,
+  );
+}
+
+function throwAny(errors: readonly unknown[]): void {
+  if (errors.length === 0) return;
+  throw errors.length === 1
+    ? errors[0]
+    : new AggregateError(errors, `${errors.length} errors, of which the first is ${String(errors[0])}`);
+}
