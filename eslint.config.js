@@ -1,43 +1,63 @@
+import { readdirSync } from 'node:fs';
 import js from '@eslint/js';
 import { defineConfig } from 'eslint/config';
 import globals from 'globals';
 import typescript from 'typescript-eslint';
 
-// Data flows one way: each folder of src/ may import `model` and the folders listed here.
+// Data flows one way: each folder of src/ may import `model` and the folders listed for it, which all come before it.
 const mayImport = {
-  model: [],
-  rdf: [],
-  sparql: ['rdf'],
-  rete: ['rdf', 'sparql'],
-  engine: ['rdf', 'sparql', 'rete'],
-  alerts: ['rdf', 'sparql'],
-  formats: ['rdf'],
-  ztreamy: ['rdf'],
-  sources: ['rdf', 'formats', 'transport', 'ztreamy'],
-  sinks: ['rdf', 'formats', 'transport', 'ztreamy'],
-  transport: [],
-  store: ['rdf'],
-  bringup: ['rdf', 'formats', 'transport'],
+  host: '',
+  rdf: '',
+  sparql: 'rdf',
+  rete: 'rdf sparql',
+  engine: 'rdf sparql rete',
+  library: 'rdf sparql engine',
+  alerts: 'rdf sparql',
+  formats: 'rdf',
+  ztreamy: 'rdf',
+  transport: '',
+  sources: 'formats ztreamy transport',
+  sinks: 'rdf ztreamy transport',
+  store: 'rdf',
+  bringup: 'formats transport',
+  intake: 'rdf engine alerts formats sources store',
+  delivery: 'sinks store',
+  config: 'rdf sparql engine alerts formats transport sources sinks store',
+  query: 'rdf sparql engine store config',
+  gateway: 'rdf sparql engine alerts transport sources sinks store intake delivery config',
+  inspect: 'rdf sparql engine alerts sources sinks store intake delivery config gateway',
+  replay: 'alerts formats transport sources store config gateway',
+  fleet: 'rdf sparql rete engine alerts transport store config query gateway inspect',
+  server: 'rdf sparql formats ztreamy transport sources store config query gateway inspect',
+  daemon:
+    'host engine formats transport sources store delivery config query gateway inspect replay fleet server',
+  demo: 'host transport bringup daemon',
+  cli: 'host rdf sparql engine formats transport store bringup delivery config query inspect replay daemon demo',
 };
-// Each of these may import all that come before it.
-for (const folder of ['config', 'query', 'gateway', 'fleet', 'server', 'daemon', 'demo', 'cli']) {
-  mayImport[folder] = Object.keys(mayImport);
-}
-const allFolders = Object.keys(mayImport);
-// Option schemas and limits load nothing of their folder, and the configuration gathers them all.
-// `fleet/setup` is the one way up: it turns a gateway's setup into a worker's.
-const OPEN_TO_UPPER_FOLDERS = '(?!(options|limits)\\.js$|(?<=fleet/)setup\\.js$)';
+const folders = readdirSync(new URL('src', import.meta.url));
 const pureFolders = ['sparql', 'rete', 'engine'];
 
-const layers = Object.entries(mayImport).map(([folder, allowed]) => {
-  const forbidden = allFolders.filter((other) => ![folder, 'model', ...allowed].includes(other));
-  const exceptions = allowed.includes('store') ? OPEN_TO_UPPER_FOLDERS : '';
-  const regex = `^(\\.\\./)+(${forbidden.join('|')})/${exceptions}`;
-  const patterns = forbidden.length > 0 ? [{ regex, message: 'See the table in docs/architecture.md.' }] : [];
-  if (pureFolders.includes(folder)) {
-    patterns.push({ regex: '^node:(?!crypto$|assert)', message: 'The engine does no I/O.' });
-  }
-  return { files: [`src/${folder}/**/*.ts`], rules: { 'no-restricted-imports': ['error', { patterns }] } };
+const layers = folders.map((folder) => {
+  const allowed = [folder, 'model', ...(mayImport[folder] ?? '').split(' ')];
+  const forbidden = folders.filter((other) => !allowed.includes(other));
+  const patterns = [
+    { regex: `^(\\.\\./)+(${forbidden.join('|')})/`, message: 'See the folders in docs/architecture.md.' },
+    ...(pureFolders.includes(folder)
+      ? [{ regex: '^node:(?!crypto$|assert)', message: 'The engine does no I/O.' }]
+      : []),
+  ];
+  // `no-restricted-imports` does not look at import(), and a selector's pattern cannot hold a slash.
+  const dynamicImports = patterns.map(({ regex, message }) => ({
+    selector: `ImportExpression[source.value=/${regex.replaceAll('/', '\\x2f')}/]`,
+    message,
+  }));
+  return {
+    files: [`src/${folder}/**/*.ts`],
+    rules: {
+      'no-restricted-imports': ['error', { patterns }],
+      'no-restricted-syntax': ['error', ...dynamicImports],
+    },
+  };
 });
 
 export default defineConfig(

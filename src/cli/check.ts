@@ -1,6 +1,6 @@
 import { publicNames } from '../config/loaded.js';
 import { findConfigFile } from '../config/find.js';
-import { loadSetup } from '../gateway/setup.js';
+import { loadSetup } from '../daemon/setup.js';
 import { Problem } from '../model/problem.js';
 import { terminalText } from '../model/terminal-text.js';
 import { configOption, jsonOption, print, type Command, type ConfigFlag, type JsonFlag } from './command.js';

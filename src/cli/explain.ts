@@ -1,6 +1,6 @@
 import type { PlanNode } from '../engine/contract.js';
 import { callDaemon, DaemonNotRunning } from '../host/control-socket.js';
-import type { EvidenceReading } from '../gateway/evidence.js';
+import type { EvidenceReading } from '../inspect/evidence.js';
 import type { EventExplanation, Explanation, RuleExplanation } from '../inspect/explain.js';
 import { Problem } from '../model/problem.js';
 import { terminalText } from '../model/terminal-text.js';
@@ -55,10 +55,7 @@ async function fetchExplanation(
     return await callDaemon<Explanation>(state, 'explain', { subject });
   } catch (error) {
     if (!(error instanceof DaemonNotRunning)) throw error;
-    const { loadSetup } = await import('../gateway/setup.js');
-    const { withStoppedView } = await import('../inspect/view.js');
-    const { explain } = await import('../inspect/explain.js');
-    return withStoppedView(await loadSetup(file, { offline: true }), (view) => explain(view, subject));
+    return (await import('../daemon/stopped.js')).explainStopped(file, subject);
   }
 }
 

@@ -1,5 +1,5 @@
 import { callDaemon } from '../host/control-socket.js';
-import type { Mute } from '../delivery/delivery.js';
+import type { Mute } from '../delivery/sink-router.js';
 import type { Status } from '../inspect/status.js';
 import { Problem } from '../model/problem.js';
 import { didYouMean } from '../model/suggestion.js';

@@ -6,7 +6,7 @@ import { unreadable } from '../config/text-file.js';
 import { fileInput, historyInput, merged, TABLE_SOURCE } from '../replay/input.js';
 import type { FileOptions, Input } from '../replay/input.js';
 import { replay } from '../replay/player.js';
-import { loadSetup } from '../gateway/setup.js';
+import { loadSetup } from '../daemon/setup.js';
 import { Problem } from '../model/problem.js';
 import { didYouMean } from '../model/suggestion.js';
 import { StoreReader } from '../store/reader.js';

@@ -1,5 +1,5 @@
 /** The stored readings within an explanation's spans. The command reads them, so that a long span holds up no daemon. */
-import type { EvidenceReading } from '../gateway/evidence.js';
+import type { EvidenceReading } from '../inspect/evidence.js';
 import type { EventExplanation, ExplainedSpan } from '../inspect/explain.js';
 import { StoreReader } from '../store/reader.js';
 

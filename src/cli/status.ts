@@ -18,9 +18,7 @@ export function define(command: Command): void {
       const { state, file } = await settingsFor(flags);
       const status = await callDaemon<Status>(state, 'status').catch(async (error: unknown) => {
         if (!(error instanceof DaemonNotRunning)) throw error;
-        const { loadSetup } = await import('../gateway/setup.js');
-        const { stoppedStatus } = await import('../inspect/status.js');
-        return stoppedStatus(await loadSetup(file, { offline: true }));
+        return (await import('../daemon/stopped.js')).statusOfStopped(file);
       });
       await print(flags.json ? jsonText(status) : statusText(status));
     });

@@ -1,3 +1,4 @@
+import { loadSetup } from '../daemon/setup.js';
 import { findCases, runCase } from '../replay/cases.js';
 import type { Comparison, Miss } from '../replay/expectation.js';
 import type { DerivedEvent } from '../model/derived-event.js';
@@ -22,10 +23,11 @@ async function test(folders: string[], flags: ConfigFlag & JsonFlag): Promise<vo
     throw new Problem(
       `there is no case under ${folders.join(', ')}; a case is a folder with expected.ndjson`,
     );
+  const load = (own: string) => loadSetup(flags.config ?? own, { offline: true });
   let [failed, invalid] = [0, false];
   for (const folder of cases) {
     const notes: string[] = [];
-    const result = await runCase(folder, flags.config, (note) => notes.push(note)).catch((error: unknown) => {
+    const result = await runCase(folder, load, (note) => notes.push(note)).catch((error: unknown) => {
       if (error instanceof Problem) return { error: error.message };
       throw error;
     });

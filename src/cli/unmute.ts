@@ -1,5 +1,5 @@
 import { callDaemon } from '../host/control-socket.js';
-import type { Mute } from '../delivery/delivery.js';
+import type { Mute } from '../delivery/sink-router.js';
 import { configOption, jsonOption, print, settingsFor } from './command.js';
 import type { Command, ConfigFlag, JsonFlag } from './command.js';
 import { muteJson, muteSubject } from './mute.js';

@@ -1,3 +1,4 @@
+import type { Secret } from '../model/redaction.js';
 import type { KeyPath } from './yaml-file.js';
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -34,12 +35,4 @@ export function substitute(
   return { data: fill(data, []), references };
 }
 
-/** A message about a value, with what came from the environment and any password in a URL taken out. */
-export function withoutSecrets(message: string, references: readonly Reference[]): string {
-  return references
-    .reduce(
-      (text, { name, value }) => (value && value.length > 3 ? text.replaceAll(value, `\${${name}}`) : text),
-      message,
-    )
-    .replace(/(\/\/[^\s/:@]*:)\S*@/g, '$1***@');
-}
+export const asSecret = ({ name, value = '' }: Reference): Secret => ({ value, label: `\${${name}}` });

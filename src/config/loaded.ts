@@ -4,6 +4,7 @@ import type { DeclaredDevice, Program } from '../engine/contract.js';
 import { GATEWAY_RULE } from '../model/derived-event.js';
 import type { Position } from '../model/problem.js';
 import { normaliseName } from '../model/reading.js';
+import type { Redact } from '../model/redaction.js';
 import { standardPrefixes } from '../rdf/namespaces.js';
 import type { Rule } from '../sparql/algebra.js';
 import type { ParseOptions } from '../sparql/syntax/parse.js';
@@ -17,6 +18,8 @@ export interface LoadedFiles {
   readonly warnings: readonly string[];
   /** Where each rule and alert is written, by name. */
   readonly positions: ReadonlyMap<string, Position>;
+  /** Every text from a server, a broker or their libraries passes through this. */
+  readonly redact: Redact;
   /** Where the configuration's key at `path` is written, or else the nearest one above it. */
   readonly keyAt: (path: readonly string[]) => Position;
 }

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { located, Problem } from '../model/problem.js';
+import { redactor } from '../model/redaction.js';
 import { didYouMean } from '../model/suggestion.js';
-import { substitute, withoutSecrets, type Environment, type Reference } from './environment.js';
+import { asSecret, substitute, type Environment, type Reference } from './environment.js';
 import type { KeyPath, YamlFile } from './yaml-file.js';
 
 type Issue = z.core.$ZodIssue;
@@ -75,7 +76,7 @@ export function validate<Schema extends z.ZodType>(
     const where = issue.path.length > 0 ? `${pathText(issue.path)}: ` : '';
     if (issue.code !== 'unrecognized_keys') {
       const own = references.filter(({ path }) => samePath(path.slice(0, issue.path.length), issue.path));
-      return new Problem(where + withoutSecrets(issue.message, own), yaml.valueAt(issue.path));
+      return new Problem(where + redactor(own.map(asSecret))(issue.message), yaml.valueAt(issue.path));
     }
     const known = keysAt(schema, issue.path);
     return issue.keys.map(

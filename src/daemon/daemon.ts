@@ -1,26 +1,35 @@
-/** The gateway on real parts. This is the one place that starts and stops them. */
+/**
+ * The gateway on real parts. This is the one place that starts and stops them. With a `fleet` key it is a worker: its
+ * rules then run in `Partitions`, and the gateway only commits and delivers for them.
+ */
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '../config/config.js';
+import { removedSinkWarning } from '../delivery/sink-addresses.js';
 import type { ProgramChange } from '../engine/contract.js';
-import type { Worker } from '../fleet/worker.js';
+import { Partitions } from '../fleet/partitions.js';
+import { Worker } from '../fleet/worker.js';
+import { groupCommits } from '../gateway/commit-schedule.js';
+import { Gateway } from '../gateway/gateway.js';
+import { brokerLimits, type Setup } from '../gateway/setup.js';
+import { watchClockSync } from '../host/clock-sync.js';
+import { serveControl } from '../host/control-socket.js';
+import { createLog } from '../host/log.js';
+import { reloadReport, type ReloadReport } from '../inspect/reload-report.js';
+import { runningStatus, type Status } from '../inspect/status.js';
+import type { View } from '../inspect/view.js';
 import { systemClock } from '../model/clock.js';
+import type { Log } from '../model/log.js';
 import { Problem } from '../model/problem.js';
+import { stateOwner } from '../query/fleet-state.js';
+import { Recorder } from '../replay/recorder.js';
 import type { Server } from '../server/server.js';
 import { Store } from '../store/store.js';
 import type { PortOpener } from '../transport/serial-port.js';
 import { Transports } from '../transport/transports.js';
-import { watchClockSync } from '../host/clock-sync.js';
-import { groupCommits } from '../gateway/commit-schedule.js';
 import { controlRequests } from './requests.js';
-import { serveControl } from '../host/control-socket.js';
-import { Gateway } from '../gateway/gateway.js';
-import { createLog, type Log } from '../host/log.js';
-import { Recorder } from '../replay/recorder.js';
-import { reloadReport, type ReloadReport } from '../inspect/reload-report.js';
 import { RunningSources } from './running-sources.js';
-import { brokerLimits, loadSetup, type Setup } from '../gateway/setup.js';
-import { runningStatus, type Status } from '../inspect/status.js';
+import { loadSetup } from './setup.js';
 
 export interface DaemonOptions {
   readonly file: string;
@@ -61,14 +70,14 @@ export class Daemon {
   readonly #log: Log;
   readonly #sources: RunningSources;
   readonly #worker: Worker | undefined;
-  /** Run last first, at a stop or a failed start. */
+  /** These are run in reverse order, at a stop or a failed start. */
   readonly #closers: (() => unknown)[];
   #server: Server | undefined;
   /** Reloads and the stop take turns. */
   #turn: Promise<unknown> = Promise.resolve();
-  /** One that waits for its turn. It will read the files as they are by then, so it serves all who ask meanwhile. */
+  /** The reload that waits for its turn. It will read the files as they are by then, so it serves all who ask meanwhile. */
   #nextReload: Promise<ReloadReport> | undefined;
-  readonly #stopping = new AbortController();
+  #stopping = false;
 
   /** Use `startDaemon`. */
   constructor(
@@ -77,22 +86,22 @@ export class Daemon {
     synchronised: () => boolean | undefined,
     closers: (() => unknown)[],
   ) {
-    const { state, gateway, history, limits } = setup.config;
+    const { state, gateway, history, limits, fleet } = setup.config;
     const [clock, log] = [systemClock, options.log ?? createLog()];
     this.#options = options;
     this.#log = log;
     this.#closers = closers;
-    if (setup.worker && options.record !== undefined)
+    if (fleet && options.record !== undefined)
       throw new Problem("a worker has nothing to record: its input is in its fleet's log");
     const store = new Store({
       folder: state,
-      gateway: setup.worker?.owner ?? gateway,
+      gateway: fleet ? stateOwner(fleet) : gateway,
       history,
       limits,
       clock,
     });
     closers.push(() => store.close());
-    const partitions = setup.worker?.restore(store.read);
+    const partitions = fleet && new Partitions(setup, store.read);
     const recorder = options.record === undefined ? undefined : new Recorder(options.record, log);
     closers.push(() => recorder?.close());
     this.transports = new Transports(() => brokerLimits(this.config), options.openPort);
@@ -107,9 +116,9 @@ export class Daemon {
       log,
       surroundings: this.transports,
       record: recorder?.record,
-      engine: partitions,
+      externalRules: partitions?.state,
     });
-    this.#worker = partitions && setup.worker?.join(this.gateway, partitions, log);
+    this.#worker = partitions && new Worker(this.gateway, partitions, log);
     this.#sources = new RunningSources({ gateway: this.gateway, transports: this.transports, clock, log });
   }
 
@@ -151,21 +160,26 @@ export class Daemon {
     );
   }
 
+  view(): View {
+    const { setup, engine, time, store } = this.gateway;
+    const rules = this.#worker?.view() ?? { setup, engine };
+    return { ...rules, now: time.peek(), running: true, event: (id) => store.event(id) };
+  }
+
   status(): Status {
-    const status = runningStatus(this.gateway, (name) => this.#sources.connection(name), this.address);
-    return { ...status, fleet: this.#worker?.status() };
+    return runningStatus(this.gateway, this.view(), (name) => this.#sources.connection(name), this.address);
   }
 
   /** Reads the files again. If it throws, nothing has changed. */
   reload(): Promise<ReloadReport> {
     return (this.#nextReload ??= this.#inTurn(async () => {
       this.#nextReload = undefined;
-      this.#stopping.signal.throwIfAborted();
+      if (this.#stopping) throw new Error('the gateway is stopping');
       try {
         const report = await this.#reload();
-        this.#warn(report.warnings);
+        const warnings = this.#warn(report.warnings);
         this.#log.info({ ...report, warnings: undefined }, 'reloaded');
-        return report;
+        return { ...report, warnings };
       } catch (error) {
         this.#log.error({}, `not reloaded, so all runs as before: ${(error as Error).message}`);
         throw error;
@@ -173,9 +187,9 @@ export class Daemon {
     }));
   }
 
-  /** Commits, acknowledges and closes everything. A reload that has not yet read its files is given up. */
+  /** Commits, acknowledges and closes everything. A reload that still waits for its turn is refused. */
   stop(): Promise<void> {
-    this.#stopping.abort(new Error('the gateway is stopping'));
+    this.#stopping = true;
     return this.#inTurn(() => closeAll(this.#closers));
   }
 
@@ -230,7 +244,10 @@ export class Daemon {
         ? server
         : own;
     };
-    return startServer({ gateway: this.gateway, options, status: () => this.status() }, this.#log);
+    return startServer(
+      { gateway: this.gateway, options, status: () => this.status(), view: () => this.view() },
+      this.#log,
+    );
   }
 
   /** A full or read-only disk has no room for a socket, and alerts matter more than commands. */
@@ -251,7 +268,10 @@ export class Daemon {
     );
   }
 
-  #warn(warnings: readonly string[]): void {
+  /** Logs and returns the warnings about the files, and those about the queues of sinks that they no longer have. */
+  #warn(ofFiles: readonly string[]): string[] {
+    const warnings = [...ofFiles, ...this.gateway.delivery.status().removedSinks.map(removedSinkWarning)];
     for (const warning of warnings) this.#log.warn({}, warning);
+    return warnings;
   }
 }

@@ -1,11 +1,23 @@
 /** What commands may ask of the daemon. A new request is one entry here, and a `callDaemon` in its command. */
 import { z } from 'zod';
-import type { Daemon } from './daemon.js';
-import { explain } from '../inspect/explain.js';
+import { readUpdate } from '../config/update-request.js';
+import type { Gateway } from '../gateway/gateway.js';
 import { muteRequests } from '../gateway/mute-requests.js';
-import { readUpdate } from '../gateway/update-request.js';
-import { runningView } from '../inspect/view.js';
 import type { ControlHandler } from '../host/control-socket.js';
+import { explain } from '../inspect/explain.js';
+import type { ReloadReport } from '../inspect/reload-report.js';
+import type { Status } from '../inspect/status.js';
+import type { View } from '../inspect/view.js';
+import type { Transports } from '../transport/transports.js';
+
+/** What requests need of the daemon. */
+interface Controlled {
+  readonly gateway: Gateway;
+  readonly transports: Transports;
+  status(): Status;
+  view(): View;
+  reload(): Promise<ReloadReport>;
+}
 
 /** A port that `flash` never gives back is taken back after this long. */
 const LONGEST_LOAN = 180_000;
@@ -16,7 +28,7 @@ const request =
   (body: unknown) =>
     run(z.object(shape).parse(body));
 
-export function controlRequests(daemon: Daemon): ControlHandler {
+export function controlRequests(daemon: Controlled): ControlHandler {
   const { gateway } = daemon;
   const loans = new Map<string, () => Promise<void>>();
   const onceCommitted = <Result>(result: Result) => gateway.committed().then(() => result);
@@ -27,12 +39,12 @@ export function controlRequests(daemon: Daemon): ControlHandler {
       reload: () => daemon.reload(),
       // A one-off query reads the last commit, so it asks for one first.
       commit: () => onceCommitted({}),
-      explain: request({ subject: z.string() }, (body) => explain(runningView(gateway), body.subject)),
+      explain: request({ subject: z.string() }, (body) => explain(daemon.view(), body.subject)),
       update: request(
         { text: z.string(), file: z.string(), folder: z.string() },
         async ({ text, ...origin }) => {
           const outcome = await onceCommitted(
-            gateway.update(await readUpdate(text, daemon.config, origin), text),
+            gateway.update(await readUpdate(text, gateway.setup.config, origin), text),
           );
           if (!outcome.accepted) throw new Error(`the update changed nothing: ${outcome.reason}`);
           return { durable: gateway.store.durable };

@@ -1,36 +1,33 @@
-import type { Log } from '../host/log.js';
 import type { Config, SourceOptions } from '../config/config.js';
 import { subscriptions } from '../formats/topics.js';
+import type { Gateway } from '../gateway/gateway.js';
+import type { Connection } from '../inspect/status.js';
 import type { Clock } from '../model/clock.js';
 import { GATEWAY_RULE } from '../model/derived-event.js';
-import type { Source, SourceListener, SourceStatus } from '../sources/source.js';
+import type { Log } from '../model/log.js';
+import type { Redact } from '../model/redaction.js';
+import type { Source, SourceListener } from '../sources/source.js';
 import { sameTransport, startSource } from '../sources/sources.js';
 import { outageText } from '../transport/outage.js';
 import type { Transports } from '../transport/transports.js';
-import { collect } from '../gateway/collect.js';
-import type { Gateway } from '../gateway/gateway.js';
-import { takeZtreamyEvent } from '../gateway/ztreamy-input.js';
 
 /** At boot a broker or a USB port may come a little after the gateway, and that is no fault. */
 const FIRST_CONNECT_GRACE = 5000;
 
-export interface Connection extends SourceStatus {
-  readonly state: 'connecting' | 'up' | 'down';
-  readonly error?: string | undefined;
-}
-
-interface Surroundings {
+interface DaemonParts {
   readonly gateway: Gateway;
   readonly transports: Transports;
   readonly clock: Clock;
   readonly log: Log;
 }
 
-/** Ties one transport to the gateway. */
+/** Ties one source to the gateway, and takes the secrets out of all that it says. */
 class RunningSource {
   readonly #name: string;
-  readonly #surroundings: Surroundings;
+  readonly #parts: DaemonParts;
   readonly #source: Source;
+  /** It knows the secrets that the source was started with, which a reload may have replaced. */
+  readonly #redact: Redact;
   readonly #cancelGrace: () => void;
   #state: Connection['state'];
   #error: string | undefined;
@@ -38,11 +35,12 @@ class RunningSource {
   constructor(
     name: string,
     readonly options: SourceOptions,
-    surroundings: Surroundings,
+    parts: DaemonParts,
   ) {
-    const { gateway, transports, clock } = surroundings;
+    const { gateway, transports, clock } = parts;
     this.#name = name;
-    this.#surroundings = surroundings;
+    this.#parts = parts;
+    this.#redact = gateway.setup.redact;
     this.#state = options.http ? 'up' : 'connecting';
     this.#cancelGrace = clock.after(FIRST_CONNECT_GRACE, () => {
       if (this.#state !== 'connecting') return;
@@ -56,10 +54,12 @@ class RunningSource {
       messageLimit: () => gateway.setup.config.limits.message,
       transports,
       listener: this.#listener(),
+      redact: this.#redact,
       bookmark: {
         get: () => gateway.bookmarks.get(name),
-        set(place) {
+        set(place, urgent) {
           gateway.bookmarks.set(name, place);
+          if (urgent) gateway.commitSoon();
           gateway.wake();
         },
       },
@@ -67,38 +67,44 @@ class RunningSource {
   }
 
   connection(): Connection {
-    return { ...this.#source.status(), state: this.#state, error: this.#error };
+    const { address, details } = this.#source.status();
+    const shown = ([key, value]: [string, string | number]) =>
+      [key, typeof value === 'string' ? this.#redact(value) : value] as const;
+    return {
+      address: this.#redact(address),
+      details: details && Object.fromEntries(Object.entries(details).map(shown)),
+      state: this.#state,
+      error: this.#error,
+    };
   }
 
   stop(): Promise<void> {
     this.#cancelGrace();
-    this.#surroundings.gateway.closed(this.#name);
+    this.#parts.gateway.closed(this.#name);
     return this.#source.stop();
   }
 
   #listener(): SourceListener {
     const source = this.#name;
-    const { gateway, log } = this.#surroundings;
+    const { gateway, log } = this.#parts;
     return {
       message: (message) => void gateway.message(source, message),
-      samples: (samples) => void gateway.message(source, { samples }),
-      rejected: (fault, about) => void gateway.message(source, { fault, ...about }),
-      relay: (event, novelty) => collect(gateway, source, event, novelty),
-      ztreamy: (event) => takeZtreamyEvent(gateway, source, event),
-      fault: (message) => gateway.notify({ rule: GATEWAY_RULE, kind: 'fault', source, message }),
-      opened: () => gateway.opened(source),
-      bytes: (chunk) => gateway.bytes(source, chunk),
-      closed: () => gateway.closed(source),
-      commitSoon: () => gateway.commitSoon(),
-      warn: (text) => log.warn({ source }, `${source}: ${text}`),
+      stream: () => {
+        gateway.opened(source);
+        return (chunk) => gateway.bytes(source, chunk);
+      },
+      fault: (text) =>
+        gateway.notify({ rule: GATEWAY_RULE, kind: 'fault', source, message: this.#redact(text) }),
+      warn: (text) => log.warn({ source }, `${source}: ${this.#redact(text)}`),
       up: () => {
-        if (!gateway.outages.open.has(source)) log.info({ source }, `source "${source}" is up`);
+        if (!gateway.outages.has(source)) log.info({ source }, `source "${source}" is up`);
         [this.#state, this.#error] = ['up', undefined];
         gateway.setSourceUp(source, true);
       },
       down: (outage) => {
-        this.#error = outageText(outage);
-        if (this.#state === 'connecting' || gateway.outages.open.has(source))
+        gateway.closed(source);
+        this.#error = this.#redact(outageText(outage));
+        if (this.#state === 'connecting' || gateway.outages.has(source))
           log.warn({ source }, `${source}: ${this.#error}`);
         if (this.#state === 'connecting') return;
         this.#state = 'down';
@@ -108,13 +114,13 @@ class RunningSource {
   }
 }
 
-/** The daemon's transports, kept in step with its configuration. */
+/** The daemon's sources, kept in step with its configuration. */
 export class RunningSources {
-  readonly #surroundings: Surroundings;
+  readonly #parts: DaemonParts;
   readonly #running = new Map<string, RunningSource>();
 
-  constructor(surroundings: Surroundings) {
-    this.#surroundings = surroundings;
+  constructor(parts: DaemonParts) {
+    this.#parts = parts;
   }
 
   connection(name: string): Connection | undefined {
@@ -127,16 +133,15 @@ export class RunningSources {
       ([name, { options }]) => !Object.hasOwn(sources, name) || !sameConnection(options, sources[name]!),
     );
     // What is unacknowledged when a connection closes comes again.
-    this.#surroundings.gateway.commit();
+    this.#parts.gateway.commit();
     for (const [name] of leaving) this.#running.delete(name);
     await Promise.all(leaving.map(([, source]) => source.stop()));
   }
 
-  /** Starts those that are not running. */
+  /** Starts the sources that are not yet running. */
   start(sources: Config['sources']): void {
     for (const [name, options] of Object.entries(sources))
-      if (!this.#running.has(name))
-        this.#running.set(name, new RunningSource(name, options, this.#surroundings));
+      if (!this.#running.has(name)) this.#running.set(name, new RunningSource(name, options, this.#parts));
   }
 }
 

@@ -2,7 +2,7 @@ import type { Reading } from '../model/reading.js';
 import { keyOf, type StoredMap } from '../store/stored-map.js';
 
 /** The readings of one device and property in one period, for one sink with `every`. */
-export interface Period {
+export interface Average {
   readonly sink: string;
   /** The last reading, with the period's start for its time. */
   readonly last: Reading;
@@ -20,8 +20,8 @@ const DUE_GRID = 250;
  * reading showed it, reaches the end. So neither a slow clock nor a backlog splits a period in two.
  * Returns when the period is due.
  */
-export function addToPeriod(
-  periods: StoredMap<Period>,
+export function addToAverage(
+  averages: StoredMap<Average>,
   sink: string,
   every: number,
   { device, property, value, time, unit }: Reading,
@@ -29,16 +29,25 @@ export function addToPeriod(
 ): number {
   const start = Math.floor(time / every) * every;
   const key = keyOf(sink, device, property, start);
-  let { numbers, mean } = periods.get(key) ?? { numbers: 0, mean: 0 };
+  let { numbers, mean } = averages.get(key) ?? { numbers: 0, mean: 0 };
   // Not a sum, which two values near the largest double would overflow.
   if (typeof value === 'number') mean += value / ++numbers - mean / numbers;
   const due = Math.ceil((now + start + every - time) / DUE_GRID) * DUE_GRID;
-  periods.set(key, { sink, last: { device, property, value, time: start, unit }, numbers, mean, due });
+  averages.set(key, { sink, last: { device, property, value, time: start, unit }, numbers, mean, due });
   return due;
 }
 
+export function renameAverages(averages: StoredMap<Average>, from: string, to: string): void {
+  for (const [key, average] of averages.entries()) {
+    if (average.sink !== from) continue;
+    const { device, property, time } = average.last;
+    averages.delete(key);
+    averages.set(keyOf(to, device, property, time), { ...average, sink: to });
+  }
+}
+
 /** The mean, or the last value if none was a number. */
-export function readingOf({ last, numbers, mean }: Period): Reading {
+export function readingOf({ last, numbers, mean }: Average): Reading {
   // Fifteen digits leave out the rounding of a running mean: 4.1 and 4.3 give 4.2.
   const rounded = Number(mean.toPrecision(15));
   if (numbers === 0 || (numbers === 1 && typeof last.value === 'number')) return last;

@@ -1,10 +1,10 @@
 import type { Clock } from '../model/clock.js';
+import type { Log } from '../model/log.js';
+import type { Redact } from '../model/redaction.js';
 import type { SinkLimits } from '../sinks/limits.js';
 import type { SinkOptions } from '../sinks/options.js';
 import type { Sink, SinkContext, SinkSurroundings, TagsOf } from '../sinks/sink.js';
 import type { Store } from '../store/store.js';
-
-type LogLine = (fields: object, message: string) => void;
 
 /** What delivery needs of the gateway. */
 export interface DeliveryContext {
@@ -17,7 +17,7 @@ export interface DeliveryContext {
   readonly synchronised: () => boolean;
   /** An id for a forwarded reading. */
   readonly newId: () => string;
-  readonly log: { readonly info: LogLine; readonly warn: LogLine };
+  readonly log: Log;
   /** Asks the gateway to take the notices and commit: soon after this returns if `urgent`, else within `commit`. */
   readonly wake: (urgent: boolean) => void;
   readonly surroundings: SinkSurroundings;
@@ -32,4 +32,5 @@ export interface DeliverySettings {
   readonly sinks: Readonly<Record<string, SinkOptions>>;
   readonly limits: SinkLimits;
   readonly tags: TagsOf;
+  readonly redact: Redact;
 }

@@ -1,49 +1,50 @@
 /**
  * From derived events to sinks. Routing is synchronous and only stages work in the store; nothing is sent before
- * `committed`. Open alerts are followed from `raised` and `cleared` events, whichever rule made them.
+ * `committed`.
  */
 import type { DerivedEvent } from '../model/derived-event.js';
 import { isoTime } from '../model/iso-time.js';
 import { Problem } from '../model/problem.js';
 import type { Reading } from '../model/reading.js';
-import type { StateChange, StateRecord } from '../model/state.js';
+import { StateGroup, type StateChange, type StatefulPart, type StateRecord } from '../model/state.js';
 import type { Notice } from '../store/commit.js';
-import { addToPeriod, readingOf, type Period } from './averages.js';
-import type { DeliveryContext, DeliverySettings } from './context.js';
-import { SinkHealth } from './sink-health.js';
 import { keyOf, StoredMap } from '../store/stored-map.js';
+import { addToAverage, readingOf, renameAverages, type Average } from './averages.js';
+import type { DeliveryContext, DeliverySettings } from './context.js';
+import { OpenAlerts } from './open-alerts.js';
 import { RunningSink, type SinkRecords, type SinkStatus } from './running-sink.js';
+import { SinkAddresses, type RemovedSink } from './sink-addresses.js';
+import { SinkHealth } from './sink-health.js';
 import { SinkRouter, type Mute, type OpenAlert } from './sink-router.js';
-
-export type { DeliveryContext, DeliverySettings, Mute, OpenAlert, SinkStatus };
 
 export interface DeliveryStatus {
   readonly sinks: readonly SinkStatus[];
+  readonly removedSinks: readonly RemovedSink[];
   readonly alerts: readonly OpenAlert[];
   readonly mutes: readonly Mute[];
 }
 
-/** The queue of a sink that is no longer configured is kept this long, in case it was a slip. */
-const ORPHAN_LIFE = 7 * 86_400_000;
-/** Past this many open periods all are sent early, so that a backlog of old readings cannot fill the memory. */
-const MOST_PERIODS = 200_000;
+/** Past this many open averages all are sent early, so that a backlog of old readings cannot fill the memory. */
+const MOST_AVERAGES = 200_000;
 
-export class Delivery {
+export class Delivery implements StatefulPart {
   readonly #context: DeliveryContext;
   readonly #sinks = new Map<string, RunningSink>();
   readonly #records: SinkRecords;
-  readonly #periods: StoredMap<Period>;
+  readonly #averages: StoredMap<Average>;
   readonly #router: SinkRouter;
-  readonly #ledgers: Pick<StoredMap<unknown>, 'dirty' | 'takeChanges' | 'snapshot'>[];
+  readonly #alerts: OpenAlerts;
+  readonly #addresses: SinkAddresses;
+  readonly #state: StatefulPart;
   readonly #closing = new Set<Promise<void>>();
   #forwarding: RunningSink[] = [];
   #running = false;
-  /** No escalation, mute or period is due before this. */
+  /** No escalation, end of a mute, average or removed sink's last day is due before this. */
   #due = Infinity;
   #cancelTimer: (() => void) | undefined;
 
   constructor(context: DeliveryContext, settings: DeliverySettings) {
-    const { read } = context.store;
+    const { read, outbox } = context.store;
     this.#context = context;
     this.#records = {
       health: new StoredMap('delivery.sinks', read),
@@ -51,10 +52,13 @@ export class Delivery {
       followed: new StoredMap('delivery.states', read),
       notices: [],
     };
-    this.#periods = new StoredMap('delivery.periods', read);
-    this.#router = new SinkRouter(this.#sinks, read);
+    this.#averages = new StoredMap('delivery.periods', read);
+    this.#alerts = new OpenAlerts(read);
+    this.#router = new SinkRouter(this.#sinks, this.#alerts, read);
+    this.#addresses = new SinkAddresses(read, (sink) => outbox.total(sink));
     const { health, setAside, followed } = this.#records;
-    this.#ledgers = [health, setAside, followed, this.#periods, this.#router.alerts, this.#router.mutes];
+    const ofSinks = [health, setAside, followed, this.#addresses.state];
+    this.#state = new StateGroup([...ofSinks, this.#averages, this.#alerts.state, this.#router.mutes]);
     this.#configure(settings);
   }
 
@@ -87,6 +91,7 @@ export class Delivery {
     this.#expect(this.#router.route(event, time));
   }
 
+  /** Takes each reading, for the sinks with `readings: true`. */
   forward(reading: Reading): void {
     if (this.#forwarding.length === 0) return;
     const now = this.#context.now();
@@ -95,9 +100,9 @@ export class Delivery {
     for (const sink of this.#forwarding) {
       const { every } = sink.options;
       if (every === undefined) sink.pass((event ??= this.#readingEvent(reading)), now);
-      else this.#expect(addToPeriod(this.#periods, sink.name, every, reading, now));
+      else this.#expect(addToAverage(this.#averages, sink.name, every, reading, now));
     }
-    if (this.#periods.size > MOST_PERIODS) this.#closePeriods(Infinity);
+    if (this.#averages.size > MOST_AVERAGES) this.#sendAverages(Infinity);
   }
 
   /** Holds back a rule's events, for one device or all, until `unmute` or for `duration`. */
@@ -122,16 +127,16 @@ export class Delivery {
     return ending;
   }
 
-  /** The wall clock was set. Escalations, mutes and periods keep the time that they had left. */
+  /** The wall clock was set. Escalations, mutes and averages keep the time that they had left. */
   step(from: number, to: number): void {
     this.#router.shift(to - from);
-    for (const [key, period] of this.#periods.entries())
-      this.#periods.set(key, { ...period, due: period.due + to - from });
+    this.#addresses.shift(to - from);
+    this.#averages.update((average) => ({ ...average, due: average.due + to - from }));
     this.#reschedule();
   }
 
   get dirty(): boolean {
-    return this.#records.notices.length > 0 || this.#ledgers.some((stored) => stored.dirty);
+    return this.#records.notices.length > 0 || this.#state.dirty;
   }
 
   /** The sinks' faults, and their ends, since the last call. */
@@ -142,11 +147,11 @@ export class Delivery {
 
   takeChanges(): StateChange[] {
     this.#countDrops();
-    return this.#ledgers.flatMap((stored) => stored.takeChanges());
+    return this.#state.takeChanges();
   }
 
-  *snapshot(): Generator<StateRecord> {
-    for (const stored of this.#ledgers) yield* stored.snapshot();
+  snapshot(): Iterable<StateRecord> {
+    return this.#state.snapshot();
   }
 
   /** Call it after each commit, whether or not that reached the disk. */
@@ -160,6 +165,7 @@ export class Delivery {
     this.#countDrops();
     return {
       sinks: [...this.#sinks.values()].map((sink) => sink.status()),
+      removedSinks: this.#addresses.removed(),
       alerts: this.#router.openAlerts(),
       mutes: this.#router.mutes.values(),
     };
@@ -173,6 +179,9 @@ export class Delivery {
       const closing = sink.stop().finally(() => this.#closing.delete(closing));
       this.#closing.add(closing);
     }
+    const { store, now } = this.#context;
+    for (const [from, to] of this.#addresses.configure(settings.sinks, store.outbox.sinks(), now()))
+      this.#rename(from, to);
     for (const name of Object.keys(settings.sinks)) {
       const sink = this.#sinks.get(name);
       if (sink) sink.configure(settings);
@@ -184,18 +193,25 @@ export class Delivery {
       if (!configured(name)) new SinkHealth(name, this.#records, this.#context).retire();
     for (const [key, { sink }] of this.#records.followed.entries())
       if (!this.#sinks.get(sink)?.targets) this.#records.followed.delete(key);
-    for (const name of this.#context.store.outbox.sinks()) if (!configured(name)) this.#reviewOrphan(name);
     this.#reschedule();
   }
 
-  #reviewOrphan(sink: string): void {
-    const { store, log, now } = this.#context;
-    const [oldest] = store.outbox.head(sink, 1, 0);
-    const fields = { sink, queued: store.outbox.total(sink).count };
-    if (!oldest || now() - Date.parse((JSON.parse(oldest.json) as DerivedEvent).time) < ORPHAN_LIFE)
-      return log.warn(fields, 'events wait for a sink that is not configured; they are kept for a week');
-    store.outbox.remove(sink);
-    log.warn(fields, 'dropped the events of a sink that is not configured');
+  #rename(from: string, to: string): void {
+    const { store, log } = this.#context;
+    store.outbox.rename(from, to);
+    renameAverages(this.#averages, from, to);
+    for (const episode of this.#alerts.all())
+      if (episode.reached.includes(from)) this.#alerts.addReached(episode, [to]);
+    log.info({ sink: to }, `sink "${to}" has the address that "${from}" had, and takes over its queue`);
+  }
+
+  #dropRemoved(upTo: number): void {
+    for (const { name, queued, keptUntil } of this.#addresses.removed()) {
+      if (keptUntil > upTo) continue;
+      this.#context.store.outbox.remove(name);
+      this.#addresses.forget(name);
+      new SinkHealth(name, this.#records, this.#context).abandoned(queued);
+    }
   }
 
   #countDrops(): void {
@@ -210,32 +226,37 @@ export class Delivery {
     return { id: newId(), time: when, gateway, kind: 'reading', device, property, value, unit, clock };
   }
 
-  #closePeriods(upTo: number): void {
-    const ended = this.#periods.entries().filter(([, { due }]) => due <= upTo);
+  #sendAverages(upTo: number): void {
+    const ended = this.#averages.entries().filter(([, { due }]) => due <= upTo);
     ended.sort(([aKey, a], [bKey, b]) => a.last.time - b.last.time || (aKey < bKey ? -1 : 1));
-    for (const [key, period] of ended) {
-      this.#periods.delete(key);
-      const sink = this.#sinks.get(period.sink);
-      if (sink?.options.readings) sink.pass(this.#readingEvent(readingOf(period)), period.due);
+    for (const [key, average] of ended) {
+      this.#averages.delete(key);
+      const sink = this.#sinks.get(average.sink);
+      if (sink?.options.readings) sink.pass(this.#readingEvent(readingOf(average)), average.due);
     }
   }
 
   #runDue(upTo: number): void {
     this.#router.runDue(upTo);
-    this.#closePeriods(upTo);
+    this.#sendAverages(upTo);
+    this.#dropRemoved(upTo);
     this.#reschedule();
-    // Forwarded readings wait for the next commit; an escalation or the end of a mute does not.
-    if (this.dirty) this.#context.wake(this.#router.alerts.dirty || this.#router.mutes.dirty);
+    // Forwarded readings wait for the next commit; an escalation, the end of a mute or a fault does not.
+    const urgent = this.#alerts.state.dirty || this.#router.mutes.dirty || this.#records.notices.length > 0;
+    if (this.dirty) this.#context.wake(urgent);
   }
 
   #reschedule(): void {
     this.#cancelTimer?.();
     this.#due = Infinity;
-    this.#expect(
-      this.#periods.values().reduce((first, { due }) => Math.min(first, due), this.#router.nextDue()),
-    );
+    const dues = [
+      ...this.#averages.values().map(({ due }) => due),
+      ...this.#addresses.removed().map(({ keptUntil }) => keptUntil),
+    ];
+    this.#expect(dues.reduce((first, due) => Math.min(first, due), this.#router.nextDue()));
   }
 
+  /** Sees that the timer is set for `due` or sooner. */
   #expect(due: number): void {
     if (due >= this.#due) return;
     this.#due = due;

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { DerivedEvent } from '../model/derived-event.js';
+import type { Redact } from '../model/redaction.js';
 import type { SinkOptions, Transport } from '../sinks/options.js';
 import { openSink, transportOf } from '../sinks/sinks.js';
 import type { DeliveryContext, DeliverySettings } from './context.js';
@@ -24,6 +25,9 @@ export interface SinkStatus extends SinkCounts {
 export interface SinkRecords extends HealthRecords {
   readonly followed: StoredMap<Followed>;
 }
+
+/** A cause is cut short only once its secrets are out, since half of one would not be recognised. */
+const LONGEST_CAUSE = 300;
 
 /** One configured sink: what it takes, what waits for it, and its sender. It lasts through reloads. */
 export class RunningSink {
@@ -102,9 +106,13 @@ export class RunningSink {
 
   #route(): SendingSink {
     const { gateway, now, surroundings, openSink: open = openSink } = this.#context;
+    // An answer may come after a reload, and quotes the secrets that the sink was opened with.
+    let redact: Redact;
+    const shown = (text: string) => redact(text).replace(/\s+/g, ' ').slice(0, LONGEST_CAUSE).trim();
     return {
-      open: () =>
-        open(this.options, {
+      open: () => {
+        ({ redact } = this.#settings);
+        return open(this.options, {
           name: this.name,
           gateway,
           now,
@@ -114,7 +122,8 @@ export class RunningSink {
             this.targets?.sendAgain();
             this.#sender.retry();
           },
-        }),
+        });
+      },
       next: (count) => this.#next(count),
       limits: () => this.#settings.limits,
       delivered: (count) => {
@@ -124,13 +133,13 @@ export class RunningSink {
         this.#wake(this.options.body !== undefined && !this.options.readings);
       },
       refused: (event, reason) => {
-        this.health.refused(event, reason);
+        this.health.refused(event, shown(reason));
         this.#wake(false);
       },
       failed: (cause) => {
         // The other side may have been reset, and lost the states that it was sent before.
         this.targets?.sendAgain();
-        this.health.failed(cause, this.#settings.limits.sink_outage);
+        this.health.failed(shown(cause), this.#settings.limits.sink_outage);
         this.#wake(false);
       },
     };

@@ -125,6 +125,11 @@ export class SinkHealth {
     this.#records.setAside.delete(this.#sink);
   }
 
+  /** The queue of a sink that was removed has been kept for as long as it will be. */
+  abandoned(queued: number): void {
+    this.#notify('fault', `was removed a week ago, so the events that waited for it (${queued}) are dropped`);
+  }
+
   #count(what: keyof SinkCounts, more: number): void {
     this.#records.health.set(this.#sink, { ...this.record, [what]: this.record[what] + more });
   }

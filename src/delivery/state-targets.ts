@@ -3,7 +3,8 @@ import type { SinkOptions } from '../sinks/options.js';
 import type { TagsOf } from '../sinks/sink.js';
 import { namesIn, scopeOf } from '../sinks/template.js';
 import type { DeliveryContext } from './context.js';
-import { alertKey, keyOf, type StoredMap } from '../store/stored-map.js';
+import { alertKey } from './open-alerts.js';
+import { keyOf, type StoredMap } from '../store/stored-map.js';
 import type { OutgoingBatch } from './sender.js';
 
 /** The last `raised` or `cleared` of one alert that was let through to one sink. */
@@ -12,10 +13,10 @@ export interface Followed {
   readonly event: DerivedEvent;
 }
 
-/** Every event has these, whichever alert it is of, so they tell no targets apart. */
+/** Every alert's event has these fields, so a template that names them does not make a target for each alert. */
 const COMMON_NAMES = ['id', 'time', 'kind', 'message'];
 
-/** The alerts behind one relay, by key. */
+/** One thing that is switched, such as a relay, with the open alerts that share it. */
 interface Target {
   readonly open: Map<string, DerivedEvent>;
   cleared: DerivedEvent | undefined;
@@ -24,7 +25,7 @@ interface Target {
 const stateOf = ({ open, cleared }: Target) => open.values().next().value ?? cleared!;
 
 /**
- * A sink with `states`. Alerts for which its templates name the same rule, device and tags share a target,
+ * What a sink with `states` has to send. Alerts for which its templates name the same rule, device and tags share a target,
  * which is raised while any of them is open: two dark rooms on one lamp do not switch it off for each other.
  */
 export class StateTargets {

@@ -1,16 +1,22 @@
-/** Keeps one partition at the end of its log, and knows when the log needs a beat for time to pass. */
+/**
+ * Keeps one partition at the end of its log. A partition's time moves only with the log's messages, so when a timer is
+ * due and the log is quiet, this asks for a beat: an empty message that carries the server's time.
+ */
 import type { StreamState } from '@nats-io/jetstream';
+import type { Redact } from '../model/redaction.js';
+import type { StoredEvent } from '../store/commit.js';
 import { NatsFailure } from '../transport/nats-link.js';
 import type { LogEntry, LogReader } from '../transport/nats-log.js';
 import { outageText, type Outage } from '../transport/outage.js';
-import { Halt, type Partition, type Result } from './partition.js';
+import { Halt, type Partition } from './partition.js';
 import type { Following } from '../model/fleet-status.js';
 
 export interface ReaderListener {
-  /** After each message, whether it gave any or not. */
-  results(results: readonly Result[]): void;
+  /** Called after each message, whether or not it gave any results. */
+  results(results: readonly StoredEvent[]): void;
   halted(message: string): void;
   hasRoom(): boolean;
+  readonly redact: Redact;
 }
 
 /** The least time between beats, when the log's time is known to have passed and when only our clock says so. */
@@ -130,7 +136,7 @@ export class PartitionReader implements LogReader {
 
   down(outage: Outage): void {
     this.#state = 'down';
-    this.#error = outageText(outage);
+    this.#error = this.#listener.redact(outageText(outage));
     this.failingSince ??= performance.now();
   }
 

@@ -9,9 +9,16 @@ import { StoredMap } from '../store/stored-map.js';
 import { withDetails } from '../gateway/event-maker.js';
 import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import { Problem } from '../model/problem.js';
-import type { StateChange, StateReader, StateRecord } from '../model/state.js';
+import {
+  StateGroup,
+  type StateChange,
+  type StatefulPart,
+  type StateReader,
+  type StateRecord,
+} from '../model/state.js';
 import { MANY_GATEWAYS, splitOrigin } from '../rdf/namespaces.js';
 import type { Quad } from '../rdf/term.js';
+import type { StoredEvent } from '../store/commit.js';
 import { logIdentity, partitionOf, readEvents, resultId, type FleetLayout } from '../transport/nats-fleet.js';
 import type { LogEntry } from '../transport/nats-log.js';
 import { originOf } from './origin.js';
@@ -19,7 +26,7 @@ import { Repeats } from './repeats.js';
 import { noRules, readRuleSet, unpackRuleSet, type RuleSet } from './rule-set.js';
 import { sectionPrefix } from '../query/fleet-state.js';
 
-/** How far it has read. A stored format. */
+/** How far a partition has read its log. A stored format. */
 export interface Place {
   /** See `ResultPlace`. */
   readonly log: string;
@@ -29,12 +36,7 @@ export interface Place {
   readonly time: number;
 }
 
-export interface Result {
-  readonly event: DerivedEvent;
-  readonly evidence?: readonly Quad[] | undefined;
-}
-
-/** What to keep for `explain`. It is no part of a result, so it may depend on the worker's own files. */
+/** Gives the evidence to keep for `explain`. Evidence is no part of a result, so it may depend on the worker's own files. */
 export type EvidenceOf = (draft: DraftEvent, engine: Engine) => readonly Quad[] | undefined;
 
 /** The last rule set that the log held, and what became of it. */
@@ -48,7 +50,7 @@ export class Halt extends Error {}
 
 const DIGESTS_REMEMBERED = 100;
 
-export class Partition {
+export class Partition implements StatefulPart {
   readonly number: number;
   readonly counts = { readings: 0, repeats: 0, rejected: 0 };
   place: Place | undefined;
@@ -59,10 +61,8 @@ export class Partition {
   readonly #places: StoredMap<Place>;
   readonly #rules: StoredMap<{ readonly text: string; readonly digests: readonly string[] }>;
   #running: { readonly engine: Engine; readonly rules: RuleSet } | undefined;
-  /** Of an engine that another has replaced. */
-  #unsaved: StateChange[] = [];
-  #results: Result[] = [];
-  /** A message failed half way, so the disk had better keep the state from before it. */
+  #results: StoredEvent[] = [];
+  /** True once a message has failed half way. Nothing more is committed, so the disk keeps the state from before it. */
   #torn = false;
 
   constructor(
@@ -85,7 +85,7 @@ export class Partition {
     this.#running.engine.resume(this.#programOf(rules));
   }
 
-  /** It has none before the log's first message. */
+  /** A partition has no engine before its log's first message. */
   get engine(): Engine | undefined {
     return this.#running?.engine;
   }
@@ -99,7 +99,7 @@ export class Partition {
   }
 
   /** Takes the log's next message. If it throws, it must be given no more. */
-  apply({ sequence, stamp, time: stamped, subject, data }: Omit<LogEntry, 'pending'>): Result[] {
+  apply({ sequence, stamp, time: stamped, subject, data }: Omit<LogEntry, 'pending'>): StoredEvent[] {
     const kind = subject.slice(subject.lastIndexOf('.') + 1);
     const rules = kind === 'rules' ? this.#readRules(data, sequence) : undefined;
     const time = Math.max(stamped, this.place?.time ?? stamped);
@@ -123,19 +123,23 @@ export class Partition {
 
   takeChanges(): StateChange[] {
     if (!this.dirty) return [];
-    const changes = [...this.#unsaved.splice(0), ...this.#parts().flatMap((part) => part.takeChanges())];
+    const changes = this.#state().takeChanges();
     const prefix = sectionPrefix(this.number);
     return changes.map(({ section, key, value }) => ({ section: prefix + section, key, value }));
   }
 
   *snapshot(): Generator<StateRecord> {
-    for (const part of this.#parts())
-      for (const record of part.snapshot())
-        yield { ...record, section: sectionPrefix(this.number) + record.section };
+    for (const record of this.#state().snapshot())
+      yield { ...record, section: sectionPrefix(this.number) + record.section };
   }
 
-  #parts() {
-    return [this.#places, this.#rules, ...this.#repeats.parts, ...(this.engine ? [this.engine] : [])];
+  #state(): StatefulPart {
+    return new StateGroup([
+      this.#places,
+      this.#rules,
+      ...this.#repeats.parts,
+      ...(this.engine ? [this.engine] : []),
+    ]);
   }
 
   #readRules(data: Uint8Array, sequence: number): RuleSet | undefined {
@@ -173,21 +177,10 @@ export class Partition {
       this.#running = { engine, rules };
       return change;
     }
-    const old = this.#running;
-    let { engine } = old;
+    const { engine } = this.#running;
     engine.advance(time);
     this.#collect();
-    // An engine takes its zone and limits only when it is made.
-    if (
-      JSON.stringify([rules.timezone, rules.limits]) !==
-      JSON.stringify([old.rules.timezone, old.rules.limits])
-    ) {
-      this.#unsaved = this.#unsaved.concat(engine.takeChanges());
-      const rows = [...engine.snapshot()];
-      engine = this.#newEngine(rules, (section) => rows.filter((row) => row.section === section));
-      engine.resume(this.#programOf(old.rules));
-    }
-    const change = engine.reload(program, time);
+    const change = engine.reload(program, time, rules);
     this.#running = { engine, rules };
     return change;
   }

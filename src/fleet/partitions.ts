@@ -1,38 +1,23 @@
-/**
- * A worker's partitions, in the place of a gateway's one engine. The gateway commits them and looks at them as one,
- * but its clock and its input reach none of them: they have their logs.
- */
-import type { LatestReading, Outcome, PlanNode, ProgramChange, RuleStatus } from '../engine/contract.js';
+/** A worker's partitions, committed as one part and looked at as one engine. Each is driven by its own log. */
+import { ownPartitions, type FleetOptions } from '../config/fleet-options.js';
+import type { LatestReading, PlanNode, RuleStatus } from '../engine/contract.js';
 import type { Engine } from '../engine/engine.js';
-import { StoredMap } from '../store/stored-map.js';
 import { evidenceOf } from '../gateway/evidence.js';
-import type { RuleEngine } from '../gateway/rule-engine.js';
 import type { Setup } from '../gateway/setup.js';
-import type { StateChange, StateReader, StateRecord } from '../model/state.js';
+import type { EngineView, RulesView } from '../inspect/view.js';
+import type { FleetStatus } from '../model/fleet-status.js';
+import { StateGroup, type StatefulPart, type StateReader } from '../model/state.js';
+import { distinctQuads } from '../query/fleet-state.js';
 import { splitOrigin } from '../rdf/namespaces.js';
 import type { Term } from '../rdf/term.js';
-import { partitionOf } from '../transport/nats-fleet.js';
+import { StoredMap } from '../store/stored-map.js';
 import { natsName } from '../transport/addresses.js';
-import { ownPartitions, type FleetOptions } from '../config/fleet-options.js';
+import { partitionOf } from '../transport/nats-fleet.js';
 import { Partition } from './partition.js';
 import { ruleSetOf, type RuleSet } from './rule-set.js';
-import type { FleetStatus } from '../model/fleet-status.js';
-import { distinctQuads } from '../query/fleet-state.js';
 
-export const NO_CHANGE: ProgramChange = {
-  added: [],
-  changed: [],
-  removed: [],
-  factsAdded: 0,
-  factsRemoved: 0,
-};
-
-const REFUSED: Outcome = {
-  accepted: false,
-  reason: "a worker's only input is its fleet's log; change its `facts` and reload",
-};
-
-export class Partitions implements RuleEngine {
+export class Partitions implements EngineView {
+  readonly state: StatefulPart;
   readonly all: readonly Partition[];
   /** The digest of the files that the worker last ran with, by its machine and folder. */
   readonly lastFiles: StoredMap<string>;
@@ -48,6 +33,7 @@ export class Partitions implements RuleEngine {
       (number) =>
         new Partition(fleet, number, stored, (draft, engine) => evidenceOf(draft, this.inForce(), engine)),
     );
+    this.state = new StateGroup([this.lastFiles, ...this.all]);
   }
 
   /** What the worker's own files say, which the log may not. */
@@ -60,7 +46,7 @@ export class Partitions implements RuleEngine {
     this.#described = undefined;
   }
 
-  /** An alert that another worker has changed is seen as the rules that it compiles to. */
+  /** The setup with the log's rules. An alert that another worker changed is seen as the rules that it compiles to. */
   inForce(): Setup {
     const { setup, rules: own } = this.#files;
     const rules = this.all.find((partition) => partition.rules)?.rules ?? own;
@@ -76,7 +62,7 @@ export class Partitions implements RuleEngine {
     return this.#described.setup;
   }
 
-  fleet(): FleetStatus {
+  #status(): FleetStatus {
     const { name, nats, key, partitions } = this.#fleet;
     const own = this.all.map(({ number, place, rules }) => ({
       partition: number,
@@ -87,25 +73,8 @@ export class Partitions implements RuleEngine {
     return { name, address: natsName(nats), key, of: partitions, files: this.files.digest, partitions: own };
   }
 
-  advance(): void {}
-  step(): void {}
-  setSourceUp(): void {}
-  readonly nextDue = () => undefined;
-  readonly takeEvents = () => [];
-  readonly ingest = () => REFUSED;
-  readonly update = () => REFUSED;
-  readonly reload = () => NO_CHANGE;
-
-  get dirty(): boolean {
-    return this.lastFiles.dirty || this.all.some(({ dirty }) => dirty);
-  }
-
-  takeChanges(): StateChange[] {
-    return [this.lastFiles, ...this.all].flatMap((part) => part.takeChanges());
-  }
-
-  *snapshot(): Generator<StateRecord> {
-    for (const part of [this.lastFiles, ...this.all]) yield* part.snapshot();
+  view(): Required<RulesView> {
+    return { setup: this.inForce(), engine: this, fleet: this.#status() };
   }
 
   latest(device: string, property: string): LatestReading | undefined {

@@ -3,8 +3,9 @@ import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProgramChange } from '../engine/contract.js';
 import type { Gateway } from '../gateway/gateway.js';
-import type { Log } from '../host/log.js';
+import type { Log } from '../model/log.js';
 import type { Setup } from '../gateway/setup.js';
+import type { RulesView } from '../inspect/view.js';
 import { GATEWAY_RULE } from '../model/derived-event.js';
 import { Problem } from '../model/problem.js';
 import { logStream, logSubject } from '../transport/nats-fleet.js';
@@ -14,9 +15,8 @@ import { outageText, RETRY_DELAY } from '../transport/outage.js';
 import { Announcer } from './announcer.js';
 import { PartitionReader, type ReaderListener } from './partition-reader.js';
 import { connectionOf, RESULTS_SINK, type FleetOptions } from '../config/fleet-options.js';
-import { NO_CHANGE, type Partitions } from './partitions.js';
+import type { Partitions } from './partitions.js';
 import { packRuleSet, ruleSetOf, type RuleSet } from './rule-set.js';
-import type { FleetStatus } from '../model/fleet-status.js';
 import { makeStreams } from './streams.js';
 
 const LOOK_EVERY = 50;
@@ -24,6 +24,7 @@ const LOOK_EVERY = 50;
 const OUTAGE_GRACE = 30_000;
 /** How long a start waits to hear of a wrong layout, and a reload to see its rules come back through the log. */
 const [START_WAIT, RELOAD_WAIT] = [3000, 10_000];
+const NO_CHANGE: ProgramChange = { added: [], changed: [], removed: [], factsAdded: 0, factsRemoved: 0 };
 const BEAT = new Uint8Array();
 
 export class Worker {
@@ -44,7 +45,7 @@ export class Worker {
   #inOutage = false;
 
   constructor(gateway: Gateway, partitions: Partitions, log: Log) {
-    const { config } = gateway.setup;
+    const { config, redact } = gateway.setup;
     this.#gateway = gateway;
     this.#partitions = partitions;
     this.#log = log;
@@ -52,10 +53,8 @@ export class Worker {
     this.#link = new NatsLink(connectionOf(this.#fleet), `${config.gateway} worker`);
     this.#announcer = new Announcer(this.#link, this.#fleet, this.#stopping.signal);
     const listener: ReaderListener = {
-      results(results) {
-        for (const { event, evidence } of results) gateway.relay(event, evidence);
-        gateway.wake();
-      },
+      results: (results) => gateway.relay(results),
+      redact,
       halted: (message) => this.#notify('fault', message),
       // A full outbox would drop results. The log can hold the input instead.
       hasRoom: () => gateway.store.outbox.total(RESULTS_SINK).bytes < gateway.setup.config.limits.outbox / 4,
@@ -104,13 +103,13 @@ export class Worker {
     return { before, change, after: isDone() ? setup : { ...setup, warnings: [...setup.warnings, warning] } };
   }
 
-  status(): FleetStatus {
-    const stored = this.#partitions.fleet();
-    const partitions = stored.partitions.map((each, index) => ({
+  view(): RulesView {
+    const view = this.#partitions.view();
+    const partitions = view.fleet.partitions.map((each, index) => ({
       ...each,
       ...this.#readers[index]!.status(),
     }));
-    return { ...stored, partitions };
+    return { ...view, fleet: { ...view.fleet, partitions } };
   }
 
   stop(): Promise<void> {
@@ -130,7 +129,8 @@ export class Worker {
       } catch (error) {
         if (error instanceof Problem) throw new Problem(error.reason, this.#gateway.setup.keyAt(['fleet']));
         const outage = natsOutage(error, this.#link.address);
-        if (outage.cause !== lastCause) this.#log.warn({}, `fleet: ${outageText(outage)}`);
+        if (outage.cause !== lastCause)
+          this.#log.warn({}, `fleet: ${this.#gateway.setup.redact(outageText(outage))}`);
         lastCause = outage.cause;
         for (const reader of this.#readers) reader.down(outage);
         failed();

@@ -1,27 +1,22 @@
 import type { DerivedEvent } from '../model/derived-event.js';
-import type { StateChange, StateRecord } from '../model/state.js';
+import type { Log } from '../model/log.js';
+import type { StatefulPart } from '../model/state.js';
 import type { StoredEvent, StoredReading } from '../store/commit.js';
 import type { Store } from '../store/store.js';
-import type { Log } from '../host/log.js';
 import type { KeptEvent, SourceEvent, SourceStreams } from './source-streams.js';
 
-/** Hears of things after their commit, in order. It may look at the gateway, but must give it no input. */
+/** Is told of events and readings after their commit, in order. It may look at the gateway, but must give it no input. */
 export interface GatewayListener {
   events?(events: readonly DerivedEvent[]): void;
   readings?(readings: readonly StoredReading[]): void;
-  /** The events that a source gave and the rules took, and those that it passes on. */
+  /** The new events on a source's stream. */
   sourceEvents?(source: string, events: readonly KeptEvent[]): void;
 }
 
-/** A part of the gateway that keeps rows of state. */
-export interface Durable {
-  takeChanges(): StateChange[];
-  snapshot(): Iterable<StateRecord>;
-}
-
 /** What the ticks since the last commit have produced, and may not be seen outside until the next. */
-class Group {
+class CommitGroup {
   readonly stored: StoredEvent[] = [];
+  /** For listeners: the stored events, and the echoes of `replay --readings`. */
   readonly announced: DerivedEvent[] = [];
   readonly readings: StoredReading[] = [];
   readonly sourceEvents: SourceEvent[] = [];
@@ -40,10 +35,10 @@ class Group {
   }
 }
 
-/** Keeps the order on which the promises rest: first the disk, then senders and listeners. */
+/** Writes a group to the disk, and only then acknowledges its messages and tells the listeners. */
 export class Committer {
-  group = new Group();
-  /** What nobody listens for is not gathered. */
+  group = new CommitGroup();
+  /** Whether any listener asks for these. If none does, they are not put into the group. */
   wanted = { readings: false, sourceEvents: false };
   readonly #store: Store;
   readonly #streams: SourceStreams;
@@ -56,21 +51,21 @@ export class Committer {
     this.#log = log;
   }
 
-  /** Returns the function that ends it. */
+  /** Returns the function that stops the listening. */
   listen(listener: GatewayListener): () => void {
     this.#setListeners([...this.#listeners, listener]);
     return () => this.#setListeners(this.#listeners.filter((other) => other !== listener));
   }
 
   /** A disk that fails holds nothing up: the store keeps in memory what it could not write. */
-  commit(time: number, parts: readonly Durable[]): void {
+  commit(time: number, parts: StatefulPart): void {
     const { group } = this;
-    this.group = new Group();
+    this.group = new CommitGroup();
     const bySource = this.#streams.keep(group.sourceEvents, time);
-    const state = parts.flatMap((part) => part.takeChanges());
-    this.#store.commit({ time, state, events: group.stored, readings: group.readings }, function* () {
-      for (const part of parts) yield* part.snapshot();
-    });
+    const state = parts.takeChanges();
+    this.#store.commit({ time, state, events: group.stored, readings: group.readings }, () =>
+      parts.snapshot(),
+    );
     for (const acknowledge of group.acknowledgements) acknowledge();
     for (const listener of this.#listeners) {
       try {

@@ -1,12 +1,12 @@
-/** What a gateway is given by its owner, and by transports. */
+/** What a gateway is given by its owner: the daemon, `replay` or a test. */
+import type { DeliveryContext } from '../delivery/context.js';
 import type { Clock } from '../model/clock.js';
+import type { Log } from '../model/log.js';
+import type { StatefulPart } from '../model/state.js';
 import type { SinkSurroundings } from '../sinks/sink.js';
+import type { Message } from '../sources/message.js';
 import type { Store } from '../store/store.js';
 import type { ScheduleCommits } from './commit-schedule.js';
-import type { DeliveryContext } from '../delivery/delivery.js';
-import type { Log } from '../host/log.js';
-import type { RuleEngine } from './rule-engine.js';
-import type { Step } from './step.js';
 
 export interface GatewayOptions {
   /** The gateway commits to it; its owner closes it. */
@@ -14,27 +14,40 @@ export interface GatewayOptions {
   readonly clock: Clock;
   /** What the system says of its clock: see `Timekeeper`. */
   readonly synchronised: () => boolean | undefined;
+  /** How far the wall clock may jump before that counts as a step. */
   readonly stepTolerance: number;
   readonly commits: ScheduleCommits;
-  /** URL-safe, and never used before on this state. */
+  /** Events' ids begin with it, so it must be URL-safe and never used before on this state. */
   readonly seed: string;
   readonly log: Log;
   readonly surroundings: SinkSurroundings;
   /** A simulated network for the sinks. */
   readonly network?: Pick<DeliveryContext, 'openSink' | 'random'>;
   /** Is given each input as it is handled, in the form that `replay` takes. */
-  readonly record?: ((step: Step) => void) | undefined;
+  readonly record?: ((step: RecordedStep) => void) | undefined;
   /** Puts a `reading` or `rejected` event for each input among those that listeners get. */
   readonly echo?: boolean | undefined;
   /** Stores events without their evidence, where nobody can ask for it. */
   readonly withoutEvidence?: boolean;
-  /** In the place of an engine of its own. */
-  readonly engine?: RuleEngine | undefined;
+  /**
+   * The state of rules that the owner runs itself, as a fleet's worker does. The gateway then runs none. It commits
+   * this state in the place of its engine's, together with the events that the owner gives to `relay`.
+   */
+  readonly externalRules?: StatefulPart | undefined;
 }
 
-/** What a transport adds to a message. See `Message` in sources/source.ts. */
-export interface Envelope {
-  readonly identity?: string | undefined;
-  readonly redelivered?: boolean | undefined;
-  readonly acknowledge?: (() => void) | undefined;
+/** One line of a recording: what `run --record` writes and `replay` reads. */
+export interface RecordedStep {
+  /** Milliseconds since 1970 UTC. */
+  readonly at: number;
+  readonly source?: string;
+  /** The port opened just now, before any `message`. */
+  readonly opened?: boolean;
+  readonly up?: boolean;
+  /** From a serial source, a payload is bytes as they were read. */
+  readonly message?: Message;
+  readonly update?: string;
+  readonly stop?: boolean;
+  /** The clock was stepped to `at`. */
+  readonly stepped?: boolean;
 }

@@ -2,70 +2,69 @@
  * The one core under `run`, `replay`, `test` and `demo`: intake → engine → ids → one commit for a group of ticks →
  * and only then acknowledgements, listeners and sinks.
  *
- * It is synchronous and opens nothing: its clock, store and transports are given to it. Each public method is one
- * turn, which first runs all that is due and ends by asking for the commit and the wake-up that it needs.
+ * It is synchronous and opens nothing: its clock, store and transports are given to it. Each public method that takes
+ * input is one turn. `#begin` first runs all that is due, and `#end` asks for the commit and the wake-up that it needs.
  */
-import type { InputEvent, Outcome, ProgramChange } from '../engine/contract.js';
+import { Delivery } from '../delivery/delivery.js';
+import type { InputEvent, Outcome, Program, ProgramChange } from '../engine/contract.js';
 import { Engine } from '../engine/engine.js';
-import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
+import type { Receipt } from '../intake/contract.js';
+import { Intake } from '../intake/intake.js';
+import { GATEWAY_RULE } from '../model/derived-event.js';
 import { formatDuration } from '../model/duration.js';
-import type { StateReader } from '../model/state.js';
-import type { Quad } from '../rdf/term.js';
+import { StateGroup } from '../model/state.js';
+import type { Message } from '../sources/message.js';
 import type { Update } from '../sparql/algebra.js';
-import type { Notice } from '../store/commit.js';
+import type { Notice, StoredEvent } from '../store/commit.js';
 import type { Store } from '../store/store.js';
-import { WakeTimer } from './wake-timer.js';
+import { StoredMap } from '../store/stored-map.js';
 import type { CommitSchedule } from './commit-schedule.js';
 import { Committer, type GatewayListener } from './committer.js';
-import type { Envelope, GatewayOptions } from './contract.js';
-import { Delivery } from '../delivery/delivery.js';
-import { StoredMap } from '../store/stored-map.js';
+import type { GatewayOptions } from './contract.js';
 import { EventMaker } from './event-maker.js';
-import { Intake, type Message, type Receipt } from '../intake/intake.js';
 import { Outages } from './outages.js';
 import { Output } from './output.js';
-import type { RuleEngine } from './rule-engine.js';
-import { deliverySettings, engineOptions, needsNewEngine, type Setup } from './setup.js';
-import { SourceStreams, type SourceEvent } from './source-streams.js';
+import { deliverySettings, engineOptions, type Setup } from './setup.js';
+import { SourceStreams } from './source-streams.js';
 import { Timekeeper } from './timekeeper.js';
-
-export type { Envelope, GatewayListener, GatewayOptions };
+import { WakeTimer } from './wake-timer.js';
 
 /** A group this large is committed without waiting, so that memory is bounded whatever `commit` says. */
 const LARGE_GROUP = 20_000;
 const DISK_RETRY = 1000;
-const REDELIVERED = { fate: 'dropped', reason: 'redelivered', detail: 'it has been handled before' } as const;
+const REDELIVERED: Message = { dropped: { reason: 'redelivered', detail: 'it has been handled before' } };
+const NO_RULES: Program = { rules: [], facts: [], devices: [], streams: new Map(), reasoning: 'none' };
 
 export class Gateway {
+  readonly engine: Engine;
   readonly intake: Intake;
   readonly delivery: Delivery;
   readonly outages: Outages;
   /** How far each source that reads a log has got. */
   readonly bookmarks: StoredMap<unknown>;
   readonly streams: SourceStreams;
+  readonly store: Store;
   readonly time: Timekeeper;
   readonly startedAt: number;
-  /** What was edited while the gateway was stopped. */
-  readonly startChange: ProgramChange;
   readonly #options: GatewayOptions;
+  /** Every part that has state. One that is not listed here is never committed. */
+  readonly #state: StateGroup;
   readonly #output: Output;
   readonly #wakeTimer: WakeTimer;
   readonly #schedule: CommitSchedule;
   readonly #committer: Committer;
   #setup: Setup;
-  #engine: RuleEngine;
-  #engines = 0;
   #stopped = false;
 
   /** Restores the state and runs what is overdue. Nothing is written or sent before `start`. */
   constructor(setup: Setup, options: GatewayOptions) {
-    const { store, clock, log, surroundings } = options;
+    const { store, clock, log, seed, surroundings, withoutEvidence } = options;
     const { gateway } = setup.config;
     this.#setup = setup;
     this.#options = options;
+    this.store = store;
     this.#schedule = options.commits(() => this.commit());
-    this.streams = new SourceStreams(store.read, options.seed, () => this.#setup.config.limits);
-    this.#committer = new Committer(store, this.streams, log);
+    this.#wakeTimer = new WakeTimer(clock, () => this.wake());
     this.time = new Timekeeper({
       clock,
       reported: options.synchronised,
@@ -74,28 +73,37 @@ export class Gateway {
       beforeStep: (from) => this.#advance(from),
       stepped: (from, to) => this.#step(from, to),
     });
+    this.startedAt = this.time.latest;
     const now = () => this.time.peek();
     const synchronised = () => this.time.synchronised;
-    this.startedAt = this.time.latest;
-    const events = new EventMaker(gateway, options.seed, synchronised);
+
+    const events = new EventMaker(gateway, seed, synchronised);
+    this.streams = new SourceStreams(store.read, seed, () => this.#setup.config.limits);
+    this.#committer = new Committer(store, this.streams, log);
     this.#output = new Output(
       this,
       { events, committer: this.#committer, schedule: this.#schedule },
       options,
     );
-    this.#wakeTimer = new WakeTimer(clock, () => this.wake());
     this.bookmarks = new StoredMap('gateway.bookmarks', store.read);
     this.outages = new Outages(store.read, clock, now, (kind, source, message) => {
       this.#output.notice(now(), { rule: GATEWAY_RULE, kind, source, message });
     });
-    [this.#engine, this.startChange] = this.#startEngine(setup, store.read, this.startedAt);
+
+    const engine = (this.engine = new Engine(
+      { ...engineOptions(setup.config, seed), withoutEvidence },
+      store.read,
+    ));
+    engine.start(this.#programOf(setup), this.startedAt);
+    for (const source of this.outages.sources())
+      if (Object.hasOwn(setup.config.sources, source)) engine.setSourceUp(source, false, this.startedAt);
     this.intake = new Intake(
       setup.intake,
       {
-        latest: (device, property) => this.#engine.latest(device, property),
-        allLatest: () => this.#engine.allLatest(),
+        latest: (device, property) => engine.latest(device, property),
+        allLatest: () => engine.allLatest(),
         ingest: (event, arrival) => this.#ingest(event, arrival),
-        rejected: ({ time, source, reason }) => this.#output.rejected(time, source, reason),
+        settled: (source, receipt, time, original) => this.#output.settled(source, receipt, time, original),
         synchronised,
         log,
       },
@@ -105,21 +113,23 @@ export class Gateway {
     const { newId } = events;
     this.delivery = new Delivery(
       { store, clock, now, synchronised, newId, gateway, log, wake, surroundings, ...options.network },
-      deliverySettings(setup.config),
+      deliverySettings(setup),
     );
+
+    const rules = options.externalRules ?? engine;
+    this.#state = new StateGroup([
+      rules,
+      this.intake.state,
+      this.delivery,
+      this.outages.state,
+      this.bookmarks,
+      this.streams,
+    ]);
   }
 
+  /** A reload puts another in its place. */
   get setup(): Setup {
     return this.#setup;
-  }
-
-  /** For looking at. A reload may put another in its place. */
-  get engine(): RuleEngine {
-    return this.#engine;
-  }
-
-  get store(): Store {
-    return this.#options.store;
   }
 
   /** How many events, readings and acknowledgements wait for a commit. */
@@ -127,7 +137,12 @@ export class Gateway {
     return this.#committer.group.size;
   }
 
-  /** Returns the function that ends it. */
+  /** Whether anything has happened that the last commit does not hold. */
+  get dirty(): boolean {
+    return this.uncommitted > 0 || this.#state.dirty;
+  }
+
+  /** Returns the function that stops the listening. */
   listen(listener: GatewayListener): () => void {
     return this.#committer.listen(listener);
   }
@@ -135,7 +150,7 @@ export class Gateway {
   start(): void {
     this.#options.record?.({ at: this.startedAt });
     this.#takeEvents();
-    this.#adopt(this.#setup);
+    this.#configure(this.#setup);
     this.commit();
     this.delivery.start();
     this.wake();
@@ -147,44 +162,21 @@ export class Gateway {
     this.#end();
   }
 
-  message(source: string, message: Message & Envelope): Receipt {
+  /** Every message of every source comes this way, but for the lines of a byte stream. */
+  message(source: string, message: Message): Receipt {
     const now = this.#begin();
-    const { identity, redelivered, acknowledge } = message;
-    const { store, record } = this.#options;
-    let receipt: Receipt = REDELIVERED;
-    if (identity !== undefined && redelivered && store.identities.has(source, identity)) {
-      this.intake.discard(source, REDELIVERED.fate, REDELIVERED.reason, REDELIVERED.detail, now);
-    } else {
-      record?.({ at: now, source, message });
-      receipt = this.intake.message(source, message, now);
-      // A faulty message is not remembered, so that its sender is told the cause at every try.
-      if (identity !== undefined && receipt.fate !== 'rejected') store.identities.add(source, identity);
-    }
+    const { identity, redelivered, acknowledge, urgent } = message;
+    const isRepeat = identity !== undefined && redelivered && this.store.identities.has(source, identity);
+    const receipt = isRepeat
+      ? this.intake.message(source, REDELIVERED, now)
+      : this.#take(source, message, now);
     if (acknowledge) this.#committer.group.acknowledgements.push(acknowledge);
+    if (urgent) this.#schedule.soon();
     this.#end();
     return receipt;
   }
 
-  /** Logs and sends an event that was derived elsewhere, unchanged. Its turn ends with the caller's next `wake`. */
-  relay(event: DerivedEvent, evidence?: readonly Quad[]): void {
-    this.#output.emit(event, evidence);
-  }
-
-  /** Puts an event on its source's stream as it came, in the place of whatever `take` makes of it for the rules. */
-  passOn(event: SourceEvent, take: () => void): void {
-    const { group, wanted } = this.#committer;
-    const before = group.sourceEvents.length;
-    take();
-    if (wanted.sourceEvents) group.sourceEvents.splice(before, Infinity, event);
-    this.#end();
-  }
-
-  /** News of a part that the gateway does not hold. */
-  notify(notice: Notice & Pick<DerivedEvent, 'source'>): void {
-    this.#output.notice(this.#begin(), notice);
-    this.#end();
-  }
-
+  /** A source's byte stream has begun. */
   opened(source: string): void {
     const now = this.#begin();
     this.#options.record?.({ at: now, source, opened: true });
@@ -199,6 +191,7 @@ export class Gateway {
     this.#end();
   }
 
+  /** A source's byte stream, if it had one, has ended. */
   closed(source: string): void {
     this.intake.closed(source, this.#begin());
     this.#end();
@@ -206,36 +199,47 @@ export class Gateway {
 
   setSourceUp(source: string, up: boolean, cause?: string): void {
     const now = this.#begin();
-    if (!up || this.outages.open.has(source)) this.#options.record?.({ at: now, source, up });
+    if (!up || this.outages.has(source)) this.#options.record?.({ at: now, source, up });
     if (up) this.outages.up(source);
     else this.outages.down(source, cause);
-    this.#engine.setSourceUp(source, up, now);
+    this.engine.setSourceUp(source, up, now);
     this.#end();
   }
 
-  /** One tick. `text` is the request as written, for the recording. Answer only once it is `committed`. */
+  /** Logs and sends, unchanged, the events of the owner's `externalRules`. */
+  relay(events: readonly StoredEvent[]): void {
+    this.#begin();
+    for (const { event, evidence } of events) this.#output.emit(event, evidence);
+    this.#end();
+  }
+
+  /** Reports a fault, or its end, for a component that lives outside the core, such as a source or a fleet's partition. */
+  notify(notice: Notice): void {
+    this.#output.notice(this.#begin(), notice);
+    this.#end();
+  }
+
+  /** Runs a SPARQL Update request as one tick. `text` is for the recording. Answer only once it is `committed`. */
   update(request: readonly Update[], text: string): Outcome {
+    if (this.#options.externalRules)
+      return {
+        accepted: false,
+        reason: "a worker's only input is its fleet's log; change its `facts` and reload",
+      };
     const now = this.#begin();
-    const outcome = this.#engine.update(request, now);
+    const outcome = this.engine.update(request, now);
     this.#options.record?.({ at: now, update: text });
     this.#end();
     return outcome;
   }
 
-  /** Throws a `Problem` and changes nothing if it cannot be applied. Sources are their owner's to change. */
+  /** Throws a `Problem` and changes nothing if `setup` cannot be applied. The owner starts and stops the sources. */
   reload(setup: Setup): ProgramChange {
-    const now = this.#begin();
-    let change: ProgramChange;
-    if (!this.#options.engine && needsNewEngine(this.#setup.config, setup.config)) {
-      this.commit();
-      const rows = [...this.#engine.snapshot()];
-      const stored = (section: string) => rows.filter((row) => row.section === section);
-      [this.#engine, change] = this.#startEngine(setup, stored, now);
-    } else change = this.#engine.reload(setup.program, now);
+    const change = this.engine.reload(this.#programOf(setup), this.#begin(), setup.config);
     this.#setup = setup;
     this.intake.reconfigure(setup.intake);
-    this.delivery.reload(deliverySettings(setup.config));
-    this.#adopt(setup);
+    this.delivery.reload(deliverySettings(setup));
+    this.#configure(setup);
     this.#end();
     this.commit();
     return change;
@@ -255,14 +259,7 @@ export class Gateway {
     if (this.#stopped) return;
     this.#takeNotices();
     this.#schedule.reset();
-    this.#committer.commit(this.time.peek(), [
-      this.#engine,
-      this.intake,
-      this.delivery,
-      this.outages,
-      this.bookmarks,
-      this.streams,
-    ]);
+    this.#committer.commit(this.time.peek(), this.#state);
     this.delivery.committed();
     this.#takeNotices();
     if (this.store.dirty) this.#commitLater();
@@ -279,31 +276,24 @@ export class Gateway {
     this.store.retryNow();
     this.commit();
     // That commit may have ended a fault of the disk, which is an event to commit in its turn.
-    if (this.#committer.group.size > 0) this.commit();
+    if (this.uncommitted > 0) this.commit();
     this.#schedule.reset();
     this.#stopped = true;
   }
 
-  #startEngine({ config, program }: Setup, stored: StateReader, now: number): [RuleEngine, ProgramChange] {
-    const given = this.#options.engine;
-    if (given) return [given, given.reload(program, now)];
-    const { withoutEvidence } = this.#options;
-    const seed = this.#options.seed + (this.#engines++ === 0 ? '' : `_${this.#engines}`);
-    const engine = new Engine({ ...engineOptions(config, seed), withoutEvidence }, stored);
-    const change = engine.start(program, now);
-    for (const source of this.outages.open.keys())
-      if (Object.hasOwn(config.sources, source)) engine.setSourceUp(source, false, now);
-    return [engine, change];
+  #programOf({ program }: Setup): Program {
+    return this.#options.externalRules ? NO_RULES : program;
   }
 
-  #adopt({ config }: Setup): void {
+  /** Gives the store its settings, and forgets what belonged to sources that are gone. */
+  #configure({ config }: Setup): void {
     this.store.configure(config);
     this.streams.keepOnly((source) => Object.hasOwn(config.sources, source));
-    for (const source of this.outages.open.keys()) {
+    for (const source of this.outages.sources()) {
       // An `http` source cannot be down, so nothing else would end a fault from when it was another kind.
       if (Object.hasOwn(config.sources, source) && !config.sources[source]!.http) continue;
       this.outages.forget(source);
-      this.#engine.setSourceUp(source, true, this.time.latest);
+      this.engine.setSourceUp(source, true, this.time.latest);
     }
   }
 
@@ -314,25 +304,15 @@ export class Gateway {
   }
 
   #advance(to: number): void {
-    this.#engine.advance(to);
+    this.engine.advance(to);
     this.#takeEvents();
   }
 
   #end(): void {
     this.#takeEvents();
-    const { size } = this.#committer.group;
-    if (size >= LARGE_GROUP) this.#schedule.soon();
-    else if (
-      size > 0 ||
-      this.#engine.dirty ||
-      this.intake.dirty ||
-      this.store.dirty ||
-      this.delivery.dirty ||
-      this.bookmarks.dirty ||
-      this.streams.dirty
-    )
-      this.#commitLater();
-    this.#wakeTimer.ringBy(this.#engine.nextDue(), this.time.latest);
+    if (this.uncommitted >= LARGE_GROUP) this.#schedule.soon();
+    else if (this.dirty || this.store.dirty) this.#commitLater();
+    this.#wakeTimer.wakeBy(this.engine.nextDue(), this.time.latest);
   }
 
   #commitLater(): void {
@@ -340,15 +320,28 @@ export class Gateway {
     this.#schedule.within(this.store.durable ? commit : DISK_RETRY);
   }
 
+  #take(source: string, message: Message, now: number): Receipt {
+    const { identity, original } = message;
+    const derived = 'derived' in message ? message.derived : undefined;
+    this.#options.record?.({ at: now, source, message });
+    if (original) this.streams.use(source, now);
+    if (derived) this.#output.emit(derived);
+    const receipt = this.intake.message(source, message, now);
+    // A faulty message is not remembered, so that its sender is told the cause at every try, unless it was passed on.
+    if (identity !== undefined && (receipt.fate !== 'rejected' || original || derived))
+      this.store.identities.add(source, identity);
+    return receipt;
+  }
+
   #ingest(event: InputEvent, arrival: number): Outcome {
-    const outcome = this.#engine.ingest(event, arrival);
-    if (outcome.accepted) this.#output.accepted(event, arrival);
+    const outcome = this.engine.ingest(event, arrival);
+    if (outcome.accepted && 'readings' in event) this.#output.readings(event.source, event.readings, arrival);
     this.#takeEvents();
     return outcome;
   }
 
   #takeEvents(): void {
-    for (const draft of this.#engine.takeEvents()) this.#output.derived(draft);
+    for (const draft of this.engine.takeEvents()) this.#output.derived(draft);
   }
 
   #takeNotices(): void {
@@ -360,9 +353,9 @@ export class Gateway {
     const { log, record } = this.#options;
     record?.({ at: from });
     record?.({ at: to, stepped: true });
-    this.#engine.step(from, to);
+    this.engine.step(from, to);
     this.delivery.step(from, to);
-    this.outages.step(to - from);
+    this.outages.shift(to - from);
     this.#wakeTimer.forget();
     this.#schedule.soon();
     const times = { from: new Date(from).toISOString(), to: new Date(to).toISOString() };

@@ -11,11 +11,14 @@ const LONGEST = 365_000 * 86_400_000;
 const subject = z.object({ rule: z.string(), device: z.string().optional() });
 const timedSubject = subject.extend({ duration: z.number().positive().max(LONGEST).optional() });
 
-/** For the commands and the web page alike. Each takes a request's JSON, and answers after its commit. */
+/** `mute` and `unmute`, for the commands and the web page alike. Each takes a request's JSON, and answers after its commit. */
 export function muteRequests(gateway: Gateway) {
   const onceCommitted = <Result>(result: Result) => gateway.committed().then(() => result);
   const refuseUnknown = (rule: string) => {
-    const known = [...publicNames(gateway.setup.program.rules), GATEWAY_RULE];
+    const { config, program } = gateway.setup;
+    // A collector sends on the events of its workers' rules, whose names it does not know.
+    if (Object.values(config.sources).some(({ fleet }) => fleet !== undefined)) return;
+    const known = [...publicNames(program.rules), GATEWAY_RULE];
     if (!known.includes(rule)) throw new Problem(`no rule is named "${rule}"${didYouMean(rule, known)}`);
   };
   return {

@@ -1,8 +1,8 @@
 import type { Clock } from '../model/clock.js';
 import { formatDuration } from '../model/duration.js';
-import type { StateChange, StateReader, StateRecord } from '../model/state.js';
+import type { StatefulPart, StateReader } from '../model/state.js';
+import { StoredMap } from '../store/stored-map.js';
 
-const SECTION = 'gateway.outages';
 /** A source that fails this often within `FLAPPING_SPAN` must stay up for `STEADY` before its fault is cleared. */
 const FLAPPING_FAILURES = 5;
 const FLAPPING_SPAN = 120_000;
@@ -16,8 +16,7 @@ export class Outages {
   readonly #now: () => number;
   readonly #report: OutageReport;
   /** When each open fault began. */
-  readonly #open = new Map<string, number>();
-  readonly #changed = new Set<string>();
+  readonly #open: StoredMap<number>;
   readonly #recentFailures = new Map<string, number[]>();
   readonly #cancelClearing = new Map<string, () => void>();
 
@@ -25,21 +24,30 @@ export class Outages {
     this.#clock = clock;
     this.#now = now;
     this.#report = report;
-    for (const { key, value } of stored(SECTION)) this.#open.set(key, Number(value));
+    this.#open = new StoredMap('gateway.outages', stored);
   }
 
-  get open(): ReadonlyMap<string, number> {
+  get state(): StatefulPart {
     return this.#open;
   }
 
+  /** Whether the source has an open fault. */
+  has(source: string): boolean {
+    return this.#open.get(source) !== undefined;
+  }
+
+  /** The sources that have an open fault. */
+  sources(): string[] {
+    return this.#open.entries().map(([source]) => source);
+  }
+
   down(source: string, cause: string | undefined): void {
-    if (this.#open.has(source) && !this.#cancelClearing.has(source)) return;
+    if (this.has(source) && !this.#cancelClearing.has(source)) return;
     const earlier = this.#recentFailures.get(source) ?? [];
     this.#recentFailures.set(source, [...earlier, this.#clock.monotonic()].slice(-FLAPPING_FAILURES));
     this.#keepOpen(source);
-    if (this.#open.has(source)) return;
+    if (this.has(source)) return;
     this.#open.set(source, this.#now());
-    this.#changed.add(source);
     this.#report('fault', source, `source "${source}" is down${cause ? `: ${cause}` : ''}`);
   }
 
@@ -53,30 +61,18 @@ export class Outages {
     else this.#cancelClearing.set(source, this.#clock.after(STEADY, clear));
   }
 
-  /** For a source that is gone from the configuration. */
+  /** Ends the fault of a source that is gone from the configuration. */
   forget(source: string): void {
     this.#clear(source, `source "${source}" is no longer configured`);
   }
 
-  step(by: number): void {
-    for (const [source, since] of this.#open) {
-      this.#open.set(source, since + by);
-      this.#changed.add(source);
-    }
+  /** The clock was stepped by this much. */
+  shift(by: number): void {
+    this.#open.update((since) => since + by);
   }
 
   stop(): void {
     for (const source of this.#cancelClearing.keys()) this.#keepOpen(source);
-  }
-
-  takeChanges(): StateChange[] {
-    const keys = [...this.#changed];
-    this.#changed.clear();
-    return keys.map((key) => ({ section: SECTION, key, value: this.#open.get(key)?.toString() }));
-  }
-
-  snapshot(): StateRecord[] {
-    return [...this.#open].map(([key, since]) => ({ section: SECTION, key, value: String(since) }));
   }
 
   #keepOpen(source: string): void {
@@ -87,7 +83,6 @@ export class Outages {
   #clear(source: string, message: string): void {
     this.#keepOpen(source);
     this.#open.delete(source);
-    this.#changed.add(source);
     this.#report('cleared', source, message);
   }
 }

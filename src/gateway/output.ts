@@ -1,20 +1,23 @@
-import type { DraftEvent, InputEvent } from '../engine/contract.js';
+import type { Delivery } from '../delivery/delivery.js';
+import type { DraftEvent } from '../engine/contract.js';
+import type { Engine } from '../engine/engine.js';
+import type { Receipt } from '../intake/contract.js';
 import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
+import type { Reading } from '../model/reading.js';
 import type { Quad } from '../rdf/term.js';
+import type { Original } from '../sources/message.js';
 import type { Notice } from '../store/commit.js';
 import type { CommitSchedule } from './commit-schedule.js';
 import type { Committer } from './committer.js';
 import type { GatewayOptions } from './contract.js';
-import type { Delivery } from '../delivery/delivery.js';
 import type { EventMaker } from './event-maker.js';
 import { evidenceOf } from './evidence.js';
-import type { RuleEngine } from './rule-engine.js';
 import type { Setup } from './setup.js';
 
-/** Read at each use, since a reload replaces the first two. */
+/** The gateway's own fields. They are read at each use, since a reload replaces `setup`. */
 interface Running {
   readonly setup: Setup;
-  readonly engine: RuleEngine;
+  readonly engine: Engine;
   readonly delivery: Delivery;
 }
 
@@ -24,7 +27,7 @@ interface Parts {
   readonly schedule: CommitSchedule;
 }
 
-/** Puts what ticks produce into the next commit and before the sinks. Nothing leaves until that commit. */
+/** Puts what ticks produce into the next commit and into the sinks' queues. Nothing leaves until that commit. */
 export class Output {
   readonly #running: Running;
   readonly #parts: Parts;
@@ -36,25 +39,29 @@ export class Output {
     this.#options = options;
   }
 
-  /** An input that the engine has taken. */
-  accepted(event: InputEvent, arrival: number): void {
+  /** Takes the readings of an event that the engine has accepted. */
+  readings(source: string, readings: readonly Reading[], arrival: number): void {
     const { group, wanted } = this.#parts.committer;
-    if (wanted.sourceEvents) group.sourceEvents.push(event);
-    if (!('readings' in event)) return;
     const { setup, delivery } = this.#running;
-    for (const reading of event.readings) {
+    for (const reading of readings) {
       const { device, property, value, time, unit } = reading;
       if (wanted.readings || setup.config.history > 0)
-        group.readings.push({ device, property, value, time, unit, source: event.source, arrival });
+        group.readings.push({ device, property, value, time, unit, source, arrival });
       if (this.#options.echo) group.announced.push(this.#parts.events.echoReading(reading));
       delivery.forward(reading);
     }
   }
 
-  rejected(time: number, source: string, reason: string): void {
-    const { committer, events } = this.#parts;
-    if (this.#options.echo)
-      committer.group.announced.push(events.echo(time, { kind: 'rejected', source, reason }));
+  /** Takes what became of a message. The source's stream gets its original, or else the events that it gave. */
+  settled(source: string, receipt: Receipt, time: number, original: Original | undefined): void {
+    const { group, wanted } = this.#parts.committer;
+    if (receipt.fate === 'rejected' && this.#options.echo)
+      group.announced.push(
+        this.#parts.events.echo(time, { kind: 'rejected', source, reason: receipt.detail }),
+      );
+    if (!wanted.sourceEvents) return;
+    if (original) group.sourceEvents.push({ source, original });
+    else if (receipt.fate === 'accepted') for (const event of receipt.events) group.sourceEvents.push(event);
   }
 
   /** Call it before the engine takes more input, which would change the evidence. */
@@ -64,7 +71,7 @@ export class Output {
     this.emit(this.#parts.events.derived(draft), evidence);
   }
 
-  notice(time: number, notice: Notice & Pick<DerivedEvent, 'source'>): void {
+  notice(time: number, notice: Notice): void {
     this.emit(this.#parts.events.notice(time, notice));
   }
 

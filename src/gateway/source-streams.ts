@@ -6,13 +6,13 @@
  */
 import type { InputEvent } from '../engine/contract.js';
 import { DAY } from '../model/duration.js';
-import type { StateChange, StateReader, StateRecord } from '../model/state.js';
+import type { StateChange, StatefulPart, StateReader, StateRecord } from '../model/state.js';
 import { quadFromParts, quadParts, type QuadParts } from '../rdf/codec.js';
-import type { ZtreamyEvent } from '../ztreamy/event.js';
+import type { Original } from '../sources/message.js';
 import { StoredMap } from '../store/stored-map.js';
 
-/** An event that came by Ztreamy is passed on as it came, whatever the rules made of it. */
-export type SourceEvent = InputEvent | { readonly source: string; readonly relayed: ZtreamyEvent };
+/** A message that has an original is passed on as it came, whatever the rules made of it. */
+export type SourceEvent = InputEvent | { readonly source: string; readonly original: Original };
 
 export interface KeptEvent {
   readonly id: string;
@@ -27,7 +27,7 @@ interface Stream {
   /** Oldest first. */
   readonly kept: KeptEvent[];
   size: number;
-  /** Those up to this number are on the disk. */
+  /** The events up to this number are on the disk. */
   storedUpTo: number;
 }
 
@@ -39,7 +39,7 @@ interface StreamLimits {
 const SECTION = 'gateway.streams';
 const IN_USE_FOR = 7 * DAY;
 
-export class SourceStreams {
+export class SourceStreams implements StatefulPart {
   readonly #seed: string;
   readonly #limits: () => StreamLimits;
   readonly #streams = new Map<string, Stream>();
@@ -61,18 +61,19 @@ export class SourceStreams {
     return this.#streams.get(source)?.kept ?? [];
   }
 
+  /** Notes that the stream has a subscriber or a publisher, so that its events are stored. */
   use(source: string, now: number): void {
     if (Math.abs(now - (this.#used.get(source) ?? -Infinity)) < DAY) return;
     this.#used.set(source, now);
     this.#store(source);
   }
 
-  /** Gives ids to the events of the commit that is starting. Returns them by source, even those not kept. */
+  /** Gives ids to the events of the commit that is starting. Returns them by source, even if the limits leave no room for them. */
   keep(events: readonly SourceEvent[], now: number): Map<string, KeptEvent[]> {
     const added = new Map<string, KeptEvent[]>();
     for (const event of events) {
       const number = ++this.#count;
-      const id = 'relayed' in event ? event.relayed.id : `${this.#seed}-s${number}`;
+      const id = 'original' in event ? event.original.id : `${this.#seed}-s${number}`;
       const kept = { id, event, number, size: sizeOf(event) };
       this.#add(kept);
       if (!added.get(event.source)?.push(kept)) added.set(event.source, [kept]);
@@ -151,14 +152,14 @@ function sizeOf(event: SourceEvent): number {
   else if ('quads' in event)
     for (const [subject, , object] of event.quads)
       size += OVERHEAD + subject.value.length + object.value.length;
-  else size += JSON.stringify({ ...event.relayed, body: undefined }).length + event.relayed.body.length;
+  else size += JSON.stringify({ ...event.original, body: undefined }).length + event.original.body.length;
   return size;
 }
 
 type StoredForm = { readonly id: string } & (
   | Extract<InputEvent, { readings: unknown }>
   | { readonly source: string; readonly time: number; readonly parts: QuadParts[] }
-  | { readonly source: string; readonly head: Omit<ZtreamyEvent, 'body'>; readonly bytes: string }
+  | { readonly source: string; readonly head: Omit<Original, 'body'>; readonly bytes: string }
 );
 
 function toRecord({ id, event, number }: KeptEvent): StateRecord {
@@ -167,7 +168,7 @@ function toRecord({ id, event, number }: KeptEvent): StateRecord {
   if ('readings' in event) form = { id, ...event };
   else if ('quads' in event) form = { id, source, time: event.time, parts: event.quads.map(quadParts) };
   else {
-    const { body, ...head } = event.relayed;
+    const { body, ...head } = event.original;
     form = { id, source, head, bytes: body.toString('latin1') };
   }
   return { section: SECTION, key: String(number), value: JSON.stringify(form) };
@@ -179,6 +180,6 @@ function fromRecord({ key, value }: Pick<StateRecord, 'key' | 'value'>): KeptEve
   let event: SourceEvent;
   if ('readings' in form) event = form;
   else if ('parts' in form) event = { source, time: form.time, quads: form.parts.map(quadFromParts) };
-  else event = { source, relayed: { ...form.head, body: Buffer.from(form.bytes, 'latin1') } };
+  else event = { source, original: { ...form.head, body: Buffer.from(form.bytes, 'latin1') } };
   return { id, event, number: Number(key), size: sizeOf(event) };
 }

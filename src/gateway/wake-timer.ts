@@ -15,15 +15,15 @@ export class WakeTimer {
     this.#wake = wake;
   }
 
-  /** Both are engine times. */
-  ringBy(due: number | undefined, now: number): void {
+  /** Sees that the gateway is woken at `due` or sooner. Both arguments are engine times. */
+  wakeBy(due: number | undefined, now: number): void {
     if (due === undefined || due >= this.#due) return;
     this.#cancel?.();
     this.#due = due;
-    this.#cancel = this.#clock.after(due - now, this.#ring);
+    this.#cancel = this.#clock.after(due - now, this.#fire);
   }
 
-  /** Engine time has been stepped, so the next `ringBy` sets it anew. */
+  /** Engine time has been stepped, so the next `wakeBy` sets the timer anew. */
   forget(): void {
     this.#due = Infinity;
   }
@@ -32,7 +32,7 @@ export class WakeTimer {
     this.#cancel?.();
   }
 
-  readonly #ring = () => {
+  readonly #fire = () => {
     this.#due = Infinity;
     this.#wake();
   };

@@ -1,8 +1,7 @@
 import { destination, pino, stdTimeFunctions, type DestinationStream } from 'pino';
+import type { Log } from '../model/log.js';
 import { terminalText } from '../model/terminal-text.js';
 import { journalPriority, LOGS_TO_JOURNAL } from './system-journal.js';
-
-export type Log = Record<'info' | 'warn' | 'error', (fields: object, text: string) => void>;
 
 export const LOG_LEVELS = ['info', 'warn', 'error', 'silent'] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];

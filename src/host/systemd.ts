@@ -1,5 +1,5 @@
 import { execFile } from 'node:child_process';
-import type { Log } from './log.js';
+import type { Log } from '../model/log.js';
 
 /**
  * Under a `Type=notify` unit, says that the gateway is ready and then feeds the watchdog, from the event loop so that

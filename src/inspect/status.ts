@@ -3,20 +3,28 @@ import { misspeltNames } from '../alerts/advice.js';
 import { purposeOf, type TimerPurpose } from '../alerts/timer-purpose.js';
 import { tagClashes } from '../alerts/waiting.js';
 import { publicNames } from '../config/loaded.js';
-import type { Engine } from '../engine/engine.js';
-import type { FleetStatus } from '../model/fleet-status.js';
-import type { Value } from '../model/reading.js';
-import { transportOf as sinkTransport } from '../sinks/sinks.js';
-import { transportOf } from '../sources/sources.js';
-import type { StoreStatus } from '../store/store.js';
-import type { Mute, OpenAlert, SinkStatus } from '../delivery/delivery.js';
+import type { DeliveryStatus } from '../delivery/delivery.js';
+import type { SinkStatus } from '../delivery/running-sink.js';
+import { removedSinkWarning, type RemovedSink } from '../delivery/sink-addresses.js';
+import type { Mute, OpenAlert } from '../delivery/sink-router.js';
 import { storedDelivery } from '../delivery/stored.js';
+import type { Engine } from '../engine/engine.js';
 import type { Gateway } from '../gateway/gateway.js';
 import type { DeviceCounts } from '../intake/device-registry.js';
 import type { ReasonCount, SourceCounts } from '../intake/message-counter.js';
-import type { Connection } from '../daemon/running-sources.js';
-import type { Setup } from '../gateway/setup.js';
-import { runningView, withStoppedView, type View } from './view.js';
+import type { FleetStatus } from '../model/fleet-status.js';
+import type { Value } from '../model/reading.js';
+import { transportOf as sinkTransport } from '../sinks/sinks.js';
+import type { SourceStatus } from '../sources/source.js';
+import { transportOf } from '../sources/sources.js';
+import type { StoreReader } from '../store/reader.js';
+import type { StoreStatus } from '../store/store.js';
+import type { View } from './view.js';
+
+export interface Connection extends SourceStatus {
+  readonly state: 'connecting' | 'up' | 'down';
+  readonly error?: string | undefined;
+}
 
 export interface SourceEntry
   extends Partial<Connection>, Partial<Omit<SourceCounts, 'lastMessageAt' | 'reasons'>> {
@@ -82,8 +90,10 @@ export interface Status {
   /** The next that are due; `counts` has the number of all. */
   readonly timers: readonly TimerEntry[];
   readonly sinks: readonly (Partial<SinkStatus> & Pick<SinkStatus, 'name' | 'queued' | 'bytes'>)[];
+  /** Sinks that are no longer configured, and whose events still wait. */
+  readonly removedSinks: readonly (Omit<RemovedSink, 'keptUntil'> & { readonly keptUntil: string })[];
   readonly warnings: readonly string[];
-  /** Of a worker, whose devices are named GATEWAY/DEVICE. */
+  /** Only a worker has it. A worker's devices are named GATEWAY/DEVICE. */
   readonly fleet?: FleetStatus | undefined;
 }
 
@@ -91,17 +101,17 @@ const TIMERS_LISTED = 100;
 
 const iso = (time: number) => new Date(time).toISOString();
 const optionalIso = (time: number | undefined) => (time === undefined ? undefined : iso(time));
-const muteEntry = (mute: Mute) => ({ ...mute, until: optionalIso(mute.until) });
 
 export function runningStatus(
   gateway: Gateway,
+  view: View,
   connection: (source: string) => Connection | undefined,
   server: string | undefined,
 ): Status {
   const intake = gateway.intake.status();
-  const { sinks, alerts, mutes } = gateway.delivery.status();
+  const { sinks, ...delivery } = gateway.delivery.status();
   const store = gateway.store.status();
-  const status = engineStatus(runningView(gateway), intake.devices);
+  const status = commonStatus(view, intake.devices, delivery);
   return {
     ...status,
     pid: process.pid,
@@ -120,29 +130,31 @@ export function runningStatus(
         reasons: reasons.map(({ lastAt, ...reason }) => ({ ...reason, last: iso(lastAt) })),
       };
     }),
-    alerts,
-    mutes: mutes.map(muteEntry),
     sinks,
   };
 }
 
 /** Counts of messages are since a start, so a stopped gateway has none. */
-export function stoppedStatus(setup: Setup): Status {
-  return withStoppedView(setup, (view, reader) => {
-    const { alerts = [], mutes = [], queued = {} } = (reader && storedDelivery(reader)) ?? {};
-    const sinks = Object.entries(setup.config.sinks).map(([name, options]) => ({
-      name,
-      transport: sinkTransport(options),
-      queued: queued[name]?.count ?? 0,
-      bytes: queued[name]?.bytes ?? 0,
-    }));
-    const status = engineStatus(view, [], Math.max(view.now, Date.now()));
-    return { ...status, time: optionalIso(reader?.lastCommit), alerts, mutes: mutes.map(muteEntry), sinks };
-  });
+export function stoppedStatus(view: View, reader: StoreReader | undefined): Status {
+  const { queued = {}, ...delivery } = (reader && storedDelivery(reader)) ?? {};
+  const sinks = Object.entries(view.setup.config.sinks).map(([name, options]) => ({
+    name,
+    transport: sinkTransport(options),
+    queued: queued[name]?.count ?? 0,
+    bytes: queued[name]?.bytes ?? 0,
+  }));
+  const status = commonStatus(view, [], delivery, Math.max(view.now, Date.now()));
+  return { ...status, time: optionalIso(reader?.lastCommit), sinks };
 }
 
-function engineStatus(view: View, heard: readonly DeviceCounts[], now = view.now) {
-  const { setup, engine, running } = view;
+/** What a running and a stopped gateway both have. Ages are counted up to `now`. */
+function commonStatus(
+  view: View,
+  heard: readonly DeviceCounts[],
+  { alerts = [], mutes = [], removedSinks = [] }: Partial<DeliveryStatus>,
+  now = view.now,
+) {
+  const { setup, engine, fleet, running } = view;
   const { config, program } = setup;
   const latest = [...engine.allLatest()];
   const properties = new Set(latest.map(({ property }) => property));
@@ -152,7 +164,7 @@ function engineStatus(view: View, heard: readonly DeviceCounts[], now = view.now
     time: iso(view.now),
     state: config.state,
     counts: engine.counts(),
-    fleet: engine.fleet?.(),
+    fleet,
     sources: Object.entries(config.sources).map(([name, options]) => ({
       name,
       transport: transportOf(options),
@@ -169,10 +181,16 @@ function engineStatus(view: View, heard: readonly DeviceCounts[], now = view.now
         repeats,
         ...purposeOf(timer.value),
       })),
-    warnings: setup.alerts.flatMap((alert) => [
-      ...tagClashes(alert, program.devices, latest),
-      ...misspeltNames(alert.definition, properties),
-    ]),
+    alerts,
+    mutes: mutes.map((mute) => ({ ...mute, until: optionalIso(mute.until) })),
+    removedSinks: removedSinks.map((sink) => ({ ...sink, keptUntil: iso(sink.keptUntil) })),
+    warnings: [
+      ...setup.alerts.flatMap((alert) => [
+        ...tagClashes(alert, program.devices, latest),
+        ...misspeltNames(alert.definition, properties),
+      ]),
+      ...removedSinks.map(removedSinkWarning),
+    ],
   };
 }
 

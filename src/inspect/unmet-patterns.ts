@@ -3,7 +3,7 @@ import { PROPERTY, standardPrefixes } from '../rdf/namespaces.js';
 import { shortIris, termText } from '../rdf/nquads.js';
 import { sameTerm, type Term } from '../rdf/term.js';
 import type { Pattern, Rule, TermPattern, TriplePattern } from '../sparql/algebra.js';
-import { nameIn } from '../gateway/evidence.js';
+import { nameIn } from './evidence.js';
 import type { View } from './view.js';
 
 /** The triple patterns that every match needs, and whether each reads a window rather than the workspace. */

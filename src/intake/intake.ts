@@ -2,20 +2,19 @@
  * All that lies between a source's bytes and the engine's events, for `run` and `replay` alike. It is
  * synchronous, reads no clock, and throws nothing for any input: every message is counted under one fate.
  */
+import { isDeepStrictEqual } from 'node:util';
 import { overLimit, Rejection, type Decoded, type FormatState } from '../formats/format.js';
 import { LineFramer } from '../formats/lines.js';
 import { excerpt, lineText, payloadText, WRONG_BAUD } from '../formats/text.js';
-import type { StateChange, StateReader, StateRecord } from '../model/state.js';
-import { dropped, rejected, type Message, type Payload, type Receipt, type Receiver } from './contract.js';
-import { SampleIngester, RETAINED } from './sample-ingester.js';
-import { Headers } from './headers.js';
-import { Addresses, type Address } from './naming.js';
-import type { IntakePlan, SourcePlan } from './plan.js';
+import type { StatefulPart, StateReader } from '../model/state.js';
+import type { Message, Original, Payload } from '../sources/message.js';
+import { StoredMap } from '../store/stored-map.js';
+import { accepted, dropped, rejected, type Receipt, type Receiver } from './contract.js';
 import { Device, DeviceRegistry, type DeviceCounts } from './device-registry.js';
 import { MessageCounter, type SourceCounts } from './message-counter.js';
-
-export type { Message, Payload, Receipt, Receiver } from './contract.js';
-export { planIntake, type IntakePlan, type IntakeSettings } from './plan.js';
+import { Addresses, type Address } from './naming.js';
+import type { IntakePlan, SourcePlan } from './plan.js';
+import { RETAINED, SampleIngester } from './sample-ingester.js';
 
 export interface IntakeStatus {
   readonly sources: Readonly<Record<string, SourceCounts>>;
@@ -45,7 +44,8 @@ export class Intake {
   readonly #receiver: Receiver;
   readonly #devices: DeviceRegistry;
   readonly #ingester: SampleIngester;
-  readonly #headers: Headers;
+  /** CSV headers, by source. A board prints its own once, and not every board is reset when the gateway starts. */
+  readonly #headers: StoredMap<readonly string[]>;
   readonly #sources = new Map<string, SourceState>();
   #plan: IntakePlan;
 
@@ -54,7 +54,7 @@ export class Intake {
     this.#receiver = receiver;
     this.#devices = new DeviceRegistry(plan, receiver.allLatest());
     this.#ingester = new SampleIngester(plan, this.#devices, receiver);
-    this.#headers = new Headers(stored);
+    this.#headers = new StoredMap('intake.headers', stored);
     this.reconfigure(plan);
   }
 
@@ -63,56 +63,35 @@ export class Intake {
     this.#plan = plan;
     this.#devices.reconfigure(plan);
     this.#ingester.reconfigure(plan);
-    this.#headers.keepOnly(plan.sources);
+    for (const [name] of this.#headers.entries()) if (!plan.sources.has(name)) this.#headers.delete(name);
     for (const name of this.#sources.keys()) if (!plan.sources.has(name)) this.#sources.delete(name);
-    for (const [name, source] of plan.sources)
-      Object.assign(this.#state(name), { plan: source, addresses: new Addresses(name, source) });
+    for (const [name, own] of plan.sources)
+      Object.assign(this.#source(name), { plan: own, addresses: new Addresses(name, own) });
   }
 
   /** A serial port has opened, which resets most boards. */
-  opened(source: string, now: number): void {
-    this.closed(source, now);
-    const state = this.#state(source);
-    state.memory.confirmed = false;
-    this.#framer(state).opened(now);
+  opened(name: string, now: number): void {
+    this.closed(name, now);
+    const source = this.#source(name);
+    source.memory.confirmed = false;
+    this.#framer(source).opened(now);
   }
 
-  closed(source: string, now: number): void {
-    const state = this.#sources.get(source);
-    const unfinished = state?.framer?.closed();
-    if (state && unfinished) this.#settle(state, UNFINISHED, now, unfinished);
+  closed(name: string, now: number): void {
+    const source = this.#sources.get(name);
+    const unfinished = source?.framer?.closed();
+    if (source && unfinished) this.#settle(source, UNFINISHED, now, unfinished);
   }
 
   /** Bytes as they were read from a serial port. Each line that they end is a message. */
-  bytes(source: string, chunk: Buffer, now: number): void {
-    this.#framer(this.#state(source)).write(chunk, now, this.#plan.limits.line);
+  bytes(name: string, chunk: Buffer, now: number): void {
+    this.#framer(this.#source(name)).write(chunk, now, this.#plan.limits.line);
   }
 
-  message(source: string, message: Message, now: number): Receipt {
-    const state = this.#state(source);
-    if ('payload' in message)
-      return this.#settle(state, this.#payload(state, message, now), now, message.payload);
-    const defaultDevice = message.device ?? state.plan.options.device ?? source;
-    if ('fault' in message) {
-      // A message that names no device is no sign that one is called after its source.
-      const device = message.device
-        ? this.#devices.admit(defaultDevice, source)
-        : this.#devices.find(defaultDevice);
-      if (device instanceof Device) device.countReject(message.fault);
-      return this.#settle(state, rejected(message.fault), now);
-    }
-    const address = { device: undefined, defaultDevice };
-    return this.#settle(state, this.#ingester.samples(state, message.samples, address, now, message), now);
-  }
-
-  /** Counts a message that the transport has dealt with: a redelivery, or a body too large to read. */
-  discard(source: string, fate: 'rejected' | 'dropped', reason: string, detail: string, now: number): void {
-    this.#settle(this.#state(source), { fate, reason, detail }, now);
-  }
-
-  /** Counts as accepted a message that is not for the rules. */
-  pass(source: string, now: number): void {
-    this.#state(source).counter.accept(now);
+  message(name: string, message: Message, now: number): Receipt {
+    const source = this.#source(name);
+    const sample = 'payload' in message ? message.payload : undefined;
+    return this.#settle(source, this.#content(source, message, now), now, sample, message.original);
   }
 
   status(): IntakeStatus {
@@ -120,78 +99,91 @@ export class Intake {
     return { sources: Object.fromEntries(sources), devices: this.#devices.counts() };
   }
 
-  get dirty(): boolean {
-    return this.#headers.dirty;
+  get state(): StatefulPart {
+    return this.#headers;
   }
 
-  takeChanges(): StateChange[] {
-    return this.#headers.takeChanges();
-  }
-
-  snapshot(): Iterable<StateRecord> {
-    return this.#headers.snapshot();
-  }
-
-  #state(name: string): SourceState {
-    let state = this.#sources.get(name);
-    if (!state) {
+  #source(name: string): SourceState {
+    let source = this.#sources.get(name);
+    if (!source) {
       const [counter, memory] = [
         new MessageCounter(name, this.#receiver.log),
         { header: this.#headers.get(name) },
       ];
       const plan = this.#plan.otherSource;
-      state = { name, plan, addresses: new Addresses(name, plan), counter, memory };
-      this.#sources.set(name, state);
+      source = { name, plan, addresses: new Addresses(name, plan), counter, memory };
+      this.#sources.set(name, source);
     }
-    return state;
+    return source;
   }
 
-  #framer(state: SourceState): LineFramer {
-    return (state.framer ??= new LineFramer({
-      line: (bytes, early, now) => this.#settle(state, this.#line(state, bytes, early, now), now, bytes),
+  #framer(source: SourceState): LineFramer {
+    return (source.framer ??= new LineFramer({
+      line: (bytes, early, now) => this.#settle(source, this.#line(source, bytes, early, now), now, bytes),
       abandoned: (why, beginning, now) => {
         const tooLong = overLimit(
           'line',
           'the line is too long; does the device end its lines with LF?',
           this.#plan.limits,
         );
-        this.#settle(state, rejected(why === 'noise' ? WRONG_BAUD : tooLong), now, beginning);
+        this.#settle(source, rejected(why === 'noise' ? WRONG_BAUD : tooLong), now, beginning);
       },
     }));
   }
 
-  #line(state: SourceState, bytes: string, early: boolean, now: number): Receipt {
-    if (early && !state.plan.format.hasGoodChecksum?.(bytes.trim())) return FRAGMENT;
-    const address = { device: state.plan.options.device, defaultDevice: state.name };
-    return this.#read(state, bytes, address, now);
+  #line(source: SourceState, bytes: string, early: boolean, now: number): Receipt {
+    if (early && !source.plan.format.hasGoodChecksum?.(bytes.trim())) return FRAGMENT;
+    const address = { device: source.plan.options.device, defaultDevice: source.name };
+    return this.#read(source, bytes, address, now);
   }
 
-  #payload(state: SourceState, message: Payload, now: number): Receipt {
+  #content(source: SourceState, message: Message, now: number): Receipt {
+    if ('payload' in message) return this.#payload(source, message, now);
+    if ('dropped' in message) return dropped(message.dropped.reason, message.dropped.detail);
+    if ('derived' in message) return accepted([]);
+    const defaultDevice = message.device ?? source.plan.options.device ?? source.name;
+    if ('samples' in message)
+      return this.#ingester.samples(
+        source,
+        message.samples,
+        { device: undefined, defaultDevice },
+        now,
+        message,
+      );
+    // A message that names no device is no sign that one is called after its source.
+    const device = message.device
+      ? this.#devices.admit(defaultDevice, source.name)
+      : this.#devices.find(defaultDevice);
+    if (device instanceof Device) device.countReject(message.fault);
+    return rejected(message.fault);
+  }
+
+  #payload(source: SourceState, message: Payload, now: number): Receipt {
     const { limits } = this.#plan;
     if (isLargerThan(message.payload, limits.message))
       return rejected(overLimit('message', 'the message is too large', limits));
-    const address = state.addresses.of(message.topic, message.device);
-    return address ? this.#read(state, message, address, now) : OTHER_TOPIC;
+    const address = source.addresses.of(message.topic, message.device);
+    return address ? this.#read(source, message, address, now) : OTHER_TOPIC;
   }
 
   /** `input` is a serial line's bytes, or a whole message. */
-  #read(state: SourceState, input: Payload | string, address: Address, now: number): Receipt {
-    const decoded = this.#decode(state, input, address, now);
+  #read(source: SourceState, input: Payload | string, address: Address, now: number): Receipt {
+    const decoded = this.#decode(source, input, address, now);
     if (decoded instanceof Rejection) {
       this.#devices.find(address.device ?? decoded.device ?? address.defaultDevice)?.countReject(decoded);
       return rejected(decoded);
     }
     if ('dropped' in decoded) return dropped(decoded.dropped, `it is no reading (${decoded.dropped})`);
     const lastKnown =
-      typeof input !== 'string' && input.retained === true && state.plan.options.retained !== 'use';
+      typeof input !== 'string' && input.retained === true && source.plan.options.retained !== 'use';
     if ('quads' in decoded) {
       if (lastKnown) return RETAINED;
       if (decoded.quads.length === 0) return dropped('empty', 'it holds no triple');
-      return this.#ingester.event({ source: state.name, time: now, quads: decoded.quads }, now);
+      return this.#ingester.event({ source: source.name, time: now, quads: decoded.quads }, now);
     }
-    if (decoded.remark) state.counter.count('noted', decoded.remark, now);
+    if (decoded.remark) source.counter.count('noted', decoded.remark, now);
     const device = decoded.identity && this.#plan.aliased(decoded.identity);
-    return this.#ingester.samples(state, decoded.samples, device ? { ...address, device } : address, now, {
+    return this.#ingester.samples(source, decoded.samples, device ? { ...address, device } : address, now, {
       lastKnown,
     });
   }
@@ -226,15 +218,25 @@ export class Intake {
       // Anything else is a fault of the format's own, which still must cost no more than this message.
       return error instanceof Rejection ? error : new Rejection('unreadable', excerpt(String(error), 200));
     } finally {
-      if (memory.header !== header) this.#headers.set(name, memory.header);
+      if (memory.header !== header) this.#storeHeader(name, memory.header);
     }
   }
 
-  #settle({ name, counter }: SourceState, receipt: Receipt, now: number, sample?: Buffer | string): Receipt {
-    if (receipt.fate === 'accepted') counter.accept(now);
-    else counter.count(receipt.fate, receipt, now, sample);
-    if (receipt.fate === 'rejected')
-      this.#receiver.rejected({ source: name, reason: receipt.detail, time: now });
+  #storeHeader(source: string, header: readonly string[] | undefined): void {
+    if (!header) this.#headers.delete(source);
+    else if (!isDeepStrictEqual(header, this.#headers.get(source))) this.#headers.set(source, header);
+  }
+
+  #settle(
+    source: SourceState,
+    receipt: Receipt,
+    now: number,
+    sample?: Buffer | string,
+    original?: Original,
+  ): Receipt {
+    if (receipt.fate === 'accepted') source.counter.accept(now);
+    else source.counter.count(receipt.fate, receipt, now, sample);
+    this.#receiver.settled(source.name, receipt, now, original);
     return receipt;
   }
 }

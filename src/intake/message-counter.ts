@@ -1,13 +1,9 @@
-/** One source's counts, and its share of the log. */
+/** Counts one source's messages by their fate and its reason, and logs a sample of each reason now and then. */
 import type { Remark } from '../formats/format.js';
+import type { Log } from '../model/log.js';
 import { detached } from '../rdf/term.js';
 
-export interface IntakeLog {
-  info(fields: object, text: string): void;
-  warn(fields: object, text: string): void;
-}
-
-/** `rejected` is a faulty message; `dropped` is a sound one that gave nothing; `noted` is less than a message. */
+/** `rejected` is a faulty message; `dropped` is a sound one that gave nothing; `noted` is about a part of a message. */
 export type Heading = 'rejected' | 'dropped' | 'noted';
 
 export interface ReasonCount {
@@ -43,12 +39,12 @@ export class MessageCounter {
   readings = 0;
   stale = 0;
   readonly #source: string;
-  readonly #log: IntakeLog;
+  readonly #log: Log;
   readonly #fates = { accepted: 0, rejected: 0, dropped: 0 };
   readonly #entries = new Map<string, Entry>();
   #lastMessageAt: number | undefined;
 
-  constructor(source: string, log: IntakeLog) {
+  constructor(source: string, log: Log) {
     this.#source = source;
     this.#log = log;
   }

@@ -4,7 +4,7 @@ import { overLimit, type Sample } from '../formats/format.js';
 import { normaliseName } from '../model/reading.js';
 import { MessageReadings } from './message-readings.js';
 import { Inputs, type ComputedProperty, type Knowledge } from './computed.js';
-import { ACCEPTED, dropped, rejected, type Receipt, type Receiver } from './contract.js';
+import { accepted, dropped, rejected, type Receipt, type Receiver } from './contract.js';
 import type { Address } from './naming.js';
 import type { IntakePlan, SourcePlan } from './plan.js';
 import { isEcho, isRepeat } from './repeats.js';
@@ -17,8 +17,9 @@ export const RETAINED = dropped(
 );
 const REPEAT = dropped('repeat', 'it repeats the last readings of its device');
 const NO_VALUE = dropped('no value', 'it holds no known value');
+const refused = (detail: string) => rejected({ reason: 'refused by the rules', detail });
 
-interface Source {
+interface CountedSource {
   readonly name: string;
   readonly plan: SourcePlan;
   readonly counter: MessageCounter;
@@ -51,12 +52,12 @@ export class SampleIngester {
 
   event(event: InputEvent, now: number): Receipt {
     const outcome = this.#receiver.ingest(event, now);
-    return outcome.accepted ? ACCEPTED : rejected({ reason: 'refused by the rules', detail: outcome.reason });
+    return outcome.accepted ? accepted([event]) : refused(outcome.reason);
   }
 
   /** A message is accepted if any of its events is. */
   samples(
-    source: Source,
+    source: CountedSource,
     samples: readonly Sample[],
     address: Address,
     now: number,
@@ -67,45 +68,50 @@ export class SampleIngester {
     if (samples.length > limits.values)
       return rejected(overLimit('values', 'the message has too many values', limits));
     const synchronised = this.#receiver.synchronised();
-    const batch = new MessageReadings(
+    const message = new MessageReadings(
       { source: name, plan, limits, address, time: now, synchronised, lastKnown, stored },
       this.#devices,
     );
-    for (const sample of samples) batch.add(sample);
+    for (const sample of samples) message.add(sample);
 
     const { echoes } = plan.format;
     let receipt: Receipt;
     if (lastKnown) receipt = RETAINED;
-    else if (batch.readings.length === 0) receipt = batch.refusal ? rejected(batch.refusal) : NO_VALUE;
-    else if (echoes && !stored && isEcho(batch.device!, batch.readings, echoes.varying, now))
+    else if (message.readings.length === 0) receipt = message.refusal ? rejected(message.refusal) : NO_VALUE;
+    else if (echoes && !stored && isEcho(message.device!, message.readings, echoes.varying, now))
       receipt = REPEAT;
-    else receipt = this.#events(source, batch, now, stored);
+    else receipt = this.#events(source, message, now, stored);
 
-    for (const remark of batch.remarks) counter.count('noted', remark, now);
-    if (batch.refusal && receipt.fate !== 'rejected') counter.count('noted', batch.refusal, now);
+    for (const remark of message.remarks) counter.count('noted', remark, now);
+    if (message.refusal && receipt.fate !== 'rejected') counter.count('noted', message.refusal, now);
     return receipt;
   }
 
   #events(
-    { name: source, plan, counter }: Source,
-    batch: MessageReadings,
+    { name: source, plan, counter }: CountedSource,
+    message: MessageReadings,
     now: number,
     stored: boolean,
   ): Receipt {
-    let receipt = REPEAT;
-    for (const all of batch.events()) {
+    const events: InputEvent[] = [];
+    let otherwise = REPEAT;
+    for (const all of message.events()) {
       const readings = stored || !all.some(isCarried) ? all : all.filter(this.#isNew);
       if (readings.length === 0) continue;
-      if (plan.computes) this.#addComputed(readings, plan, batch, now, stored);
+      if (plan.computes) this.#addComputed(readings, plan, message, now, stored);
       const { time } = readings[0]!;
       const stale = now - time > (plan.options.max_age ?? Infinity);
-      const outcome = this.event({ source, time, stale, readings }, now);
-      if (receipt !== ACCEPTED) receipt = outcome;
-      if (outcome !== ACCEPTED) continue;
+      const event = { source, time, stale, readings };
+      const outcome = this.#receiver.ingest(event, now);
+      if (!outcome.accepted) {
+        otherwise = refused(outcome.reason);
+        continue;
+      }
+      events.push(event);
       counter.readings += readings.length;
       if (stale) counter.stale += readings.length;
     }
-    return receipt;
+    return events.length > 0 ? accepted(events) : otherwise;
   }
 
   readonly #isNew = (reading: EventReading) =>
@@ -114,7 +120,7 @@ export class SampleIngester {
   #addComputed(
     readings: EventReading[],
     plan: SourcePlan,
-    batch: MessageReadings,
+    message: MessageReadings,
     now: number,
     stored: boolean,
   ): void {
@@ -123,7 +129,7 @@ export class SampleIngester {
       for (const computed of properties) {
         const value = inputs.compute(device, computed, now);
         const reading =
-          value === undefined ? undefined : batch.computed(device, computed.property, value, readings[0]!);
+          value === undefined ? undefined : message.computed(device, computed.property, value, readings[0]!);
         if (!reading) continue;
         readings.push(reading);
         inputs.add(reading);

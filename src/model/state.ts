@@ -17,3 +17,35 @@ export interface StateChange {
 
 /** Yields a section's rows as of the last commit, in any order. Read one section to its end at a time. */
 export type StateReader = (section: string) => Iterable<StateRecord>;
+
+/** Anything that keeps rows of state. It reads them when it is made, and each commit takes its changes. */
+export interface StatefulPart {
+  /** Whether `takeChanges` has anything to give. */
+  readonly dirty: boolean;
+  takeChanges(): StateChange[];
+  /** All its rows, for a store that has lost changes while its disk failed. */
+  snapshot(): Iterable<StateRecord>;
+}
+
+const isDirty = (part: StatefulPart) => part.dirty;
+
+/** Several parts as one. */
+export class StateGroup implements StatefulPart {
+  readonly #parts: readonly StatefulPart[];
+
+  constructor(parts: readonly StatefulPart[]) {
+    this.#parts = parts;
+  }
+
+  get dirty(): boolean {
+    return this.#parts.some(isDirty);
+  }
+
+  takeChanges(): StateChange[] {
+    return this.#parts.flatMap((part) => part.takeChanges());
+  }
+
+  *snapshot(): Generator<StateRecord> {
+    for (const part of this.#parts) yield* part.snapshot();
+  }
+}

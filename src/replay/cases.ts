@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { readText, unreadable } from '../config/text-file.js';
 import type { DerivedEvent } from '../model/derived-event.js';
 import { Problem } from '../model/problem.js';
-import { loadSetup } from '../gateway/setup.js';
+import type { Setup } from '../gateway/setup.js';
 import { compare, type Comparison, type Expectation } from './expectation.js';
 import { fileInput } from './input.js';
 import { replay } from './player.js';
@@ -31,18 +31,18 @@ export function findCases(folder: string): string[] {
 }
 
 /**
- * Throws a `Problem` if the case cannot be run. `config` stands in for the case's own `retegate.yaml`, which is
- * otherwise looked for in its folder and then in those above it. `warn` is told what may explain a failure.
+ * Throws a `Problem` if the case cannot be run. `load` is given the case's `retegate.yaml`, which is looked for in its
+ * folder and then in those above it. `warn` is told what may explain a failure.
  */
 export async function runCase(
   folder: string,
-  config?: string,
+  load: (file: string) => Promise<Setup>,
   warn?: (text: string) => void,
 ): Promise<Comparison> {
   const input = INPUTS.map((name) => join(folder, name)).find((file) => existsSync(file));
   if (!input) throw new Problem(`${folder} has neither ${INPUTS.join(' nor ')}`);
   const expected = readExpected(join(folder, EXPECTED));
-  const setup = await loadSetup(config ?? nearestConfig(folder), { offline: true });
+  const setup = await load(nearestConfig(folder));
   const readings = expected.some(({ kind }) => kind === 'reading' || kind === 'rejected');
   const runs: DerivedEvent[][] = [];
   for await (const events of replay(setup, fileInput(input, setup.config), { readings, warn }))

@@ -4,19 +4,10 @@ import type { Config } from '../config/config.js';
 import type { Sample } from '../formats/format.js';
 import type { TableOptions } from '../formats/table/table.js';
 import type { StoredReading } from '../store/commit.js';
-import type { Step } from '../gateway/step.js';
-import { readRecording } from './recording.js';
-
-export interface InputStep extends Step {
-  /** Stored readings have no file. */
-  readonly file?: string;
-  readonly line?: number;
-}
+import { readRecording, type InputStep, type OnProgress } from './recording.js';
 
 /** Steps come in runs, so that there is one promise for many. */
 export type Input = AsyncIterable<readonly InputStep[]>;
-
-export type OnProgress = (bytesRead: number) => void;
 
 export interface FileOptions extends Omit<TableOptions, 'timezone'> {
   /** The stream that a table's rows are on. */

@@ -10,10 +10,11 @@ import { Store } from '../store/store.js';
 import { Transports } from '../transport/transports.js';
 import { noCommits } from '../gateway/commit-schedule.js';
 import { Gateway } from '../gateway/gateway.js';
-import type { Log } from '../host/log.js';
+import type { Log } from '../model/log.js';
 import { brokerLimits, type Setup } from '../gateway/setup.js';
-import { readUpdate } from '../gateway/update-request.js';
-import type { Input, InputStep } from './input.js';
+import { readUpdate } from '../config/update-request.js';
+import type { Input } from './input.js';
+import type { InputStep } from './recording.js';
 
 export interface ReplayOptions {
   /** Gives `reading` and `rejected` events too. */

@@ -1,11 +1,16 @@
+import { isUtf8 } from 'node:buffer';
 import { appendFileSync, closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import type { Log } from '../host/log.js';
+import type { RecordedStep } from '../gateway/contract.js';
+import type { Log } from '../model/log.js';
 import { Problem } from '../model/problem.js';
-import { stepLine, type Step } from '../gateway/step.js';
+import type { Message } from '../sources/message.js';
 
 const TAIL = 64 * 1024;
 
-/** Appends steps to a recording, in one write for each turn of the event loop. A disk that fails ends the recording, never the gateway. */
+/**
+ * Appends steps to a recording, in one write for each turn of the event loop. A disk that fails ends the recording,
+ * never the gateway. Only its owner may read a new recording, since it holds all that the devices sent.
+ */
 export class Recorder {
   readonly #file: string;
   readonly #log: Log;
@@ -16,7 +21,7 @@ export class Recorder {
     this.#file = file;
     this.#log = log;
     try {
-      this.#descriptor = openSync(file, 'a+');
+      this.#descriptor = openSync(file, 'a+', 0o600);
     } catch (error) {
       throw new Problem(`cannot write the recording: ${(error as Error).message}`);
     }
@@ -24,7 +29,7 @@ export class Recorder {
     this.#flush();
   }
 
-  readonly record = (step: Step): void => {
+  readonly record = (step: RecordedStep): void => {
     if (this.#descriptor === undefined) return;
     if (this.#text === '') setImmediate(() => this.#flush());
     this.#text += `${stepLine(step)}\n`;
@@ -46,6 +51,25 @@ export class Recorder {
     if (this.#descriptor !== undefined) closeSync(this.#descriptor);
     this.#descriptor = undefined;
   }
+}
+
+function stepLine({ at, source, message, ...rest }: RecordedStep): string {
+  const fields = message && messageFields(message);
+  // A message that gave the rules nothing is only a moment of time to a replay.
+  const about = message && !fields ? {} : { source, ...fields };
+  return JSON.stringify({ at: new Date(at).toISOString(), ...about, ...rest });
+}
+
+function messageFields(message: Message): object | undefined {
+  if ('samples' in message) return { samples: message.samples, device: message.device };
+  if ('fault' in message) return { fault: message.fault, device: message.device };
+  if (!('payload' in message)) return undefined;
+  const { payload, topic, retained, device, mediaType } = message;
+  const content =
+    typeof payload === 'string' || isUtf8(payload)
+      ? { payload: payload.toString() }
+      : { hex: payload.toString('hex') };
+  return { topic, device, type: mediaType, ...content, retained: retained || undefined };
 }
 
 /** The `stop` that a run which was killed could not write. */

@@ -1,10 +1,18 @@
 import { createReadStream } from 'node:fs';
 import { unreadable } from '../config/text-file.js';
+import type { RecordedStep } from '../gateway/contract.js';
 import { chunkDecoder } from '../model/encoding.js';
 import { Problem } from '../model/problem.js';
 import { didYouMean } from '../model/suggestion.js';
-import type { Message } from '../intake/intake.js';
-import type { InputStep, OnProgress } from './input.js';
+import type { Message } from '../sources/message.js';
+
+/** A step, with where it is written. Stored readings have no file. */
+export interface InputStep extends RecordedStep {
+  readonly file?: string;
+  readonly line?: number;
+}
+
+export type OnProgress = (bytesRead: number) => void;
 
 /** What each key of a step holds. */
 const KEYS = new Map(

@@ -1,6 +1,7 @@
 import type { FastifyInstance } from 'fastify';
 import type { Gateway } from '../gateway/gateway.js';
 import type { Status } from '../inspect/status.js';
+import type { View } from '../inspect/view.js';
 import type { OpenResponses } from './open-responses.js';
 import type { ServerOptions } from '../config/server-options.js';
 
@@ -9,6 +10,7 @@ export interface ServerContext {
   readonly gateway: Gateway;
   readonly options: () => ServerOptions;
   readonly status: () => Status;
+  readonly view: () => View;
 }
 
 export interface RouteContext extends ServerContext {

@@ -1,6 +1,6 @@
 import type { AddressInfo } from 'node:net';
 import { fastify, type FastifyError } from 'fastify';
-import type { Log } from '../host/log.js';
+import type { Log } from '../model/log.js';
 import { Problem } from '../model/problem.js';
 import { OpenResponses } from './open-responses.js';
 import { limitConnections } from './connections.js';

@@ -106,8 +106,7 @@ function answerOf(response: IncomingMessage): Promise<Answer> {
 
 function judge({ status, retryAfter, text }: Answer, now: number): void {
   if (status >= 200 && status < 300) return;
-  if (REFUSING_STATUSES.includes(status))
-    throw new Refusal(`HTTP ${status} ${text.slice(0, 200).replace(/\s+/g, ' ')}`.trimEnd());
+  if (REFUSING_STATUSES.includes(status)) throw new Refusal(`HTTP ${status} ${text}`);
   const cause = `HTTP ${status}${hintFor(status)}`;
   const wait = /^\d+$/.test(retryAfter ?? '')
     ? Number(retryAfter) * 1000

@@ -14,15 +14,11 @@ export function startEmbeddedSource(options: TransportOptions, context: SourceCo
     receive(packet, sender) {
       if (!filters.some((filter) => covers(filter, packet.topic))) return undefined;
       // What is published now is live, whether or not the broker is also to keep it.
-      const deliver = (acknowledge?: () => void) =>
-        handOver(packet, { sender, retained: false, acknowledge }, context);
+      const live = { sender, retained: false };
       // Last wills and the gateway's own sinks have no packet id, and nobody who waits.
-      if (packet.qos === 0 || packet.messageId === undefined) return void deliver();
-      return new Promise((resolve) => {
-        deliver(resolve);
-        // Most devices send nothing more until they are answered.
-        listener.commitSoon();
-      });
+      if (packet.qos === 0 || packet.messageId === undefined) return void handOver(packet, live, context);
+      // Most devices send nothing more until they are answered.
+      return new Promise((acknowledge) => handOver(packet, { ...live, acknowledge, urgent: true }, context));
     },
   };
   broker.attach(user, options);

@@ -1,5 +1,6 @@
 // What the source on another broker and the one on the embedded broker have in common.
 import type { IPublishPacket } from 'mqtt';
+import type { Envelope } from './message.js';
 import type { SourceContext } from './source.js';
 
 /** Whether every topic that fits `narrow`, which may be a plain topic, also fits the filter `wide`. */
@@ -21,16 +22,15 @@ export function widest(filters: readonly string[]): string[] {
   return distinct.filter((filter) => !distinct.some((other) => other !== filter && covers(other, filter)));
 }
 
-interface Delivery {
+interface PacketContext extends Pick<Envelope, 'acknowledge' | 'urgent'> {
   /** Whose packet ids these are, if there can be several senders. */
   readonly sender?: string;
   readonly retained: boolean;
-  readonly acknowledge: (() => void) | undefined;
 }
 
 export function handOver(
   packet: Pick<IPublishPacket, 'topic' | 'payload' | 'messageId' | 'dup'>,
-  { sender = '', retained, acknowledge }: Delivery,
+  { sender = '', retained, acknowledge, urgent }: PacketContext,
   { listener, messageLimit }: SourceContext,
 ): void {
   const { topic, messageId } = packet;
@@ -38,8 +38,8 @@ export function handOver(
   const limit = messageLimit();
   if (payload.length > limit) {
     const detail = `a message on ${topic.slice(0, 200)} is too large (limits.message is ${limit})`;
-    return listener.rejected({ reason: 'limits.message', detail }, { acknowledge });
+    return listener.message({ fault: { reason: 'limits.message', detail }, acknowledge, urgent });
   }
   const identity = acknowledge && `${sender}\0${messageId}\0${topic}\0${payload.toString('latin1')}`;
-  listener.message({ payload, topic, retained, identity, redelivered: packet.dup, acknowledge });
+  listener.message({ payload, topic, retained, identity, redelivered: packet.dup, acknowledge, urgent });
 }

@@ -121,9 +121,8 @@ class MqttSource implements Source {
         send();
       });
     if (acknowledge) connection.unacknowledged++;
-    handOver(packet, { retained: packet.retain, acknowledge }, this.#context);
-    if (acknowledge && connection.unacknowledged * 2 >= connection.window)
-      this.#context.listener.commitSoon();
+    const urgent = acknowledge && connection.unacknowledged * 2 >= connection.window;
+    handOver(packet, { retained: packet.retain, acknowledge, urgent }, this.#context);
   }
 }
 

@@ -8,16 +8,19 @@ import { missingFleet, readEvents, resultPlace, resultsStream } from '../transpo
 import type { NatsLink } from '../transport/nats-link.js';
 import { followLog, type LogEntry, type LogReader } from '../transport/nats-log.js';
 import type { Outage } from '../transport/outage.js';
+import type { Message } from './message.js';
 import type { SourceContext } from './source.js';
 
 /** A stored format. */
-interface Bookmark {
+interface ResultsPlace {
   readonly fleet: string;
   /** Of the last message that was read. */
   sequence: number;
   stamp: string;
   readonly marks: Record<string, readonly [sequence: number, index: number]>;
 }
+
+const REPEAT = { reason: 'repeat', detail: 'it has been collected before, as when two workers send it' };
 
 /** An election takes a few seconds and loses nothing, so it is no outage. */
 const ELECTION = 20_000;
@@ -32,13 +35,13 @@ export function collectResults(link: NatsLink, fleet: string, context: SourceCon
 class ResultsReader implements LogReader {
   lag = 0;
   readonly #context: SourceContext;
-  readonly #bookmark: Bookmark;
+  readonly #bookmark: ResultsPlace;
   #isUp = false;
   #failingSince: number | undefined;
   #lastCause: string | undefined;
 
   constructor(fleet: string, context: SourceContext) {
-    const stored = context.bookmark.get() as Bookmark | undefined;
+    const stored = context.bookmark.get() as ResultsPlace | undefined;
     this.#context = context;
     this.#bookmark = stored?.fleet === fleet ? stored : { fleet, sequence: 0, stamp: '', marks: {} };
   }
@@ -67,9 +70,9 @@ class ResultsReader implements LogReader {
           'left their stream before they were collected. Give the workers a longer `retention`',
       );
     const { events, faulty } = readEvents(data);
-    for (const event of events) this.#collect(event);
+    for (const event of events) listener.message(this.#messageOf(event));
     if (faulty > 0)
-      listener.rejected({ reason: 'unreadable', detail: 'it is no list of derived events' }, {});
+      listener.message({ fault: { reason: 'unreadable', detail: 'it is no list of derived events' } });
     this.#context.bookmark.set(Object.assign(bookmark, { sequence, stamp }));
   }
 
@@ -95,13 +98,17 @@ class ResultsReader implements LogReader {
     this.#lastCause = outage.cause;
   }
 
-  #collect(event: DerivedEvent): void {
+  /** A graph is also an event on the source's stream, so that the collector's rules can join the partitions' results. */
+  #messageOf(derived: DerivedEvent): Message {
     const { marks } = this.#bookmark;
-    const place = resultPlace(event.id);
-    if (!place) return this.#context.listener.relay(event, 'unknown');
+    const message = derived.kind === 'graph' && derived.rdf ? { derived, payload: derived.rdf } : { derived };
+    const place = resultPlace(derived.id);
+    // A worker's own faults come from no partition's log, so only their ids tell a repeat.
+    if (!place) return { ...message, identity: derived.id, redelivered: true };
     const [sequence, index] = marks[place.log] ?? [0, 0];
-    const isNew = place.sequence > sequence || (place.sequence === sequence && place.index > index);
-    if (isNew) marks[place.log] = [place.sequence, place.index];
-    this.#context.listener.relay(event, isNew ? 'new' : 'repeat');
+    if (place.sequence < sequence || (place.sequence === sequence && place.index <= index))
+      return { dropped: REPEAT };
+    marks[place.log] = [place.sequence, place.index];
+    return message;
   }
 }

@@ -10,22 +10,15 @@ export function startSerialSource(
 ): Source {
   const { serial: path, reopen_after: patience } = options;
   const line = transports.line(path);
-  let open = false;
   let stopped = false;
+  let write: (chunk: Buffer) => void;
   let silence: NodeJS.Timeout | undefined;
-
-  function endStream(): void {
-    clearTimeout(silence);
-    if (open) listener.closed();
-    open = false;
-  }
 
   const handle = transports.sourceSerial(name, path, options, {
     opened() {
       if (stopped) return;
-      endStream();
-      open = true;
-      listener.opened();
+      clearTimeout(silence);
+      write = listener.stream();
       listener.up();
       if (patience !== undefined) {
         const why = {
@@ -39,11 +32,11 @@ export function startSerialSource(
     bytes(chunk) {
       if (stopped) return;
       silence?.refresh();
-      listener.bytes(chunk);
+      write(chunk);
     },
     down(outage) {
       if (stopped) return;
-      endStream();
+      clearTimeout(silence);
       listener.down(outage);
     },
   });

@@ -7,6 +7,7 @@ import type { ZtreamyEvent } from '../ztreamy/event.js';
 import { NativeReader } from '../ztreamy/native.js';
 import type { TransportOptions } from './options.js';
 import type { Source, SourceContext } from './source.js';
+import { ztreamyMessage } from './ztreamy-message.js';
 
 const CONNECT_TIMEOUT = 4000;
 /** Ztreamy's own server answers only with its first event, so a connection that stays open this long is up. */
@@ -34,7 +35,7 @@ class ZtreamySource implements Source {
     this.#headers = headers;
     this.#context = context;
     this.#address = this.#url.origin + this.#url.pathname;
-    this.#stream = this.#url.pathname.replace(/[^/]*$/, '');
+    this.#stream = context.redact(this.#url.pathname.replace(/[^/]*$/, ''));
     void this.#connect();
   }
 
@@ -83,19 +84,16 @@ class ZtreamySource implements Source {
   }
 
   #follow(request: ClientRequest, response: IncomingMessage, first: boolean): void {
-    const { listener, messageLimit } = this.#context;
     response.on('error', () => {});
     const refusal = refusalIn(response, this.#address);
     if (refusal) return this.#lost(request, refusal);
     const position = response.headers[POSITION_HEADER];
-    if (first && typeof position === 'string') {
-      this.#reached(new URLSearchParams(`id=${position}`).get('id')!);
-      listener.commitSoon();
-    }
+    if (first && typeof position === 'string')
+      this.#reached(new URLSearchParams(`id=${position}`).get('id')!, true);
     clearTimeout(this.#timer);
     this.#up();
 
-    const reader = new NativeReader(messageLimit);
+    const reader = new NativeReader(this.#context.messageLimit);
     const broken = (error: unknown) =>
       this.#lost(request, { cause: `${this.#address} sent what cannot be read: ${errorText(error)}` });
     const body = decoded(response);
@@ -115,20 +113,20 @@ class ZtreamySource implements Source {
     const { listener } = this.#context;
     if (event instanceof BadEvent) {
       const reason = event.tooLarge ? 'limits.message' : 'bad event';
-      listener.rejected({ reason, detail: `an event was passed over: ${event.detail}` }, {});
+      listener.message({ fault: { reason, detail: `an event was passed over: ${event.detail}` } });
     } else if (isKeepAlive(event)) return;
-    else listener.ztreamy(event);
+    else listener.message(ztreamyMessage(event));
     if (event.id) this.#reached(event.id);
   }
 
   /** A place in one stream means nothing in another. */
   #lastSeen(): string | undefined {
     const place = this.#context.bookmark.get() as { stream?: string; id?: string } | undefined;
-    return place?.stream === this.#stream ? place.id : undefined;
+    return place?.stream && this.#context.redact(place.stream) === this.#stream ? place.id : undefined;
   }
 
-  #reached(id: string): void {
-    this.#context.bookmark.set({ stream: this.#stream, id });
+  #reached(id: string, urgent = false): void {
+    this.#context.bookmark.set({ stream: this.#stream, id }, urgent);
   }
 
   #up(): void {

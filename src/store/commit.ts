@@ -27,7 +27,7 @@ export interface CommitRecord {
 }
 
 /** A fault or its end, for the gateway to give an id and a time and to handle as any derived event. */
-export type Notice = Pick<DerivedEvent, 'message' | 'severity' | 'values'> & {
+export type Notice = Pick<DerivedEvent, 'message' | 'severity' | 'values' | 'source'> & {
   readonly rule: string;
   readonly kind: 'fault' | 'cleared';
 };

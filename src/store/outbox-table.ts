@@ -58,6 +58,12 @@ export class OutboxTable {
     this.#delete.run(sink, reading, number);
   }
 
+  rename({ sink, reading }: LaneName, to: string): void {
+    this.#database
+      .prepare('UPDATE outbox SET sink = ? WHERE sink = ? AND reading = ?')
+      .run(to, sink, reading);
+  }
+
   /** The entries after `number`, until there are `count` of them or they reach `bytes`. */
   after({ sink, reading }: LaneName, number: number, count: number, bytes: number): OutboxEntry[] {
     const entries: OutboxEntry[] = [];

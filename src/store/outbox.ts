@@ -22,7 +22,8 @@ class Lane implements LaneName {
   waitingBytes = 0;
 
   constructor(
-    readonly sink: string,
+    /** The name that its rows have on the disk. After a rename it is the old one, until the next commit. */
+    public sink: string,
     readonly reading: 0 | 1,
   ) {}
 
@@ -117,6 +118,12 @@ export class Outbox {
     for (const lane of this.#queue(sink)) this.#shorten(lane, 'removed', number);
   }
 
+  /** Gives one sink's queue to another, which must have none. */
+  rename(from: string, to: string): void {
+    this.#queues.delete(to);
+    this.#queues.set(to, this.#queue(from)).delete(from);
+  }
+
   /** How many entries each sink has lost since the last call, for want of room; fewer than none if a drop was taken back. */
   takeDrops(): ReadonlyMap<string, number> {
     const drops = this.#drops;
@@ -127,7 +134,10 @@ export class Outbox {
   // The rest is for the store.
 
   get dirty(): boolean {
-    return this.#last > this.#released || this.#lanes().some((lane) => lane.gone > lane.deleted);
+    if (this.#last > this.#released) return true;
+    for (const [sink, lanes] of this.#queues)
+      if (lanes.some((lane) => lane.gone > lane.deleted || lane.sink !== sink)) return true;
+    return false;
   }
 
   get waitingBytes(): number {
@@ -139,7 +149,9 @@ export class Outbox {
     const found = table.lanes();
     for (const lane of this.#lanes()) lane.stored = { count: 0, bytes: 0 };
     for (const { sink, reading, last, ...total } of found) {
-      const lane = this.#queue(sink)[reading];
+      const lane =
+        this.#lanes().find((one) => one.sink === sink && one.reading === reading) ??
+        this.#queue(sink)[reading];
       lane.stored = lane.gone > 0 ? table.total(lane, lane.gone, last) : total;
       this.#last = Math.max(this.#last, last);
       this.#released = Math.max(this.#released, last);
@@ -148,13 +160,16 @@ export class Outbox {
 
   /** Runs inside a transaction, and returns what to call once that has committed. */
   write(table: OutboxTable): () => void {
-    const lanes = this.#lanes();
-    for (const lane of lanes) {
-      if (lane.gone > lane.deleted) table.deleteUpTo(lane, lane.gone);
-      for (const entry of lane.waiting) table.insert(lane, entry);
+    const lanes = [...this.#queues].flatMap(([sink, queue]) => queue.map((lane) => ({ sink, lane })));
+    for (const { sink, lane } of lanes) if (lane.sink !== sink) table.rename(lane, sink);
+    for (const { sink, lane } of lanes) {
+      const name = { sink, reading: lane.reading };
+      if (lane.gone > lane.deleted) table.deleteUpTo(name, lane.gone);
+      for (const entry of lane.waiting) table.insert(name, entry);
     }
     return () => {
-      for (const lane of lanes) {
+      for (const { sink, lane } of lanes) {
+        lane.sink = sink;
         lane.deleted = lane.gone;
         lane.stored = { count: lane.count, bytes: lane.bytes };
         lane.shiftWaiting(lane.waiting.length);

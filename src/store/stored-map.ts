@@ -1,8 +1,7 @@
-import type { DerivedEvent } from '../model/derived-event.js';
-import type { StateChange, StateReader, StateRecord } from '../model/state.js';
+import type { StateChange, StatefulPart, StateReader, StateRecord } from '../model/state.js';
 
 /** A map of JSON values that is one section of the stored state. */
-export class StoredMap<Entry> {
+export class StoredMap<Entry> implements StatefulPart {
   readonly #section: string;
   readonly #entries = new Map<string, Entry>();
   readonly #changed = new Set<string>();
@@ -35,7 +34,15 @@ export class StoredMap<Entry> {
     return had;
   }
 
-  /** A copy, so that the caller may change the ledger as it goes. */
+  /** Puts what `change` returns in the place of each entry. */
+  update(change: (entry: Entry) => Entry): void {
+    for (const [key, entry] of this.#entries) {
+      const changed = change(entry);
+      if (changed !== entry) this.set(key, changed);
+    }
+  }
+
+  /** A copy, so that the caller may change the map as it goes. */
   entries(): [string, Entry][] {
     return [...this.#entries];
   }
@@ -59,7 +66,5 @@ export class StoredMap<Entry> {
   }
 }
 
+/** One key from several parts. */
 export const keyOf = (...parts: (string | number | undefined)[]) => JSON.stringify(parts);
-
-/** Events may come from several gateways, which can each have a device of one name. */
-export const alertKey = ({ rule, gateway, device }: DerivedEvent) => keyOf(rule, gateway, device);

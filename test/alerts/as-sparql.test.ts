@@ -7,7 +7,7 @@ import { parse, stringify } from 'yaml';
 import { findCases } from '../../src/replay/cases.js';
 import { fileInput } from '../../src/replay/input.js';
 import { replay } from '../../src/replay/player.js';
-import { loadSetup } from '../../src/gateway/setup.js';
+import { loadSetup } from '../../src/daemon/setup.js';
 
 const folders = ['alerts', 'promises'].flatMap((name) =>
   findCases(fileURLToPath(new URL(`../cases/${name}`, import.meta.url))),

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { loadSetup } from '../../src/gateway/setup.js';
+import { loadSetup } from '../../src/daemon/setup.js';
 import { folderWith, jsonLines, retegate, startDaemon } from '../support/daemon.js';
 import { compile } from './rig.js';
 

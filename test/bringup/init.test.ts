@@ -5,7 +5,7 @@ import { parse } from 'yaml';
 import { starterConfig } from '../../src/bringup/starter.js';
 import { survey } from '../../src/bringup/survey.js';
 import { flashImage, SimulatedUno } from '../../src/demo/simulated-uno.js';
-import { loadSetup } from '../../src/gateway/setup.js';
+import { loadSetup } from '../../src/daemon/setup.js';
 import { folderWith, retegate } from '../support/daemon.js';
 import { hasProgram } from '../support/programs.js';
 import { startPty } from '../support/pty.js';

@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { publicNames } from '../../src/config/loaded.js';
 import { readSettings } from '../../src/config/read.js';
 import { jsonSchema } from '../../src/config/schema.js';
-import { loadSetup } from '../../src/gateway/setup.js';
+import { loadSetup } from '../../src/daemon/setup.js';
 import { Problem } from '../../src/model/problem.js';
 import { folderWith } from '../support/daemon.js';
 

@@ -112,7 +112,7 @@ describe('a mute', () => {
       'fridge1 true',
     ]);
     const reader = StoreReader.open(rig.folder);
-    expect(storedDelivery(reader)).toEqual({ alerts, mutes, queued: {} });
+    expect(storedDelivery(reader)).toEqual({ alerts, mutes, queued: {}, removedSinks: [] });
     reader.close();
     expect(rig.told('up')).toEqual(['raised door']);
     await rig.pass(60 * MINUTE);
@@ -326,21 +326,6 @@ describe('`expire`', () => {
     rig.down = false;
     await rig.pass(MINUTE);
     expect([rig.told('lamps'), rig.status('lamps').expired]).toEqual([[], 1]);
-  });
-});
-
-describe('a reload', () => {
-  it('keeps the queue of a sink that is removed by mistake, for a week', async () => {
-    const rig = startDelivery({ up: { http }, old: { http } });
-    rig.down = true;
-    await rig.emit(alert('raised'));
-    await rig.reload({});
-    rig.down = false;
-    await rig.reload({ up: { http } });
-    await rig.restart({ after: 8 * 1440 * MINUTE });
-    await rig.reload({ up: { http }, old: { http } });
-    expect([rig.told('up'), rig.told('old')]).toEqual([['raised fridge1'], []]);
-    expect(rig.warnings.at(-1)).toMatchObject({ sink: 'old', message: expect.stringMatching(/dropped/) });
   });
 });
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { Engine } from '../../src/engine/engine.js';
-import { loadSetup } from '../../src/gateway/setup.js';
+import { loadSetup } from '../../src/daemon/setup.js';
 import { MANY_GATEWAYS } from '../../src/rdf/namespaces.js';
 import { startDaemon } from '../support/daemon.js';
 import { hasProgram } from '../support/programs.js';

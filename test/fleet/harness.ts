@@ -7,7 +7,7 @@ import { expect, onTestFinished } from 'vitest';
 import { startNats } from '../../scripts/nats-cluster.js';
 import { startDaemon as startInProcess } from '../../src/daemon/daemon.js';
 import { createLog } from '../../src/host/log.js';
-import { loadSetup } from '../../src/gateway/setup.js';
+import { loadSetup } from '../../src/daemon/setup.js';
 import { folderWith, startDaemon } from '../support/daemon.js';
 
 /** Elections take up to 9 s each, and more on a busy machine. */

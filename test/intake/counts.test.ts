@@ -14,7 +14,7 @@ test('a flood of failed fields is counted, logged once a minute, and costs no go
 test('every message is counted once, and a rejection is logged with a sample and laid to its device', async () => {
   const source = await intakeOf({ source: { topics: ['{device}'] } });
   for (const payload of ['t:1', '{"t":', '']) source.send(payload, { topic: 'a' });
-  source.intake.discard('in', 'dropped', 'redelivered', 'it came again', NOON);
+  source.intake.message('in', { dropped: { reason: 'redelivered', detail: 'it came again' } }, NOON);
   source.intake.message('in', { fault: { reason: 'time-out', detail: 'no answer' }, device: 'a' }, NOON);
   source.refusal = 'rule "spin" ran away';
   source.send('t:2', { topic: 'a' });
@@ -34,10 +34,10 @@ test('a reload keeps the header, the half-read line and the counts, and applies 
 test('a header outlives a restart, and is written only when it changes', async () => {
   const board = await intakeOf();
   board.serial('a,b\n');
-  const state = board.intake.takeChanges();
+  const state = board.intake.state.takeChanges();
   board.serial('1,2\na,b\n');
-  expect(board.intake.dirty).toBe(false);
-  expect([...board.intake.snapshot()]).toEqual(state);
+  expect(board.intake.state.dirty).toBe(false);
+  expect([...board.intake.state.snapshot()]).toEqual(state);
   expect((await intakeOf({}, { state })).serial('3,4\n')).toEqual(['a=3', 'b=4']);
 });
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { fileInput, merged } from '../../src/replay/input.js';
 import { replay } from '../../src/replay/player.js';
-import { loadSetup } from '../../src/gateway/setup.js';
+import { loadSetup } from '../../src/daemon/setup.js';
 import { folderWith } from '../support/daemon.js';
 
 const at = (seconds) => new Date(Date.parse('2026-03-10T12:00:00Z') + seconds * 1000).toISOString();

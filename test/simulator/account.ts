@@ -35,7 +35,7 @@ export class Account {
   committed(times) {
     for (const step of this.#steps.splice(0)) {
       this.steps.push(step);
-      const input = this.identities.get(step.message?.payload);
+      const input = this.inputs.get(step.message?.payload);
       if (input) input.stored++;
     }
     for (const entry of this.#events.splice(0)) {
@@ -48,7 +48,7 @@ export class Account {
 
   crashed() {
     for (const { message } of this.#steps.splice(0)) {
-      const input = this.identities.get(message?.payload);
+      const input = this.inputs.get(message?.payload);
       if (!input) continue;
       input.mayBeLost ||= this.failing;
       if (input.source === 'board' && !this.failing && this.#world.now - input.madeAt > COMMIT)
@@ -66,7 +66,7 @@ export class Account {
   /** A forwarded reading is known by its message, and any other event by its id. */
   isDurable(event) {
     if (event.kind !== 'reading') return this.events.has(event.id);
-    for (const input of this.identities.values())
+    for (const input of this.inputs.values())
       if (input.value === event.value && input.stored > 0) return true;
     return false;
   }

@@ -5,7 +5,7 @@
 import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { readUpdate } from '../../src/gateway/update-request.js';
+import { readUpdate } from '../../src/config/update-request.js';
 import { Account } from './account.js';
 import { audit } from './audit.js';
 import { Machine } from './machine.js';

@@ -3,7 +3,7 @@ import { Committer } from '../../src/gateway/committer.js';
 import { Delivery } from '../../src/delivery/delivery.js';
 import { Engine } from '../../src/engine/engine.js';
 import { EventLog } from '../../src/store/event-log.js';
-import { Inputs } from '../../src/store/message-identities.js';
+import { MessageIdentities } from '../../src/store/message-identities.js';
 import { Outbox } from '../../src/store/outbox.js';
 import { Store } from '../../src/store/store.js';
 import { createSimulator } from './simulate.js';
@@ -78,7 +78,7 @@ const SABOTAGES = {
   ],
   "leaving messages' identities out of the commit": [
     'a message that comes again counts once',
-    () => sabotage(Inputs, 'takeChanges', (take, limit) => take(limit).slice(0, 0)),
+    () => sabotage(MessageIdentities, 'takeChanges', (take, limit) => take(limit).slice(0, 0)),
   ],
   'removing an event from the queue before it is sent': [
     'a sink gets each event, or it is counted',

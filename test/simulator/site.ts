@@ -6,7 +6,7 @@ import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { loadSetup } from '../../src/gateway/setup.js';
+import { loadSetup } from '../../src/daemon/setup.js';
 
 export const COMMIT = 5000;
 export const SILENCE = 50_000;

@@ -34,25 +34,31 @@ export function watch(
     status: () => source.status(),
     stop: () => source.stop(),
   };
+  let streaming = false;
+  const endStream = () => {
+    if (streaming) seen.stream += '>';
+    streaming = false;
+  };
   const listener = {
     message(message) {
-      seen.messages.push(message);
+      if (message.fault) seen.rejected.push({ ...message.fault, device: message.device });
+      else if (message.samples) seen.samples.push(message.samples);
+      else seen.messages.push(message);
       waiting.push(message.acknowledge);
+      if (message.urgent) seen.hurried++;
+      if (message.urgent && eager) setImmediate(seen.commit);
     },
-    rejected(fault, { device, acknowledge }) {
-      seen.rejected.push({ ...fault, device });
-      waiting.push(acknowledge);
-    },
-    samples: (samples) => seen.samples.push(samples),
-    opened: () => (seen.stream += '<'),
-    bytes: (chunk) => (seen.stream += chunk.toString('latin1')),
-    closed: () => (seen.stream += '>'),
-    commitSoon() {
-      seen.hurried++;
-      if (eager) setImmediate(seen.commit);
+    stream() {
+      endStream();
+      streaming = true;
+      seen.stream += '<';
+      return (chunk) => (seen.stream += chunk.toString('latin1'));
     },
     up: () => seen.states.push((seen.state = 'up')),
-    down: (outage) => seen.states.push((seen.state = outageText(outage))),
+    down(outage) {
+      endStream();
+      seen.states.push((seen.state = outageText(outage)));
+    },
     warn: (text) => seen.warnings.push(text),
   };
   const context = {
@@ -62,6 +68,7 @@ export function watch(
     messageLimit: () => MESSAGE_LIMIT,
     transports,
     listener,
+    redact: (text) => text,
     bookmark: { get: () => kept.place, set: (place) => (kept.place = place) },
   };
   const source = startSource(sourceSchema.parse(options), context);

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { constants, deflateSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
-import { loadSetup } from '../../src/gateway/setup.js';
+import { loadSetup } from '../../src/daemon/setup.js';
 import { folderWith, startDaemon } from '../support/daemon.js';
 import { freePort } from '../support/ports.js';
 import { nativeEvent } from '../support/raw-http.js';

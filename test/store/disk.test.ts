@@ -168,7 +168,7 @@ describe('a full disk', () => {
     const again = openStore(disk.folder);
     expect(rowsOf(again, 'facts')).toEqual({ 59: 'v', 60: 'v' });
     expect(again.outbox.head('up', 100, 1e6).map(({ json }) => Number(json))).toEqual(range(50, 61));
-    expect([again.inputs.has('site', 'm30'), [...again.history({})].length]).toEqual([true, 61]);
+    expect([again.identities.has('site', 'm30'), [...again.history({})].length]).toEqual([true, 61]);
     expect(loggedIds(disk.folder)).toEqual(idsNumbered(0, 61));
   });
 

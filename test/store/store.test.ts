@@ -76,7 +76,7 @@ describe('a commit', () => {
     const again = openStore(folder);
     const found = [
       'k' in rowsOf(again, 'facts'),
-      again.inputs.has('site', 'packet 1'),
+      again.identities.has('site', 'packet 1'),
       again.outbox.total('up').count === 1,
       again.event('e0') !== undefined,
       [...again.history({})].length === 1,
@@ -104,9 +104,9 @@ describe('a commit', () => {
       commit(store);
     }
     store.close();
-    const { inputs } = openStore(folder);
-    expect(range(0, 50).filter((number) => inputs.has('site', `m${number}`))).toEqual(range(40, 50));
-    expect([inputs.has('web form', 'key'), inputs.has('site', 'key')]).toEqual([true, false]);
+    const { identities } = openStore(folder);
+    expect(range(0, 50).filter((number) => identities.has('site', `m${number}`))).toEqual(range(40, 50));
+    expect([identities.has('web form', 'key'), identities.has('site', 'key')]).toEqual([true, false]);
   });
 
   it.each([0, 3, 12, 29])('remembers the same messages if it is first asked after number %i', (asked) => {

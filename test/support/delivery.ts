@@ -22,6 +22,7 @@ export function startDelivery(sinks, { real = false, limits = {}, tags = {}, sto
     sinks: Object.fromEntries(Object.entries(sinks).map(([name, sink]) => [name, sinkOptions.parse(sink)])),
     limits: { ...defaultLimits(sinkLimits), ...limits },
     tags: (device) => tags[device],
+    redact: (text) => text,
   });
   const stamped = (fields) => ({
     id: `e${ids++}`,

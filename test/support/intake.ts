@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import { formatLimits } from '../../src/formats/limits.js';
 import { propertiesOptions, readingShape } from '../../src/formats/options.js';
-import { Intake, planIntake } from '../../src/intake/intake.js';
+import { Intake } from '../../src/intake/intake.js';
+import { planIntake } from '../../src/intake/plan.js';
 import { defaultLimits } from '../../src/model/limit.js';
 
 export const NOON = Date.parse('2026-03-10T12:00:00Z');
@@ -37,7 +38,7 @@ export async function intakeOf(settings = {}, { state = [], latest = new Map() }
           latest.set(`${reading.property} ${reading.device}`, { ...reading, source: event.source, arrival });
         return { accepted: true };
       },
-      rejected: ({ reason }) => world.rejections.push(reason),
+      settled: (_source, { fate, detail }) => fate === 'rejected' && world.rejections.push(detail),
       log: { info: log, warn: log },
     },
     (section) => state.filter((record) => record.section === section),

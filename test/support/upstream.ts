@@ -4,7 +4,7 @@ import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 
 /**
- * A real HTTP server for one test. `answer` gives a status, `[status, headers]`, or `undefined` for silence, and may
+ * A real HTTP server for one test. `answer` gives a status, `[status, headers, body]`, or `undefined` for silence, and may
  * be replaced at any time. `requests` holds all that came, and `taken` those that were answered with 2xx.
  */
 export async function startUpstream(answer = () => 200, port = 0) {
@@ -21,10 +21,10 @@ export async function startUpstream(answer = () => 200, port = 0) {
     if (body === undefined) return;
     const request = { method: incoming.method, url: incoming.url, headers: incoming.headers, body };
     upstream.requests.push(request);
-    const [status, headers] = [upstream.answer(request)].flat();
+    const [status, headers, said] = [upstream.answer(request)].flat();
     if (status === undefined) return;
     if (status < 300) upstream.taken.push(request);
-    response.writeHead(status, headers).end();
+    response.writeHead(status, headers).end(said);
   });
   await once(server.listen(port, '127.0.0.1'), 'listening');
   onTestFinished(() => void server.close().closeAllConnections());

@@ -1,7 +1,6 @@
 /** What the web page reads and does. */
 import { explain } from '../../inspect/explain.js';
 import { muteRequests } from '../../gateway/mute-requests.js';
-import { runningView } from '../../inspect/view.js';
 import { readBody } from '../body.js';
 import { sessionCookie } from '../guards.js';
 import { parametersOf, HttpError } from '../request.js';
@@ -26,7 +25,7 @@ export const apiRoutes: Routes = (app, context) => {
     (await import('../api/history.js')).download(reply, gateway),
   );
   app.get('/api/v1/explain', (request) =>
-    explain(runningView(gateway), parametersOf(request).get('subject') ?? ''),
+    explain(context.view(), parametersOf(request).get('subject') ?? ''),
   );
 
   for (const [name, run] of Object.entries(muteRequests(gateway)))

@@ -35,7 +35,7 @@ export class Endpoint {
     if (!accepted.any) throw unacceptable();
     const now = gateway.time.peek();
     const [since, until] = ['since', 'until'].map((name) => timeIn(operation.parameters, name, now));
-    if (gateway.uncommitted > 0 || gateway.engine.dirty) await gateway.committed();
+    if (gateway.dirty) await gateway.committed();
 
     const { scope, state, timezone, reasoning, limits } = gateway.setup.config;
     const request = {

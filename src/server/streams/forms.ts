@@ -7,6 +7,7 @@ import { observationQuads } from '../../rdf/lift.js';
 import { RG } from '../../rdf/namespaces.js';
 import { toNQuads } from '../../rdf/nquads.js';
 import { DEFAULT_GRAPH, iri, type Quad } from '../../rdf/term.js';
+import type { Original } from '../../sources/message.js';
 import { fromDerived, ownEvent } from '../../ztreamy/derived.js';
 import { aggregatorId, COMMAND, isRdf, KEEP_ALIVE, LINES_TYPE, STREAM_TYPE } from '../../ztreamy/event.js';
 import { timestampOf, type ZtreamyEvent } from '../../ztreamy/event.js';
@@ -54,8 +55,11 @@ function onTheWire(event: StreamEvent, gateway: string): ZtreamyEvent {
   return { ...wire, aggregators: [...wire.aggregators, aggregatorId(gateway)] };
 }
 
+/** Only `ztreamyMessage` gives a message an original. */
+const ztreamyOf = (original: Original) => original as ZtreamyEvent;
+
 function fromSource({ id, event }: KeptEvent, gateway: string): ZtreamyEvent {
-  if ('relayed' in event) return event.relayed;
+  if ('original' in event) return ztreamyOf(event.original);
   const { time } = event;
   if ('quads' in event) {
     // N3 has no named graphs.
@@ -70,8 +74,8 @@ function fromSource({ id, event }: KeptEvent, gateway: string): ZtreamyEvent {
 
 function plainJson({ id, event }: KeptEvent, gateway: string): object {
   const { source } = event;
-  if ('relayed' in event) {
-    const { timestamp: time, syntax, body } = event.relayed;
+  if ('original' in event) {
+    const { timestamp: time, syntax, body } = ztreamyOf(event.original);
     return { id, time, gateway, source, syntax, body: body.toString() };
   }
   const head = { id, time: new Date(event.time).toISOString(), gateway, source };

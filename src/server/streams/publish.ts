@@ -4,7 +4,7 @@ import { gunzip } from 'node:zlib';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { overLimit, Rejection } from '../../formats/format.js';
 import type { Gateway } from '../../gateway/gateway.js';
-import { takeZtreamyEvent } from '../../gateway/ztreamy-input.js';
+import { ztreamyMessage } from '../../sources/ztreamy-message.js';
 import { BadEvent, bareType, BrokenStream, isKeepAlive, isRdf, quoted } from '../../ztreamy/event.js';
 import { EVENT_TYPE, JSON_TYPE, LINES_TYPE, STREAM_TYPE, type ZtreamyEvent } from '../../ztreamy/event.js';
 import { JsonLinesReader, tryParseJson, readJsonEvents } from '../../ztreamy/json.js';
@@ -24,7 +24,7 @@ export function publish(source: string, reply: FastifyReply, gateway: Gateway) {
     const reader = new NativeReader(() => Infinity);
     const read = native || body.length === 0 ? [...reader.read(body), ...reader.end()] : readJsonEvents(body);
     for (const event of read.map((event, index) => checked(event, index + 1, gateway)))
-      if (!isKeepAlive(event)) takeZtreamyEvent(gateway, source, event);
+      if (!isKeepAlive(event)) gateway.message(source, ztreamyMessage(event));
   });
 }
 
@@ -42,8 +42,7 @@ export function publishContinuously(source: string, reply: FastifyReply, gateway
         throw new HttpError(404, 'the source has been removed');
       for (const read of events) {
         const event = checked(read, ++count, gateway);
-        gateway.commitSoon();
-        if (!isKeepAlive(event)) takeZtreamyEvent(gateway, source, event);
+        if (!isKeepAlive(event)) gateway.message(source, { ...ztreamyMessage(event), urgent: true });
       }
     };
     // After a refusal the rest of the upload would have to be read, and it may never end.

@@ -112,13 +112,13 @@ class ModbusSource implements Source {
         signal.throwIfAborted();
         const fault = explain(error, unit, read);
         unit.failures.set(fault.reason, (unit.failures.get(fault.reason) ?? 0) + 1);
-        listener.rejected(fault, { device: unit.device });
+        listener.message({ fault, device: unit.device });
         if (fault.reason === TIMED_OUT) break;
       }
       answered = true;
     }
     signal.throwIfAborted();
-    if (samples.length > 0) listener.samples(samples);
+    if (samples.length > 0) listener.message({ samples });
     return answered;
   }
 }

@@ -2,7 +2,7 @@
 import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { readUpdate } from '../../../src/gateway/update-request.js';
+import { readUpdate } from '../../../src/config/update-request.js';
 import { MIGRATIONS } from '../../../src/store/schema.js';
 import { startSite } from './site.js';
 

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { groupCommits } from '../../../src/gateway/commit-schedule.js';
 import { Gateway } from '../../../src/gateway/gateway.js';
-import { loadSetup } from '../../../src/gateway/setup.js';
+import { loadSetup } from '../../../src/daemon/setup.js';
 import { VirtualClock } from '../../../src/model/virtual-clock.js';
 import { Store } from '../../../src/store/store.js';
 

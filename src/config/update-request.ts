@@ -1,6 +1,6 @@
-import type { Config } from '../config/config.js';
-import { parseOptions } from '../config/loaded.js';
-import { resolveLoads } from '../config/data-files.js';
+import type { Config } from './config.js';
+import { parseOptions } from './loaded.js';
+import { resolveLoads } from './data-files.js';
 import type { Update } from '../sparql/algebra.js';
 import { parseUpdate } from '../sparql/syntax/parse.js';
 

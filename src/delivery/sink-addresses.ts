@@ -1,0 +1,107 @@
+import { hash } from 'node:crypto';
+import { DAY } from '../model/duration.js';
+import type { StatefulPart, StateReader } from '../model/state.js';
+import type { SinkOptions } from '../sinks/options.js';
+import { transportOf } from '../sinks/sinks.js';
+import type { Total } from '../store/outbox-table.js';
+import { StoredMap } from '../store/stored-map.js';
+
+/** The queue of a sink that is taken out of the configuration is kept this long, in case that was a slip. */
+const KEPT_FOR = 7 * DAY;
+
+/** A sink that is no longer configured, and whose events still wait. */
+export interface RemovedSink {
+  readonly name: string;
+  readonly queued: number;
+  readonly bytes: number;
+  /** In engine time. */
+  readonly keptUntil: number;
+}
+
+/** Digests, since an address may hold a secret. The first release stored none, so its removed sinks lack them. */
+interface Known {
+  readonly address?: string;
+  /** Of the address and of what is sent there, which tells apart two sinks at one address. */
+  readonly purpose?: string;
+  readonly keptUntil?: number;
+}
+
+const digest = (parts: unknown[]) => hash('sha256', JSON.stringify(parts), 'base64').slice(0, 12);
+
+function knownAs(sink: SinkOptions): Known {
+  const { topic, subject, fleet, states, rules, kinds, body, readings, after } = sink;
+  const withoutLogin = sink[transportOf(sink)]!.replace(/\/\/[^/]*@/g, '//');
+  const address = digest([withoutLogin, topic, subject, fleet, states !== undefined]);
+  return { address, purpose: digest([address, rules, kinds, body, readings, after]) };
+}
+
+/** Remembers where each sink sends to, so that a renamed sink is told from a removed one, even across a restart. */
+export class SinkAddresses {
+  readonly #known: StoredMap<Known>;
+  readonly #queueOf: (sink: string) => Total | undefined;
+
+  constructor(read: StateReader, queueOf: (sink: string) => Total | undefined) {
+    this.#known = new StoredMap('delivery.addresses', read);
+    this.#queueOf = queueOf;
+  }
+
+  get state(): StatefulPart {
+    return this.#known;
+  }
+
+  /** Takes note of the configured sinks, and returns those that are renamed. `queued` are all that have a queue. */
+  configure(sinks: Readonly<Record<string, SinkOptions>>, queued: readonly string[], now: number) {
+    const known = this.#known;
+    for (const name of queued) if (!known.get(name)) known.set(name, {});
+    const gone = new Map(known.entries().filter(([name]) => !Object.hasOwn(sinks, name)));
+    const added = new Map<string, Known>();
+    for (const [name, options] of Object.entries(sinks)) {
+      const [before, after] = [known.get(name), knownAs(options)];
+      if (!before) added.set(name, after);
+      if (before?.purpose !== after.purpose || before?.keptUntil !== undefined) known.set(name, after);
+    }
+
+    const renamed: [from: string, to: string][] = [];
+    for (const key of ['purpose', 'address'] as const)
+      for (const [to, sink] of added) {
+        const alike = (others: Map<string, Known>) =>
+          [...others].filter(([, other]) => other[key] === sink[key]);
+        const [from] = alike(gone)[0] ?? [];
+        // A guess between sinks that do different things could send one's events with the other's template.
+        if (from === undefined || (key === 'address' && alike(gone).length + alike(added).length > 2))
+          continue;
+        renamed.push([from, to]);
+        added.delete(to);
+        gone.delete(from);
+        known.delete(from);
+      }
+
+    for (const [name, sink] of gone)
+      if (!queued.includes(name)) known.delete(name);
+      else if (sink.keptUntil === undefined) known.set(name, { ...sink, keptUntil: now + KEPT_FOR });
+    return renamed;
+  }
+
+  removed(): RemovedSink[] {
+    return this.#known.entries().flatMap(([name, { keptUntil }]) => {
+      const { count = 0, bytes = 0 } = (keptUntil !== undefined && this.#queueOf(name)) || {};
+      return count > 0 ? [{ name, queued: count, bytes, keptUntil: keptUntil! }] : [];
+    });
+  }
+
+  forget(sink: string): void {
+    this.#known.delete(sink);
+  }
+
+  /** The clock was stepped by this much. */
+  shift(by: number): void {
+    this.#known.update((sink) => (sink.keptUntil ? { ...sink, keptUntil: sink.keptUntil + by } : sink));
+  }
+}
+
+export function removedSinkWarning({ name, queued, keptUntil }: RemovedSink): string {
+  return (
+    `sink "${name}" is no longer configured, and events still wait for it (${queued}); they are kept until ` +
+    `${new Date(keptUntil).toISOString()}. To have them sent, put back a sink of that name`
+  );
+}

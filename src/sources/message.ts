@@ -1,0 +1,63 @@
+/** What a source hands to the gateway, whichever protocol brought it. */
+import type { Remark, Sample } from '../formats/format.js';
+import type { DerivedEvent } from '../model/derived-event.js';
+
+/** Bytes for the source's format to read. */
+export interface Payload {
+  readonly payload: Buffer | string;
+  readonly topic?: string | undefined;
+  /** The broker kept it from earlier, so its age is unknown. */
+  readonly retained?: boolean | undefined;
+  /** The device that the sender named outside the payload, as in the URL of a POST. */
+  readonly device?: string | undefined;
+  readonly mediaType?: string | undefined;
+}
+
+/** Values that need no format, as from a polled meter or a table's row. A sample's own device wins over `device`. */
+export interface Samples {
+  readonly samples: readonly Sample[];
+  readonly device?: string | undefined;
+  /** They are stored readings, so they are not calibrated again, nor taken for repeats. */
+  readonly stored?: boolean;
+}
+
+/** A message that the source found faulty. It counts as rejected. */
+export interface Faulty {
+  readonly fault: Remark;
+  readonly device?: string | undefined;
+}
+
+/** A sound message that holds nothing new. It counts as dropped. */
+export interface Dropped {
+  readonly dropped: Remark;
+}
+
+/** An event that was derived elsewhere, to be logged and sent on unchanged. With a payload, the rules get that too. */
+export interface Derived {
+  readonly derived: DerivedEvent;
+}
+
+/** A message as its sender wrote it. It may have other fields, which the gateway keeps without reading them. */
+export interface Original {
+  readonly id: string;
+  readonly body: Buffer;
+}
+
+/** How a message came, and what its sender is owed. */
+export interface Envelope {
+  /** Committed with the message, so that it counts once. It may be long. */
+  readonly identity?: string | undefined;
+  /**
+   * Whether the sender may have sent it before. Only then does a known `identity` make it a repeat, to be dropped
+   * and acknowledged, since some senders use their ids again for new messages.
+   */
+  readonly redelivered?: boolean | undefined;
+  /** The gateway calls it once, after the next commit and in the order of arrival, whatever became of the message. */
+  readonly acknowledge?: (() => void) | undefined;
+  /** The sender waits for acknowledgements, so the commit should come as soon as the input at hand is handled. */
+  readonly urgent?: boolean | undefined;
+  /** What the source's subscribers are sent, in the place of the events that the message gives. */
+  readonly original?: Original | undefined;
+}
+
+export type Message = (Payload | Samples | Faulty | Dropped | Derived) & Envelope;

@@ -1,0 +1,11 @@
+import { isSignal, timestampOf, type ZtreamyEvent } from '../ztreamy/event.js';
+import type { Message } from './message.js';
+
+const SIGNAL = { reason: 'command', detail: 'it is for subscribers, and holds no data' };
+
+/** An event that was published to a source, or read by one. Its subscribers get it as it came, and only once. */
+export function ztreamyMessage(event: ZtreamyEvent): Message {
+  const original: ZtreamyEvent = { ...event, timestamp: event.timestamp ?? timestampOf(Date.now()) };
+  const content = isSignal(event) ? { dropped: SIGNAL } : { payload: event.body, mediaType: event.syntax };
+  return { ...content, identity: event.id, redelivered: true, original };
+}
