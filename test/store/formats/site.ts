@@ -7,7 +7,7 @@ import { Store } from '../../../src/store/store.js';
 
 export const at = (time) => Date.parse(`2026-03-10T${time}:00Z`);
 
-/** Starts the real gateway on a fixture's folder at a time of that day. `send` stands for its sink's transport. */
+/** Starts the real gateway on a fixture's folder at a time of that day. `send` stands for its sinks' transports. */
 export async function startSite(folder, time, seed, send) {
   const setup = await loadSetup(join(folder, 'retegate.yaml'));
   const clock = new VirtualClock(at(time), seed);
@@ -21,7 +21,13 @@ export async function startSite(folder, time, seed, send) {
     seed,
     log: { info() {}, warn() {}, error() {} },
     surroundings: {},
-    network: { openSink: async () => ({ batches: true, send, close: async () => {} }) },
+    network: {
+      openSink: async (_options, { name }) => ({
+        batches: true,
+        send: (events) => send(events, name),
+        close: async () => {},
+      }),
+    },
   });
   gateway.start();
   return {

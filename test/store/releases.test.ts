@@ -1,0 +1,57 @@
+/**
+ * Each folder under releases/ was left by the release that it is named after, and is never made again. It holds what the
+ * fixtures under formats/ lack: the state of sources and of delivery.
+ */
+import { cpSync } from 'node:fs';
+import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
+import { expect, it, onTestFinished } from 'vitest';
+import { scratchFolder } from '../support/store.js';
+import { at, startSite } from './formats/site.js';
+
+// That gateway ran from 12:00 to 12:10. At 12:00 fridge1 read 9 °C, the board sent a header and a row, and the feed sent
+// one event. At 12:05 the broker went down, and at 12:10 the sink "old", which had always been down, was removed.
+it('the state of sources and sinks that 342b2be left opens whole, and goes on where it stopped', async () => {
+  const [folder, sent] = [scratchFolder(), []];
+  cpSync(join(import.meta.dirname, 'releases/342b2be'), folder, { recursive: true });
+  const site = await startSite(folder, '12:20', 'new', async (events, sink) => {
+    sent.push(...events.map((event) => ({ sink, ...event })));
+  });
+  onTestFinished(site.stop);
+  const { gateway } = site;
+  const sentTo = (name) => sent.filter(({ sink }) => sink === name);
+  const waitUntil = async (time) => {
+    site.waitUntil(time);
+    await setImmediate();
+  };
+
+  const { alerts, sinks, removedSinks } = gateway.delivery.status();
+  expect(alerts).toMatchObject([{ id: 'old-2', rule: 'warm', device: 'fridge1' }]);
+  expect(sinks.find(({ name }) => name === 'picky')).toMatchObject({
+    refused: 1,
+    setAside: [{ event: { id: 'old-2' }, reason: 'HTTP 400' }],
+  });
+  expect(removedSinks).toMatchObject([{ name: 'old', queued: 1, keptUntil: at('12:20') + 7 * 86_400_000 }]);
+  expect(gateway.bookmarks.get('feed')).toEqual({ stream: '/events/', id: 'z1' });
+  expect(gateway.streams.of('feed')).toMatchObject([
+    { id: 'z1', event: { original: { extra: [['X-Note', 'kept']], body: Buffer.from('level=3') } } },
+  ]);
+  expect(gateway.message('feed', { payload: '1', identity: 'z1', redelivered: true }).reason).toBe(
+    'redelivered',
+  );
+
+  gateway.setSourceUp('site', true);
+  gateway.bytes('board', Buffer.from('94,7\n'));
+  await waitUntil('12:29');
+  expect(gateway.store.lastEvents(1)[0].message).toBe('source "site" is up again after 15m');
+  expect([sentTo('lamp'), sentTo('boss')]).toMatchObject([[{ kind: 'raised' }], []]);
+  await waitUntil('12:31');
+  expect(sentTo('boss')).toMatchObject([{ id: 'old-2' }]);
+  await waitUntil('13:01');
+  expect(gateway.store.lastEvents(1)).toMatchObject([{ rule: 'sultry', kind: 'raised', device: 'board' }]);
+  expect(
+    sentTo('means')
+      .map(({ property, value }) => `${property}=${value}`)
+      .sort(),
+  ).toEqual(['humidity=92', 'level=3', 'light=6', 'temperature=9']);
+});
