@@ -25,8 +25,8 @@ function sendFile(name: string, reply: FastifyReply): FastifyReply {
 
 /** The page's own files hold nothing of the gateway's, so they need no token: it is the page that asks for one. */
 export const pageRoutes: Routes = (app) => {
-  // The plugin adds no routes of its own, and leaves the `Cache-Control: no-store` that every answer has.
-  void app.register(fastifyStatic, { serve: false, cacheControl: false });
+  // The plugin adds no routes of its own. It adds no headers for caches either, since every answer is `no-store`.
+  void app.register(fastifyStatic, { serve: false, cacheControl: false, etag: false, lastModified: false });
   const open = { config: { token: 'never' } } as const;
   app.get('/', open, (_request, reply) => sendFile('index.html', reply));
   app.get('/api/v1/page/:file', open, ({ params }: FastifyRequest<{ Params: { file: string } }>, reply) =>
