@@ -25,8 +25,9 @@ function trimmed(text: string): string {
 /** `undefined` for noise. Any bytes can be read as Windows-1252, so only plain text with a unit's sign passes for it. */
 function decoded(bytes: Buffer): string | undefined {
   const encoding = likelyEncoding(bytes);
+  if (encoding === 'utf-8') return bytes.toString();
   const text = decodeText(bytes, encoding);
-  return encoding === 'utf-8' || PLAIN_WITH_SIGNS.test(text) ? text : undefined;
+  return PLAIN_WITH_SIGNS.test(text) ? text : undefined;
 }
 
 export function payloadText(payload: Buffer | string): string {
