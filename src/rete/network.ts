@@ -4,8 +4,8 @@
  *
  * It only grows: when the rules change, the engine builds another from the workspace, by the same path as at a restart.
  */
-import type { JoinMemory, MemoryOwner } from './memory.js';
-import { Node, type Operator, type Stage } from './node.js';
+import type { JoinMemory } from './memory.js';
+import { Node, type NodeOwner, type Operator, type Stage } from './node.js';
 
 export interface NodeIdentity {
   /** What it computes from its inputs, in terms of slots. Nodes with equal keys and inputs are shared. */
@@ -37,7 +37,7 @@ export class RowsExceeded extends Error {
   }
 }
 
-export class Network implements MemoryOwner {
+export class Network implements NodeOwner {
   /** How many more rows the operators that multiply rows may handle. Its owner tops it up. */
   allowance = Infinity;
   /** Rows held by join memories and as matches, which are what can outgrow the workspace. */

@@ -1,6 +1,6 @@
 import type { Row } from '../rdf/term.js';
 import { Delta } from './delta.js';
-import type { Network } from './network.js';
+import type { MemoryOwner } from './memory.js';
 
 /** The part of a node that has a memory. It runs once for a change, when all its inputs are complete. */
 export interface Operator {
@@ -22,6 +22,13 @@ export interface Stage {
 /** For a node whose rows come from a stage, or `enter` from outside. */
 export const PASSIVE: Operator = { run: (node) => node.release(), size: 0 };
 
+/** What nodes and their operators need of the network that they are in. */
+export interface NodeOwner extends MemoryOwner {
+  enqueue(node: Node): void;
+  announce(node: Node): void;
+  spend(rows: number, node: Node): void;
+}
+
 export class Node {
   /** Its change in this propagation. Rows that are pushed are kept here only if an operator reads them. */
   readonly out = new Delta();
@@ -41,7 +48,7 @@ export class Node {
   #stages: Stage | undefined = undefined;
 
   constructor(
-    readonly network: Network,
+    readonly network: NodeOwner,
     readonly id: number,
     readonly description: string,
     readonly inputs: readonly Node[],

@@ -1,6 +1,7 @@
 import type { WindowExtent } from '../../sparql/algebra.js';
 import { Timeline } from './timeline.js';
-import { emptyOut, Window, type Element } from './window.js';
+import { emptyOut, Window } from './window.js';
+import type { Element } from './window-event.js';
 
 /** A window whose events wait in one queue for the report that shows them. */
 export abstract class BatchedWindow<Extent extends WindowExtent> extends Window<Extent> {

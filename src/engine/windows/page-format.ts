@@ -11,8 +11,7 @@ import { observe, type Observation } from '../../rdf/observation.js';
 import { sameTerm, sharedIri, type Term } from '../../rdf/term.js';
 import { instantOf, jsonValue } from '../../rdf/xsd/literals.js';
 import { observationName, observationNamed } from '../state/fresh-names.js';
-import { isGraph, isObservation, type GraphEvent } from './window-event.js';
-import type { Element } from './window.js';
+import { isGraph, isObservation, type Element, type GraphEvent } from './window-event.js';
 
 type Content = Pick<Element, 'serial' | 'time' | 'session' | 'event'>;
 

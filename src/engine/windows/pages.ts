@@ -1,26 +1,19 @@
 import { standardPrefixes } from '../../rdf/namespaces.js';
 import type { StoredSections, Section } from '../state/stored-sections.js';
 import { decodePage, encodePage } from './page-format.js';
-import type { Element, Window } from './window.js';
+import type { Element, Page } from './window-event.js';
 
 /** A page whose events have partly left is written again, so this bounds what one exit can cost. */
 const PAGE_SIZE = 64;
 
-/** The elements that came to one window between two commits, or some of them. They are stored as one row. */
-export interface Page {
-  readonly key: string;
-  /** Those that are still in the window, in no order. */
-  readonly elements: Element[];
-  dirty: boolean;
-  saved: boolean;
-}
+type PagedWindow = { readonly id: string; elements(): Element[] };
 
 export class Pages {
   readonly #section: Section<Page>;
   readonly #devices: string;
-  readonly #open = new WeakMap<Window, Page>();
+  readonly #open = new WeakMap<PagedWindow, Page>();
 
-  constructor(gateway: string, sections: StoredSections, windows: () => Window[]) {
+  constructor(gateway: string, sections: StoredSections, windows: () => PagedWindow[]) {
     this.#devices = standardPrefixes(gateway).dev!;
     this.#section = sections.section({
       name: 'engine.window-events',
@@ -32,7 +25,7 @@ export class Pages {
   }
 
   /** The page for a new element. */
-  pageFor(window: Window, serial: number): Page {
+  pageFor(window: PagedWindow, serial: number): Page {
     let page = this.#open.get(window);
     if (!page?.dirty || page.saved || page.elements.length === PAGE_SIZE) {
       // Padded, so that a window's rows are neighbours on disk, in the order in which they come and go.
@@ -48,7 +41,7 @@ export class Pages {
   }
 
   /** The window's next element begins a page, so that no page that is still in use has that element's key. */
-  turn(window: Window): void {
+  turn(window: PagedWindow): void {
     this.#open.delete(window);
   }
 

@@ -2,9 +2,9 @@ import { encodeTerm } from '../../rdf/codec.js';
 import { sameTerm } from '../../rdf/term.js';
 import type { WindowExtent } from '../../sparql/algebra.js';
 import { Heap } from '../state/heap.js';
-import { quadsOf, type WindowEvent } from './window-event.js';
+import { quadsOf, type Element, type WindowEvent } from './window-event.js';
 import { byTime, Timeline } from './timeline.js';
-import { emptyOut, Window, type ArrivalTimes, type Element } from './window.js';
+import { emptyOut, Window, type ArrivalTimes } from './window.js';
 
 interface Session {
   readonly key: string;

@@ -1,6 +1,6 @@
 import type { WindowExtent } from '../../sparql/algebra.js';
-import type { WindowEvent } from './window-event.js';
-import { emptyOut, Window, type ArrivalTimes, type Element } from './window.js';
+import type { Element, WindowEvent } from './window-event.js';
+import { emptyOut, Window, type ArrivalTimes } from './window.js';
 
 /** `[RANGE r]`: every event is shown from its arrival until it is r old. */
 export class SlidingWindow extends Window<Extract<WindowExtent, { kind: 'sliding' }>> {

@@ -23,3 +23,22 @@ export const quadsOf = (event: WindowEvent): readonly Quad[] =>
   isGraph(event) ? event.quads : observationsOf(event).flatMap(triplesOf);
 
 export const intervalOf = (event: WindowEvent) => (isGraph(event) ? event.interval : undefined);
+
+/** An event's place in one window. */
+export interface Element {
+  readonly page: Page;
+  readonly serial: number;
+  readonly time: number;
+  readonly event: WindowEvent;
+  /** The key of its session, in a session window. */
+  readonly session: string | undefined;
+}
+
+/** The elements that came to one window between two commits, or some of them. They are stored as one row. */
+export interface Page {
+  readonly key: string;
+  /** Those that are still in the window, in no order. */
+  readonly elements: Element[];
+  dirty: boolean;
+  saved: boolean;
+}

@@ -5,19 +5,16 @@ import { CountedQuads } from '../counted-quads.js';
 import type { FreshNames } from '../state/fresh-names.js';
 import type { UndoLog } from '../state/undo-log.js';
 import type { Section } from '../state/stored-sections.js';
-import type { Page, Pages } from './pages.js';
-import { intervalOf, isGraph, isObservation, quadsOf, type WindowEvent } from './window-event.js';
+import type { Pages } from './pages.js';
+import {
+  intervalOf,
+  isGraph,
+  isObservation,
+  quadsOf,
+  type Element,
+  type WindowEvent,
+} from './window-event.js';
 import { Timeline } from './timeline.js';
-
-/** An event's place in one window. */
-export interface Element {
-  readonly page: Page;
-  readonly serial: number;
-  readonly time: number;
-  readonly event: WindowEvent;
-  /** The key of its session, in a session window. */
-  readonly session: string | undefined;
-}
 
 export interface WindowDefinition<Extent extends WindowExtent = WindowExtent> {
   /** A stream's or a property's IRI; empty for every source. */

@@ -1,11 +1,12 @@
 import type { Pattern } from '../../sparql/algebra.js';
 import type { Conjunction, Placed } from './conjunction.js';
-import { graphColumns, isCarried, type ActiveGraph, type PatternContext, type Planning } from './context.js';
+import { graphColumns, isCarried, type ActiveGraph, type PatternContext } from './context.js';
 import { isRandom, RANDOM } from './expressions.js';
 import { joinAll, starOperand, starsOf, type Joining, type JoinOperand } from './join-order.js';
 import { join } from './joins.js';
 import { latch } from './latches.js';
 import { PathPlanner } from './paths.js';
+import type { Planning } from './planning.js';
 import { keeping, columnNames, without, type Relation } from './relation.js';
 import { applyStep, termEquality, type FilterOrBind } from './steps.js';
 import { allAmong, certain, childrenOf, variablesIn, type VariableSet } from './variables.js';

@@ -1,7 +1,8 @@
 /** Takes nested groups apart into what must be joined and the steps that apply to it, as far as meaning allows. */
 import { variable, type Expression, type Pattern, type TriplePattern } from '../../sparql/algebra.js';
-import { graphColumns, type ActiveGraph, type PatternContext, type Planning } from './context.js';
+import { graphColumns, type ActiveGraph, type PatternContext } from './context.js';
 import { hasExists, hasLatch, isRandom } from './expressions.js';
+import type { Planning } from './planning.js';
 import { columnNames, type Relation } from './relation.js';
 import { conjuncts, mapChildren, mapExpressions, rewrite } from './rewriting.js';
 import type { FilterOrBind } from './steps.js';

@@ -4,11 +4,9 @@
  * keeps that column, joins on it, and groups and slices by it.
  */
 import type { Term } from '../../rdf/term.js';
-import type { Pattern, WindowClause } from '../../sparql/algebra.js';
+import type { WindowClause } from '../../sparql/algebra.js';
 import type { LatchMemory } from '../operators/latch.js';
 import type { QuadRouter } from '../quad-router.js';
-import type { Builder } from './builder.js';
-import type { Graphs } from './graphs.js';
 import type { Relation } from './relation.js';
 
 export type ActiveGraph =
@@ -57,13 +55,4 @@ export interface PlanEnvironment {
   /** Whether an unknown function is an error value, as in a one-off query, and not a fault in the rule. */
   readonly lenient: boolean;
   warn(message: string): void;
-}
-
-/** One rule's planning, as its parts see it. */
-export interface Planning {
-  readonly builder: Builder;
-  readonly graphs: Graphs;
-  readonly environment: PlanEnvironment;
-  /** The result has the context's carried columns, certainly bound. */
-  plan(pattern: Pattern, context: PatternContext): Relation;
 }

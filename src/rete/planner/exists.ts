@@ -4,9 +4,10 @@
  */
 import { call, variable, type Exists, type Expression, type Pattern } from '../../sparql/algebra.js';
 import type { CountedJoinMode } from '../operators/counted-join.js';
-import { graphColumns, type ActiveGraph, type Planning, type Seed } from './context.js';
+import { graphColumns, type ActiveGraph, type Seed } from './context.js';
 import { compileFilter, isPlain } from './expressions.js';
 import { countedJoin, type CountedJoinSpec } from './joins.js';
+import type { Planning } from './planning.js';
 import { keeping, columnNames, renamed, without, type Relation } from './relation.js';
 import { conjuncts, filter, rewrite } from './rewriting.js';
 import {

@@ -7,7 +7,7 @@ import {
   type ExpressionScope,
 } from '../../sparql/expression/compile.js';
 import type { RowFunction } from './builder.js';
-import type { Planning } from './context.js';
+import type { Planning } from './planning.js';
 import { slotOf, type Relation } from './relation.js';
 import { contains } from './rewriting.js';
 import { expressionKey, show } from './wording.js';

@@ -1,7 +1,7 @@
 import type { Row, Term } from '../../rdf/term.js';
 import { Latch } from '../operators/latch.js';
 import { rowText } from '../row.js';
-import type { Planning } from './context.js';
+import type { Planning } from './planning.js';
 import { columnNames, slotsOf, type Relation } from './relation.js';
 import { unite } from './variables.js';
 

@@ -1,8 +1,9 @@
 import { call, variable, type Path, type TermPattern } from '../../sparql/algebra.js';
 import { Reach } from '../operators/reach.js';
-import { graphColumns, type ActiveGraph, type Planning } from './context.js';
+import { graphColumns, type ActiveGraph } from './context.js';
 import { compileFilter } from './expressions.js';
 import { join } from './joins.js';
+import type { Planning } from './planning.js';
 import { columnNames, renamed, type Relation } from './relation.js';
 
 /** Rows that bind a variable to nodes of the same graph: all that a path from it needs to start at, if any are known. */

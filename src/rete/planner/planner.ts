@@ -3,18 +3,13 @@ import type { Network } from '../network.js';
 import { Assembly } from './assembly.js';
 import { Builder } from './builder.js';
 import { Conjunction } from './conjunction.js';
-import {
-  carriedColumns,
-  isCarried,
-  type PatternContext,
-  type PlanEnvironment,
-  type Planning,
-} from './context.js';
+import { carriedColumns, isCarried, type PatternContext, type PlanEnvironment } from './context.js';
 import { pairCondition, seedFrom } from './exists.js';
 import { isPlain } from './expressions.js';
 import { Graphs } from './graphs.js';
 import { countedJoin } from './joins.js';
 import { planGroup, planSubSelect } from './modifiers.js';
+import type { Planning } from './planning.js';
 import { columnNames, sharedNames, without, type Relation } from './relation.js';
 import type { FilterOrBind } from './steps.js';
 import { among, unite, variablesOf } from './variables.js';

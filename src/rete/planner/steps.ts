@@ -1,10 +1,11 @@
 import { xsd } from '../../rdf/namespaces.js';
 import { FALSE, type Term } from '../../rdf/term.js';
 import { call, variable, type Expression } from '../../sparql/algebra.js';
-import type { ActiveGraph, Planning } from './context.js';
+import type { ActiveGraph } from './context.js';
 import { planExists } from './exists.js';
 import { compileFilter, compileValue, LATCH, RANDOM } from './expressions.js';
 import { latch } from './latches.js';
+import type { Planning } from './planning.js';
 import { keeping, renamed, without, type Relation } from './relation.js';
 import { rewrite } from './rewriting.js';
 import { cannotFail, unite, type VariableSet } from './variables.js';

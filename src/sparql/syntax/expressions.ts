@@ -1,6 +1,5 @@
 import { RG } from '../../rdf/namespaces.js';
 import { variable, type Aggregate, type Expression } from '../algebra.js';
-import { translateGroup } from './patterns.js';
 import type { Translation } from './translation.js';
 import { startOf, type Standard } from './tree.js';
 
@@ -101,7 +100,7 @@ export function translateExpression(
       return {
         kind: 'exists',
         negated: node.operator !== 'exists',
-        pattern: translateGroup(node.args, context),
+        pattern: context.nested.group(node.args, context),
       };
     case 'aggregate': {
       const [argument] = node.expression;

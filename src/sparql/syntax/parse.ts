@@ -5,7 +5,9 @@ import { sparqlLimits } from '../limits.js';
 import { readAnnotations, writeAnnotations } from './annotations.js';
 import { parseStatements } from './grammar.js';
 import { NameResolver } from './names.js';
+import { translateGroup } from './patterns.js';
 import { translateQuery } from './query.js';
+import { translateSelect } from './select.js';
 import { SourceText } from './source-text.js';
 import { Translation } from './translation.js';
 import { startOf, type Statement } from './tree.js';
@@ -21,6 +23,8 @@ export interface ParseOptions {
   /** `limits.rule_nesting` */
   readonly nesting?: number;
 }
+
+const NESTED = { group: translateGroup, select: translateSelect };
 
 type Written = NonNullable<Statement['operation']>;
 
@@ -41,7 +45,7 @@ function translateEach<Result>(
       names.declare(prologue);
       if (!operation) return [];
       const to = semicolon ?? source.text.length;
-      const result = translate(operation, new Translation(source, names, nesting), from, to);
+      const result = translate(operation, new Translation(source, names, NESTED, nesting), from, to);
       from = to;
       return [result];
     });

@@ -4,7 +4,6 @@ import type { Expression, Pattern, SequenceOperator, TriplePattern, WindowClause
 import { cqelsWindow } from './dialects/cqels.js';
 import { combine, translateExpression } from './expressions.js';
 import { inScope } from './scope.js';
-import { translateSelect } from './select.js';
 import type { Translation } from './translation.js';
 import { patternsOf, spanOf, type Localized, type Standard } from './tree.js';
 import type * as Tree from './tree.js';
@@ -94,7 +93,7 @@ function translateOperand(
     case 'table':
       return translateValues(node, context);
     case 'select':
-      return translateSelect(node, context);
+      return context.nested.select(node, context);
     case 'window':
       return translateWindow(node, context);
     case 'stream': {

@@ -3,13 +3,19 @@ import { Term } from '../../rdf/term.js';
 import { variable, type Expression, type Pattern, type Variable, type WindowClause } from '../algebra.js';
 import type { NameResolver } from './names.js';
 import type { SourceText } from './source-text.js';
-import { startOf, type Localized } from './tree.js';
+import { startOf, type Localized, type Standard } from './tree.js';
 
 /** A link of a chain costs later passes far less stack than a bracket costs the parser. */
 const LINKS_FOR_EACH_BRACKET = 10;
 
 /** Lists that the planner turns into a chain with a link for each member. */
 const CHAINED: Record<string, string> = { bgp: 'triples', join: 'operands', then: 'paths' };
+
+/** The grammar is recursive: an EXISTS holds a group, and a group may hold a sub-select. Imports need not be. */
+interface NestedTranslators {
+  readonly group: (node: Standard.PatternGroup, context: Translation) => Pattern;
+  readonly select: (node: Standard.Query, context: Translation) => Pattern;
+}
 
 /** What is known while one operation is translated. */
 export class Translation {
@@ -26,6 +32,7 @@ export class Translation {
   constructor(
     readonly source: SourceText,
     readonly names: NameResolver,
+    readonly nested: NestedTranslators,
     nesting: number,
   ) {
     this.#maxHeight = nesting * LINKS_FOR_EACH_BRACKET;
