@@ -1,4 +1,4 @@
-/** What is allowed in an alert, and is probably a slip. */
+/** Warns of things in an alert that are allowed, but are probably mistakes. */
 import { distance } from 'fastest-levenshtein';
 import { located } from '../model/problem.js';
 import { normaliseName } from '../model/reading.js';
@@ -25,7 +25,7 @@ export function slipFor(typed: string, known: Iterable<string>): string {
   return meant === undefined ? '' : `; did you mean ${JSON.stringify(meant)}?`;
 }
 
-/** Names that no device has, beside one that some device has. `properties` are those that have been heard. */
+/** Warns of names that no device has, but that are close to one of the `properties` that have been heard. */
 export function misspeltNames({ name: alert, names, tags }: Definition, properties: ReadonlySet<string>) {
   return [...new Set(names.map(({ name }) => name))].flatMap((name) => {
     const meant = !tags.has(name) && slipFor(name, properties);
@@ -92,7 +92,7 @@ function aboutOperators(formula: Formula, alert: Definition, site: Site): string
   return remarks;
 }
 
-/** `cold-room.temperature` is a subtraction. */
+/** Warns that a name such as `cold-room.temperature` is read as a subtraction. */
 function aboutHyphens(text: string, site: Site): string[] {
   return site.devices
     .filter(({ name }) => name.includes('-') && text.includes(`${name}.`))
@@ -132,7 +132,7 @@ function aboutEach({ options: { each = '' }, tags }: Definition, site: Site): st
   ];
 }
 
-/** Located warnings. */
+/** Gives the warnings about an alert, each with its place in the file. */
 export function adviceOn(alert: Definition, written: WrittenAlert, site: Site): string[] {
   const condition = (key: 'when' | 'clear') =>
     alert[key] ? aboutFormulas(alert.options[key]!, [alert[key]], alert, site) : [];

@@ -30,7 +30,7 @@ export interface CompiledAlert {
   readonly name: string;
   /** A rule file that gives the same events. */
   readonly text: string;
-  /** Each has the alert's name as its `reportsAs`. */
+  /** The rules of `text`. Each has the alert's name as its `reportsAs`. */
   readonly rules: readonly Rule[];
   readonly definition: Definition;
   readonly warnings: readonly string[];
@@ -38,7 +38,7 @@ export interface CompiledAlert {
 
 export interface CompiledAlerts {
   readonly alerts: CompiledAlert[];
-  /** Those of every alert, and the gateway's own that tidy up after an edit. A program needs them even with no alerts. */
+  /** The rules of every alert, and the housekeeping rules. A program needs the latter even if it has no alerts. */
   readonly rules: Rule[];
   readonly warnings: string[];
 }

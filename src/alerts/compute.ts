@@ -13,9 +13,9 @@ import { Translator } from './formula/translate.js';
 export { FormulaError };
 
 export interface Computation {
-  /** Each once. `name` is normalised; `owner` is what stands before a dot: a device, or a tag that names one. */
+  /** Each input is listed once. `owner` is what stands before a dot: a device, or a tag that names one. */
   readonly inputs: readonly Pick<Name, 'owner' | 'name' | 'key'>[];
-  /** `values` are in the order of `inputs`, and `now` is for `during`. `undefined` is unknown, in and out. */
+  /** `values` are in the order of `inputs`, and `now` is for `during`. `undefined` stands for an unknown value. */
   evaluate(values: readonly (Value | undefined)[], now: number): Value | undefined;
 }
 
@@ -25,7 +25,7 @@ function noChance(): never {
   throw new Error('a formula has no random functions');
 }
 
-/** For a formula's expression. A row has the values of `variables`, and any other is unbound. */
+/** Compiles a formula's expression for rows that hold the values of `variables`. Other variables are unbound. */
 export function compileOver(variables: readonly string[], expression: Expression, timezone = 'UTC') {
   return compileExpression(expression, {
     slotOf: (name) => (variables.includes(name) ? variables.indexOf(name) : undefined),
@@ -35,7 +35,7 @@ export function compileOver(variables: readonly string[], expression: Expression
   });
 }
 
-/** A property's `compute`. Throws `FormulaError`, which has the offset in `text`. */
+/** Compiles a property's `compute`. Throws `FormulaError`, which has the offset in `text`. */
 export function compileComputation(text: string, timezone = 'UTC'): Computation {
   const formula = parseFormula(text);
   const identity = ({ owner, name }: Name) => JSON.stringify([owner, name]);

@@ -6,8 +6,8 @@ import { ALERTS } from './vocabulary.js';
 const DECLARATION = new RegExp(String.raw`PREFIX\s+([\w-]*):\s*<(${ALERTS}[^/>]+/)>`, 'gi');
 
 /**
- * The parts that these rules name, by their alert's namespace. Housekeeping treats them as an alert's, so moving an
- * alert into a rule file loses no state, and deleting that file clears what was open.
+ * Lists the parts (see `vocabulary.ts`) that these rules name, by their alert's namespace. Housekeeping treats them as
+ * an alert's, so moving an alert into a rule file loses no state, and deleting that file clears what was open.
  */
 export function copiedParts(rules: readonly Rule[]): Map<string, string[]> {
   const parts = new Map<string, Set<string>>();

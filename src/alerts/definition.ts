@@ -22,15 +22,15 @@ import type { AlertOptions } from './options.js';
 export interface WrittenAlert {
   readonly name: string;
   readonly options: AlertOptions;
-  /** Where a key's value stands, or a character of it. The empty path is the alert itself. */
+  /** Gives the position of a key's value, or of a character in it. The empty path means the alert itself. */
   locate(path: string[], offset?: number): Position;
 }
 
 export interface Site {
   readonly gateway: string;
-  /** Their tags' names are normalised. */
+  /** The declared devices. The names of their tags are normalised. */
   readonly devices: readonly { readonly name: string; readonly tags: Readonly<Record<string, Value>> }[];
-  /** `limits.nesting` */
+  /** `limits.rule_nesting` */
   readonly nesting?: number;
 }
 
@@ -43,10 +43,10 @@ export interface Definition {
   readonly during: During | undefined;
   readonly at: { readonly time: number; readonly days: ReadonlySet<number> } | undefined;
   readonly each: string | undefined;
-  /** Whether it gives `match` events, and nothing stays open. */
+  /** Whether the alert gives single `match` events, and never stays open. */
   readonly momentary: boolean;
   readonly messages: Partial<Record<MessageKind, readonly MessagePart[]>>;
-  /** Every tag and property that it names, once for each spelling. */
+  /** Every tag and property that the alert names, once for each spelling. */
   readonly names: readonly Name[];
   /** Whether each device has an alert of its own. */
   readonly perDevice: boolean;
@@ -64,13 +64,13 @@ const CONFLICTS: readonly (readonly [keyof AlertOptions, (keyof AlertOptions)[],
 export const isFormula = (part: MessagePart): part is Formula =>
   part.kind !== 'text' && part.kind !== 'device' && part.kind !== 'duration';
 
-/** Those of its conditions and messages, but not the names inside a span. */
+/** Gives the inputs of an alert's conditions and messages, but not the names inside a span. */
 export function everyInput({ when, clear, during, messages }: Definition): FormulaInput[] {
   const inMessages = Object.values(messages).flatMap((parts) => parts?.filter(isFormula) ?? []);
   return [when, clear, during, ...inMessages].flatMap((formula) => (formula ? inputsOf(formula) : []));
 }
 
-/** The name whose readings a span holds: the first that is no tag. */
+/** Gives the property whose readings a span holds: the first name in `of` that is not a tag. */
 export function summarised(of: Formula, tags: Definition['tags']): Name {
   const names = namesOf(of);
   return names.find(({ name }) => !tags.has(name)) ?? names[0]!;
@@ -112,7 +112,7 @@ function refuseEpisode(formula: Formula, because: string): void {
   if (episode) throw new FormulaError(because, episode.offset);
 }
 
-/** Translating is what finds text where a number must be. */
+/** Translating a formula is what finds its type errors, such as text where a number must be. */
 const typeChecker = new Translator(() => TRUE);
 
 function parseCondition(text: string): Formula {
@@ -139,7 +139,7 @@ function parseTemplate(text: string, momentary: boolean): MessagePart[] {
   return parts;
 }
 
-/** Throws a located `Problem`. */
+/** Parses and checks an alert. Throws a `Problem` with its position. */
 export function defineAlert(written: WrittenAlert, site: Site): Definition {
   const { name, options } = written;
   const refuse = (reason: string, path: string[], offset?: number): never => {

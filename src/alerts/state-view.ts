@@ -1,4 +1,4 @@
-/** One alert's share of the workspace, indexed for reading. */
+/** The part of the workspace that belongs to one alert, indexed for reading. */
 import { normaliseName } from '../model/reading.js';
 import { MANY_GATEWAYS, RG } from '../rdf/namespaces.js';
 import { DEFAULT_GRAPH, iri, type Quad, type Term } from '../rdf/term.js';
@@ -12,7 +12,7 @@ import { linkPart, namespaceOf, STATE_GRAPH } from './vocabulary.js';
 export interface DeviceView {
   readonly name: string;
   fact(part: string): Term | undefined;
-  /** When its timer of that part is due. */
+  /** Gives the time at which the device's timer for that part is due. */
   due(part: string): number | undefined;
   /** The IRI of the device that a name is about, if there is such a device. */
   subjectOf(name: Name): string | undefined;
@@ -33,7 +33,7 @@ function indexOf(quads: Iterable<Quad>, wanted: (predicate: string) => boolean =
 
 export class StateView {
   readonly alert: Definition;
-  /** Those that it watches. */
+  /** The devices that the alert watches. */
   readonly devices: DeviceView[];
   readonly #gateway: string;
   readonly #namespace: string;
@@ -81,7 +81,7 @@ export class StateView {
     });
   }
 
-  /** Of every device, watched or not. */
+  /** The names of all devices, watched or not. */
   get deviceNames(): string[] {
     return Array.from(this.#names.values(), ({ value }) => value);
   }
@@ -91,7 +91,7 @@ export class StateView {
     return this.#names.get(device)?.value;
   }
 
-  /** Without a device, a fact about the alert as a whole. */
+  /** Gives a fact of a device's state. Without a device, it gives a fact about the alert as a whole. */
   fact(part: string, device = this.#namespace): Term | undefined {
     return this.#state.get(this.#namespace + part)?.get(device);
   }

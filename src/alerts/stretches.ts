@@ -9,19 +9,19 @@ import { figureOf } from './rules/running-figures.js';
 import { namespaceOf, STATE_GRAPH } from './vocabulary.js';
 
 export interface Stretch {
-  /** A span as it is written, or what else the stretch is. */
+  /** The span as it is written, or else a description of the stretch. */
   readonly text: string;
-  /** A span's, unless it was unknown. */
+  /** The span's value, unless that was unknown. */
   readonly value?: number | undefined;
-  /** Whose readings count. Absent for every reading of the alert's device. */
+  /** The property whose readings count. If it is absent, every reading of the alert's device counts. */
   readonly of?: Name;
-  /** The earliest arrival that counts. It runs up to the event. */
+  /** The earliest arrival that counts. The stretch ends at the event. */
   readonly from: number;
 }
 
 export const isAlertState = (quad: Quad) => quad[3].value === STATE_GRAPH;
 
-/** `state` is from the evidence of an event at `time`. */
+/** `state` holds the `rg:alertState` facts from the evidence of an event at `time`. */
 export function stretchesOf(
   alert: Definition,
   state: readonly Quad[],

@@ -19,12 +19,12 @@ export const namespaceOf = (alert: string) => `${ALERTS}${encodeName(alert).repl
 /** What the condition says of a device. There is no verdict while it is unknown, or between `when` and `clear`. */
 export const VERDICTS = { holds: 'holds', over: 'over' } as const;
 
-/** Text as a piece of a part's name. If letters are lost on the way, a hash keeps different texts apart. */
+/** Makes text fit to be in a part's name. If characters are lost, a hash keeps different texts apart. */
 export function slug(text: string): string {
   if (/^\w{1,40}$/.test(text)) return text;
   const letters = text.replace(/\W+/g, '_').slice(0, 30).replace(/^_|_$/g, '');
   return `${letters}_${createHash('sha256').update(text).digest('hex').slice(0, 8)}`;
 }
 
-/** Links a device to the one that this tag of it names. */
+/** Names the part that links a device to the device that one of its tags names. */
 export const linkPart = (tag: string) => `via-${slug(normaliseName(tag))}`;

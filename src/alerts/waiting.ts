@@ -21,7 +21,7 @@ import { StateView, type DeviceView } from './state-view.js';
 export interface Surroundings {
   readonly gateway: string;
   readonly now: number;
-  /** Of one graph of the workspace. */
+  /** Gives the quads of one graph of the workspace. */
   quads(graph: Term): Iterable<Quad>;
   readonly latest: Iterable<Pick<Reading, 'device' | 'property'> & { readonly expired?: boolean }>;
 }
@@ -35,9 +35,9 @@ export interface DeviceWait {
 }
 
 export interface Waiting {
-  /** Why it may never fire. */
+  /** Reasons why the alert may never fire. */
   readonly problems: string[];
-  /** Those that need attention first. */
+  /** The devices that need attention come first. */
   readonly devices: DeviceWait[];
 }
 
@@ -47,7 +47,7 @@ const STATES: readonly DeviceWait['state'][] = ['open', 'holding', 'ready', 'unk
 
 const span = (milliseconds: number) => formatDuration(Math.max(0, Math.round(milliseconds / 1000) * 1000));
 
-/** Names that are both a tag and a property of one device, where the tag wins. */
+/** Warns of names that are both a tag and a property of one device. The alert sees only the tag. */
 export function tagClashes(
   { definition }: CompiledAlert,
   devices: Site['devices'],
@@ -85,7 +85,7 @@ function problemWith(name: Name, view: StateView, known: Known): string | undefi
 
 interface Shown {
   readonly text: string;
-  /** `undefined` if it is unknown. */
+  /** The value, or `undefined` if it is unknown. */
   readonly value: Term | undefined;
 }
 
@@ -109,7 +109,7 @@ function showInput(input: FormulaInput, device: DeviceView, view: StateView, now
   return { text, value };
 }
 
-/** Not every alert keeps a verdict, so its rules' condition is asked of the values that are shown. */
+/** Evaluates the alert's condition on the values that are shown, since not every alert stores a verdict. */
 function truthOf(alert: Definition, show: (input: FormulaInput) => Shown): boolean | undefined {
   const translator = new Translator((input) => show(input).value ?? variable('unknown'));
   const truth = compileOver([], conditionOf(alert, translator))([]);

@@ -17,16 +17,16 @@ import { quadsOf, type GraphEvent, type WindowEvent } from './windows/window-eve
 import type { ArrivalTimes, Window } from './windows/window.js';
 
 interface Stream extends StreamSettings {
-  /** The keys under which windows on it are found. */
+  /** The IRIs by which a window may name this stream. */
   readonly names: readonly string[];
-  /** Under `keep: latest`, each of its RDF events replaces the last under this key. */
+  /** Under `keep: latest`, each RDF event of the stream replaces the last one that was kept under this key. */
   readonly key: string;
   mapper: StandingQuery | undefined;
 }
 
-/** Step 1 for an event: its triples enter the workspace, for as long as its source says, and its windows. */
+/** Begins an event's tick: its triples enter its windows, and the workspace for as long as its source says. */
 export class Arrivals {
-  /** Events that came too late for all their windows. */
+  /** How often an event came too late for a window. */
   late = 0;
 
   readonly #state: EngineState;
@@ -62,7 +62,7 @@ export class Arrivals {
     );
   }
 
-  /** The graph that a registered CONSTRUCT made, as an event on its stream. */
+  /** Applies the graph that a registered CONSTRUCT made, as an event on that rule's stream. */
   applyStreamed({ draft, interval }: DraftWithOrigin, tick: Tick): void {
     const { quads = [], stream, time } = draft;
     this.#keep(quads, 'none', '', undefined, tick);
@@ -74,7 +74,7 @@ export class Arrivals {
     const { workspace, latest, names, windows } = this.#state;
     const keep = stream.keep ?? 'latest';
     const heldAsLatest = keep === 'latest' && !stream.mapping;
-    // Of its exact length, since a window may hold many.
+    // The array has its exact length, with no spare room, because a window may hold very many of them.
     const observed = windows.isEmpty && !stream.mapping ? undefined : new Array<Observation>(readings.length);
     let entering: Observation[] | undefined;
 
@@ -98,7 +98,7 @@ export class Arrivals {
         this.#toWindows(stream.names, observed.length === 1 ? observed[0]! : observed, event, tick);
       return;
     }
-    // Mapped, the readings of one message are one graph, which the next message with the same properties replaces.
+    // A mapping makes one graph of a message's readings. The next message with the same properties replaces it.
     const quads = this.#map(stream, quadsOf(observed!), tick);
     const key = JSON.stringify([
       event.source,
@@ -109,7 +109,7 @@ export class Arrivals {
     this.#graphToWindows(stream.names, quads, undefined, event, tick);
   }
 
-  /** Under `latest`, the next event with the same `key` replaces this one, unless it has `expire`d first. */
+  /** Under `latest`, the quads stay until the next event with the same `key`, or until `expire` has passed. */
   #keep(all: readonly Quad[], keep: Keep, key: string, expire: number | undefined, tick: Tick): void {
     const { workspace, kept, names } = this.#state;
     if (keep === 'forever') {
@@ -161,7 +161,7 @@ export class Arrivals {
     }
   }
 
-  /** A full window lets go of its oldest events, and says so once each time that it fills. */
+  /** Drops the oldest events of a window that is over its limit, and raises one fault each time that it fills. */
   #bound(window: Window, tick: Tick): void {
     const limit = this.#state.options.limits.window;
     if (window.phase.full && window.size * 2 < limit) window.setPhase({ full: false });
@@ -184,7 +184,7 @@ export class Arrivals {
   #map(stream: Stream, quads: readonly Quad[], tick: Tick): readonly Quad[] {
     const { timezone, limits } = this.#state.options;
     const options = { now: tick.time, seed: this.#state.names.next(), timezone, rows: limits.rows };
-    // It is put back only once it is empty again, so that a failure leaves none behind.
+    // The mapper is put back only once it is empty again, so that a failure leaves no quads for the next event.
     const mapper = stream.mapper ?? new StandingQuery(stream.mapping!, options);
     stream.mapper = undefined;
     try {

@@ -9,10 +9,10 @@ export interface EngineOptions {
   readonly gateway: string;
   /** An IANA zone, for `rg:daily` timers and the functions of local time. */
   readonly timezone: string;
-  /** URL-safe, and never used before on this state: fresh IRIs, blank nodes and RAND derive from it. */
+  /** Fresh IRIs, blank nodes and RAND derive from the seed. It must be URL-safe, and new to this stored state. */
   readonly seed: string;
   readonly limits: EngineLimits;
-  /** Draft events do not say which facts they rest on. */
+  /** Whether to leave `evidence` out of draft events, which saves time. */
   readonly withoutEvidence?: boolean | undefined;
   /** Whether the draft events of a SELECT or ASK also carry their `solution`. */
   readonly withSolutions?: boolean;
@@ -25,7 +25,7 @@ export type EngineSettings = Pick<EngineOptions, 'timezone' | 'limits'>;
 export type Keep = 'latest' | 'none' | 'forever' | number;
 
 export interface StreamSettings {
-  /** `undefined` is `latest` for readings and `none` for RDF. */
+  /** The default is `latest` for readings and `none` for RDF. */
   readonly keep?: Keep;
   /** With `time`, an older reading never replaces a newer one: it reaches windows alone. */
   readonly order?: 'arrival' | 'time';
@@ -40,21 +40,21 @@ export interface DeclaredDevice {
   readonly tags: Readonly<Record<string, Value>>;
 }
 
-/** All that the user's files say. */
+/** The rules, facts and settings that the user's files give. */
 export interface Program {
-  /** In the order written, with unique names. */
+  /** The rules are in the order written, and have unique names. */
   readonly rules: readonly Rule[];
   /** Blank nodes must get the same labels each time that an unchanged file is read. */
   readonly facts: readonly Quad[];
   readonly devices: readonly DeclaredDevice[];
-  /** The tags of a device that is heard and is not among `devices`. */
+  /** Gives the tags of a device that is heard but is not among `devices`. */
   readonly tagsOf?: (device: string) => DeclaredDevice['tags'] | undefined;
-  /** By source name. A source that is not listed has the defaults. */
+  /** The settings of each source, by its name. A source that is not listed has the defaults. */
   readonly streams: ReadonlyMap<string, StreamSettings>;
   readonly reasoning: 'none' | 'rdfs';
 }
 
-/** Rule names, by what a start or a reload did with them. */
+/** What a start or a reload changed. The lists hold the names of rules. */
 export interface ProgramChange {
   readonly added: readonly string[];
   readonly changed: readonly string[];
@@ -66,15 +66,15 @@ export interface ProgramChange {
 export interface EventReading extends Reading {
   /** Whether the message carried `time`. */
   readonly carried?: boolean;
-  /** How long it may stand as the latest reading. */
+  /** How long the reading may stay the latest of its series. */
   readonly expire?: number;
 }
 
 export type InputEvent = {
   readonly source: string;
-  /** Its own time, which only LATE windows go by. */
+  /** The time that the event carries. Only LATE windows use it; all else goes by the time of arrival. */
   readonly time: number;
-  /** Older than its source's `max_age`: it reaches LATE windows alone. */
+  /** Whether the event is older than its source's `max_age`. If so, only LATE windows get it. */
   readonly stale?: boolean;
 } & (
   | { readonly readings: readonly EventReading[] }
@@ -91,7 +91,7 @@ export interface LatestReading extends Reading {
   readonly source: string;
   readonly arrival: number;
   readonly carried: boolean;
-  /** Past its `expire`: rules no longer see it. */
+  /** Whether the reading's `expire` has passed, so that rules no longer see it. */
   readonly expired: boolean;
 }
 
@@ -103,12 +103,12 @@ export interface DraftEvent {
   readonly values?: Record<string, Value>;
   /** The selected variables as terms, which keep the kind, datatype and language that `values` loses. */
   readonly solution?: { readonly variables: readonly string[]; readonly row: Row };
-  /** From a SELECT's reserved variables `?_device`, `?_severity`, `?_message` and `?_reason`; `?_rule` gives `rule`. */
+  /** This field and the next three come from a SELECT's `?_device`, `?_severity`, `?_message` and `?_reason`. */
   readonly device?: string;
   readonly severity?: Severity;
   readonly message?: string;
   readonly reason?: string;
-  /** Of a `graph` event. */
+  /** The graph that a CONSTRUCT or DESCRIBE made. */
   readonly quads?: readonly Quad[];
   /** The registered stream that a `graph` event is also on. */
   readonly stream?: Term;
@@ -129,7 +129,7 @@ export interface RuleStatus {
   readonly name: string;
   readonly reportsAs: string | undefined;
   readonly matches: number;
-  /** Since this start. */
+  /** How often the rule has fired since the engine started. */
   readonly firings: number;
   readonly suspended: boolean;
 }
@@ -137,7 +137,7 @@ export interface RuleStatus {
 /** One node of a rule's network, with the nodes that feed it. */
 export interface PlanNode {
   readonly description: string;
-  /** Rows in its memories. */
+  /** How many rows the node holds. */
   readonly size: number;
   /** The other rules that use this node. */
   readonly sharedWith: readonly string[];

@@ -4,7 +4,7 @@ import { RowMap } from '../rete/row-map.js';
 const QUAD_SLOTS = [0, 1, 2, 3];
 const none = () => 0;
 
-/** Turns a bag of quads into the set that a router must be fed. */
+/** Counts copies of quads, so that a router can be told only when the first copy comes or the last one goes. */
 export class CountedQuads {
   readonly #counts = new RowMap<number>(4);
 

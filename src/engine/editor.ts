@@ -13,7 +13,7 @@ import type { Tick } from './tick.js';
 /** Applies DELETE and INSERT templates to rows, as one net change. Returns how many triples it inserted. */
 export type Edit = (rows: readonly Row[], tick: Tick) => number;
 
-/** Whether the order of its rows shows: in the names of new blank nodes, or in the order in which timers are set. */
+/** Whether the order of an update's rows matters: it does if the update makes blank nodes or may set timers. */
 export function dependsOnOrder(update: Update): boolean {
   const shows = (quad: QuadTemplate) =>
     quad.some((term) => term.kind === 'blank') || quad[3].kind === 'variable' || sameTerm(quad[3], rg.timers);
@@ -23,7 +23,7 @@ export function dependsOnOrder(update: Update): boolean {
 const mayWrite = (quad: Quad, tick: Tick) =>
   !isGatewayQuad(quad) && (tick.firing !== undefined || !isAlertQuad(quad));
 
-/** Where every update meets the workspace, whether from a rule, a request or an event. */
+/** Writes to the workspace on behalf of rules, requests and events, and gives each special graph its meaning. */
 export class Editor {
   readonly #state: EngineState;
   readonly #fresh = () => this.#state.names.next();
@@ -54,7 +54,7 @@ export class Editor {
     else this.#state.workspace.delete(quad);
   }
 
-  /** `columns` are those of the rows that the update's WHERE gives. Without a WHERE it takes one empty row. */
+  /** `columns` names the slots of the rows that the WHERE gives. An update with no WHERE takes one empty row. */
   compile(update: Update, columns: readonly (string | undefined)[] = []): Edit {
     if (update.kind === 'data' || update.kind === 'modify') return this.#templates(update, columns);
     return (_, tick) => {

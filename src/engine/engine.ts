@@ -48,7 +48,7 @@ export class Engine {
   readonly #loader: Loader;
   #refused = 0;
 
-  /** Reads all its sections, whose names begin with `engine.`, before it returns. */
+  /** Reads all of the engine's stored sections, whose names begin with `engine.`, before it returns. */
   constructor(options: EngineOptions, stored: StateReader) {
     const state = (this.#state = new EngineState(options, stored));
     const book = (this.#book = new RuleBook(options.gateway, state));
@@ -60,7 +60,7 @@ export class Engine {
     this.#loader = new Loader({ state, book, editor, gatewayFacts, ticker, schedule });
   }
 
-  /** Once, before anything else. Nothing that fired before the stop fires again. */
+  /** Call this once, before anything else. Nothing that fired before the last stop fires again. */
   start(program: Program, now: number): ProgramChange {
     const time = Math.max(now, this.#state.clock);
     const change = this.#loader.start(program, time);
@@ -69,7 +69,7 @@ export class Engine {
     return change;
   }
 
-  /** In place of `start`, with the program of the last commit: it goes on as if there had been no stop at all. */
+  /** Call this in place of `start`, with the last commit's program, to go on as if there had been no stop. */
   resume(program: Program): void {
     this.#loader.resume(program);
     this.#arrivals.configure(program.streams);
@@ -91,7 +91,7 @@ export class Engine {
     return this.#input(now, (tick) => this.#arrivals.apply(event, tick));
   }
 
-  /** One tick: each operation sees what those before it did, and rules see only the sum. */
+  /** Applies a request in one tick. Each operation sees the changes before it, and rules see only the net result. */
   update(request: readonly Update[], now: number): Outcome {
     return this.#input(now, (tick) => request.forEach((update) => this.#applyUpdate(update, tick)));
   }
@@ -110,13 +110,13 @@ export class Engine {
     return due === Infinity ? undefined : due;
   }
 
-  /** The wall clock, which read `from`, has been set to `to`. No time has passed. */
+  /** Tells the engine that the wall clock was set from `from` to `to`, although no time has passed. */
   step(from: number, to: number): void {
     const state = this.#state;
     this.advance(from);
     const [before, by] = [state.clock, to - state.clock];
     state.clock = to;
-    // No rule sees the shift: it is no change in the world.
+    // No rule sees the stored times being shifted, because nothing has really happened.
     this.#ticker.recover(to, () => {
       state.timers.step(before, to);
       state.kept.shift(by);
@@ -131,7 +131,7 @@ export class Engine {
     );
   }
 
-  /** In order, since the last call. */
+  /** Gives the draft events that have been made since the last call, in order. */
   takeEvents(): DraftEvent[] {
     return this.#ticker.takeEvents();
   }
@@ -145,7 +145,7 @@ export class Engine {
     return this.#state.takeChanges();
   }
 
-  /** All of its state, for a store that has lost changes. */
+  /** Gives all of the engine's state, for a store that has lost some changes. */
   snapshot(): Iterable<StateRecord> {
     return this.#state.sections.records();
   }
@@ -158,14 +158,14 @@ export class Engine {
     return this.#state.latest.all();
   }
 
-  /** One graph, or all but the gateway's own. Conclusions of reasoning are not among them. */
+  /** Gives one graph, or else all graphs but the gateway's own. The conclusions of reasoning are left out. */
   quads(graph?: Term): Iterable<Quad> {
     const { workspace, latest } = this.#state;
     if (sameTerm(graph, rg.latest)) return [...latest.quads()];
     return workspace.where((quad) => (graph ? sameTerm(quad[3], graph) : !isGatewayQuad(quad)));
   }
 
-  /** Soonest first. */
+  /** Lists the timers that are set, soonest first. */
   timers(): TimerStatus[] {
     return this.#state.timers.statuses();
   }
@@ -180,7 +180,7 @@ export class Engine {
     }));
   }
 
-  /** `undefined` for a rule that is unknown or suspended. */
+  /** Describes a rule's network, or gives `undefined` if the rule is unknown or suspended. */
   plan(rule: string): PlanNode | undefined {
     const entry = this.#book.entries.find((each) => each.rule.name === rule);
     const plan = entry && this.#ticker.network.plans.get(entry);
@@ -196,7 +196,7 @@ export class Engine {
       refused: this.#refused,
       late: this.#arrivals.late,
       windowEvents: windows.all().reduce((sum, window) => sum + window.size, 0),
-      /** In the network's memories. */
+      /** How many rows the network holds. */
       rows: this.#ticker.network.matcher.size,
     };
   }
@@ -217,14 +217,14 @@ export class Engine {
       return ACCEPTED;
     }
     this.#refused++;
-    // A request that cannot be carried out is its sender's to hear of, and no fault of the gateway.
+    // A `Problem` is a mistake in the request. Its sender is told, and the gateway raises no fault.
     const reason =
       error instanceof Problem ? error.message : ticker.blame(error, state.clock, 'the input was set aside');
     ticker.recover(state.clock);
     return { accepted: false, reason };
   }
 
-  /** A tick for news of the gateway itself, which holds even if a rule cannot cope with it. */
+  /** Changes `rg:gateway` in one tick. If a rule fails in that tick, the change is made without rules seeing it. */
   #notify(now: number | undefined, change: () => void, passing?: (tick: Tick) => void): void {
     if (now !== undefined) this.advance(now);
     const { clock } = this.#state;

@@ -6,7 +6,7 @@ const unavailable = (what: string) => () => {
   throw new Error(`${what} is not available here`);
 };
 
-/** For planning against one set of quads, with no windows and nothing stored. Callers replace what they can offer. */
+/** An environment with one set of quads, no windows and nothing stored. Callers override what they can offer. */
 export function plainEnvironment(router: QuadRouter): PlanEnvironment {
   return {
     workspace: { id: '', router },

@@ -34,7 +34,7 @@ export class GatewayFacts {
     this.#setUp(streamIri(name), up);
   }
 
-  /** The start keeps its age when the clock is set. */
+  /** Moves `rg:startedAt` when the clock is set, so that the start stays as long ago as it was. */
   shift(by: number): void {
     for (const quad of this.#having(rg.startedAt)) this.#replace(rg.startedAt, instantOf(quad[2])! + by);
   }

@@ -24,7 +24,7 @@ export interface LoaderParts {
 
 type FactChange = Pick<ProgramChange, 'factsAdded' | 'factsRemoved'>;
 
-/** Brings a program into force. */
+/** Puts a program's rules and facts into force, at a start or a reload. */
 export class Loader {
   readonly #parts: LoaderParts;
 
@@ -155,7 +155,7 @@ function* declared(program: Program, { gateway, latest }: EngineState): Iterable
   for (const name of new Set(Array.from(latest.all(), (reading) => reading.device))) yield* tagged(name);
 }
 
-/** Gives what `tagsOf` says of a device that is heard. */
+/** Makes a function that gives the facts of a device which is not listed, but which `tagsOf` has tags for. */
 function taggedByPattern({ devices, tagsOf }: Program, gateway: string): (name: string) => Quad[] {
   const listed = new Set(devices.map((device) => device.name));
   return (name) => {

@@ -5,7 +5,7 @@ import { QuadRouter } from '../rete/quad-router.js';
 import { Reasoner } from './reasoner.js';
 import { GATEWAY_GRAPHS } from './reserved-graphs.js';
 
-/** A network over a dataset and, if asked for, over what follows from its default graph. */
+/** A network that is fed a dataset. With reasoning, it is also fed what follows from the default graph. */
 export class Matcher {
   readonly network = new Network();
   readonly router = new QuadRouter(this.network, GATEWAY_GRAPHS);
@@ -15,7 +15,7 @@ export class Matcher {
     this.#reasoner = reasoning === 'rdfs' ? new Reasoner() : undefined;
   }
 
-  /** Rows in all memories. */
+  /** How many rows the network and the reasoner hold. */
   get size(): number {
     const nodes = [...this.network.nodes(), ...(this.#reasoner?.network.nodes() ?? [])];
     return nodes.reduce((sum, node) => sum + node.operator.size, this.#reasoner?.size ?? 0);
@@ -25,7 +25,7 @@ export class Matcher {
     return this.#reasoner !== undefined || this.router.mayWant(quad);
   }
 
-  /** As for `QuadRouter.feed`. */
+  /** The caller must add only quads that are absent, and take away only those that are present. */
   feed(quad: Quad, weight: 1 | -1): void {
     if (!this.#reasoner || !sameTerm(quad[3], DEFAULT_GRAPH)) return this.router.feed(quad, weight);
     this.network.entered++;

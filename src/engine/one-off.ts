@@ -1,4 +1,4 @@
-/** A query that is no standing rule runs on the same operators, in a network of its own. */
+/** Runs a query that is not a standing rule. It uses the same operators, in a network of its own. */
 import { Problem } from '../model/problem.js';
 import { literal, type Quad, type Row } from '../rdf/term.js';
 import { dateTimeLiteral } from '../rdf/xsd/literals.js';
@@ -24,7 +24,7 @@ export interface QueryOptions {
   readonly seed: string;
   readonly timezone: string;
   readonly reasoning?: 'none' | 'rdfs';
-  /** How many rows its joins may make for one change. Past that it throws `Problem`, and is of no more use. */
+  /** How many rows the joins may make for one change. Past that, the query throws `Problem` and is unusable. */
   readonly rows?: number;
 }
 
@@ -74,7 +74,7 @@ class Evaluation {
     this.plan.matches.take();
   }
 
-  /** Its solutions in order, each as often as SPARQL gives it, in the layout of `plan.columns`. */
+  /** Gives the solutions in order, each as often as SPARQL does. `plan.columns` names their slots. */
   rows(): Row[] {
     const { matches, distinct, compare } = this.plan;
     return matches.rows(distinct).sort(compare);
@@ -91,7 +91,7 @@ export class StandingQuery {
     this.#evaluation = new Evaluation(planned, (request) => planQuery(planned, request), options);
   }
 
-  /** Rows in all its memories. */
+  /** How many rows and quads the query holds. */
   get size(): number {
     return this.#evaluation.size;
   }
@@ -102,7 +102,7 @@ export class StandingQuery {
     this.#evaluation.change(deletes, inserts);
   }
 
-  /** As of the last `change`. */
+  /** Gives the result as of the last `change`. */
   result(): QueryResult {
     const query = this.#query;
     const { plan, names } = this.#evaluation;

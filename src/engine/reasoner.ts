@@ -1,7 +1,8 @@
 /**
- * `reasoning: rdfs`. The entailment rules run in a network of their own, which counts the derivations of each triple.
- * A count cannot tell when a triple's last reason has gone, since a cycle supports itself. So all that rested on a
- * lost triple is first taken out, and what still has a derivation then is put back. Rules see only the net result.
+ * Implements `reasoning: rdfs`. The entailment rules run in a network of their own, which counts each triple's
+ * derivations. Counts alone are not enough, because triples in a cycle keep each other's counts above zero. So all that
+ * followed from a lost triple is first deleted, and what still has a derivation is then put back (the DRed algorithm).
+ * The user's rules see only the net result.
  */
 import { DEFAULT_GRAPH, type Quad, type Row } from '../rdf/term.js';
 import { owl, rdf, rdfs } from '../rdf/vocabulary.js';
@@ -36,9 +37,9 @@ const ENTAILMENTS: [conclusion: TriplePattern, ...premises: TriplePattern[]][] =
 interface TripleState {
   asserted: boolean;
   derivations: number;
-  /** Whether the entailment rules see it. */
+  /** Whether the entailment rules see the triple. */
   believed: boolean;
-  /** Whether the user's rules do. */
+  /** Whether the user's rules see the triple. */
   shown: boolean;
   touched: boolean;
 }
@@ -60,7 +61,7 @@ export class Reasoner {
   readonly #router = new QuadRouter(this.network);
   readonly #triples = new RowMap<TripleState>(3);
   #touched: Triple[] = [];
-  /** Those whose derivations the last propagation changed. */
+  /** The triples whose derivations the last propagation changed. */
   #affected: Triple[] = [];
 
   constructor() {
@@ -93,7 +94,7 @@ export class Reasoner {
     return this.#triples.size;
   }
 
-  /** A triple of the default graph has come or gone. Nothing follows until `conclude`. */
+  /** Notes that a triple of the default graph has come or gone. Nothing follows until `conclude`. */
   change(quad: Quad, weight: 1 | -1): void {
     this.#touch(this.#triples.entry(quad, TRIPLE_SLOTS, newTripleState)).value.asserted = weight > 0;
   }
@@ -105,7 +106,7 @@ export class Reasoner {
 
     for (const triple of this.#touched) {
       const { key, value: state } = triple;
-      // A literal as a subject, or a blank node as a predicate, can be a step to a true triple but is none itself.
+      // A triple with a literal subject or a blank predicate may lead to a valid one, but rules must not see it.
       const shown = state.believed && key[0]!.kind !== 'literal' && key[1]!.kind === 'iri';
       if (shown !== state.shown) listener(quadOf(triple), shown ? 1 : -1);
       state.shown = shown;

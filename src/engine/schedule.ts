@@ -7,13 +7,13 @@ import type { Window } from './windows/window.js';
 interface Streamed {
   readonly made: DraftWithOrigin;
   readonly budget: Budget;
-  /** Whether the tick that made it was itself one of these, as it is in a loop. */
+  /** Whether the graph was itself caused by a graph on a stream, as happens in a loop of rules. */
   readonly chained: boolean;
 }
 
 /**
- * The ticks that need no input, in order of time. Within one instant: expiries, as one tick; window reports; the
- * events that rules have put on streams; timers.
+ * Runs the ticks that need no input, in order of time. Within one instant, expiries come first, as one tick. Then come
+ * window reports, the events that rules have put on streams, and timers.
  */
 export class Schedule {
   readonly #state: EngineState;
@@ -40,11 +40,11 @@ export class Schedule {
     );
   }
 
-  /** `cause` is the budget of the tick that has just run, at `until`. */
+  /** Runs all that is due by `until`. `cause` is the budget of a tick that has just run at that time. */
   runUntil(until: number, cause?: Budget): void {
     let [time, budget] = [until, cause];
     for (let due = this.nextDue(); due <= until; due = this.nextDue()) {
-      // A count window is due at no time of its own, but as soon as its event has come.
+      // A count window is due at −Infinity, which means as soon as its event has come.
       if (due === -Infinity) budget = this.#report(due, time, budget ?? this.#ticker.budget());
       else if (this.#nextExpiry() === (time = due)) budget = this.#expire(time);
       else if (earliest(this.#state.windows.reporting) === time)
@@ -140,7 +140,7 @@ export class Schedule {
   ): Budget {
     const error = this.#ticker.attempt(time, budget, change);
     if (!error) return budget;
-    // The rest of what the same cause set going would only raise the same fault.
+    // The other events with the same cause are dropped, since they would only raise the same fault.
     this.#streamed = this.#streamed
       .slice(this.#nextStreamed)
       .filter((streamed) => streamed.budget !== budget);

@@ -4,8 +4,8 @@ import type { QuadTemplate } from '../sparql/algebra.js';
 const NO_BLANKS: readonly Term[] = [];
 
 /**
- * Adds to `quads` those of a template's that are well formed for a row. `fresh` names its blank nodes.
- * A quad that it has made of the very same terms for the `previous` row is left out.
+ * Fills in a template from a row, and adds the well-formed quads to `quads`. `fresh` names new blank nodes. A quad is
+ * left out if the `previous` row gave the very same one.
  */
 export type Instantiate = (row: Row, quads: Quad[], fresh: () => string, previous?: Row) => void;
 

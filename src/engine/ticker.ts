@@ -15,7 +15,7 @@ export class Ticker {
   network!: RuleNetwork;
   reasoning: 'none' | 'rdfs' = 'none';
   ticks = 0;
-  /** Hears of each graph that a registered CONSTRUCT has made. */
+  /** Is called with each graph that a registered CONSTRUCT has made. */
   onStreamed: (made: DraftWithOrigin, budget: Budget) => void = () => {};
 
   #events: DraftEvent[] = [];
@@ -56,8 +56,8 @@ export class Ticker {
   }
 
   /**
-   * One tick, whose first step is `change`. If it returns an error, the state is as it was, and `recover` must
-   * follow before the next.
+   * Runs one tick, which begins with `change`. If it returns an error, the state is as it was before, and the caller
+   * must call `recover` before the next tick.
    */
   attempt(time: number, budget: Budget, change: (tick: Tick) => void): Error | undefined {
     const { undoLog, workspace } = this.#parts.state;
@@ -85,7 +85,7 @@ export class Ticker {
     return undefined;
   }
 
-  /** After a tick that was undone. `useUp` makes the changes that must happen all the same, and no rule sees them. */
+  /** Rebuilds the network after an undone tick. `useUp` makes changes that must still happen; no rule sees them. */
   recover(time: number, useUp?: () => void): void {
     useUp?.();
     if (this.#stale || useUp) this.rebuild(time);

@@ -143,7 +143,7 @@ export class EmbeddedEngine implements RuleEngine {
     return engine;
   }
 
-  /** `refusal` is why an input was set aside. The engine raises a fault for that too, but not if it has done so lately. */
+  /** Delivers results and collects faults. `refusal` is why an input was set aside, which may have raised none. */
   #report(errors: unknown[], keep = false, refusal?: string): void {
     if (refusal) errors.push(new Problem(refusal));
     for (const { rule, kind, time, solution, quads = [], message = '' } of this.#engine!.takeEvents()) {

@@ -1,9 +1,9 @@
 import type { Row } from '../rdf/term.js';
 import { EMPTY_ROW } from './row.js';
 
-/** So few rows are soon overwritten, and not worth clearing. */
+/** Up to this many rows are not cleared, since the next batch will soon overwrite them. */
 const FEW = 64;
-/** Room for more is given up, or a start would leave each node with an array as long as the workspace. */
+/** Longer arrays are dropped, or a start would leave each node with one as long as the workspace. */
 const MANY = 16_384;
 
 /**

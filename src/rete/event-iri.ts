@@ -1,6 +1,6 @@
 /**
- * An event in a window is named `urn:retegate:window-event:ID;START@END`. With its interval in its name, the
- * functions of time need no memory of their own: they are standard string functions of the variable.
+ * An event in a window is named `urn:retegate:window-event:ID;START@END`. Since the name holds the event's interval,
+ * the functions of event time need no state: they are standard string functions of that name.
  */
 import { RG, xsd } from '../rdf/namespaces.js';
 import { irisUnder, literal, type Term } from '../rdf/term.js';

@@ -3,17 +3,17 @@ const GOLDEN = 0x9e3779b1 | 0;
 const FEWEST_BITS = 3;
 
 /**
- * From hashes to the positive numbers that are filed under them, by linear probing. A search that finds nothing reads
- * one line of the cache, and none of what the numbers stand for.
+ * Maps hashes to positive numbers, by linear probing. A search that finds nothing usually reads one cache line, and
+ * never the data that the numbers stand for.
  */
 export class HashIndex {
-  /** A hash, then its number; that is 0 in a vacant place. */
+  /** Each place is a hash followed by its number. The number is 0 in a vacant place. */
   #places = new Int32Array(2 << FEWEST_BITS);
   #bits = FEWEST_BITS;
   #size = 0;
   #cursor = 0;
 
-  /** A number under this hash, or 0. `next` gives the others. */
+  /** Gives a number that has this hash, or 0 if there is none. `next` gives the others. */
   first(hash: number): number {
     this.#cursor = this.#home(hash);
     return this.next(hash);
@@ -35,7 +35,7 @@ export class HashIndex {
     this.#put(hash, number);
   }
 
-  /** It must be there. Those behind it move up, so that no search stops short at its place. */
+  /** Removes a number, which must be present. Later ones move up, so that no search stops at the gap. */
   remove(hash: number, number: number): void {
     const places = this.#places;
     const mask = places.length - 1;
@@ -51,7 +51,7 @@ export class HashIndex {
     this.#size--;
   }
 
-  /** The index must not change meanwhile. */
+  /** `visit` must not change the index. */
   forEach(visit: (hash: number, number: number) => void): void {
     visitAll(this.#places, visit);
   }

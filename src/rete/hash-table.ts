@@ -1,5 +1,5 @@
 /**
- * The table under every memory. V8's `Map` would need a string for each row, and slows a hundredfold when one
+ * A hash table for rows and terms. V8's `Map` would need a string for each row. It also slows a hundredfold when one
  * key is set and deleted over and over in a large map, which is just what a stream does.
  */
 
@@ -9,7 +9,7 @@ export interface Chained<Item> {
   chain: Item | undefined;
 }
 
-/** Written out, since many tables are short-lived and `fill` is a slow call. */
+/** The array is written out, since many tables are short-lived and `fill` is a slow call. */
 const smallest = () => [
   undefined,
   undefined,
@@ -29,7 +29,7 @@ export class HashTable<Item extends Chained<Item>> {
     return this.#size;
   }
 
-  /** The head of the chain in which all items with this hash are. The caller walks it and compares. */
+  /** Gives the head of the chain that holds all items with this hash. The caller walks it and compares. */
   first(hash: number): Item | undefined {
     return this.#heads[hash & (this.#heads.length - 1)];
   }
@@ -56,7 +56,7 @@ export class HashTable<Item extends Chained<Item>> {
       this.#resize(this.#heads.length / 4);
   }
 
-  /** The table must not change meanwhile. */
+  /** The table must not change during the iteration. */
   *[Symbol.iterator](): Iterator<Item> {
     for (let item of this.#heads) for (; item; item = item.chain) yield item;
   }

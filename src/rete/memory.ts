@@ -1,60 +1,61 @@
 /**
- * What a junction holds: a bucket for each key, and in it an entry for each row. Both are runs of cells in one array,
- * and are known by their position in it. A stream takes one row out for each that it puts in, so the same cells serve
- * again and again. As objects they would be three times the size, scattered over the heap, and copied by the collector.
+ * The rows that a junction and its joins hold: a bucket for each key, and in it an entry for each row. Both are runs of
+ * cells in one array, and are known by their position. A stream takes out one row for each that it puts in, so the
+ * cells are reused. As objects they would be three times the size, scattered over the heap, and copied by the
+ * collector.
  */
 import { finishHash, sameTerm, type Row, type Term } from '../rdf/term.js';
 import { HashIndex } from './hash-index.js';
 import { hashSlots, mixHash, type Slots } from './row.js';
 
-/** Positions. There is nothing at 0, which ends a list. */
+/** Buckets and entries are positions in the array. There is nothing at 0, which ends a list. */
 export type Bucket = number;
 export type Entry = number;
 
-// A bucket's cells. The terms of its key follow.
+// A bucket's cells: the heads of two lists of entries, a size, and then the terms of its key.
 const SHARED = 0;
 const PARTNERS = 1;
-/** How many entries it has; negative once they are in the index of crowded entries. */
+/** How many entries the bucket has. The count is negated once they are in the index of crowded entries. */
 const SIZE = 2;
 const KEY = 3;
 
-// An entry's cells. Those that its table has given out follow.
+// An entry's cells. The cells that its `InputTable` has given out follow these.
 const NEXT = 0;
 const PREVIOUS = 1;
 const WEIGHT = 2;
 const SHELF = 3;
 const OWN_CELLS = 4;
 
-/** Up to this many entries are searched in turn for the one to retract. */
+/** A bucket with up to this many entries is searched in turn. A larger one is crowded, and gets an index. */
 const CROWDED = 12;
 /** A smaller memory is never worth compacting. */
 const MANY_CELLS = 16_384;
 
 export interface Partner {
-  /** A shared row has come or gone under the key of `entry`, which is one of this partner's. */
+  /** Is called when a row of the shared input has come or gone, for each of this join's entries with the same key. */
   meet(entry: Entry, sharedRow: Row, weight: number): void;
 }
 
-/** The rows of one input. It keeps only the slots that were asked for, so rows that differ in others are one entry. */
+/** The layout of one input's entries. It keeps only the slots asked for, so rows that differ in others merge. */
 export class InputTable {
-  /** Its entries. */
+  /** How many entries the input has. */
   size = 0;
-  /** The cells of an entry. */
+  /** How many cells an entry has. */
   width = OWN_CELLS;
-  /** The slots that it keeps, and for each its cell. */
+  /** The slots of a row that are kept. `cells` has the cell for each. */
   readonly slots: number[] = [];
   readonly cells: number[] = [];
   firstFree: Entry = 0;
 
   constructor(
     readonly key: Slots,
-    /** `undefined` for the shared's. */
+    /** The join that this input belongs to, or `undefined` for the shared input. */
     readonly partner: Partner | undefined,
-    /** Tells the hashes of its rows from those of equal rows on other tables. */
+    /** Makes the hashes of this input's rows differ from those of equal rows in other inputs. */
     readonly salt: number,
   ) {}
 
-  /** Where an entry has this slot of its row. Like `reserve`, it is for planning: no row may have entered. */
+  /** Keeps a slot, and gives its cell. Like `reserve`, this may be called only before any row has entered. */
   keep(slot: number): number {
     if (!this.slots.includes(slot)) {
       this.slots.push(slot);
@@ -63,14 +64,14 @@ export class InputTable {
     return this.cells[this.slots.indexOf(slot)]!;
   }
 
-  /** A cell in each entry, for a number of the partner's. */
+  /** Gives a new cell in each entry, in which the join can keep a number. */
   reserve(): number {
     return this.width++;
   }
 }
 
 export interface MemoryOwner {
-  /** Entries in all its memories. */
+  /** How many entries all of the owner's memories hold. */
   held: number;
   /** Asks for `compact` to be called when no position is in use. */
   compactLater(memory: JoinMemory): void;
@@ -91,7 +92,7 @@ export class JoinMemory {
     this.#keyWidth = keyWidth;
   }
 
-  /** `key` is where its rows have the key's terms. */
+  /** Adds an input. `key` lists the slots in which its rows have the key's terms. */
   table(key: Slots, partner?: Partner): InputTable {
     const table = new InputTable(key, partner, finishHash(Math.imul(this.#tables.length, 0x2c1b3c6d)));
     this.#tables.push(table);
@@ -130,7 +131,7 @@ export class JoinMemory {
     this.#cells[entry + cell] = value;
   }
 
-  /** The bucket for a row's key. It must be passed to `change` next, so that no empty one stays. */
+  /** Finds or makes the bucket for a row's key. Pass it to `change` next, or an empty bucket would stay. */
   bucket({ key }: InputTable, row: Row): Bucket {
     const cells = this.#cells;
     const hash = hashSlots(row, key);
@@ -149,8 +150,8 @@ export class JoinMemory {
   }
 
   /**
-   * Returns the row's entry, whose weight is 0 if it has now gone. Its reserved cells and the bucket's lists can be read
-   * even so, until the next call.
+   * Adds `weight` to a row and returns its entry, whose weight is 0 if the row has gone. Even then, the entry's
+   * reserved cells and the bucket's lists can be read until the next call.
    */
   change(bucket: Bucket, table: InputTable, row: Row, weight: number): Entry {
     const entry = this.#find(bucket, table, row) || this.#add(bucket, table, row);
@@ -274,7 +275,7 @@ export class JoinMemory {
     return hashInBucket(finishHash(hash), table, bucket);
   }
 
-  /** New cells are 0. */
+  /** Takes the free run of cells if there is one, or else adds a run of zeros. */
   #reuseOrAdd(free: number, width: number): number {
     if (free !== 0) {
       this.#freeCells -= width;
@@ -296,6 +297,6 @@ export class JoinMemory {
 
 const listOf = (table: InputTable) => (table.partner === undefined ? SHARED : PARTNERS);
 
-/** Equal rows of one table get different hashes in different buckets, so an entry need not say which it is in. */
+/** Equal rows of one input get different hashes in different buckets, so an entry need not store its bucket. */
 const hashInBucket = (hashOfRow: number, table: InputTable, bucket: Bucket) =>
   hashOfRow ^ table.salt ^ bucket;

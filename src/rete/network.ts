@@ -1,14 +1,14 @@
 /**
- * The network moves batches of signed rows through its nodes, lowest first, so that a node runs once for a
- * change and only when all its inputs are complete. A step with no memory is a stage, which needs no turn.
+ * The network moves batches of signed rows through its nodes, lowest first. So a node runs once for each change, and
+ * only when all its inputs are complete. A stage has no memory, and passes each row on at once.
  *
- * It only grows: when the rules change, the engine builds another from the workspace, by the same path as at a restart.
+ * A network only grows. When the rules change, the engine builds another from the workspace, as it does at a restart.
  */
 import type { JoinMemory } from './memory.js';
 import { Node, type NodeOwner, type Operator, type Stage } from './node.js';
 
 export interface NodeIdentity {
-  /** What it computes from its inputs, in terms of slots. Nodes with equal keys and inputs are shared. */
+  /** Says what the node computes from its inputs' slots. Nodes with equal keys and inputs are shared. */
   readonly key: string;
   readonly inputs: readonly Node[];
 }
@@ -17,7 +17,7 @@ const keyOf = ({ key, inputs }: NodeIdentity) => `${inputs.map((input) => input.
 
 export interface OperatorSpec extends NodeIdentity {
   readonly description: string;
-  /** The inputs whose output wakes it, if not all. */
+  /** The inputs whose output wakes the node. The default is all of them. */
   readonly wokenBy?: readonly Node[];
   readonly create: (node: Node) => Operator;
 }
@@ -30,7 +30,7 @@ export interface StageSpec extends NodeIdentity {
 
 export type NodeSpec = OperatorSpec | StageSpec;
 
-/** Thrown in the middle of `propagate`, after which the network is of no more use. */
+/** This is thrown in the middle of `propagate`, and leaves the network unusable. */
 export class RowsExceeded extends Error {
   constructor(readonly node: Node) {
     super('too many rows');
@@ -38,11 +38,11 @@ export class RowsExceeded extends Error {
 }
 
 export class Network implements NodeOwner {
-  /** How many more rows the operators that multiply rows may handle. Its owner tops it up. */
+  /** How many more rows the joins and paths may make. The network's owner tops it up. */
   allowance = Infinity;
-  /** Rows held by join memories and as matches, which are what can outgrow the workspace. */
+  /** How many rows the joins, paths and matches hold. Only these can outgrow the workspace. */
   held = 0;
-  /** Quads that have been fed to it. Its owner resets the count. */
+  /** How many quads have been fed in. The network's owner resets the count. */
   entered = 0;
 
   readonly #nodes = new Map<string, Node>();
@@ -81,7 +81,7 @@ export class Network implements NodeOwner {
     this.#awake++;
   }
 
-  /** The node's `out` is getting its first row. */
+  /** Wakes a node's listeners, when its `out` is about to get its first row. */
   announce(node: Node): void {
     node.nextFilled = this.#filled;
     this.#filled = node;
@@ -114,7 +114,7 @@ export class Network implements NodeOwner {
   }
 }
 
-/** Stages call each other, so at every so many of a long chain the rows wait for a turn, and the stack unwinds. */
+/** Stages call each other. To bound the stack, a chain of them waits for its turn at every multiple of this height. */
 const LONGEST_CHAIN = 256;
 
 function connect(node: Node, spec: NodeSpec): void {

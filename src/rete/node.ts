@@ -2,24 +2,24 @@ import type { Row } from '../rdf/term.js';
 import { Delta } from './delta.js';
 import type { MemoryOwner } from './memory.js';
 
-/** The part of a node that has a memory. It runs once for a change, when all its inputs are complete. */
+/** The part of a node that has a memory. It runs once for each change, when all its inputs are complete. */
 export interface Operator {
   /** Reads the `out` of its node's inputs, and pushes the change in its own result to `node`. */
   run(node: Node): void;
-  /** Rows in its memories. */
+  /** How many rows the operator holds. */
   readonly size: number;
 }
 
-/** A step that treats each row alone. It takes a row as soon as it is made, so it needs no batch and no turn. */
+/** A step that treats each row alone. It takes a row as soon as the row is made, without waiting for a batch. */
 export interface Stage {
-  /** The next that takes the same node's rows. */
+  /** The next stage that takes the same node's rows. */
   sibling: Stage | undefined;
-  /** Whether no row that it has taken got as far as a memory. It then need not hear of one that goes. */
+  /** Whether none of the rows that the stage has taken reached a memory, so that it need not be told when one goes. */
   readonly skipsRetractions: boolean;
   take(row: Row, weight: number): void;
 }
 
-/** For a node whose rows come from a stage, or `enter` from outside. */
+/** The operator of a node whose rows come from a stage, or `enter` from outside. */
 export const PASSIVE: Operator = { run: (node) => node.release(), size: 0 };
 
 /** What nodes and their operators need of the network that they are in. */
@@ -30,10 +30,10 @@ export interface NodeOwner extends MemoryOwner {
 }
 
 export class Node {
-  /** Its change in this propagation. Rows that are pushed are kept here only if an operator reads them. */
+  /** The node's change in this propagation. Pushed rows are kept here only if an operator reads them. */
   readonly out = new Delta();
   readonly listeners: Node[] = [];
-  /** The rules that use it. */
+  /** The names of the rules that use the node. */
   readonly users = new Set<string>();
   readonly height: number;
   operator = PASSIVE;
@@ -42,7 +42,7 @@ export class Node {
   nextAwake: Node | undefined = undefined;
   /** Links the nodes whose `out` is not empty. */
   nextFilled: Node | undefined = undefined;
-  /** Whether its rows count against the network's allowance. */
+  /** Whether the node's rows count against the network's allowance. */
   metered = true;
   #heard = false;
   #stages: Stage | undefined = undefined;
@@ -57,8 +57,8 @@ export class Node {
   }
 
   /**
-   * Whether none of its rows has got as far as a memory, so that no retraction need be worked out. That is the usual
-   * state of a rule that waits for something rare, and it spares half the rule's work.
+   * Whether none of the node's rows has reached a memory, so that nothing need be done when one goes. That is usual for
+   * a rule that waits for something rare, and it saves half the rule's work.
    */
   get skipsRetractions(): boolean {
     if (this.#heard) return false;
@@ -80,19 +80,19 @@ export class Node {
     if (!this.awake) this.network.enqueue(this);
   }
 
-  /** Only while the network propagates. */
+  /** Passes on a row. Call it only while the network propagates. */
   push(row: Row, weight: number): void {
     if (this.#heard) this.#keep(row, weight);
     for (let stage = this.#stages; stage; stage = stage.sibling) stage.take(row, weight);
   }
 
-  /** A row from outside. It waits for the next propagation, so no rule's expression runs amid its giver's work. */
+  /** Takes a row from outside. The row waits for the next propagation, so no rule runs during the caller's work. */
   enter(row: Row, weight: number): void {
     if (this.#stages) this.wake();
     this.#keep(row, weight);
   }
 
-  /** Gives its stages the rows that have entered. */
+  /** Gives the node's stages the rows that have entered. */
   release(): void {
     for (let stage = this.#stages; stage; stage = stage.sibling) this.replay(stage);
   }

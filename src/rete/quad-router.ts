@@ -10,11 +10,11 @@ export type QuadMask = readonly [Term | undefined, Term | undefined, Term | unde
 interface Route {
   readonly mask: QuadMask;
   readonly node: Node;
-  /** It is part of a star, which takes whole observations from the node for those. */
+  /** Whether the pattern is part of a star that gets whole observations, and so must not get their triples. */
   readonly skipsObservations: boolean;
 }
 
-/** The patterns of one predicate, each filed under the constant that tells it best from the others. */
+/** The patterns of one predicate, each filed under its most selective constant. */
 class Routes {
   bySubject: TermMap<Route[]> | undefined = undefined;
   byObject: TermMap<Route[]> | undefined = undefined;
@@ -32,8 +32,8 @@ class Routes {
 }
 
 /**
- * Where quads enter the network. It finds a quad's patterns by hashing, however many there are. A pattern's
- * rows are the quads themselves, so that matching allocates nothing.
+ * Sends each quad to the nodes of the patterns that it matches, which it finds by hashing, however many there are. A
+ * pattern's rows are the quads themselves, so that matching allocates nothing.
  */
 export class QuadRouter {
   readonly #byPredicate = new TermMap<Routes>();
@@ -42,7 +42,7 @@ export class QuadRouter {
   readonly #unlisted: readonly Term[];
   #anyPredicate: Routes | undefined = undefined;
   #observations: Node | undefined = undefined;
-  /** The triples of an observation that some pattern wants by themselves. */
+  /** The indexes of those triples of an observation that some pattern wants separately. */
   #singleTriples: number[] = [];
 
   /** A pattern with no graph matches every graph but the default one and those in `unlisted`. */
@@ -66,7 +66,7 @@ export class QuadRouter {
     if (graph) this.#graphs.set(graph, true);
   }
 
-  /** Its rows are whole observations. */
+  /** Sets the node that gets whole observations as its rows. */
   addObservations(node: Node): void {
     this.#observations = node;
   }
@@ -76,7 +76,7 @@ export class QuadRouter {
     return this.#graphs.get(graph) ?? false;
   }
 
-  /** False if no pattern can match the quad. */
+  /** Returns false if no pattern can match the quad. */
   mayWant(quad: Quad): boolean {
     return this.#anyPredicate !== undefined || this.#byPredicate.get(quad[1]) !== undefined;
   }
@@ -87,7 +87,7 @@ export class QuadRouter {
     this.#route(quad, weight, false);
   }
 
-  /** The same as feeding its triples. While it is in, no other triple may have its subject. */
+  /** Has the effect of feeding the observation's triples. While it is present, no other triple may have its subject. */
   feedObservation(observation: Observation, weight: 1 | -1): void {
     const count = tripleCount(observation);
     this.#network.entered += count;

@@ -12,7 +12,7 @@ export class Keyed<Key, Value> {
   ) {}
 }
 
-/** A map from some slots of a row, which are copied out only when an entry is made. */
+/** A map whose keys are some slots of a row. The slots are copied out only when an entry is made. */
 export class RowMap<Value> {
   readonly #table = new HashTable<Keyed<Row, Value>>();
   readonly #keySlots: Slots;
@@ -25,7 +25,7 @@ export class RowMap<Value> {
     return this.#table.size;
   }
 
-  /** The entry for `row`'s `slots`, with the value that `create` gives if there was none. */
+  /** Finds the entry for `row`'s `slots`, or makes one with the value that `create` gives. */
   entry(row: Row, slots: Slots, create: () => Value): Keyed<Row, Value> {
     const hash = hashSlots(row, slots);
     for (let entry = this.#table.first(hash); entry; entry = entry.chain) {
@@ -81,7 +81,7 @@ export class TermMap<Value> {
   #find(term: Term): Keyed<Term, Value> | undefined {
     let entry = this.#table.first(term.hash);
     while (entry && entry.key !== term) {
-      // A rule's constant meets the same equal term again and again. From now on no text need be compared.
+      // An equal term is likely to come again as the same object, so it becomes the key, to be found by identity.
       if (entry.hash === term.hash && sameTerm(entry.key, term)) entry.key = term;
       else entry = entry.chain;
     }

@@ -23,7 +23,7 @@ export function hashSlots(row: Row, slots: Slots): number {
   return finishHash(hash);
 }
 
-/** Over the width of the first. */
+/** Compares as many slots as `a` has. */
 export function sameRow(a: Row, b: Row): boolean {
   if (a === b) return true;
   for (let index = 0; index < a.length; index++) if (!sameTerm(a[index], b[index])) return false;
@@ -52,7 +52,7 @@ export function pick(row: Row, slots: Slots): (Term | undefined)[] {
   return picked;
 }
 
-/** A copy with one more slot. `[...row, term]` would leave room for sixteen more in every stored row. */
+/** Copies a row with one more slot. `[...row, term]` would leave room for sixteen more in every stored row. */
 export function append(row: Row, term: Term | undefined): Row {
   const longer = new Array<Term | undefined>(row.length + 1);
   for (let index = 0; index < row.length; index++) longer[index] = row[index];

@@ -69,21 +69,21 @@ export interface OrderKey {
 
 export type SequenceOperator = 'seq' | 'equals' | 'optionalseq' | 'equalsoptional';
 
-/** A query's solution modifiers, in the order in which they apply. Select expressions are `extend`s below. */
+/** A query's solution modifiers, in the order in which they apply. Select expressions become `extend`s in `input`. */
 export interface Select {
   readonly kind: 'select';
   readonly input: Pattern;
   readonly order: readonly OrderKey[];
-  /** `*` is already expanded, in order of first appearance. */
+  /** The selected variables. `*` is already expanded, in order of first appearance. */
   readonly variables: readonly string[];
-  /** REDUCED is not DISTINCT here. */
+  /** This is false for REDUCED. */
   readonly distinct: boolean;
   readonly offset: number;
   readonly limit: number | undefined;
 }
 
 export type Pattern =
-  /** With no triples, the one empty solution. */
+  /** A basic graph pattern. With no triples, it has one empty solution. */
   | { readonly kind: 'bgp'; readonly triples: readonly TriplePattern[] }
   /** A top-level sequence or inverse is already spelt out as triples, or as further paths. */
   | {
@@ -113,7 +113,7 @@ export type Pattern =
       readonly variables: readonly string[];
       readonly rows: readonly (readonly (Term | undefined)[])[];
     }
-  /** No keys means one group, even of no rows. A key that is an expression is an `extend` below. */
+  /** With no keys there is one group, even of no rows. A key that is an expression becomes an `extend` in `input`. */
   | {
       readonly kind: 'group';
       readonly input: Pattern;
@@ -123,7 +123,7 @@ export type Pattern =
   | Select
   /** `name` is that of one of the operation's `windows`. */
   | { readonly kind: 'window'; readonly name: Term; readonly input: Pattern }
-  /** Only inside a `window`. Its interval is read by the calls `getduration`, `getstarttime` and `getendtime`. */
+  /** A sequence stands only inside a `window`. `getduration`, `getstarttime` and `getendtime` read its interval. */
   | {
       readonly kind: 'sequence';
       readonly operator: SequenceOperator;
@@ -154,11 +154,11 @@ export type WindowExtent =
 
 export interface WindowClause {
   readonly name: Term;
-  /** `undefined` for `ON ANY STREAM`: the events of every source. */
+  /** The stream's IRI, or `undefined` for `ON ANY STREAM`. */
   readonly stream: Term | undefined;
   readonly extent: WindowExtent;
   readonly nonEmpty: boolean;
-  /** Who sees it: `WINDOW name`, the default graph's patterns, or `GRAPH name`. */
+  /** Which patterns see the window: those in `WINDOW name`, those on the default graph, or those in `GRAPH name`. */
   readonly seenAs: 'window' | 'default-graph' | 'named-graph';
   readonly at?: Position;
 }
@@ -181,7 +181,7 @@ export type StreamOperator = 'rstream' | 'istream' | 'dstream';
 interface QueryParts extends Where {
   /** For every form but SELECT, `variables` is all that are in scope. */
   readonly pattern: Select;
-  /** As written, or as its dialect implies; `undefined` leaves the default to the kind of window. */
+  /** The operator as written, or as the dialect implies. If it is `undefined`, the kind of window decides. */
   readonly streamOperator: StreamOperator | undefined;
   /** The stream that REGISTER names. */
   readonly registered: Term | undefined;

@@ -1,7 +1,7 @@
 import type { Limit } from '../model/limit.js';
 
 export const sparqlLimits = {
-  // Until it is compiled, the parser overflows the stack at about 60 levels of the worst kind.
+  // Until V8 has optimised the parser, it can overflow the stack at about 60 levels.
   rule_nesting: {
     default: 50,
     unit: 'count',

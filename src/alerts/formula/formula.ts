@@ -15,11 +15,11 @@ export class FormulaError extends Error {
 /** A tag or a property. */
 export interface Name {
   readonly kind: 'name';
-  /** As written, which is its key in `values`. */
+  /** The name as written, which is also its key in an event's `values`. */
   readonly key: string;
   /** What stands before the dot: a device, or a tag that names one. */
   readonly owner: string | undefined;
-  /** Normalised. */
+  /** The name without its owner, normalised. */
   readonly name: string;
   readonly offset: number;
 }
@@ -33,7 +33,7 @@ export interface Summary {
   readonly function: SummaryFunction;
   /** A property, or for `count` also a condition. */
   readonly of: Formula;
-  /** A number is a duration. */
+  /** A number is a duration in milliseconds. */
   readonly span: number | 'today' | 'episode';
   readonly text: string;
   readonly offset: number;
@@ -60,17 +60,17 @@ export interface Application {
   readonly offset: number;
 }
 
-/** What gets its value from outside the formula. */
+/** A part of a formula that gets its value from outside the formula. */
 export type FormulaInput = Name | Summary | During;
 export type Formula = FormulaInput | Constant | Application;
 
-/** In the order written, without looking inside summaries. */
+/** Gives a formula's inputs in the order written, without looking inside summaries. */
 export function inputsOf(formula: Formula): FormulaInput[] {
   if (formula.kind === 'apply') return formula.args.flatMap(inputsOf);
   return formula.kind === 'constant' ? [] : [formula];
 }
 
-/** In the order written, those inside summaries too. */
+/** Gives a formula's names in the order written, including those inside summaries. */
 export function namesOf(formula: Formula): Name[] {
   return inputsOf(formula).flatMap((input) =>
     input.kind === 'summary' ? namesOf(input.of) : input.kind === 'name' ? [input] : [],

@@ -63,7 +63,7 @@ class Parser {
     this.#next = tokenAt(source, from);
   }
 
-  /** A formula that runs up to `closer`, or to the end if that is empty; and where the closer stands. */
+  /** Parses a formula up to `closer`, or to the end if that is empty. `end` is the offset of the closer. */
   upTo(closer: '' | '}'): { formula: Formula; end: number } {
     const formula = this.#disjunction();
     const { text, offset } = this.#next;
@@ -221,7 +221,7 @@ export type MessagePart =
   | { readonly kind: 'duration'; readonly offset: number }
   | Formula;
 
-/** Braces hold a formula, `device` or `duration`. Doubled, they stand for themselves. */
+/** Parses a message. Braces hold a formula, `device` or `duration`. Doubled braces stand for themselves. */
 export function parseMessage(source: string): MessagePart[] {
   const parts: MessagePart[] = [];
   const plain = /(?:[^{]|\{\{)+/y;

@@ -1,6 +1,6 @@
 /**
- * A formula as a SPARQL expression. Unknown is SPARQL's error, whose logic is three-valued already. What is
- * left to do is types: a reading may be a number, a boolean or text, and SPARQL mixes none of them.
+ * Translates a formula into a SPARQL expression. An unknown value becomes a SPARQL error, whose logic is already
+ * three-valued. The work is in the types: a reading may be a number, a boolean or text, and SPARQL mixes none of them.
  */
 import { RG } from '../../rdf/namespaces.js';
 import { FALSE, literal, type Term } from '../../rdf/term.js';
@@ -12,7 +12,7 @@ import { MATH } from '../../sparql/expression/number-functions.js';
 import { FormulaError, type Application, type Formula, type FormulaInput } from './formula.js';
 import { COMPARISONS } from './parse.js';
 
-/** An error for anything but a finite number or a boolean, so that 1 / 0 and sqrt(-1) are unknown. */
+/** Makes anything but a finite number or a boolean an error, so that 1 / 0 and sqrt(-1) are unknown. */
 const finite = (expression: Expression) => call(`${RG}number`, expression);
 
 const CONNECTIVES: Record<string, string> = { and: '&&', or: '||', not: '!' };
@@ -30,7 +30,7 @@ function numeral(value: number): Term {
   return exact ? termOf(exact) : doubleLiteral(value);
 }
 
-/** Text such as "ON" or "5" arrives as a boolean or a number, so in a formula it is equal to that too. */
+/** A reading such as "ON" or "5" is stored as a boolean or a number, so the same text in a formula must equal that. */
 const numberInText = (text: string) => BOOLEAN_WORDS.get(text.toLowerCase()) ?? parseDouble(text);
 
 function typeOf(formula: Formula): 'number' | 'boolean' | 'text' | 'any' {
@@ -96,7 +96,7 @@ export class Translator {
     return typeOf(formula) === 'number' ? this.value(formula) : finite(this.value(formula));
   }
 
-  /** A number if it can be one, else text: text is unequal to every number, and has no order against one. */
+  /** Reads a value as a number if it can, or else as text. Text neither equals a number nor is ordered against one. */
   #numberOrText(formula: Formula): Expression {
     if (typeOf(formula) !== 'any') return this.#number(formula);
     return call('coalesce', this.#number(formula), this.value(formula));

@@ -11,20 +11,20 @@ import { expressionText, inFired, inState, inTimers, iriText, type Prefixes } fr
 
 /** The patterns about a timer of `?device`. They use `?timer`, and `?name` to make it. */
 export interface TimerText {
-  /** For a WHERE: binds `?timer`. */
+  /** A pattern for a WHERE, which binds `?timer`. */
   readonly named: string;
-  /** For an INSERT. */
+  /** Gives a template for an INSERT, which sets the timer. */
   set(how: 'after' | 'every', duration: string): string;
-  /** For a WHERE. It stays as it is when the timer is put off. */
+  /** A pattern that matches while the timer is set. Its match does not change when the timer is postponed. */
   readonly present: string;
-  /** For a WHERE; these two bind `?due`. */
+  /** Patterns that match while the timer is set, and in the tick in which it fires. Both bind `?due`. */
   readonly running: string;
   readonly fired: string;
-  /** For a DELETE, after `running`. */
+  /** A template for a DELETE, which cancels the timer that `running` has matched. */
   readonly cancel: string;
 }
 
-/** One alert on its way to rules: the text so far, and the parts that it has used. */
+/** Holds the text of one alert's rules while they are written, and notes which parts (see `vocabulary.ts`) they use. */
 export class AlertWriter {
   readonly alert: Definition;
   readonly file: RuleFileWriter;
@@ -44,12 +44,12 @@ export class AlertWriter {
     return this.#gateway === MANY_GATEWAYS;
   }
 
-  /** In full. */
+  /** The full IRIs of the parts that have been used. */
   get parts(): string[] {
     return Array.from(this.#parts, (part) => namespaceOf(this.alert.name) + part);
   }
 
-  /** Binds `?device` and `?name`. Nearly every rule starts here, so only two know which devices are meant. */
+  /** A pattern that binds `?device` and `?name` to each watched device. Only `devices.ts` decides which those are. */
   get watched(): string {
     return this.fact('watched', '?name');
   }
@@ -59,7 +59,7 @@ export class AlertWriter {
     return `this:${name}`;
   }
 
-  /** A fact of `?device`'s state. */
+  /** Gives the pattern for one fact of `?device`'s state. */
   fact(part: string, value: string): string {
     return inState(`?device ${this.part(part)} ${value}`);
   }
@@ -82,7 +82,7 @@ export class AlertWriter {
     return this.manyGateways || this.alert.tags.has(normaliseName(owner)) ? linkPart(owner) : undefined;
   }
 
-  /** Whose value a name means. `variable` is used, and bound by `pattern`, if a tag decides. */
+  /** Gives the device whose value a name means. If a tag decides that, it is `variable`, which `pattern` binds. */
   subjectOf({ owner }: Name, variable: string): { subject: string; pattern?: string } {
     if (owner === undefined) return { subject: '?device' };
     const link = this.link(owner);

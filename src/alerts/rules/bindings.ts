@@ -16,7 +16,7 @@ export class Bindings {
   readonly #writer: AlertWriter;
   readonly #taken = new Set(RESERVED);
   readonly #bound = new Map<string, Expression>();
-  /** What seldom changes is joined first, so that a reading passes through as little as can be. */
+  /** Patterns that seldom change are joined first, so that a reading passes through as few joins as possible. */
   readonly #steady: Lines[] = [];
   readonly #periods: Lines[] = [];
   readonly #changing: Lines[] = [];
@@ -26,22 +26,22 @@ export class Bindings {
     this.#writer = writer;
   }
 
-  /** To follow a pattern that binds `?device`, once every formula has been asked for. */
+  /** The patterns go after one that binds `?device`. Read them only once every formula has been translated. */
   get patterns(): string[] {
     return this.patternsAround(undefined);
   }
 
-  /** `patterns`, with those about the alert's state after what is steady, so that a change of state skips that. */
+  /** Like `patterns`, with `state` after the steady ones, so that a change of state does not pass through those. */
   patternsAround(state: Lines): string[] {
     return flattenLines([this.#steady, this.#periods, state, this.#changing]);
   }
 
-  /** Gives those of `patterns` that are about tags, and leaves them out from then on. */
+  /** Gives the patterns that are about tags, and leaves them out of `patterns` from then on. */
   takeSteady(): string[] {
     return flattenLines(this.#steady.splice(0));
   }
 
-  /** Gives `patterns`, which from then on has only those of formulas that are asked for later. */
+  /** Gives `patterns` and empties it, so that it then has only the patterns of formulas that are translated later. */
   takePatterns(): string[] {
     return flattenLines([this.#steady.splice(0), this.#periods.splice(0), this.#changing.splice(0)]);
   }
@@ -85,7 +85,7 @@ export class Bindings {
     return expression;
   }
 
-  /** The property's pattern binds the variable only if the tag's has not. */
+  /** A name may be a tag or a property. The property's pattern binds the variable only if the tag's has not. */
   #name(name: Name): Variable {
     const writer = this.#writer;
     const variable = this.fresh(`${name.owner ?? ''}_${name.name}`);

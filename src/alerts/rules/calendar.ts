@@ -1,4 +1,4 @@
-/** What an alert knows of local time: facts about `this:`, which one rule renews whenever any of them may change. */
+/** An alert knows the local time from facts about `this:`. One rule renews them whenever any may have changed. */
 import { DAY } from '../../model/duration.js';
 import { everyInput } from '../definition.js';
 import type { During } from '../formula/formula.js';
@@ -50,7 +50,7 @@ export function writeCalendar(writer: AlertWriter): void {
       block('', inTimers('?timer rg:about this: ; rg:due ?due')),
       block('UNION', inFired('?timer rg:about this:')),
       block('UNION', 'GRAPH rg:gateway { rg:gateway rg:steppedAt ?due }'),
-      // The zone may be another after a start. What is overdue then looks for itself, each at its own time.
+      // The zone may have changed at a start. If a timer is overdue, that timer renews the facts instead.
       block(
         'UNION',
         'GRAPH rg:gateway { rg:gateway rg:startedAt ?started }',

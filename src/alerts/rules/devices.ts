@@ -14,7 +14,7 @@ function nameTest(pattern: string, name: string): string {
   return `REGEX(${name}, ${stringText(`^${regex}$`)}, "s")`;
 }
 
-/** By its text, since YAML makes 2 of one device's tag and "2" of another's. */
+/** Compares a tag as text, since YAML may give one device's tag as 2 and another's as "2". */
 const tagTest = (writer: AlertWriter, tag: string, value: Value, index: number) =>
   `?device ${writer.tag(tag)} ?tag${index + 1} FILTER(rg:text(?tag${index + 1}) = ${stringText(String(value))})`;
 

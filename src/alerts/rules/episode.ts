@@ -1,4 +1,4 @@
-/** The life of an alert that stays open: an episode begins, is held, raised, cleared, and ends. */
+/** The rules of an alert that stays open. An episode begins, waits out its hold, is raised and cleared, and ends. */
 import { formatDuration } from '../../model/duration.js';
 import type { AlertWriter } from './alert-writer.js';
 import { oldFigures, summariesOf, writeEpisodeSpans } from './spans.js';
@@ -14,7 +14,7 @@ function writeRaise(writer: AlertWriter): void {
   const { name, severity, perDevice, options } = writer.alert;
   const hold = options.for === undefined ? undefined : writer.timer(holdTimer(options.for));
   const waiting = dueToOpen(writer);
-  // Without a verdict this rule begins the episode, unless one is left from before an edit.
+  // If no verdict is kept, this rule also begins the episode, unless one is left from before an edit.
   const begins = !keepsVerdict(writer.alert);
   writer.file.update({
     name: 'raise',

@@ -1,12 +1,12 @@
 /**
- * The rules that outlive any one alert. They know the parts that the configured alerts have now, and the
- * workspace remembers those that they had, so an edit is tidied up after even if it was made during a stop.
+ * The rules that tidy up after an alert is edited or removed. They list the parts that the alerts have now, and the
+ * workspace remembers the parts that they had. So this works even for an edit that was made during a stop.
  */
 import { GATEWAY_RULE } from '../../model/derived-event.js';
 import { RuleFileWriter } from './rule-file.js';
 import { block, inState, inTick, inTimers, optional, unless } from './sparql-text.js';
 
-/** `parts` is by the namespace of their alert. */
+/** `parts` lists each alert's parts, under that alert's namespace. */
 export function housekeepingText(parts: ReadonlyMap<string, readonly string[]>): string {
   const file = new RuleFileWriter('alerts', GATEWAY_RULE, 1);
   const list = (iris: Iterable<string>) => Array.from(iris, (iri) => `<${iri}>`).join(', ');

@@ -1,4 +1,4 @@
-/** `at`: the verdict is looked at in one moment of the day, and nothing stays open. */
+/** The rule for `at`, which checks the verdict at one time of day. Such an alert never stays open. */
 import { WEEKDAYS } from '../../rdf/period.js';
 import type { Definition } from '../definition.js';
 import { dailyTimer } from './calendar.js';

@@ -1,4 +1,4 @@
-/** The queries that give an alert's events. Each rests on something that lasts one tick, so a reload repeats none. */
+/** The queries that give an alert's events. Each matches a fact that lasts one tick, so a reload repeats no event. */
 import type { MessageKind } from '../../model/derived-event.js';
 import { formatDuration } from '../../model/duration.js';
 import { TRUE } from '../../rdf/term.js';
@@ -44,7 +44,7 @@ function defaultMessage(
 function messageText(writer: AlertWriter, parts: readonly MessagePart[], bindings: Bindings): string {
   const pieces = parts.map((part) => {
     if (part.kind === 'text') return stringText(part.text);
-    // Our own messages name the gateway too. The user's have {gateway} for that.
+    // In a fleet, default messages give GATEWAY/DEVICE. A user's {device} is the device alone.
     if (part.kind === 'device')
       return writer.manyGateways && part !== DEVICE ? 'STRAFTER(?name, "/")' : '?name';
     if (part.kind === 'duration') return 'rg:text(?duration)';
@@ -53,16 +53,16 @@ function messageText(writer: AlertWriter, parts: readonly MessagePart[], binding
   return `CONCAT(${pieces.join(', ')})`;
 }
 
-/** What a report begins with. */
+/** The patterns that make a report happen. */
 interface Occasion {
-  /** It binds `?device` and `?name`. */
+  /** These patterns bind `?device` and `?name`. */
   readonly where: Lines;
   readonly from?: string;
   /** The values that `where` has bound already. */
   readonly bindings: Bindings;
 }
 
-/** The rules that raise and clear have joined the condition's tags already, so a report starts from those joins. */
+/** Begins a report with the same joins on tags as the rules that raise and clear, so that they are shared. */
 function upon(writer: AlertWriter, ...trigger: Lines[]): Occasion {
   const bindings = new Bindings(writer);
   const { when } = writer.alert;
@@ -71,7 +71,7 @@ function upon(writer: AlertWriter, ...trigger: Lines[]): Occasion {
   return { where: [writer.watched, bindings.takeSteady(), trigger], bindings };
 }
 
-/** Nothing follows from such a match, so no verdict is kept for it: a condition that flickers changes no fact. */
+/** Begins the report for `each`. It tests the condition itself, so a condition that flickers changes no fact. */
 function uponEach(writer: AlertWriter, property: string): Occasion {
   const bindings = new Bindings(writer);
   const condition = conditionOf(writer.alert, bindings);
@@ -91,7 +91,7 @@ function writeReport(writer: AlertWriter, kind: MessageKind, { where, from, bind
   const parts = written ?? defaultMessage(alert, kind);
   const message = messageText(writer, parts, bindings);
 
-  // Matched though not selected, as is `since`, so that they are in the event's evidence.
+  // Spans are matched even if they are not selected, as is `since`, so that they are in the event's evidence.
   for (const summary of summariesOf(writer)) bindings.value(summary);
 
   const valueKeys = new Map<string, string>();

@@ -15,7 +15,7 @@ interface UpdateRule extends Heading {
   readonly insert?: Lines;
   /** A USING clause. */
   readonly using?: string;
-  /** Without one it is INSERT DATA. */
+  /** A rule with no WHERE is written as INSERT DATA. */
   readonly where?: Lines;
 }
 
@@ -29,14 +29,14 @@ interface QueryRule extends Heading {
   readonly where: Lines;
 }
 
-/** On one line, with nothing that the parser would take for an annotation or an escape. */
+/** Writes a comment on one line, with nothing that the parser would take for an annotation or an escape. */
 export const commentText = (text: string) =>
   `# ${text
     .replace(/[\s\p{Cc}]+/gu, ' ')
     .replaceAll('@', '(at)')
     .replaceAll('\\', '/')}`;
 
-/** Rules as text. They have one priority, so when several could fire, the one that was added first does. */
+/** Collects rules as text. They all have one priority, so if several could fire, the first that was added does. */
 export class RuleFileWriter {
   readonly #owner: { readonly folder: string; readonly reportsAs: string; readonly priority: number };
   readonly #rules: string[] = [];

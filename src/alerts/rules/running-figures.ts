@@ -1,4 +1,4 @@
-/** `today` and `episode` have no window: a few running figures stand for any number of readings. */
+/** The spans `today` and `episode` use no window. A few running figures sum up any number of readings. */
 import { formatDuration } from '../../model/duration.js';
 import type { Term } from '../../rdf/term.js';
 import { jsonValue } from '../../rdf/xsd/literals.js';
@@ -38,7 +38,7 @@ export interface RunningFigure {
   readonly next: string;
 }
 
-/** The same for two spellings of one formula. */
+/** Gives the same text for any two spellings of one formula. */
 function canonical(formula: Formula): string {
   if (formula.kind === 'name')
     return formula.owner === undefined ? formula.name : `${formula.owner}.${formula.name}`;
@@ -47,12 +47,12 @@ function canonical(formula: Formula): string {
   return JSON.stringify(formula.kind === 'constant' ? formula.value : formula.text);
 }
 
-/** As in `avg-light-5m`. */
+/** Names the part that holds a summary, as in `avg-light-5m`. */
 export function summaryPart({ function: name, of, span }: Summary): string {
   return `${name}-${slug(canonical(of))}-${typeof span === 'number' ? formatDuration(span) : span}`;
 }
 
-/** Whether a duration's first reading is as old as the duration, and the timer until it is. */
+/** Names the part that says whether readings have come for a whole span yet, and the timer that waits for that. */
 export const coverPart = (summary: Summary) => `${summaryPart(summary)}-covered`;
 
 export function runningFiguresOf(summary: Summary): RunningFigure[] {
@@ -61,7 +61,7 @@ export function runningFiguresOf(summary: Summary): RunningFigure[] {
   return names.map((name) => ({ name, part: `${summaryPart(summary)}-${name}`, next: NEXT[name] }));
 }
 
-/** The function's value is one figure, or two with an operator between them. */
+/** Gives the parts from which a summary's value is read: one figure, or two with an operator between them. */
 export function resultParts(summary: Summary): { parts: string[]; operator?: '/' | '-' } {
   if (typeof summary.span === 'number') return { parts: [summaryPart(summary)] };
   const parts = runningFiguresOf(summary).map(({ part }) => part);
@@ -71,7 +71,7 @@ export function resultParts(summary: Summary): { parts: string[]; operator?: '/'
     : { parts: parts.slice(0, 1) };
 }
 
-/** The function's value, given the facts of a device's state; `undefined` while it has no reading. */
+/** Works out a summary's value from a device's state. It is `undefined` while there has been no reading. */
 export function figureOf(summary: Summary, fact: (part: string) => Term | undefined): number | undefined {
   const { parts, operator } = resultParts(summary);
   const [first, second] = parts.map(fact).map((term) => term && Number(jsonValue(term)));

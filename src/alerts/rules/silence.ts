@@ -1,4 +1,4 @@
-/** `missing`: a timer for each device, which readings put off and which makes the device `silent` when it runs out. */
+/** The rules for `missing`. Each device has a timer that readings postpone. If it fires, the device is `silent`. */
 import { formatDuration } from '../../model/duration.js';
 import type { AlertWriter } from './alert-writer.js';
 import { windowOn } from './spans.js';

@@ -28,7 +28,7 @@ const AGGREGATES: Record<SummaryFunction, string> = {
   integral: 'rg:integral(?value, ?times)',
 };
 
-/** Each once, whatever its spelling. */
+/** Gives each of the alert's summaries once, however it is spelt. */
 export function summariesOf(writer: AlertWriter): Summary[] {
   const summaries = everyInput(writer.alert).filter((input) => input.kind === 'summary');
   return [...new Map(summaries.map((summary) => [summaryPart(summary), summary])).values()];
@@ -47,7 +47,7 @@ function overReadings(writer: AlertWriter, summary: Summary, window: string, pro
   const byEvent = timed && typeof summary.span === 'number';
 
   const triples = `?reading sosa:madeBySensor ${sensor} ; sosa:hasSimpleResult ?result`;
-  // A condition that names other values must be asked for each device; any other is shared by all who follow the sensor.
+  // A condition that names other values is tested for each device. Any other is tested once for each sensor.
   const ownValues = bindings.patterns.length > 0;
   const key = ownValues ? '?device' : sensor;
   const where = block(
@@ -104,7 +104,7 @@ function writeWindow(writer: AlertWriter, summary: Summary, range: number): void
   });
 }
 
-/** Binds `?old_sum` and the like. */
+/** Gives the patterns that bind a summary's stored figures, as `?old_sum` and so on. */
 export const oldFigures = (writer: AlertWriter, summary: Summary, prefix = 'old') =>
   runningFiguresOf(summary).map(({ name, part }) => writer.fact(part, `?${prefix}_${name}`));
 
@@ -144,7 +144,7 @@ function writeRunningFigures(writer: AlertWriter, summary: Summary): void {
   });
 }
 
-/** The spans that a condition may use. They go before it, so that it never sees one out of date. */
+/** Writes the spans that a condition may use. Their rules come first, so the condition never sees a stale span. */
 export function writeSpans(writer: AlertWriter): void {
   for (const summary of summariesOf(writer)) {
     if (typeof summary.span === 'number') writeWindow(writer, summary, summary.span);
@@ -152,7 +152,7 @@ export function writeSpans(writer: AlertWriter): void {
   }
 }
 
-/** They go after the rule that begins an episode, so that the reading which began it is in it. */
+/** Writes the spans over an episode. They follow the rule that begins one, so they include its first reading. */
 export function writeEpisodeSpans(writer: AlertWriter): void {
   for (const summary of summariesOf(writer))
     if (summary.span === 'episode') writeRunningFigures(writer, summary);

@@ -38,7 +38,7 @@ function termText({ kind, value, datatype }: Term, prefixes: Prefixes): string {
   return bare ? value : `"${value}"^^xsd:${datatype.slice(XSD.length)}`;
 }
 
-/** With the parentheses that it needs as an operand of an operator that binds as tightly as `least`. */
+/** Writes an expression. It gets parentheses if its operator binds less tightly than `least`. */
 export function expressionText(expression: Expression, prefixes: Prefixes, least = 0): string {
   if (expression instanceof Term) return termText(expression, prefixes);
   if (expression.kind === 'variable') return `?${expression.name}`;
@@ -65,7 +65,7 @@ export function flattenLines(lines: Lines): string[] {
   return typeof lines === 'string' ? [lines] : lines.flatMap(flattenLines);
 }
 
-/** `head { lines }`, on one line if that is short. */
+/** Writes `head { lines }`, on one line if that is short. */
 export function block(head: string, ...body: Lines[]): string[] {
   const lines = flattenLines(body);
   const opening = `${head} {`.trimStart();

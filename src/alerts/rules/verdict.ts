@@ -1,4 +1,4 @@
-/** What every reading passes through: the alert's condition, as a verdict that is kept or within the rules that it serves. */
+/** An alert's condition. It is either stored as a verdict, or written into each rule that depends on it. */
 import { FALSE, TRUE } from '../../rdf/term.js';
 import { call, variable, type Expression } from '../../sparql/algebra.js';
 import { everyInput, type Definition } from '../definition.js';
@@ -8,8 +8,8 @@ import type { AlertWriter } from './alert-writer.js';
 import { block, optional, unless, type Lines } from './sparql-text.js';
 
 /**
- * Whether something waits on the condition: a hold, a time of day, or figures over an episode. Any other alert acts as
- * soon as its condition changes, and a verdict would only be one more fact to change on the way.
+ * Whether the alert stores a verdict. It must if a hold, a time of day or an episode's figures wait on the condition.
+ * Any other alert acts as soon as its condition changes, so a verdict would only be one more fact to change.
  */
 export function keepsVerdict(alert: Definition): boolean {
   if (alert.each !== undefined) return false;
@@ -34,7 +34,7 @@ export function conditionOf(
 
 const known = (expression: Expression) => call('coalesce', expression, FALSE);
 
-/** What the alert's `clear` asks for, if it has one. The end of a period clears whatever that says. */
+/** Gives the condition of `clear`, if the alert has one. The end of a `during` period clears the alert in any case. */
 function clearingOf({ clear, during }: Definition, bindings: Bindings): Expression | undefined {
   const clears = clear && bindings.condition(clear);
   return clears && during ? call('||', call('!', bindings.condition(during)), clears) : clears;
@@ -47,8 +47,8 @@ function valuesOf(writer: AlertWriter, bindings: Bindings, state: Lines): Lines 
 }
 
 /**
- * The values are left behind, so that a match stays the same one while they change. An edited rule's match waits until
- * all that fell due during a stop has run, and a new one would not.
+ * Wraps the test in a sub-select that hides the values, so that the match stays the same while they change. An edited
+ * rule's match then waits until all that fell due during a stop has run, as a new match would not.
  */
 const selecting = (variables: string, values: Lines, test: string) =>
   block('', block(`SELECT ${variables} WHERE`, values, `FILTER(${test})`));
@@ -84,7 +84,7 @@ export function dueToClose(writer: AlertWriter): Lines {
   return selecting('?device ?open', valuesOf(writer, bindings, open), test);
 }
 
-/** It fires only when the outcome changes. */
+/** Writes the rule that keeps the verdict, which fires only when the verdict changes. */
 export function writeVerdict(writer: AlertWriter): void {
   const { alert } = writer;
   const bindings = new Bindings(writer);

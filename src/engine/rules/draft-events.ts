@@ -1,4 +1,4 @@
-/** From a query's matches to derived events. */
+/** Turns a query's matches into draft events. */
 import { SEVERITIES, type EventKind, type Severity } from '../../model/derived-event.js';
 import type { Value } from '../../model/reading.js';
 import { sameTerm, type Quad, type Row, type Term } from '../../rdf/term.js';
@@ -15,7 +15,7 @@ import type { Tick } from '../tick.js';
 import { compileEvidence } from './evidence.js';
 import type { RuleBookEntry } from './rule-book.js';
 
-/** Adds a tick's findings for these matches, which have appeared or, if `withdrawn`, gone. */
+/** Adds draft events to the tick for these matches, which have appeared or, if `withdrawn`, have gone. */
 export type Report = (rows: readonly Row[], withdrawn: boolean, tick: Tick) => void;
 
 type EvidenceOf = (row: Row) => Quad[] | undefined;

@@ -6,8 +6,8 @@ import { compileTemplate } from '../template.js';
 const noBlankNodes = () => '';
 
 /**
- * Gives the facts that a match rests on: its rule's triple patterns with its bindings put in. A pattern under OPTIONAL
- * or UNION counts if the fact is there; one that a sub-select or GROUP BY hides cannot be told from a match.
+ * Gives the facts that a match rests on, by filling in the rule's triple patterns. A pattern under OPTIONAL or UNION
+ * counts only if its fact is there. Patterns inside a sub-select or GROUP BY are left out, since a match lacks them.
  */
 export function compileEvidence(
   pattern: Pattern,

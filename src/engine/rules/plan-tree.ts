@@ -1,7 +1,7 @@
 import type { Node } from '../../rete/node.js';
 import type { PlanNode } from '../contract.js';
 
-/** A node that the rule uses twice is spelt out once, or a plan could be far larger than its network. */
+/** Describes a node and its inputs. A node that is used twice is spelt out once, to keep the tree small. */
 export function describePlan(node: Node, rule: string, seen = new Set<Node>()): PlanNode {
   const again = seen.has(node) && node.inputs.length > 0;
   seen.add(node);

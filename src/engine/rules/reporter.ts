@@ -7,11 +7,11 @@ import type { Windows } from '../windows/windows.js';
 import type { Report } from './draft-events.js';
 import type { RuleBookEntry, Unreported } from './rule-book.js';
 
-/** A standing query: when it reports, and which of its matches. */
+/** Decides when a standing query reports, and which of its matches it reports. */
 export class Reporter {
-  /** Whether it reports whenever its result changes, and not only when a window does. */
+  /** Whether the query reports whenever its result changes, and not only when a window does. */
   readonly continuous: boolean;
-  /** Its windows that make reports. */
+  /** The query's windows that make reports, which are all but the sliding ones. */
   readonly windows: readonly { readonly window: Window; readonly nonEmpty: boolean }[];
   queued = false;
 
@@ -36,7 +36,7 @@ export class Reporter {
     this.#report = report;
   }
 
-  /** Whether what it reports next depends on what it reported last, between which the workspace may change. */
+  /** Whether each report is compared with the last. If so, the changes since the last report must be stored. */
   get comparesReports(): boolean {
     return !this.continuous && (this.#operator !== 'rstream' || this.entry.rule.emitChanges);
   }
@@ -64,7 +64,7 @@ export class Reporter {
     }));
   }
 
-  /** Tells a new network how its last report differed from what it holds. */
+  /** Tells a rebuilt network how the query's last report differed from its present matches. */
   recall(unreported: readonly Unreported[]): void {
     const { matches, columns } = this.plan;
     for (const { bindings, reported } of unreported) {

@@ -12,7 +12,7 @@ import type { Section } from '../state/stored-sections.js';
 /** After this many faults a rule is suspended until a reload. */
 export const STRIKES = 3;
 
-/** A match that has come or gone since a window's last report, with how often that report had it. */
+/** A match that has come or gone since a window's last report. `reported` is its count in that report. */
 export interface Unreported {
   readonly bindings: ReadonlyMap<string, Term>;
   readonly reported: number;
@@ -27,7 +27,7 @@ class RuleRecord {
   saved = false;
 
   constructor(
-    /** The same for as long as the rule is unchanged. */
+    /** The id stays the same for as long as the rule's meaning does. */
     readonly id: string,
     readonly written: Pick<Rule, 'name' | 'named' | 'text'>,
   ) {}
@@ -35,7 +35,7 @@ class RuleRecord {
 
 export class RuleBookEntry extends RuleRecord {
   firings = 0;
-  /** Whether it is new, and has yet to fire on what it matches. */
+  /** Whether the rule is new or changed, and has yet to fire on what it matches. */
   fresh = false;
 
   constructor(
@@ -45,7 +45,7 @@ export class RuleBookEntry extends RuleRecord {
     super(id, rule);
   }
 
-  /** The `rule` of its events. */
+  /** The name that stands as `rule` in the rule's events. */
   get label(): string {
     return this.rule.reportsAs ?? this.rule.name;
   }
@@ -88,7 +88,7 @@ export class RuleBook {
     );
   }
 
-  /** A reload `pardons` suspended rules; a restart does not, or where it fell would change the result. */
+  /** Puts rules in force. A reload `pardons` suspended rules. A restart does not, as it must change no result. */
   adopt(rules: readonly Rule[], pardons: boolean): RuleChange {
     const left = new Set(this.#records);
     const byName = new Map(this.#records.map((record) => [record.written.name, record]));
@@ -131,7 +131,7 @@ export class RuleBook {
     };
   }
 
-  /** An entry's strikes or unreported matches have changed. */
+  /** Marks an entry for the next commit, after its strikes or unreported matches have changed. */
   touch(entry: RuleBookEntry): void {
     this.#section.touch(entry);
   }
@@ -146,7 +146,7 @@ export class RuleBook {
     this.#state.undoLog.record(() => this.#replace(...before));
   }
 
-  /** Under today's compiler, so that an upgrade does not make an old rule look new. */
+  /** Parses the stored text again, so that a change to the parser does not make an old rule look new. */
   #meaningOf(record: RuleRecord): string | undefined {
     if (record instanceof RuleBookEntry) return fingerprint(record.rule);
     try {

@@ -43,11 +43,11 @@ const ROWS_FOR_EACH_TRIPLE = 8;
 export const isQuery = (operation: Operation): operation is Query => 'streamOperator' in operation;
 export const whereOf = (operation: Operation): Where => ('windows' in operation ? operation : ONCE);
 
-/** All the rules in force, in one network, with its agenda. It stands for steps 2 and 3 of a tick. */
+/** All the rules in force, in one network. It runs stages 2 and 3 of a tick (see docs/reference/rules.md). */
 export class RuleNetwork {
   readonly matcher: Matcher;
   readonly plans = new Map<RuleBookEntry, RulePlan>();
-  /** Whether rows have moved in this tick. If not, undoing the tick leaves the network sound. */
+  /** Whether rows have moved in this tick. If not, the network need not be rebuilt when the tick is undone. */
   disturbed = false;
 
   readonly #parts: NetworkParts;
@@ -56,9 +56,9 @@ export class RuleNetwork {
   readonly #views = new Map<Window, { union?: QuadRouter; events?: QuadRouter }>();
   #agenda: Updater[] = [];
   #changed: Reporter[] = [];
-  /** Those of them that report because a window does. */
+  /** The reporters in `#changed` that must report because one of their windows does. */
   readonly #due = new Set<Reporter>();
-  /** Those whose unreported matches this tick may have changed. */
+  /** The reporters whose unreported matches this tick may have changed. */
   readonly #drifted = new Set<Reporter>();
 
   /** Plans the rules. Throws `Problem` for one that cannot be planned. */
@@ -72,7 +72,7 @@ export class RuleNetwork {
     this.#windowed = this.#reporters.filter((reporter) => reporter.windows.length > 0);
   }
 
-  /** Fills the memories from the state. No rule fires on what is there; a fresh one will when it is woken. */
+  /** Fills the network from the state. No rule fires on what is there, until `wake` lets the fresh ones do so. */
   load(): void {
     const { workspace, latest, windows, latched, options } = this.#parts.state;
     const { matcher } = this;
@@ -86,7 +86,7 @@ export class RuleNetwork {
       window.connect(this.#views.get(window)?.union, this.#views.get(window)?.events);
     }
 
-    // What the old rules held before, they may hold again.
+    // Only nodes that fresh rules alone use count against the limit: the others held their rows before.
     const fresh = new Set(
       [...this.plans.keys()].filter((entry) => entry.fresh).map((entry) => entry.rule.name),
     );
@@ -127,7 +127,7 @@ export class RuleNetwork {
     if (this.#changed.length > 0) this.#report(tick);
   }
 
-  /** After a tick that ended well. */
+  /** Stores each query's unreported matches. Call it after a tick that ended without an error. */
   remember(): void {
     if (this.#drifted.size === 0) return;
     for (const reporter of this.#drifted) {
@@ -180,7 +180,7 @@ export class RuleNetwork {
       this.matcher.propagate();
     } catch (error) {
       if (!(error instanceof RowsExceeded)) throw error;
-      // Where a rule has been looping, the join that took the last row is not to blame.
+      // If a rule has been looping, that rule is to blame, and not the join that happened to pass the limit.
       const looping = allowance * 2 < limits.rows ? tick?.budget.busiest(4) : undefined;
       const where = looping ? '' : `, in its ${error.node.description}`;
       throw new Overrun(
@@ -197,7 +197,7 @@ export class RuleNetwork {
     }
   }
 
-  /** A fresh rule before an old one, which has run well enough without it. */
+  /** Picks the rule to blame for a node. A fresh rule comes first, since the others have run well without it. */
   #ownerOf(node: Node): RuleBookEntry | undefined {
     if (node.network !== this.matcher.network) return undefined;
     const users = [...this.plans.keys()].filter((entry) => node.users.has(entry.rule.name));
@@ -288,7 +288,7 @@ export class RuleNetwork {
   }
 }
 
-/** Throws if the workspace or the timers have grown past their limit. At the limit, what replaces may still do so. */
+/** Throws if the workspace or the timers are past their limit and have grown from `facts` or `timers`. */
 export function checkRoom(state: EngineState, facts: number, timers: number, culprit?: RuleBookEntry): void {
   const { limits } = state.options;
   if (state.workspace.size > limits.facts && state.workspace.size > facts) {

@@ -13,7 +13,7 @@ import { Workspace } from './workspace.js';
 
 type Progress = [clock: number | null, names: number, lastRaised: [string, number][]];
 
-/** All that the engine knows but for its rules and their network, as restored from the last commit. */
+/** All of the engine's state except its rules and their network. It is restored from the last commit. */
 export class EngineState {
   readonly undoLog = new UndoLog();
   readonly gateway: string;
@@ -74,7 +74,7 @@ export class EngineState {
     return timezone !== before.timezone || keys.some((key) => limits[key] !== before.limits[key]);
   }
 
-  /** The passing of time alone asks for no commit, but goes into any that is made. */
+  /** A change of the clock alone does not make the state dirty, but it is part of any commit that is made. */
   takeChanges(): StateChange[] {
     const progress = this.#encodeProgress();
     if (progress !== this.#savedProgress) this.#progress.touch(this.#progressRow);

@@ -1,10 +1,11 @@
 /// <reference lib="es2024.string" />
 /**
- * How facts are stored. A row's key is a number that means nothing, so a fact that goes need not be encoded again,
- * and one that comes takes over the row of one that went: a rule that replaces a fact writes one row, not two.
+ * How facts are stored. A row's key is an arbitrary number. So a fact that goes need not be encoded again, and a new
+ * fact can take over its row: a rule that replaces a fact writes one row, not two.
  *
- * Its value is the fact's flags and the lengths of its subject, predicate and graph, each with a space after it, and
- * then those three and the object. Lengths are quicker than escapes. Text that has no UTF-8 is quoted as JSON.
+ * A row's value begins with the fact's flags and the lengths of its subject, predicate and graph, each followed by a
+ * space. Then come those three terms and the object. Lengths are quicker than escapes. Text that is not valid Unicode
+ * is quoted as JSON.
  */
 import type { StateChange, StateRecord } from '../../model/state.js';
 import { decodeTerm, encodeTerm } from '../../rdf/codec.js';
@@ -54,7 +55,7 @@ export class FactRows implements StoredPart {
     sections.add(this);
   }
 
-  /** `place` makes the fact of each stored row. */
+  /** Reads the stored rows. `place` must make a fact of each. */
   restore(place: (quad: Quad, flags: number) => Fact): void {
     for (const { key, value } of this.#sections.stored(SECTION)) {
       const { quad, flags } = decodeFact(value);
@@ -63,7 +64,7 @@ export class FactRows implements StoredPart {
     }
   }
 
-  /** Its flags have changed. With none left it gives up its row at once, before another fact can get its position. */
+  /** Notes a change of flags. A fact with none left gives up its row at once, before its position can be reused. */
   touch(fact: Fact): void {
     const table = this.#table;
     this.#sections.dirty = true;

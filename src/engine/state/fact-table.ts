@@ -1,27 +1,27 @@
 /**
- * The workspace's triples, each a run of cells in one array, for the reasons given in `rete/memory.ts`. The array keeps
- * the greatest length that it has had, since those who hold a fact know it by its position.
+ * The workspace's triples. Each is a run of cells in one array, for the reasons given in `rete/memory.ts`. The array
+ * never shrinks, because facts are known by their position in it.
  */
 import { sameTerm, type Quad, type Term } from '../../rdf/term.js';
 import { HashIndex } from '../../rete/hash-index.js';
 import { hashRow } from '../../rete/row.js';
 
-/** A position. There is no fact at 0. */
+/** A fact is known by its position in the table. There is no fact at 0. */
 export type Fact = number;
 
-/** A rule, an update request or an event that is kept for ever has said it. */
+/** The fact was inserted by a rule, an update request or an event that is kept for ever. */
 export const STATED = 1;
-/** The user's files say it. */
+/** The fact is in the user's files. */
 export const DECLARED = 2;
-/** They say it, but it has been deleted. It stays so until they have stopped saying it. */
+/** The fact is in the user's files, but has been deleted. It stays deleted for as long as it is in them. */
 export const OVERRULED = 4;
 const FLAGS = STATED | DECLARED | OVERRULED;
 
-/** It is in the dataset. */
+/** The fact is in the dataset. */
 export const PRESENT = 8;
 /** The next commit must look at this position, whichever fact has it by then. */
 export const DIRTY = 16;
-/** It has holders in `#otherHolders`. */
+/** The fact has holders in `#otherHolders`. */
 const SHARED = 32;
 
 // A fact's cells, after its four terms.
@@ -36,14 +36,14 @@ export class FactTable<Holder extends object> {
   readonly #otherHolders = new Map<Fact, Set<Holder>>();
   readonly #vacant: Fact[] = [];
 
-  /** 0 if it has none. */
+  /** Gives the quad's fact, or 0 if there is none. */
   find(quad: Quad, hash = hashRow(quad)): Fact {
     let fact = this.#index.first(hash);
     while (fact !== 0 && !this.#is(fact, quad)) fact = this.#index.next(hash);
     return fact;
   }
 
-  /** A new one has no flags and no holder. */
+  /** A new fact has no flags and no holder. */
   findOrAdd(quad: Quad): Fact {
     const hash = hashRow(quad);
     const found = this.find(quad, hash);
@@ -55,7 +55,7 @@ export class FactTable<Holder extends object> {
     return fact;
   }
 
-  /** Gives its position up, unless it is in use or has been removed already. */
+  /** Frees a fact's position, unless the fact is in use or has been removed already. */
   removeIfUnused(fact: Fact): void {
     if (this.#cells[fact] === undefined || this.isInUse(fact)) return;
     this.#index.remove(hashRow(this.quad(fact)), fact);
@@ -63,7 +63,7 @@ export class FactTable<Holder extends object> {
     this.#vacant.push(fact);
   }
 
-  /** Those that have any of these bits. */
+  /** Gives the facts that have any of these bits. */
   *withAny(bits: number): Iterable<Fact> {
     for (let fact = 1; fact < this.#cells.length; fact += WIDTH) if (this.has(fact, bits)) yield fact;
   }
@@ -73,7 +73,7 @@ export class FactTable<Holder extends object> {
     return [terms[fact]!, terms[fact + 1]!, terms[fact + 2]!, terms[fact + 3]!];
   }
 
-  /** `STATED`, `DECLARED` and `OVERRULED`, which are what is stored. */
+  /** Gives the bits that are stored: `STATED`, `DECLARED` and `OVERRULED`. */
   flags(fact: Fact): number {
     return this.#bits(fact) & FLAGS;
   }
@@ -90,7 +90,7 @@ export class FactTable<Holder extends object> {
     this.#cells[fact + BITS] = on ? this.#bits(fact) | bit : this.#bits(fact) & ~bit;
   }
 
-  /** Of its stored row, while it has one. */
+  /** Gives the key of the fact's stored row, if it has one. */
   rowKey(fact: Fact): string | undefined {
     return this.#cells[fact + ROW_KEY] as string | undefined;
   }

@@ -6,13 +6,13 @@ const OBSERVATION = `${RG}observation:`;
 const BLOCK = 36 ** 2;
 
 /**
- * Names that are never used twice. The count outlives a restart and comes first, so that names sort in order of
- * making wherever the gateway was stopped. The seed keeps a restored backup from repeating them.
+ * Makes names that are never used twice. A name begins with a count that outlives a restart, so names sort in the order
+ * of their making. It ends with the seed, so a restored backup does not repeat any.
  */
 export class FreshNames {
   count: number;
   readonly #seed: string;
-  /** Every reading takes a name, so the two halves of one are ready made. */
+  /** Every reading takes a name, so the beginning and the ending of a name are both cached. */
   readonly #endings: string[] = [];
   #block = -1;
   #beginning = '';

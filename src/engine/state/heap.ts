@@ -1,9 +1,9 @@
 export interface Heaped {
-  /** Where the heap has it; −1 while it is in none. */
+  /** The item's index in its heap, or −1 while it is in none. */
   position: number;
 }
 
-/** A binary heap whose items can be moved and removed, as timers that are set again at every reading need. */
+/** A binary heap whose items can be moved and removed, since a timer may be set again at every reading. */
 export class Heap<Item extends Heaped> {
   readonly #items: Item[] = [];
   readonly #before: (a: Item, b: Item) => boolean;
@@ -20,7 +20,7 @@ export class Heap<Item extends Heaped> {
     return this.#items.length > 0 ? this.#items[0] : undefined;
   }
 
-  /** In no order. */
+  /** Gives the items in no particular order. */
   all(): Item[] {
     return [...this.#items];
   }

@@ -8,7 +8,7 @@ import type { Workspace } from './workspace.js';
 
 interface Stay {
   readonly holding: Holding;
-  /** Infinity if only the next event of its key ends it. */
+  /** When the event leaves, or Infinity if it stays until the next event with its key. */
   readonly until: number;
 }
 
@@ -23,7 +23,7 @@ interface Kept {
 
 type Stored = [until: number | null, quads: QuadParts[]];
 
-/** Events whose triples stay for a time, or until they are replaced. A latest reading has a smaller row of its own. */
+/** Events whose triples stay for a time, or until they are replaced. Latest readings are kept separately. */
 export class KeptEvents {
   readonly #byKey = new Map<string, Kept>();
   readonly #expiring = new Heap<Kept>((a, b) => a.stay!.until < b.stay!.until);
@@ -52,7 +52,7 @@ export class KeptEvents {
     }
   }
 
-  /** An earlier event with the same key leaves. */
+  /** Keeps an event's quads until a time, in place of any earlier event with the same key. */
   keep(key: string, quads: readonly Quad[], until: number): void {
     const kept = this.#byKey.get(key) ?? this.#create(key);
     const holding = this.#workspace.hold(quads, kept);

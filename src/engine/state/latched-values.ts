@@ -5,14 +5,14 @@ import type { UndoLog } from './undo-log.js';
 import type { StoredSections, Section } from './stored-sections.js';
 
 class Latched implements LatchValue {
-  /** Among the live ones, or −1. */
+  /** The value's index among the live values, or −1. */
   position = -1;
   dirty = false;
   saved = false;
 
   constructor(
     readonly value: Term,
-    /** Most go within their tick, so a key is spelt only for a commit or a build. */
+    /** Most values go within their tick, so the key is worked out only when a commit or a rebuild needs it. */
     private spelling: string | (() => string),
   ) {}
 
@@ -21,12 +21,12 @@ class Latched implements LatchValue {
   }
 }
 
-/** What NOW, RAND and their kin gave to the rows that are live: the one thing about a row that a rebuild cannot know. */
+/** Stores the values that NOW, RAND and the like gave to live rows, since a rebuild could not compute them again. */
 export class LatchedValues {
   readonly #live: Latched[] = [];
   readonly #undoLog: UndoLog;
   readonly #section: Section<Latched>;
-  /** During a build of the network: those that it has not asked for yet. */
+  /** While the network is being built, this holds the values that it has not asked for yet. */
   #unclaimed: Map<string, Latched> | undefined = undefined;
 
   constructor(undoLog: UndoLog, sections: StoredSections) {

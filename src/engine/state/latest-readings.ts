@@ -14,7 +14,7 @@ import type { QuadListener, Workspace } from './workspace.js';
 
 interface Latest extends LatestReading {
   readonly observation: Observation;
-  /** Under `keep: latest`, its hold on its triples. */
+  /** Under `keep: latest`, this keeps the reading's triples in the workspace. */
   readonly holding: Holding | undefined;
   readonly until: number;
 }
@@ -22,12 +22,12 @@ interface Latest extends LatestReading {
 interface Device {
   readonly name: string;
   readonly iri: Term;
-  /** The source on which it was last heard since this start. */
+  /** The source on which the device was last heard since this start. */
   source: string | undefined;
   readonly series: Map<string, LatestOfSeries>;
 }
 
-/** One property of one device. */
+/** The latest reading of one property of one device. */
 export class LatestOfSeries {
   latest: Latest | undefined = undefined;
   position = -1;
@@ -35,7 +35,7 @@ export class LatestOfSeries {
   saved = false;
   readonly iri: Term;
   readonly key: string;
-  /** The keys under which windows on its property are found. */
+  /** The stream IRIs by which a window may name the property. */
   readonly streams: readonly string[];
   readonly #section: Section<LatestOfSeries>;
 
@@ -72,12 +72,12 @@ type Stored = [
   unit?: string,
 ];
 
-/** The last reading of every device and property. They are the graph `rg:latest`, which is not stored apart. */
+/** The last reading of every device and property. The graph `rg:latest` is made from these, and is not stored. */
 export class LatestReadings {
-  /** Told of changes to `rg:latest`. It is left unset while no rule reads that graph. */
+  /** Is told of changes to `rg:latest`. It is left unset while no rule reads that graph. */
   listener: QuadListener | undefined = undefined;
 
-  /** Told of a device's first reading. */
+  /** Is called at a device's first reading. */
   onNewDevice: (name: string) => void = () => {};
 
   readonly #devices = new Map<string, Device>();
@@ -131,7 +131,7 @@ export class LatestReadings {
     return series;
   }
 
-  /** Makes a reading the latest. Its triples stay in the workspace until the next if it is to `hold` them. */
+  /** Makes a reading the latest of its series. With `hold`, its triples stay in the workspace until the next. */
   replace(
     series: LatestOfSeries,
     reading: EventReading,
@@ -178,7 +178,7 @@ export class LatestReadings {
     }
   }
 
-  /** For a device that has been taken out of the configuration: it is unknown until it is heard again. */
+  /** Forgets a device that has been taken out of the configuration. It is unknown until it is heard again. */
   forget(iri: Term): void {
     const device = [...this.#devices.values()].find((each) => sameTerm(each.iri, iri));
     if (!device) return;
@@ -195,7 +195,7 @@ export class LatestReadings {
     const before = device.source;
     device.source = source;
     this.#undoLog.record(() => (device.source = before));
-    // A device that is known already may have had these deleted by a rule, which a restart must not undo.
+    // Only a new device gets these facts. A rule may have deleted a known one's, and a restart must not undo that.
     const known = [...device.series.values()].flatMap((series) => series.latest?.source ?? []);
     if (known.length === 0) {
       for (const quad of deviceQuads(this.#gateway, device.name)) this.#workspace.state(quad);
@@ -216,7 +216,7 @@ export class LatestReadings {
       const before = series.latest?.expired === false ? latestQuad(series, series.latest) : undefined;
       const after = latest?.expired === false ? latestQuad(series, latest) : undefined;
       if (!before || !after || !sameRow(before, after)) {
-        // In this order, no OPTIONAL finds itself without a match in between.
+        // The new value comes before the old one goes, so that no OPTIONAL is without a match in between.
         if (after) this.listener(after, 1);
         if (before) this.listener(before, -1);
       }

@@ -9,22 +9,22 @@ export interface Storable {
 export interface SectionSpec<Item> {
   readonly name: string;
   key(item: Item): string;
-  /** False if it is not to be stored, or no longer. */
+  /** Whether the item should have a row now. */
   exists(item: Item): boolean;
   value(item: Item): string;
   all(): Iterable<Item>;
 }
 
-/** Whatever has rows of its own. */
+/** A part of the state that has stored rows of its own. */
 export interface StoredPart {
-  /** Adds its net change since the last call. */
+  /** Adds the part's net change since the last call to `changes`. */
   takeChanges(changes: StateChange[]): void;
   records(): Iterable<StateRecord>;
 }
 
 const FEW = 256;
 
-/** One kind of row. Items are encoded at the commit, so one that changes often, or soon goes, costs little. */
+/** One kind of stored row. Items are encoded only at a commit, so one that changes often or soon goes is cheap. */
 export class Section<Item extends Storable> implements StoredPart {
   readonly #spec: SectionSpec<Item>;
   readonly #sections: StoredSections;
@@ -81,7 +81,7 @@ export class Section<Item extends Storable> implements StoredPart {
     }
   }
 
-  /** Lets go of what has come and gone since the last commit, while it is still cheap to collect. */
+  /** Forgets the items that have come and gone since the last commit, so that they can be collected early. */
   #thin(): void {
     const touched = this.#touched;
     let kept = 0;

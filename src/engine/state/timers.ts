@@ -26,7 +26,7 @@ const WANTS: Record<Mode, string> = {
 /** The last instant that a `Date` can hold. */
 const END_OF_TIME = 8.64e15;
 const TWO_DAYS = 2 * DAY;
-/** A step forward of no more than this is a correction, which skips no time of day. */
+/** A clock step forward of at most this much is a small correction, and no daily timer is skipped for it. */
 const CORRECTION = 60_000;
 
 interface Setting {
@@ -36,15 +36,15 @@ interface Setting {
   readonly order: number;
   /** The object of `rg:every` or `rg:daily`. */
   readonly repeat: Term | undefined;
-  /** If it was due as soon as it was set: the budget of the tick that set it, which its own tick shares. */
+  /** For a timer that was due as soon as it was set: the budget of the tick that set it, which its own tick shares. */
   readonly cause: object | undefined;
 }
 
 class Timer {
   setting: Setting | undefined = undefined;
-  /** Its hold on its `rg:due` triple. */
+  /** Keeps the timer's `rg:due` triple in the workspace. */
   holding: Holding | undefined = undefined;
-  /** Its other triples, which are ordinary facts. */
+  /** The timer's other triples, which are ordinary facts. */
   others: readonly Quad[] = [];
   position = -1;
   dirty = false;
@@ -68,7 +68,7 @@ export class Timers {
   readonly #undoLog: UndoLog;
   readonly #section: Section<Timer>;
   #order = 0;
-  /** An overdue tick may set a repeating timer, which has then missed times too. */
+  /** The time of the start. An overdue tick may set a repeating timer, which must skip its missed times too. */
   #startedAt = -Infinity;
 
   constructor(timezone: () => string, workspace: Workspace, undoLog: UndoLog, sections: StoredSections) {
@@ -124,7 +124,7 @@ export class Timers {
     }));
   }
 
-  /** Returns what is wrong with the triple, if it would set a timer and cannot. */
+  /** Inserts a triple into `rg:timers`. If it should set a timer but cannot, this returns the reason. */
   insert(quad: Quad, now: number, cause: object): string | undefined {
     const [subject, predicate, object] = quad;
     const mode = modeOf(predicate);
@@ -153,20 +153,20 @@ export class Timers {
       return;
     }
     this.#removeOther(timer, quad);
-    // Without its `rg:every` or `rg:daily` it is due once more.
+    // A timer that loses its `rg:every` or `rg:daily` is due one last time.
     if (setting?.repeat && modeOf(predicate) === setting.mode && sameTerm(object, setting.repeat)) {
       this.#set(timer, { ...setting, mode: setting.mode === 'every' ? 'after' : 'at', repeat: undefined });
     }
   }
 
-  /** For a triple that the user's files no longer say: the timer that it set goes with it. */
+  /** Withdraws a triple that is no longer in the user's files, and cancels the timer that it set. */
   withdraw(quad: Quad): void {
     const timer = this.#timers.get(quad[0]);
     if (timer && modeOf(quad[1])) this.#set(timer, undefined);
     if (timer) this.#removeOther(timer, quad);
   }
 
-  /** Uses up the first timer, and returns what stands for it in `rg:fired`. */
+  /** Fires the soonest timer, and returns its triples for `rg:fired`. */
   fire(): Quad[] {
     const timer = this.#pending.first!;
     const setting = timer.setting!;
@@ -182,7 +182,7 @@ export class Timers {
     return fired;
   }
 
-  /** Of the times that a repeating timer missed during a stop, leaves the latest. */
+  /** Sets each repeating timer to the last time that it missed during a stop, and daily ones to the present zone. */
   skipMissed(startedAt: number): void {
     this.#startedAt = startedAt;
     for (const timer of this.#pending.all()) {
@@ -191,7 +191,7 @@ export class Timers {
     }
   }
 
-  /** Durations keep the time that they had left; instants and times of day follow the new clock. */
+  /** After a clock step, durations keep the time that they had left. Instants and times of day follow the clock. */
   step(from: number, to: number): void {
     this.#startedAt = -Infinity;
     for (const timer of this.#pending.all()) {

@@ -1,22 +1,22 @@
 type Inverse = (first: unknown, second: unknown) => void;
 
-/** Room for so many is kept from tick to tick. */
+/** A log that has grown past this many cells is dropped after its tick, to free the memory. */
 const MOST_CELLS = 32_768;
 
 /**
- * What it takes to undo the present tick. Every change to the engine's state records its inverse here. The network
- * records none: it is a function of that state, and is built again if a tick is undone.
+ * Undoes the present tick. Every change to the engine's state records its inverse here. The network records nothing: it
+ * follows from that state, and is rebuilt if a tick is undone.
  */
 export class UndoLog {
-  /** Called when nothing that has happened can be undone any more. */
+  /** Is called when the changes so far have become final. */
   onKept = () => {};
 
-  /** Each inverse, and then its two arguments. */
+  /** Each change takes three cells: its inverse, and the two arguments for that. */
   #cells: unknown[] = [];
   #length = 0;
   #undoing = false;
 
-  /** A change that every event makes passes its arguments, to spare a closure. */
+  /** Records how to undo a change. Frequent changes pass `first` and `second`, which saves making a closure. */
   record<First, Second>(
     inverse: (first: First, second: Second) => void,
     first?: First,
@@ -30,7 +30,7 @@ export class UndoLog {
   }
 
   keep(): void {
-    // An inverse may hold on to all that a reload has replaced, so not even a few are left to be overwritten.
+    // An inverse may refer to all that a reload has replaced, so every cell is cleared for the collector.
     const cells = this.#cells;
     while (this.#length > 0) cells[--this.#length] = undefined;
     if (cells.length > MOST_CELLS) this.#cells = [];

@@ -17,9 +17,7 @@ export interface WorkspaceListener {
   feedObservation(observation: Observation, weight: 1 | -1): void;
 }
 
-/**
- * The dataset, and who holds each of its triples. It has no indexes for matching: the network's memories are those.
- */
+/** The dataset, and who holds each of its triples. It has no indexes for matching, since the network has those. */
 export class Workspace {
   size = 0;
 
@@ -27,7 +25,7 @@ export class Workspace {
   readonly #facts = new FactTable<Holding>();
   /** Facts that this tick has left unused. They keep their positions until it can no longer be undone. */
   readonly #unused: Fact[] = [];
-  /** Observations by subject. Each stays in one piece until something else touches that subject, which is rare. */
+  /** Observations by subject. Each stays whole until another triple has the same subject, which is rare. */
   readonly #whole = new TermMap<Holding>();
   readonly #undoLog: UndoLog;
   readonly #rows: FactRows;
@@ -47,7 +45,7 @@ export class Workspace {
     });
   }
 
-  /** Tells the listener all that is there, and from then on all that comes or goes. */
+  /** Feeds the listener every quad that is there, and from then on every quad that comes or goes. */
   connect(listener: WorkspaceListener): void {
     this.#listener = listener;
     for (const fact of this.#facts.withAny(PRESENT)) listener.feed(this.#facts.quad(fact), 1);
@@ -61,13 +59,13 @@ export class Workspace {
     return fact !== 0 && this.#facts.has(fact, PRESENT);
   }
 
-  /** The workspace must not change meanwhile. */
+  /** Gives every quad. The workspace must not change during the iteration. */
   *quads(): Iterable<Quad> {
     for (const fact of this.#facts.withAny(PRESENT)) yield this.#facts.quad(fact);
     for (const holding of this.#whole.values()) yield* holding.quads();
   }
 
-  /** Looks at every triple: for what is rare, such as a start or a CLEAR. */
+  /** Scans the whole workspace, so use it only for rare work such as a start or a CLEAR. */
   where(test: (quad: Quad) => boolean): Quad[] {
     const quads: Quad[] = [];
     for (const quad of this.quads()) if (test(quad)) quads.push(quad);
@@ -90,13 +88,13 @@ export class Workspace {
     this.#flag(fact, facts.has(fact, DECLARED) ? DECLARED | OVERRULED : 0, quad);
   }
 
-  /** Adds to what the user's files say, until the next `declare`. */
+  /** Adds one more declared fact, which lasts until the next `declare`. */
   declareAlso(quad: Quad): void {
     const fact = this.#factFor(quad);
     this.#flag(fact, this.#facts.flags(fact) | DECLARED, quad);
   }
 
-  /** Makes these all that the user's files say. `onAdded` and `onRemoved` hear of the difference. */
+  /** Replaces the facts that come from the user's files. `onAdded` and `onRemoved` are told the difference. */
   declare(quads: Iterable<Quad>, onAdded: (quad: Quad) => void, onRemoved: (quad: Quad) => void): void {
     const facts = this.#facts;
     const declared = new Set<Fact>();
@@ -121,7 +119,7 @@ export class Workspace {
     return holding;
   }
 
-  /** As `hold`. The workspace must have no triple with its subject. */
+  /** Like `hold`, for a whole observation. No triple in the workspace may have the observation's subject. */
   holdObservation(observation: Observation, owner?: HoldingOwner): Holding {
     const holding = new Holding(this.#facts, NO_FACTS, observation, owner);
     this.#moveWhole(holding, 1);
@@ -165,10 +163,7 @@ export class Workspace {
     this.#listener.feedObservation(observation, weight);
   };
 
-  /**
-   * If an observation has this quad's subject, files its triples one by one. That changes nothing in the dataset, so
-   * there is nothing to undo.
-   */
+  /** Splits the observation with this quad's subject, if any, into facts. The dataset stays the same. */
   #splitAbout(quad: Quad): void {
     const holding = this.#whole.size > 0 ? this.#whole.get(quad[0]) : undefined;
     if (!holding) return;
@@ -204,7 +199,7 @@ export class Workspace {
     this.#undoLog.record(this.#flag, fact, before);
   };
 
-  /** Brings the listener into line with a fact's flags and holders. A caller that has its `quad` spares making one. */
+  /** Tells the listener if a fact has come or gone. Pass the fact's `quad` if you have it, to save making one. */
   #settle(fact: Fact, quad?: Quad): void {
     const facts = this.#facts;
     const held = facts.isHeld(fact);
@@ -217,7 +212,7 @@ export class Workspace {
     this.#listener.feed(quad ?? facts.quad(fact), present ? 1 : -1);
   }
 
-  /** It must be given a flag or a holder next, so that no unused one stays. */
+  /** Finds or makes a fact. The caller must give it a flag or a holder next, or it would never be removed. */
   #factFor(quad: Quad): Fact {
     this.#splitAbout(quad);
     return this.#facts.findOrAdd(quad);

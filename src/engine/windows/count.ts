@@ -21,7 +21,7 @@ export class CountWindow extends BatchedWindow<Extract<WindowExtent, { kind: 'co
 
   run(): void {
     const { size, step, of } = this.definition.extent;
-    // A window that moves with every triple would otherwise report on half an event.
+    // With a step of one triple, all waiting triples enter at once, so that no report sees half an event.
     const entering = of === 'triples' && step === 1 ? this.waiting.size : step;
     let serial = 0;
     for (let count = 0; count < entering; count++) serial = this.showFirstWaiting().serial;

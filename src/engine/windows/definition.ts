@@ -7,7 +7,7 @@ import type { WindowDefinition } from './window.js';
 /** Stands in place of a stream's IRI in a window that is `ON ANY STREAM`. */
 export const ANY_STREAM = '';
 
-/** The same for windows that hold the same events, which rules therefore share. It is a stored key. */
+/** Gives a window's stored key. Windows that hold the same events have the same key, and rules share them. */
 export function encodeDefinition({ stream, extent }: WindowDefinition): string {
   const head = [stream, extent.kind];
   switch (extent.kind) {
@@ -57,7 +57,7 @@ export const definitionOf = ({ stream, extent }: WindowClause): WindowDefinition
   extent,
 });
 
-/** As a user would write it: `ON stream:board [RANGE 1m STEP 10s]`. */
+/** Shows a window as a user would write it: `ON stream:board [RANGE 1m STEP 10s]`. */
 export function showDefinition({ stream, extent }: WindowDefinition): string {
   return `ON ${stream ? showTerm(iri(stream)) : 'ANY STREAM'} [${showExtent(extent)}]`;
 }

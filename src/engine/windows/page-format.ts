@@ -1,8 +1,8 @@
 /**
- * A page as text: one flat JSON array, which is quicker to write than nested ones. Each element is its serial and
- * time, as steps from the element before; its session or 0; and its event. An event is a graph, or the number of its
- * readings and then for each: observation, device, property, unit, value, and its age at the element's time. The
- * first three are IRIs less their namespace. A property or unit is 0 where it repeats the last one.
+ * How a page is stored: as one flat JSON array, which is quicker to write than nested ones. Each element gives its
+ * serial and time as differences from the element before, then its session or 0, then its event. An event is a graph,
+ * or else a count of readings and six cells for each: observation, device, property, unit, value, and age at the
+ * element's time. The first three are IRIs without their namespace. A property or unit is 0 if it repeats the last.
  */
 import type { Value } from '../../model/reading.js';
 import { quadFromParts, quadParts, type QuadParts } from '../../rdf/codec.js';

@@ -3,7 +3,7 @@ import type { StoredSections, Section } from '../state/stored-sections.js';
 import { decodePage, encodePage } from './page-format.js';
 import type { Element, Page } from './window-event.js';
 
-/** A page whose events have partly left is written again, so this bounds what one exit can cost. */
+/** A page is written again whenever one of its events leaves, so its size bounds what that can cost. */
 const PAGE_SIZE = 64;
 
 type PagedWindow = { readonly id: string; elements(): Element[] };
@@ -28,7 +28,7 @@ export class Pages {
   pageFor(window: PagedWindow, serial: number): Page {
     let page = this.#open.get(window);
     if (!page?.dirty || page.saved || page.elements.length === PAGE_SIZE) {
-      // Padded, so that a window's rows are neighbours on disk, in the order in which they come and go.
+      // The serial is padded, so that a window's rows lie together on disk in the order in which they come and go.
       page = {
         key: `${window.id} ${serial.toString(36).padStart(8, '0')}`,
         elements: [],
@@ -40,7 +40,7 @@ export class Pages {
     return page;
   }
 
-  /** The window's next element begins a page, so that no page that is still in use has that element's key. */
+  /** Makes the window's next element begin a new page, so that the new page's key is not one still in use. */
   turn(window: PagedWindow): void {
     this.#open.delete(window);
   }

@@ -9,7 +9,7 @@ import { emptyOut, Window, type ArrivalTimes } from './window.js';
 interface Session {
   readonly key: string;
   readonly elements: Timeline<Element>;
-  /** Its newest element, which says when it closes. */
+  /** The session's newest element, which decides when the session closes. */
   last: Element | undefined;
   position: number;
 }

@@ -8,7 +8,7 @@ export class SteppedWindow extends BatchedWindow<Extract<WindowExtent, { kind: '
   /** The time during which the gateway was last stopped. */
   #stop = { from: Infinity, to: -Infinity };
 
-  /** Says whether any of its rules wants empty reports. A new window's first close is the first after `now`. */
+  /** `always` is whether any rule wants the window's empty reports. A new window first closes after `now`. */
   use(always: boolean, now: number): void {
     if (this.phase.close === undefined) this.setPhase({ close: this.#closeAfter(now) });
     else if (always) this.#wake(now);
@@ -50,7 +50,7 @@ export class SteppedWindow extends BatchedWindow<Extract<WindowExtent, { kind: '
     this.#skipStop();
   }
 
-  /** Its closes belong to the wall clock: those jumped over are skipped, and none that was made comes again. */
+  /** Closes follow the wall clock: those that a step jumps over are skipped, and none is made twice. */
   override step(_from: number, to: number): void {
     this.#stop = { from: Infinity, to: -Infinity };
     this.#skipTo(this.#closeAfter(to - this.#late));
@@ -65,7 +65,7 @@ export class SteppedWindow extends BatchedWindow<Extract<WindowExtent, { kind: '
     return (Math.floor((time - offset) / step) + 1) * step + offset;
   }
 
-  /** With no events, and no rule that reports on none, it need not close at all. */
+  /** A window need not close at all while it has no events and no rule wants its empty reports. */
   #isIdle(): boolean {
     return this.size === 0 && !this.phase.always;
   }

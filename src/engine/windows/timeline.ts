@@ -2,7 +2,7 @@ import type { UndoLog } from '../state/undo-log.js';
 
 export interface Timed {
   readonly time: number;
-  /** Unique, and rising with arrival. */
+  /** Serials are unique, and rise in the order of arrival. */
   readonly serial: number;
 }
 
@@ -55,7 +55,7 @@ export class Timeline<Item extends Timed> {
     this.#undoLog.record(putBack, this, item);
   }
 
-  /** Lets go of the room at the front. Between ticks only, so that undoing a tick finds it still there. */
+  /** Frees the room at the front. Call it only between ticks, because undoing a tick puts items back there. */
   compact(): void {
     if (this.#head < 64 || this.#head < this.size) return;
     this.#items = this.#items.slice(this.#head);

@@ -2,13 +2,13 @@ import { triplesOf, type Observation } from '../../rdf/observation.js';
 import { Term, type Quad } from '../../rdf/term.js';
 
 export interface GraphEvent {
-  /** Distinct, and all in the default graph. */
+  /** The quads are distinct, and all in the default graph. */
   readonly quads: readonly Quad[];
-  /** If it was made from a sequence: how long before its time that began and ended. */
+  /** For an event that a sequence made: how long before the event's time the sequence began and ended. */
   readonly interval: readonly [start: number, end: number] | undefined;
 }
 
-/** An event as windows hold it. They hold many, so the usual one, a single reading, is not wrapped. */
+/** An event as windows hold it. The usual event, a single reading, is not wrapped, which saves memory. */
 export type WindowEvent = Observation | readonly Observation[] | GraphEvent;
 
 export const isGraph = (event: WindowEvent): event is GraphEvent => !Array.isArray(event);
@@ -30,14 +30,14 @@ export interface Element {
   readonly serial: number;
   readonly time: number;
   readonly event: WindowEvent;
-  /** The key of its session, in a session window. */
+  /** In a session window, the key of the element's session. */
   readonly session: string | undefined;
 }
 
-/** The elements that came to one window between two commits, or some of them. They are stored as one row. */
+/** Elements that came to one window between the same two commits. A page is stored as one row. */
 export interface Page {
   readonly key: string;
-  /** Those that are still in the window, in no order. */
+  /** The page's elements that are still in the window, in no order. */
   readonly elements: Element[];
   dirty: boolean;
   saved: boolean;

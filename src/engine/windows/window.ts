@@ -17,27 +17,27 @@ import {
 import { Timeline } from './timeline.js';
 
 export interface WindowDefinition<Extent extends WindowExtent = WindowExtent> {
-  /** A stream's or a property's IRI; empty for every source. */
+  /** The IRI of a stream or a property, or `ANY_STREAM`. */
   readonly stream: string;
   readonly extent: Extent;
 }
 
 /** What a window must know, besides its elements, to go on after a restart. */
 export interface Phase {
-  /** No element that came after this one has been reported. */
+  /** The serial of the newest element that has been reported. */
   readonly serial?: number;
   /** The next close of a stepped window, and the end of the last. */
   readonly close?: number;
   readonly end?: number;
-  /** Whether any rule wants its empty reports. */
+  /** Whether any rule wants the window's empty reports. */
   readonly always?: boolean;
   /** The session last reported. */
   readonly session?: string;
-  /** Whether it has met its limit, and that has been said. */
+  /** Whether the window has reached its limit, and the fault for that has been raised. */
   readonly full?: boolean;
 }
 
-/** With every key, so that all phases have one shape, which V8 needs to keep its code for windows. */
+/** This has every key, so that all phases have one shape and V8 keeps its optimised code for windows. */
 export const NO_PHASE: Phase = {
   serial: undefined,
   close: undefined,
@@ -58,25 +58,25 @@ export interface ArrivalTimes {
   readonly now: number;
   /** The event's own time. */
   readonly time: number;
-  /** Too old for any window but a LATE one. */
+  /** Whether the event is too old for any window but a LATE one. */
   readonly stale: boolean;
 }
 
 /**
- * The network sees a window's `shown` events: for one that reports at intervals, those of its last report. Events
- * enter and leave only then, so a report costs what has changed, and a rebuilt network holds the last report.
+ * The network sees only a window's `shown` events. In a window that makes reports, those are the events of its last
+ * report. They change only at a report, which therefore costs no more than what has changed.
  */
 export abstract class Window<Extent extends WindowExtent = WindowExtent> {
   phase = NO_PHASE;
   live = true;
   dirty = false;
   saved = false;
-  /** How many events it keeps, shown or not. */
+  /** How many events the window keeps, shown or not. */
   size = 0;
 
   protected readonly undoLog: UndoLog;
   protected readonly shown: Timeline<Element>;
-  /** That of its newest element. */
+  /** The serial of the window's newest element. */
   protected serial = 0;
   readonly #services: WindowServices;
   #union: { router: QuadRouter; counts: CountedQuads } | undefined;
@@ -92,18 +92,18 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
     this.shown = new Timeline(services.undoLog);
   }
 
-  /** Returns false if the event has missed all its windows. */
+  /** Adds an event. Returns false if it came too late for every report that it belonged in. */
   abstract add(event: WindowEvent, arrival: ArrivalTimes): boolean;
-  /** When `run` must next be called; −Infinity for at once. */
+  /** Gives the time at which `run` must next be called, or −Infinity for at once. */
   abstract nextDue(): number;
-  /** Moves on to `time`: one report, or for a sliding window all the exits. */
+  /** Makes one report at `time`. A sliding window instead removes all the events that are due to leave. */
   abstract run(time: number): void;
   abstract elements(): Element[];
-  /** Puts an element where it belongs, and does no more. They come in order of arrival. */
+  /** Puts a restored element where it belongs, and feeds nothing to the network. Elements come in order of arrival. */
   protected abstract place(element: Element): void;
   /** Takes away the element that can best be spared. */
   abstract dropOldest(): void;
-  /** Takes every element out of its place. */
+  /** Undoes `place` for every element. */
   protected abstract unplaceAll(): void;
 
   get isEmpty(): boolean {
@@ -116,7 +116,7 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
     this.serial = Math.max(this.phase.serial ?? 0, elements.at(-1)?.serial ?? 0);
   }
 
-  /** After a step of the clock, which must be followed by a rebuild: every event keeps its age. */
+  /** Shifts the events after a clock step, so that each keeps its age. The network must be rebuilt afterwards. */
   step(from: number, to: number): void {
     const before = this.elements().sort((a, b) => a.serial - b.serial);
     this.unplaceAll();
@@ -141,7 +141,7 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
     this.undoLog.record(() => (this.phase = before));
   }
 
-  /** Ends it, when no rule uses it any more. */
+  /** Discards the window's events, once no rule uses it. */
   close(): void {
     for (const element of this.elements()) this.setLive(element, false);
   }

@@ -15,12 +15,12 @@ const NO_WINDOWS: readonly Window[] = [];
 
 /** The windows that the rules use, each once. */
 export class Windows {
-  /** Events leave these at times of their own, which are expiries. */
+  /** The sliding windows. Events leave them one by one, in the same ticks as facts that expire. */
   sliding: readonly Window[] = [];
-  /** These make reports. */
+  /** All other windows, which make reports. */
   reporting: readonly Window[] = [];
 
-  /** Whether any is on a property and not on a stream. */
+  /** Whether any window is on a property, as in `ON prop:light`. */
   hasPropertyWindows = false;
 
   #byDefinition = new Map<string, Window>();
@@ -79,7 +79,7 @@ export class Windows {
       if (window instanceof SteppedWindow) window.use(wantEmptyReports.has(window), now);
   }
 
-  /** At a start, with the time of the last commit. */
+  /** Tells the windows that the gateway was stopped from `stoppedAt` until `now`. */
   resume(stoppedAt: number, now: number): void {
     for (const window of this.reporting) if (window instanceof SteppedWindow) window.resume(stoppedAt, now);
   }

@@ -1,6 +1,6 @@
 /**
  * OPTIONAL, MINUS and EXISTS are one operator: it counts the right rows that match each left row, and changes its
- * output when a count crosses zero. The right input is the junction's shared.
+ * output when a count crosses zero. The right input is the junction's shared input.
  */
 import { FALSE, TRUE, type Row, type Term } from '../../rdf/term.js';
 import type { Delta } from '../delta.js';
@@ -17,15 +17,15 @@ import { Merger } from './pairing.js';
 export type CountedJoinMode = 'optional' | 'matched' | 'unmatched' | 'marked';
 
 export interface Conditions {
-  /** Of a left row alone. One that fails it can match nothing, and so is not stored. */
+  /** Tests a left row alone. A row that fails can match nothing, and so is not stored. */
   readonly guard?: (left: Row) => boolean;
-  /** Of two compatible rows. */
+  /** Tests the row that two compatible rows merge into. */
   readonly test?: (merged: Row) => boolean;
 }
 
 export interface CountedJoinSettings extends Conditions {
   readonly mode: CountedJoinMode;
-  /** Of a left row. */
+  /** How many slots a left row has. */
   readonly width: number;
 }
 
@@ -37,16 +37,16 @@ export class CountedJoin implements Operator, Partner {
   readonly #mode: CountedJoinMode;
   readonly #guard: Conditions['guard'];
   readonly #test: Conditions['test'];
-  /** None if equal keys alone make a match. */
+  /** The mergers are `undefined` if equal keys alone make a match. */
   readonly #ofLeftRow: Merger | undefined;
   readonly #ofSharedRow: Merger | undefined;
   /** Makes a left row with no match into a merged one. */
   readonly #padding: Slots;
-  /** The cells of an entry: its row; the shared rows that match it; and 1 if the output shows it as matched, else 0. */
+  /** An entry's cells hold its row, its count of matching right rows, and 1 or 0 for whether it is shown as matched. */
   readonly #rowCells: Slots;
   readonly #matches: number;
   readonly #shown: number;
-  /** Left rows whose count crossed zero in this batch. It may have crossed back. */
+  /** The left rows whose count crossed zero in this batch. A count may have crossed back since. */
   readonly #crossed: Entry[] = [];
 
   constructor(node: Node, wiring: JoinWiring, { mode, width, guard, test }: CountedJoinSettings) {
@@ -94,7 +94,7 @@ export class CountedJoin implements Operator, Partner {
     }
   }
 
-  /** Returns whether it has a match. */
+  /** Stores or removes a left row, and returns whether it has a match. */
   #store(row: Row, weight: number): boolean {
     const memory = this.#memory;
     const bucket = memory.bucket(this.#table, row);
@@ -109,7 +109,7 @@ export class CountedJoin implements Operator, Partner {
     return matches > 0;
   }
 
-  /** Whether they match. Under `optional` it also gives out the merged row. */
+  /** Returns whether a row and an entry match. Under `optional`, it also passes on the merged row. */
   #pair(merger: Merger | undefined, arriving: Row, entry: Entry, weight: number): boolean {
     if (!merger) return true;
     const node = this.#node;

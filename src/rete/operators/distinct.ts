@@ -12,7 +12,7 @@ interface RowCount {
 
 const newRowCount = (): RowCount => ({ count: 0, shown: false, touched: false });
 
-/** Projects rows to `slots`, and gives each result once. Its output is net. */
+/** Projects rows to `slots`, and gives each result once. No row both comes and goes within one batch of output. */
 export class Distinct implements Operator {
   readonly #input: Delta;
   readonly #slots: Slots;

@@ -19,12 +19,12 @@ export interface KeyedInput {
 interface State {
   count: number;
   readonly accumulators: Accumulator[];
-  /** The row that it last gave out, kept so that the retraction is exact. */
+  /** The row that was last given out for the group, which is the row to retract when it changes. */
   shown: Row | undefined;
   touched: boolean;
 }
 
-/** One row for each group: its key, then its aggregates. */
+/** Gives one row for each group: the group's key, and then its aggregates. */
 export class Group implements Operator {
   readonly #input: KeyedInput;
   readonly #standing: KeyedInput | undefined;

@@ -8,14 +8,14 @@ import { Merger, type Pairing, type Side } from './pairing.js';
 
 export interface JoinWiring {
   readonly junction: Junction;
-  /** The input that is not the junction's shared, with its side, and its key in the order of the shared's. */
+  /** The join's own input, which is not the shared one. `key` lists its key's slots in the shared input's order. */
   readonly input: Delta;
   readonly side: Side;
   readonly key: Slots;
   readonly pairing: Pairing;
 }
 
-/** An inner join. The junction has run before it, so the shared's change met the old rows and its own meet the new. */
+/** An inner join. Its junction runs first, so shared rows meet its old rows, and its new rows meet all shared rows. */
 export class Join implements Operator, Partner {
   readonly #node: Node;
   readonly #input: Delta;
@@ -57,7 +57,7 @@ export class Join implements Operator, Partner {
 
   #pair(merger: Merger, arriving: Row, entry: Entry, weight: number): void {
     const node = this.#node;
-    // Retractions are free: they are bounded by what is held, and an expiry must always be able to complete.
+    // Retractions are not charged: they are bounded by what is held, and an expiry must always be able to complete.
     if (weight > 0) node.network.spend(1, node);
     const row = merger.merge(arriving, entry);
     if (row) node.push(row, weight * this.#memory.weight(entry));

@@ -1,7 +1,7 @@
 /**
- * The memory of all the joins that have one input, the shared, and one key in common. It holds the shared's rows once,
- * and beside them, under the same keys, the rows of each join's other input. So a shared row finds just the joins
- * that have something for it: a thousand rules about different devices cost a reading what one does.
+ * A junction is the memory of all the joins that share one input and one key. It holds the shared input's rows once.
+ * Under the same keys it holds the rows of each join's other input; those joins are its partners. So a shared row finds
+ * just the joins that have a match for it, and a thousand rules about different devices cost a reading what one does.
  */
 import type { Delta } from '../delta.js';
 import { JoinMemory, type InputTable } from '../memory.js';
@@ -19,7 +19,7 @@ export class Junction implements Operator {
     this.#input = node.inputs[0]!.out;
   }
 
-  /** The shared's rows. Each partner counts its own. */
+  /** How many rows the shared input has. Each partner counts its own. */
   get size(): number {
     return this.shared.size;
   }

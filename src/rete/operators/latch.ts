@@ -8,7 +8,7 @@ export interface LatchValue {
   readonly value: Term;
 }
 
-/** Where one rule's latched values outlive the network. */
+/** Keeps one rule's latched values, so that they outlive the network. */
 export interface LatchMemory {
   recall(key: () => string, fresh: () => Term): LatchValue;
   forget(recalled: LatchValue): void;
@@ -19,7 +19,7 @@ export interface LatchSpec {
   readonly key: Slots;
   /** Whether each of several equal rows gets a value of its own, as random values need. */
   readonly eachCopy: boolean;
-  /** The value for a row that has just appeared. `whole` is the input row that it came from. */
+  /** Gives the value for a row that has just appeared. `whole` is the input row that it came from. */
   readonly acquire: (key: Row, copy: number, whole: Row) => LatchValue;
   readonly release: (acquired: LatchValue) => void;
 }
@@ -35,8 +35,8 @@ interface State {
 const newState = (): State => ({ count: 0, shown: 0, whole: undefined, latched: [], touched: false });
 
 /**
- * Gives each row one more slot, whose value is fixed when the row appears and holds until it goes. It is how NOW,
- * RAND and their kin become pure functions of a row.
+ * Gives each row one more slot, whose value is fixed when the row appears and stays until it goes. This makes NOW, RAND
+ * and the like pure functions of a row.
  */
 export class Latch implements Operator {
   readonly #input: Delta;

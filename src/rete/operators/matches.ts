@@ -6,14 +6,14 @@ import { hashSlots, sameSlots, type Slots } from '../row.js';
 export class Match {
   chain: Match | undefined = undefined;
   count = 0;
-  /** Its count when the rule last acted. */
+  /** The match's count when the rule last acted. */
   acted = 0;
   touched = false;
   dormant = false;
 
   constructor(
     readonly hash: number,
-    /** The last input row that gave it. Besides the slots that tell matches apart, it has those that are left out. */
+    /** The last input row that gave this match. It has all the slots, not only those that tell matches apart. */
     public row: Row,
   ) {}
 }
@@ -21,18 +21,18 @@ export class Match {
 export interface MatchesSpec {
   /** The slots that tell matches apart. */
   readonly key: Slots;
-  /** Whether equal rows are so many matches, as under LIMIT, or one. */
+  /** Whether equal rows count as separate matches, as under LIMIT, or as one. */
   readonly counted: boolean;
   /**
    * Whether a match that goes is forgotten at once, so that it is new if it comes back, as for an update rule.
    * A query compares with its last report instead.
    */
   readonly forgetful: boolean;
-  /** Called when a batch has left something to `take`. */
+  /** Is called when a batch has left something to `take`. */
   readonly onChange: () => void;
 }
 
-/** Witnesses. */
+/** The rows of the matches that have come and gone. */
 export interface MatchChanges {
   readonly appeared: Row[];
   readonly gone: Row[];
@@ -82,7 +82,7 @@ export class Matches implements Operator {
     return this.#touched.length > 0;
   }
 
-  /** What has changed since the last call, in no fixed order. */
+  /** Gives what has changed since the last call, in no fixed order. */
   take(): MatchChanges {
     const changes: MatchChanges = { appeared: [], gone: [] };
     for (let match = this.#touched.pop(); match; match = this.#touched.pop()) {
@@ -94,7 +94,7 @@ export class Matches implements Operator {
     return changes;
   }
 
-  /** A row of each present match, in no order: once if `distinct`, else once for each row that gives it. */
+  /** Gives the row of each present match, in no order: once if `distinct`, or else as often as the match's count. */
   rows(distinct: boolean): Row[] {
     const rows: Row[] = [];
     for (const { count, row } of this.#matches)
@@ -102,7 +102,7 @@ export class Matches implements Operator {
     return rows;
   }
 
-  /** The matches that `take` would give, whose `acted` is all that a rebuilt network cannot know. */
+  /** Gives the matches that `take` would. Their `acted` must be stored, as a rebuilt network cannot work it out. */
   pending(): readonly Match[] {
     return this.#touched;
   }
@@ -131,7 +131,7 @@ export class Matches implements Operator {
     if (this.changed) this.#spec.onChange();
   }
 
-  /** A new one must be touched, so that it goes again if it stays without a row. */
+  /** Finds or makes a row's match. The caller must touch a new match, so that it is removed if it gets no row. */
   #matchOf(row: Row): Match {
     const { key } = this.#spec;
     const hash = hashSlots(row, key);

@@ -4,7 +4,7 @@ import type { Slots } from '../row.js';
 
 /** A variable that both rows may bind and that is not part of the join's key. */
 export interface LooseVariable {
-  /** Its position in the merged row. */
+  /** The variable's slot in the merged row. */
   readonly merged: number;
   readonly right: number;
   readonly countsAsOverlap: boolean;
@@ -15,13 +15,13 @@ export interface Pairing {
   readonly left: Slots;
   readonly right: Slots;
   readonly loose: readonly LooseVariable[];
-  /** For a MINUS whose key does not prove that its rows have a variable in common: both must bind a loose one. */
+  /** Whether both rows must bind a loose variable, as for a MINUS whose key does not prove that they share one. */
   readonly needsOverlap: boolean;
 }
 
 export type Side = 'left' | 'right';
 
-/** Pairs the rows that arrive on one side with the entries of the other, whose table it tells what to keep. */
+/** Merges rows that arrive on one side with the other side's entries, and tells that side which slots to keep. */
 export class Merger {
   readonly #memory: JoinMemory;
   /** For each slot of the merged row: a slot of the arriving row or, negated, a cell of the entry. */
@@ -38,7 +38,7 @@ export class Merger {
     this.#needsOverlap = pairing.needsOverlap;
   }
 
-  /** `undefined` if they disagree. */
+  /** Returns `undefined` if the row and the entry disagree. */
   merge(arriving: Row, entry: Entry): Row | undefined {
     const sources = this.#sources;
     const row = new Array<Term | undefined>(sources.length);

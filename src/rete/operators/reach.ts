@@ -1,6 +1,6 @@
 /**
- * Recursive paths. Counting derivations fails on a cycle, which would keep itself alive, so each start keeps the set
- * that it reaches: a new edge extends the sets that touch it, and a lost edge has them searched again.
+ * Recursive property paths. Counting derivations would fail on a cycle, so each start keeps the set of vertices that it
+ * reaches. A new edge extends the sets that touch it, and after a lost edge those sets are searched again.
  */
 import type { Row } from '../../rdf/term.js';
 import type { Delta } from '../delta.js';
@@ -12,11 +12,11 @@ interface Links {
   readonly next: Set<Vertex>;
   incoming: number;
   readonly reachedBy: Set<Vertex>;
-  /** Only of a start. */
+  /** The vertices that this one reaches, if it is a start. */
   reaches: Set<Vertex> | undefined;
 }
 
-/** Its key is the term, then the graph if that is a variable. */
+/** A vertex's key is its term, followed by its graph if the graph is a variable. */
 type Vertex = Keyed<Row, Links>;
 
 const newLinks = (): Links => ({ next: new Set(), incoming: 0, reachedBy: new Set(), reaches: undefined });
@@ -28,7 +28,7 @@ export interface ReachSpec {
   readonly inGraphs: boolean;
 }
 
-/** From the net, distinct inputs `[from, to, graph?]` and `[start, graph?]`, gives `[start, end, graph?]`. */
+/** Takes distinct edges `[from, to, graph?]` and starts `[start, graph?]`, and gives `[start, end, graph?]`. */
 export class Reach implements Operator {
   readonly #node: Node;
   readonly #reflexive: boolean;

@@ -61,7 +61,7 @@ export class Slice implements Operator {
     }
     if (open) for (let index = 0; index < length; index++) changes.push([rows[index]!, weights[index]!]);
 
-    // Insertions first, so that nothing is taken away before it has been given.
+    // Insertions go first, so that no row is taken away before it has been given.
     for (const [row, weight] of changes) if (weight > 0) out.push(row, weight);
     for (const [row, weight] of changes) if (weight < 0) out.push(row, weight);
   }

@@ -6,7 +6,7 @@ import { append, pick, sameRow, type Slots } from '../row.js';
 
 export class Filter implements Stage {
   sibling: Stage | undefined = undefined;
-  /** At least the rows that it has let through and that are still there. */
+  /** An upper bound on how many of the rows that the filter let through are still there. */
   #passed = 0;
 
   constructor(
@@ -28,7 +28,7 @@ export class Filter implements Stage {
 /** Adds a slot. `compute` must be a pure function of the row, or a retraction would miss its insertion. */
 export class Extend implements Stage {
   sibling: Stage | undefined = undefined;
-  /** The last row that it gave. Much lasts one tick, so this is often the next to go, and is not computed again. */
+  /** The last row given. Many rows last one tick, so this one is often the next to go, and need not be recomputed. */
   #last: Row | undefined = undefined;
 
   constructor(
@@ -69,7 +69,7 @@ export class UnionInput implements Stage {
   }
 }
 
-/** Many filters of the form `?x = constant` on one input, at the cost of one lookup. */
+/** Does the work of many filters of the form `?x = constant` on one input, with one lookup. */
 export class Switch implements Stage, Operator {
   readonly size = 0;
   readonly skipsRetractions = false;

@@ -12,16 +12,16 @@ import { applyStep, termEquality, type FilterOrBind } from './steps.js';
 import { allAmong, certain, childrenOf, variablesIn, type VariableSet } from './variables.js';
 import { showNames } from './wording.js';
 
-/** Plans a pattern that a conjunction could not take apart. `filters` are for the left side of an OPTIONAL or MINUS. */
+/** Plans a pattern that a conjunction could not take apart. `filters` go on the left of an OPTIONAL or MINUS. */
 export type BlockPlanner = (pattern: Pattern, context: PatternContext, filters: FilterOrBind[]) => Relation;
 
-/** Builds a conjunction's network: filters as early as their variables are certain, BINDs as late as they can be. */
+/** Builds a conjunction's network. A filter goes as early as its variables are bound, and a BIND as late as it can. */
 export class Assembly implements Joining {
   readonly #planning: Planning;
   readonly #conjunction: Conjunction;
   readonly #context: PatternContext;
   #waiting: FilterOrBind[];
-  /** Bound by a BIND that has been applied. No operand binds them too, so they are final though not certain. */
+  /** The variables that applied BINDs have set. They may be unbound, but no later join can change them. */
   readonly #computed = new Set<string>();
 
   constructor(planning: Planning, conjunction: Conjunction, context: PatternContext) {
@@ -36,7 +36,7 @@ export class Assembly implements Joining {
     const { graphs } = this.#planning;
     const pinned = new Set(this.#waiting.flatMap((step) => termEquality(step.expression)?.name ?? []));
 
-    // Blocks take their filters first: inside, these thin out the rows before an OPTIONAL widens them.
+    // Blocks take their filters first, so that the filters drop rows before an OPTIONAL multiplies them.
     const planned = blocks.map((block) => this.#block(block, planBlock));
     const stars = starsOf(triples, pinned).map((star) => {
       const parts = star.map(({ part }) => part);
@@ -116,7 +116,7 @@ export class Assembly implements Joining {
     return relation;
   }
 
-  /** The waiting steps that `step` rests on, and itself; `undefined` if the relation lacks what they need. */
+  /** Gives `step` and the waiting BINDs that it needs, or `undefined` if the relation lacks their variables. */
   #chainTo(step: FilterOrBind, relation: Relation): Set<FilterOrBind> | undefined {
     const chain = new Set([step]);
     for (const { late, needs } of chain) {

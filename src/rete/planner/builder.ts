@@ -10,7 +10,7 @@ import { columnNames, renamed, slotOf, slotsOf, without, type Relation } from '.
 import { among, unite } from './variables.js';
 import { showName, showNames, showTerm } from './wording.js';
 
-/** A pure function of a row, with the texts that a node made from it needs. */
+/** A pure function of a row, with the key and the description for a node that computes it. */
 export interface RowFunction<Result> {
   readonly key: string;
   readonly description: string;
@@ -37,7 +37,7 @@ export class Builder {
     return this.#network.has(identity);
   }
 
-  /** A node that no other rule can share. */
+  /** Makes a node that no other rule can share. */
   ownNode(spec: Omit<OperatorSpec, 'key'>): Node {
     return this.node({ ...spec, key: `own ${this.hidden('node')} ${this.#user}` });
   }
@@ -47,7 +47,7 @@ export class Builder {
     return ++this.#latches;
   }
 
-  /** A column name that nothing else in this rule has. */
+  /** Makes a column name that nothing else in this rule has. */
   hidden(purpose: string): string {
     return `#${purpose}.${++this.#hidden}`;
   }
@@ -59,7 +59,7 @@ export class Builder {
         columns.length > 0 ? `values of ${showNames(columns)}` : rows.length > 0 ? 'once' : 'nothing',
       inputs: [],
       create(node) {
-        // Nothing else wakes it, so it runs once.
+        // Nothing else wakes this node, so it runs once.
         node.wake();
         return { run: () => rows.forEach((row) => node.push(row, 1)), size: 0 };
       },
@@ -81,7 +81,7 @@ export class Builder {
     return { ...input, node };
   }
 
-  /** The rows in which a column is this very term. */
+  /** Keeps the rows in which a column is this very term. */
   where(input: Relation, name: string, term: Term): Relation {
     const slot = input.columns.indexOf(name);
     const fork = this.node({
@@ -133,7 +133,7 @@ export class Builder {
     return this.extend(input, name, value, true);
   }
 
-  /** A column whose term is the same for two rows exactly if they agree on `names`, bound or not. */
+  /** Adds a column whose term is the same for two rows exactly if they agree on `names`, bound or not. */
   token(input: Relation, name: string, names: readonly string[]): Relation {
     const slots = slotsOf(input, names);
     const compute = (row: Row) => literal(rowText(pick(row, slots)));
@@ -183,7 +183,7 @@ export class Builder {
     return { node, columns, certain: new Set(certain) };
   }
 
-  /** The union of two relations with the same names, in the layout of the first, whose rows pass as they are. */
+  /** Unites two relations that have the same names. The result has `usual`'s layout, so its rows are not copied. */
   merge(usual: Relation, other: Relation): Relation {
     const layouts = [
       undefined,

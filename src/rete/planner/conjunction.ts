@@ -1,4 +1,4 @@
-/** Takes nested groups apart into what must be joined and the steps that apply to it, as far as meaning allows. */
+/** Flattens nested groups, as far as their meaning allows, into operands to join and the FILTERs and BINDs on them. */
 import { variable, type Expression, type Pattern, type TriplePattern } from '../../sparql/algebra.js';
 import { graphColumns, type ActiveGraph, type PatternContext } from './context.js';
 import { hasExists, hasLatch, isRandom } from './expressions.js';
@@ -37,7 +37,7 @@ export class Conjunction {
   readonly relations: Relation[] = [];
   /** A step comes after those that bind what it needs. */
   readonly steps: FilterOrBind[] = [];
-  /** The column that its steps read in place of NOW(), if any does. */
+  /** The column that the steps read in place of NOW(), if any step does. */
   now: string | undefined = undefined;
 
   readonly #planning: Planning;
@@ -94,7 +94,7 @@ export class Conjunction {
     const expression = pattern.kind === 'filter' ? pattern.condition : pattern.expression;
     const scope = unite(possible(pattern.input), this.#seeded ? columnNames(this.#seeded) : []);
     const settled = unite(certain(pattern.input), this.#seeded?.certain ?? []);
-    // Joining with the surroundings first must change neither what the step sees nor how often chance is asked.
+    // A step may move past a join only if it then sees the same values, and draws as many random ones.
     const movable =
       among(variablesOf(expression), scope).every((name) => settled.has(name) || !around.names.has(name)) &&
       (pattern.kind === 'filter' || !around.names.has(pattern.variable)) &&
@@ -134,7 +134,7 @@ export class Conjunction {
   ): boolean {
     const { graphs } = this.#planning;
     if (name.kind === 'variable') {
-      // Among plain triples the variable is one more position. Anything else could tell that it is bound too early.
+      // In plain triples, the graph's variable is just a fourth position. Other patterns must not see it bound.
       if (input.kind !== 'bgp' || input.triples.length === 0) return false;
       this.add(input, graphs.each(outer, name.name), around);
       return true;
@@ -166,7 +166,7 @@ function needsTriple(pattern: Pattern): boolean {
   }
 }
 
-/** Inside EXISTS too, where NOW() is the time of the outer match. A sub-select has matches of its own. */
+/** Replaces NOW(), even inside EXISTS, where it is the outer match's time. A sub-select keeps its own NOW(). */
 function replaceNow(expression: Expression, now: () => Expression): Expression {
   const inPattern = (pattern: Pattern): Pattern =>
     pattern.kind === 'select'

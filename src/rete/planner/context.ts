@@ -1,7 +1,7 @@
 /**
- * `GRAPH ?g` and a correlated EXISTS both mean: evaluate this pattern once for each of these. There is one network
- * for all of them at once, whose rows carry a column that says which one they belong to. Every operator inside
- * keeps that column, joins on it, and groups and slices by it.
+ * `GRAPH ?g` evaluates a pattern once for each graph, and a correlated EXISTS once for each outer row. One network does
+ * all those evaluations at once, and its rows carry a column that says which one they belong to. Every operator inside
+ * keeps that carried column, joins on it, and groups and slices by it.
  */
 import type { Term } from '../../rdf/term.js';
 import type { WindowClause } from '../../sparql/algebra.js';
@@ -16,7 +16,7 @@ export type ActiveGraph =
   | { readonly kind: 'window'; readonly window: WindowClause }
   | { readonly kind: 'event'; readonly window: WindowClause; readonly column: string };
 
-/** The distinct bindings that a pattern is evaluated under, each with a token that stands for it. */
+/** The distinct outer bindings under which a pattern is evaluated. The column `token` tells them apart. */
 export interface Seed {
   readonly relation: Relation;
   readonly token: string;
@@ -36,7 +36,7 @@ export const isCarried = (name: string): boolean => /^#(graph|context)\./.test(n
 
 /** A set of quads that patterns can be matched against. */
 export interface QuadFeed {
-  /** The same for feeds with the same router. */
+  /** The id is the same for feeds with the same router. */
   readonly id: string;
   readonly router: QuadRouter;
 }
@@ -44,11 +44,11 @@ export interface QuadFeed {
 /** What the planner needs from whoever runs the network. */
 export interface PlanEnvironment {
   readonly workspace: QuadFeed;
-  /** The union of a window's events, as a default graph; or each event as a named graph (see `event-iri.ts`). */
+  /** Gives a window's events, united in a default graph or each as a named graph (see `event-iri.ts`). */
   window(clause: WindowClause, view: 'union' | 'events'): QuadFeed;
   /** The time of the present tick. */
   now(): Term;
-  /** A term that it has never given before. */
+  /** Gives a term that has never been given before. */
   fresh(): Term;
   readonly memory: LatchMemory | undefined;
   readonly timezone: string;

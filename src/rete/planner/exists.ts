@@ -1,6 +1,6 @@
 /**
- * EXISTS substitutes the outer row into its pattern. Mostly that is the same as a join, with the filters on outer
- * variables as its test. Where it is not, the distinct outer bindings seed one inner network.
+ * EXISTS substitutes the outer row into its pattern. Mostly that is the same as a join whose test is the filters on
+ * outer variables. Where it is not, the pattern is planned with the distinct outer bindings as a further input.
  */
 import { call, variable, type Exists, type Expression, type Pattern } from '../../sparql/algebra.js';
 import type { CountedJoinMode } from '../operators/counted-join.js';
@@ -27,7 +27,7 @@ export interface ExistsUse {
   readonly graph: ActiveGraph;
   /** The outer columns that the pattern may see. */
   readonly visible: VariableSet;
-  /** A column for whether the pattern has a solution, NOT aside; without one, rows that fail the test are dropped. */
+  /** A column to add, for whether the pattern has a solution (ignoring NOT). Without it, failing rows are dropped. */
   readonly mark?: string;
 }
 
@@ -87,7 +87,7 @@ export function pairCondition(
   };
 }
 
-/** The distinct bindings of `names`, and the outer rows with the token of theirs. */
+/** Gives the distinct bindings of `names`, each with a token, and the outer rows with their binding's token. */
 export function seedFrom(
   { builder }: Planning,
   outer: Relation,

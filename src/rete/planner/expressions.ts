@@ -1,4 +1,4 @@
-/** Between the planner and the expression compiler, which wants every expression to be a pure function of a row. */
+/** Connects the planner to the expression compiler, which needs every expression to be a pure function of a row. */
 import type { Row, Term } from '../../rdf/term.js';
 import type { Expression } from '../../sparql/algebra.js';
 import {
@@ -27,7 +27,7 @@ export const isRandom = (expression: Expression) => calls(expression, (name) => 
 export const hasLatch = (expression: Expression) => calls(expression, (name) => name === LATCH);
 export const hasExists = (expression: Expression) => contains(expression, (part) => part.kind === 'exists');
 
-/** Whether it can be compiled as it is, with no node of its own. */
+/** Whether an expression can be compiled as it is, with no node of its own. */
 export function isPlain(expression: Expression): boolean {
   const stateful = (name: string) => name === 'now' || name === LATCH || RANDOM_FUNCTIONS.has(name);
   return !hasExists(expression) && !calls(expression, stateful);

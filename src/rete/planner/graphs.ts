@@ -35,13 +35,13 @@ export class Graphs {
     return { kind: 'window', window: this.#where.windows.find((window) => sameTerm(window.name, name))! };
   }
 
-  /** What `GRAPH name` makes active. */
+  /** Gives the graph that `GRAPH name` makes active. */
   named(name: Term): ActiveGraph {
     const window = this.#windowsSeenAs('named-graph').find((each) => sameTerm(each.name, name));
     return window ? { kind: 'window', window } : { kind: 'named', name };
   }
 
-  /** What `GRAPH ?variable` makes active inside `outer`. */
+  /** Gives the graph that `GRAPH ?variable` makes active inside `outer`. */
   each(outer: ActiveGraph, column: string): ActiveGraph {
     return 'window' in outer ? { kind: 'event', window: outer.window, column } : { kind: 'each', column };
   }
@@ -91,8 +91,8 @@ export class Graphs {
   }
 
   /**
-   * The rows of a star: patterns with one variable as their subject, and constant predicates. `combine` joins the
-   * patterns' own rows. It may filter them too if it is told that the result is `all` there is.
+   * Plans a star: patterns that have one variable as their subject, and constant predicates. `combine` joins the
+   * patterns' rows. It may also filter them if `all` is true, which means that no whole observations will be added.
    */
   star(
     triples: readonly TriplePattern[],
@@ -115,7 +115,7 @@ export class Graphs {
     );
   }
 
-  /** One row for each graph that is active: a workspace graph exists while it has a triple, or if FROM NAMED lists it. */
+  /** Gives a row for each active graph. A graph exists while it has a triple, or if FROM NAMED lists it. */
   existing(graph: ActiveGraph): Relation {
     if (graph.kind === 'default' || graph.kind === 'window') return this.#builder.unit();
     if (this.#where.dataset && graph.kind === 'named')
@@ -130,12 +130,12 @@ export class Graphs {
     return this.#builder.distinct(this.match(ANY_TRIPLE, graph), graphColumns(graph));
   }
 
-  /** The solutions of the empty pattern, inside a GRAPH that has been seen to exist. */
+  /** Gives the solutions of the empty pattern, inside a GRAPH that is known to exist. */
   unit(graph: ActiveGraph): Relation {
     return 'column' in graph ? this.existing(graph) : this.#builder.unit();
   }
 
-  /** The feed whose default graph is all of this graph, if there is one. */
+  /** Gives the one feed whose default graph is exactly this graph, if there is such a feed. */
   #soleFeed(graph: ActiveGraph): QuadFeed | undefined {
     if (graph.kind === 'window') return this.#environment.window(graph.window, 'union');
     const whole =

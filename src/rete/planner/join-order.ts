@@ -1,7 +1,7 @@
 /**
- * Orders joins with no statistics, since a rule is planned before its data arrives. The patterns about one subject
- * come first, for they are mostly one event's and do not multiply; then parts that hang from them; then the rest,
- * along shared variables. So two events meet through the fact that links them, and never directly.
+ * Orders joins without statistics, since a rule is planned before its data arrives. Stars, the patterns about one
+ * subject, are joined first: they mostly match within one event, and do not multiply rows. Next come the stars that
+ * hang from them, and then the rest, along shared variables. So two events meet only through the fact that links them.
  */
 import { sameTerm } from '../../rdf/term.js';
 import { rdf } from '../../rdf/vocabulary.js';
@@ -13,9 +13,9 @@ import { among, variablesIn, type VariableSet } from './variables.js';
 
 export interface JoinOperand {
   readonly relation: Relation;
-  /** For patterns about one variable: that variable, their graph, and the variables that are their objects. */
+  /** If the operand is a star: its subject, its graph, and the variables that are its objects. */
   readonly star?: { readonly subject: string; readonly graph: ActiveGraph; readonly objects: VariableSet };
-  /** Likely to have a row or two, so that its product with anything is no mistake. */
+  /** Whether the operand probably has only a row or two, so that a cross product with it deserves no warning. */
   readonly small?: boolean;
 }
 
@@ -68,7 +68,7 @@ export function joinAll(operands: readonly JoinOperand[], joining: Joining): Rel
   const components: JoinOperand[] = [];
   while (waiting.length > 0) components.push(growComponent(waiting, joining));
 
-  // The small ones go last: they multiply nothing, and what comes before them stays the same for more rules.
+  // Small operands go last. They multiply nothing, and more rules can then share the joins before them.
   return components
     .toSorted((a, b) => Number(a.small ?? false) - Number(b.small ?? false))
     .reduce((left, right) => {
@@ -80,7 +80,7 @@ export function joinAll(operands: readonly JoinOperand[], joining: Joining): Rel
 
 const isWide = (relation: Relation) => columnNames(relation).some((name) => !isCarried(name));
 
-/** Joins a star to the one whose object it is, where nothing else uses the link: blank nodes first, leaves first. */
+/** Joins each star to the star whose object it is, if nothing else uses that link. Blank nodes and leaves go first. */
 function attachBranches(operands: readonly JoinOperand[], joining: Joining): JoinOperand[] {
   const left = [...operands];
   for (;;) {

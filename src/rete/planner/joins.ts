@@ -30,7 +30,7 @@ export interface CountedJoinSpec {
 }
 
 interface Layout {
-  /** Bound on both sides in every row, so that they can be hashed. */
+  /** The variables that both sides bind in every row, and that can therefore be hashed. */
   readonly key: readonly string[];
   readonly loose: readonly string[];
   readonly columns: readonly string[];
@@ -61,7 +61,7 @@ function layoutOf(left: Relation, right: Relation, overlap?: readonly string[]):
   };
 }
 
-/** The names of a join's key, in the order of the shared's slots. */
+/** Sorts the names of a join's key into the order of the shared input's slots. */
 const keyOrder = (shared: Relation, { key }: Layout) =>
   key.toSorted((a, b) => shared.columns.indexOf(a) - shared.columns.indexOf(b));
 
@@ -99,8 +99,8 @@ const on = ({ key, loose }: Layout) =>
   key.length + loose.length > 0 ? ` on ${showNames([...key, ...loose])}` : '';
 
 /**
- * A variable that BIND or OPTIONAL may leave unbound cannot be hashed. If it is all that links two inputs, the rows
- * that do bind it are joined apart from the few that do not, lest every row meet every other.
+ * A variable that BIND or OPTIONAL may leave unbound cannot be hashed. If nothing else links two inputs, the rows that
+ * bind it are joined separately from the few that do not. Otherwise every row would meet every other.
  */
 const hasNoUsefulKey = (layout: Layout) => layout.key.every(isCarried);
 
@@ -119,8 +119,8 @@ export function join(builder: Builder, left: Relation, right: Relation): Relatio
 
 function plainJoin(builder: Builder, left: Relation, right: Relation): Relation {
   const layout = layoutOf(left, right);
-  // The input that more rules use is the shared, so that its rows are stored once and find their joins by hashing.
-  // Between equals, it is one whose rows are stored under this key already.
+  // The input that more rules use becomes the junction's shared input, so that its rows are stored only once. In a tie,
+  // an input wins if its rows are already stored under this key.
   const standing = (side: Relation) =>
     2 * side.node.users.size + Number(builder.has(junctionOf(side, layout)));
   const leftIsShared = standing(left) > standing(right);

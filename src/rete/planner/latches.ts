@@ -9,7 +9,7 @@ export interface Latching {
   readonly column: string;
   readonly description: string;
   readonly eachCopy: boolean;
-  /** Given the whole input row, with its unnamed slots. */
+  /** Computes the value from the whole input row, including its unnamed slots. */
   readonly value: (row: Row) => Term;
 }
 
@@ -17,7 +17,7 @@ export interface Latching {
 export function latch({ builder, environment }: Planning, input: Relation, latching: Latching): Relation {
   const { column, description, eachCopy, value } = latching;
   const { memory } = environment;
-  // By name, so that a stored key does not depend on the order of the joins.
+  // The columns are sorted by name, so that a stored key does not depend on the order of the joins.
   const names = columnNames(input).sort();
   const site = builder.nextLatch();
   const keyOf = (row: Row, copy: number) => `${site} ${copy} ${rowText(row)}`;

@@ -87,7 +87,7 @@ interface SortKey {
 /** A SELECT's rows before they are projected. */
 export interface Selection {
   readonly relation: Relation;
-  /** Total: ORDER BY, then term order. */
+  /** A total order: by ORDER BY, and then by term order. */
   readonly compare: (a: Row, b: Row) => number;
   /** Whether DISTINCT has yet to be applied to the projection. */
   readonly needsDistinct: boolean;

@@ -1,4 +1,4 @@
-/** Stars that a whole observation can match. See `rdf/observation.ts`. */
+/** Plans the stars that a whole observation can match. See `rdf/observation.ts`. */
 import { OBSERVATION_PREDICATES } from '../../rdf/observation.js';
 import { sameTerm } from '../../rdf/term.js';
 import { qudt, sosa } from '../../rdf/vocabulary.js';
@@ -9,7 +9,7 @@ import type { QuadFeed } from './context.js';
 import { columnNames, type Relation } from './relation.js';
 import { showTerm } from './wording.js';
 
-/** Where each pattern's object stands in an observation; `undefined` if one has no place. */
+/** Gives the slot of an observation that has each pattern's object, or `undefined` if one has no slot. */
 export function slotsInObservation(star: readonly TriplePattern[]): number[] | undefined {
   const slots = star.map(
     ([, predicate]) =>
@@ -42,7 +42,7 @@ export function observationsMatching(
 
   const unit = `#${showTerm(qudt.ucumCode)}`;
   if (columns.includes(unit)) relation = builder.whereBound(relation, unit, true);
-  // In one order, so that rules share their switches. The sensor has the most values, so its switch goes last.
+  // Constants are tested in a fixed order, so that rules share switches. The sensor, with most values, goes last.
   const rank = (slot: number) =>
     sameTerm(OBSERVATION_PREDICATES[slot - 1], sosa.madeBySensor) ? columns.length : slot;
   const targets = star

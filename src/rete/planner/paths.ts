@@ -6,7 +6,7 @@ import { join } from './joins.js';
 import type { Planning } from './planning.js';
 import { columnNames, renamed, type Relation } from './relation.js';
 
-/** Rows that bind a variable to nodes of the same graph: all that a path from it needs to start at, if any are known. */
+/** Gives the rows that already bind a variable in the same graph, if any do. A path need start only from those. */
 export type Anchors = (name: string) => Relation | undefined;
 
 const NO_ANCHORS: Anchors = () => undefined;
@@ -103,7 +103,7 @@ export class PathPlanner {
     return anchor && renamed(anchor, (name) => (name === start.name ? column : name));
   }
 
-  /** Every subject and object, which is where a path of no steps can be between two variables. */
+  /** Gives every subject and object, which are what a path of no steps between two variables matches. */
   #nodes(column: string): Relation {
     const { builder, graphs } = this.#planning;
     const [node, predicate, other] = [variable(column), variable('#p'), variable('#other')];

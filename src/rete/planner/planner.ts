@@ -99,7 +99,7 @@ export class Planner implements Planning {
   ): Relation {
     const kept = this.plan(left, context, filters);
     const removed = this.plan(right, context);
-    // Rows with no bound variable in common do not remove each other, and what an EXISTS substituted is no variable.
+    // MINUS removes only rows that share a bound variable. One that an EXISTS substituted counts as a constant.
     const substituted = context.seed?.relation.certain;
     const shared = sharedNames(kept, removed).filter((name) => !isCarried(name) && !substituted?.has(name));
     if (shared.length === 0) return kept;

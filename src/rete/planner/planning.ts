@@ -4,11 +4,11 @@ import type { PatternContext, PlanEnvironment } from './context.js';
 import type { Graphs } from './graphs.js';
 import type { Relation } from './relation.js';
 
-/** One rule's planning, as its parts see it. */
+/** The planner of one rule, as the functions that plan each kind of pattern see it. */
 export interface Planning {
   readonly builder: Builder;
   readonly graphs: Graphs;
   readonly environment: PlanEnvironment;
-  /** The result has the context's carried columns, certainly bound. */
+  /** Plans a pattern. The result has the context's carried columns, bound in every row. */
   plan(pattern: Pattern, context: PatternContext): Relation;
 }

@@ -16,7 +16,7 @@ export interface Relation {
 export const columnNames = (relation: Relation): string[] =>
   relation.columns.filter((name) => name !== undefined);
 
-/** −1 for a name that the relation lacks. */
+/** Gives the slot of each name, or −1 for a name that the relation lacks. */
 export const slotsOf = (relation: Relation, names: readonly string[]): Slots =>
   names.map((name) => relation.columns.indexOf(name));
 

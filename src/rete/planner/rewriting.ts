@@ -52,7 +52,7 @@ export function contains(expression: Expression, test: (part: Expression) => boo
   );
 }
 
-/** A filter passes exactly if each of these does, since an error fails it either way. */
+/** Splits a condition at `&&`. A filter passes exactly if each part does, since an error fails it either way. */
 export function conjuncts(condition: Expression): Expression[] {
   return condition.kind === 'call' && condition.name === '&&'
     ? condition.args.flatMap(conjuncts)

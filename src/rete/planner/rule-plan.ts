@@ -15,13 +15,13 @@ import { among, childrenOf, possible } from './variables.js';
 export interface RulePlan {
   readonly node: Node;
   readonly matches: Matches;
-  /** The names of a witness row's slots. */
+  /** The names of the slots in a match's row. */
   readonly columns: readonly (string | undefined)[];
   /** Whether a match is one row of the result however many rows give it. */
   readonly distinct: boolean;
-  /** Orders witness rows: by ORDER BY, then by term. */
+  /** Orders the rows of matches: by ORDER BY, and then by term. */
   readonly compare: (a: Row, b: Row) => number;
-  /** Of a sequence. */
+  /** The columns that hold the start and end of a match, if the rule has a sequence. */
   readonly interval: Interval | undefined;
 }
 
@@ -85,7 +85,7 @@ function isGrouped(pattern: Pattern): boolean {
   );
 }
 
-/** What `planQuery` must be given in a query's place. */
+/** Rewrites a DESCRIBE as a CONSTRUCT. Every query must pass through this before `planQuery`. */
 export const plannable = (query: Query): Exclude<Query, { kind: 'describe' }> =>
   query.kind === 'describe' ? describing(query) : query;
 

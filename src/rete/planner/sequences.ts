@@ -20,7 +20,7 @@ import { childrenOf, variablesIn } from './variables.js';
 const EVENT_TIME = `${RG}time`;
 const TIMESTAMP = 'http://larkc.eu/csparql/sparql/jena/ext#timestamp';
 
-/** Each one doubles the work of planning those before it. */
+/** Each OPTIONALSEQ doubles the work of planning those before it. */
 const MOST_OPTIONAL_SEQUENCES = 8;
 
 /** The variables that hold when a solution began and ended. */
@@ -72,7 +72,7 @@ export class SequenceRewriter {
       : { pattern: resolved, interval: intervals[0] };
   }
 
-  /** For a query's outermost SELECT, whose input has been rewritten apart so that its interval is not lost. */
+  /** Rewrites the outermost SELECT's ORDER BY. Its input was rewritten separately, to keep hold of the interval. */
   resolveOrder(select: Select, interval: Interval | undefined): Select {
     return this.#resolveCalls(select, interval) as Select;
   }
@@ -101,7 +101,7 @@ export class SequenceRewriter {
             `a rule may have ${MOST_OPTIONAL_SEQUENCES} OPTIONALSEQs at most; split it into rules that feed each other`,
           );
         }
-        // Latched, or B would come to stand alone when the A before it left the window.
+        // The test is latched. Otherwise B would match alone once the A before it had left the window.
         const preceded = call(LATCH, { kind: 'exists', negated: false, pattern: filter(a.pattern, before) });
         const interval = this.#newInterval();
         const operands = [
@@ -113,7 +113,7 @@ export class SequenceRewriter {
     }
   }
 
-  /** An operand with no interval of its own spans the events that it names, or else matches within one. */
+  /** An operand that is not a sequence spans the events that it names. If it names none, it matches within one. */
   #operand(operand: Pattern): Required<TimedPattern> {
     const { pattern, interval } = this.rewrite(operand);
     if (interval) return { pattern, interval };
@@ -182,7 +182,7 @@ export class SequenceRewriter {
     return name === 'getduration' ? call('-', end, start) : name === 'getstarttime' ? start : end;
   }
 
-  /** The time of the newest event that holds a triple, which `lookups` gains a pattern to bind. */
+  /** Gives the time of the newest event that holds a triple, and adds the pattern that binds it to `lookups`. */
   #timestamp({ args, at }: Call, lookups: Pattern[]): Expression {
     if (
       args.length !== 3 ||

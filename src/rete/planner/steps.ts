@@ -13,12 +13,12 @@ import { cannotFail, unite, type VariableSet } from './variables.js';
 /** A FILTER or a BIND, taken out of its group so that it can go where it does most good. */
 export interface FilterOrBind {
   readonly expression: Expression;
-  /** `undefined` for a filter. */
+  /** The variable that a BIND sets, or `undefined` for a filter. */
   readonly binds: string | undefined;
-  /** The variables that it reads and that were in scope where it was written. It sees no others. */
+  /** The variables that the expression reads and that were in scope where it was written. It sees no others. */
   readonly needs: VariableSet;
   readonly graph: ActiveGraph;
-  /** It depends on when its row appears, or on chance, and so must come after every join. */
+  /** Whether the expression depends on when its row appears, or on chance, and so must come after every join. */
   readonly late: boolean;
 }
 
@@ -73,7 +73,7 @@ export function applyStep(planning: Planning, input: Relation, step: FilterOrBin
   return builder.unify(extended, column, variable(binds));
 }
 
-/** A condition that holds exactly if a variable is one term. `=` is such for IRIs and plain strings. */
+/** Recognises a condition that holds exactly if a variable is one term, as `=` does for IRIs and plain strings. */
 export function termEquality(condition: Expression): { name: string; term: Term } | undefined {
   if (condition.kind !== 'call' || !['=', 'sameterm'].includes(condition.name)) return undefined;
   const name = condition.args.find((arg) => arg.kind === 'variable')?.name;

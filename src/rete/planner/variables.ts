@@ -22,7 +22,7 @@ function remembered(compute: (pattern: Pattern) => VariableSet): (pattern: Patte
   };
 }
 
-/** Bound in some solutions, perhaps. */
+/** Gives the variables that a pattern may bind. */
 export const possible: (pattern: Pattern) => VariableSet = remembered((pattern) => {
   switch (pattern.kind) {
     case 'bgp':
@@ -55,7 +55,7 @@ export const possible: (pattern: Pattern) => VariableSet = remembered((pattern) 
   }
 });
 
-/** Bound in every solution. */
+/** Gives the variables that a pattern binds in every solution. */
 export const certain: (pattern: Pattern) => VariableSet = remembered((pattern) => {
   switch (pattern.kind) {
     case 'bgp':
@@ -96,7 +96,7 @@ export function cannotFail(expression: Expression, bound: VariableSet): boolean 
   return expression.name === 'coalesce' && expression.args.some((arg) => cannotFail(arg, bound));
 }
 
-/** Those that a binding from outside could reach, as under EXISTS. A sub-select hides what it does not project. */
+/** Gives the variables that an EXISTS could substitute into a pattern. A sub-select hides those it does not project. */
 export const mentioned: (pattern: Pattern) => VariableSet = remembered((pattern) =>
   pattern.kind === 'select'
     ? possible(pattern)

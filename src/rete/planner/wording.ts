@@ -33,7 +33,7 @@ export function show(expression: Expression): string {
   return `${name.includes(':') ? showIri(name) : name.toUpperCase()}(${args.map(show).join(', ')})`;
 }
 
-/** The same for two expressions that compute the same from the same slots, whatever their variables are called. */
+/** Gives the same text for expressions that compute the same from the same slots, whatever their variables' names. */
 export function expressionKey(expression: Expression, slotOf: (name: string) => number | undefined): string {
   if (expression.kind === 'variable') return `$${slotOf(expression.name)}`;
   if (expression.kind === 'exists')

@@ -10,11 +10,11 @@ import { SumOrAverage } from './totals.js';
 
 export interface Accumulator {
   /**
-   * `weight` is a signed count. A `value` of `undefined` is an error or an unbound variable. `second` is the
-   * time of `first`, `last` and `integral`. For `COUNT(*)` any term will do, and with DISTINCT one that stands for the row.
+   * `weight` is a signed count. A `value` of `undefined` is an error or an unbound variable. `second` is the time for
+   * `first`, `last` and `integral`. `COUNT(*)` takes any term, or with DISTINCT one that stands for the row.
    */
   add(value: Term | undefined, second: Term | undefined, weight: number): void;
-  /** `undefined` leaves the aggregate unbound. */
+  /** Gives the aggregate's value, or `undefined` to leave it unbound. */
   result(): Term | undefined;
 }
 

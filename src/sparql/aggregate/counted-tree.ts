@@ -1,7 +1,7 @@
 interface Node<T> {
   item: T;
   count: number;
-  /** The counts of this node and all below it. */
+  /** The sum of the counts of this node and all below it. */
   total: number;
   height: number;
   left: Node<T> | undefined;
@@ -84,7 +84,7 @@ export class CountedTree<T> {
     return this.#countAfterAdd;
   }
 
-  /** The nearest item strictly before (-1) or after (1) one that need not be in the tree. */
+  /** Gives the nearest item strictly before (-1) or after (1) `item`, which need not be in the tree. */
   neighbour(item: T, direction: -1 | 1): T | undefined {
     let nearest: T | undefined;
     for (let node = this.#root; node;) {
@@ -95,7 +95,7 @@ export class CountedTree<T> {
     return nearest;
   }
 
-  /** The items in places `offset` up to `offset + limit`, each with the number of those places that it takes. */
+  /** Gives the items in the places from `offset` to `offset + limit`, each with how many of those places it fills. */
   *slice(offset: number, limit: number): Iterable<[item: T, count: number]> {
     const pending: Node<T>[] = [];
     let skip = offset;

@@ -23,7 +23,7 @@ function grow(parts: number[], value: number): void {
   while (parts.length > kept) parts.pop();
 }
 
-/** Splits both factors in halves whose products are exact. */
+/** Adds `value * weight` exactly, by splitting both factors into halves whose products are exact. */
 function growBy(parts: number[], value: number, weight: number): void {
   if (weight === 1 || weight === -1) return grow(parts, value * weight);
   const spread = value * (2 * HALF_BITS + 1);
@@ -43,7 +43,7 @@ function rounded(parts: readonly number[]): number {
     const lost = parts[index]! - (next - sum);
     sum = next;
     if (lost === 0) continue;
-    // What looked like a tie is none if the smaller parts lean the same way.
+    // An apparent tie in rounding is broken by the smaller parts, if they have the same sign as what was lost.
     const pastTie = Math.sign(parts[index - 1] ?? 0) === Math.sign(lost) && sum + 2 * lost - sum === 2 * lost;
     return pastTie ? sum + 2 * lost : sum;
   }
@@ -73,7 +73,7 @@ export class DoubleSum {
     else growBy(this.#hugeParts, value / SCALE, weight);
   }
 
-  /** The sum over a whole `divisor`, rounded once: the mean of equal values is that value. */
+  /** Divides the sum by an integer and rounds only once, so that the mean of equal values is that value. */
   result(divisor = 1): number {
     if (this.#invalid || (this.#above && this.#below)) return NaN;
     if (this.#above || this.#below) return this.#above ? Infinity : -Infinity;

@@ -37,7 +37,7 @@ function finiteOf(term: Term): number | undefined {
   return isNumeric(datum) && Number.isFinite(toDouble(datum)) ? toDouble(datum) : undefined;
 }
 
-/** `rg:integral`: trapezoids, in value·seconds. A point that comes or goes changes only the two beside it. */
+/** `rg:integral`, by the trapezoid rule, in value·seconds. A point that comes or goes changes only two trapezoids. */
 export class Integral {
   readonly #points = new CountedTree<Point>((a, b) => a.milliseconds - b.milliseconds || a.value - b.value);
   readonly #area = new DoubleSum();

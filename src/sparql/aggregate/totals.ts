@@ -6,7 +6,7 @@ import { Exact } from '../../rdf/xsd/exact.js';
 import { Float } from '../../rdf/xsd/numbers.js';
 import { DoubleSum } from './double-sum.js';
 
-/** SUM or AVG. It counts its values by type, since the result's type goes back down when a wider value leaves. */
+/** SUM or AVG. It counts its values by type, since the result's type narrows again when a wider value leaves. */
 export class SumOrAverage {
   readonly #mean: boolean;
   readonly #floating = new DoubleSum();

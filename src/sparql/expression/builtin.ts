@@ -3,13 +3,13 @@ import type { Datum } from '../../rdf/xsd/datum.js';
 import type { Call } from '../algebra.js';
 import type { Evaluate, Operand } from './operand.js';
 
-/** What an expression may know besides its own text. Each method is asked at compile time. */
+/** What an expression may know besides its own text. Each method is called at compile time. */
 export interface ExpressionScope {
-  /** `undefined` for a variable that nothing binds here. */
+  /** Gives a variable's slot, or `undefined` if nothing binds it here. */
   slotOf(variable: string): number | undefined;
-  /** The same text for every call on one solution, and another for each solution. */
+  /** Makes a seed for random values that is the same for all calls on one solution, and differs between solutions. */
   solutionSeed(): (row: Row) => string;
-  /** Asked once for each call site. Its text differs between call sites and between solutions. */
+  /** Makes a seed for one call site. The seed differs between call sites and between solutions. */
   callSeed(): (row: Row) => string;
   readonly timezone: string;
   /** Whether an unknown function or a bad pattern is an error value, and not a `Problem` at compile time. */
@@ -18,7 +18,7 @@ export interface ExpressionScope {
 
 export interface Builtin {
   readonly arity: readonly [least: number, most: number];
-  /** `args` has a length within `arity`. Throws `Problem` for a constant argument that can never do. */
+  /** `args` has a length within `arity`. Throws `Problem` for a constant argument that can never be valid. */
   compile(args: readonly Operand[], scope: ExpressionScope, call: Call): Evaluate;
 }
 

@@ -75,7 +75,7 @@ export function compileExpression(
   };
 }
 
-/** As FILTER sees it: an error is false. */
+/** Compiles an expression as FILTER reads it, where an error counts as false. */
 export function compileCondition(expression: Expression, scope: ExpressionScope): (row: Row) => boolean {
   const operand = compileNode(expression, scope);
   return (row) => truth(operand.value(row)) === true;

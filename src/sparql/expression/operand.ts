@@ -1,7 +1,7 @@
 import type { Row } from '../../rdf/term.js';
 import { datumOf, type Datum } from '../../rdf/xsd/datum.js';
 
-/** `undefined` is an error, or an unbound variable. */
+/** Computes a value from a row. `undefined` stands for an error or an unbound variable. */
 export type Evaluate = (row: Row) => Datum | undefined;
 
 /** A compiled argument. Most are variables and constants, which are read here without the cost of a call. */
@@ -25,12 +25,12 @@ export class Operand {
     return new Operand(-1, undefined, datum, datum === undefined ? datum : datumOf(datum));
   }
 
-  /** As it is, so that a literal keeps its spelling. */
+  /** Gives the argument as it is, so that a literal keeps its spelling. */
   get(row: Row): Datum | undefined {
     return this.slot >= 0 ? row[this.slot] : this.evaluate ? this.evaluate(row) : this.fixed;
   }
 
-  /** As `datumOf` gives it. */
+  /** Gives the argument's value, with a literal parsed by `datumOf`. */
   value(row: Row): Datum | undefined {
     if (this.fixedValue !== undefined) return this.fixedValue;
     const datum = this.get(row);

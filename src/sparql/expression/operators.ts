@@ -1,4 +1,4 @@
-/** Operators, and the forms that outlive an error in an argument. */
+/** Operators, and the forms such as IF and COALESCE that can succeed although an argument is an error. */
 import { Term } from '../../rdf/term.js';
 import { add, divide, multiply, negate, subtract } from '../../rdf/xsd/arithmetic.js';
 import { compareDatums, equal, truthOf } from '../../rdf/xsd/comparison.js';
@@ -8,14 +8,14 @@ import { isNumeric } from '../../rdf/xsd/numbers.js';
 import { binary, unary, type Builtin, type Builtins } from './builtin.js';
 import type { Operand } from './operand.js';
 
-/** Of an operand's `value`. */
+/** Gives the effective boolean value of an operand's `value`. */
 export function truth(datum: Datum | undefined): boolean | undefined {
   return typeof datum === 'boolean' || datum === undefined ? datum : truthOf(datum);
 }
 
 const not = (value: boolean | undefined) => (value === undefined ? undefined : !value);
 
-/** One operand that is `decisive` settles it, whatever errors the others give. */
+/** `||` or `&&`. One operand with the `decisive` value settles the result, whatever errors the others give. */
 function connective(decisive: boolean): Builtin {
   return {
     arity: [1, Infinity],
@@ -31,9 +31,9 @@ function connective(decisive: boolean): Builtin {
   };
 }
 
-// Readings are doubles, so the next two deal with those in place. A double that is passed to a function is boxed.
+// Readings are doubles, so `ordering` and `additive` handle those inline. V8 would box a double passed to a function.
 
-/** Its arguments are its results for a first operand that is less than the second, the same, and greater. */
+/** Makes a comparison, given its results when the first operand is less than, equal to and greater than the second. */
 function ordering(less: boolean, same: boolean, greater: boolean): Builtin {
   return {
     arity: [2, 2],

@@ -9,7 +9,7 @@ import { binary, LONGEST_TEXT, onTerms, unary, type Builtin, type Builtins } fro
 
 const SURROGATE = /[\ud800-\udfff]/;
 
-/** Of a string, with or without a language. */
+/** Gives the text of a string literal, with or without a language. */
 function textOf(datum: Datum): string | undefined {
   const value = datumOf(datum);
   if (typeof value === 'string') return value;
@@ -82,7 +82,7 @@ function regexFrom(pattern: Datum, flags: Datum): Regex | undefined {
   return typeof regex === 'string' ? undefined : regex;
 }
 
-/** Text and group numbers. `$12` is group 1 and a "2" unless there are twelve groups. */
+/** Splits a replacement into text and group numbers. `$12` is group 1 and a "2", unless there are twelve groups. */
 function parseReplacement(text: string, groups: number): (string | number)[] | undefined {
   const pieces: (string | number)[] = [];
   for (const [token] of text.matchAll(/\\[\\$]|\$\d+|[^\\$]+|[^]/g)) {

@@ -21,7 +21,7 @@ const kindOf = (datum: Datum): TermKind => (datum instanceof Term ? datum.kind :
 const digest = (seed: string) => createHash('sha256').update(seed).digest('hex');
 const blankFrom = (hex: string) => blank(`f${hex.slice(0, 24)}`);
 
-/** Chance is a hash of the solution's seed, so that a row is retracted with the value that it was given. */
+/** A random value is a hash of the solution's seed, so that a row is retracted with the value that it was given. */
 function byChance(make: (hex: string) => Datum): Builtin {
   return {
     arity: [0, 0],

@@ -29,7 +29,7 @@ const during = binary((time, text, zone) => {
   return period && isDateTime(time) ? inPeriod(time.instantIn(zone), period, zone) : undefined;
 });
 
-/** From a minute up, milliseconds are noise to a reader. */
+/** Durations of a minute or more are rounded to seconds, which is all that a reader needs. */
 const durationText = (milliseconds: number) =>
   formatDuration(Math.abs(milliseconds) < 60_000 ? milliseconds : Math.round(milliseconds / 1000) * 1000);
 

@@ -25,7 +25,7 @@ const WORDS = ['name', 'priority', 'emit', 'no-loop', 'kind', 'rule', 'value'];
 /** An argument is a word, or any text as a JSON string. */
 const ARGUMENT = /"(?:[^"\\\p{Cc}]|\\["\\/bfnrt]|\\u[\da-fA-F]{4})*"(?!\S)|(\S+)/gu;
 
-/** Stricter than `didYouMean`, which would take `@date` or `@note` for `@name`. */
+/** Finds the annotation that a word may be a typo for. `didYouMean` is too loose: it takes `@date` for `@name`. */
 function mistakenFor(typed: string): string | undefined {
   const word = typed.toLowerCase();
   const letters = (text: string) => [...text].sort().join('');
@@ -53,7 +53,7 @@ function annotationsIn({ text, offset }: Comment): Annotation[] {
   return found;
 }
 
-/** Leaves out each paragraph that is a rule put in comments, whose annotations are not for the rule below. */
+/** Gives the comments of a span, except for rules that are commented out, whose annotations must not apply. */
 function liveComments(source: SourceText, { start, end }: Span): Comment[] {
   const lineOf = (offset: number) => source.position(offset).line;
   const comments = source.comments.filter(({ offset }) => offset >= start && offset < end);
@@ -118,7 +118,7 @@ function apply({ word, args, offset }: Annotation, into: Annotations, source: So
   }
 }
 
-/** Reads those in `above`, where the last of a kind wins, and refuses any in `body`, where it would do nothing. */
+/** Reads the annotations in `above`, where the last of a kind wins. One in `body` would do nothing, and is refused. */
 export function readAnnotations(source: SourceText, above: Span, body: Span): Annotations {
   const annotations: Annotations = {
     name: undefined,
@@ -140,7 +140,7 @@ export function readAnnotations(source: SourceText, above: Span, body: Span): An
   return annotations;
 }
 
-/** The comment lines that `readAnnotations` reads back. */
+/** Writes the comment lines that `readAnnotations` reads back. */
 export function writeAnnotations(annotations: Annotations): string[] {
   const { name, priority, emitChanges, noLoop, eventKind, reportsAs, valueKeys } = annotations;
   const word = (text: string) => (/^[^\s"@]\S*$/.test(text) ? text : JSON.stringify(text));

@@ -3,7 +3,7 @@ import { variable, type Aggregate, type Expression } from '../algebra.js';
 import type { Translation } from './translation.js';
 import { startOf, type Standard } from './tree.js';
 
-/** What the clause that an expression stands in makes of its aggregates and variables. */
+/** How the clause in which an expression stands, such as SELECT or HAVING, treats aggregates and variables. */
 export interface Clause {
   readonly aggregate: (aggregate: Omit<Aggregate, 'variable'>, node: Standard.Expression) => Expression;
   readonly variable: (node: Standard.TermVariable) => Expression;
@@ -31,7 +31,7 @@ function withoutAggregates(reason: string, context: Translation): Clause {
   };
 }
 
-/** A balanced tree, since `&&` and `||` are associative and a list of thousands is then shallow. */
+/** Combines operands in a balanced tree, so that even thousands of them do not nest deeply. */
 export function combine(name: '&&' | '||', operands: readonly Expression[]): Expression {
   if (operands.length === 1) return operands[0]!;
   const middle = Math.ceil(operands.length / 2);

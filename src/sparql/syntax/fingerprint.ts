@@ -3,7 +3,7 @@ import { encodeTerm } from '../../rdf/codec.js';
 import { Term } from '../../rdf/term.js';
 import type { Rule } from '../algebra.js';
 
-/** A piece of algebra as text, without its positions. Equal texts mean the same. */
+/** Writes algebra as text, without its positions. Two pieces with equal texts mean the same. */
 export function canonicalText(algebra: unknown): string {
   return JSON.stringify(algebra, (key, value: unknown) => {
     if (key === 'at') return undefined;

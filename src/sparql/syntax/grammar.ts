@@ -15,7 +15,7 @@ import type * as Tree from './tree.js';
 
 type Rule<Result> = SparqlGrammarRule<string, Result>;
 
-/** The rules that add to the standard ones or take their place. A text is `statements`. */
+/** The grammar rules that add to the standard ones or replace them. The start rule is `statements`. */
 function ownRules({ AstFactory, gram, lex }: Traqula, tokens: Tokens): Rule<unknown>[] {
   const { symbols, terminals } = lex;
   const astFactory = new AstFactory();
@@ -238,7 +238,7 @@ function ownRules({ AstFactory, gram, lex }: Traqula, tokens: Tokens): Rule<unkn
       },
   };
 
-  /** Traqula's own drops all that follows a second colon, as in `dev:aa:bb`. */
+  /** Traqula's own rule for this drops all that follows a second colon, as in `dev:aa:bb`. */
   const prefixedName: Rule<Tree.Standard.TermIri> = {
     name: gram.prefixedName.name,
     impl:
@@ -266,7 +266,7 @@ function ownRules({ AstFactory, gram, lex }: Traqula, tokens: Tokens): Rule<unkn
   ];
 }
 
-/** The rules that put further alternatives beside a standard rule's, under its name. */
+/** Makes a rule, under a standard rule's name, that accepts either the standard rule or one of `others`. */
 function widened(standard: Rule<unknown>, ...others: Rule<unknown>[]): Rule<unknown>[] {
   const alternatives = [{ name: `${standard.name}Standard`, impl: standard.impl }, ...others];
   const choice: Rule<unknown> = {

@@ -6,7 +6,7 @@ import { startOf, type Standard } from './tree.js';
 
 const HAS_SCHEME = /^[a-z][a-z\d+.-]*:/i;
 
-/** The base and prefixes in force, which carry forward through a text. */
+/** Resolves names by the base and prefixes in force, which carry forward through a text. */
 export class NameResolver {
   readonly #source: SourceText;
   readonly #prefixes: Map<string, string>;

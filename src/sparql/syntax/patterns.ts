@@ -11,7 +11,7 @@ import { triplePatterns, variableOrIri } from './triples.js';
 
 type Group = Localized & { readonly patterns: readonly unknown[] };
 
-/** Flat, and with neighbouring triples in one `bgp`. */
+/** Joins patterns. Nested joins are flattened, and neighbouring triples go into one `bgp`. */
 export function flatJoin(parts: readonly Pattern[]): Pattern {
   const operands: Pattern[] = [];
   let triples: TriplePattern[] | undefined;
@@ -34,7 +34,7 @@ export function translateGroup(group: Group, context: Translation): Pattern {
   return condition ? context.bounded({ kind: 'filter', input, condition }, group) : input;
 }
 
-/** A group's own filters come apart, because under OPTIONAL they also see the left side. */
+/** Gives a group's filters separately from the rest, because under OPTIONAL they also see the left side. */
 function translateGroupParts(group: Group, context: Translation): { input: Pattern; condition?: Expression } {
   const filters: Expression[] = [];
   let parts: Pattern[] = [];

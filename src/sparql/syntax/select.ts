@@ -72,12 +72,12 @@ function isGrouped({ solutionModifiers }: Standard.Query, items: readonly Projec
   return group !== undefined;
 }
 
-/** `undefined` for `*`, and for the forms that project nothing. */
+/** Gives what a SELECT lists, or `undefined` for `*` and for the other forms of query. */
 function projection(query: Standard.Query, context: Translation): readonly Projected[] | undefined {
   if (query.subType !== 'select' || query.variables[0].type === 'wildcard') return undefined;
   const items = query.variables as Projected[];
   const seen = new Set<string>();
-  // Naming a variable again is harmless, and the standard allows it; setting it again is neither.
+  // The standard lets a variable be listed twice, but not be assigned twice.
   return items.filter((item) => {
     const target = targetOf(item);
     if (!seen.has(target.value)) return seen.add(target.value);
@@ -86,7 +86,7 @@ function projection(query: Standard.Query, context: Translation): readonly Proje
   });
 }
 
-/** Any form of query, or a sub-select, from its WHERE to its LIMIT. */
+/** Translates any form of query, or a sub-select, from its WHERE to its LIMIT. */
 export function translateSelect(query: Standard.Query, context: Translation): Select {
   const { group, having, order, limitOffset } = query.solutionModifiers;
   const where = query.where ? translateGroup(query.where, context) : flatJoin([]);
@@ -120,8 +120,8 @@ export function translateSelect(query: Standard.Query, context: Translation): Se
       : variable(value),
   );
 
-  // By the standard, HAVING cannot see what SELECT names, and `HAVING(?total > 5)` would silently never hold.
-  // Jena, and so C-SPARQL, lets it; then HAVING comes after the select expressions.
+  // By the standard, HAVING cannot see what SELECT names, so `HAVING(?total > 5)` would silently never hold. Jena, and
+  // so C-SPARQL, allows it. A HAVING that reads such a name is therefore applied after the select expressions.
   const aliases = new Set(items?.flatMap((item) => (item.type === 'term' ? [] : [item.variable.value])));
   let readsAlias = false;
   const filtering = sampling && {

@@ -1,7 +1,7 @@
 import { Problem, type Position } from '../../model/problem.js';
 
 export interface Comment {
-  /** Without its `#`. */
+  /** The comment's text, without its `#`. */
   readonly text: string;
   readonly offset: number;
 }
@@ -15,7 +15,7 @@ export interface Span {
 const CODEPOINT = String.raw`\\u[0-9A-Fa-f]{4}|\\U[0-9A-Fa-f]{8}`;
 const ESCAPES = new RegExp(String.raw`${CODEPOINT}|\\.`, 'gs');
 
-/** All that can hold a bracket or a `#` which is not one, and the brackets themselves. */
+/** Matches brackets, and each comment, string, IRI or escape in which a bracket or `#` has no special meaning. */
 const LANDMARKS = new RegExp(
   [
     String.raw`#[^\n\r]*`,
@@ -39,12 +39,9 @@ const ESCAPED_IN_STRINGS: Record<string, string> = {
   '\r': '\\r',
 };
 
-/**
- * A user's text made ready for the lexer, and the way back from an offset to a line and column. Every offset
- * in this folder is into `text`.
- */
+/** A user's text, prepared for the lexer, with a way back to lines and columns. All offsets are into `text`. */
 export class SourceText {
-  /** With `\u` escapes decoded and comments blanked. */
+  /** The text with its `\u` escapes decoded and its comments blanked. */
   readonly text: string;
   readonly comments: Comment[] = [];
   readonly #file: string;
@@ -98,7 +95,7 @@ export class SourceText {
     return offset + (this.#shifts.findLast((shift) => shift.offset <= offset)?.lost ?? 0);
   }
 
-  /** With its comments and escapes. */
+  /** Gives a span as the user wrote it, with its comments and escapes. */
   written({ start, end }: Span): string {
     return this.#written.slice(this.#asWritten(start), this.#asWritten(end));
   }

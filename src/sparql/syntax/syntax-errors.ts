@@ -10,7 +10,7 @@ export class UnexpectedToken extends Error {
     readonly expected: string,
     readonly offset: number,
     readonly image: string,
-    /** Whether it is a character that begins no token. */
+    /** Whether the token is a character that begins no real token. */
     readonly stray: boolean,
   ) {
     super(`expected ${expected}`);

@@ -18,7 +18,7 @@ export function defineTokens({ createToken, lex }: Traqula) {
   const sequenceOperator = keyword('SEQ', 'SEQ|OPTIONALSEQ|EQUALSOPTIONAL|OPTIONALEQUALS|EQUALS');
   const intervalFunction = keyword('getDURATION', 'getDURATION|getSTARTTIME|getENDTIME');
 
-  /** One token with the name, which may be any word, a keyword too. */
+  /** The name is part of this token, because it may be any word, even a keyword. */
   const registerName = createToken({
     name: 'RegisterName',
     pattern: /REGISTER\s+(?:QUERY|STREAM)\s+[\w\u00C0-\uFFFD.-]+(?=\s)/i,
@@ -35,10 +35,10 @@ export function defineTokens({ createToken, lex }: Traqula) {
     pattern: /\[\s*[A-Za-z]{3}(?![^\s\]]*:)(?:<[^<>\s]*>|[^\]<{}])*\]/,
   });
 
-  /** No rule takes it, so the parser reports it, in its turn and knowing what it wanted. */
+  /** Matches any other character. No rule takes it, so the parser reports it, and can say what it expected. */
   const stray = createToken({ name: 'Stray', pattern: /[\0-\uFFFF]/, line_breaks: false });
 
-  /** The grammar takes such a token wherever it asks for `standard`. */
+  /** Makes another spelling of a token, which the grammar accepts wherever it asks for `standard`. */
   const spelling = (standard: TokenType, pattern: RegExp) =>
     createToken({ name: `${standard.name}Spelling`, pattern, categories: [standard] });
 
@@ -53,7 +53,7 @@ export function defineTokens({ createToken, lex }: Traqula) {
   const standard: readonly TokenType[] = lex.sparql11LexerBuilder.tokenVocabulary;
   const firstKeyword = standard.indexOf(lex.baseDecl);
 
-  /** The first that matches wins: names such as `stream:x` come before keywords, and ours before Traqula's. */
+  /** The first token that matches wins. So names such as `stream:x` precede keywords, and ours precede Traqula's. */
   const vocabulary: readonly TokenType[] = [
     windowExtent,
     // Traqula wants a digit before the point.
@@ -70,7 +70,7 @@ export function defineTokens({ createToken, lex }: Traqula) {
     stray,
   ];
 
-  /** For suggestions. */
+  /** The keywords to suggest for a misspelt word. */
   const keywords = [
     ...new Set(vocabulary.flatMap(({ LABEL }) => (LABEL && /^\w{2,}$/.test(LABEL) ? [LABEL] : []))),
     ...['DATA', 'NOT', 'ISTREAM', 'DSTREAM', 'EQUALS', 'OPTIONALSEQ', 'EQUALSOPTIONAL'],

@@ -5,7 +5,7 @@ import type { NameResolver } from './names.js';
 import type { SourceText } from './source-text.js';
 import { startOf, type Localized, type Standard } from './tree.js';
 
-/** A link of a chain costs later passes far less stack than a bracket costs the parser. */
+/** A chain, such as `a + b + c`, may be this much deeper than brackets, since each link takes far less stack. */
 const LINKS_FOR_EACH_BRACKET = 10;
 
 /** Lists that the planner turns into a chain with a link for each member. */
@@ -22,7 +22,7 @@ export class Translation {
   readonly windows: WindowClause[] = [];
   /** Whether the pattern at hand is inside a WINDOW. */
   inWindow = false;
-  /** Whether GRAPH has stood in a pattern. */
+  /** Whether any pattern so far has used GRAPH. */
   readsNamedGraphs = false;
   readonly #maxHeight: number;
   readonly #heights = new WeakMap<object, number>();
@@ -42,7 +42,7 @@ export class Translation {
     return this.source.problem(reason, typeof at === 'number' ? at : startOf(at));
   }
 
-  /** Numbered in order of need, so that the labels a user chose leave no trace in the algebra. */
+  /** Makes a hidden variable. These are numbered, so that a user's blank-node labels leave no trace in the algebra. */
   hidden(mark: '_:' | '#'): Variable {
     return variable(`${mark}${this.#hidden++}`);
   }
@@ -58,7 +58,7 @@ export class Translation {
     return known.variable;
   }
 
-  /** Refuses a tree that a recursive pass might not survive. Call it for each link, as a chain grows. */
+  /** Refuses a tree so deep that a recursive pass might overflow the stack. Call it for each link as a chain grows. */
   bounded<Node extends Pattern | Expression>(node: Node, at: Localized | number): Node {
     if (this.#height(node) <= this.#maxHeight) return node;
     throw this.problem(

@@ -7,8 +7,8 @@ import type * as Rules from '@traqula/rules-sparql-1-1';
 export type Traqula = ReturnType<typeof loadTraqula>;
 
 /**
- * For the first text that is parsed. With its parser built, Traqula is 5 MB that a daemon, whose rules come parsed,
- * seldom needs. It is required and not imported, since the engine, which cannot wait, may have a stored rule to read.
+ * Loads Traqula when the first text is parsed. With its parser built it takes 5 MB, which a command that parses nothing
+ * is spared. It uses `require` because the engine is synchronous, and may have to parse a stored rule.
  */
 export function loadTraqula() {
   const require = createRequire(import.meta.url);

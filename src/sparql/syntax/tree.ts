@@ -70,7 +70,7 @@ export type Registration = { readonly start: number } & (
 export interface QueryStatement {
   readonly type: 'query';
   readonly registration: Registration | undefined;
-  /** Its `context` holds the declarations that follow `AS`. */
+  /** The query's `context` holds the declarations that follow `AS`. */
   readonly query: Standard.Query;
 }
 
@@ -85,7 +85,7 @@ export interface Statement {
 /** Nodes that stand for no text, such as the links of a list, are at 0. */
 export const startOf = ({ loc }: Localized): number => ('start' in loc ? loc.start : 0);
 
-/** The patterns of a group, which Traqula's types believe to be standard ones. */
+/** Gives a group's patterns. Traqula's types know only the standard ones, so this casts them. */
 export const patternsOf = (group: { readonly patterns: readonly unknown[] }) =>
   group.patterns as readonly PatternNode[];
 

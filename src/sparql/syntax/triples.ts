@@ -65,7 +65,7 @@ function steps(subject: TermPattern, path: Path, object: TermPattern, context: T
   return path.paths.flatMap((step, index) => steps(stops[index]!, step, stops[index + 1]!, context));
 }
 
-/** The patterns to join. Blank nodes may be shared only by triples with the same `block`. */
+/** Translates triples into patterns to join. Only triples with the same `block` may share blank nodes. */
 export function triplePatterns(node: Standard.PatternBgp, block: object, context: Translation): Pattern[] {
   const term = (part: Standard.Term): TermPattern => {
     if (part.subType === 'blankNode') return context.blank(part, block);
@@ -79,12 +79,12 @@ export function triplePatterns(node: Standard.PatternBgp, block: object, context
 }
 
 export interface TemplateRules {
-  /** The keywords that it follows, for messages. */
+  /** The keywords before the template, such as INSERT DATA, for error messages. */
   readonly clause: string;
   readonly variables: boolean;
-  /** Takes each blank node by its label, with where it first stood; `undefined` refuses them. */
+  /** Collects each blank node by its label, with where it first stood. If this is `undefined`, they are refused. */
   readonly blanks: Map<string, { term: Term; node: Standard.TermBlank }> | undefined;
-  /** For triples outside GRAPH. */
+  /** The graph of the triples that stand outside GRAPH. */
   readonly graph: Term;
 }
 

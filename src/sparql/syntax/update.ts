@@ -41,8 +41,8 @@ function translateModify(node: Standard.UpdateOperationModify, context: Translat
     dataset,
     windows: context.windows,
   } as const;
-  // USING overrides WITH. A dataset would hide the other graphs, and one GRAPH round the whole pattern would
-  // match nothing while the graph does not exist.
+  // USING overrides WITH. If the pattern reads named graphs, a dataset would hide them, so each triple is put in GRAPH.
+  // One GRAPH round the whole pattern would match nothing while the graph does not exist.
   if (!node.graph || dataset) return update;
   if (context.readsNamedGraphs) return { ...update, pattern: within(graph, input) };
   return { ...update, dataset: { defaultGraphs: [graph], namedGraphs: [] } };

@@ -29,7 +29,7 @@ const ISO_DURATION = new RegExp(
 const ISO_UNITS = [604_800_000, 86_400_000, 3_600_000, 60_000, 1000];
 const CALENDAR_UNITS = /^P[^T]*[YM]|^[\d.]*(months?|years?|y|mo)$/i;
 
-/** About 300 years, so that sums of times and durations stay exact and within what a date can hold. */
+/** The longest duration, about 300 years. Sums of times and durations then stay exact, and fit in a date. */
 const LONGEST = 1e13;
 
 export class Words {
@@ -58,7 +58,7 @@ export class Words {
     this.#tried = [];
   }
 
-  /** At the word that is next, or `back` words before it. */
+  /** Makes a problem that points at the next word, or at the one `back` words before it. */
   problem(reason: string, back = 0): Problem {
     return this.#context.problem(reason, this.#words[this.#next - back]?.startOffset ?? this.#end);
   }
@@ -73,7 +73,7 @@ export class Words {
     return true;
   }
 
-  /** Says what could have stood here. */
+  /** Makes a problem that lists the words that could have stood here. */
   unexpected(...others: string[]): Problem {
     const options = [...new Set(this.#tried), ...others];
     const list = options.join(', ').replace(/, (?=[^,]*$)/, ' or ');
@@ -149,7 +149,7 @@ export class Words {
     return names.expand(word.slice(0, colon), word.slice(colon + 1).replace(/\\(.)/g, '$1'), offset);
   }
 
-  /** What may follow a range: `STEP d`, `SLIDE d` or `TUMBLING`. */
+  /** Reads what may follow a range: `STEP d`, `SLIDE d` or `TUMBLING`. */
   step(range: number): number | undefined {
     if (this.take('STEP', 'SLIDE')) return this.duration('the step');
     return this.take('TUMBLING') ? range : undefined;
