@@ -53,13 +53,8 @@ export class Arrivals {
     const relabelled = this.#state.names.relabel(event.quads);
     const quads = stream.mapping ? this.#map(stream, relabelled, tick) : relabelled;
     if (!event.stale) this.#keep(quads, stream.keep ?? 'none', stream.key, undefined, tick);
-    this.#graphToWindows(
-      event.stream ? [event.stream, ANY_STREAM] : stream.names,
-      quads,
-      undefined,
-      event,
-      tick,
-    );
+    const streams = event.stream ? [event.stream, ANY_STREAM] : stream.names;
+    this.#graphToWindows(streams, quads, undefined, event, tick);
   }
 
   /** Applies the graph that a registered CONSTRUCT made, as an event on that rule's stream. */
@@ -201,16 +196,9 @@ export class Arrivals {
   }
 
   #open(source: string): Stream {
-    const settings = this.#settings.get(source) ?? {};
-    const names = [...new Set([streamIri(source).value, settings.alias?.value ?? ANY_STREAM, ANY_STREAM])];
-    const stream = {
-      keep: settings.keep,
-      order: settings.order,
-      mapping: settings.mapping,
-      names,
-      key: JSON.stringify([source]),
-      mapper: undefined,
-    };
+    const { keep, order, mapping, alias } = this.#settings.get(source) ?? {};
+    const names = [...new Set([streamIri(source).value, alias?.value ?? ANY_STREAM, ANY_STREAM])];
+    const stream = { keep, order, mapping, names, key: JSON.stringify([source]), mapper: undefined };
     this.#streams.set(source, stream);
     return stream;
   }

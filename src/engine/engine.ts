@@ -244,11 +244,12 @@ export class Engine {
     const { workspace, latest, names } = this.#state;
     const { timezone, limits } = this.#state.options;
     const quads = [...workspace.quads(), ...latest.quads()];
+    const { reasoning } = this.#ticker;
     const options = {
       now: tick.time,
       seed: names.next(),
       timezone,
-      reasoning: this.#ticker.reasoning,
+      reasoning,
       rows: limits.rows + quads.length,
     };
     const { columns, rows } = solve(update, quads, options);

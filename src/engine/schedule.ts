@@ -32,12 +32,8 @@ export class Schedule {
 
   nextDue(): number {
     const { windows, timers } = this.#state;
-    return Math.min(
-      this.#nextExpiry(),
-      earliest(windows.reporting),
-      this.#nextStreamedTime(),
-      timers.nextDue(),
-    );
+    const reports = earliest(windows.reporting);
+    return Math.min(this.#nextExpiry(), reports, this.#nextStreamedTime(), timers.nextDue());
   }
 
   /** Runs all that is due by `until`. `cause` is the budget of a tick that has just run at that time. */
@@ -72,13 +68,8 @@ export class Schedule {
       latest.expire(time);
       for (const window of windows.sliding) window.run(time);
     };
-    return this.#run(
-      time,
-      this.#ticker.budget(),
-      expire,
-      'what had expired was removed without rules seeing it',
-      expire,
-    );
+    const outcome = 'what had expired was removed without rules seeing it';
+    return this.#run(time, this.#ticker.budget(), expire, outcome, expire);
   }
 
   /** Windows that close at one instant report in one tick, so that a query over several reports once. */
@@ -122,13 +113,8 @@ export class Schedule {
       timers.fire();
       while (cause && timers.nextCause() === cause) timers.fire();
     };
-    return this.#run(
-      time,
-      budget,
-      (tick) => tick.pass(workspace.hold(timers.fire())),
-      'the timer was used up',
-      useUp,
-    );
+    const fire = (tick: Tick) => tick.pass(workspace.hold(timers.fire()));
+    return this.#run(time, budget, fire, 'the timer was used up', useUp);
   }
 
   #run(

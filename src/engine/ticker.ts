@@ -18,7 +18,7 @@ export class Ticker {
   /** Is called with each graph that a registered CONSTRUCT has made. */
   onStreamed: (made: DraftWithOrigin, budget: Budget) => void = () => {};
 
-  #events: DraftEvent[] = [];
+  readonly #events: DraftEvent[] = [];
   #time = 0;
   /** Whether the network no longer matches the state, since a tick was undone. */
   #stale = false;
@@ -33,10 +33,7 @@ export class Ticker {
   }
 
   takeEvents(): DraftEvent[] {
-    const events = this.#events;
-    if (events.length === 0) return [];
-    this.#events = [];
-    return events;
+    return this.#events.length === 0 ? [] : this.#events.splice(0);
   }
 
   /** Builds the network from the rule book and the state. Nothing fires. */

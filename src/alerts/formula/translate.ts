@@ -3,9 +3,9 @@
  * three-valued. The work is in the types: a reading may be a number, a boolean or text, and SPARQL mixes none of them.
  */
 import { RG } from '../../rdf/namespaces.js';
-import { FALSE, literal, type Term } from '../../rdf/term.js';
+import { FALSE, type Term } from '../../rdf/term.js';
 import { termOf } from '../../rdf/xsd/datum.js';
-import { booleanLiteral, doubleLiteral } from '../../rdf/xsd/literals.js';
+import { doubleLiteral, valueLiteral } from '../../rdf/xsd/literals.js';
 import { parseDecimal, parseDouble, parseInteger } from '../../rdf/xsd/numbers.js';
 import { call, type Expression } from '../../sparql/algebra.js';
 import { MATH } from '../../sparql/expression/number-functions.js';
@@ -42,11 +42,7 @@ function typeOf(formula: Formula): 'number' | 'boolean' | 'text' | 'any' {
     case 'during':
       return 'boolean';
     case 'constant':
-      return typeof formula.value === 'string'
-        ? 'text'
-        : typeof formula.value === 'number'
-          ? 'number'
-          : 'boolean';
+      return typeof formula.value === 'string' ? 'text' : (typeof formula.value as 'number' | 'boolean');
     case 'apply':
       return formula.name in CONNECTIVES || COMPARISONS.includes(formula.name) ? 'boolean' : 'number';
   }
@@ -66,11 +62,7 @@ export class Translator {
     if (formula.kind === 'apply') return this.#application(formula);
     if (formula.kind !== 'constant') return this.#resolve(formula);
     const { value } = formula;
-    return typeof value === 'string'
-      ? literal(value)
-      : typeof value === 'number'
-        ? numeral(value)
-        : booleanLiteral(value);
+    return typeof value === 'number' ? numeral(value) : valueLiteral(value);
   }
 
   condition(formula: Formula): Expression {

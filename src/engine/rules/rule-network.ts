@@ -265,14 +265,8 @@ export class RuleNetwork {
         updater.queued = true;
       };
       const plan = planUpdate(whereOf(operation), { ...request, onChange });
-      const updater: Updater = {
-        entry,
-        rank,
-        plan,
-        edit: editor.compile(operation, plan.columns),
-        ordered: dependsOnOrder(operation),
-        queued: false,
-      };
+      const edit = editor.compile(operation, plan.columns);
+      const updater: Updater = { entry, rank, plan, edit, ordered: dependsOnOrder(operation), queued: false };
       this.plans.set(entry, plan);
     }
   }

@@ -78,14 +78,8 @@ export class KeptEvents {
   }
 
   #create(key: string): Kept {
-    const kept: Kept = {
-      key,
-      stay: undefined,
-      position: -1,
-      dirty: false,
-      saved: false,
-      noteLoss: () => this.#section.touch(kept),
-    };
+    const noteLoss = () => this.#section.touch(kept);
+    const kept: Kept = { key, stay: undefined, position: -1, dirty: false, saved: false, noteLoss };
     return kept;
   }
 

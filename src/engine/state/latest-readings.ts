@@ -226,10 +226,8 @@ export class LatestReadings {
     else this.#expiring.remove(series);
   }
 
-  #restore(
-    series: LatestOfSeries,
-    [value, time, arrival, carried, source, name, held, until, unit]: Stored,
-  ): void {
+  #restore(series: LatestOfSeries, stored: Stored): void {
+    const [value, time, arrival, carried, source, name, held, until, unit] = stored;
     const reading = { device: series.device.name, property: series.property, value, time, unit };
     const observation = series.observe(observationNamed(name), reading);
     const kept = triplesOf(observation).filter((_, index) => held & (1 << index));
@@ -255,28 +253,19 @@ function latestQuad(series: LatestOfSeries, latest: Latest): Quad {
   return [series.device.iri, series.iri, resultOf(latest.observation), rg.latest];
 }
 
-function encode({
-  value,
-  time,
-  arrival,
-  carried,
-  source,
-  observation,
-  holding,
-  until,
-  expired,
-  unit,
-}: Latest): Stored {
+function encode(latest: Latest): Stored {
+  const { value, time, arrival, source, observation, holding, unit } = latest;
   const held = holding ? heldBits(observation, holding) : 0;
+  const [carried, until] = [latest.carried ? 1 : 0, latest.expired ? 0 : latest.until] as const;
   const stored: Stored = [
     value,
     time,
     arrival,
-    carried ? 1 : 0,
+    carried,
     source,
     observationName(observation[0]),
     held,
-    expired ? 0 : until,
+    until,
   ];
   if (unit !== undefined) stored.push(unit);
   return stored;

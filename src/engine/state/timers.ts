@@ -88,15 +88,10 @@ export class Timers {
       this.#place(timer, undefined, undefined, [...timer.others, quad]);
     }
     for (const { key, value } of this.#section.stored()) {
-      const [mode, due, order, repeat] = JSON.parse(value) as Stored;
+      const [mode, due, order, repeatText] = JSON.parse(value) as Stored;
       const timer = this.#timerFor(decodeTerm(key));
-      const setting = {
-        mode,
-        due,
-        order,
-        repeat: repeat === undefined ? undefined : decodeTerm(repeat),
-        cause: undefined,
-      };
+      const repeat = repeatText === undefined ? undefined : decodeTerm(repeatText);
+      const setting = { mode, due, order, repeat, cause: undefined };
       timer.saved = true;
       this.#place(timer, setting, this.#holdDue(timer, due), timer.others);
       this.#order = Math.max(this.#order, order);
@@ -170,12 +165,8 @@ export class Timers {
   fire(): Quad[] {
     const timer = this.#pending.first!;
     const setting = timer.setting!;
-    const fired = [...timer.others, dueQuad(timer, setting.due)].map(([s, p, o]): Quad => [
-      s,
-      p,
-      o,
-      rg.fired,
-    ]);
+    const quads = [...timer.others, dueQuad(timer, setting.due)];
+    const fired = quads.map(([s, p, o]): Quad => [s, p, o, rg.fired]);
     const due = setting.repeat && this.#dueTime(setting.mode, setting.repeat, setting.due);
     if (due === undefined || due > END_OF_TIME) this.#cancel(timer);
     else this.#set(timer, { ...setting, due, cause: undefined });

@@ -30,26 +30,22 @@ type Stored =
 
 export function decodeDefinition(text: string): WindowDefinition {
   const stored = JSON.parse(text) as Stored;
-  const extent = ((): WindowExtent => {
-    switch (stored[1]) {
-      case 'sliding':
-        return { kind: 'sliding', range: stored[2] ?? Infinity };
-      case 'stepped':
-        return {
-          kind: 'stepped',
-          range: stored[2],
-          step: stored[3],
-          offset: stored[4],
-          lag: stored[5],
-          late: stored[6] ?? undefined,
-        };
-      case 'count':
-        return { kind: 'count', size: stored[2], step: stored[3], of: stored[4] };
-      case 'session':
-        return { kind: 'session', gap: stored[2], by: stored[3] === null ? undefined : iri(stored[3]) };
+  return { stream: stored[0], extent: decodeExtent(stored) };
+}
+
+function decodeExtent(stored: Stored): WindowExtent {
+  switch (stored[1]) {
+    case 'sliding':
+      return { kind: 'sliding', range: stored[2] ?? Infinity };
+    case 'stepped': {
+      const [, kind, range, step, offset, lag, late] = stored;
+      return { kind, range, step, offset, lag, late: late ?? undefined };
     }
-  })();
-  return { stream: stored[0], extent };
+    case 'count':
+      return { kind: 'count', size: stored[2], step: stored[3], of: stored[4] };
+    case 'session':
+      return { kind: 'session', gap: stored[2], by: stored[3] === null ? undefined : iri(stored[3]) };
+  }
 }
 
 export const definitionOf = ({ stream, extent }: WindowClause): WindowDefinition => ({

@@ -29,12 +29,8 @@ export class Pages {
     let page = this.#open.get(window);
     if (!page?.dirty || page.saved || page.elements.length === PAGE_SIZE) {
       // The serial is padded, so that a window's rows lie together on disk in the order in which they come and go.
-      page = {
-        key: `${window.id} ${serial.toString(36).padStart(8, '0')}`,
-        elements: [],
-        dirty: false,
-        saved: false,
-      };
+      const key = `${window.id} ${serial.toString(36).padStart(8, '0')}`;
+      page = { key, elements: [], dirty: false, saved: false };
       this.#open.set(window, page);
     }
     return page;

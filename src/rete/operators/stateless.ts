@@ -43,11 +43,8 @@ export class Extend implements Stage {
   take(row: Row, weight: number): void {
     if (weight > 0) this.node.push((this.#last = append(row, this.compute(row))), weight);
     else if (this.skipsRetractions) return;
-    else
-      this.node.push(
-        this.#last && sameRow(row, this.#last) ? this.#last : append(row, this.compute(row)),
-        weight,
-      );
+    else if (this.#last && sameRow(row, this.#last)) this.node.push(this.#last, weight);
+    else this.node.push(append(row, this.compute(row)), weight);
   }
 }
 

@@ -5,7 +5,7 @@ import { type Network, type NodeIdentity, type NodeSpec, type OperatorSpec } fro
 import { PASSIVE, type Node } from '../node.js';
 import { Distinct } from '../operators/distinct.js';
 import { UnionInput, Extend, Filter, Switch } from '../operators/stateless.js';
-import { pick, rowText } from '../row.js';
+import { pick, rowText, type Slots } from '../row.js';
 import { columnNames, renamed, slotOf, slotsOf, without, type Relation } from './relation.js';
 import { among, unite } from './variables.js';
 import { showName, showNames, showTerm } from './wording.js';
@@ -137,12 +137,8 @@ export class Builder {
   token(input: Relation, name: string, names: readonly string[]): Relation {
     const slots = slotsOf(input, names);
     const compute = (row: Row) => literal(rowText(pick(row, slots)));
-    return this.extend(
-      input,
-      name,
-      { key: `token ${slots.join()}`, description: showNames(names), compute },
-      true,
-    );
+    const value = { key: `token ${slots.join()}`, description: showNames(names), compute };
+    return this.extend(input, name, value, true);
   }
 
   /** Matches a column against a constant or a variable, as a position of a triple pattern would. */
@@ -173,29 +169,24 @@ export class Builder {
     if (branches.length === 1) return branches[0]!;
     const columns = [...unite(...branches.map(columnNames))];
     const layouts = branches.map((branch) => slotsOf(branch, columns));
-    const node = this.node({
-      key: `union ${layouts.join(';')}`,
-      description: 'union',
-      inputs: branches.map((branch) => branch.node),
-      stage: (node, index) => new UnionInput(node, layouts[index]),
-    });
+    const node = this.#unionNode(branches, layouts);
     const certain = columns.filter((name) => branches.every((branch) => branch.certain.has(name)));
     return { node, columns, certain: new Set(certain) };
   }
 
   /** Unites two relations that have the same names. The result has `usual`'s layout, so its rows are not copied. */
   merge(usual: Relation, other: Relation): Relation {
-    const layouts = [
-      undefined,
-      usual.columns.map((name) => (name === undefined ? -1 : other.columns.indexOf(name))),
-    ];
-    const node = this.node({
+    const layout = usual.columns.map((name) => (name === undefined ? -1 : other.columns.indexOf(name)));
+    return { ...usual, node: this.#unionNode([usual, other], [undefined, layout]) };
+  }
+
+  #unionNode(branches: readonly Relation[], layouts: readonly (Slots | undefined)[]): Node {
+    return this.node({
       key: `union ${layouts.join(';')}`,
       description: 'union',
-      inputs: [usual.node, other.node],
+      inputs: branches.map((branch) => branch.node),
       stage: (node, index) => new UnionInput(node, layouts[index]),
     });
-    return { ...usual, node };
   }
 
   /** Projects to those of `names` that the input has, in that order, and gives each row once. */

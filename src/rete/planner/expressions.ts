@@ -1,11 +1,8 @@
 /** Connects the planner to the expression compiler, which needs every expression to be a pure function of a row. */
 import type { Row, Term } from '../../rdf/term.js';
 import type { Expression } from '../../sparql/algebra.js';
-import {
-  compileCondition,
-  compileExpression,
-  type ExpressionScope,
-} from '../../sparql/expression/compile.js';
+import type { ExpressionScope } from '../../sparql/expression/builtin.js';
+import { compileCondition, compileExpression } from '../../sparql/expression/compile.js';
 import type { RowFunction } from './builder.js';
 import type { Planning } from './planning.js';
 import { slotOf, type Relation } from './relation.js';

@@ -12,7 +12,7 @@ import { PASSIVE } from '../node.js';
 import type { QuadMask } from '../quad-router.js';
 import type { Builder } from './builder.js';
 import { graphColumns, type ActiveGraph, type PlanEnvironment, type QuadFeed } from './context.js';
-import { columnNames, type Relation } from './relation.js';
+import { allBound, type Relation } from './relation.js';
 import { observationsMatching, slotsInObservation } from './observations.js';
 import { variablesIn } from './variables.js';
 import { show } from './wording.js';
@@ -182,8 +182,7 @@ export class Graphs {
 
     const names = terms.map((term) => (term.kind === 'variable' ? term.name : undefined));
     const columns = names.map((name, slot) => (name && names.indexOf(name) < slot ? `#again.${slot}` : name));
-    let relation: Relation = { node, columns, certain: new Set() };
-    relation = { ...relation, certain: new Set(columnNames(relation)) };
+    let relation = allBound(node, columns);
     columns.forEach((name, slot) => {
       if (name !== names[slot]) relation = this.#builder.unify(relation, name!, terms[slot]!);
     });

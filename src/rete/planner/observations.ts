@@ -6,7 +6,7 @@ import type { TriplePattern } from '../../sparql/algebra.js';
 import { PASSIVE } from '../node.js';
 import type { Builder } from './builder.js';
 import type { QuadFeed } from './context.js';
-import { columnNames, type Relation } from './relation.js';
+import { allBound, type Relation } from './relation.js';
 import { showTerm } from './wording.js';
 
 /** Gives the slot of an observation that has each pattern's object, or `undefined` if one has no slot. */
@@ -37,8 +37,7 @@ export function observationsMatching(
   const columns = [0, ...OBSERVATION_PREDICATES.map((_, index) => index + 1)].map((slot) =>
     slot === 0 || slots.includes(slot) ? columnOf(slot) : undefined,
   );
-  let relation: Relation = { node, columns, certain: new Set() };
-  relation = { ...relation, certain: new Set(columnNames(relation)) };
+  let relation = allBound(node, columns);
 
   const unit = `#${showTerm(qudt.ucumCode)}`;
   if (columns.includes(unit)) relation = builder.whereBound(relation, unit, true);

@@ -1,10 +1,11 @@
+import type { Row } from '../../rdf/term.js';
 import { call, variable, type Path, type TermPattern } from '../../sparql/algebra.js';
 import { Reach } from '../operators/reach.js';
 import { graphColumns, type ActiveGraph } from './context.js';
 import { compileFilter } from './expressions.js';
 import { join } from './joins.js';
 import type { Planning } from './planning.js';
-import { columnNames, renamed, type Relation } from './relation.js';
+import { allBound, renamed, type Relation } from './relation.js';
 
 /** Gives the rows that already bind a variable in the same graph, if any do. A path need start only from those. */
 export type Anchors = (name: string) => Relation | undefined;
@@ -68,20 +69,14 @@ export class PathPlanner {
     const [from, to] = [builder.hidden('from'), builder.hidden('to')];
     const inGraph = graphColumns(this.#graph);
     const edges = builder.distinct(this.plan(variable(from), step, variable(to)), [from, to, ...inGraph]);
-    const known = this.#knownStarts(start, from, anchors);
-    const starts = builder.distinct(known ?? (kind === 'one-or-more' ? edges : this.#nodes(from)), [
-      from,
-      ...inGraph,
-    ]);
+    const candidates =
+      this.#knownStarts(start, from, anchors) ?? (kind === 'one-or-more' ? edges : this.#nodes(from));
+    const starts = builder.distinct(candidates, [from, ...inGraph]);
 
     let pairs: Relation;
     if (kind === 'zero-or-one') {
-      const stay = builder.extend(
-        starts,
-        to,
-        { key: '$0', description: 'itself', compute: (row) => row[0] },
-        true,
-      );
+      const itself = { key: '$0', description: 'itself', compute: (row: Row) => row[0] };
+      const stay = builder.extend(starts, to, itself, true);
       pairs = builder.distinct(builder.union([stay, edges]));
     } else {
       const spec = { reflexive: kind === 'zero-or-more', inGraphs: inGraph.length > 0 };
@@ -91,7 +86,7 @@ export class PathPlanner {
         inputs: [edges.node, starts.node],
         create: (node) => new Reach(node, spec),
       });
-      pairs = { node, columns: edges.columns, certain: new Set(columnNames(edges)) };
+      pairs = allBound(node, edges.columns);
     }
     return builder.unify(builder.unify(pairs, from, start), to, end);
   }

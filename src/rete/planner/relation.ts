@@ -13,6 +13,10 @@ export interface Relation {
   readonly certain: VariableSet;
 }
 
+export function allBound(node: Node, columns: Relation['columns']): Relation {
+  return { node, columns, certain: new Set(columns.filter((name) => name !== undefined)) };
+}
+
 export const columnNames = (relation: Relation): string[] =>
   relation.columns.filter((name) => name !== undefined);
 

@@ -62,15 +62,8 @@ function planMatches(where: Where, written: Select, forgetful: boolean, request:
 }
 
 function selectAll(input: Pattern): Select {
-  return {
-    kind: 'select',
-    input,
-    order: [],
-    variables: [...possible(input)],
-    distinct: false,
-    offset: 0,
-    limit: undefined,
-  };
+  const variables = [...possible(input)];
+  return { kind: 'select', input, order: [], variables, distinct: false, offset: 0, limit: undefined };
 }
 
 /** An ASK has one match, with no variables, while its pattern has any. */
@@ -96,11 +89,8 @@ function describing(query: Extract<Query, { kind: 'describe' }>): Extract<Query,
     const found = extend(resource.kind === 'variable' ? query.pattern : joinOf(), '#resource', resource);
     return { kind: 'filter', input: found, condition: { kind: 'call', name: 'bound', args: [triple[0]] } };
   });
-  const resources: Select = {
-    ...selectAll({ kind: 'union', operands: named }),
-    variables: ['#resource'],
-    distinct: true,
-  };
+  const all = selectAll({ kind: 'union', operands: named });
+  const resources: Select = { ...all, variables: ['#resource'], distinct: true };
   const pattern = selectAll(
     named.length > 0
       ? joinOf(resources, { kind: 'bgp', triples: [triple] })

@@ -6,7 +6,7 @@ import { planExists } from './exists.js';
 import { compileFilter, compileValue, LATCH, RANDOM } from './expressions.js';
 import { latch } from './latches.js';
 import type { Planning } from './planning.js';
-import { keeping, renamed, without, type Relation } from './relation.js';
+import { keeping, without, type Relation } from './relation.js';
 import { rewrite } from './rewriting.js';
 import { cannotFail, unite, type VariableSet } from './variables.js';
 
@@ -67,9 +67,7 @@ export function applyStep(planning: Planning, input: Relation, step: FilterOrBin
 
   // Only under EXISTS can the variable be bound already, by the outer row.
   const column = builder.hidden('value');
-  const extended = renamed(builder.extend(relation, column, value, certain), (name) =>
-    scaffolding.includes(name) ? undefined : name,
-  );
+  const extended = without(builder.extend(relation, column, value, certain), ...scaffolding);
   return builder.unify(extended, column, variable(binds));
 }
 

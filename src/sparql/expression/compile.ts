@@ -12,8 +12,6 @@ import { stringFunctions } from './string-functions.js';
 import { termFunctions } from './term-functions.js';
 import { timeFunctions } from './time-functions.js';
 
-export type { ExpressionScope };
-
 const BUILTINS: ReadonlyMap<string, Builtin> = new Map(
   [operators, termFunctions, stringFunctions, numberFunctions, timeFunctions].flatMap((table) =>
     Object.entries(table),

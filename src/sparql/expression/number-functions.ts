@@ -42,18 +42,7 @@ function finiteNumber(a: Datum): number | undefined {
   return Number.isFinite(number) ? number : undefined;
 }
 
-const SAME_AS_JAVASCRIPT = [
-  'sqrt',
-  'exp',
-  'log',
-  'log10',
-  'sin',
-  'cos',
-  'tan',
-  'asin',
-  'acos',
-  'atan',
-] as const;
+const BUILT_IN_MATH = ['sqrt', 'exp', 'log', 'log10', 'sin', 'cos', 'tan', 'asin', 'acos', 'atan'] as const;
 
 export const numberFunctions: Builtins = {
   abs: unary(keepingType(Math.abs, (exact) => exact.abs())),
@@ -66,7 +55,5 @@ export const numberFunctions: Builtins = {
   [`${MATH}exp10`]: ofDouble((power) => 10 ** power),
   [`${MATH}pow`]: ofDoubles(Math.pow),
   [`${MATH}atan2`]: ofDoubles(Math.atan2),
-  ...Object.fromEntries(
-    SAME_AS_JAVASCRIPT.map((name) => [MATH + name, ofDouble((value) => Math[name](value))]),
-  ),
+  ...Object.fromEntries(BUILT_IN_MATH.map((name) => [MATH + name, ofDouble((value) => Math[name](value))])),
 };

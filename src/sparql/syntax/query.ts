@@ -36,13 +36,8 @@ export function translateQuery(
   const dataset = translateDataset(clausesOf(query.datasets), context, header?.period);
   const pattern = translateSelect(query, context);
   const { windows } = context;
-  const parts = {
-    pattern,
-    dataset,
-    windows,
-    registered,
-    streamOperator: streamOperatorOf(statement, context),
-  };
+  const streamOperator = streamOperatorOf(statement, context);
+  const parts = { pattern, dataset, windows, registered, streamOperator };
 
   const withForm = (): Query => {
     switch (query.subType) {

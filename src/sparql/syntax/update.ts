@@ -32,19 +32,12 @@ function translateModify(node: Standard.UpdateOperationModify, context: Translat
   const deletes = templateQuads(node.delete, { ...rules, clause: 'DELETE', blanks: undefined }, context);
   const inserts = templateQuads(node.insert, { ...rules, clause: 'INSERT', blanks: new Map() }, context);
   const dataset = translateDataset(clausesOf(node.from), context);
-  const input = translateGroup(node.where, context);
-  const update = {
-    kind: 'modify',
-    deletes,
-    inserts,
-    pattern: input,
-    dataset,
-    windows: context.windows,
-  } as const;
+  const pattern = translateGroup(node.where, context);
+  const update = { kind: 'modify', deletes, inserts, pattern, dataset, windows: context.windows } as const;
   // USING overrides WITH. If the pattern reads named graphs, a dataset would hide them, so each triple is put in GRAPH.
   // One GRAPH round the whole pattern would match nothing while the graph does not exist.
   if (!node.graph || dataset) return update;
-  if (context.readsNamedGraphs) return { ...update, pattern: within(graph, input) };
+  if (context.readsNamedGraphs) return { ...update, pattern: within(graph, pattern) };
   return { ...update, dataset: { defaultGraphs: [graph], namedGraphs: [] } };
 }
 
