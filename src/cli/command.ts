@@ -7,12 +7,11 @@
  */
 import { once } from 'node:events';
 import { InvalidArgumentError, Option } from 'commander';
-import type { Settings } from '../config/config.js';
+import type { BasicConfig } from '../config/config.js';
 import { findConfigFile } from '../config/find.js';
 import { parseDuration } from '../model/duration.js';
 
 export type { Command } from 'commander';
-export type { Settings };
 
 export interface ConfigFlag {
   readonly config?: string;
@@ -49,6 +48,9 @@ function instantArgument(text: string): number {
   throw new InvalidArgumentError('Give a duration such as 1h30m or 7d, or a time such as 2026-03-10T12:00Z.');
 }
 
+/** For `argParser`; collects the values of an option that is given several times. */
+export const repeatable = (text: string, earlier: string[] = []) => [...earlier, text];
+
 /** For `argParser`; gives milliseconds. */
 export function durationArgument(text: string): number {
   const duration = parseDuration(text);
@@ -67,7 +69,7 @@ export function countArgument(text: string): number {
  * The configuration that `-c` names, without its rules and facts; `state` is the state folder. It is for commands
  * that only look at a gateway, so an unset `${NAME}` is an error only where they need its value.
  */
-export async function settingsFor(flags: ConfigFlag): Promise<Settings> {
+export async function settingsFor(flags: ConfigFlag): Promise<BasicConfig> {
   const { readSettings } = await import('../config/read.js');
   return readSettings(findConfigFile(flags.config));
 }

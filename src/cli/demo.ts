@@ -2,7 +2,8 @@ import { DEMO_ALERTS, startDemo } from '../demo/demo.js';
 import { systemClock } from '../model/clock.js';
 import { terminalText } from '../model/terminal-text.js';
 import { durationArgument, interrupted, jsonOption, type Command, type JsonFlag } from './command.js';
-import { eventJson, eventLine } from './event-line.js';
+import { eventLine } from './event-line.js';
+import { jsonText } from './text.js';
 
 interface Flags extends JsonFlag {
   readonly for?: number;
@@ -24,7 +25,7 @@ export function define(command: Command): void {
         world: (text) => aside(`(${text})`),
         stored(event) {
           stored.add(event.id);
-          process.stdout.write(`${flags.json ? eventJson(event) : eventLine(event)}\n`);
+          process.stdout.write(`${flags.json ? jsonText(event) : eventLine(event)}\n`);
         },
         delivered({ id, rule, kind }) {
           delivered.add(id);

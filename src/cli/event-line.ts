@@ -18,11 +18,6 @@ export function eventLine(event: DerivedEvent, own = event.gateway): string {
   return columns.join('  ').trimEnd();
 }
 
-/** A derived event as one line of JSON, without its newline, that is also safe on a terminal. */
-export function eventJson(event: DerivedEvent): string {
-  return terminalText(JSON.stringify(event));
-}
-
 function detail(event: DerivedEvent): string {
   if (event.kind === 'rejected') return event.reason ?? '';
   if (event.value !== undefined) return `${pair(event.property ?? 'value', event.value)} ${event.unit ?? ''}`;

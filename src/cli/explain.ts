@@ -27,7 +27,10 @@ export function define(command: Command): void {
 
 async function run(subject: string, flags: Flags): Promise<void> {
   const { state, file } = await settingsFor(flags);
-  const explanation = await fetchExplanation(subject, state, file);
+  const explanation = await callDaemon<Explanation>(state, 'explain', { subject }).catch(async (error) => {
+    if (!(error instanceof DaemonNotRunning)) throw error;
+    return (await import('../daemon/stopped.js')).explainStopped(file, subject);
+  });
   const rule = 'event' in explanation ? explanation.rule : explanation;
   if (!flags.sparql && !flags.plan) {
     if (!('event' in explanation))
@@ -44,19 +47,6 @@ async function run(subject: string, flags: Flags): Promise<void> {
   if (flags.sparql) await print(terminalLines(sparql).join('\n'));
   for (const { rule, plan } of flags.plan ? plans : [])
     await print([terminalText(rule), ...(plan ? planLines(plan, '  ') : ['  (it has no WHERE)'])].join('\n'));
-}
-
-async function fetchExplanation(
-  subject: string,
-  state: string,
-  file: string | undefined,
-): Promise<Explanation> {
-  try {
-    return await callDaemon<Explanation>(state, 'explain', { subject });
-  } catch (error) {
-    if (!(error instanceof DaemonNotRunning)) throw error;
-    return (await import('../daemon/stopped.js')).explainStopped(file, subject);
-  }
 }
 
 const section = (title: string, rows: readonly string[][]) =>

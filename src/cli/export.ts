@@ -2,12 +2,11 @@ import { CSV_HEADER, csvLine, jsonLine } from '../formats/reading-lines.js';
 import { globMatcher } from '../model/glob.js';
 import { Problem } from '../model/problem.js';
 import type { Reading } from '../model/reading.js';
-import { remembering } from '../model/remembering.js';
+import { memoize } from '../model/memoize.js';
 import { terminalText } from '../model/terminal-text.js';
 import { StoreReader } from '../store/reader.js';
 import { configOption, jsonOption, settingsFor, sinceOption, untilOption, write } from './command.js';
-import type { Command, ConfigFlag, JsonFlag } from './command.js';
-import { repeatable } from './tail.js';
+import { repeatable, type Command, type ConfigFlag, type JsonFlag } from './command.js';
 
 interface Flags extends ConfigFlag, JsonFlag {
   readonly device?: string[];
@@ -34,8 +33,8 @@ async function exportReadings(flags: Flags): Promise<void> {
   if (since !== undefined && until !== undefined && since > until)
     throw new Problem('--since is later than --until, so no reading lies between them');
   const { state } = await settingsFor(flags);
-  const device = flags.device && remembering(globMatcher(flags.device));
-  const property = flags.property && remembering(globMatcher(flags.property.map(normalisePattern)));
+  const device = flags.device && memoize(globMatcher(flags.device));
+  const property = flags.property && memoize(globMatcher(flags.property.map(normalisePattern)));
   const lineOf = flags.json ? jsonLine : process.stdout.isTTY ? terminalLine : csvLine;
   const reader = StoreReader.open(state);
   if (!reader) process.stderr.write(`no readings yet: no gateway has run on the state folder ${state}\n`);

@@ -4,27 +4,16 @@ import { BOARDS, type Board } from '../bringup/avrdude.js';
 import { flash } from '../bringup/flash.js';
 import { callDaemon, DaemonNotRunning } from '../host/control-socket.js';
 import { Problem } from '../model/problem.js';
-import { terminalText } from '../model/terminal-text.js';
 import { errorText } from '../transport/outage.js';
 import { listPorts } from '../transport/serial-ports.js';
-import {
-  configOption,
-  durationArgument,
-  interrupted,
-  jsonOption,
-  print,
-  settingsFor,
-  type Command,
-  type ConfigFlag,
-  type JsonFlag,
-} from './command.js';
+import { configOption, durationArgument, interrupted, jsonOption, print, settingsFor } from './command.js';
+import type { Command, ConfigFlag, JsonFlag } from './command.js';
+import { warn } from './text.js';
 
 interface Flags extends ConfigFlag, JsonFlag {
   readonly board?: Board;
   readonly timeout: number;
 }
-
-const progress = (text: string) => void process.stderr.write(`${terminalText(text)}\n`);
 
 export function define(command: Command): void {
   command
@@ -44,7 +33,7 @@ export function define(command: Command): void {
       const stop = new AbortController();
       void interrupted().then(() => stop.abort(new Error('interrupted; run `retegate flash` again')));
       const giveBack = await borrow(path, flags);
-      const result = await flash({ ...flags, path, signal: stop.signal, progress }).finally(giveBack);
+      const result = await flash({ ...flags, path, signal: stop.signal, progress: warn }).finally(giveBack);
       if (flags.json) return print(JSON.stringify(result));
       await print(
         result.frequency === undefined
@@ -66,7 +55,7 @@ async function onlyPort(): Promise<string> {
   return port;
 }
 
-/** Has a running gateway let go of the port. Resolves to the function that gives it back. */
+/** Asks a running gateway to let go of the port. Resolves to the function that gives the port back. */
 async function borrow(path: string, flags: ConfigFlag): Promise<(() => Promise<void>) | undefined> {
   // A board is often flashed before there is any configuration.
   const settings = await settingsFor(flags).catch((error: unknown) => {
@@ -75,9 +64,9 @@ async function borrow(path: string, flags: ConfigFlag): Promise<(() => Promise<v
   if (!settings) return undefined;
   const ask = (request: string) =>
     callDaemon<{ lent: boolean }>(settings.state, request, { path }).catch((error: unknown) => {
-      if (!(error instanceof DaemonNotRunning)) progress(errorText(error));
+      if (!(error instanceof DaemonNotRunning)) warn(errorText(error));
     });
   if (!(await ask('lend'))?.lent) return undefined;
-  progress('The running gateway has lent the port.');
+  warn('The running gateway has lent the port.');
   return async () => void (await ask('reclaim'));
 }

@@ -10,7 +10,7 @@ export function keepHeapSmall(): void {
   setFlagsFromString('--heap-growing-percent=30');
   // Nearly all that loading allocates survives, which V8 answers by growing the young generation from 2 to 32 MB.
   setFlagsFromString('--semi-space-growth-factor=1');
-  // V8 would conclude from loading that some kinds of object live long, and put a stream's among the old for good.
+  // From loading, V8 would conclude that some kinds of object live long, and allocate them as old from then on.
   setFlagsFromString('--no-allocation-site-pretenuring');
   // A tick's garbage dies young, so a collection has too little work to repay waking other threads.
   setFlagsFromString('--no-parallel-scavenge');

@@ -9,7 +9,7 @@ import { SERVICE } from '../model/service.js';
 import { terminalText } from '../model/terminal-text.js';
 import { errorCode } from '../transport/outage.js';
 import { listPorts } from '../transport/serial-ports.js';
-import { durationArgument, jsonOption, print, type Command, type JsonFlag } from './command.js';
+import { durationArgument, jsonOption, print, repeatable, type Command, type JsonFlag } from './command.js';
 
 interface Flags extends JsonFlag {
   readonly port?: string[];
@@ -20,11 +20,7 @@ interface Flags extends JsonFlag {
 export function define(command: Command): void {
   command
     .argument('[dir]', `where to write retegate.yaml (default: ${SERVICE.folder} if it exists, else here)`)
-    .option(
-      '--port <path>',
-      'listen to this port, in place of those on USB; may be repeated',
-      (path, paths: string[] = []) => [...paths, path],
-    )
+    .option('--port <path>', 'listen to this port, in place of those on USB; may be repeated', repeatable)
     .addOption(
       new Option('--wait <duration>', 'how long a device may take to speak')
         .argParser(durationArgument)
@@ -73,7 +69,7 @@ async function writeStarter(folder: string, file: string, { port, wait }: Flags)
   return ports;
 }
 
-/** Fails before any time is spent on listening. */
+/** Checks that the file can be written, before any time is spent on listening. */
 function prepare(folder: string, file: string): void {
   try {
     mkdirSync(folder, { recursive: true });

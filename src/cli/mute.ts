@@ -31,7 +31,7 @@ export function define(command: Command): void {
     });
 }
 
-/** No error, since a device may be muted before it is first heard. */
+/** An unknown device is only a warning, since a device may be muted before it is first heard. */
 async function warnIfUnknown(device: string, state: string): Promise<void> {
   const { devices, alerts } = await callDaemon<Status>(state, 'status');
   const known = [...devices.map(({ name }) => name), ...alerts.flatMap((alert) => alert.device ?? [])];

@@ -20,7 +20,7 @@ export function define(command: Command): void {
   });
 }
 
-/** Found without opening the port, which would reset the board. */
+/** What is worth knowing of a port. It is found without opening the port, which would reset the board. */
 function notesOn({ device, twins }: PortInfo): string[] {
   const notes: string[] = [];
   if (twins.length > 0)

@@ -2,7 +2,7 @@ const WIDTH = 30;
 const REDRAW_AFTER = 100;
 
 /** A bar on stderr, if that is a terminal, once the work has lasted long enough to need one. */
-export class Progress {
+export class ProgressBar {
   readonly #total: number;
   readonly #done: number[] = [];
   #drawnAt = performance.now();

@@ -4,7 +4,7 @@ import type { Config } from '../config/config.js';
 import { defaultConfigFile, findConfigFile } from '../config/find.js';
 import { unreadable } from '../config/text-file.js';
 import { fileInput, historyInput, merged, TABLE_SOURCE } from '../replay/input.js';
-import type { FileOptions, Input } from '../replay/input.js';
+import type { FileOptions, ReplayInput } from '../replay/input.js';
 import { replay } from '../replay/player.js';
 import { loadSetup } from '../daemon/setup.js';
 import { Problem } from '../model/problem.js';
@@ -12,10 +12,10 @@ import { didYouMean } from '../model/suggestion.js';
 import { StoreReader } from '../store/reader.js';
 import { configOption, interrupted, jsonOption, sinceOption, untilOption, write } from './command.js';
 import type { Command, ConfigFlag, JsonFlag } from './command.js';
-import { eventJson, eventLine } from './event-line.js';
+import { eventLine } from './event-line.js';
 import { letHeapFollowInput } from './heap.js';
-import { Progress } from './progress.js';
-import { warn } from './text.js';
+import { ProgressBar } from './progress.js';
+import { jsonText, warn } from './text.js';
 
 interface Flags extends ConfigFlag, JsonFlag, FileOptions {
   readonly readings?: boolean;
@@ -56,14 +56,14 @@ async function run(files: string[], flags: Flags): Promise<void> {
   const bare = flags.readings && !flags.history && flags.config === undefined;
   const setup = await loadSetup(bare ? defaultConfigFile() : findConfigFile(flags.config), { offline: true });
   const { config } = setup;
-  warnOfSlip(flags.source, config);
+  warnIfUnknownSource(flags.source, config);
   letHeapFollowInput();
 
-  const progress = new Progress(files.reduce((sum, file) => sum + sizeOf(file), 0));
+  const progress = new ProgressBar(files.reduce((sum, file) => sum + sizeOf(file), 0));
   const input = flags.history
     ? storedInput(config, flags)
     : merged(files.map((file) => warnIfEmpty(file, fileInput(file, config, flags, progress.part()))));
-  const format = flags.json ? eventJson : eventLine;
+  const format = flags.json ? jsonText : eventLine;
   const complain = (text: string) => {
     progress.clear();
     warn(text);
@@ -82,7 +82,7 @@ async function run(files: string[], flags: Flags): Promise<void> {
 }
 
 /** No events from an empty file would look like a quiet week. */
-async function* warnIfEmpty(file: string, input: Input): Input {
+async function* warnIfEmpty(file: string, input: ReplayInput): ReplayInput {
   let isEmpty = true;
   for await (const steps of input) {
     isEmpty &&= steps.length === 0;
@@ -91,7 +91,7 @@ async function* warnIfEmpty(file: string, input: Input): Input {
   if (isEmpty) warn(`warning: ${file} has nothing to replay`);
 }
 
-function warnOfSlip(source: string | undefined, { sources }: Config): void {
+function warnIfUnknownSource(source: string | undefined, { sources }: Config): void {
   const hint =
     source === undefined || Object.hasOwn(sources, source) ? '' : didYouMean(source, Object.keys(sources));
   if (hint) warn(`warning: no source is named "${source}"${hint}`);
@@ -105,7 +105,7 @@ function sizeOf(file: string): number {
   }
 }
 
-async function* storedInput({ state }: Config, { since, until }: Flags): Input {
+async function* storedInput({ state }: Config, { since, until }: Flags): ReplayInput {
   const reader = StoreReader.open(state);
   if (!reader)
     throw new Error(`there are no stored readings: no gateway has run on the state folder ${state}`);

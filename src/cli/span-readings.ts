@@ -1,4 +1,4 @@
-/** The stored readings within an explanation's spans. The command reads them, so that a long span holds up no daemon. */
+/** The stored readings within an explanation's spans. The command reads them, so that the daemon is not held up. */
 import type { EvidenceReading } from '../inspect/evidence.js';
 import type { EventExplanation, ExplainedSpan } from '../inspect/explain.js';
 import { StoreReader } from '../store/reader.js';

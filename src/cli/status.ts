@@ -24,7 +24,7 @@ export function define(command: Command): void {
     });
 }
 
-/** To the second, or past an hour to the minute. */
+/** Writes a duration to the second, or past an hour to the minute. */
 function roughly(milliseconds: number): string {
   const unit = Math.abs(milliseconds) < 3_600_000 ? 1000 : 60_000;
   return formatDuration(Math.round(milliseconds / unit) * unit);
@@ -115,18 +115,8 @@ function warnings({ durable, store, clock, rules, warnings, fleet }: Status): st
 }
 
 function sourceRows(source: SourceEntry): string[][] {
-  const {
-    name,
-    transport,
-    state,
-    address = '',
-    error,
-    received,
-    accepted,
-    rejected,
-    dropped,
-    reasons = [],
-  } = source;
+  const { name, transport, state, address = '', error, reasons = [] } = source;
+  const { received, accepted, rejected, dropped } = source;
   if (state === undefined) return [[name, transport]];
   const notes = [
     ...(error === undefined ? [] : [error]),

@@ -4,17 +4,10 @@ import type { DerivedEvent } from '../model/derived-event.js';
 import { globMatcher } from '../model/glob.js';
 import { eventLogPath } from '../store/event-log.js';
 import { StoreReader } from '../store/reader.js';
-import {
-  configOption,
-  countArgument,
-  interrupted,
-  jsonOption,
-  print,
-  settingsFor,
-  sinceOption,
-} from './command.js';
-import type { Command, ConfigFlag, JsonFlag } from './command.js';
-import { eventJson, eventLine } from './event-line.js';
+import { configOption, countArgument, jsonOption, repeatable, sinceOption } from './command.js';
+import { interrupted, print, settingsFor, type Command, type ConfigFlag, type JsonFlag } from './command.js';
+import { eventLine } from './event-line.js';
+import { jsonText } from './text.js';
 
 interface Flags extends ConfigFlag, JsonFlag {
   readonly follow?: boolean;
@@ -49,7 +42,7 @@ async function tail(flags: Flags): Promise<void> {
   const wanted = (event: DerivedEvent) => ofRule(event.rule ?? '') && Date.parse(event.time) >= since;
   const show = async (events: readonly DerivedEvent[]) => {
     for (const event of events)
-      if (wanted(event)) await print(flags.json ? eventJson(event) : eventLine(event, gateway));
+      if (wanted(event)) await print(flags.json ? jsonText(event) : eventLine(event, gateway));
   };
   let last: string | undefined;
   const catchUp = async (reader: StoreReader) => {
@@ -77,9 +70,9 @@ async function tail(flags: Flags): Promise<void> {
   }
 }
 
-/** Changes after each commit that holds an event. */
+/** A text that changes after each commit that holds an event. */
 function logVersion(state: string): string {
-  // A folder that this user may not enter is for the reader to report.
+  // If this user may not enter the folder, `StoreReader` reports that.
   const path = eventLogPath(state);
   const log = existsSync(path) ? statSync(path, { throwIfNoEntry: false }) : undefined;
   return `${log?.size} ${log?.mtimeMs}`;
@@ -89,8 +82,4 @@ async function withReader(state: string, use: (reader: StoreReader) => Promise<v
   const reader = StoreReader.open(state);
   if (reader) await use(reader).finally(() => reader.close());
   return reader !== undefined;
-}
-
-export function repeatable(text: string, earlier: string[] = []): string[] {
-  return [...earlier, text];
 }

@@ -47,7 +47,7 @@ async function test(folders: string[], flags: ConfigFlag & JsonFlag): Promise<vo
   if (failed > 0) process.exitCode = invalid ? 2 : 1;
 }
 
-/** Without the fields that no case can usefully expect, so that it can be pasted into `expected.ndjson`. */
+/** An event without the fields that no case can expect, so that it can be pasted into `expected.ndjson`. */
 const shown = (event: DerivedEvent) => jsonText({ ...event, id: undefined, gateway: undefined });
 
 function missLines({ expected, actual, differences }: Miss): string[] {

@@ -4,7 +4,7 @@ import { basename, extname, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 import type * as Rdfjs from '@rdfjs/types';
 import { getEncoding } from 'encoding-sniffer/sniffer';
-import { readText } from './text-file.js';
+import { positionAt, readText } from './text-file.js';
 import { Problem, type Position } from '../model/problem.js';
 import { DEFAULT_GRAPH, sameTerm, type Quad } from '../rdf/term.js';
 import type { Update } from '../sparql/algebra.js';
@@ -17,12 +17,12 @@ interface Document {
 }
 
 /** Parses one RDF syntax. Rejects with a `Problem` that gives the place of the fault. */
-type Reader = (document: Document) => Promise<Rdfjs.Quad[]>;
+type RdfReader = (document: Document) => Promise<Rdfjs.Quad[]>;
 
 const brief = (message: string) => (message.length > 200 ? `${message.slice(0, 197)}...` : message);
 
 const n3Reader =
-  (format: string): Reader =>
+  (format: string): RdfReader =>
   async ({ file, text, base }) => {
     const { Parser } = await import('n3');
     try {
@@ -45,12 +45,7 @@ function collect(parser: NodeJS.ReadWriteStream, text: string): Promise<Rdfjs.Qu
   });
 }
 
-function positionAt({ file, text }: Document, offset: number): Position {
-  const lines = text.slice(0, offset).split('\n');
-  return { file, line: lines.length, column: lines.at(-1)!.length + 1 };
-}
-
-const readRdfXml: Reader = async (document) => {
+const readRdfXml: RdfReader = async (document) => {
   const { file, text, base } = document;
   const { RdfXmlParser } = await import('rdfxml-streaming-parser');
   let quads: Rdfjs.Quad[];
@@ -76,7 +71,7 @@ const readRdfXml: Reader = async (document) => {
   );
 };
 
-const readJsonLd: Reader = async (document) => {
+const readJsonLd: RdfReader = async (document) => {
   const { JsonLdParser } = await import('jsonld-streaming-parser');
   const { text, base } = document;
   let offset = 0;
@@ -94,7 +89,7 @@ const readJsonLd: Reader = async (document) => {
   }
 };
 
-const READERS: Readonly<Record<string, Reader>> = {
+const READERS: Readonly<Record<string, RdfReader>> = {
   '.ttl': n3Reader('Turtle'),
   '.n3': n3Reader('Turtle'),
   '.nt': n3Reader('N-Triples'),
@@ -107,7 +102,7 @@ const READERS: Readonly<Record<string, Reader>> = {
   '.json': readJsonLd,
 };
 
-export interface ReadOptions {
+export interface RdfFileOptions {
   /** Where the file is named, for the error if it cannot be read. */
   readonly namedAt?: Position;
   /** Keeps the file's blank nodes apart from those of other files. By default it is the file's base name. */
@@ -120,7 +115,7 @@ const xmlEncoding = (bytes: Buffer) => getEncoding(bytes, { defaultEncoding: 'ut
  * Reads the syntax that the file's ending names; relative IRIs are resolved against its `file:` URL. Blank
  * nodes get the same labels at each read, wherever the file's folder is. Throws `Problem`.
  */
-export async function readRdfFile(file: string, { namedAt, scope }: ReadOptions = {}): Promise<Quad[]> {
+export async function readRdfFile(file: string, { namedAt, scope }: RdfFileOptions = {}): Promise<Quad[]> {
   const reader = READERS[extname(file).toLowerCase()];
   if (!reader) {
     const endings = Object.keys(READERS).join(', ');

@@ -43,7 +43,7 @@ const fields = z.strictObject({
 
 export type FleetOptions = z.output<typeof fields>;
 
-/** As a source or a sink would write it, where `key` is the certificate's. */
+/** The fleet's connection, with the keys of a source or a sink, where `key` is the certificate's. */
 export function connectionOf(fleet: FleetOptions): NatsSettings {
   const { nats, username, password, password_file, token, creds, ca, cert, cert_key: key } = fleet;
   return { nats, username, password, password_file, token, creds, ca, cert, key };
@@ -75,7 +75,7 @@ interface WorkerKeys {
   readonly devices: Readonly<Record<string, { aliases?: unknown; properties?: unknown; tags?: object }>>;
 }
 
-/** What the other keys may not say on a worker. */
+/** Finds the settings outside `fleet` that a worker does not allow. */
 export function* workerProblems({
   sources,
   sinks,

@@ -24,7 +24,7 @@ export const allLimits = {
   ...serverLimits,
 };
 
-export type Limits = LimitValues<typeof allLimits>;
+export type AllLimits = LimitValues<typeof allLimits>;
 
 const A_SIZE = 'expected a size such as 500kB, 64MB or 1GiB';
 
@@ -49,4 +49,4 @@ export const limitsSchema = z
       ]),
     ),
   )
-  .transform((given): Limits => ({ ...defaultLimits(allLimits), ...given }));
+  .transform((given): AllLimits => ({ ...defaultLimits(allLimits), ...given }));

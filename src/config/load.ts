@@ -14,7 +14,7 @@ import { parseQuery, parseRules } from '../sparql/syntax/parse.js';
 import type { Config } from './config.js';
 import { substitute } from './environment.js';
 import { declaredDevices, parseOptions, publicNames, type LoadedFiles } from './loaded.js';
-import { environmentFor, readConfig, type ReadOptions } from './read.js';
+import { environmentFor, readConfig, type ConfigOptions } from './read.js';
 import { ruleFiles, shownPath } from './rule-files.js';
 import { alertsFileSchema } from './schema.js';
 import { secretsOf } from './secrets.js';
@@ -24,7 +24,7 @@ import { configWarnings } from './warnings.js';
 import { YamlFile } from './yaml-file.js';
 
 /** Throws a `Problem` for any fault. */
-export async function loadFiles(file: string | undefined, options: ReadOptions = {}): Promise<LoadedFiles> {
+export async function loadFiles(file: string | undefined, options: ConfigOptions = {}): Promise<LoadedFiles> {
   const { config, yaml } = readConfig(file, options);
   checkComputed(config, yaml);
   const devices = declaredDevices(config);
@@ -51,7 +51,7 @@ export async function loadFiles(file: string | undefined, options: ReadOptions =
   return { config, program, alerts: compiled.alerts, warnings, positions, redact, keyAt };
 }
 
-/** Intake compiles these too, but cannot say where they are written. */
+/** Checks each `compute`. Intake compiles them too, but cannot say where they are written. */
 function checkComputed(config: Config, yaml: YamlFile): void {
   for (const section of ['sources', 'devices'] as const)
     for (const [name, { properties = {} }] of Object.entries<Config['devices'][string]>(config[section]))
@@ -66,7 +66,11 @@ function checkComputed(config: Config, yaml: YamlFile): void {
       }
 }
 
-function readRules(config: Config, yaml: YamlFile, { environment = environmentFor(yaml.file) }: ReadOptions) {
+function readRules(
+  config: Config,
+  yaml: YamlFile,
+  { environment = environmentFor(yaml.file) }: ConfigOptions,
+) {
   const sparql: Rule[] = [];
   const written: WrittenAlert[] = [];
   const taken = new Map<string, Position>();

@@ -14,7 +14,7 @@ export interface LoadedFiles {
   readonly config: Config;
   readonly program: Program;
   readonly alerts: readonly CompiledAlert[];
-  /** What is allowed but is probably not meant. */
+  /** Warnings about what is valid but probably not meant. */
   readonly warnings: readonly string[];
   /** Where each rule and alert is written, by name. */
   readonly positions: ReadonlyMap<string, Position>;
@@ -38,7 +38,7 @@ export function declaredDevices({ devices }: Config): DeclaredDevice[] {
   }));
 }
 
-/** No base: a relative IRI must not change when the files are moved, or its rule would fire again. */
+/** How the user's SPARQL is parsed. There is no base IRI: with one, moving the files would make rules fire again. */
 export function parseOptions(
   { scope, limits }: Pick<Config, 'scope' | 'limits'>,
   file: string,

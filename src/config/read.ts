@@ -9,7 +9,7 @@ import type { ResultsSinkOptions } from '../sinks/nats.js';
 import { subjectAsPattern, tcpAddress } from '../transport/addresses.js';
 import { FILE_KEYS } from '../transport/options.js';
 import { isPortPath } from '../transport/transports.js';
-import type { Config, Settings } from './config.js';
+import type { Config, BasicConfig } from './config.js';
 import type { Environment } from './environment.js';
 import { FILE_NAME, SYSTEM_FILE } from './find.js';
 import { configSchema, settingsSchema } from './schema.js';
@@ -17,9 +17,9 @@ import { systemZone } from './system-zone.js';
 import { AS_WRITTEN, validate } from './validate.js';
 import { YamlFile, type KeyPath } from './yaml-file.js';
 
-export interface ReadOptions {
+export interface ConfigOptions {
   readonly environment?: Environment;
-  /** Nothing will be opened, so passwords and tokens need not be at hand. */
+  /** Whether no connection will be opened, so that passwords and tokens need not be set. */
   readonly offline?: boolean;
 }
 
@@ -36,8 +36,8 @@ export function environmentFor(file: string | undefined): Environment {
 
 export function readSettings(
   file: string,
-  { environment = environmentFor(file) }: ReadOptions = {},
-): Settings {
+  { environment = environmentFor(file) }: ConfigOptions = {},
+): BasicConfig {
   const dispensable = ([key]: KeyPath) =>
     key === 'fleet' ? AS_WRITTEN : String(key) in settingsSchema.shape ? undefined : 1;
   const settings = validate(settingsSchema, new YamlFile(file), { environment, dispensable });
@@ -47,7 +47,7 @@ export function readSettings(
 /** Without a file, every key has its default. */
 export function readConfig(
   file: string | undefined,
-  { environment = environmentFor(file), offline }: ReadOptions = {},
+  { environment = environmentFor(file), offline }: ConfigOptions = {},
 ): { config: Config; yaml: YamlFile } {
   const yaml = file === undefined ? new YamlFile(FILE_NAME, '') : new YamlFile(file);
   const parsed = validate(configSchema, yaml, {
@@ -84,6 +84,7 @@ export function readConfig(
   return { config: { ...parsed, ...files, ...placeDefaults(yaml.file, parsed, environment) }, yaml };
 }
 
+/** Says what to do about an unset `${NAME}` when no connection is opened. See `Validation.dispensable`. */
 function unusedOffline([section, name, key]: KeyPath): number | undefined {
   if (section === 'fleet')
     return ['password', 'username', 'token'].includes(String(name)) ? AS_WRITTEN : undefined;

@@ -19,7 +19,7 @@ const HOLDS = new Map<string, RuleFile['holds']>([
 
 const holdsOf = (path: string) => HOLDS.get(extname(path).toLowerCase());
 
-/** An absolute path as messages give it: like the configuration's own, and short if it is near. */
+/** A path as messages show it: relative if it is near and the configuration's own path is relative, else absolute. */
 export function shownPath(path: string, configFile: string): string {
   const near = relative('.', path);
   return isAbsolute(configFile) || near.startsWith('../../') || near === '' ? path : near;

@@ -8,7 +8,7 @@ import { parseDuration } from '../model/duration.js';
 import { normaliseName } from '../model/reading.js';
 import { didYouMean } from '../model/suggestion.js';
 import { serverOptions } from './server-options.js';
-import { sinkOptions } from '../sinks/options.js';
+import { sinkOptions } from '../sinks/checks.js';
 import { checkSharing, checkTransport, transportShape } from '../sources/options.js';
 import { isPortPath } from '../transport/transports.js';
 import { limitsSchema } from './limits.js';
@@ -49,7 +49,7 @@ const tags = z
     }
   });
 
-export const deviceOptions = z.strictObject({
+const deviceOptions = z.strictObject({
   aliases: oneOrMore(name)
     .optional()
     .describe('Other names, or patterns with * and ?, under which it is heard'),
@@ -127,7 +127,7 @@ export const configSchema = z.strictObject(shape).superRefine(
   { when: ({ issues }) => issues.length === 0 },
 );
 
-/** What commands that only look at a gateway need. They work on while another key is being edited. */
+/** The keys for commands that only look at a gateway, which must work even while another key is wrong. */
 export const settingsSchema = z
   .object(shape)
   .pick({

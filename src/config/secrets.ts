@@ -47,7 +47,7 @@ function credentialsIn({ password, token, headers, ...others }: Partial<Record<s
   return found.filter((value) => typeof value === 'string');
 }
 
-/** The other side sees only a URL's path and query, and may quote only one word of a value. */
+/** The parts of a secret that the other side may quote alone: a URL's path and query, and each long word. */
 function partsOf(value: string): string[] {
   const rest = value.replace(/^\w+:\/\/[^/?]*/, '');
   return [value, rest, rest.split('?')[0]!, ...(rest.match(LONG_WORD) ?? [])];

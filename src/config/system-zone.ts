@@ -8,7 +8,7 @@ export function systemZone(): string {
   return linkedZone() ?? zoneByIntl();
 }
 
-/** Reads the zone from /etc/localtime, as Intl would. Intl's first use maps 7 MB of tables, which most gateways never need. */
+/** Reads the zone from /etc/localtime, as Intl would, because Intl's first use maps 7 MB of tables. */
 function linkedZone(): string | undefined {
   if (process.env.TZ !== undefined) return undefined;
   try {

@@ -34,7 +34,13 @@ export function readText(
   // U+FFFD marks what could not be decoded, unless the file itself holds that character.
   const garbled = bytes.includes('\uFFFD') ? -1 : text.search(/[\uFFFD\0]/);
   if (garbled < 0) return text;
-  const lines = text.slice(0, garbled).split('\n');
-  const at = { file, line: lines.length, column: lines.at(-1)!.length + 1 };
-  throw new Problem('this character is not UTF-8; save the file as UTF-8', at);
+  throw new Problem(
+    'this character is not UTF-8; save the file as UTF-8',
+    positionAt({ file, text }, garbled),
+  );
+}
+
+export function positionAt({ file, text }: { file: string; text: string }, offset: number): Position {
+  const lines = text.slice(0, offset).split('\n');
+  return { file, line: lines.length, column: lines.at(-1)!.length + 1 };
 }

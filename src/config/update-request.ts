@@ -5,7 +5,7 @@ import type { Update } from '../sparql/algebra.js';
 import { parseUpdate } from '../sparql/syntax/parse.js';
 
 export interface UpdateOrigin {
-  /** For the positions of faults. */
+  /** The file's name, for the positions in error messages. */
   readonly file: string;
   /** Where LOAD finds files. */
   readonly folder: string;

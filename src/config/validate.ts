@@ -33,8 +33,8 @@ const TYPE_WORDS: Readonly<Record<string, string>> = {
   record: 'keys with values',
 };
 
-/** One `Problem` that lists them all, in the order of the file. */
-export function together(problems: readonly Problem[]): Problem {
+/** Makes one `Problem` that lists all of `problems`, in the order of the file. */
+function combined(problems: readonly Problem[]): Problem {
   const [first, ...others] = problems.toSorted((a, b) => (a.at?.line ?? 0) - (b.at?.line ?? 0));
   const lines = others.slice(0, MOST_PROBLEMS).map(({ reason, at }) => located(reason, at));
   if (others.length > MOST_PROBLEMS) lines.push(`and ${others.length - MOST_PROBLEMS} more`);
@@ -55,24 +55,24 @@ export function validate<Schema extends z.ZodType>(
     if (depth !== undefined) delete valueAt(data, path.slice(0, depth - 1))?.[path[depth - 1]!];
     else unset.push(new Problem(`the environment variable ${name} is not set`, yaml.valueAt(path)));
   }
-  if (unset.length > 0) throw together(unset);
+  if (unset.length > 0) throw combined(unset);
   // A heading whose entries are all commented out is as good as absent.
   for (const [key, value] of Object.entries(data as Data)) if (value === null) delete (data as Data)[key];
 
   const parse = () => schema.safeParse(data, { error: plainWords });
   let result = parse();
-  if (result.error && retype(data, references, result.error.issues.flatMap(mostTelling))) result = parse();
+  if (result.error && retype(data, references, result.error.issues.flatMap(relevantIssues))) result = parse();
   if (result.success) return result.data;
 
-  const issues = result.error.issues.flatMap(mostTelling);
+  const issues = result.error.issues.flatMap(relevantIssues);
   // A mistyped key also shows as a missing one, which would only distract.
-  const slips = issues.filter(({ code }) => code === 'unrecognized_keys');
-  const telling = issues.filter(
+  const unknownKeys = issues.filter(({ code }) => code === 'unrecognized_keys');
+  const relevant = issues.filter(
     (issue) =>
-      slips.includes(issue) ||
-      !slips.some((slip) => issue.code === 'custom' && samePath(slip.path, issue.path)),
+      unknownKeys.includes(issue) ||
+      !unknownKeys.some((unknown) => issue.code === 'custom' && samePath(unknown.path, issue.path)),
   );
-  const problems = telling.flatMap((issue) => {
+  const problems = relevant.flatMap((issue) => {
     const where = issue.path.length > 0 ? `${pathText(issue.path)}: ` : '';
     if (issue.code !== 'unrecognized_keys') {
       const own = references.filter(({ path }) => samePath(path.slice(0, issue.path.length), issue.path));
@@ -83,7 +83,7 @@ export function validate<Schema extends z.ZodType>(
       (key) => new Problem(where + unknownKey(key, known), yaml.keyAt([...issue.path, key])),
     );
   });
-  throw together(problems);
+  throw combined(problems);
 }
 
 const samePath = (a: KeyPath, b: KeyPath) =>
@@ -111,18 +111,18 @@ function retype(data: unknown, references: readonly Reference[], issues: readonl
   return changed;
 }
 
-/** Of a union's complaints, those of the one alternative that has the value's type. */
-function mostTelling(issue: Issue): Issue[] {
+/** Replaces a union's issue with the issues of the one alternative that has the value's type. */
+function relevantIssues(issue: Issue): Issue[] {
   if (issue.code === 'invalid_key') return issue.issues.map((inner) => ({ ...inner, path: issue.path }));
   if (issue.code !== 'invalid_union') return [issue];
   const otherType = ({ code, path }: Issue) =>
     path.length === 0 && (code === 'invalid_type' || code === 'invalid_value');
   const [only, second] = issue.errors.filter((issues) => !issues.some(otherType));
   if (!only || second) return [issue];
-  return only.flatMap((inner) => mostTelling({ ...inner, path: [...issue.path, ...inner.path] }));
+  return only.flatMap((inner) => relevantIssues({ ...inner, path: [...issue.path, ...inner.path] }));
 }
 
-// These never quote the value, which may be a secret.
+// Plain messages for zod's issues. They never quote the value, which may be a secret.
 function plainWords(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
     case 'invalid_type': {
@@ -158,7 +158,7 @@ function unknownKey(key: string, known: readonly string[]): string {
   if (key.includes(':')) return `unknown key "${key.split(':')[0]}:…"; a space must follow the colon`;
   if (/^[^(]*\)/.test(key))
     return `unknown key "${key}"; inside { } a comma ends a value, so put the whole expression in quotes`;
-  // Any two letters are near any other two.
+  // A key of two letters is near to any other such key, so it gets no suggestion.
   const meant = key.length > 2 && didYouMean(key, known);
   return `unknown key "${key}"${meant || (known.length > 0 ? `; the keys here are ${known.join(', ')}` : '')}`;
 }

@@ -6,7 +6,7 @@ import { tagClashes } from '../alerts/waiting.js';
 import type { DeclaredDevice } from '../engine/contract.js';
 import { located } from '../model/problem.js';
 import { normaliseName } from '../model/reading.js';
-import { sinkWarnings } from '../sinks/options.js';
+import { sinkWarnings } from '../sinks/warnings.js';
 import { namesIn } from '../sinks/template.js';
 import { FILE_KEYS } from '../transport/options.js';
 import type { Config } from './config.js';
@@ -17,7 +17,7 @@ const EVENT_FIELDS = 'time gateway rule kind device values value message severit
   ' ',
 );
 
-/** What the configuration may say, but probably does not mean. */
+/** Warns of settings that are valid, but probably not meant. */
 export function configWarnings(
   config: Config,
   yaml: YamlFile,
@@ -29,9 +29,9 @@ export function configWarnings(
   return [
     ...unusedParts(config, yaml),
     ...unreadableFiles(config, yaml),
-    ...fleetSlips(config, yaml),
+    ...fleetWarnings(config, yaml),
     ...alerts.flatMap((alert) => tagClashes(alert, devices, properties)),
-    ...templateSlips(config, yaml, alerts, devices),
+    ...templateWarnings(config, yaml, alerts, devices),
     ...sinkWarnings(config.sinks, ruleNames),
   ];
 }
@@ -47,7 +47,7 @@ function* unusedParts({ file, rules, sources, server }: Config, yaml: YamlFile):
       );
 }
 
-function* fleetSlips({ gateway, sinks, fleet: isWorker }: Config, yaml: YamlFile): Generator<string> {
+function* fleetWarnings({ gateway, sinks, fleet: isWorker }: Config, yaml: YamlFile): Generator<string> {
   for (const [name, { fleet, readings }] of isWorker ? [] : Object.entries(sinks)) {
     if (fleet === undefined) continue;
     const about = (text: string) => located(`sink "${name}": ${text}`, yaml.keyAt(['sinks', name]));
@@ -56,8 +56,8 @@ function* fleetSlips({ gateway, sinks, fleet: isWorker }: Config, yaml: YamlFile
   }
 }
 
-/** A name that has no value is sent as nothing, or sets the event aside. */
-function* templateSlips(
+/** Warns of mistyped names in templates. Such a name is sent as nothing, or has the event set aside. */
+function* templateWarnings(
   { sinks }: Config,
   yaml: YamlFile,
   alerts: readonly CompiledAlert[],
@@ -80,7 +80,7 @@ function* templateSlips(
       }
 }
 
-/** No error, since a file may be readable only to the daemon's user, and is tried again at each connection. */
+/** These are only warnings: a file may be readable only to the daemon's user, and is tried again at each connection. */
 function* unreadableFiles(config: Config, yaml: YamlFile): Generator<string> {
   for (const section of ['sources', 'sinks'] as const)
     for (const [name, options] of Object.entries<Partial<Record<(typeof FILE_KEYS)[number], string>>>(

@@ -85,7 +85,7 @@ export class YamlFile {
   }
 }
 
-// The parser's own words may quote the file, and a file may hold a password, so the usual slips have ours.
+// The parser's messages may quote the file, which may hold a password, so the usual mistakes get messages of our own.
 function explained({ code, message, pos: [start, end] }: YAMLError, text: string): string {
   if (text.slice(start - 1, start + 1) === '${') return 'inside { } or [ ], "${NAME}" must be in quotes';
   switch (code) {

@@ -36,7 +36,7 @@ export interface DaemonOptions {
   readonly log?: Log;
   /** A file to append a recording of the input to. */
   readonly record?: string | undefined;
-  /** In the place of real serial ports. */
+  /** Replaces the real serial ports, as in the demo. */
   readonly openPort?: PortOpener;
 }
 
@@ -75,7 +75,7 @@ export class Daemon {
   #server: Server | undefined;
   /** Reloads and the stop take turns. */
   #turn: Promise<unknown> = Promise.resolve();
-  /** The reload that waits for its turn. It will read the files as they are by then, so it serves all who ask meanwhile. */
+  /** The reload that waits for its turn. It reads the files only then, so all who ask meanwhile can share it. */
   #nextReload: Promise<ReloadReport> | undefined;
   #stopping = false;
 
@@ -111,10 +111,10 @@ export class Daemon {
       synchronised,
       stepTolerance: STEP_TOLERANCE,
       commits: groupCommits(clock, setImmediate),
-      // Hex, because an id that began with `-` would be taken for a flag.
+      // The seed is hex, because an id that began with `-` would be taken for a flag.
       seed: randomBytes(6).toString('hex'),
       log,
-      surroundings: this.transports,
+      transports: this.transports,
       record: recorder?.record,
       externalRules: partitions?.state,
     });
@@ -131,11 +131,7 @@ export class Daemon {
     return this.#server?.url;
   }
 
-  get brokerUrl(): string | undefined {
-    return this.transports.broker.url;
-  }
-
-  /** What can fail comes first, so that a start that fails has fired no rule. */
+  /** Starts the parts. Those that can fail come first, so that a start that fails has fired no rule. */
   async open(): Promise<void> {
     const { gateway, config } = this;
     this.#closers.push(() => this.#server?.close());
@@ -250,7 +246,7 @@ export class Daemon {
     );
   }
 
-  /** A full or read-only disk has no room for a socket, and alerts matter more than commands. */
+  /** Opens the control socket. A full or read-only disk has no room for it, so a failure is logged and tried again. */
   async #openControl(): Promise<void> {
     const handle = controlRequests(this);
     let control: Awaited<ReturnType<typeof serveControl>> | undefined;

@@ -11,7 +11,7 @@ import type { View } from '../inspect/view.js';
 import type { Transports } from '../transport/transports.js';
 
 /** What requests need of the daemon. */
-interface Controlled {
+interface ControlledDaemon {
   readonly gateway: Gateway;
   readonly transports: Transports;
   status(): Status;
@@ -20,7 +20,7 @@ interface Controlled {
 }
 
 /** A port that `flash` never gives back is taken back after this long. */
-const LONGEST_LOAN = 180_000;
+const RECLAIM_AFTER = 180_000;
 
 /** A handler that checks its body against `shape`, and throws a `ZodError` if it does not fit. */
 const request =
@@ -28,9 +28,9 @@ const request =
   (body: unknown) =>
     run(z.object(shape).parse(body));
 
-export function controlRequests(daemon: Controlled): ControlHandler {
+export function controlRequests(daemon: ControlledDaemon): ControlHandler {
   const { gateway } = daemon;
-  const loans = new Map<string, () => Promise<void>>();
+  const reclaimers = new Map<string, () => Promise<void>>();
   const onceCommitted = <Result>(result: Result) => gateway.committed().then(() => result);
 
   const requests = new Map(
@@ -52,13 +52,13 @@ export function controlRequests(daemon: Controlled): ControlHandler {
       ),
       ...muteRequests(gateway),
       lend: request({ path: z.string() }, async ({ path }) => {
-        const takeBack = await daemon.transports.lend(path, LONGEST_LOAN);
-        if (takeBack) loans.set(path, takeBack);
+        const takeBack = await daemon.transports.lend(path, RECLAIM_AFTER);
+        if (takeBack) reclaimers.set(path, takeBack);
         return { lent: takeBack !== undefined };
       }),
       reclaim: request({ path: z.string() }, async ({ path }) => {
-        await loans.get(path)?.();
-        return { reclaimed: loans.delete(path) };
+        await reclaimers.get(path)?.();
+        return { reclaimed: reclaimers.delete(path) };
       }),
     }),
   );

@@ -26,7 +26,7 @@ class RunningSource {
   readonly #name: string;
   readonly #parts: DaemonParts;
   readonly #source: Source;
-  /** It knows the secrets that the source was started with, which a reload may have replaced. */
+  /** Hides the secrets that the source was started with, even if a reload has replaced them since. */
   readonly #redact: Redact;
   readonly #cancelGrace: () => void;
   #state: Connection['state'];
@@ -132,7 +132,7 @@ export class RunningSources {
     const leaving = [...this.#running].filter(
       ([name, { options }]) => !Object.hasOwn(sources, name) || !sameConnection(options, sources[name]!),
     );
-    // What is unacknowledged when a connection closes comes again.
+    // Commit first, since a message that is unacknowledged when its connection closes comes again.
     this.#parts.gateway.commit();
     for (const [name] of leaving) this.#running.delete(name);
     await Promise.all(leaving.map(([, source]) => source.stop()));

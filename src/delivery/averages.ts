@@ -30,7 +30,7 @@ export function addToAverage(
   const start = Math.floor(time / every) * every;
   const key = keyOf(sink, device, property, start);
   let { numbers, mean } = averages.get(key) ?? { numbers: 0, mean: 0 };
-  // Not a sum, which two values near the largest double would overflow.
+  // The mean is kept in place of a sum, which two values near the largest double would overflow.
   if (typeof value === 'number') mean += value / ++numbers - mean / numbers;
   const due = Math.ceil((now + start + every - time) / DUE_GRID) * DUE_GRID;
   averages.set(key, { sink, last: { device, property, value, time: start, unit }, numbers, mean, due });

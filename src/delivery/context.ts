@@ -3,7 +3,7 @@ import type { Log } from '../model/log.js';
 import type { Redact } from '../model/redaction.js';
 import type { SinkLimits } from '../sinks/limits.js';
 import type { SinkOptions } from '../sinks/options.js';
-import type { Sink, SinkContext, SinkSurroundings, TagsOf } from '../sinks/sink.js';
+import type { Sink, SinkContext, SharedTransports, TagsOf } from '../sinks/sink.js';
 import type { Store } from '../store/store.js';
 
 /** What delivery needs of the gateway. */
@@ -20,10 +20,10 @@ export interface DeliveryContext {
   readonly log: Log;
   /** Asks the gateway to take the notices and commit: soon after this returns if `urgent`, else within `commit`. */
   readonly wake: (urgent: boolean) => void;
-  readonly surroundings: SinkSurroundings;
-  /** In the place of `Math.random`, for the jitter of back-off. */
+  readonly transports: SharedTransports;
+  /** Replaces `Math.random`, which gives the jitter of a back-off. */
   readonly random?: () => number;
-  /** In the place of the real transports. */
+  /** Replaces the real sinks, as in a simulation. */
   readonly openSink?: (options: SinkOptions, context: SinkContext) => Promise<Sink>;
 }
 

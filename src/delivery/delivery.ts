@@ -62,7 +62,7 @@ export class Delivery implements StatefulPart {
     this.#configure(settings);
   }
 
-  /** Begins to send. SendingSink what was overdue at the start first, so that no relay is told a state that has passed. */
+  /** Begins to send. It first runs what was overdue at the start, so that no relay is told a state that has passed. */
   start(): void {
     this.#running = true;
     this.#runDue(this.#context.now());
@@ -71,7 +71,7 @@ export class Delivery implements StatefulPart {
     this.#wake();
   }
 
-  /** Queues, open alerts and mutes stay. A changed sink is opened afresh. */
+  /** Applies new settings. Queues, open alerts and mutes stay, and a changed sink is opened afresh. */
   reload(settings: DeliverySettings): void {
     this.#configure(settings);
     if (this.#running) this.start();
@@ -88,7 +88,7 @@ export class Delivery implements StatefulPart {
   route(event: DerivedEvent): void {
     const time = Date.parse(event.time);
     if (this.#due < time) this.#runDue(time - 1);
-    this.#expect(this.#router.route(event, time));
+    this.#wakeBy(this.#router.route(event, time));
   }
 
   /** Takes each reading, for the sinks with `readings: true`. */
@@ -100,7 +100,7 @@ export class Delivery implements StatefulPart {
     for (const sink of this.#forwarding) {
       const { every } = sink.options;
       if (every === undefined) sink.pass((event ??= this.#readingEvent(reading)), now);
-      else this.#expect(addToAverage(this.#averages, sink.name, every, reading, now));
+      else this.#wakeBy(addToAverage(this.#averages, sink.name, every, reading, now));
     }
     if (this.#averages.size > MOST_AVERAGES) this.#sendAverages(Infinity);
   }
@@ -110,7 +110,7 @@ export class Delivery implements StatefulPart {
     const until = duration === undefined ? undefined : this.#context.now() + duration;
     const mute = { rule, device, until };
     this.#router.mutes.set(keyOf(rule, device), mute);
-    this.#expect(until ?? Infinity);
+    this.#wakeBy(until ?? Infinity);
     this.#wake();
     return mute;
   }
@@ -253,11 +253,11 @@ export class Delivery implements StatefulPart {
       ...this.#averages.values().map(({ due }) => due),
       ...this.#addresses.removed().map(({ keptUntil }) => keptUntil),
     ];
-    this.#expect(dues.reduce((first, due) => Math.min(first, due), this.#router.nextDue()));
+    this.#wakeBy(dues.reduce((first, due) => Math.min(first, due), this.#router.nextDue()));
   }
 
-  /** Sees that the timer is set for `due` or sooner. */
-  #expect(due: number): void {
+  /** Makes sure that the timer is set for `due` or sooner. */
+  #wakeBy(due: number): void {
     if (due >= this.#due) return;
     this.#due = due;
     this.#cancelTimer?.();

@@ -63,7 +63,7 @@ export class OpenAlerts {
     return this.#episodes.values();
   }
 
-  /** Ties go by key, since a restart loads the alerts in no set order. */
+  /** The open episodes, oldest first. Equal times are ordered by key, since a restart loads them in no set order. */
   oldestFirst(wanted: (episode: Episode) => boolean = () => true): Episode[] {
     return this.#episodes
       .entries()
@@ -72,7 +72,7 @@ export class OpenAlerts {
       .map(([, episode]) => episode);
   }
 
-  /** The clock was stepped by this much. */
+  /** Moves the stored times by the amount by which the clock was stepped. */
   shift(by: number): void {
     this.#episodes.update((episode) => ({ ...episode, since: episode.since + by }));
   }

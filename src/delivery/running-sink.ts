@@ -1,19 +1,19 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { DerivedEvent } from '../model/derived-event.js';
 import type { Redact } from '../model/redaction.js';
-import type { SinkOptions, Transport } from '../sinks/options.js';
-import { openSink, transportOf } from '../sinks/sinks.js';
+import type { SinkOptions, SinkTransport } from '../sinks/options.js';
+import { openSink, sinkTransport } from '../sinks/sinks.js';
 import type { DeliveryContext, DeliverySettings } from './context.js';
 import { StateTargets, type Followed } from './state-targets.js';
 import { SinkHealth, type HealthRecords, type SetAside, type SinkCounts } from './sink-health.js';
 import type { StoredMap } from '../store/stored-map.js';
 import { Queue } from './queue.js';
 import { selectionOf } from '../sinks/selection.js';
-import { Sender, type OutgoingBatch, type SendingSink } from './sender.js';
+import { Sender, type OutgoingBatch, type SenderContext } from './sender.js';
 
 export interface SinkStatus extends SinkCounts {
   readonly name: string;
-  readonly transport: Transport;
+  readonly transport: SinkTransport;
   /** False from a failed try until the next that succeeds. */
   readonly up: boolean;
   readonly error: string | undefined;
@@ -26,7 +26,7 @@ export interface SinkRecords extends HealthRecords {
   readonly followed: StoredMap<Followed>;
 }
 
-/** A cause is cut short only once its secrets are out, since half of one would not be recognised. */
+/** An error's text is cut to this length after it is redacted, since half of a secret would not be recognised. */
 const LONGEST_CAUSE = 300;
 
 /** One configured sink: what it takes, what waits for it, and its sender. It lasts through reloads. */
@@ -51,7 +51,7 @@ export class RunningSink {
     this.#context = context;
     this.#records = records;
     this.#queue = new Queue(name, context);
-    this.#sender = new Sender(this.#route(), context.clock, context.random ?? Math.random);
+    this.#sender = new Sender(this.#senderContext(), context.clock, context.random ?? Math.random);
     this.configure(settings);
   }
 
@@ -77,7 +77,7 @@ export class RunningSink {
     this.#outdated = false;
   }
 
-  /** `since` is when the event became this sink's to send. */
+  /** Gives the sink an event to send. `since` is the engine time from which `expire` counts. */
   pass(event: DerivedEvent, since: number): void {
     if (this.targets) this.targets.follow(event);
     else this.#queue.add(event, this.options.expire === undefined ? undefined : since);
@@ -99,13 +99,13 @@ export class RunningSink {
     const { record, error, setAside } = this.health;
     const { delivered, dropped, expired, refused } = record;
     const queued = this.targets?.waiting ?? count;
-    const transport = transportOf(this.options);
+    const transport = sinkTransport(this.options);
     const counts = { delivered, dropped, expired, refused };
     return { name: this.name, transport, up: error === undefined, error, queued, bytes, ...counts, setAside };
   }
 
-  #route(): SendingSink {
-    const { gateway, now, surroundings, openSink: open = openSink } = this.#context;
+  #senderContext(): SenderContext {
+    const { gateway, now, transports, openSink: open = openSink } = this.#context;
     // An answer may come after a reload, and quotes the secrets that the sink was opened with.
     let redact: Redact;
     const shown = (text: string) => redact(text).replace(/\s+/g, ' ').slice(0, LONGEST_CAUSE).trim();
@@ -116,7 +116,7 @@ export class RunningSink {
           name: this.name,
           gateway,
           now,
-          surroundings,
+          transports,
           tags: (device, origin) => this.#settings.tags(device, origin),
           connected: () => {
             this.targets?.sendAgain();
@@ -129,7 +129,7 @@ export class RunningSink {
       delivered: (count) => {
         this.health.delivered(count);
         this.health.checkRoom();
-        // A receiver of batches drops repeats by their ids. A phone or a lamp does not, so do not risk one.
+        // A receiver of batches drops repeats by their ids. A phone or a lamp cannot, so commit its delivery at once.
         this.#wake(this.options.body !== undefined && !this.options.readings);
       },
       refused: (event, reason) => {
@@ -151,7 +151,7 @@ export class RunningSink {
     const batch = this.#queue.next(count, batch_size, this.options.expire, (event) =>
       this.health.expired(event),
     );
-    // Events may have expired, or the read may have met damage that a commit must make good.
+    // A commit is needed if events have expired, or if the read met a damaged database.
     if (this.#context.store.dirty) this.#wake(false);
     return batch;
   }

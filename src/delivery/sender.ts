@@ -12,14 +12,14 @@ const REGROWTH = 1.25;
 
 export interface OutgoingBatch {
   readonly events: readonly DerivedEvent[];
-  /** After this long it must not be sent. */
+  /** After this many milliseconds the batch has expired, and must not be sent. */
   readonly timeLeft: number;
-  /** They were delivered or set aside, and are not to be offered again. */
+  /** Removes the events from the queue, once they have been delivered or set aside. */
   settle(): void;
 }
 
-/** The sender's view of the sink that it serves. */
-export interface SendingSink {
+/** What a `Sender` needs of the running sink that owns it. */
+export interface SenderContext {
   open(): Promise<Sink>;
   /** The next events to send, at most `count`. Until they are settled, they are offered again. */
   next(count: number): OutgoingBatch | undefined;
@@ -31,12 +31,12 @@ export interface SendingSink {
 
 /** Sends one sink's events in order, one request at a time, until each is taken or refused. */
 export class Sender {
-  readonly #route: SendingSink;
+  readonly #context: SenderContext;
   readonly #clock: Clock;
   readonly #random: () => number;
   #sink: Sink | undefined;
   #outdated = false;
-  #batch = Infinity;
+  #batchLimit = Infinity;
   #failures = 0;
   #cancelWait: (() => void) | undefined;
   #busy = false;
@@ -44,20 +44,20 @@ export class Sender {
   #attempt: AbortController | undefined;
   #stopped = false;
 
-  constructor(route: SendingSink, clock: Clock, random: () => number) {
-    this.#route = route;
+  constructor(context: SenderContext, clock: Clock, random: () => number) {
+    this.#context = context;
     this.#clock = clock;
     this.#random = random;
   }
 
-  /** There may be something to send. A back-off is not cut short. */
+  /** Sends whatever waits, unless a back-off is under way. */
   nudge(): void {
     if (this.#busy || this.#cancelWait || this.#stopped) return;
     this.#busy = true;
     this.#running = this.#run();
   }
 
-  /** The other side is back. */
+  /** Ends any back-off and sends at once, because the other side is back. */
   retry(): void {
     this.#cancelWait?.();
     this.#cancelWait = undefined;
@@ -65,10 +65,10 @@ export class Sender {
     this.nudge();
   }
 
-  /** The sink's settings have changed. A request that is under way ends first, which keeps the order. */
+  /** Opens the sink afresh with its new settings. A request that is under way ends first, which keeps the order. */
   reopen(): void {
     this.#outdated = true;
-    this.#batch = Infinity;
+    this.#batchLimit = Infinity;
     this.retry();
   }
 
@@ -88,8 +88,8 @@ export class Sender {
           await this.#open();
           continue;
         }
-        const most = this.#sink.batches ? this.#route.limits().batch : 1;
-        const batch = this.#route.next(Math.min(most, this.#batch));
+        const most = this.#sink.batches ? this.#context.limits().batch : 1;
+        const batch = this.#context.next(Math.min(most, this.#batchLimit));
         if (!batch) return;
         await this.#deliver(this.#sink, batch);
       }
@@ -104,9 +104,9 @@ export class Sender {
     const old = this.#sink;
     this.#sink = undefined;
     this.#outdated = false;
-    // Opened first, so that a serial port that both use stays open and its board is not reset.
+    // The new sink opens before the old one closes, so that a shared serial port stays open and its board is not reset.
     try {
-      this.#sink = await this.#route.open();
+      this.#sink = await this.#context.open();
     } finally {
       await old?.close();
     }
@@ -118,21 +118,21 @@ export class Sender {
       await this.#send(sink, batch);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      this.#batch = Math.ceil(events.length / 2);
+      this.#batchLimit = Math.ceil(events.length / 2);
       if (events.length > 1) return;
       batch.settle();
-      return this.#route.refused(events[0]!, error.message);
+      return this.#context.refused(events[0]!, error.message);
     }
     this.#failures = 0;
-    this.#batch = Math.ceil(this.#batch * REGROWTH);
+    this.#batchLimit = Math.ceil(this.#batchLimit * REGROWTH);
     batch.settle();
-    this.#route.delivered(events.length);
+    this.#context.delivered(events.length);
   }
 
   async #send(sink: Sink, { events, timeLeft }: OutgoingBatch): Promise<void> {
     const attempt = (this.#attempt = new AbortController());
     const { signal } = attempt;
-    const cancelTimeout = this.#clock.after(Math.min(timeLeft, this.#route.limits().sink_timeout), () =>
+    const cancelTimeout = this.#clock.after(Math.min(timeLeft, this.#context.limits().sink_timeout), () =>
       attempt.abort(new Error('no answer in time')),
     );
     const aborted = new Promise<never>((_, reject) =>
@@ -147,7 +147,7 @@ export class Sender {
   }
 
   #backOff(error: unknown): void {
-    const longest = Math.min(this.#route.limits().backoff, FIRST_BACKOFF * 2 ** this.#failures++);
+    const longest = Math.min(this.#context.limits().backoff, FIRST_BACKOFF * 2 ** this.#failures++);
     const asked = error instanceof Deferral ? Math.min(error.wait, LONGEST_DEFERRAL) : 0;
     // Jitter keeps a fleet of gateways from coming back at one instant.
     const wait = this.#outdated ? 0 : Math.max(asked, longest * (0.5 + this.#random() / 2));
@@ -155,7 +155,7 @@ export class Sender {
       this.#cancelWait = undefined;
       this.nudge();
     });
-    this.#route.failed(causeOf(error));
+    this.#context.failed(causeOf(error));
   }
 }
 

@@ -2,11 +2,11 @@ import { hash } from 'node:crypto';
 import { DAY } from '../model/duration.js';
 import type { StatefulPart, StateReader } from '../model/state.js';
 import type { SinkOptions } from '../sinks/options.js';
-import { transportOf } from '../sinks/sinks.js';
-import type { Total } from '../store/outbox-table.js';
+import { sinkTransport } from '../sinks/sinks.js';
+import type { QueueSize } from '../store/outbox-table.js';
 import { StoredMap } from '../store/stored-map.js';
 
-/** The queue of a sink that is taken out of the configuration is kept this long, in case that was a slip. */
+/** The queue of a sink that is taken out of the configuration is kept this long, in case that was a mistake. */
 const KEPT_FOR = 7 * DAY;
 
 /** A sink that is no longer configured, and whose events still wait. */
@@ -18,29 +18,29 @@ export interface RemovedSink {
   readonly keptUntil: number;
 }
 
-/** Digests, since an address may hold a secret. The first release stored none, so its removed sinks lack them. */
-interface Known {
+/** Where a sink sends, as digests, since an address may hold a secret. State from the first release has no digests. */
+interface AddressRecord {
   readonly address?: string;
-  /** Of the address and of what is sent there, which tells apart two sinks at one address. */
+  /** A digest of the address and of what is sent there, which tells apart two sinks at one address. */
   readonly purpose?: string;
   readonly keptUntil?: number;
 }
 
 const digest = (parts: unknown[]) => hash('sha256', JSON.stringify(parts), 'base64').slice(0, 12);
 
-function knownAs(sink: SinkOptions): Known {
+function knownAs(sink: SinkOptions): AddressRecord {
   const { topic, subject, fleet, states, rules, kinds, body, readings, after } = sink;
-  const withoutLogin = sink[transportOf(sink)]!.replace(/\/\/[^/]*@/g, '//');
+  const withoutLogin = sink[sinkTransport(sink)]!.replace(/\/\/[^/]*@/g, '//');
   const address = digest([withoutLogin, topic, subject, fleet, states !== undefined]);
   return { address, purpose: digest([address, rules, kinds, body, readings, after]) };
 }
 
 /** Remembers where each sink sends to, so that a renamed sink is told from a removed one, even across a restart. */
 export class SinkAddresses {
-  readonly #known: StoredMap<Known>;
-  readonly #queueOf: (sink: string) => Total | undefined;
+  readonly #known: StoredMap<AddressRecord>;
+  readonly #queueOf: (sink: string) => QueueSize | undefined;
 
-  constructor(read: StateReader, queueOf: (sink: string) => Total | undefined) {
+  constructor(read: StateReader, queueOf: (sink: string) => QueueSize | undefined) {
     this.#known = new StoredMap('delivery.addresses', read);
     this.#queueOf = queueOf;
   }
@@ -49,12 +49,12 @@ export class SinkAddresses {
     return this.#known;
   }
 
-  /** Takes note of the configured sinks, and returns those that are renamed. `queued` are all that have a queue. */
+  /** Records the configured sinks, and returns those that were renamed. `queued` names the sinks that have a queue. */
   configure(sinks: Readonly<Record<string, SinkOptions>>, queued: readonly string[], now: number) {
     const known = this.#known;
     for (const name of queued) if (!known.get(name)) known.set(name, {});
     const gone = new Map(known.entries().filter(([name]) => !Object.hasOwn(sinks, name)));
-    const added = new Map<string, Known>();
+    const added = new Map<string, AddressRecord>();
     for (const [name, options] of Object.entries(sinks)) {
       const [before, after] = [known.get(name), knownAs(options)];
       if (!before) added.set(name, after);
@@ -64,7 +64,7 @@ export class SinkAddresses {
     const renamed: [from: string, to: string][] = [];
     for (const key of ['purpose', 'address'] as const)
       for (const [to, sink] of added) {
-        const alike = (others: Map<string, Known>) =>
+        const alike = (others: Map<string, AddressRecord>) =>
           [...others].filter(([, other]) => other[key] === sink[key]);
         const [from] = alike(gone)[0] ?? [];
         // A guess between sinks that do different things could send one's events with the other's template.
@@ -93,7 +93,7 @@ export class SinkAddresses {
     this.#known.delete(sink);
   }
 
-  /** The clock was stepped by this much. */
+  /** Moves the stored times by the amount by which the clock was stepped. */
   shift(by: number): void {
     this.#known.update((sink) => (sink.keptUntil ? { ...sink, keptUntil: sink.keptUntil + by } : sink));
   }

@@ -12,14 +12,14 @@ export interface SetAside {
 /** What is remembered of a sink across restarts. */
 export interface SinkCounts {
   readonly delivered: number;
-  /** For want of room. */
+  /** Events that were dropped because the queue was full. */
   readonly dropped: number;
   readonly expired: number;
   readonly refused: number;
 }
 
 export interface HealthRecord extends SinkCounts {
-  /** The faults that have been raised and not cleared. */
+  /** Whether each of a sink's two faults is open. */
   readonly full: boolean;
   readonly down: boolean;
 }
@@ -27,10 +27,10 @@ export interface HealthRecord extends SinkCounts {
 const SET_ASIDE_KEPT = 20;
 const LOG_INTERVAL = 60_000;
 const REFUSAL_FAULT_INTERVAL = 3_600_000;
-/** A full queue is well again below this share of its cap. */
-const ROOMY = 0.5;
+/** The fault of a full queue is cleared below this share of its cap. */
+const CLEAR_FULL_BELOW = 0.5;
 
-export const FRESH: HealthRecord = {
+const INITIAL_RECORD: HealthRecord = {
   delivered: 0,
   dropped: 0,
   expired: 0,
@@ -60,7 +60,7 @@ export class SinkHealth {
   }
 
   get record(): HealthRecord {
-    return this.#records.health.get(this.#sink) ?? FRESH;
+    return this.#records.health.get(this.#sink) ?? INITIAL_RECORD;
   }
 
   /** The newest events that were set aside, oldest first. */
@@ -114,7 +114,7 @@ export class SinkHealth {
 
   checkRoom(): void {
     const { store } = this.#context;
-    if (this.record.full && store.durable && store.outbox.fullness(this.#sink) < ROOMY)
+    if (this.record.full && store.durable && store.outbox.fullness(this.#sink) < CLEAR_FULL_BELOW)
       this.#end('full', `has room in its outbox again; it has dropped ${this.record.dropped} in all`);
   }
 
@@ -125,7 +125,7 @@ export class SinkHealth {
     this.#records.setAside.delete(this.#sink);
   }
 
-  /** The queue of a sink that was removed has been kept for as long as it will be. */
+  /** Reports that the queue of a removed sink has been dropped, because its time is up. */
   abandoned(queued: number): void {
     this.#notify('fault', `was removed a week ago, so the events that waited for it (${queued}) are dropped`);
   }

@@ -6,9 +6,9 @@ import type { RunningSink } from './running-sink.js';
 
 export interface Mute {
   readonly rule: string;
-  /** Without one, every device. `GATEWAY/DEVICE` names one gateway's. */
+  /** Without a device, the mute covers them all. `GATEWAY/DEVICE` names one gateway's. */
   readonly device?: string;
-  /** In engine time. Without one, it lasts until `unmute`. */
+  /** When the mute ends, in engine time. Without this, it lasts until `unmute`. */
   readonly until?: number;
 }
 
@@ -84,7 +84,7 @@ export class SinkRouter {
     }
   }
 
-  /** The clock was stepped by this much. */
+  /** Moves the stored times by the amount by which the clock was stepped. */
   shift(by: number): void {
     this.#alerts.shift(by);
     this.mutes.update((mute) => (mute.until === undefined ? mute : { ...mute, until: mute.until + by }));
@@ -98,11 +98,8 @@ export class SinkRouter {
     if (event.kind === 'cleared') return this.#alerts.close(event);
     if (event.kind !== 'raised') return this.#alerts.of(event);
     const atOnce = [...this.#sinks.values()].filter(({ options }) => !options.after);
-    return this.#alerts.open(
-      event,
-      time,
-      atOnce.map(({ name }) => name),
-    );
+    const names = atOnce.map(({ name }) => name);
+    return this.#alerts.open(event, time, names);
   }
 
   #escalate(upTo: number): void {

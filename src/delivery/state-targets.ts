@@ -25,8 +25,8 @@ interface Target {
 const stateOf = ({ open, cleared }: Target) => open.values().next().value ?? cleared!;
 
 /**
- * What a sink with `states` has to send. Alerts for which its templates name the same rule, device and tags share a target,
- * which is raised while any of them is open: two dark rooms on one lamp do not switch it off for each other.
+ * What a sink with `states` has to send. Alerts for which its templates name the same rule, device and tags share a
+ * target, which is raised while any of them is open: two dark rooms on one lamp do not switch it off for each other.
  */
 export class StateTargets {
   readonly #sink: string;
@@ -51,7 +51,7 @@ export class StateTargets {
     const { http = '', topic = '', states } = options;
     const particular = (name: string) => !COMMON_NAMES.includes(name);
     this.#names = namesIn([http, topic, states?.cleared ?? '']).filter(particular);
-    // With one target, its state is known even before any alert has spoken.
+    // A sink with one target starts as cleared, even before any alert has had an event.
     if (this.#names.every((name) => name === 'gateway')) {
       const time = new Date(context.now()).toISOString();
       this.#place({ id: context.newId(), time, gateway: context.gateway, kind: 'cleared' });
@@ -97,7 +97,7 @@ export class StateTargets {
 
   #place(event: DerivedEvent): void {
     const { id, time, gateway, kind, rule, device } = event;
-    // Without the event's values, which differ between a raise and its clear.
+    // The scope leaves out the event's values, which differ between a raise and its clear.
     const scope = scopeOf({ id, time, gateway, kind, rule, device }, this.#tags);
     const address = JSON.stringify(this.#names.map(scope));
     let target = this.#targets.get(address);

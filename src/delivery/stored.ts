@@ -1,4 +1,4 @@
-import type { Total } from '../store/outbox-table.js';
+import type { QueueSize } from '../store/outbox-table.js';
 import type { StoreReader } from '../store/reader.js';
 import { OpenAlerts } from './open-alerts.js';
 import { SinkAddresses, type RemovedSink } from './sink-addresses.js';
@@ -8,7 +8,7 @@ import { SinkRouter, type Mute, type OpenAlert } from './sink-router.js';
 export function storedDelivery(reader: StoreReader): {
   alerts: OpenAlert[];
   mutes: Mute[];
-  queued: Record<string, Total>;
+  queued: Record<string, QueueSize>;
   removedSinks: RemovedSink[];
 } {
   const router = new SinkRouter(new Map(), new OpenAlerts(reader.read), reader.read);

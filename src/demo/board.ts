@@ -9,7 +9,7 @@ const CLOUD = { from: 2000, to: 8000, edge: 1000 };
 const SUN_HZ = 30_000;
 const SHADE = 0.15;
 const STEP = 50;
-/** A machine that cannot keep up gets a slow board, and the gateway still gets its turns. */
+/** On a machine that cannot keep up, the board runs slow, so that the gateway still gets its turns. */
 const MOST_STEPS_AT_ONCE = 5;
 
 /** From 0 in full sun to 1 under the cloud. */

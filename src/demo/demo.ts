@@ -50,7 +50,7 @@ sinks:
 server: { listen: "127.0.0.1:${ports.server}" }
 `;
 
-export interface DemoAudience {
+export interface DemoListener {
   /** Something happened in the simulated world. */
   readonly world: (text: string) => void;
   /** An event has been committed. */
@@ -67,10 +67,10 @@ export interface Demo {
   stop(): Promise<void>;
 }
 
-export async function startDemo(audience: DemoAudience): Promise<Demo> {
+export async function startDemo(listener: DemoListener): Promise<Demo> {
   const folder = mkdtempSync(join(tmpdir(), 'retegate-demo-'));
   process.once('exit', () => rmSync(folder, { recursive: true, force: true }));
-  const upstream = await startUpstream(audience.delivered);
+  const upstream = await startUpstream(listener.delivered);
   try {
     const file = join(folder, 'retegate.yaml');
     const [server, brokerPort] = await Promise.all([
@@ -79,10 +79,10 @@ export async function startDemo(audience: DemoAudience): Promise<Demo> {
     ]);
     writeFileSync(file, configuration({ server, broker: brokerPort }, upstream.url));
     const log = createLog({ level: 'warn' });
-    const daemon = await startDaemon({ file, log, openPort: boardUnderClouds(audience.world) });
-    daemon.gateway.listen({ events: (events) => events.forEach(audience.stored) });
+    const daemon = await startDaemon({ file, log, openPort: boardUnderClouds(listener.world) });
+    daemon.gateway.listen({ events: (events) => events.forEach(listener.stored) });
     const broker = `mqtt://127.0.0.1:${brokerPort}`;
-    const fridge = startFridge(broker, audience.world);
+    const fridge = startFridge(broker, listener.world);
     return {
       file,
       server: daemon.address,

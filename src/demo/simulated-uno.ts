@@ -28,14 +28,14 @@ export class SimulatedUno {
   #hertz = 0;
   #level = false;
   #nextEdge = 0;
-  #bitten = false;
+  #watchdogFired = false;
 
   constructor(flash: Uint8Array) {
     this.#flash = new Uint16Array(flash.buffer);
     this.reset();
   }
 
-  /** A new one after each reset. */
+  /** The CPU, which each reset replaces. */
   get cpu(): avr.CPU {
     return this.#chip.cpu;
   }
@@ -44,7 +44,7 @@ export class SimulatedUno {
     return this.#chip.pins.pinState(OUTPUT_PIN) === avr.PinState.High;
   }
 
-  /** What the sensor puts out from now on; 0 is a broken wire. */
+  /** Sets the frequency that the light sensor puts out; 0 is a broken wire. */
   shine(hertz: number): void {
     if (hertz === this.#hertz) return;
     this.#hertz = hertz;
@@ -67,9 +67,9 @@ export class SimulatedUno {
     new avr.AVRWatchdog(cpu, avr.watchdogConfig, new avr.AVRClock(cpu, CLOCK_HZ));
     const usart = new avr.AVRUSART(cpu, avr.usart0Config, CLOCK_HZ);
     usart.onByteTransmit = (byte) => this.#sent.push(byte);
-    cpu.reset = () => (this.#bitten = true);
+    cpu.reset = () => (this.#watchdogFired = true);
     this.#chip = { cpu, pins, usart };
-    this.#bitten = this.#level = false;
+    this.#watchdogFired = this.#level = false;
     this.#startWave();
   }
 
@@ -80,7 +80,7 @@ export class SimulatedUno {
       const start = cpu.cycles;
       this.#runUntil(start + left);
       left -= cpu.cycles - start;
-      if (this.#bitten) this.reset();
+      if (this.#watchdogFired) this.reset();
     }
     const sent = Buffer.from(this.#sent);
     this.#sent = [];
@@ -90,7 +90,7 @@ export class SimulatedUno {
   #runUntil(end: number): void {
     const { cpu, usart } = this.#chip;
     const { avrInstruction } = avr;
-    while (cpu.cycles < end && !this.#bitten) {
+    while (cpu.cycles < end && !this.#watchdogFired) {
       if (this.#toReceive.length > 0 && !(cpu.data[UCSR0A]! & RECEIVE_COMPLETE)) {
         if (usart.writeByte(this.#toReceive[0]!)) this.#toReceive.shift();
       }
@@ -105,7 +105,7 @@ export class SimulatedUno {
   #sleep(end: number): void {
     const { cpu } = this;
     const queue = cpu as unknown as { nextClockEvent: { cycles: number } | null };
-    for (const at = cpu.pc; cpu.pc === at && cpu.cycles < end && !this.#bitten;) {
+    for (const at = cpu.pc; cpu.pc === at && cpu.cycles < end && !this.#watchdogFired;) {
       cpu.cycles = Math.max(cpu.cycles, Math.min(end, queue.nextClockEvent?.cycles ?? end));
       cpu.tick();
     }

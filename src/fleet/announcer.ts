@@ -4,7 +4,7 @@ import type { NatsLink } from '../transport/nats-link.js';
 import { RETRY_DELAY } from '../transport/outage.js';
 import { allPartitions, type FleetOptions } from '../config/fleet-options.js';
 
-/** Puts a rule set into every partition's log, however long some take to answer. A later one takes its place. */
+/** Puts a rule set into every partition's log, and keeps trying until each has it or a later rule set replaces it. */
 export class Announcer {
   readonly #link: NatsLink;
   readonly #fleet: FleetOptions;
@@ -18,23 +18,24 @@ export class Announcer {
     this.#signal = signal;
   }
 
-  /** Resolves to whether all have it: false if it was overtaken, or the worker stops. */
+  /**
+   * Resolves to whether every log has the rules. That is false if later rules replaced them, or if the worker stops.
+   */
   announce(rules: Uint8Array): Promise<boolean> {
     this.#latest = rules;
     return (this.#turn = this.#turn.then(async () => {
       const taken = await Promise.all(
-        allPartitions(this.#fleet).map((partition) => this.#insist(partition, rules)),
+        allPartitions(this.#fleet).map((partition) => this.#appendWithRetry(partition, rules)),
       );
       return !taken.includes(false);
     }));
   }
 
-  async #insist(partition: number, rules: Uint8Array): Promise<boolean> {
+  async #appendWithRetry(partition: number, rules: Uint8Array): Promise<boolean> {
     while (this.#latest === rules && !this.#signal.aborted) {
       try {
-        await (
-          await this.#link.session()
-        ).append(logSubject(this.#fleet.name, this.#fleet, partition, 'rules'), rules);
+        const session = await this.#link.session();
+        await session.append(logSubject(this.#fleet.name, this.#fleet, partition, 'rules'), rules);
         return true;
       } catch {
         await sleep(RETRY_DELAY, undefined, { ref: false });

@@ -3,17 +3,17 @@ import { DEVICE, MANY_GATEWAYS, splitOrigin } from '../rdf/namespaces.js';
 import { iri, type Term } from '../rdf/term.js';
 import { deviceNamed } from '../rdf/vocabulary.js';
 
-export interface Origin {
+export interface ResultOrigin {
   readonly gateway: string | undefined;
   readonly device: string | undefined;
 }
 
 /**
- * Which gateway a result is about, and its device by the name that it has there. An alert says so itself. For another
- * rule it is that of the first device in its values, its graph or the facts that it rests on; or else a gateway's name
- * among them. `isHeard` keeps a device that only the facts mention from being taken for it.
+ * Finds the gateway that a result is about, and the device's name at that gateway. An alert names both. For another
+ * rule it is the gateway of the first device in its values, graph or evidence, or else a gateway's name among them.
+ * Gateways for which `isHeard` is true are preferred, so that a device that only static facts mention is not chosen.
  */
-export function originOf(draft: DraftEvent, isHeard: (gateway: string) => boolean): Origin {
+export function originOf(draft: DraftEvent, isHeard: (gateway: string) => boolean): ResultOrigin {
   const { device, values = {}, quads = [], evidence = [] } = draft;
   if (device?.includes('/')) {
     const [gateway, name] = splitOrigin(device);

@@ -8,18 +8,18 @@ import type { StoredEvent } from '../store/commit.js';
 import { NatsFailure } from '../transport/nats-link.js';
 import type { LogEntry, LogReader } from '../transport/nats-log.js';
 import { outageText, type Outage } from '../transport/outage.js';
-import { Halt, type Partition } from './partition.js';
-import type { Following } from '../model/fleet-status.js';
+import { PartitionStopped, type Partition } from './partition.js';
+import type { ReaderStatus } from '../model/fleet-status.js';
 
 export interface ReaderListener {
   /** Called after each message, whether or not it gave any results. */
   results(results: readonly StoredEvent[]): void;
-  halted(message: string): void;
+  stopped(message: string): void;
   hasRoom(): boolean;
   readonly redact: Redact;
 }
 
-/** The least time between beats, when the log's time is known to have passed and when only our clock says so. */
+/** The least time between beats: when a timer is surely due by the log's time, and when only our clock says so. */
 const [BEAT_APART, DOUBTFUL_BEAT_APART] = [100, 1000];
 
 const RESTORE = "Stop this worker, and start it from a peer's backup";
@@ -29,13 +29,13 @@ export class PartitionReader implements LogReader {
   /** By the monotonic clock. */
   failingSince: number | undefined;
   readonly #listener: ReaderListener;
-  readonly #halting = new AbortController();
-  #state: Following['state'] = 'connecting';
+  readonly #stopping = new AbortController();
+  #state: ReaderStatus['state'] = 'connecting';
   #error: string | undefined;
   #lag: number | undefined;
   #heardAt = -Infinity;
   #beatAt = -Infinity;
-  #doubtedGap = false;
+  #sawGap = false;
 
   constructor(partition: Partition, listener: ReaderListener) {
     this.partition = partition;
@@ -43,7 +43,7 @@ export class PartitionReader implements LogReader {
   }
 
   get signal(): AbortSignal {
-    return this.#halting.signal;
+    return this.#stopping.signal;
   }
 
   get caughtUp(): boolean {
@@ -51,15 +51,15 @@ export class PartitionReader implements LogReader {
   }
 
   stop(): void {
-    this.#halting.abort();
+    this.#stopping.abort();
   }
 
-  status(): Following {
+  status(): ReaderStatus {
     const state = this.#state !== 'stopped' && !this.ready() ? 'held' : this.#state;
     return { state, lag: this.#lag, error: this.#error, ...this.partition.counts };
   }
 
-  /** True at most once for each beat. The worker's clock only decides when to ask: the server's says what time it is. */
+  /** Whether to send a beat now. The worker's clock only decides when to ask: the server's says what time it is. */
   wantsBeat(): boolean {
     const { engine, place } = this.partition;
     const due = this.caughtUp ? engine?.nextDue() : undefined;
@@ -81,14 +81,14 @@ export class PartitionReader implements LogReader {
         cause: 'its stream is gone',
         remedy: 'restart a worker, which makes it again',
       });
-    // A node that has just been elected can say so for a moment, so it is no fault at once.
+    // A NATS node that has just been elected may report a shorter log for a moment, so this is tried again.
     if (stream.last_seq < sequence)
       throw new NatsFailure({
         cause: `its log ends at message ${stream.last_seq}, and this worker has read to ${sequence}`,
         remedy: 'if the streams were made anew, start with an empty state folder',
       });
     this.#lag = stream.last_seq - sequence;
-    if (stream.first_seq > sequence + 1) this.#haltAtGap(sequence + 1, stream.first_seq - 1);
+    if (stream.first_seq > sequence + 1) this.#failAtGap(sequence + 1, stream.first_seq - 1);
     return Math.max(1, sequence);
   }
 
@@ -96,25 +96,25 @@ export class PartitionReader implements LogReader {
     const { sequence = 0, stamp } = this.partition.place ?? {};
     if (entry.sequence === sequence) {
       if (entry.stamp !== stamp)
-        this.#halt(
+        this.#fail(
           `message ${sequence} of its log is not the one that this worker read, so the stream was made anew. Start with an empty state folder`,
         );
       return;
     }
     if (entry.sequence > sequence + 1) {
-      // A replica that is still being filled could seem to have one, so another is asked first.
-      if (this.#doubtedGap) this.#haltAtGap(sequence + 1, entry.sequence - 1);
-      this.#doubtedGap = true;
+      // A replica that is still being filled may seem to have a gap, so the log is read once more before giving up.
+      if (this.#sawGap) this.#failAtGap(sequence + 1, entry.sequence - 1);
+      this.#sawGap = true;
       throw new Error(`message ${sequence + 1} did not come`);
     }
-    this.#doubtedGap = false;
+    this.#sawGap = false;
     this.#lag = entry.pending;
     this.#heardAt = performance.now();
     try {
       this.#listener.results(this.partition.apply(entry));
     } catch (error) {
-      this.#halt(
-        error instanceof Halt
+      this.#fail(
+        error instanceof PartitionStopped
           ? error.message
           : `internal error at message ${entry.sequence}: ${String(error)}. ${RESTORE}`,
       );
@@ -140,18 +140,18 @@ export class PartitionReader implements LogReader {
     this.failingSince ??= performance.now();
   }
 
-  #haltAtGap(first: number, last: number): never {
-    return this.#halt(
+  #failAtGap(first: number, last: number): never {
+    return this.#fail(
       `there is a gap in its log: messages ${first} to ${last} are gone, and were never read here. ${RESTORE}`,
     );
   }
 
-  #halt(reason: string): never {
+  #fail(reason: string): never {
     this.#state = 'stopped';
     this.#error = reason;
     this.failingSince = undefined;
     this.stop();
-    this.#listener.halted(`partition ${this.partition.number} has stopped: ${reason}`);
-    throw new Halt(reason);
+    this.#listener.stopped(`partition ${this.partition.number} has stopped: ${reason}`);
+    throw new PartitionStopped(reason);
   }
 }

@@ -9,13 +9,8 @@ import { StoredMap } from '../store/stored-map.js';
 import { withDetails } from '../gateway/event-maker.js';
 import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import { Problem } from '../model/problem.js';
-import {
-  StateGroup,
-  type StateChange,
-  type StatefulPart,
-  type StateReader,
-  type StateRecord,
-} from '../model/state.js';
+import type { StateChange, StatefulPart, StateReader, StateRecord } from '../model/state.js';
+import { StateGroup } from '../model/state.js';
 import { MANY_GATEWAYS, splitOrigin } from '../rdf/namespaces.js';
 import type { Quad } from '../rdf/term.js';
 import type { StoredEvent } from '../store/commit.js';
@@ -27,8 +22,8 @@ import { noRules, readRuleSet, unpackRuleSet, type RuleSet } from './rule-set.js
 import { sectionPrefix } from '../query/fleet-state.js';
 
 /** How far a partition has read its log. A stored format. */
-export interface Place {
-  /** See `ResultPlace`. */
+export interface LogPosition {
+  /** The log's identity, which begins the ids of its results. See `ResultPlace`. */
   readonly log: string;
   readonly sequence: number;
   readonly stamp: string;
@@ -36,8 +31,8 @@ export interface Place {
   readonly time: number;
 }
 
-/** Gives the evidence to keep for `explain`. Evidence is no part of a result, so it may depend on the worker's own files. */
-export type EvidenceOf = (draft: DraftEvent, engine: Engine) => readonly Quad[] | undefined;
+/** Gives the evidence to keep for `explain`. It is no part of a result, so it may depend on the worker's own files. */
+export type EvidenceFinder = (draft: DraftEvent, engine: Engine) => readonly Quad[] | undefined;
 
 /** The last rule set that the log held, and what became of it. */
 export interface RulesOutcome {
@@ -45,31 +40,33 @@ export interface RulesOutcome {
   readonly change: ProgramChange | Problem;
 }
 
-/** The partition cannot go on and agree with its peers. It has changed nothing. */
-export class Halt extends Error {}
+/** Thrown when a partition cannot go on and still agree with its peers. Its state is unchanged. */
+export class PartitionStopped extends Error {}
 
 const DIGESTS_REMEMBERED = 100;
 
 export class Partition implements StatefulPart {
   readonly number: number;
   readonly counts = { readings: 0, repeats: 0, rejected: 0 };
-  place: Place | undefined;
+  place: LogPosition | undefined;
   rulesOutcome: RulesOutcome | undefined;
   readonly #fleet: FleetLayout & { readonly name: string };
-  readonly #evidenceOf: EvidenceOf;
+  readonly #evidenceOf: EvidenceFinder;
   readonly #repeats: Repeats;
-  readonly #places: StoredMap<Place>;
+  readonly #places: StoredMap<LogPosition>;
   readonly #rules: StoredMap<{ readonly text: string; readonly digests: readonly string[] }>;
   #running: { readonly engine: Engine; readonly rules: RuleSet } | undefined;
   #results: StoredEvent[] = [];
-  /** True once a message has failed half way. Nothing more is committed, so the disk keeps the state from before it. */
-  #torn = false;
+  /**
+   * True while a message is applied, and for good if that throws. Nothing is committed then, so the disk stays sound.
+   */
+  #halfApplied = false;
 
   constructor(
     fleet: FleetLayout & { readonly name: string },
     number: number,
     all: StateReader,
-    evidenceOf: EvidenceOf = ({ evidence }) => evidence,
+    evidenceOf: EvidenceFinder = ({ evidence }) => evidence,
   ) {
     const stored: StateReader = (section) => all(sectionPrefix(number) + section);
     this.number = number;
@@ -106,19 +103,19 @@ export class Partition implements StatefulPart {
     const log = this.place?.log ?? logIdentity(this.#fleet.name, time, this.number);
     this.#places.set('', (this.place = { log, sequence, stamp, time }));
     this.#results = [];
-    this.#torn = true;
+    this.#halfApplied = true;
 
     if (rules) this.#adopt(rules, time);
     if (!this.#running) this.#adopt(noRules(), time);
     this.#running!.engine.advance(time);
     this.#collect();
     if (kind === 'events') this.#takeEvents(data, time);
-    this.#torn = false;
+    this.#halfApplied = false;
     return this.#results;
   }
 
   get dirty(): boolean {
-    return this.#places.dirty && !this.#torn;
+    return this.#places.dirty && !this.#halfApplied;
   }
 
   takeChanges(): StateChange[] {
@@ -148,9 +145,12 @@ export class Partition implements StatefulPart {
     try {
       return readRuleSet(text);
     } catch (cause) {
-      throw new Halt(`this version cannot read the rules in its message ${sequence}; upgrade retegate`, {
-        cause,
-      });
+      throw new PartitionStopped(
+        `this version cannot read the rules in its message ${sequence}; upgrade retegate`,
+        {
+          cause,
+        },
+      );
     }
   }
 
@@ -215,15 +215,9 @@ export class Partition implements StatefulPart {
       if (!this.#repeats.isNew(event)) this.counts.repeats++;
       else if (event.kind === 'reading') {
         const reading = readingOf(event);
-        if (
-          readings.some(
-            (other) =>
-              other.property === reading.property ||
-              other.time !== reading.time ||
-              other.device !== reading.device,
-          )
-        )
-          ingest();
+        const conflicts = ({ device, property, time }: EventReading) =>
+          property === reading.property || time !== reading.time || device !== reading.device;
+        if (readings.some(conflicts)) ingest();
         readings.push(reading);
       } else {
         ingest();

@@ -36,7 +36,7 @@ export class Partitions implements EngineView {
     this.state = new StateGroup([this.lastFiles, ...this.all]);
   }
 
-  /** What the worker's own files say, which the log may not. */
+  /** The rules in the worker's own files, which may differ from those in the log. */
   get files(): RuleSet {
     return this.#files.rules;
   }

@@ -3,16 +3,16 @@ import { StoredMap } from '../store/stored-map.js';
 import type { DerivedEvent } from '../model/derived-event.js';
 import type { StateReader } from '../model/state.js';
 
-/** A gateway draws a seed at each start. Newest first. */
+/** The highest count seen under each seed, newest first. A gateway draws a new seed for its ids at each start. */
 type Marks = [seed: string, count: number][];
 
 const STARTS_REMEMBERED = 8;
 const IDS_REMEMBERED = 10_000;
 
 export class Repeats {
-  /** By gateway. Readings leave it in the order of their ids, so a high-water mark for each start is enough. */
+  /** The marks by gateway. A gateway sends readings in the order of their ids, so one mark for each start is enough. */
   readonly #marks: StoredMap<Marks>;
-  /** Other events can be held back by a mute or an escalation, so their ids are kept: a ring, by place in it. */
+  /** A ring of the latest ids of other events, which a mute or an escalation can put out of order. */
   readonly #ring: StoredMap<[number: number, id: string]>;
   readonly #ids = new Set<string>();
   #count = 0;
@@ -34,7 +34,7 @@ export class Repeats {
     return this.#marks.get(gateway) !== undefined;
   }
 
-  /** True the first time. */
+  /** Whether the event has not been seen before. It is remembered from now on. */
   isNew({ id, gateway, kind }: DerivedEvent): boolean {
     const dash = id.lastIndexOf('-');
     const count = Number(id.slice(dash + 1));

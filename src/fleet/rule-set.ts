@@ -31,11 +31,11 @@ const writtenSchema = z.object({
   ),
 });
 
-type Written = z.output<typeof writtenSchema>;
+type StoredRuleSet = z.output<typeof writtenSchema>;
 
 export interface RuleSet {
   readonly text: string;
-  /** Short, and the same on every machine that has the same files. */
+  /** A short digest of `text`, the same on every machine that has the same files. */
   readonly digest: string;
   readonly timezone: string;
   readonly limits: EngineLimits;
@@ -43,7 +43,7 @@ export interface RuleSet {
   readonly program: Omit<Program, 'streams'>;
 }
 
-/** All of a worker's partitions meet the same one at about the same time. */
+/** The last rule set is cached, since all of a worker's partitions read the same one at about the same time. */
 let last: RuleSet | undefined;
 
 /** Throws if this version cannot read it. */
@@ -71,7 +71,7 @@ export function readRuleSet(text: string): RuleSet {
 
 export function ruleSetOf({ config, program }: Pick<LoadedFiles, 'config' | 'program'>): RuleSet {
   const limits = [...(Object.keys(engineLimits) as (keyof EngineLimits)[]), 'rule_nesting' as const];
-  const written: Written = {
+  const written: StoredRuleSet = {
     format: 1,
     timezone: config.timezone,
     reasoning: program.reasoning,
@@ -83,9 +83,9 @@ export function ruleSetOf({ config, program }: Pick<LoadedFiles, 'config' | 'pro
   return readRuleSet(JSON.stringify(written));
 }
 
-/** For a log that does not begin with rules. */
+/** The empty rule set, for a log that does not begin with rules. */
 export function noRules(): RuleSet {
-  const written: Written = {
+  const written: StoredRuleSet = {
     format: 1,
     timezone: 'UTC',
     reasoning: 'none',

@@ -1,4 +1,4 @@
-/** A fleet's streams, which whichever worker comes first makes. */
+/** Makes a fleet's JetStream streams. Whichever worker starts first does this. */
 import type { StreamInfo } from '@nats-io/jetstream';
 import { Problem } from '../model/problem.js';
 import {
@@ -28,7 +28,7 @@ export async function makeStreams(
   const { name } = fleet;
   const results = await findStream(session, resultsStream(name));
   if (results) checkLayout(results, fleet);
-  // The first stands for the rest, so that two workers with different layouts do not each make some.
+  // The first log is made alone, so that two workers with different layouts do not each make some.
   const [first, ...others] = allPartitions(fleet);
   const makeLog = async (partition: number) => {
     const { state } = await makeStream(

@@ -1,4 +1,4 @@
-/** A worker on real parts: it makes the streams, follows its partitions' logs, and puts beats and rules into them. */
+/** A worker's NATS side: it makes the streams, follows its partitions' logs, and puts beats and rules into them. */
 import { hostname } from 'node:os';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ProgramChange } from '../engine/contract.js';
@@ -19,8 +19,8 @@ import type { Partitions } from './partitions.js';
 import { packRuleSet, ruleSetOf, type RuleSet } from './rule-set.js';
 import { makeStreams } from './streams.js';
 
-const LOOK_EVERY = 50;
-/** Long enough for an election. */
+const POLL_EVERY = 50;
+/** How long a partition may be unreadable before that is a fault. It is long enough for a NATS leader election. */
 const OUTAGE_GRACE = 30_000;
 /** How long a start waits to hear of a wrong layout, and a reload to see its rules come back through the log. */
 const [START_WAIT, RELOAD_WAIT] = [3000, 10_000];
@@ -38,10 +38,10 @@ export class Worker {
   readonly #stopping = new AbortController();
   /** The partitions with a beat on its way. */
   readonly #beating = new Set<number>();
-  /** Those that have yet to reach the end of their logs since the start. */
+  /** The readers that have yet to reach the end of their logs since the start. */
   readonly #behind: Set<PartitionReader>;
-  #looking: NodeJS.Timeout | undefined;
-  #filesWeighed = false;
+  #pollTimer: NodeJS.Timeout | undefined;
+  #filesCompared = false;
   #inOutage = false;
 
   constructor(gateway: Gateway, partitions: Partitions, log: Log) {
@@ -55,7 +55,7 @@ export class Worker {
     const listener: ReaderListener = {
       results: (results) => gateway.relay(results),
       redact,
-      halted: (message) => this.#notify('fault', message),
+      stopped: (message) => this.#notify('fault', message),
       // A full outbox would drop results. The log can hold the input instead.
       hasRoom: () => gateway.store.outbox.total(RESULTS_SINK).bytes < gateway.setup.config.limits.outbox / 4,
     };
@@ -65,7 +65,7 @@ export class Worker {
 
   /** Throws a `Problem` if NATS answers at once and the fleet there is not as configured. Else it goes on trying. */
   async start(): Promise<void> {
-    this.#looking = setInterval(() => this.#look(), LOOK_EVERY);
+    this.#pollTimer = setInterval(() => this.#poll(), POLL_EVERY);
     let failed!: () => void;
     const firstFailure = new Promise<void>((resolve) => (failed = resolve));
     const joining = this.#join(failed);
@@ -92,7 +92,7 @@ export class Worker {
     let everywhere = false;
     void announced.then(() => (everywhere = true));
     const isDone = () => everywhere && outcomes().length === marks.length;
-    for (let waited = 0; !isDone() && waited < RELOAD_WAIT; waited += LOOK_EVERY) await sleep(LOOK_EVERY);
+    for (let waited = 0; !isDone() && waited < RELOAD_WAIT; waited += POLL_EVERY) await sleep(POLL_EVERY);
 
     const refusal = outcomes().find((change) => change instanceof Problem);
     if (refusal)
@@ -113,7 +113,7 @@ export class Worker {
   }
 
   stop(): Promise<void> {
-    clearInterval(this.#looking);
+    clearInterval(this.#pollTimer);
     this.#stopping.abort();
     for (const reader of this.#readers) reader.stop();
     return this.#link.close();
@@ -140,13 +140,13 @@ export class Worker {
       void followLog(this.#link, logStream(this.#fleet.name, reader.partition.number), reader, reader.signal);
   }
 
-  #look(): void {
+  #poll(): void {
     for (const reader of this.#readers) {
       const { number } = reader.partition;
       if (reader.caughtUp) this.#behind.delete(reader);
       if (!this.#beating.has(number) && reader.wantsBeat()) void this.#beat(number);
     }
-    if (!this.#filesWeighed && this.#behind.size === 0) void this.#weighFiles();
+    if (!this.#filesCompared && this.#behind.size === 0) void this.#announceFilesIfNew();
     const failing = this.#readers.find(
       ({ failingSince = Infinity }) => performance.now() - failingSince > OUTAGE_GRACE,
     );
@@ -163,23 +163,22 @@ export class Worker {
   async #beat(partition: number): Promise<void> {
     this.#beating.add(partition);
     try {
-      await (
-        await this.#link.session()
-      ).append(logSubject(this.#fleet.name, this.#fleet, partition, 'beat'), BEAT);
+      const session = await this.#link.session();
+      await session.append(logSubject(this.#fleet.name, this.#fleet, partition, 'beat'), BEAT);
     } catch {
-      // Another follows while something is due, and the reader reports an outage.
+      // Another beat follows while something is due, and the reader reports any outage.
     }
     this.#beating.delete(partition);
   }
 
   /**
-   * At a start, files that are new to the log, or were edited here during the stop, are a change of rules. Others are
-   * older than the log's rules, and a mere restart must not bring them back.
+   * Runs once after a start. The worker's files are announced if the log has never had them, or if they were edited
+   * here during the stop. Otherwise they are older than the log's rules, and a mere restart must not bring them back.
    */
-  async #weighFiles(): Promise<void> {
+  async #announceFilesIfNew(): Promise<void> {
     const { files, all, lastFiles } = this.#partitions;
-    this.#filesWeighed = true;
-    const edited = (lastFiles.get(this.#home) ?? files.digest) !== files.digest;
+    this.#filesCompared = true;
+    const edited = (lastFiles.get(this.#hostAndFolder) ?? files.digest) !== files.digest;
     const inForce = all.every(({ rules }) => rules?.digest === files.digest);
     if (!edited && all.every((partition) => partition.hasHadRules(files.digest))) {
       if (!inForce)
@@ -190,23 +189,25 @@ export class Worker {
       await this.#announce(files, packed(files, await this.#link.session()));
     } catch (error) {
       if (error instanceof Problem) this.#notify('fault', error.reason);
-      else this.#filesWeighed = false;
+      else this.#filesCompared = false;
     }
   }
 
   async #announce(rules: RuleSet, data: Uint8Array): Promise<void> {
-    this.#filesWeighed = true;
+    this.#filesCompared = true;
     if (await this.#announcer.announce(data)) this.#noteFiles(rules);
   }
 
   #noteFiles({ digest }: RuleSet): void {
     if (this.#stopping.signal.aborted) return;
-    this.#partitions.lastFiles.set(this.#home, digest);
+    this.#partitions.lastFiles.set(this.#hostAndFolder, digest);
     this.#gateway.commitSoon();
   }
 
-  /** State may have come from a peer, whose files say nothing of these. */
-  get #home(): string {
+  /**
+   * The key under `lastFiles`. State that was copied from a peer has the peer's key, and so says nothing of our files.
+   */
+  get #hostAndFolder(): string {
     return `${hostname()} ${this.#gateway.setup.config.state}`;
   }
 

@@ -1,12 +1,12 @@
 /** Stored readings as they are exported: CSV that `replay` reads, or JSON. */
 import type { Reading, Value } from '../model/reading.js';
-import { remembering } from '../model/remembering.js';
+import { memoize } from '../model/memoize.js';
 import { terminalText } from '../model/terminal-text.js';
 
 export const CSV_HEADER = 'time,device,property,value,unit\n';
 
-const nameCell = remembering(cell);
-const isoMinute = remembering((minute: number) => new Date(minute).toISOString().slice(0, -'00.000Z'.length));
+const nameCell = memoize(cell);
+const isoMinute = memoize((minute: number) => new Date(minute).toISOString().slice(0, -'00.000Z'.length));
 
 /** Gives the same text as `toISOString`, which is so slow that it would take half of an export's time. */
 function isoTime(time: number): string {

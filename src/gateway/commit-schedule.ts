@@ -2,11 +2,11 @@ import type { Clock } from '../model/clock.js';
 
 /** Decides when to commit. `replay` has one that never does, and commits in large groups itself. */
 export interface CommitSchedule {
-  /** A derived event or a sender is waiting. Ticks that settle before the commit starts share it. */
+  /** Asks for a commit at once, because a derived event or a sender waits. Ticks that end before it starts share it. */
   soon(): void;
-  /** Nobody is waiting: within this long will do, which spares the card. */
+  /** Asks for a commit within `delay`. Nobody waits for it, and fewer commits spare the SD card. */
   within(delay: number): void;
-  /** A commit is starting, so what was asked for is done. */
+  /** Cancels the pending requests, because a commit is starting. */
   reset(): void;
 }
 

@@ -5,7 +5,7 @@ import type { StoredEvent, StoredReading } from '../store/commit.js';
 import type { Store } from '../store/store.js';
 import type { KeptEvent, SourceEvent, SourceStreams } from './source-streams.js';
 
-/** Is told of events and readings after their commit, in order. It may look at the gateway, but must give it no input. */
+/** A listener is told of events and readings after their commit, in order. It must give the gateway no input. */
 export interface GatewayListener {
   events?(events: readonly DerivedEvent[]): void;
   readings?(readings: readonly StoredReading[]): void;
@@ -13,7 +13,7 @@ export interface GatewayListener {
   sourceEvents?(source: string, events: readonly KeptEvent[]): void;
 }
 
-/** What the ticks since the last commit have produced, and may not be seen outside until the next. */
+/** What the ticks since the last commit have produced. None of it may be seen outside until the next commit. */
 class CommitGroup {
   readonly stored: StoredEvent[] = [];
   /** For listeners: the stored events, and the echoes of `replay --readings`. */
@@ -57,7 +57,7 @@ export class Committer {
     return () => this.#setListeners(this.#listeners.filter((other) => other !== listener));
   }
 
-  /** A disk that fails holds nothing up: the store keeps in memory what it could not write. */
+  /** Commits the group. A failing disk holds nothing up: the store keeps in memory what it could not write. */
   commit(time: number, parts: StatefulPart): void {
     const { group } = this;
     this.group = new CommitGroup();

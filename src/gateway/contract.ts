@@ -3,7 +3,7 @@ import type { DeliveryContext } from '../delivery/context.js';
 import type { Clock } from '../model/clock.js';
 import type { Log } from '../model/log.js';
 import type { StatefulPart } from '../model/state.js';
-import type { SinkSurroundings } from '../sinks/sink.js';
+import type { SharedTransports } from '../sinks/sink.js';
 import type { Message } from '../sources/message.js';
 import type { Store } from '../store/store.js';
 import type { ScheduleCommits } from './commit-schedule.js';
@@ -17,13 +17,13 @@ export interface GatewayOptions {
   /** How far the wall clock may jump before that counts as a step. */
   readonly stepTolerance: number;
   readonly commits: ScheduleCommits;
-  /** Events' ids begin with it, so it must be URL-safe and never used before on this state. */
+  /** The prefix of events' ids. It must be URL-safe, and never used before on this state. */
   readonly seed: string;
   readonly log: Log;
-  readonly surroundings: SinkSurroundings;
+  readonly transports: SharedTransports;
   /** A simulated network for the sinks. */
   readonly network?: Pick<DeliveryContext, 'openSink' | 'random'>;
-  /** Is given each input as it is handled, in the form that `replay` takes. */
+  /** Called with each input as it is handled, in the form that `replay` takes. */
   readonly record?: ((step: RecordedStep) => void) | undefined;
   /** Puts a `reading` or `rejected` event for each input among those that listeners get. */
   readonly echo?: boolean | undefined;
@@ -41,13 +41,13 @@ export interface RecordedStep {
   /** Milliseconds since 1970 UTC. */
   readonly at: number;
   readonly source?: string;
-  /** The port opened just now, before any `message`. */
+  /** Whether the port opened just now, before any `message`. */
   readonly opened?: boolean;
   readonly up?: boolean;
   /** From a serial source, a payload is bytes as they were read. */
   readonly message?: Message;
   readonly update?: string;
   readonly stop?: boolean;
-  /** The clock was stepped to `at`. */
+  /** Whether the clock was stepped to `at`. */
   readonly stepped?: boolean;
 }

@@ -5,11 +5,11 @@ import type { Reading } from '../model/reading.js';
 import { toNQuads } from '../rdf/nquads.js';
 
 type Unstamped = Omit<DerivedEvent, 'id' | 'time' | 'gateway' | 'clock'>;
-type Draft = { -readonly [Key in keyof DerivedEvent]: DerivedEvent[Key] };
+type MutableEvent = { -readonly [Key in keyof DerivedEvent]: DerivedEvent[Key] };
 
 /** Adds to an event the fields that only some have. */
 export function withDetails(
-  event: Draft,
+  event: MutableEvent,
   { device, values, message, severity, reason, quads }: DraftEvent,
 ): DerivedEvent {
   if (device !== undefined) event.device = device;
@@ -46,7 +46,7 @@ export class EventMaker {
     return { ...this.#stamp(this.newId(), time, notice.rule, notice.kind), ...notice };
   }
 
-  /** What `replay --readings` prints has its own numbers, so that asking for it changes no other id. */
+  /** Makes an event for `replay --readings`. These are numbered apart, so that asking for them changes no other id. */
   echo(time: number, echo: Unstamped): DerivedEvent {
     const id = `${this.#seed}-r${++this.#echoes}`;
     return { id, time: isoTime(time), gateway: this.#gateway, ...echo };
@@ -57,13 +57,7 @@ export class EventMaker {
   }
 
   #stamp(id: string, time: number, rule: string | undefined, kind: DerivedEvent['kind']) {
-    const event: Draft = {
-      id,
-      time: isoTime(time),
-      gateway: this.#gateway,
-      rule,
-      kind,
-    };
+    const event: MutableEvent = { id, time: isoTime(time), gateway: this.#gateway, rule, kind };
     if (!this.#synchronised()) event.clock = 'unsynced';
     return event;
   }

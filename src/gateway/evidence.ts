@@ -20,8 +20,8 @@ export function holderOf(setup: Setup, device: string | undefined, owner: string
 }
 
 /**
- * What to store with an event, asked for before the engine takes more input. An alert's last rule matches the alert's
- * own state, which gives its spans; the readings and tags that the alert names are added.
+ * The evidence to store with an event. Ask before the engine takes more input. An alert's last rule matches only the
+ * alert's own state, which gives its spans, so the readings and tags that the alert names are added.
  */
 export function evidenceOf(
   { rule, device, evidence }: DraftEvent,

@@ -58,7 +58,7 @@ export class Gateway {
 
   /** Restores the state and runs what is overdue. Nothing is written or sent before `start`. */
   constructor(setup: Setup, options: GatewayOptions) {
-    const { store, clock, log, seed, surroundings, withoutEvidence } = options;
+    const { store, clock, log, seed, transports, withoutEvidence } = options;
     const { gateway } = setup.config;
     this.#setup = setup;
     this.#options = options;
@@ -112,7 +112,7 @@ export class Gateway {
     const wake = (urgent: boolean) => (urgent ? this.#schedule.soon() : this.#commitLater());
     const { newId } = events;
     this.delivery = new Delivery(
-      { store, clock, now, synchronised, newId, gateway, log, wake, surroundings, ...options.network },
+      { store, clock, now, synchronised, newId, gateway, log, wake, transports, ...options.network },
       deliverySettings(setup),
     );
 
@@ -127,7 +127,7 @@ export class Gateway {
     ]);
   }
 
-  /** A reload puts another in its place. */
+  /** The setup in force, which a reload replaces. */
   get setup(): Setup {
     return this.#setup;
   }
@@ -213,7 +213,7 @@ export class Gateway {
     this.#end();
   }
 
-  /** Reports a fault, or its end, for a component that lives outside the core, such as a source or a fleet's partition. */
+  /** Reports a fault, or its end, for a component outside the core, such as a source or a fleet's partition. */
   notify(notice: Notice): void {
     this.#output.notice(this.#begin(), notice);
     this.#end();
@@ -265,7 +265,7 @@ export class Gateway {
     if (this.store.dirty) this.#commitLater();
   }
 
-  /** Give it no more input once this is called. */
+  /** Commits, and stops the sinks. Give the gateway no more input once this is called. */
   async stop(): Promise<void> {
     const now = this.#begin();
     this.#options.record?.({ at: now, stop: true });
@@ -327,7 +327,7 @@ export class Gateway {
     if (original) this.streams.use(source, now);
     if (derived) this.#output.emit(derived);
     const receipt = this.intake.message(source, message, now);
-    // A faulty message is not remembered, so that its sender is told the cause at every try, unless it was passed on.
+    // A faulty message is remembered only if it was passed on, so that its sender is told the cause at every try.
     if (identity !== undefined && (receipt.fate !== 'rejected' || original || derived))
       this.store.identities.add(source, identity);
     return receipt;

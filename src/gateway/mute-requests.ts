@@ -5,13 +5,15 @@ import { Problem } from '../model/problem.js';
 import { didYouMean } from '../model/suggestion.js';
 import type { Gateway } from './gateway.js';
 
-/** A thousand years, which still ends at a date that can be written. */
+/** The longest mute is a thousand years, so that its end is still a date that can be written. */
 const LONGEST = 365_000 * 86_400_000;
 
 const subject = z.object({ rule: z.string(), device: z.string().optional() });
 const timedSubject = subject.extend({ duration: z.number().positive().max(LONGEST).optional() });
 
-/** `mute` and `unmute`, for the commands and the web page alike. Each takes a request's JSON, and answers after its commit. */
+/**
+ * `mute` and `unmute`, for the commands and the web page. Each takes a request's JSON, and answers after its commit.
+ */
 export function muteRequests(gateway: Gateway) {
   const onceCommitted = <Result>(result: Result) => gateway.committed().then(() => result);
   const refuseUnknown = (rule: string) => {

@@ -66,7 +66,7 @@ export class Outages {
     this.#clear(source, `source "${source}" is no longer configured`);
   }
 
-  /** The clock was stepped by this much. */
+  /** Moves the stored times by the amount by which the clock was stepped. */
   shift(by: number): void {
     this.#open.update((since) => since + by);
   }

@@ -64,7 +64,7 @@ export class Output {
     else if (receipt.fate === 'accepted') for (const event of receipt.events) group.sourceEvents.push(event);
   }
 
-  /** Call it before the engine takes more input, which would change the evidence. */
+  /** Takes a rule's event. Call it before the engine takes more input, which would change the evidence. */
   derived(draft: DraftEvent): void {
     const { setup, engine } = this.#running;
     const evidence = this.#options.withoutEvidence ? undefined : evidenceOf(draft, setup, engine);

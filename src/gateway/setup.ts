@@ -4,7 +4,7 @@ import { tagsByPattern } from '../config/device-patterns.js';
 import type { LoadedFiles } from '../config/loaded.js';
 import type { DeliverySettings } from '../delivery/context.js';
 import type { EngineOptions } from '../engine/contract.js';
-import { Circle } from '../intake/computed.js';
+import { ComputeCycle } from '../intake/computed.js';
 import { planIntake, type IntakePlan } from '../intake/plan.js';
 import { Problem } from '../model/problem.js';
 import { normaliseName } from '../model/reading.js';
@@ -19,20 +19,20 @@ export interface Setup extends LoadedFiles {
 export async function setupOf(files: LoadedFiles): Promise<Setup> {
   const intake = await planIntake(files.config).catch((error: unknown) => {
     if (!(error instanceof Problem) || error.at) throw error;
-    const path = error instanceof Circle ? placeOf(error, files.config) : undefined;
+    const path = error instanceof ComputeCycle ? placeOf(error, files.config) : undefined;
     throw new Problem(error.reason, files.keyAt(path ?? ['sources']));
   });
   return { ...files, intake };
 }
 
-/** The path of one `compute` key that is part of a circle, which may run through both `sources` and `devices`. */
-function placeOf({ properties: circle }: Circle, config: Config): string[] | undefined {
+/** The path of one `compute` key that is part of a cycle, which may run through both `sources` and `devices`. */
+function placeOf({ properties: cycle }: ComputeCycle, config: Config): string[] | undefined {
   for (const section of ['devices', 'sources'] as const)
     for (const [name, { properties = {} }] of Object.entries<Config['devices'][string]>(config[section]))
       for (const [property, { compute }] of Object.entries(properties)) {
-        const index = circle.indexOf(normaliseName(property));
+        const index = cycle.indexOf(normaliseName(property));
         if (index < 0 || compute === undefined) continue;
-        const next = circle[(index + 1) % circle.length];
+        const next = cycle[(index + 1) % cycle.length];
         if (compileComputation(compute).inputs.some((input) => !input.owner && input.name === next))
           return [section, name, 'properties', property, 'compute'];
       }

@@ -17,9 +17,9 @@ export type SourceEvent = InputEvent | { readonly source: string; readonly origi
 export interface KeptEvent {
   readonly id: string;
   readonly event: SourceEvent;
-  /** Orders the events of all sources, across restarts. */
+  /** This number orders the events of all sources, across restarts. */
   readonly number: number;
-  /** Roughly, in bytes. */
+  /** The event's rough size in bytes. */
   readonly size: number;
 }
 
@@ -56,7 +56,7 @@ export class SourceStreams implements StatefulPart {
       this.#add(kept).storedUpTo = this.#count = kept.number;
   }
 
-  /** Oldest first. Outside a commit, all of them have been committed. */
+  /** A source's kept events, oldest first. Outside a commit, all of them have been committed. */
   of(source: string): readonly KeptEvent[] {
     return this.#streams.get(source)?.kept ?? [];
   }
@@ -68,7 +68,7 @@ export class SourceStreams implements StatefulPart {
     this.#store(source);
   }
 
-  /** Gives ids to the events of the commit that is starting. Returns them by source, even if the limits leave no room for them. */
+  /** Keeps the events of the commit that is starting. Returns them with ids, by source, even those that do not fit. */
   keep(events: readonly SourceEvent[], now: number): Map<string, KeptEvent[]> {
     const added = new Map<string, KeptEvent[]>();
     for (const event of events) {

@@ -4,7 +4,7 @@ export interface TimekeeperOptions {
   readonly clock: Clock;
   /** What the system says of its clock; `undefined` if it has no way to say. */
   readonly reported: () => boolean | undefined;
-  /** The wall clock may part from the monotonic one by this much between two looks without it being a step. */
+  /** How far the wall clock may drift from the monotonic one between two reads before that counts as a step. */
   readonly tolerance: number;
   readonly lastCommit: number | undefined;
   /** Called from within `now` while the time is still `from`, so that what fell due by then has its true age. */
@@ -19,7 +19,7 @@ export interface TimekeeperOptions {
  */
 export class Timekeeper {
   readonly #options: TimekeeperOptions;
-  /** The wall clock less the monotonic clock, at the last look. */
+  /** The wall clock minus the monotonic clock, when they were last read. */
   #origin: number;
   /** How far engine time is ahead of a wall clock that is known to be wrong. */
   #lead: number;
@@ -43,7 +43,7 @@ export class Timekeeper {
     return !this.#aboutToStep && this.#lead <= this.#options.tolerance && this.#options.reported() !== false;
   }
 
-  /** The time by the monotonic clock alone, for a caller that is in no state to hear of a step. */
+  /** The time by the monotonic clock alone. Unlike `now`, it never calls `beforeStep` or `stepped`. */
   peek(): number {
     return Math.max(this.#latest, Math.round(this.#origin + this.#options.clock.monotonic() + this.#lead));
   }

@@ -15,7 +15,7 @@ export class WakeTimer {
     this.#wake = wake;
   }
 
-  /** Sees that the gateway is woken at `due` or sooner. Both arguments are engine times. */
+  /** Makes sure that the gateway is woken at `due` or sooner. Both arguments are engine times. */
   wakeBy(due: number | undefined, now: number): void {
     if (due === undefined || due >= this.#due) return;
     this.#cancel?.();

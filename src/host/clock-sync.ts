@@ -5,8 +5,8 @@ import { promisify } from 'node:util';
 /** systemd-timesyncd makes this file when it has first set the clock. */
 const TIMESYNCD_FLAG = '/run/systemd/timesync/synchronized';
 const ASK_EVERY = 10_000;
-/** `timedatectl` may fail or time out while the machine boots. After so many tries, it has no way to say. */
-const PATIENCE = 30;
+/** `timedatectl` may fail or time out while the machine boots, so it is asked this many times before giving up. */
+const MOST_TRIES = 30;
 
 async function askSystem(): Promise<boolean | undefined> {
   if (existsSync(TIMESYNCD_FLAG)) return true;
@@ -33,7 +33,7 @@ export async function watchClockSync(ask = askSystem): Promise<ClockSync> {
   let tries = 1;
   const askAgain = async () => {
     reported = (await ask()) ?? reported;
-    if (reported || (reported === undefined && ++tries >= PATIENCE)) clearInterval(timer);
+    if (reported || (reported === undefined && ++tries >= MOST_TRIES)) clearInterval(timer);
   };
   const timer = reported ? undefined : setInterval(() => void askAgain(), ASK_EVERY).unref();
   return { reported: () => reported, stop: () => clearInterval(timer) };

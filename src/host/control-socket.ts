@@ -13,11 +13,11 @@ const SOCKET_FILE = 'control.sock';
 /** A socket's path must fit `sun_path`, and a longer one is cut short without an error. */
 const LONGEST_PATH = 100;
 const LONGEST_REQUEST = 64 * 2 ** 20;
-const PATIENCE = 120_000;
+const TIMEOUT = 120_000;
 
 export type ControlHandler = (name: string, body: unknown) => unknown;
 
-type Answer = { result?: unknown } | { problem: string; at?: Position } | { error: string };
+type ControlReply = { result?: unknown } | { problem: string; at?: Position } | { error: string };
 
 export class DaemonNotRunning extends Error {
   override readonly name = 'DaemonNotRunning';
@@ -27,7 +27,7 @@ export class DaemonNotRunning extends Error {
   }
 }
 
-/** Linux reaches a folder of any depth by a short path through an open descriptor. */
+/** If the socket's path is too long, this opens the folder and gives the short path of its descriptor in /proc. */
 function socketAddress(state: string): { path: string; release(): void } {
   const path = join(state, SOCKET_FILE);
   if (Buffer.byteLength(path) <= LONGEST_PATH) return { path, release() {} };
@@ -55,7 +55,7 @@ export async function serveControl(
   handle: ControlHandler,
 ): Promise<{ close(): Promise<void> }> {
   const open = new Set<Socket>();
-  const answer = async (socket: Socket): Promise<Answer> => {
+  const answer = async (socket: Socket): Promise<ControlReply> => {
     try {
       const request = JSON.parse(await firstLine(socket, LONGEST_REQUEST)) as { name: string; body: unknown };
       return { result: await handle(request.name, request.body) };
@@ -66,7 +66,7 @@ export async function serveControl(
   };
   const server = createServer((socket) => {
     open.add(socket.on('close', () => open.delete(socket)));
-    socket.setTimeout(PATIENCE, () => socket.destroy());
+    socket.setTimeout(TIMEOUT, () => socket.destroy());
     void answer(socket).then((reply) => socket.end(`${JSON.stringify(reply)}\n`));
   });
   const address = socketAddress(state);
@@ -86,18 +86,18 @@ export async function serveControl(
 }
 
 /**
- * Makes one of the requests in `requests.ts`, and gives its result. Throws the daemon's own `Problem` or error,
- * or `DaemonNotRunning`.
+ * Makes one of the requests in daemon/requests.ts, and gives its result. Throws the daemon's own `Problem` or error, or
+ * `DaemonNotRunning`.
  */
 export async function callDaemon<Result>(state: string, name: string, body: object = {}): Promise<Result> {
-  let answer: Answer;
+  let answer: ControlReply;
   let address: ReturnType<typeof socketAddress> | undefined;
   try {
     address = socketAddress(state);
     const socket = connect(address.path);
-    socket.setTimeout(PATIENCE, () => socket.destroy(new Error('the gateway did not answer in two minutes')));
+    socket.setTimeout(TIMEOUT, () => socket.destroy(new Error('the gateway did not answer in two minutes')));
     socket.write(`${JSON.stringify({ name, body })}\n`);
-    answer = JSON.parse(await firstLine(socket, Infinity).finally(() => socket.destroy())) as Answer;
+    answer = JSON.parse(await firstLine(socket, Infinity).finally(() => socket.destroy())) as ControlReply;
   } catch (error) {
     const { code } = error as NodeJS.ErrnoException;
     if (code === 'ENOENT' || code === 'ECONNREFUSED') throw new DaemonNotRunning(state);

@@ -10,8 +10,8 @@ const BURST = 200;
 const LINES_A_SECOND = 2;
 
 /**
- * JSON lines on stderr, or plain ones if that is a terminal or the journal. Each part spaces out its own complaints;
- * this bounds their sum, so that no input can fill the journal. The next line that passes says how many were left out.
+ * Logs JSON lines to stderr, or plain lines if stderr is a terminal or the journal. The rate is limited, so that no
+ * input can fill the journal. The next line that gets through says how many were left out.
  */
 export function createLog(options: { level?: LogLevel; stream?: DestinationStream } = {}) {
   let allowance = BURST;
@@ -46,15 +46,15 @@ function standardError(): DestinationStream {
   if (!LOGS_TO_JOURNAL && !process.stderr.isTTY) return stream;
   return {
     write(json) {
-      const { time, level, msg = '', err, ...fields } = JSON.parse(json) as Entry;
+      const { time, level, msg = '', err, ...fields } = JSON.parse(json) as LogLine;
       const lead = LOGS_TO_JOURNAL ? journalPriority(level) : `${time}  ${level.padEnd(5)}  `;
-      for (const line of [msg + unsaid(fields, msg), ...(err?.stack?.split('\n') ?? [])])
+      for (const line of [msg + unmentionedFields(fields, msg), ...(err?.stack?.split('\n') ?? [])])
         stream.write(`${lead}${terminalText(line)}\n`);
     },
   };
 }
 
-interface Entry {
+interface LogLine {
   readonly time: string;
   readonly level: keyof Log;
   readonly msg?: string;
@@ -62,7 +62,7 @@ interface Entry {
 }
 
 /** The simple fields that the text does not mention, such as which sink it speaks of. */
-function unsaid(fields: object, text: string): string {
+function unmentionedFields(fields: object, text: string): string {
   const pairs = Object.entries(fields)
     .filter(([, value]) => typeof value === 'number' || (typeof value === 'string' && !text.includes(value)))
     .map(([key, value]) => `${key}=${value}`);

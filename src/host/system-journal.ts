@@ -2,7 +2,7 @@ import { fstatSync } from 'node:fs';
 
 const PRIORITIES = { error: '<3>', warn: '<4>', info: '<6>' } as const;
 
-/** A service's children inherit the variable even if their output goes elsewhere, so it is compared with stderr. */
+/** A service's children inherit $JOURNAL_STREAM even if their output goes elsewhere, so it is compared with stderr. */
 function stderrIsJournal(): boolean {
   if (!process.env.JOURNAL_STREAM) return false;
   const { dev, ino } = fstatSync(2, { bigint: true });

@@ -6,7 +6,7 @@ import type { Quad, Term } from '../rdf/term.js';
 import { deviceNamed } from '../rdf/vocabulary.js';
 import { jsonValue } from '../rdf/xsd/literals.js';
 
-/** As much of a reading as a match used. */
+/** The parts of a reading that a match used. */
 export interface EvidenceReading {
   readonly device: string | undefined;
   readonly property: string | undefined;

@@ -19,14 +19,14 @@ export interface RuleExplanation extends RuleEntry {
   readonly kind: 'alert' | 'rule';
   /** FILE:LINE:COLUMN */
   readonly at: string;
-  /** As of when; a stopped gateway is seen at its last commit. */
+  /** The time that this describes. For a stopped gateway it is the last commit. */
   readonly time: string;
   readonly running: boolean;
   /** What keeps it from firing whatever the values, such as a property that no device has. */
   readonly problems: readonly string[];
   /** An alert's state for each device. */
   readonly devices: ReturnType<typeof waitingFor>['devices'];
-  /** A rule file that does the same. */
+  /** The rule as SPARQL. For an alert, these are the rules that it compiles to. */
   readonly sparql: string;
   readonly plans: readonly { readonly rule: string; readonly plan: PlanNode | undefined }[];
 }
@@ -34,10 +34,10 @@ export interface RuleExplanation extends RuleEntry {
 /** A stretch of readings behind an alert's event: a span, a hold or a silence. It runs up to the event. */
 export interface ExplainedSpan {
   readonly text: string;
-  /** A span's, at the event. */
+  /** The span's value at the event. A hold or a silence has none. */
   readonly value: number | undefined;
   readonly device: string | undefined;
-  /** Absent for all of them. */
+  /** The property, or `undefined` if the stretch covers all of the device's properties. */
   readonly property: string | undefined;
   readonly from: string;
 }
@@ -48,7 +48,7 @@ export interface EventExplanation {
   readonly spans: readonly ExplainedSpan[];
   /** The rest of what its match rested on, one statement each, with the standard prefixes. */
   readonly facts: readonly string[];
-  /** Its rule as it is now, unless that is gone. */
+  /** The event's rule as it is now, unless that has been removed. */
   readonly rule: RuleExplanation | undefined;
 }
 

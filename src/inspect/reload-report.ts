@@ -3,14 +3,14 @@ import type { ProgramChange } from '../engine/contract.js';
 import { publicNames } from '../config/loaded.js';
 import type { Setup } from '../gateway/setup.js';
 
-export type NamesChange = Pick<ProgramChange, 'added' | 'changed' | 'removed'>;
+type NamesChange = Pick<ProgramChange, 'added' | 'changed' | 'removed'>;
 
 export interface ReloadReport {
   readonly rules: NamesChange;
   readonly sources: NamesChange;
   readonly sinks: NamesChange;
   readonly devices: NamesChange;
-  /** Of the other top-level keys. */
+  /** The other top-level keys that have changed. */
   readonly settings: readonly string[];
   readonly facts: { readonly added: number; readonly removed: number };
   readonly warnings: readonly string[];

@@ -14,9 +14,9 @@ import type { DeviceCounts } from '../intake/device-registry.js';
 import type { ReasonCount, SourceCounts } from '../intake/message-counter.js';
 import type { FleetStatus } from '../model/fleet-status.js';
 import type { Value } from '../model/reading.js';
-import { transportOf as sinkTransport } from '../sinks/sinks.js';
+import { sinkTransport } from '../sinks/sinks.js';
 import type { SourceStatus } from '../sources/source.js';
-import { transportOf } from '../sources/sources.js';
+import { sourceTransport } from '../sources/sources.js';
 import type { StoreReader } from '../store/reader.js';
 import type { StoreStatus } from '../store/store.js';
 import type { View } from './view.js';
@@ -63,7 +63,7 @@ export interface RuleEntry {
 }
 
 /** An alert's timer also says what it is for. */
-export interface TimerEntry extends Partial<TimerPurpose> {
+interface TimerEntry extends Partial<TimerPurpose> {
   readonly timer: string;
   readonly due: string;
   readonly repeats: boolean;
@@ -87,7 +87,7 @@ export interface Status {
   readonly rules: readonly RuleEntry[];
   readonly alerts: readonly OpenAlert[];
   readonly mutes: readonly (Omit<Mute, 'until'> & { readonly until: string | undefined })[];
-  /** The next that are due; `counts` has the number of all. */
+  /** The timers that are due next. `counts` has the number of all timers. */
   readonly timers: readonly TimerEntry[];
   readonly sinks: readonly (Partial<SinkStatus> & Pick<SinkStatus, 'name' | 'queued' | 'bytes'>)[];
   /** Sinks that are no longer configured, and whose events still wait. */
@@ -167,7 +167,7 @@ function commonStatus(
     fleet,
     sources: Object.entries(config.sources).map(([name, options]) => ({
       name,
-      transport: transportOf(options),
+      transport: sourceTransport(options),
     })),
     devices: deviceEntries(view, heard, now),
     rules: ruleEntries(view),

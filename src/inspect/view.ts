@@ -10,7 +10,7 @@ export type EngineView = Pick<
 >;
 
 export interface RulesView {
-  /** It has the rules that are in force, which on a worker need not be those of its files. */
+  /** The setup with the rules that are in force, which on a worker need not be those of its files. */
   readonly setup: Setup;
   readonly engine: EngineView;
   readonly fleet?: FleetStatus;

@@ -5,7 +5,7 @@ import type { Value } from '../model/reading.js';
 export function calibrate(value: Value, { scale, offset, valid }: PropertyOptions): Value | undefined {
   if (typeof value !== 'number') return valid && typeof value === 'string' ? undefined : value;
   const untouched = scale === undefined && offset === undefined;
-  // Fifteen digits are what a double is sure of: 182 × 0.1 is then 18.2, and passes a limit of 18.2.
+  // A double is exact to fifteen digits. Rounded to those, 182 × 0.1 is 18.2, and passes a limit of 18.2.
   const result = untouched ? value : Number((value * (scale ?? 1) + (offset ?? 0)).toPrecision(15));
   return Number.isFinite(result) && (!valid || (result >= valid[0] && result <= valid[1]))
     ? result

@@ -9,8 +9,8 @@ export interface ComputedProperty extends Computation {
   readonly property: string;
 }
 
-/** Properties that are computed from each other. */
-export class Circle extends Problem {
+/** The error for properties that are computed from each other. */
+export class ComputeCycle extends Problem {
   constructor(readonly properties: readonly string[]) {
     super(
       `property "${properties[0]}" is computed from itself (${[...properties, properties[0]].join(' from ')}); give the result a name of its own, or use \`scale\` and \`offset\``,
@@ -28,7 +28,7 @@ function compiled(property: string, text: string, timezone: string): ComputedPro
   }
 }
 
-/** Each comes after those that it is computed from. Throws a `Problem` for a bad expression or a circle. */
+/** Compiles the computed properties, each after its inputs. Throws a `Problem` for a bad expression or a cycle. */
 export function computedProperties(
   options: ReadonlyMap<string, PropertyOptions>,
   timezone: string,
@@ -37,7 +37,7 @@ export function computedProperties(
   const visit = (property: string, path: readonly string[]) => {
     const text = options.get(property)?.compute;
     if (text === undefined || ordered.has(property)) return;
-    if (path.includes(property)) throw new Circle(path.slice(path.indexOf(property)));
+    if (path.includes(property)) throw new ComputeCycle(path.slice(path.indexOf(property)));
     const computed = compiled(property, text, timezone);
     for (const { owner, name } of computed.inputs) if (owner === undefined) visit(name, [...path, property]);
     ordered.set(property, computed);
@@ -46,17 +46,17 @@ export function computedProperties(
   return [...ordered.values()];
 }
 
-export interface Knowledge {
+export interface KnownValues {
   latest(device: string, property: string): LatestReading | undefined;
   tag(device: string, name: string): Value | undefined;
 }
 
 /** One event's readings, as the inputs of computed properties. */
-export class Inputs {
+export class ComputeInputs {
   readonly #carried = new Map<string, Map<string, Value>>();
-  readonly #known: Knowledge;
+  readonly #known: KnownValues;
 
-  constructor(readings: readonly EventReading[], known: Knowledge) {
+  constructor(readings: readonly EventReading[], known: KnownValues) {
     this.#known = known;
     for (const reading of readings) this.add(reading);
   }

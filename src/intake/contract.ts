@@ -1,4 +1,3 @@
-/** What the intake makes of a message, and what it needs of the gateway. */
 import type { InputEvent, LatestReading, Outcome } from '../engine/contract.js';
 import type { Remark } from '../formats/format.js';
 import type { Log } from '../model/log.js';
@@ -9,7 +8,7 @@ export type Receipt =
   | { readonly fate: 'accepted'; readonly events: readonly InputEvent[] }
   | (Remark & { readonly fate: 'rejected' | 'dropped' });
 
-/** The gateway's side. The engine must have run all that is due before intake is given a message. */
+/** What intake needs of the gateway. The engine must have run all that is due before intake is given a message. */
 export interface Receiver {
   latest(device: string, property: string): LatestReading | undefined;
   /** Read once, when the intake is made, so that limits count what earlier runs heard. */

@@ -1,4 +1,4 @@
-/** The devices and properties that have been heard of, which is where their numbers are bounded. */
+/** The devices and properties that have been heard. This is where the limits on their numbers are enforced. */
 import type { LatestReading } from '../engine/contract.js';
 import { overLimit, type Remark } from '../formats/format.js';
 import { excerpt } from '../formats/text.js';
@@ -6,18 +6,18 @@ import type { Reading } from '../model/reading.js';
 import { detached } from '../rdf/term.js';
 import type { IntakePlan } from './plan.js';
 
-export interface Series {
-  /** The last message that gave it a reading. */
+export interface KnownSeries {
+  /** The number of the last message that gave this series a reading. */
   message: number;
-  /** From a retained message, until a live one comes. */
+  /** The reading from a retained message, until a live one comes. */
   lastKnown: Reading | undefined;
 }
 
-export class Device {
-  readonly series = new Map<string, Series>();
+export class KnownDevice {
+  readonly series = new Map<string, KnownSeries>();
   rejects = 0;
   lastReject: string | undefined;
-  /** Its last message, in a format whose devices send each several times. */
+  /** The device's last message, if its format's devices send each message several times. See `isEcho`. */
   echo: { readonly values: string; readonly arrival: number; readonly time: number } | undefined;
 
   constructor(
@@ -37,12 +37,12 @@ export interface DeviceCounts {
   /** Since this start: its rejected messages, and its values that were unknown or not valid. */
   readonly rejects: number;
   readonly lastReject: string | undefined;
-  /** From retained messages, for the properties with no live reading since. Their age is unknown. */
+  /** The readings from retained messages, for properties with no live reading since. Their age is unknown. */
   readonly lastKnown: readonly Reading[];
 }
 
 export class DeviceRegistry {
-  readonly #devices = new Map<string, Device>();
+  readonly #devices = new Map<string, KnownDevice>();
   #plan: IntakePlan;
   #undeclared = 0;
   #series = 0;
@@ -59,7 +59,7 @@ export class DeviceRegistry {
   }
 
   /** A device that has been heard, by its name or an alias. */
-  find(name: string): Device | undefined {
+  find(name: string): KnownDevice | undefined {
     return name.length > this.#plan.limits.name
       ? undefined
       : this.#devices.get(this.#plan.aliased(name) ?? name);
@@ -74,7 +74,7 @@ export class DeviceRegistry {
   }
 
   /** Finds or adds a device, or says which limit forbids it. */
-  admit(written: string, source: string): Device | Remark {
+  admit(written: string, source: string): KnownDevice | Remark {
     const { limits } = this.#plan;
     if (written.length > limits.name)
       return overLimit('name', `the device ${excerpt(written)} has too long a name`, limits);
@@ -90,7 +90,7 @@ export class DeviceRegistry {
   }
 
   /** Adds a property that the device has not had, or says which limit forbids it. */
-  admitSeries(device: Device, property: string): Series | Remark {
+  admitSeries(device: KnownDevice, property: string): KnownSeries | Remark {
     const { limits, declared } = this.#plan;
     const full =
       device.series.size >= limits.properties
@@ -114,14 +114,14 @@ export class DeviceRegistry {
     }));
   }
 
-  #add(name: string, source: string): Device {
-    const device = new Device(detached(name), source);
+  #add(name: string, source: string): KnownDevice {
+    const device = new KnownDevice(detached(name), source);
     this.#devices.set(device.name, device);
     if (!this.#plan.declared.has(name)) this.#undeclared++;
     return device;
   }
 
-  #addSeries(device: Device, property: string): Series {
+  #addSeries(device: KnownDevice, property: string): KnownSeries {
     const series = { message: 0, lastKnown: undefined };
     device.series.set(property, series);
     this.#series++;

@@ -10,7 +10,7 @@ import type { StatefulPart, StateReader } from '../model/state.js';
 import type { Message, Original, Payload } from '../sources/message.js';
 import { StoredMap } from '../store/stored-map.js';
 import { accepted, dropped, rejected, type Receipt, type Receiver } from './contract.js';
-import { Device, DeviceRegistry, type DeviceCounts } from './device-registry.js';
+import { KnownDevice, DeviceRegistry, type DeviceCounts } from './device-registry.js';
 import { MessageCounter, type SourceCounts } from './message-counter.js';
 import { Addresses, type Address } from './naming.js';
 import type { IntakePlan, SourcePlan } from './plan.js';
@@ -21,7 +21,7 @@ export interface IntakeStatus {
   readonly devices: readonly DeviceCounts[];
 }
 
-/** What a source keeps between messages, and through a reload. */
+/** What intake keeps for a source between messages, and through a reload. */
 interface SourceState {
   readonly name: string;
   plan: SourcePlan;
@@ -106,10 +106,8 @@ export class Intake {
   #source(name: string): SourceState {
     let source = this.#sources.get(name);
     if (!source) {
-      const [counter, memory] = [
-        new MessageCounter(name, this.#receiver.log),
-        { header: this.#headers.get(name) },
-      ];
+      const counter = new MessageCounter(name, this.#receiver.log);
+      const memory = { header: this.#headers.get(name) };
       const plan = this.#plan.otherSource;
       source = { name, plan, addresses: new Addresses(name, plan), counter, memory };
       this.#sources.set(name, source);
@@ -154,7 +152,7 @@ export class Intake {
     const device = message.device
       ? this.#devices.admit(defaultDevice, source.name)
       : this.#devices.find(defaultDevice);
-    if (device instanceof Device) device.countReject(message.fault);
+    if (device instanceof KnownDevice) device.countReject(message.fault);
     return rejected(message.fault);
   }
 
@@ -215,7 +213,7 @@ export class Intake {
         memory,
       });
     } catch (error) {
-      // Anything else is a fault of the format's own, which still must cost no more than this message.
+      // An error that is no `Rejection` is a bug in the format, and must cost no more than this message.
       return error instanceof Rejection ? error : new Rejection('unreadable', excerpt(String(error), 200));
     } finally {
       if (memory.header !== header) this.#storeHeader(name, memory.header);

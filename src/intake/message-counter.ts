@@ -4,19 +4,19 @@ import type { Log } from '../model/log.js';
 import { detached } from '../rdf/term.js';
 
 /** `rejected` is a faulty message; `dropped` is a sound one that gave nothing; `noted` is about a part of a message. */
-export type Heading = 'rejected' | 'dropped' | 'noted';
+export type CountHeading = 'rejected' | 'dropped' | 'noted';
 
 export interface ReasonCount {
-  readonly heading: Heading;
+  readonly heading: CountHeading;
   readonly reason: string;
   readonly count: number;
-  /** Of the last one that was logged. */
+  /** The detail and the sample are those of the last message that was logged for this reason. */
   readonly detail: string;
   readonly sample: string | undefined;
   readonly lastAt: number;
 }
 
-/** Since this start. `received` is always the sum of `accepted`, `rejected` and `dropped`. */
+/** A source's counts since the start. `received` is always the sum of `accepted`, `rejected` and `dropped`. */
 export interface SourceCounts {
   readonly received: number;
   readonly accepted: number;
@@ -29,9 +29,9 @@ export interface SourceCounts {
   readonly reasons: readonly ReasonCount[];
 }
 
-type Entry = { -readonly [Key in keyof ReasonCount]: ReasonCount[Key] } & { loggedAt: number };
+type MutableCount = { -readonly [Key in keyof ReasonCount]: ReasonCount[Key] };
 
-/** Each reason is logged at most this often. What is only dropped is routine, and can wait longer. */
+/** Each reason is logged at most this often. Dropped messages are routine, so they are logged less often. */
 const LOG_INTERVAL = { rejected: 60_000, noted: 60_000, dropped: 3_600_000 };
 const SAMPLE_LENGTH = 120;
 
@@ -41,7 +41,8 @@ export class MessageCounter {
   readonly #source: string;
   readonly #log: Log;
   readonly #fates = { accepted: 0, rejected: 0, dropped: 0 };
-  readonly #entries = new Map<string, Entry>();
+  readonly #entries = new Map<string, MutableCount>();
+  readonly #loggedAt = new Map<string, number>();
   #lastMessageAt: number | undefined;
 
   constructor(source: string, log: Log) {
@@ -55,7 +56,7 @@ export class MessageCounter {
   }
 
   count(
-    heading: Heading,
+    heading: CountHeading,
     { reason, detail, count = 1 }: Remark,
     now: number,
     sample?: Buffer | string,
@@ -67,14 +68,14 @@ export class MessageCounter {
     const key = heading + reason;
     let entry = this.#entries.get(key);
     if (!entry) {
-      entry = { heading, reason, count: 0, detail: '', sample: undefined, lastAt: now, loggedAt: -Infinity };
+      entry = { heading, reason, count: 0, detail: '', sample: undefined, lastAt: now };
       this.#entries.set(key, entry);
     }
     entry.count += count;
     entry.lastAt = now;
     // The wall clock may have been stepped back.
-    if (Math.abs(now - entry.loggedAt) < LOG_INTERVAL[heading]) return;
-    entry.loggedAt = now;
+    if (Math.abs(now - (this.#loggedAt.get(key) ?? -Infinity)) < LOG_INTERVAL[heading]) return;
+    this.#loggedAt.set(key, now);
     entry.detail = detached(detail);
     entry.sample = sample === undefined ? undefined : detached(sample.slice(0, SAMPLE_LENGTH).toString());
     const fields = { source: this.#source, reason, count: entry.count, sample: entry.sample };
@@ -91,14 +92,7 @@ export class MessageCounter {
       readings: this.readings,
       stale: this.stale,
       lastMessageAt: this.#lastMessageAt,
-      reasons: Array.from(this.#entries.values(), ({ heading, reason, count, detail, sample, lastAt }) => ({
-        heading,
-        reason,
-        count,
-        detail,
-        sample,
-        lastAt,
-      })),
+      reasons: Array.from(this.#entries.values(), (entry) => ({ ...entry })),
     };
   }
 }

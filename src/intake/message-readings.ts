@@ -9,7 +9,7 @@ import { detached } from '../rdf/term.js';
 import { calibrate } from './calibration.js';
 import { propertyName, writtenName, type Address } from './naming.js';
 import type { SourcePlan } from './plan.js';
-import { Device, type DeviceRegistry } from './device-registry.js';
+import { KnownDevice, type DeviceRegistry } from './device-registry.js';
 
 /** A device that has not set its clock starts in 1970 or in 2000. */
 const EARLIEST = Date.UTC(2001, 0);
@@ -22,8 +22,8 @@ const REPLACED_TIME: Remark = {
     "a time before 2001 or in the future gave way to the time of arrival; see to the device's clock and `timezone`",
 };
 
-/** The circumstances of one message. */
-export interface Arrival {
+/** Where and when one message arrived, and the settings that apply to it. */
+export interface MessageContext {
   readonly source: string;
   readonly plan: SourcePlan;
   readonly limits: FormatLimits;
@@ -31,9 +31,9 @@ export interface Arrival {
   readonly time: number;
   /** Whether `time` can be trusted to tell that a device's time is in the future. */
   readonly synchronised: boolean;
-  /** A retained message that only tells the last known values. */
+  /** Whether the message is a retained one, which only gives the last known values. */
   readonly lastKnown: boolean;
-  /** Its samples were readings once, and are not calibrated again. */
+  /** Whether the samples are stored readings, which are not calibrated again. */
   readonly stored: boolean;
 }
 
@@ -45,28 +45,28 @@ export class MessageReadings {
   readonly remarks: Remark[] = [];
   /** The first limit that kept a reading out. */
   refusal: Remark | undefined;
-  /** Of the last sample. */
-  device: Device | undefined;
-  readonly #arrival: Arrival;
+  /** The device of the last sample. */
+  device: KnownDevice | undefined;
+  readonly #context: MessageContext;
   readonly #devices: DeviceRegistry;
   readonly #message = ++messages;
   #deviceName: string | undefined;
   #oneEvent = true;
   #timeReplaced = false;
 
-  constructor(arrival: Arrival, devices: DeviceRegistry) {
-    this.#arrival = arrival;
+  constructor(arrival: MessageContext, devices: DeviceRegistry) {
+    this.#context = arrival;
     this.#devices = devices;
   }
 
   add(sample: Sample): void {
-    const { address, limits, source } = this.#arrival;
+    const { address, limits, source } = this.#context;
     const deviceName = address.device ?? (sample.device || address.defaultDevice);
     if (deviceName !== this.#deviceName) {
-      // One refusal speaks for the message, and the words for thousands more would only be garbage.
+      // Only the first refusal is reported, so do not build the text of thousands more.
       if (this.refusal && !this.#devices.hasRoomFor(deviceName)) return;
       const admitted = this.#devices.admit(deviceName, source);
-      if (!(admitted instanceof Device)) return this.#refuse(admitted);
+      if (!(admitted instanceof KnownDevice)) return this.#refuse(admitted);
       admitted.source = source;
       [this.device, this.#deviceName] = [admitted, deviceName];
     }
@@ -76,7 +76,7 @@ export class MessageReadings {
       return this.#refuse(overLimit('name', 'a property has too long a name', limits), device);
     const property = propertyName(written);
     if (property === '') return;
-    const reading = this.#reading(device, property, sample, this.#carriedTime(sample), this.#arrival.stored);
+    const reading = this.#reading(device, property, sample, this.#carriedTime(sample), this.#context.stored);
     if (!reading) return;
     if (this.readings.length > 0 && reading.time !== this.readings[0]!.time) this.#oneEvent = false;
     this.readings.push(reading);
@@ -84,20 +84,20 @@ export class MessageReadings {
 
   /** A reading of a computed property, at the time of the reading that it is `beside`. */
   computed(name: string, property: string, value: Value, beside: EventReading): EventReading | undefined {
-    const device = this.#devices.admit(name, this.#arrival.source);
-    if (!(device instanceof Device)) return this.#refuse(device);
+    const device = this.#devices.admit(name, this.#context.source);
+    if (!(device instanceof KnownDevice)) return this.#refuse(device);
     return this.#reading(device, property, { value }, beside.carried ? beside.time : undefined, false);
   }
 
   /** Makes a reading, or a remark on why there is none. */
   #reading(
-    device: Device,
+    device: KnownDevice,
     property: string,
     { value: raw, unit }: Pick<Sample, 'value' | 'unit'>,
     carried: number | undefined,
     calibrated: boolean,
   ): EventReading | undefined {
-    const { plan, limits, time, lastKnown } = this.#arrival;
+    const { plan, limits, time, lastKnown } = this.#context;
     const read = readValue(raw);
     if (read === undefined)
       return this.#skip(device, 'unknown value', `${property} of ${excerpt(device.name)} has no value`);
@@ -133,7 +133,7 @@ export class MessageReadings {
     return reading;
   }
 
-  /** One for each time, oldest first. A property that comes twice at one time begins another. */
+  /** Groups the readings into one event for each time, oldest first. A series that comes twice starts a new event. */
   events(): EventReading[][] {
     if (this.#oneEvent) return [this.readings];
     const events: EventReading[][] = [];
@@ -153,7 +153,7 @@ export class MessageReadings {
 
   #carriedTime({ time }: Sample): number | undefined {
     if (time === undefined) return undefined;
-    const { plan, time: arrival, synchronised, stored } = this.#arrival;
+    const { plan, time: arrival, synchronised, stored } = this.#context;
     const instant = typeof time === 'number' ? time : plan.zone.nearest(time.local, arrival);
     if (stored) return instant;
     if (instant >= EARLIEST && instant <= (synchronised ? arrival + FURTHEST_AHEAD : LATEST)) return instant;
@@ -163,12 +163,12 @@ export class MessageReadings {
     return undefined;
   }
 
-  #skip(device: Device, reason: string, detail: string): undefined {
+  #skip(device: KnownDevice, reason: string, detail: string): undefined {
     this.remarks.push({ reason, detail });
     device.countReject({ reason, detail });
   }
 
-  #refuse(limit: Remark, device?: Device): undefined {
+  #refuse(limit: Remark, device?: KnownDevice): undefined {
     if (this.refusal) return;
     this.refusal = limit;
     device?.countReject(limit);

@@ -5,13 +5,13 @@ import { normaliseName } from '../model/reading.js';
 import { detached } from '../rdf/term.js';
 import type { SourcePlan } from './plan.js';
 
-/** What a message's surroundings say about its samples. */
+/** The device and property that a message's source, topic or URL gives its samples. */
 export interface Address {
-  /** Wins over the device that a sample names. */
+  /** This device wins over the one that a sample names. */
   readonly device: string | undefined;
-  /** For a sample that names none. */
+  /** The device of a sample that names none. */
   readonly defaultDevice: string;
-  /** Names a bare value, and goes before any other name. */
+  /** The name of a bare value, and the prefix of any other value's name. */
   readonly property?: string | undefined;
   readonly topic?: { readonly pattern: TopicPattern; readonly levels: readonly string[] };
 }
@@ -22,7 +22,7 @@ const BARE = 'value';
 const REMEMBERED_TOPICS = 4096;
 const LONGEST_REMEMBERED = 200;
 
-/** A source's addresses. Its topics come again and again, so each is split and matched once. */
+/** Finds the `Address` of a source's messages. It caches by topic, so that each topic is split and matched once. */
 export class Addresses {
   readonly #source: string;
   readonly #plan: SourcePlan;
@@ -40,7 +40,7 @@ export class Addresses {
     let address = this.#byTopic.get(topic);
     if (address) return address;
     address = addressOf(this.#source, this.#plan, topic, undefined);
-    // Once it is full it stays as it is: turning it over would make a flood of new topics outlive young collections.
+    // A full cache evicts nothing: in a flood of new topics, evicted entries would pile up in V8's old generation.
     if (address && this.#byTopic.size < REMEMBERED_TOPICS) this.#byTopic.set(topic, address);
     return address;
   }
@@ -79,7 +79,7 @@ export function writtenName({ name }: Sample, { property, topic }: Address): str
 const REMEMBERED_NAMES = 4096;
 let normalised = new Map<string, string>();
 
-/** `normaliseName`, for the few names that come again in every message. */
+/** `normaliseName` with a cache, since the same few names come in every message. */
 export function propertyName(written: string): string {
   let name = normalised.get(written);
   if (name === undefined) {

@@ -11,13 +11,13 @@ import { computedProperties, type ComputedProperty } from './computed.js';
 
 type WrittenProperties = Readonly<Record<string, PropertyOptions>>;
 
-export type SourceSettings = Partial<ReadingOptions> & {
+type SourceSettings = Partial<ReadingOptions> & {
   /** One of these is set for a source whose messages each say what they are written in. */
   readonly ztreamy?: unknown;
   readonly http?: unknown;
 };
 
-export interface DeviceSettings {
+interface DeviceSettings {
   readonly aliases?: readonly string[];
   readonly tags?: Readonly<Record<string, Value>>;
   readonly properties?: WrittenProperties;
@@ -31,21 +31,21 @@ export interface IntakeSettings {
 }
 
 /** What applies to one device's readings from one source. */
-export interface PropertyPlan {
+interface PropertyPlan {
   readonly options: ReadonlyMap<string, PropertyOptions>;
-  /** Each comes after those that it is computed from. */
+  /** The computed properties, each after those that it is computed from. */
   readonly computed: readonly ComputedProperty[];
 }
 
 export interface SourcePlan {
   readonly options: SourceSettings;
   readonly format: Format;
-  /** For messages whose media type is RDF. */
+  /** The format for messages whose media type is RDF. */
   readonly rdfFormat: Format | undefined;
   readonly patterns: readonly TopicPattern[] | undefined;
   readonly zone: TimeZone;
   readonly properties: PropertyPlan;
-  /** For the devices that have `properties` of their own. */
+  /** The plans of the devices that have `properties` of their own. */
   readonly deviceProperties: ReadonlyMap<string, PropertyPlan>;
   /** Whether any property of any of its devices is computed. */
   readonly computes: boolean;
@@ -54,11 +54,11 @@ export interface SourcePlan {
 export interface IntakePlan {
   readonly limits: FormatLimits;
   readonly sources: ReadonlyMap<string, SourcePlan>;
-  /** For a source that the configuration does not have, such as the stream of a replayed table. */
+  /** The plan for a source that the configuration does not have, such as the stream of a replayed table. */
   readonly otherSource: SourcePlan;
-  /** Their tags, for every device under `devices:`. */
+  /** The tags of every device under `devices:`. */
   readonly declared: ReadonlyMap<string, ReadonlyMap<string, Value>>;
-  /** The devices with properties that are computed from other devices', whatever the source of those. */
+  /** The devices with properties that are computed from other devices' readings, from whichever source. */
   readonly watchers: ReadonlyMap<string, readonly ComputedProperty[]>;
   /** The device that a name is an alias of. */
   aliased(name: string): string | undefined;
@@ -116,7 +116,7 @@ async function planSource(
   };
 }
 
-/** A later layer wins, key by key. */
+/** Merges the layers of `properties`. A later layer wins, key by key. */
 function planProperties(timezone: string, ...layers: (WrittenProperties | undefined)[]): PropertyPlan {
   const options = new Map<string, PropertyOptions>();
   for (const [written, own] of layers.flatMap((layer) => Object.entries(layer ?? {}))) {

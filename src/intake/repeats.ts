@@ -1,7 +1,7 @@
 import type { EventReading, LatestReading } from '../engine/contract.js';
-import type { Device } from './device-registry.js';
+import type { KnownDevice } from './device-registry.js';
 
-/** The same carried time and value as the last reading of its device and property. */
+/** Whether a reading has the same carried time and value as the last one of its device and property. */
 export function isRepeat(reading: EventReading, last: LatestReading | undefined): boolean {
   return last !== undefined && last.carried && last.time === reading.time && last.value === reading.value;
 }
@@ -14,7 +14,7 @@ const BURST = 2000;
  * tell: the receiver stamps each copy anew. A message that is no echo is remembered.
  */
 export function isEcho(
-  device: Device,
+  device: KnownDevice,
   readings: readonly EventReading[],
   varying: ReadonlySet<string>,
   arrival: number,

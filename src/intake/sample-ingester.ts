@@ -3,7 +3,7 @@ import type { EventReading, InputEvent } from '../engine/contract.js';
 import { overLimit, type Sample } from '../formats/format.js';
 import { normaliseName } from '../model/reading.js';
 import { MessageReadings } from './message-readings.js';
-import { Inputs, type ComputedProperty, type Knowledge } from './computed.js';
+import { ComputeInputs, type ComputedProperty, type KnownValues } from './computed.js';
 import { accepted, dropped, rejected, type Receipt, type Receiver } from './contract.js';
 import type { Address } from './naming.js';
 import type { IntakePlan, SourcePlan } from './plan.js';
@@ -30,7 +30,7 @@ const isCarried = (reading: EventReading) => reading.carried;
 export class SampleIngester {
   readonly #devices: DeviceRegistry;
   readonly #receiver: Receiver;
-  readonly #known: Knowledge;
+  readonly #known: KnownValues;
   #plan: IntakePlan;
 
   constructor(plan: IntakePlan, devices: DeviceRegistry, receiver: Receiver) {
@@ -124,7 +124,7 @@ export class SampleIngester {
     now: number,
     stored: boolean,
   ): void {
-    const inputs = new Inputs(readings, this.#known);
+    const inputs = new ComputeInputs(readings, this.#known);
     const add = (device: string, properties: readonly ComputedProperty[]) => {
       for (const computed of properties) {
         const value = inputs.compute(device, computed, now);
@@ -138,7 +138,7 @@ export class SampleIngester {
     const senders = inputs.devices();
     for (const device of senders)
       add(device, (plan.deviceProperties.get(device) ?? plan.properties).computed);
-    // What was computed for a watcher is stored too, and comes as a message of its own.
+    // A reading that was computed for another device is in the history too, and is replayed as its own message.
     if (stored) return;
     for (const [device, properties] of this.#plan.watchers)
       if (!senders.includes(device)) add(device, properties);

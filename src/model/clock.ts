@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 
-/** All that the gateway knows of time, in milliseconds. `replay` and tests put a virtual one in its place. */
+/** The gateway's only source of time, in milliseconds. `replay` and tests use a virtual one. */
 export interface Clock {
   /** The wall clock, since 1970 UTC. It may be stepped either way. */
   now(): number;
-  /** Never stepped. Two of its values compare, even across a restart, if they were read under one `boot`. */
+  /** A clock that is never stepped. Its values compare, even across a restart, if they have the same `boot`. */
   monotonic(): number;
   readonly boot: string;
   /** Calls `run` once, after `delay` of monotonic time, unless the returned function is called first. */

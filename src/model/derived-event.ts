@@ -13,7 +13,7 @@ export const EVENT_KINDS = [
 ] as const;
 export type EventKind = (typeof EVENT_KINDS)[number];
 
-/** Those for which an alert has a `message`. */
+/** The kinds of event for which an alert can have a `message`. */
 export const MESSAGE_KINDS = ['raised', 'reminder', 'cleared', 'match'] as const;
 export type MessageKind = (typeof MESSAGE_KINDS)[number];
 

@@ -7,25 +7,25 @@ export interface FleetStatus {
   readonly of: number;
   /** The digest of the rules in this worker's files. */
   readonly files: string;
-  /** Those that this worker runs. */
+  /** The partitions that this worker runs. */
   readonly partitions: readonly PartitionStatus[];
 }
 
-export interface PartitionStatus extends Partial<Following> {
+export interface PartitionStatus extends Partial<ReaderStatus> {
   readonly partition: number;
-  /** Of the last message that it has read. */
+  /** The number of the last message that the partition has read from its log. */
   readonly sequence: number;
-  /** The log's time there. */
+  /** The log's time at that message. */
   readonly time: string | undefined;
   /** The digest of the rules in force. */
   readonly rules: string | undefined;
 }
 
-/** What only a running worker knows. Counts are since its start. */
-export interface Following {
+/** The part of a partition's status that only a running worker knows. Counts are since the worker started. */
+export interface ReaderStatus {
   /** `held` while too many results wait to be sent; `stopped` after a fault. */
   readonly state: 'connecting' | 'up' | 'down' | 'held' | 'stopped';
-  /** Messages that it has yet to read, as of the last that it heard from the server. */
+  /** How many messages are still unread, as the server last reported. */
   readonly lag: number | undefined;
   readonly error: string | undefined;
   readonly readings: number;

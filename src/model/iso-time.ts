@@ -8,7 +8,7 @@ const [BEFORE_COLON, SECONDS, MILLISECONDS] = [digits(60, 2, ':'), digits(60, 2,
 
 let last = { day: NaN, date: '', minute: NaN, upToSeconds: '' };
 
-/** As `toISOString`, but the date and the minute are worked out only when they differ from the last one's. */
+/** A faster `toISOString`: it works out the date and the minute only when they differ from the last call's. */
 export function isoTime(milliseconds: number): string {
   const time = Math.trunc(milliseconds);
   const minute = Math.floor(time / MINUTE);

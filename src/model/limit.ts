@@ -1,4 +1,4 @@
-/** One key under `limits:`. Each folder lists its own in `limits.ts`, and the configuration gathers them. */
+/** One key under `limits:`. Each folder lists its own, and config/limits.ts gathers them. */
 export interface Limit {
   readonly default: number;
   /** A `size` is in bytes and written `64MB`; a `duration` is in milliseconds and written `30s`. */

@@ -1,4 +1,4 @@
-/** What a reading can be worth. A number is always finite. */
+/** The value of a reading. A number is always finite. */
 export type Value = number | boolean | string;
 
 /** One measurement, named, calibrated and ready for the rules. */

@@ -13,7 +13,9 @@ export interface Secret {
 const SHORTEST = 4;
 const URL_PASSWORD = /(\/\/[^\s/:@]*:)\S*@/g;
 
-/** A server that quotes a request may escape its signs as a URL, a form, JSON or HTML does. */
+/**
+ * A pattern for `value` with its symbols plain, or escaped as in a URL, a form, JSON or HTML, as a server may quote it.
+ */
 function spellingsOf(value: string): string {
   return unescape(value).replace(/[^a-z\d]/giu, (sign) => {
     const itself = `\\u{${sign.codePointAt(0)!.toString(16)}}`;
@@ -23,7 +25,7 @@ function spellingsOf(value: string): string {
   });
 }
 
-/** Besides `secrets`, it hides the password of any URL. */
+/** The returned function hides `secrets`, and also the password of any URL. */
 export function redactor(secrets: readonly Secret[]): Redact {
   // Longest first, so that a secret which holds another is hidden whole.
   const known = secrets

@@ -15,7 +15,7 @@ export function parseSize(text: string): number | undefined {
   return amount === undefined || !unit ? undefined : Math.round(Number(amount) * unit[1]);
 }
 
-/** Exact where a unit divides it, else to one decimal. */
+/** Writes a size exactly if a unit divides it, and otherwise to one decimal. */
 export function formatSize(bytes: number): string {
   const [name, size] =
     UNITS.find(([, size]) => bytes >= size && bytes % size === 0 && bytes < 1000 * size) ??

@@ -20,7 +20,7 @@ export type StateReader = (section: string) => Iterable<StateRecord>;
 
 /** Anything that keeps rows of state. It reads them when it is made, and each commit takes its changes. */
 export interface StatefulPart {
-  /** Whether `takeChanges` has anything to give. */
+  /** Whether any row has changed since the last `takeChanges`. */
   readonly dirty: boolean;
   takeChanges(): StateChange[];
   /** All its rows, for a store that has lost changes while its disk failed. */

@@ -1,6 +1,6 @@
 import type { Clock } from './clock.js';
 
-interface Waiting {
+interface PendingTimer {
   readonly due: number;
   readonly run: () => void;
 }
@@ -9,8 +9,8 @@ interface Waiting {
 export class VirtualClock implements Clock {
   #elapsed = 0;
   #origin: number;
-  /** By due time, then in the order set. */
-  readonly #waiting: Waiting[] = [];
+  /** Sorted by due time, then by the order in which they were set. */
+  readonly #waiting: PendingTimer[] = [];
 
   constructor(
     now: number,

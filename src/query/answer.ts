@@ -7,7 +7,7 @@ import { standardPrefixes } from '../rdf/namespaces.js';
 import { iri, type Quad } from '../rdf/term.js';
 import { parseQuery } from '../sparql/syntax/parse.js';
 import { readRdfFile } from '../config/data-files.js';
-import type { QueryAnswer, QueryRequest } from './request.js';
+import type { QueryOutput, QueryRequest } from './request.js';
 import { RESULT_FORMATS } from './results/formats.js';
 
 async function readData(request: QueryRequest): Promise<{ quads: Quad[]; neverRun?: true }> {
@@ -23,13 +23,13 @@ async function readData(request: QueryRequest): Promise<{ quads: Quad[]; neverRu
     if (!data) quads = workspaceOf(reader);
     return { quads: history ? quads.concat([...historyQuads(reader, history, quads)]) : quads };
   } finally {
-    // Before the query runs: an open reader keeps the daemon's write-ahead log from being reused.
+    // Close it before the query runs: an open reader keeps the daemon's write-ahead log from being reused.
     reader.close();
   }
 }
 
 /** Parses, reads, evaluates and writes, in the calling thread and with no deadline. */
-export async function answer(request: QueryRequest): Promise<QueryAnswer> {
+export async function answer(request: QueryRequest): Promise<QueryOutput> {
   const { file, base, limits, now, timezone, reasoning, terminal = false } = request;
   const prefixes = standardPrefixes(request.gateway);
   const parsed = parseQuery(request.text, { file, base, prefixes, nesting: limits.rule_nesting });

@@ -8,11 +8,13 @@ import type { FleetOptions } from '../config/fleet-options.js';
 
 export const sectionPrefix = (partition: number) => `fleet.${partition}.`;
 
-/** In place of a gateway's name, so that a backup suits any worker of this fleet and no other. */
+/**
+ * What a worker's store has in place of a gateway's name, so that a backup suits any worker of this fleet and no other.
+ */
 export const stateOwner = ({ name, partitions, key }: FleetOptions) =>
   `fleet ${name}: ${partitions} partitions by ${key}`;
 
-/** Every partition has the facts, and they are to be seen once. */
+/** Merges the partitions' workspaces without duplicates, since each of them holds the static facts. */
 export function* distinctQuads(workspaces: readonly Iterable<Quad>[]): Generator<Quad> {
   const seen = new Set<string>();
   for (const workspace of workspaces)

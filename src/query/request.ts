@@ -18,7 +18,7 @@ export interface QueryRequest {
   readonly declared?: readonly string[];
   /** Adds the stored readings of these times. */
   readonly history?: TimeRange;
-  /** In order of preference; the first that can hold this query's result is used. */
+  /** The formats in order of preference. The first that can hold this query's result is used. */
   readonly formats: readonly ResultFormat[];
   /** Whether the answer goes straight to a terminal. */
   readonly terminal?: boolean;
@@ -34,12 +34,12 @@ export interface QueryRequest {
   };
 }
 
-export interface QueryAnswer {
+export interface QueryOutput {
   readonly mediaType: string;
   /** Whether the state folder was to be read and holds no database. */
   readonly neverRun: boolean;
   readonly text: string;
 }
 
-/** What the thread sends back. A `Problem` does not survive the crossing as one. */
-export type Reply = QueryAnswer | { readonly reason: string; readonly at: Position | undefined };
+/** What the thread sends back. A `Problem` goes as its fields, since it would lose its class between threads. */
+export type ThreadReply = QueryOutput | { readonly reason: string; readonly at: Position | undefined };

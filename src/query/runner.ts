@@ -2,12 +2,12 @@ import { Worker } from 'node:worker_threads';
 import { formatDuration } from '../model/duration.js';
 import { Problem } from '../model/problem.js';
 import { formatSize } from '../model/size.js';
-import type { QueryAnswer, QueryRequest, Reply } from './request.js';
+import type { QueryOutput, QueryRequest, ThreadReply } from './request.js';
 
 const MOST_WAITING = 32;
 const LONGEST_TIMER = 2 ** 31 - 1;
 
-/** A query that may be sound, but that was given up. */
+/** The error for a query that was stopped before its end, though it may be valid. */
 export class QueryStopped extends Error {
   constructor(
     readonly by: 'time' | 'memory' | 'busy' | 'caller',
@@ -27,7 +27,7 @@ export class QueryRunner {
   #waiting = 0;
 
   /** Rejects with `Problem` for a fault in the query or its files, and with `QueryStopped`. */
-  run(request: QueryRequest, signal?: AbortSignal): Promise<QueryAnswer> {
+  run(request: QueryRequest, signal?: AbortSignal): Promise<QueryOutput> {
     if (this.#waiting >= MOST_WAITING) {
       return Promise.reject(new QueryStopped('busy', `${MOST_WAITING} queries are waiting; try again later`));
     }
@@ -47,7 +47,7 @@ export class QueryRunner {
 
 const ignore = () => {};
 
-async function inThread(request: QueryRequest, signals: readonly AbortSignal[]): Promise<QueryAnswer> {
+async function inThread(request: QueryRequest, signals: readonly AbortSignal[]): Promise<QueryOutput> {
   const cancelled = new QueryStopped('caller', 'the query was cancelled');
   if (signals.some(({ aborted }) => aborted)) throw cancelled;
   const { query_time: time, query_memory: memory } = request.limits;
@@ -58,7 +58,7 @@ async function inThread(request: QueryRequest, signals: readonly AbortSignal[]):
   let timer: NodeJS.Timeout | undefined;
   let cancel = ignore;
   try {
-    const reply = await new Promise<Reply>((done, fail) => {
+    const reply = await new Promise<ThreadReply>((done, fail) => {
       const over = (by: 'time' | 'memory', amount: string) =>
         fail(
           new QueryStopped(by, `the query needs more than ${amount}; narrow it, or raise limits.query_${by}`),

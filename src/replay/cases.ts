@@ -12,7 +12,9 @@ import { parseObjectLine } from './recording.js';
 const EXPECTED = 'expected.ndjson';
 const INPUTS = ['input.ndjson', 'input.csv'];
 
-/** The case folders at or under `folder`, in name order. One that lacks a file is found too, to be told so. */
+/**
+ * The case folders at or under `folder`, in name order. Those that lack a file are included, so that they get an error.
+ */
 export function findCases(folder: string): string[] {
   let names: string[];
   try {
@@ -44,10 +46,10 @@ export async function runCase(
   const expected = readExpected(join(folder, EXPECTED));
   const setup = await load(nearestConfig(folder));
   const readings = expected.some(({ kind }) => kind === 'reading' || kind === 'rejected');
-  const runs: DerivedEvent[][] = [];
+  const batches: DerivedEvent[][] = [];
   for await (const events of replay(setup, fileInput(input, setup.config), { readings, warn }))
-    runs.push(events);
-  return compare(expected, runs.flat());
+    batches.push(events);
+  return compare(expected, batches.flat());
 }
 
 function nearestConfig(folder: string): string {

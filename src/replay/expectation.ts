@@ -3,7 +3,7 @@ import type { DerivedEvent } from '../model/derived-event.js';
 /** One line of `expected.ndjson`: the fields of an event that matter. */
 export type Expectation = Readonly<Record<string, unknown>>;
 
-export interface Difference {
+interface Difference {
   /** Such as `values.temperature`. */
   readonly field: string;
   readonly expected: unknown;

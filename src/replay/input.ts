@@ -1,4 +1,4 @@
-/** What `replay` runs on: recordings, tables and stored readings, all as runs of steps. */
+/** What `replay` runs on: recordings, tables and stored readings, all as batches of steps. */
 import { setImmediate } from 'node:timers/promises';
 import type { Config } from '../config/config.js';
 import type { Sample } from '../formats/format.js';
@@ -6,8 +6,8 @@ import type { TableOptions } from '../formats/table/table.js';
 import type { StoredReading } from '../store/commit.js';
 import { readRecording, type InputStep, type OnProgress } from './recording.js';
 
-/** Steps come in runs, so that there is one promise for many. */
-export type Input = AsyncIterable<readonly InputStep[]>;
+/** Steps come in batches, so that there is one promise for many. */
+export type ReplayInput = AsyncIterable<readonly InputStep[]>;
 
 export interface FileOptions extends Omit<TableOptions, 'timezone'> {
   /** The stream that a table's rows are on. */
@@ -15,14 +15,14 @@ export interface FileOptions extends Omit<TableOptions, 'timezone'> {
 }
 
 export const TABLE_SOURCE = 'table';
-const RUN = 1000;
+const BATCH_SIZE = 1000;
 
 export function fileInput(
   file: string,
   config: Config,
   options: FileOptions = {},
   onProgress?: OnProgress,
-): Input {
+): ReplayInput {
   return /\.(?:ndjson|jsonl)$/i.test(file)
     ? readRecording(file, onProgress)
     : tableInput(file, config, options, onProgress);
@@ -33,21 +33,21 @@ async function* tableInput(
   config: Config,
   options: FileOptions,
   onProgress?: OnProgress,
-): Input {
+): ReplayInput {
   const { readTable } = await import('../formats/table/table.js');
   const { source = TABLE_SOURCE } = options;
   const timezone = config.sources[source]?.timezone ?? config.timezone;
   let steps: InputStep[] = [];
   for await (const { time, line, message } of readTable(file, { ...options, timezone }, onProgress)) {
-    if (steps.push({ file, line, at: time, source, message }) < RUN) continue;
+    if (steps.push({ file, line, at: time, source, message }) < BATCH_SIZE) continue;
     yield steps;
     steps = [];
   }
   yield steps;
 }
 
-/** Readings that arrived together are one message again. */
-export async function* historyInput(readings: Iterable<StoredReading>): Input {
+/** Turns stored readings into steps. Readings that arrived together become one message again. */
+export async function* historyInput(readings: Iterable<StoredReading>): ReplayInput {
   let steps: InputStep[] = [];
   let samples: Sample[] = [];
   let previous: StoredReading | undefined;
@@ -59,7 +59,7 @@ export async function* historyInput(readings: Iterable<StoredReading>): Input {
       previous.device === device &&
       !samples.some(({ name }) => name === property);
     if (!sameMessage) {
-      if (steps.length >= RUN) {
+      if (steps.length >= BATCH_SIZE) {
         yield steps;
         steps = [];
         await setImmediate();
@@ -73,15 +73,15 @@ export async function* historyInput(readings: Iterable<StoredReading>): Input {
 }
 
 /** Several inputs as one, by time: loggers that ran side by side interleave, and days follow each other. */
-export function merged(inputs: readonly Input[]): Input {
+export function merged(inputs: readonly ReplayInput[]): ReplayInput {
   if (inputs.length === 1) return inputs[0]!;
   const half = inputs.length >> 1;
   return mergeTwo(merged(inputs.slice(0, half)), merged(inputs.slice(half)));
 }
 
-async function* mergeTwo(...inputs: [Input, Input]): Input {
+async function* mergeTwo(...inputs: [ReplayInput, ReplayInput]): ReplayInput {
   const sides = inputs.map((input) => ({
-    runs: input[Symbol.asyncIterator](),
+    batches: input[Symbol.asyncIterator](),
     steps: [] as readonly InputStep[],
     next: 0,
     done: false,
@@ -93,8 +93,8 @@ async function* mergeTwo(...inputs: [Input, Input]): Input {
     for (;;) {
       for (const side of sides) {
         while (spent(side)) {
-          const run = await side.runs.next();
-          Object.assign(side, run.done ? { done: true } : { steps: run.value, next: 0 });
+          const batch = await side.batches.next();
+          Object.assign(side, batch.done ? { done: true } : { steps: batch.value, next: 0 });
         }
       }
       if (first.done && second.done) return;
@@ -106,6 +106,6 @@ async function* mergeTwo(...inputs: [Input, Input]): Input {
       yield steps;
     }
   } finally {
-    for (const { runs } of sides) await runs.return?.();
+    for (const { batches } of sides) await batches.return?.();
   }
 }

@@ -13,18 +13,20 @@ import { Gateway } from '../gateway/gateway.js';
 import type { Log } from '../model/log.js';
 import { brokerLimits, type Setup } from '../gateway/setup.js';
 import { readUpdate } from '../config/update-request.js';
-import type { Input } from './input.js';
+import type { ReplayInput } from './input.js';
 import type { InputStep } from './recording.js';
 
 export interface ReplayOptions {
   /** Gives `reading` and `rejected` events too. */
   readonly readings?: boolean | undefined;
-  /** Is told of the first faulty message of each kind, and at the end of their number and of slips in alerts. */
+  /**
+   * Called for the first faulty message of each kind, and at the end with their number and with warnings about alerts.
+   */
   readonly warn?: ((text: string) => void) | undefined;
 }
 
 const GROUP = 1024;
-/** Real milliseconds. A reader sees events as they come, even if they are few. */
+/** The longest real time between commits, so that the user sees events as they come even if they are few. */
 const LONGEST_WAIT = 500;
 
 /**
@@ -33,7 +35,7 @@ const LONGEST_WAIT = 500;
  */
 export async function* replay(
   setup: Setup,
-  input: Input,
+  input: ReplayInput,
   options: ReplayOptions = {},
 ): AsyncGenerator<DerivedEvent[]> {
   const folder = mkdtempSync(join(tmpdir(), 'retegate-'));
@@ -61,7 +63,7 @@ export async function* replay(
     yield player.commit();
     player.summarise();
   } catch (error) {
-    // What came before a faulty line stands.
+    // The events from before a faulty line are still given.
     if (error instanceof Problem) yield player.commit();
     throw error;
   } finally {
@@ -160,8 +162,8 @@ class Player {
     if (rejected > 0)
       this.#options.warn?.(`${rejected} of ${received} messages were rejected; --readings lists them`);
     for (const { definition, warnings } of this.#setup.alerts)
-      for (const slip of [...warnings, ...misspeltNames(definition, this.#properties)])
-        this.#options.warn?.(slip);
+      for (const warning of [...warnings, ...misspeltNames(definition, this.#properties)])
+        this.#options.warn?.(warning);
   }
 
   #start(): Gateway {
@@ -183,7 +185,7 @@ class Player {
       commits: noCommits,
       seed: `replay${++this.#starts}`,
       log: this.#log,
-      surroundings: new Transports(() => brokerLimits(this.#setup.config)),
+      transports: new Transports(() => brokerLimits(this.#setup.config)),
       echo: this.#options.readings,
       withoutEvidence: true,
     });

@@ -55,7 +55,7 @@ export class Recorder {
 
 function stepLine({ at, source, message, ...rest }: RecordedStep): string {
   const fields = message && messageFields(message);
-  // A message that gave the rules nothing is only a moment of time to a replay.
+  // A message that gave the rules nothing is recorded only as a time.
   const about = message && !fields ? {} : { source, ...fields };
   return JSON.stringify({ at: new Date(at).toISOString(), ...about, ...rest });
 }
@@ -72,7 +72,7 @@ function messageFields(message: Message): object | undefined {
   return { topic, device, type: mediaType, ...content, retained: retained || undefined };
 }
 
-/** The `stop` that a run which was killed could not write. */
+/** Gives the `stop` line that is missing from the file's end if the last run was killed. */
 function endOfCrashedRun(descriptor: number): string {
   const { size } = fstatSync(descriptor);
   const tail = Buffer.alloc(Math.min(size, TAIL));

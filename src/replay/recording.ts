@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { unreadable } from '../config/text-file.js';
 import type { RecordedStep } from '../gateway/contract.js';
 import { chunkDecoder } from '../model/encoding.js';
+import { isObject } from '../model/json.js';
 import { Problem } from '../model/problem.js';
 import { didYouMean } from '../model/suggestion.js';
 import type { Message } from '../sources/message.js';
@@ -35,7 +36,7 @@ const KEYS = new Map(
   }),
 );
 
-type Line = Partial<
+type StepFields = Partial<
   Record<'at' | 'source' | 'topic' | 'device' | 'type' | 'hex' | 'update', string> &
     Record<'retained' | 'opened' | 'up' | 'stop' | 'stepped', boolean> &
     Record<'payload' | 'samples' | 'fault', unknown>
@@ -43,7 +44,7 @@ type Line = Partial<
 
 const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)$/i;
 
-/** A recording's steps, a run at a time. Those before a faulty line are given before its `Problem` is thrown. */
+/** A recording's steps, in batches. Those before a faulty line are given before its `Problem` is thrown. */
 export async function* readRecording(file: string, onProgress?: OnProgress): AsyncGenerator<InputStep[]> {
   let line = 0;
   for await (const texts of readLines(file, onProgress)) {
@@ -87,8 +88,7 @@ export function parseObjectLine(text: string): Record<string, unknown> {
   } catch (cause) {
     throw new Error(`this line is not JSON (${(cause as Error).message})`, { cause });
   }
-  if (typeof value === 'object' && value !== null && !Array.isArray(value))
-    return value as Record<string, unknown>;
+  if (isObject(value)) return value;
   throw new Error('each line must be one JSON object');
 }
 
@@ -101,7 +101,7 @@ function parseStep(text: string, file: string, line: number): InputStep {
       type ? `"${key}" must be a JSON ${type}` : `unknown key "${key}"${didYouMean(key, KEYS.keys())}`,
     );
   }
-  const { at: written = '', source, opened, up, update, stop, stepped } = fields as Line;
+  const { at: written = '', source, opened, up, update, stop, stepped } = fields as StepFields;
   const at = ISO_TIME.test(written) ? Date.parse(written) : NaN;
   if (Number.isNaN(at)) throw new Error('"at" must be a time with its zone, as in "2026-03-10T12:00:00Z"');
   const message = messageOf(fields);
@@ -112,16 +112,8 @@ function parseStep(text: string, file: string, line: number): InputStep {
   return { file, line, at, source, message, opened, up, update, stop, stepped };
 }
 
-function messageOf({
-  payload,
-  hex,
-  samples,
-  fault,
-  topic,
-  retained,
-  device,
-  type,
-}: Line): Message | undefined {
+function messageOf(fields: StepFields): Message | undefined {
+  const { payload, hex, samples, fault, topic, retained, device, type } = fields;
   if (payload !== undefined) {
     // JSON within JSON is tiresome to write by hand.
     const text = typeof payload === 'string' ? payload : JSON.stringify(payload);

@@ -1,4 +1,4 @@
-/** What bounds the memory that clients can hold: how many connections there are, and how long each may stall. */
+/** Bounds the memory that clients can hold, by limiting how many connections there are and how long each may stall. */
 import type { FastifyInstance } from 'fastify';
 import { refuse } from './guards.js';
 
@@ -12,7 +12,7 @@ declare module 'fastify' {
 const BODY_TIME = 60_000;
 const LONGEST_STALL = 120_000;
 /** Connections past the limit that are let in, to be told why they are refused. Any more are closed unanswered. */
-const TOLD = 100;
+const MOST_REFUSED = 100;
 
 export function limitConnections(app: FastifyInstance, limit: () => number): void {
   const surplus = new WeakSet<object>();
@@ -20,7 +20,7 @@ export function limitConnections(app: FastifyInstance, limit: () => number): voi
   const closed = () => open--;
   app.server.on('connection', (socket) => {
     socket.once('close', closed);
-    if (++open > limit() + TOLD) socket.destroy();
+    if (++open > limit() + MOST_REFUSED) socket.destroy();
     else if (open > limit()) surplus.add(socket);
   });
 
@@ -32,8 +32,8 @@ export function limitConnections(app: FastifyInstance, limit: () => number): voi
     // Node's own `requestTimeout` allows no exception for a route.
     if (headers['content-length'] ?? headers['transfer-encoding']) {
       const { socket } = raw;
-      const isWelcome = () => routeOptions.config.endlessBody && !reply.sent;
-      const timer = setTimeout(() => raw.complete || isWelcome() || socket.destroy(), BODY_TIME).unref();
+      const mayGoOn = () => routeOptions.config.endlessBody && !reply.sent;
+      const timer = setTimeout(() => raw.complete || mayGoOn() || socket.destroy(), BODY_TIME).unref();
       raw.once('close', () => clearTimeout(timer));
     }
     next();

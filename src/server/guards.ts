@@ -38,7 +38,7 @@ function hasToken({ headers }: FastifyRequest, token: string): boolean {
 const isEmbedded = ({ headers }: FastifyRequest) =>
   headers['sec-fetch-mode'] === 'no-cors' && /^(?:cross|same)-site$/.test(String(headers['sec-fetch-site']));
 
-/** By whole segments, of the path as the router understood it, so that no spelling of a URL gets further. */
+/** Compares whole segments of the path as the router parsed it, so that no other spelling of a URL gets past. */
 function isPublic(request: FastifyRequest, prefixes: readonly string[]): boolean {
   const values = request.params as Record<string, string | undefined>;
   const segments = (request.routeOptions.url ?? '')
@@ -85,7 +85,7 @@ function isAuthorised(request: FastifyRequest, { token, public: prefixes }: Serv
  * each request that is still open, such as a subscription, and that would now be refused.
  */
 export function guard(app: FastifyInstance, options: () => ServerOptions): () => void {
-  // By socket, since the answer to a pipelined request is never closed if its connection is lost first.
+  // The open requests by socket, since a pipelined request's answer is never closed if its connection is lost first.
   const open = new Map<Socket, Set<FastifyRequest>>();
   app.addHook('onRequest', (request, reply, next) => {
     void reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
@@ -100,13 +100,9 @@ export function guard(app: FastifyInstance, options: () => ServerOptions): () =>
       return void refuse(reply, 401, 'send `server.token` as "Authorization: Bearer TOKEN"');
     }
     const { socket } = request;
-    let requests = open.get(socket);
-    if (!requests)
-      open.set(
-        socket.once('close', () => open.delete(socket)),
-        (requests = new Set()),
-      );
-    requests.add(request);
+    if (!open.has(socket)) socket.once('close', () => open.delete(socket));
+    const requests = open.get(socket) ?? new Set();
+    open.set(socket, requests.add(request));
     reply.raw.once('close', () => requests.delete(request));
     next();
   });

@@ -3,7 +3,7 @@ import { Counter, Gauge, Registry } from 'prom-client';
 import type { Status } from '../inspect/status.js';
 import type { OpenResponses } from './open-responses.js';
 
-type Sample = readonly [value: number | boolean | undefined, labels?: Record<string, string>];
+type MetricSample = readonly [value: number | boolean | undefined, labels?: Record<string, string>];
 
 export function metrics(status: Status, responses: OpenResponses): Registry {
   const registry = new Registry();
@@ -23,27 +23,28 @@ export function metrics(status: Status, responses: OpenResponses): Registry {
   return registry;
 }
 
-type Row = readonly [name: string, help: string, samples: readonly Sample[]];
+type MetricRow = readonly [name: string, help: string, samples: readonly MetricSample[]];
 
-const one = (value: Sample[0]): Sample[] => [[value]];
+const one = (value: MetricSample[0]): MetricSample[] => [[value]];
 
 /** One sample for each item, labelled with its name. */
 const each = <Item extends { name: string }>(
   label: string,
   items: readonly Item[],
-  value: (item: Item) => Sample[0],
-) => items.map((item): Sample => [value(item), { [label]: item.name }]);
+  value: (item: Item) => MetricSample[0],
+) => items.map((item): MetricSample => [value(item), { [label]: item.name }]);
 
 const byFate = <Fate extends string>(
   label: string,
   items: readonly ({ name: string } & Partial<Record<NoInfer<Fate>, number>>)[],
   fates: Fate[],
-) => items.flatMap((item) => fates.map((fate): Sample => [item[fate] ?? 0, { [label]: item.name, fate }]));
+) =>
+  items.flatMap((item) => fates.map((fate): MetricSample => [item[fate] ?? 0, { [label]: item.name, fate }]));
 
 // prettier-ignore
-function ofInput({ sources, devices }: Status): Row[] {
+function ofInput({ sources, devices }: Status): MetricRow[] {
   const latest = devices.flatMap(({ name: device, properties }) =>
-    Object.entries(properties).map(([property, { value, expired }]): Sample =>
+    Object.entries(properties).map(([property, { value, expired }]): MetricSample =>
       [typeof value === 'string' || expired ? undefined : value, { device, property }]));
   return [
     ['source_up', 'Whether a source is connected', each('source', sources, ({ state }) => state === 'up')],
@@ -56,7 +57,7 @@ function ofInput({ sources, devices }: Status): Row[] {
 }
 
 // prettier-ignore
-function ofFleet({ fleet }: Status): Row[] {
+function ofFleet({ fleet }: Status): MetricRow[] {
   const partitions = fleet?.partitions.map((status) => ({ ...status, name: String(status.partition) })) ?? [];
   return [
     ['partition_up', 'Whether a worker is reading a partition', each('partition', partitions, ({ state }) => state === 'up')],
@@ -66,7 +67,7 @@ function ofFleet({ fleet }: Status): Row[] {
 }
 
 // prettier-ignore
-function ofRules({ rules, alerts, counts, clock }: Status): Row[] {
+function ofRules({ rules, alerts, counts, clock }: Status): MetricRow[] {
   const open = new Map<string | undefined, number>();
   for (const { rule } of alerts) open.set(rule, (open.get(rule) ?? 0) + 1);
   return [
@@ -84,7 +85,7 @@ function ofRules({ rules, alerts, counts, clock }: Status): Row[] {
 }
 
 // prettier-ignore
-function ofOutput({ sinks, store, started }: Status, responses: OpenResponses): Row[] {
+function ofOutput({ sinks, store, started }: Status, responses: OpenResponses): MetricRow[] {
   const { user, system } = process.cpuUsage();
   return [
     ['sink_up', "Whether a sink's last try succeeded", each('sink', sinks, ({ up }) => up)],

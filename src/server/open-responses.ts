@@ -3,21 +3,21 @@ import { HttpError } from './request.js';
 
 /** Counts the responses that stay open, of every stream and page. */
 export class OpenResponses {
-  /** Since the server started, for falling behind. */
+  /** How many subscribers have been dropped for falling behind, since the server started. */
   dropped = 0;
   readonly #limit: () => number;
-  /** What ends each, for when the server closes. */
-  readonly #present = new Set<{ readonly end: () => void }>();
+  /** The function that ends each open response, for when the server closes. */
+  readonly #open = new Set<{ readonly end: () => void }>();
 
   constructor(limit: () => number) {
     this.#limit = limit;
   }
 
   get size(): number {
-    return this.#present.size;
+    return this.#open.size;
   }
 
-  /** Holds a place until the response closes, or throws if there is none. */
+  /** Counts the response until it closes. Throws if `limits.subscribers` leaves no room for it. */
   admit(reply: FastifyReply, end: () => void): void {
     if (reply.raw.destroyed) throw new HttpError(400, 'the client has left');
     if (this.size >= this.#limit()) {
@@ -25,11 +25,11 @@ export class OpenResponses {
       throw new HttpError(503, `there are too many subscribers (limits.subscribers is ${this.#limit()})`);
     }
     const place = { end };
-    this.#present.add(place);
-    reply.raw.once('close', () => this.#present.delete(place));
+    this.#open.add(place);
+    reply.raw.once('close', () => this.#open.delete(place));
   }
 
-  dismiss(): void {
-    for (const { end } of this.#present) end();
+  endAll(): void {
+    for (const { end } of this.#open) end();
   }
 }

@@ -16,7 +16,7 @@ export function parametersOf({ url }: FastifyRequest): URLSearchParams {
   return new URLSearchParams(url.includes('?') ? url.slice(url.indexOf('?') + 1) : '');
 }
 
-/** Reads the parameter `name` as a time. It is either a date and time, or a duration that means that long before `now`. */
+/** Reads the parameter `name` as a time: either a date and time, or a duration that means that long before `now`. */
 export function timeIn(parameters: URLSearchParams, name: string, now: number): number | undefined {
   const text = parameters.get(name);
   if (!text) return undefined;

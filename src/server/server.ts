@@ -6,7 +6,7 @@ import { OpenResponses } from './open-responses.js';
 import { limitConnections } from './connections.js';
 import { guard, refuse } from './guards.js';
 import { HttpError } from './request.js';
-import type { Routes, ServerContext } from './route.js';
+import type { RouteGroup, ServerContext } from './route.js';
 import { apiRoutes } from './routes/api.js';
 import { healthRoutes } from './routes/health.js';
 import { metricsRoutes } from './routes/metrics.js';
@@ -15,7 +15,7 @@ import { sourceRoutes } from './routes/sources.js';
 import { sparqlRoutes } from './routes/sparql.js';
 import { streamRoutes } from './routes/streams.js';
 
-const ROUTES: readonly Routes[] = [
+const ROUTES: readonly RouteGroup[] = [
   healthRoutes,
   metricsRoutes,
   sourceRoutes,
@@ -27,7 +27,7 @@ const ROUTES: readonly Routes[] = [
 
 /** How long requests that are under way may take to finish when the server closes. */
 const CLOSING_GRACE = 1000;
-/** After a restart, every subscriber comes back at once. */
+/** The queue of unaccepted connections is long, because after a restart every subscriber comes back at once. */
 const BACKLOG = 4096;
 
 export interface Server {
@@ -72,8 +72,8 @@ export async function startServer(context: ServerContext, log: Log): Promise<Ser
   limitConnections(app, () => limits().connections);
   const closeUnauthorised = guard(app, context.options);
   for (const routes of ROUTES) routes(app, { ...context, responses });
-  // After the routes' own hooks, which hand their subscribers what was still held back.
-  app.addHook('preClose', (done) => done(void responses.dismiss()));
+  // This runs after the routes' own hooks, which give their subscribers the events that were still held back.
+  app.addHook('preClose', (done) => done(void responses.endAll()));
 
   const { host, port } = context.options().listen;
   const hostText = host.includes(':') ? `[${host}]` : host;
@@ -89,9 +89,9 @@ export async function startServer(context: ServerContext, log: Log): Promise<Ser
     url: `http://${hostText}:${(app.server.address() as AddressInfo).port}`,
     closeUnauthorised,
     async close() {
-      const impatience = setTimeout(() => app.server.closeAllConnections(), CLOSING_GRACE);
+      const deadline = setTimeout(() => app.server.closeAllConnections(), CLOSING_GRACE);
       await app.close();
-      clearTimeout(impatience);
+      clearTimeout(deadline);
     },
   };
 }

@@ -15,7 +15,7 @@ export async function inSlices<Item>(
   for (const item of items) {
     const outcome = visit(item);
     if (outcome === false) return;
-    // It may resolve within this turn, so it is no substitute for the pause.
+    // The promise may resolve within this turn, so waiting for it does not replace the pause below.
     if (outcome instanceof Promise) await outcome;
     if (performance.now() < until) continue;
     await nextTurn();

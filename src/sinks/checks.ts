@@ -1,28 +1,29 @@
 /** What can be wrong with a sink whose keys are each well formed. */
 import { natsProblems } from '../transport/nats-options.js';
 import { mqttProblems } from '../transport/options.js';
-import type { SinkOptions, Transport } from './options.js';
+import { sinkFields, TRANSPORT_KEYS, type SinkOptions } from './options.js';
 import { isCommandSink } from './selection.js';
 import { expandText, namesIn, structureOf, type Template } from './template.js';
 
-type OptionProblem = readonly [path: string[], message: string];
+type SinkProblem = readonly [path: string[], message: string];
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const FRAMING_HEADERS = ['content-length', 'transfer-encoding'];
 
-export function* sinkProblems(
-  sink: SinkOptions,
-  transportKeys: ReadonlyMap<Transport, readonly string[]>,
-): Generator<OptionProblem, void, void> {
+export const sinkOptions = sinkFields.superRefine((sink, context) => {
+  for (const [path, message] of sinkProblems(sink)) context.addIssue({ code: 'custom', path, message });
+});
+
+function* sinkProblems(sink: SinkOptions): Generator<SinkProblem, void, void> {
   const given = (key: string) => sink[key as keyof SinkOptions] !== undefined;
-  const names = [...transportKeys.keys()];
+  const names = [...TRANSPORT_KEYS.keys()];
   const [transport, second] = names.filter(given);
   if (!transport) return yield [[], `a sink needs one of the keys ${names.join(', ')}`];
   if (second)
     return yield [[second], `a sink has one transport: give \`${transport}\` or \`${second}\`, not both`];
-  for (const [other, keys] of transportKeys)
+  for (const [other, keys] of TRANSPORT_KEYS)
     for (const key of keys.filter(given))
-      if (!transportKeys.get(transport)!.includes(key))
+      if (!TRANSPORT_KEYS.get(transport)!.includes(key))
         yield [[key], `\`${key}\` is for ${other} sinks, and this one is ${transport}`];
 
   yield* routingProblems(sink);
@@ -45,7 +46,7 @@ export function* sinkProblems(
     yield [['topic'], 'a topic to publish to holds no +, # or control character'];
 }
 
-function* routingProblems(sink: SinkOptions): Generator<OptionProblem> {
+function* routingProblems(sink: SinkOptions): Generator<SinkProblem> {
   const { states, kinds, readings } = sink;
   const templated = states ? 'states' : 'body';
   if (isCommandSink(sink) && !sink.rules)
@@ -71,7 +72,7 @@ function* bodyProblems(
   path: string[],
   body: Template | undefined,
   { headers = {} }: SinkOptions,
-): Generator<OptionProblem> {
+): Generator<SinkProblem> {
   if (
     typeof body === 'object' &&
     body !== null &&
@@ -93,10 +94,7 @@ function* bodyProblems(
     ];
 }
 
-function* httpProblems(
-  template: string,
-  headers: Readonly<Record<string, string>>,
-): Generator<OptionProblem> {
+function* httpProblems(template: string, headers: Readonly<Record<string, string>>): Generator<SinkProblem> {
   const origin = /^https?:\/\/[^/?#\\]+/i.exec(template)?.[0];
   if (origin && /[{}]/.test(origin))
     yield [['http'], "only a URL's path and query may hold {names}, so that no device can choose the host"];
@@ -110,7 +108,7 @@ function* httpProblems(
   }
 }
 
-function* tlsProblems(url: string, { ca, cert, key }: SinkOptions): Generator<OptionProblem> {
+function* tlsProblems(url: string, { ca, cert, key }: SinkOptions): Generator<SinkProblem> {
   if (!cert !== !key) yield [[cert ? 'cert' : 'key'], 'a client certificate needs both `cert` and `key`'];
   if ((ca ?? cert) && !/^https:/i.test(url))
     yield [[ca ? 'ca' : 'cert'], 'a certificate needs TLS: begin the URL with https://'];

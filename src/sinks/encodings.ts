@@ -1,13 +1,4 @@
-import type { DerivedEvent } from '../model/derived-event.js';
-
-/** How a sink without a template writes events. */
-export interface Encoding {
-  readonly contentType: string;
-  /** The body of a request. */
-  batch(events: readonly DerivedEvent[]): string;
-  /** The payload of a message, on a transport that carries events one by one. */
-  single(event: DerivedEvent): string;
-}
+import type { Encoding } from './sink.js';
 
 const json: Encoding = {
   contentType: 'application/json',

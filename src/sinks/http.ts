@@ -6,25 +6,17 @@ import { ENCODINGS } from './encodings.js';
 import type { SinkOptions } from './options.js';
 import { bodyFor } from './payload.js';
 import { Deferral, Refusal, type Sink, type SinkContext } from './sink.js';
-import {
-  asHeaderText,
-  asMarkup,
-  asQueryValue,
-  asText,
-  expandBody,
-  expandText,
-  expandUrl,
-} from './template.js';
-import { namesIn, scopeOf, type Escape } from './template.js';
+import { asHeaderText, asMarkup, asQueryValue, asText, type Escape } from './template.js';
+import { expandBody, expandText, expandUrl, namesIn, scopeOf } from './template.js';
 
 const REFUSING_STATUSES = [400, 413, 422];
-/** Of an answer's body, no more than this is read, and for no longer. */
+/** The most bytes of an answer's body that are read, and the longest wait for them. */
 const ANSWER_BYTES = 65_536;
 const ANSWER_TIME = 1000;
-/** Under the 5 s after which many servers close an idle connection. */
+/** An idle connection is closed before the 5 s after which many servers close it. */
 const IDLE_CONNECTION = 4000;
 
-interface Answer {
+interface HttpAnswer {
   readonly status: number;
   readonly retryAfter: string | undefined;
   readonly text: string;
@@ -46,7 +38,7 @@ export async function openHttpSink(url: string, options: SinkOptions, context: S
       'user-agent': 'retegate',
       'content-type': body ? bodyType : encoding.contentType,
     };
-    // A template need not hold the id, by which a receiver tells a retry. A state is meant to come again.
+    // A template may lack the event's id, by which a receiver spots a retry. A state has no key, since it may repeat.
     if (body && !options.states) fields['idempotency-key'] = events[0]!.id;
     // Node writes a header's characters as single bytes, so this puts UTF-8 on the wire.
     for (const [name, value] of headers)
@@ -54,7 +46,7 @@ export async function openHttpSink(url: string, options: SinkOptions, context: S
     return { target: expandUrl(url, scope), fields, body: Buffer.from(body?.text ?? encoding.batch(events)) };
   }
 
-  function exchange(target: string, request: RequestOptions, body: Buffer): Promise<Answer> {
+  function exchange(target: string, request: RequestOptions, body: Buffer): Promise<HttpAnswer> {
     return new Promise((resolve, reject) => {
       const outgoing = client.request(target, request, (response) => resolve(answerOf(response)));
       outgoing.on('error', (error) => reject(withRemedy(error))).end(body);
@@ -67,7 +59,7 @@ export async function openHttpSink(url: string, options: SinkOptions, context: S
     async send(events, signal) {
       const { target, fields, body } = compose(events);
       const method = options.method ?? 'POST';
-      judge(
+      checkStatus(
         await exchange(target, { method, headers: fields, agent, signal, ...tlsFiles(options) }, body),
         context.now(),
       );
@@ -89,7 +81,7 @@ function escapeFor(contentType: string): Escape {
 }
 
 /** The status stands even if the body is endless or breaks off. */
-function answerOf(response: IncomingMessage): Promise<Answer> {
+function answerOf(response: IncomingMessage): Promise<HttpAnswer> {
   let text = '';
   response.setEncoding('utf8').on('data', (chunk: string) => {
     if ((text += chunk).length > ANSWER_BYTES) response.destroy();
@@ -104,7 +96,7 @@ function answerOf(response: IncomingMessage): Promise<Answer> {
   });
 }
 
-function judge({ status, retryAfter, text }: Answer, now: number): void {
+function checkStatus({ status, retryAfter, text }: HttpAnswer, now: number): void {
   if (status >= 200 && status < 300) return;
   if (REFUSING_STATUSES.includes(status)) throw new Refusal(`HTTP ${status} ${text}`);
   const cause = `HTTP ${status}${hintFor(status)}`;

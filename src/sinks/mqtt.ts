@@ -1,6 +1,6 @@
 import { defaultClientId } from '../transport/mqtt-client-id.js';
 import { errorCode, errorText } from '../transport/outage.js';
-import { FirstContact } from './first-contact.js';
+import { FirstAttempt } from './first-attempt.js';
 import type { SinkOptions } from './options.js';
 import { payloadWriter } from './payload.js';
 import { Refusal, type Sink, type SinkContext } from './sink.js';
@@ -8,20 +8,20 @@ import { asText, asTopicLevel, expandText, scopeOf } from './template.js';
 
 const DEFAULT_TOPIC = 'retegate/{gateway}/events';
 const LONGEST_TOPIC = 65_535;
-/** Topic name invalid, packet too large, payload format invalid. */
+/** MQTT 5's reason codes for an invalid topic name, a packet that is too large, and an invalid payload format. */
 const REFUSING_REASONS = [0x90, 0x95, 0x99];
 
 export async function openMqttSink(mqtt: string, options: SinkOptions, context: SinkContext): Promise<Sink> {
   const payloadOf = await payloadWriter(options, context.tags, asText);
   const clientId = defaultClientId(context.gateway, `sink-${context.name}`);
-  const contact = new FirstContact();
+  const firstAttempt = new FirstAttempt();
   const connect = () =>
-    context.surroundings.mqtt({ ...options, mqtt }, clientId, {
+    context.transports.mqtt({ ...options, mqtt }, clientId, {
       connected() {
-        contact.made();
+        firstAttempt.ended();
         context.connected();
       },
-      down: () => contact.made(),
+      down: () => firstAttempt.ended(),
     });
   let broker = connect();
   let closing = Promise.resolve();
@@ -30,14 +30,15 @@ export async function openMqttSink(mqtt: string, options: SinkOptions, context: 
     // Commands go one at a time, so that a lost connection repeats at most one.
     batches: options.body === undefined && !options.states,
     async send(events, signal) {
-      // All are written before any is sent, so that halving a refused batch repeats none.
+      // All messages are built before any is sent, so that a refused batch can be split and tried again with no
+      // repeats.
       const messages = events.map((event) => {
         const topic = expandText(options.topic ?? DEFAULT_TOPIC, scopeOf(event, context.tags), asTopicLevel);
         if (Buffer.byteLength(topic) > LONGEST_TOPIC) throw new Refusal('the topic is too long for MQTT');
         return { topic, payload: payloadOf(event).text };
       });
-      await contact.wait(signal);
-      // A connection that gives no answer is let go, with what it has not yet written.
+      await firstAttempt.wait(signal);
+      // A connection that does not answer in time is closed, which discards what it has not yet written.
       signal.addEventListener('abort', () => {
         closing = broker.close();
         broker = connect();

@@ -12,7 +12,7 @@ import { payloadWriter } from './payload.js';
 import { Refusal, type Sink, type SinkContext } from './sink.js';
 import { asText, expandText, scopeOf } from './template.js';
 
-/** What the configuration gives a worker for its results. */
+/** The options of the sink that the configuration adds to a worker, to send its results. */
 export type ResultsSinkOptions = SinkOptions & { readonly results?: true };
 
 type Send = (session: NatsSession, events: readonly DerivedEvent[], signal: AbortSignal) => Promise<void>;
@@ -44,7 +44,7 @@ export async function openNatsSink(
   };
 }
 
-function fitted(text: string, { largest }: NatsSession): Buffer {
+function payloadOfSize(text: string, { largest }: NatsSession): Buffer {
   const data = Buffer.from(text);
   if (data.length > largest)
     throw new Refusal(`it is larger than the server's max_payload of ${largest} bytes`);
@@ -53,7 +53,7 @@ function fitted(text: string, { largest }: NatsSession): Buffer {
 
 function toResults(fleet: string): Send {
   return async (session, events) =>
-    void (await session.append(resultsSubject(fleet), fitted(JSON.stringify(events), session)));
+    void (await session.append(resultsSubject(fleet), payloadOfSize(JSON.stringify(events), session)));
 }
 
 function toLog(fleet: string): Send {
@@ -70,7 +70,7 @@ function toLog(fleet: string): Send {
     }
     const messages = Array.from(shares, ([partition, share]) => ({
       subject: logSubject(fleet, layout, partition, 'events'),
-      data: fitted(JSON.stringify(share), session),
+      data: payloadOfSize(JSON.stringify(share), session),
     }));
     known = undefined;
     await Promise.all(messages.map(({ subject, data }) => session.append(subject, data)));
@@ -84,7 +84,7 @@ async function askLayout(session: NatsSession, fleet: string): Promise<FleetLayo
   return layoutOf(info);
 }
 
-/** A value stays one word of the subject. */
+/** Escapes a value so that it stays one word of the subject. */
 function asSubjectWord(text: string | undefined, name: string): string {
   if (!text) throw new Refusal(`{${name}} has no value, and a subject cannot have an empty word`);
   return text.replace(/[.*>%\s\p{Cc}]/gu, (character) =>
@@ -97,11 +97,11 @@ async function toSubject(template: string, options: SinkOptions, { tags }: SinkC
   const denials = new WeakMap<NatsSession, Error[]>();
   return async (session, events) => {
     const { connection } = session;
-    // All are written before any is sent, so that halving a refused batch repeats none.
+    // All messages are built before any is sent, so that a refused batch can be split and tried again with no repeats.
     const messages = events.map((event) => {
       const subject = expandText(template, scopeOf(event, tags), asSubjectWord);
       if (Buffer.byteLength(subject) > LONGEST_SUBJECT) throw new Refusal('the subject is too long for NATS');
-      return { subject, data: fitted(payloadOf(event).text, session) };
+      return { subject, data: payloadOfSize(payloadOf(event).text, session) };
     });
     if (!denials.has(session)) denials.set(session, collectErrors(session));
     for (const { subject, data } of messages) connection.publish(subject, data);

@@ -4,7 +4,6 @@ import { EVENT_KINDS } from '../model/derived-event.js';
 import { durationSchema as duration } from '../model/duration-schema.js';
 import { natsAddress, natsFields } from '../transport/nats-options.js';
 import { brokerAddress, mqttFields, serialFields, tlsFields } from '../transport/options.js';
-import { sinkProblems } from './checks.js';
 import { ENCODINGS, type EncodingName } from './encodings.js';
 import type { Template } from './template.js';
 
@@ -53,13 +52,14 @@ const TRANSPORT_FIELDS = {
   nats: { nats: natsAddress.optional(), ...natsFields },
 };
 
-export type Transport = keyof typeof TRANSPORT_FIELDS;
+export type SinkTransport = keyof typeof TRANSPORT_FIELDS;
 
-const TRANSPORT_KEYS = new Map(
-  Object.entries(TRANSPORT_FIELDS).map(([name, keys]) => [name as Transport, Object.keys(keys)]),
+export const TRANSPORT_KEYS = new Map(
+  Object.entries(TRANSPORT_FIELDS).map(([name, keys]) => [name as SinkTransport, Object.keys(keys)]),
 );
 
-const fields = z.strictObject({
+/** `sinkOptions` in checks.ts adds the checks that span several keys. */
+export const sinkFields = z.strictObject({
   ...TRANSPORT_FIELDS.http,
   ...TRANSPORT_FIELDS.mqtt,
   ...TRANSPORT_FIELDS.serial,
@@ -95,11 +95,4 @@ const fields = z.strictObject({
   resend: duration.optional().describe('Sends the present state again at this interval'),
 });
 
-export type SinkOptions = z.output<typeof fields>;
-
-export const sinkOptions = fields.superRefine((sink, context) => {
-  for (const [path, message] of sinkProblems(sink, TRANSPORT_KEYS))
-    context.addIssue({ code: 'custom', path, message });
-});
-
-export { sinkWarnings } from './warnings.js';
+export type SinkOptions = z.output<typeof sinkFields>;

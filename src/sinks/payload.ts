@@ -9,7 +9,7 @@ export function bodyFor({ states, body }: SinkOptions, event: DerivedEvent): Tem
   return states ? states[event.kind === 'raised' ? 'raised' : 'cleared'] : body;
 }
 
-/** For a transport that carries events one by one. */
+/** Gives the function that writes one event's payload, for a transport that carries events one by one. */
 export async function payloadWriter(
   options: SinkOptions,
   tags: TagsOf,

@@ -4,7 +4,7 @@ import { termText } from '../rdf/nquads.js';
 import { fromDerived } from '../ztreamy/derived.js';
 import { EVENT_TYPE } from '../ztreamy/event.js';
 import { writeNative } from '../ztreamy/native.js';
-import type { Encoding } from './encodings.js';
+import type { Encoding } from './sink.js';
 
 const oneAfterAnother = (contentType: string, single: (event: DerivedEvent) => string): Encoding => ({
   contentType,

@@ -2,7 +2,7 @@ import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import { globMatcher } from '../model/glob.js';
 import type { SinkOptions } from './options.js';
 
-/** Whether its messages may switch something. */
+/** Whether the sink's messages may switch something, such as a relay. */
 export function isCommandSink({ http, body, states }: SinkOptions): boolean {
   return http === undefined && (body !== undefined || states !== undefined);
 }

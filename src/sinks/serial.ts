@@ -1,5 +1,5 @@
 import { terminalText } from '../model/terminal-text.js';
-import { FirstContact } from './first-contact.js';
+import { FirstAttempt } from './first-attempt.js';
 import type { SinkOptions } from './options.js';
 import { payloadWriter } from './payload.js';
 import type { Sink, SinkContext } from './sink.js';
@@ -11,20 +11,20 @@ export async function openSerialSink(
   context: SinkContext,
 ): Promise<Sink> {
   const payloadOf = await payloadWriter(options, context.tags, asSerialText);
-  const contact = new FirstContact();
-  const port = context.surroundings.serial(target, options, {
+  const firstAttempt = new FirstAttempt();
+  const port = context.transports.serial(target, options, {
     opened() {
-      contact.made();
+      firstAttempt.ended();
       context.connected();
     },
-    down: () => contact.made(),
+    down: () => firstAttempt.ended(),
   });
 
   return {
     batches: false,
     async send(events, signal) {
       const { text, json } = payloadOf(events[0]!);
-      await contact.wait(signal);
+      await firstAttempt.wait(signal);
       await port.write(json ? asLine(text) : text, signal);
     },
     close: () => port.close(),

@@ -7,8 +7,8 @@ export interface Sink {
   /** Whether `send` may be given more than one event. */
   readonly batches: boolean;
   /**
-   * Resolves once the other side has them all. Rejects with a `Refusal` if trying again cannot help. It is
-   * never called while an earlier call runs, and after `signal` it must send nothing more.
+   * Resolves once the other side has all the events. Rejects with a `Refusal` if trying again cannot help. It is never
+   * called while an earlier call runs, and once `signal` is aborted it must send nothing more.
    */
   send(events: readonly DerivedEvent[], signal: AbortSignal): Promise<void>;
   close(): Promise<void>;
@@ -31,10 +31,19 @@ export class Deferral extends Error {
   }
 }
 
+/** How a sink without a template writes events. */
+export interface Encoding {
+  readonly contentType: string;
+  /** The body of a request. */
+  batch(events: readonly DerivedEvent[]): string;
+  /** The payload of a message, on a transport that carries events one by one. */
+  single(event: DerivedEvent): string;
+}
+
 export type TagsOf = (device: string, gateway: string) => Readonly<Record<string, Value>> | undefined;
 
 /** The serial ports and the embedded broker, which sinks share with sources. */
-export type SinkSurroundings = Pick<Transports, 'serial' | 'mqtt'>;
+export type SharedTransports = Pick<Transports, 'serial' | 'mqtt'>;
 
 export interface SinkContext {
   readonly name: string;
@@ -43,5 +52,5 @@ export interface SinkContext {
   readonly now: () => number;
   /** To be called each time that a lasting connection opens. */
   readonly connected: () => void;
-  readonly surroundings: SinkSurroundings;
+  readonly transports: SharedTransports;
 }

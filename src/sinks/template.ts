@@ -9,13 +9,13 @@ import { Refusal, type TagsOf } from './sink.js';
 /** Text, or a structure that is sent as JSON. */
 export type Template = Value | null | readonly Template[] | { readonly [key: string]: Template };
 
-type Found = Value | Readonly<Record<string, Value>> | undefined;
-export type Scope = (name: string) => Found;
+type ScopeValue = Value | Readonly<Record<string, Value>> | undefined;
+export type TemplateScope = (name: string) => ScopeValue;
 
 /** Gives the text that stands for a value, or throws a `Refusal`. `text` is `undefined` if there is no value. */
 export type Escape = (text: string | undefined, name: string) => string;
 
-// Neither quotes nor colons, so that the braces of JSON stay as they are.
+// A name holds neither quotes nor colons, so that the braces of JSON are not taken for a placeholder.
 const NAME = String.raw`\{([\p{L}_\x60][^{}"':,\n]*)\}`;
 const PLACEHOLDERS = new RegExp(NAME, 'gu');
 const ONE_PLACEHOLDER = new RegExp(`^${NAME}$`, 'u');
@@ -23,11 +23,11 @@ const ONE_PLACEHOLDER = new RegExp(`^${NAME}$`, 'u');
 const own = <Item>(record: Readonly<Record<string, Item>> | undefined, key: string) =>
   record && Object.hasOwn(record, key) ? record[key] : undefined;
 
-/** The event's fields, then its values, then its device's tags; `values.x` and `tags.x` reach a hidden one. */
-export function scopeOf(event: DerivedEvent, tagsOf: TagsOf): Scope {
+/** Looks a name up in the event's fields, its values, then its device's tags. `values.x` and `tags.x` pick one. */
+export function scopeOf(event: DerivedEvent, tagsOf: TagsOf): TemplateScope {
   const tags = event.device === undefined ? undefined : tagsOf(event.device, event.gateway);
   return (name) =>
-    own<Found>({ ...event }, name) ??
+    own<ScopeValue>({ ...event }, name) ??
     own(event.values, name) ??
     own(tags, name) ??
     (name.startsWith('values.') ? own(event.values, name.slice('values.'.length)) : undefined) ??
@@ -46,7 +46,7 @@ export function namesIn(template: Template | undefined): string[] {
   return typeof template === 'object' && template ? Object.values(template).flatMap(namesIn) : [];
 }
 
-export function expandText(template: string, scope: Scope, escape: Escape): string {
+export function expandText(template: string, scope: TemplateScope, escape: Escape): string {
   return template.replace(PLACEHOLDERS, (_, name: string) => {
     const value = scope(name);
     return escape(typeof value === 'object' ? JSON.stringify(value) : value?.toString(), name);
@@ -54,7 +54,7 @@ export function expandText(template: string, scope: Scope, escape: Escape): stri
 }
 
 /** A text that is one placeholder takes its value's type. Keys are not expanded. */
-export function expandJson(template: Template, scope: Scope): Template {
+function expandJson(template: Template, scope: TemplateScope): Template {
   if (typeof template === 'string') {
     const name = ONE_PLACEHOLDER.exec(template)?.[1];
     return name === undefined ? expandText(template, scope, asText) : (scope(name) ?? null);
@@ -75,7 +75,11 @@ export function structureOf(body: Template): Template | undefined {
   }
 }
 
-export function expandBody(body: Template, scope: Scope, escape: Escape): { text: string; json: boolean } {
+export function expandBody(
+  body: Template,
+  scope: TemplateScope,
+  escape: Escape,
+): { text: string; json: boolean } {
   const structure = structureOf(body);
   if (typeof body !== 'object' && structure === undefined)
     return { text: expandText(String(body), scope, escape), json: false };
@@ -92,21 +96,21 @@ export const asMarkup: Escape = (text = '') =>
 // A lone surrogate, which `encodeURIComponent` throws at, becomes U+FFFD on its way through UTF-8.
 export const asQueryValue: Escape = (text = '') => encodeURIComponent(Buffer.from(text).toString());
 
-export const asPathSegment: Escape = (text, name) =>
-  asQueryValue(unless(/^\.{0,2}$/, "change the URL's path")(text, name), name);
+const asPathSegment: Escape = (text, name) =>
+  asQueryValue(refusing(/^\.{0,2}$/, "change the URL's path")(text, name), name);
 
-export const asTopicLevel = unless(
+export const asTopicLevel = refusing(
   /^$|^\$|[/+#\p{Cc}\p{Noncharacter_Code_Point}]/u,
   "change the topic's levels",
 );
 
-export const asSerialText = unless(/\p{Cc}/u, 'put a control character onto the serial port');
+export const asSerialText = refusing(/\p{Cc}/u, 'put a control character onto the serial port');
 
 export const asHeaderText: Escape = (text, name) =>
-  unless(/\p{Cc}/u, 'put a control character into a header')(text ?? '', name);
+  refusing(/\p{Cc}/u, 'put a control character into a header')(text ?? '', name);
 
-/** For a place that has no escape. */
-function unless(forbidden: RegExp, harm: string): Escape {
+/** An `Escape` for a place with no way to escape: it refuses a value that is missing or matches `forbidden`. */
+function refusing(forbidden: RegExp, harm: string): Escape {
   return (text, name) => {
     if (text === undefined) throw new Refusal(`the event has no value for {${name}}`);
     if (forbidden.test(text))
@@ -115,7 +119,7 @@ function unless(forbidden: RegExp, harm: string): Escape {
   };
 }
 
-export function expandUrl(template: string, scope: Scope): string {
+export function expandUrl(template: string, scope: TemplateScope): string {
   const query = template.includes('?') ? template.indexOf('?') : template.length;
   return (
     expandText(template.slice(0, query), scope, asPathSegment) +

@@ -4,7 +4,7 @@ import { didYouMean } from '../model/suggestion.js';
 import type { SinkOptions } from './options.js';
 import { selectionOf } from './selection.js';
 
-/** What is allowed of a gateway's sinks, but is probably not meant. */
+/** Warns of settings of the sinks that are valid, but probably not meant. */
 export function sinkWarnings(
   sinks: Readonly<Record<string, SinkOptions>>,
   ruleNames: Iterable<string>,

@@ -15,7 +15,7 @@ export function startEmbeddedSource(options: TransportOptions, context: SourceCo
       if (!filters.some((filter) => covers(filter, packet.topic))) return undefined;
       // What is published now is live, whether or not the broker is also to keep it.
       const live = { sender, retained: false };
-      // Last wills and the gateway's own sinks have no packet id, and nobody who waits.
+      // Last wills and the gateway's own sinks have no packet id, and nobody waits for their acknowledgement.
       if (packet.qos === 0 || packet.messageId === undefined) return void handOver(packet, live, context);
       // Most devices send nothing more until they are answered.
       return new Promise((acknowledge) => handOver(packet, { ...live, acknowledge, urgent: true }, context));

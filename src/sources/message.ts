@@ -6,7 +6,7 @@ import type { DerivedEvent } from '../model/derived-event.js';
 export interface Payload {
   readonly payload: Buffer | string;
   readonly topic?: string | undefined;
-  /** The broker kept it from earlier, so its age is unknown. */
+  /** Whether the broker kept the message from earlier, so that its age is unknown. */
   readonly retained?: boolean | undefined;
   /** The device that the sender named outside the payload, as in the URL of a POST. */
   readonly device?: string | undefined;
@@ -14,26 +14,26 @@ export interface Payload {
 }
 
 /** Values that need no format, as from a polled meter or a table's row. A sample's own device wins over `device`. */
-export interface Samples {
+interface Samples {
   readonly samples: readonly Sample[];
   readonly device?: string | undefined;
-  /** They are stored readings, so they are not calibrated again, nor taken for repeats. */
+  /** Whether the samples are stored readings, which are neither calibrated again nor taken for repeats. */
   readonly stored?: boolean;
 }
 
 /** A message that the source found faulty. It counts as rejected. */
-export interface Faulty {
+interface Faulty {
   readonly fault: Remark;
   readonly device?: string | undefined;
 }
 
 /** A sound message that holds nothing new. It counts as dropped. */
-export interface Dropped {
+interface Dropped {
   readonly dropped: Remark;
 }
 
 /** An event that was derived elsewhere, to be logged and sent on unchanged. With a payload, the rules get that too. */
-export interface Derived {
+interface Derived {
   readonly derived: DerivedEvent;
 }
 
@@ -43,9 +43,9 @@ export interface Original {
   readonly body: Buffer;
 }
 
-/** How a message came, and what its sender is owed. */
+/** How a message came, and how to acknowledge it. */
 export interface Envelope {
-  /** Committed with the message, so that it counts once. It may be long. */
+  /** Identifies the message, so that a repeat counts once. It is committed with the message, and may be long. */
   readonly identity?: string | undefined;
   /**
    * Whether the sender may have sent it before. Only then does a known `identity` make it a repeat, to be dropped

@@ -5,13 +5,13 @@ import { handOver, widest } from './mqtt-message.js';
 import type { TransportOptions } from './options.js';
 import type { Source, SourceContext } from './source.js';
 
-/** On version 5 we choose the window. On 3.1.1 the broker does and cannot say so; this is mosquitto's. */
+/** How many messages may be unacknowledged. On MQTT 5 we choose. On 3.1.1 the broker does, and this is mosquitto's. */
 const WINDOWS = { 5: 500, 4: 20 };
 const REFUSED = 128;
 const SUBSCRIBE_AGAIN_AFTER = 5000;
 
 /** Subscribes at QoS 1 in a persistent session, and acknowledges each message only once it is committed. */
-class MqttSource implements Source {
+export class MqttSource implements Source {
   readonly #options: TransportOptions;
   readonly #context: SourceContext;
   readonly #clientId: string;
@@ -124,11 +124,4 @@ class MqttSource implements Source {
     const urgent = acknowledge && connection.unacknowledged * 2 >= connection.window;
     handOver(packet, { retained: packet.retain, acknowledge, urgent }, this.#context);
   }
-}
-
-export function startMqttSource(
-  options: TransportOptions & { mqtt: string },
-  context: SourceContext,
-): Source {
-  return new MqttSource(options, context);
 }

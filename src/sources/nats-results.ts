@@ -11,10 +11,10 @@ import type { Outage } from '../transport/outage.js';
 import type { Message } from './message.js';
 import type { SourceContext } from './source.js';
 
-/** A stored format. */
-interface ResultsPlace {
+/** How far the collector has read. It is stored, so its fields must not change. */
+interface ResultsBookmark {
   readonly fleet: string;
-  /** Of the last message that was read. */
+  /** The number of the last message that was read. */
   sequence: number;
   stamp: string;
   readonly marks: Record<string, readonly [sequence: number, index: number]>;
@@ -22,10 +22,10 @@ interface ResultsPlace {
 
 const REPEAT = { reason: 'repeat', detail: 'it has been collected before, as when two workers send it' };
 
-/** An election takes a few seconds and loses nothing, so it is no outage. */
-const ELECTION = 20_000;
+/** A NATS leader election takes a few seconds and loses nothing, so a failure this short is no outage. */
+const ELECTION_GRACE = 20_000;
 
-/** Returns what `status` shows of it. */
+/** Starts to collect a fleet's results. Returns the function that gives the source's details for `status`. */
 export function collectResults(link: NatsLink, fleet: string, context: SourceContext, signal: AbortSignal) {
   const reader = new ResultsReader(fleet, context);
   void followLog(link, resultsStream(fleet), reader, signal);
@@ -35,13 +35,13 @@ export function collectResults(link: NatsLink, fleet: string, context: SourceCon
 class ResultsReader implements LogReader {
   lag = 0;
   readonly #context: SourceContext;
-  readonly #bookmark: ResultsPlace;
+  readonly #bookmark: ResultsBookmark;
   #isUp = false;
   #failingSince: number | undefined;
   #lastCause: string | undefined;
 
   constructor(fleet: string, context: SourceContext) {
-    const stored = context.bookmark.get() as ResultsPlace | undefined;
+    const stored = context.bookmark.get() as ResultsBookmark | undefined;
     this.#context = context;
     this.#bookmark = stored?.fleet === fleet ? stored : { fleet, sequence: 0, stamp: '', marks: {} };
   }
@@ -92,13 +92,13 @@ class ResultsReader implements LogReader {
 
   down(outage: Outage): void {
     this.#failingSince ??= performance.now();
-    if (this.#isUp && performance.now() - this.#failingSince < ELECTION) return;
+    if (this.#isUp && performance.now() - this.#failingSince < ELECTION_GRACE) return;
     this.#isUp = false;
     if (outage.cause !== this.#lastCause) this.#context.listener.down(outage);
     this.#lastCause = outage.cause;
   }
 
-  /** A graph is also an event on the source's stream, so that the collector's rules can join the partitions' results. */
+  /** A graph is also an event on the source's stream, so that the collector's rules can join partitions' results. */
   #messageOf(derived: DerivedEvent): Message {
     const { marks } = this.#bookmark;
     const message = derived.kind === 'graph' && derived.rdf ? { derived, payload: derived.rdf } : { derived };

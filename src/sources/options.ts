@@ -6,7 +6,7 @@ import { natsAddress, natsFields, natsProblems } from '../transport/nats-options
 import { brokerAddress, mqttFields, mqttProblems, serialFields } from '../transport/options.js';
 import { modbusFields } from './modbus/options.js';
 
-/** To be spread into a source's strict object, which is then refined by `checkTransport`. */
+/** A source's transport keys. They are spread into its schema, which `checkTransport` then refines. */
 export const transportShape = {
   serial: z.string().min(1).optional().describe('The path of a serial port, best one under /dev/serial/'),
   ...serialFields,
@@ -65,8 +65,8 @@ const TRANSPORT_KEYS = {
   nats: keysOf(natsFields),
 } as const satisfies Partial<Record<Key, readonly Key[]>>;
 
-export type TransportName = keyof typeof TRANSPORT_KEYS;
-const TRANSPORTS = Object.keys(TRANSPORT_KEYS) as TransportName[];
+export type SourceTransport = keyof typeof TRANSPORT_KEYS;
+export const TRANSPORTS = Object.keys(TRANSPORT_KEYS) as SourceTransport[];
 
 /** For `superRefine`: what is wrong with one source's keys together. */
 export function checkTransport(options: TransportOptions, context: z.RefinementCtx): void {
@@ -77,7 +77,7 @@ export function checkTransport(options: TransportOptions, context: z.RefinementC
 
 function* transportProblems(options: TransportOptions): Generator<[key: string, text: string], void, void> {
   const given = (key: Key) => options[key] !== undefined;
-  const takes = (name: TransportName, key: Key) =>
+  const takes = (name: SourceTransport, key: Key) =>
     key === name || TRANSPORT_KEYS[name].some((one) => one === key);
   const [transport, second] = TRANSPORTS.filter(given);
   if (!transport) return yield ['', `a source needs one of the keys ${TRANSPORTS.join(', ')}`];

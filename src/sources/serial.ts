@@ -8,7 +8,7 @@ export function startSerialSource(
   options: TransportOptions & { serial: string },
   { name, transports, listener }: SourceContext,
 ): Source {
-  const { serial: path, reopen_after: patience } = options;
+  const { serial: path, reopen_after: reopenAfter } = options;
   const line = transports.line(path);
   let stopped = false;
   let write: (chunk: Buffer) => void;
@@ -20,12 +20,12 @@ export function startSerialSource(
       clearTimeout(silence);
       write = listener.stream();
       listener.up();
-      if (patience !== undefined) {
+      if (reopenAfter !== undefined) {
         const why = {
-          cause: `${path} was silent for ${formatDuration(patience)}`,
+          cause: `${path} was silent for ${formatDuration(reopenAfter)}`,
           remedy: 'it is being opened afresh',
         };
-        silence = setTimeout(() => line.reopen(why), patience);
+        silence = setTimeout(() => line.reopen(why), reopenAfter);
       }
       void twinWarning(path).then((warning) => warning && !stopped && listener.warn(warning));
     },

@@ -4,7 +4,9 @@ import type { Outage } from '../transport/outage.js';
 import type { Transports } from '../transport/transports.js';
 import type { Message } from './message.js';
 
-/** The gateway's side. Its methods are synchronous and do not throw. None is called once `stop` has been. */
+/**
+ * What a source tells the gateway. The methods are synchronous and do not throw. Call none once `stop` has been called.
+ */
 export interface SourceListener {
   message(message: Message): void;
   /**
@@ -16,14 +18,14 @@ export interface SourceListener {
   up(): void;
   /** A try to connect has failed, or the connection is lost. Call it again if the cause changes, and keep trying. */
   down(outage: Outage): void;
-  /** Logs something that stops nothing. */
+  /** Logs a warning about trouble that does not stop the source. */
   warn(text: string): void;
   /** Raises a `fault`, because input has been lost and the owner must be told. */
   fault(text: string): void;
 }
 
 /** How far a source has read, as JSON. It is committed with what the listener was given in the same turn. */
-export interface Bookmark {
+interface Bookmark {
   get(): unknown;
   /** `urgent` asks for a commit at once. */
   set(place: unknown, urgent?: boolean): void;
@@ -38,7 +40,9 @@ export interface SourceContext {
   readonly messageLimit: () => number;
   readonly transports: Transports;
   readonly listener: SourceListener;
-  /** For an address that goes into the bookmark. The gateway itself redacts the status and what the listener is told. */
+  /**
+   * Use it on an address that goes into the bookmark. The gateway itself redacts the status and the listener's texts.
+   */
   readonly redact: Redact;
   readonly bookmark: Bookmark;
 }
@@ -53,6 +57,6 @@ export interface SourceStatus {
 /** A running source. It is started by `startSource` and calls its listener only after that has returned. */
 export interface Source {
   status(): SourceStatus;
-  /** Commit and acknowledge first: a message that is unacknowledged now will come again. */
+  /** The gateway commits and acknowledges before it calls this, since an unacknowledged message will come again. */
   stop(): Promise<void>;
 }

@@ -1,16 +1,16 @@
 import { readingShape } from '../formats/options.js';
 import { EMBEDDED } from '../transport/addresses.js';
 import { startEmbeddedSource } from './embedded.js';
-import { startModbusSource } from './modbus/modbus.js';
-import { startMqttSource } from './mqtt.js';
+import { ModbusSource } from './modbus/modbus.js';
+import { MqttSource } from './mqtt.js';
 import { startNatsSource } from './nats.js';
-import type { TransportName, TransportOptions } from './options.js';
+import { TRANSPORTS, type SourceTransport, type TransportOptions } from './options.js';
 import { startSerialSource } from './serial.js';
 import type { Source, SourceContext } from './source.js';
-import { startZtreamySource } from './ztreamy.js';
+import { ZtreamySource } from './ztreamy.js';
 
 type Starters = {
-  [Name in TransportName]: (
+  [Name in SourceTransport]: (
     options: TransportOptions & Required<Pick<TransportOptions, Name>>,
     context: SourceContext,
   ) => Source;
@@ -20,10 +20,10 @@ type Starters = {
 const STARTERS: Starters = {
   serial: startSerialSource,
   mqtt: (options, context) =>
-    (options.mqtt === EMBEDDED ? startEmbeddedSource : startMqttSource)(options, context),
-  modbus: startModbusSource,
+    options.mqtt === EMBEDDED ? startEmbeddedSource(options, context) : new MqttSource(options, context),
+  modbus: (options, context) => new ModbusSource(options, context),
   nats: startNatsSource,
-  ztreamy: startZtreamySource,
+  ztreamy: (options, context) => new ZtreamySource(options, context),
   // The server takes its messages, so there is nothing to start.
   http: (_options, { name }) => ({
     status: () => ({ address: `POST /sources/${name}` }),
@@ -31,14 +31,12 @@ const STARTERS: Starters = {
   }),
 };
 
-const TRANSPORTS = Object.keys(STARTERS) as TransportName[];
-
-/** Of options that `checkTransport` has passed. */
-export function transportOf(options: TransportOptions): TransportName {
+/** The transport of a source whose options have passed `checkTransport`. */
+export function sourceTransport(options: TransportOptions): SourceTransport {
   return TRANSPORTS.find((name) => options[name] !== undefined)!;
 }
 
-/** Whether a reload can leave the source running, as it should: opening a port resets an Arduino. */
+/** Whether a reload can leave the source running. That matters, because opening a port resets an Arduino. */
 export function sameTransport(a: TransportOptions, b: TransportOptions): boolean {
   const keys = Object.keys({ ...a, ...b }) as (keyof TransportOptions)[];
   return keys.every((key) => key in readingShape || JSON.stringify(a[key]) === JSON.stringify(b[key]));
@@ -46,5 +44,5 @@ export function sameTransport(a: TransportOptions, b: TransportOptions): boolean
 
 /** Never throws: whatever fails is told to the listener, and tried again. */
 export function startSource(options: TransportOptions, context: SourceContext): Source {
-  return STARTERS[transportOf(options)](options as Required<TransportOptions>, context);
+  return STARTERS[sourceTransport(options)](options as Required<TransportOptions>, context);
 }

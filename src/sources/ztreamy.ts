@@ -11,19 +11,19 @@ import { ztreamyMessage } from './ztreamy-message.js';
 
 const CONNECT_TIMEOUT = 4000;
 /** Ztreamy's own server answers only with its first event, so a connection that stays open this long is up. */
-const SILENT_CONSENT = 2000;
-/** Longer than that server's keep-alives are apart. TCP's own probes notice a dead peer much sooner. */
+const ASSUME_UP_AFTER = 2000;
+/** This is longer than the gap between that server's keep-alives. TCP's own probes notice a dead peer much sooner. */
 const LONGEST_SILENCE = 720_000;
 const PROBE_AFTER = 15_000;
 
 /** Subscribes to a stream, and resumes after the last event that was committed. */
-class ZtreamySource implements Source {
+export class ZtreamySource implements Source {
   readonly #url: URL;
   readonly #headers: Readonly<Record<string, string>>;
   readonly #context: SourceContext;
-  /** With no password and no query, which may hold one. */
+  /** The URL without its password and its query, which may hold a secret. */
   readonly #address: string;
-  /** The same however the stream is reached, so that a server's new address or port loses no event. */
+  /** Names the stream in the bookmark. It leaves out the host and port, so that a server that moves loses no event. */
   readonly #stream: string;
   /** The present connection. What an earlier one still emits is ignored. */
   #request: ClientRequest | undefined;
@@ -73,7 +73,7 @@ class ZtreamySource implements Source {
     request.on('error', failed).on('socket', (socket) =>
       socket.once(secure ? 'secureConnect' : 'connect', () => {
         socket.setKeepAlive(true, PROBE_AFTER).setTimeout(LONGEST_SILENCE, () => this.#lost(request));
-        this.#after(SILENT_CONSENT, () => this.#up());
+        this.#after(ASSUME_UP_AFTER, () => this.#up());
       }),
     );
     request.on('response', (response) => {
@@ -119,7 +119,7 @@ class ZtreamySource implements Source {
     if (event.id) this.#reached(event.id);
   }
 
-  /** A place in one stream means nothing in another. */
+  /** The id of the last event that was read, unless the bookmark belongs to another stream. */
   #lastSeen(): string | undefined {
     const place = this.#context.bookmark.get() as { stream?: string; id?: string } | undefined;
     return place?.stream && this.#context.redact(place.stream) === this.#stream ? place.id : undefined;
@@ -175,11 +175,4 @@ function decoded(response: IncomingMessage): Readable {
   const inflater = createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
   response.on('close', () => inflater.end());
   return response.pipe(inflater, { end: false });
-}
-
-export function startZtreamySource(
-  options: TransportOptions & { ztreamy: string },
-  context: SourceContext,
-): Source {
-  return new ZtreamySource(options, context);
 }

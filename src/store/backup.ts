@@ -16,7 +16,7 @@ export function backUp(folder: string, file: string): number {
     throw new Error(`there is nothing to back up: no gateway has run on the state folder ${folder}`);
   const draft = `${target}.${process.pid}.part`;
   try {
-    // Readings can tell when a house is empty, so the copy is its owner's alone.
+    // Readings can show when a house is empty, so only the owner may read the copy.
     closeSync(openSync(draft, 'wx', 0o600));
     reader.copyTo(draft);
     syncPath(draft);

@@ -6,7 +6,7 @@ import type { Quad } from '../rdf/term.js';
 
 export interface StoredEvent {
   readonly event: DerivedEvent;
-  /** The facts that it rests on, for `explain`. */
+  /** The facts that the event rests on, for `explain`. */
   readonly evidence?: readonly Quad[];
 }
 
@@ -15,7 +15,9 @@ export interface StoredReading extends Reading {
   readonly arrival: number;
 }
 
-/** A group of settled ticks. What was staged in the store's `outbox` and `identities` is written with it. */
+/**
+ * What one commit writes for a group of ticks. What is staged in the store's `outbox` and `identities` goes with it.
+ */
 export interface CommitRecord {
   /** Engine time, which the next start does not go back beyond. */
   readonly time: number;
@@ -33,9 +35,9 @@ export type Notice = Pick<DerivedEvent, 'message' | 'severity' | 'values' | 'sou
 };
 
 export interface HistoryRange {
-  /** Included. Both ends go by the readings' own times. */
+  /** The start, which is included. Both ends go by the readings' own times, not by their arrival. */
   readonly since?: number;
-  /** Not included. */
+  /** The end, which is not included. */
   readonly until?: number;
   readonly device?: (name: string) => boolean;
   readonly property?: (name: string) => boolean;

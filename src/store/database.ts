@@ -12,7 +12,7 @@ import { verifyState } from './state-table.js';
 /** A commit writes whole pages, and most commits hold less than a kilobyte. */
 const PAGE_SIZE = 1024;
 const CACHE_KIBIBYTES = 2000;
-/** The commit that makes a checkpoint waits for three more flushes. At this size, about one event in 400 does. */
+/** A commit that checkpoints the WAL waits for three more flushes. At this size, that delays about one event in 400. */
 const CHECKPOINT_PAGES = 4000;
 
 export const databasePath = (folder: string) => join(folder, 'state.db');
@@ -60,13 +60,13 @@ export function openWritable(path: string, gateway: string, sync: boolean): Data
     database.pragma(`cache_size = -${CACHE_KIBIBYTES}`);
     database.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
     database.pragma(`journal_size_limit = ${2 * CHECKPOINT_PAGES * PAGE_SIZE}`);
-    // SQLite opens a file that it cannot write without a word.
+    // SQLite opens an unwritable file with no error, so an empty write checks it now.
     database.exec('BEGIN IMMEDIATE; DELETE FROM owner WHERE 0; COMMIT');
     migrate(database);
   });
 }
 
-/** What the folder holds, to be read while the disk is too full or read-only even to open it in place. */
+/** Opens a temporary copy of the database, for when the disk is read-only or too full to open it in place. */
 export function openCopy(path: string, open: (copy: string) => Database): Database {
   const copyInto = (parent: string) => {
     const folder = mkdtempSync(join(parent, 'retegate-'));
@@ -143,12 +143,12 @@ function inspect(path: string, gateway: string): void {
           `is part of its stored IRIs. Set \`gateway: ${owner}\` again, or start afresh with another ` +
           'folder under `state:`',
       );
-    // A start reads this table whole anyway. The larger ones are checked as they are read.
+    // A start reads the whole state table anyway. The larger tables are checked as they are read.
     if (formatOf(database) === MIGRATIONS.length) verifyState(database);
   }).close();
 }
 
-/** Made under another name, so that a state.db without its tables can only be a damaged one. */
+/** Builds the database under another name first, so that a state.db without its tables can only be a damaged one. */
 function create(path: string, gateway: string, sync: boolean): void {
   const draft = `${path}.new`;
   for (const stale of [draft, `${path}-wal`, `${path}-shm`]) rmSync(stale, { force: true });

@@ -1,6 +1,6 @@
 /**
- * events.ndjson. The database is the truth and the file follows it: lines are appended after their commit and
- * not flushed, and whatever a crash or a full disk leaves out or tears is made good from the events table.
+ * events.ndjson, a copy of the events table. Lines are appended after their commit and are not flushed. Lines that a
+ * crash or a full disk loses or cuts short are written again from the table.
  */
 import { appendFileSync, existsSync, readFileSync, renameSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
@@ -29,12 +29,12 @@ export class EventLog {
     return this.#whole;
   }
 
-  /** Brings the file up to `table`, whose newest events are `added`. If this throws, the next call repairs. */
+  /** Brings the file up to date with `table`, whose newest events are `added`. If it throws, the next call repairs. */
   follow(table: EventTable, added: readonly string[], rotateAt: number): void {
     if (this.#whole && added.length === 0) return;
     const lines = this.#whole ? added : table.after(this.#repair(table));
     this.#whole = false;
-    // Opened for each write, so that a log that someone moved or emptied simply starts again.
+    // The file is opened for each write, so a log that someone moved or emptied simply starts again.
     let size = statSync(this.#path, { throwIfNoEntry: false })?.size ?? 0;
     let text = '';
     for (const line of lines) {
@@ -54,7 +54,7 @@ export class EventLog {
     this.#whole = true;
   }
 
-  /** Cuts off a torn end, and returns the id of the last logged event that the table also has. */
+  /** Cuts off an incomplete last line, and returns the id of the last logged event that the table also has. */
   #repair(table: EventTable): string | undefined {
     for (const path of [this.#path, this.#older]) {
       if (!existsSync(path)) continue;

@@ -46,13 +46,15 @@ export class EventTable {
     this.#before = database.prepare(`${page} < ? ORDER BY position DESC LIMIT ?`);
   }
 
-  /** Keeps `bytes` of events, and all of `rows` whatever their size, since they are not yet in the log. */
+  /**
+   * Adds `rows`, and prunes the table to `bytes`. The new rows always stay, since they are not yet in events.ndjson.
+   */
   append(rows: readonly EventRow[], bytes: number): void {
     if (rows.length === 0) return;
     const start = this.#end.get() ?? 0;
     let position = start;
     for (const row of rows) this.#insert.run((position += eventRowSize(row)), row.id, row.json, row.evidence);
-    // The last event of the log stays too: a repair goes on from it.
+    // The last event in events.ndjson stays too, because a repair of that file continues from it.
     this.#prune.run(Math.min(start - 1, position - bytes));
   }
 

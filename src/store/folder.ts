@@ -4,7 +4,7 @@ import Sqlite from 'better-sqlite3';
 import { databasePath } from './database.js';
 import { codeOf } from './failure.js';
 
-/** A folder that is not ours to write is a mistake in the set-up, unlike a disk that has turned read-only. */
+/** Makes the folder. Throws if this user may not write to it, but not if the whole disk has turned read-only. */
 export function prepareFolder(folder: string): void {
   try {
     mkdirSync(folder, { recursive: true, mode: 0o750 });
@@ -20,7 +20,7 @@ export function prepareFolder(folder: string): void {
   }
 }
 
-/** In bytes. A disk that does not tell counts as roomy. */
+/** The disk's space in bytes. It is `Infinity` if the disk does not report it. */
 export function diskSpace(folder: string): { free: number; total: number } {
   try {
     const { bavail, bfree, blocks, bsize } = statfsSync(folder);

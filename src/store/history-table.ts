@@ -1,7 +1,7 @@
 import type { Database } from 'better-sqlite3';
 import type { HistoryRange, StoredReading } from './commit.js';
 import { pack, unpack } from './packing.js';
-import { fromRun, toRun, type Run } from './run.js';
+import { fromRun, toRun, type ReadingRun } from './run.js';
 
 const RUN_LENGTH = 4096;
 const ROW_OVERHEAD = 48;
@@ -52,8 +52,8 @@ export class HistoryTable {
   }
 
   /**
-   * The runs up to `end`, then `recent`. No transaction stays open between runs, so a slow consumer never
-   * keeps the WAL from being reused.
+   * Yields the readings in `range` from the runs up to `end`, and then from `recent`. No transaction stays open between
+   * runs, so a slow consumer never keeps the WAL from being reused.
    */
   *read(range: HistoryRange, end: number, recent: readonly StoredReading[]): Generator<StoredReading> {
     const { since = -Infinity, until = Infinity } = range;
@@ -67,7 +67,7 @@ export class HistoryTable {
        ORDER BY position LIMIT 1`,
     );
     for (let row = next.get(0, end, since, until); row; row = next.get(row.position, end, since, until))
-      yield* fromRun(unpack<Run>(row.run)).filter(wanted);
+      yield* fromRun(unpack<ReadingRun>(row.run)).filter(wanted);
     yield* recent.filter(wanted);
   }
 

@@ -12,21 +12,24 @@ import type { StateChange, StateRecord } from '../model/state.js';
 import type { StoredReading } from './commit.js';
 import type { HistoryTable } from './history-table.js';
 import { pack, unpack } from './packing.js';
-import { fromRun, toRun, type Run } from './run.js';
+import { fromRun, toRun, type ReadingRun } from './run.js';
 import { StateTable } from './state-table.js';
 
 const SLOTS = 256;
 const SLOT_BYTES = 960;
-/** Numbers from here on all take six bytes in a row, so its size never changes. */
+/** SQLite stores every entry number from this one on in six bytes, so a slot's row never changes size. */
 const FIRST_ENTRY = 2 ** 40;
-/** Of memory, for entries that deflate very well. */
+/** The journal is also folded once it takes this much memory, which happens first if its entries deflate very well. */
 const FOLD_BYTES = 2_000_000;
 /** History is pruned at a fold, so even a quiet gateway needs one now and then. */
 const FOLD_AGE = 3_600_000;
 /** About what a reading or a change costs in memory, beyond its text. */
 const ITEM_OVERHEAD = 64;
 
-type Entry = readonly [changes: [section: string, key: string, value?: string][], readings?: Run];
+type JournalEntry = readonly [
+  changes: [section: string, key: string, value?: string][],
+  readings?: ReadingRun,
+];
 
 export interface JournalRecord {
   readonly time: number;
@@ -72,7 +75,7 @@ export class Journal {
     for (const [slot, { entry, time }] of slots.entries()) {
       if (slots[slot + 1]?.entry === entry) continue;
       const filled = slots.slice(this.#nextSlot, slot + 1).map(({ bytes }) => bytes);
-      const [changes, run] = unpack<Entry>(Buffer.concat(filled));
+      const [changes, run] = unpack<JournalEntry>(Buffer.concat(filled));
       const state = changes.map(([section, key, value]) => ({ section, key, value }));
       this.#nextEntry = entry;
       this.#note({ time, state, readings: run ? fromRun(run) : [] }, slot + 1);
@@ -83,7 +86,7 @@ export class Journal {
     return this.#lastCommit;
   }
 
-  /** Those that are not yet in the history table. */
+  /** The readings that are not yet in the history table. */
   get readings(): readonly StoredReading[] {
     return this.#readings;
   }
@@ -95,7 +98,7 @@ export class Journal {
     for (const [key, value] of changed ?? []) if (value !== undefined) yield { section, key, value };
   }
 
-  /** Gives `undefined`, and writes nothing, if it is time to fold. */
+  /** Adds `record` to the journal. Gives `undefined`, and writes nothing, if it is time to fold instead. */
   append(record: JournalRecord): (() => void) | undefined {
     const age = Math.abs(record.time - (this.#firstCommit ?? record.time));
     if (age >= FOLD_AGE || this.#bytes + sizeOf(record) >= FOLD_BYTES) return undefined;
@@ -130,7 +133,7 @@ export class Journal {
   }
 
   #enter(record: JournalRecord, slot: number): (() => void) | undefined {
-    const changes = record.state.map(({ section, key, value }): Entry[0][number] =>
+    const changes = record.state.map(({ section, key, value }): JournalEntry[0][number] =>
       value === undefined ? [section, key] : [section, key, value],
     );
     const entry = record.readings.length > 0 ? [changes, toRun(record.readings)] : [changes];

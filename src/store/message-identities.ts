@@ -6,41 +6,41 @@ const SECTION = 'store.inputs';
 const DIGEST_LENGTH = 12;
 
 /** The identities that one source brought in one commit: one row, whatever their number. */
-interface Batch {
+interface DigestBatch {
   readonly number: number;
   digests: string;
 }
 
-interface Remembered {
+interface SourceDigests {
   /** Oldest first. */
-  readonly batches: Batch[];
-  /** Each digest's newest batch. It is made at the first question: an MQTT source asks only of a redelivery. */
-  known: Map<string, Batch> | undefined;
+  readonly batches: DigestBatch[];
+  /** Each digest's newest batch. It is built at the first `has`, which an MQTT source calls only for a redelivery. */
+  known: Map<string, DigestBatch> | undefined;
   count: number;
-  staged: Batch | undefined;
+  staged: DigestBatch | undefined;
 }
 
 const digestOf = (id: string) => hash('sha256', id, 'base64').slice(0, DIGEST_LENGTH);
 
-function* digestsIn({ digests }: Batch): Generator<string> {
+function* digestsIn({ digests }: DigestBatch): Generator<string> {
   for (let at = 0; at < digests.length; at += DIGEST_LENGTH) yield digests.slice(at, at + DIGEST_LENGTH);
 }
 
-function indexOf(batches: readonly Batch[]): Map<string, Batch> {
-  const known = new Map<string, Batch>();
+function indexOf(batches: readonly DigestBatch[]): Map<string, DigestBatch> {
+  const known = new Map<string, DigestBatch>();
   for (const batch of batches) for (const digest of digestsIn(batch)) known.set(digest, batch);
   return known;
 }
 
-function forget(known: Map<string, Batch>, batch: Batch): void {
+function forget(known: Map<string, DigestBatch>, batch: DigestBatch): void {
   for (const digest of digestsIn(batch)) if (known.get(digest) === batch) known.delete(digest);
 }
 
-const keyOf = (source: string, batch: Batch) => `${batch.number} ${source}`;
+const keyOf = (source: string, batch: DigestBatch) => `${batch.number} ${source}`;
 
 /** The identities of each source's latest messages, so that one that comes again can count once. */
 export class MessageIdentities {
-  readonly #sources = new Map<string, Remembered>();
+  readonly #sources = new Map<string, SourceDigests>();
   #nextNumber = 0;
   #dirty = false;
 
@@ -54,7 +54,7 @@ export class MessageIdentities {
     }
   }
 
-  /** True from `add` on, so acknowledge a repeat only after the next commit, like any other message. */
+  /** True as soon as the id is added, even before its commit. So acknowledge a repeat only after the next commit. */
   has(source: string, id: string): boolean {
     const remembered = this.#sources.get(source);
     if (!remembered) return false;
@@ -62,7 +62,7 @@ export class MessageIdentities {
     return remembered.known.has(digestOf(id));
   }
 
-  /** It is written by the next commit. */
+  /** Remembers an id. The next commit writes it. */
   add(source: string, id: string): void {
     const remembered = this.#of(source);
     if (!remembered.staged)
@@ -78,7 +78,7 @@ export class MessageIdentities {
     return this.#dirty;
   }
 
-  /** Forgets all but about the last `limit` identities of each source. */
+  /** Gives the changed rows, after forgetting all but about the last `limit` identities of each source. */
   takeChanges(limit: number): StateChange[] {
     const changes: StateChange[] = [];
     for (const [source, remembered] of this.#sources) {
@@ -103,13 +103,11 @@ export class MessageIdentities {
         yield { section: SECTION, key: keyOf(source, batch), value: batch.digests };
   }
 
-  #of(source: string): Remembered {
+  #of(source: string): SourceDigests {
     let remembered = this.#sources.get(source);
-    if (!remembered)
-      this.#sources.set(
-        source,
-        (remembered = { batches: [], known: undefined, count: 0, staged: undefined }),
-      );
+    if (remembered) return remembered;
+    remembered = { batches: [], known: undefined, count: 0, staged: undefined };
+    this.#sources.set(source, remembered);
     return remembered;
   }
 }

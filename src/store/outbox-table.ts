@@ -5,18 +5,18 @@ export interface OutboxEntry {
   /** Rises in the order of queueing. */
   readonly number: number;
   readonly size: number;
-  /** What its sender needs to tell its age. */
+  /** When the event was queued, if it can expire. See `Stamp` in delivery/queue.ts. */
   readonly stamp: string | null;
   readonly json: string;
 }
 
-/** A sink's readings, or its other events. Each lane is only ever shortened at its old end. */
+/** A sink's queue has two lanes: its readings, and its other events. A lane is only ever shortened at its old end. */
 export interface LaneName {
   readonly sink: string;
   readonly reading: 0 | 1;
 }
 
-export interface Total {
+export interface QueueSize {
   readonly count: number;
   readonly bytes: number;
 }
@@ -28,7 +28,7 @@ export class OutboxTable {
   readonly #insert: Statement<[number, string, number, number, string | null, string]>;
   readonly #delete: Statement<[string, number, number]>;
   readonly #after: Statement<[string, number, number], OutboxEntry>;
-  readonly #total: Statement<[string, number, number, number], Total>;
+  readonly #total: Statement<[string, number, number, number], QueueSize>;
 
   constructor(database: Database) {
     this.#database = database;
@@ -40,10 +40,10 @@ export class OutboxTable {
     );
   }
 
-  /** Reads the index alone. */
-  lanes(): (LaneName & Total & { last: number })[] {
+  /** Every lane's size and last number. The query reads only the index. */
+  lanes(): (LaneName & QueueSize & { last: number })[] {
     return this.#database
-      .prepare<[], LaneName & Total & { last: number }>(
+      .prepare<[], LaneName & QueueSize & { last: number }>(
         `SELECT sink, reading, count(*) AS count, total(size) AS bytes, max(number) AS last
          FROM outbox GROUP BY sink, reading`,
       )
@@ -75,7 +75,7 @@ export class OutboxTable {
     return entries;
   }
 
-  total({ sink, reading }: LaneName, after: number, upTo: number): Total {
+  total({ sink, reading }: LaneName, after: number, upTo: number): QueueSize {
     return this.#total.get(sink, reading, after, upTo)!;
   }
 }

@@ -6,18 +6,20 @@
  * A drop is different: if a crash undid it after newer entries had been sent, the dropped ones would come out of
  * order. So nothing is sent past a drop until it is committed, and a drop whose commit fails is taken back.
  */
-import type { LaneName, OutboxEntry, OutboxTable, Total } from './outbox-table.js';
+import type { LaneName, OutboxEntry, OutboxTable, QueueSize } from './outbox-table.js';
 
 /** A full queue drops down to this share of its cap, so that it need not read the disk for each new entry. */
 const AFTER_DROPPING = 0.98;
 
 class Lane implements LaneName {
-  /** The numbers up to which entries have been dealt with, dropped for want of room, and taken off the disk. */
+  /**
+   * The last entry that was delivered or discarded, the last dropped for want of room, and the last deleted on disk.
+   */
   removed = 0;
   dropped = 0;
   deleted = 0;
-  stored: Total = { count: 0, bytes: 0 };
-  /** Newer than any that is stored. */
+  stored: QueueSize = { count: 0, bytes: 0 };
+  /** The entries that are only in memory. They are newer than any stored entry. */
   waiting: OutboxEntry[] = [];
   waitingBytes = 0;
 
@@ -73,7 +75,7 @@ export class Outbox {
     return [...this.#queues.keys()].filter((sink) => this.total(sink).count > 0);
   }
 
-  total(sink: string): Total {
+  total(sink: string): QueueSize {
     const [events, readings] = this.#queue(sink);
     return { count: events.count + readings.count, bytes: events.bytes + readings.bytes };
   }
@@ -124,14 +126,14 @@ export class Outbox {
     this.#queues.set(to, this.#queue(from)).delete(from);
   }
 
-  /** How many entries each sink has lost since the last call, for want of room; fewer than none if a drop was taken back. */
+  /** How many entries each sink has dropped since the last call. The count is negative if a drop was taken back. */
   takeDrops(): ReadonlyMap<string, number> {
     const drops = this.#drops;
     this.#drops = new Map();
     return drops;
   }
 
-  // The rest is for the store.
+  // Only the store uses the members below.
 
   get dirty(): boolean {
     if (this.#last > this.#released) return true;
@@ -144,7 +146,7 @@ export class Outbox {
     return this.#lanes().reduce((sum, lane) => sum + lane.waitingBytes, 0);
   }
 
-  /** Takes stock of a table that has just been opened. */
+  /** Reads the queues' sizes from a table that has just been opened. */
   attach(table: OutboxTable): void {
     const found = table.lanes();
     for (const lane of this.#lanes()) lane.stored = { count: 0, bytes: 0 };
@@ -183,7 +185,7 @@ export class Outbox {
     for (const lane of this.#lanes()) if (lane.dropping) this.#takeBackDrop(lane);
   }
 
-  /** Frees `bytes` of memory, if there is so much, at the cost of the longest lanes of one kind. */
+  /** Frees up to `bytes` of memory by dropping unsaved entries of one kind, from the longest lanes first. */
   shed(reading: 0 | 1, bytes: number): void {
     const lanes = this.#lanes().filter((lane) => lane.reading === reading);
     for (const lane of lanes.sort((a, b) => b.waitingBytes - a.waitingBytes)) {
@@ -217,13 +219,13 @@ export class Outbox {
     this.#countDrops(lane.sink, -count);
   }
 
-  #storedBetween(lane: Lane, after: number, upTo: number): Total {
+  #storedBetween(lane: Lane, after: number, upTo: number): QueueSize {
     return this.#read((table) => table.total(lane, after, upTo)) ?? { count: 0, bytes: 0 };
   }
 
   #shorten(lane: Lane, why: 'removed' | 'dropped', number: number): void {
     const { gone } = lane;
-    // An empty lane that is left as it is asks for no commit.
+    // An empty lane is left unchanged, so that it does not ask for a commit.
     if (number <= lane[why] || (lane.count === 0 && !lane.dropping)) return;
     lane[why] = number;
     if (number <= gone) return;

@@ -1,12 +1,12 @@
 import { crc32, deflateSync, inflateSync } from 'node:zlib';
 import { Corruption } from './failure.js';
 
-/** Text that is left plain follows a zero byte, which begins no zlib stream, its length and its checksum. */
+/** Byte offsets in the plain form: a zero byte, which begins no zlib stream, the length, the checksum and the text. */
 const PLAIN = { mark: 0, length: 1, sum: 5, text: 9 };
 
 /**
- * Deflated JSON. A checksum finds the damage inside a row that SQLite does not look for. What fits in `room` as it
- * is stays plain, since setting zlib up is a tenth of a small commit's work. Zeros may follow either form.
+ * Writes `value` as deflated JSON with a checksum, since SQLite does not notice damage inside a row. JSON that fits in
+ * `room` stays plain, since setting zlib up is a tenth of a small commit's work. Zeros may follow either form.
  */
 export function pack(value: unknown, effort: 'quick' | 'tight', room = 0): Buffer {
   const json = JSON.stringify(value);

@@ -9,7 +9,7 @@ import { EventTable, fromEventRow, takeEvents } from './event-table.js';
 import { codeOf, isCorruption, isDiskFault } from './failure.js';
 import { HistoryTable } from './history-table.js';
 import { Journal } from './journal.js';
-import { OutboxTable, type Total } from './outbox-table.js';
+import { OutboxTable, type QueueSize } from './outbox-table.js';
 import { formatOf, MIGRATIONS } from './schema.js';
 
 /** Reads a state folder from any process or thread, whether or not a daemon runs on it. Close it soon. */
@@ -73,8 +73,8 @@ export class StoreReader {
   }
 
   /** What waits for each sink. */
-  queued(): Record<string, Total> {
-    const totals = new Map<string, Total>();
+  queued(): Record<string, QueueSize> {
+    const totals = new Map<string, QueueSize>();
     for (const { sink, count, bytes } of new OutboxTable(this.#database).lanes()) {
       const other = totals.get(sink) ?? { count: 0, bytes: 0 };
       totals.set(sink, { count: count + other.count, bytes: bytes + other.bytes });
@@ -82,7 +82,7 @@ export class StoreReader {
     return Object.fromEntries(totals);
   }
 
-  /** All that `read` reads is of one commit. */
+  /** Runs `read` in one transaction, so that it sees a single commit. */
   atOnce<Result>(read: () => Result): Result {
     return this.#database.transaction(read)();
   }
@@ -102,7 +102,9 @@ export class StoreReader {
   }
 }
 
-/** A database that this user may not see must not pass for none. */
+/**
+ * Whether the database exists. Throws if this user may not read it, which must not look like a gateway that never ran.
+ */
 function isThere(path: string): boolean {
   try {
     accessSync(path, constants.R_OK);

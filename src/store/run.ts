@@ -1,19 +1,19 @@
 import type { Value } from '../model/reading.js';
 import type { StoredReading } from './commit.js';
 
-type Series = readonly [source: string, device: string, property: string, unit?: string];
+type SeriesName = readonly [source: string, device: string, property: string, unit?: string];
 
-/** Readings as columns of small, alike numbers, which deflate to a few bytes each. */
-export type Run = readonly [
-  series: Series[],
+/** A run of consecutive readings, as columns of small, similar numbers, which deflate to a few bytes each. */
+export type ReadingRun = readonly [
+  series: SeriesName[],
   seriesIndexes: number[],
   sincePreviousArrival: number[],
   ages: number[],
   values: Value[],
 ];
 
-export function toRun(readings: readonly StoredReading[]): Run {
-  const run: Run = [[], [], [], [], []];
+export function toRun(readings: readonly StoredReading[]): ReadingRun {
+  const run: ReadingRun = [[], [], [], [], []];
   const [series, seriesIndexes, gaps, ages, values] = run;
   const known = new Map<string, number>();
   let previous = 0;
@@ -33,7 +33,7 @@ export function toRun(readings: readonly StoredReading[]): Run {
   return run;
 }
 
-export function fromRun([series, seriesIndexes, gaps, ages, values]: Run): StoredReading[] {
+export function fromRun([series, seriesIndexes, gaps, ages, values]: ReadingRun): StoredReading[] {
   let arrival = 0;
   return seriesIndexes.map((seriesIndex, index) => {
     const [source, device, property, unit] = series[seriesIndex]!;

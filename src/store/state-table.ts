@@ -27,7 +27,7 @@ export class StateTable {
       .iterate(section);
   }
 
-  /** A lone surrogate has no UTF-8, and would come back as something else than was summed. */
+  /** Lone surrogates are replaced first: UTF-8 cannot hold them, so the row would fail its checksum when read back. */
   write(section: string, key: string, value: string | undefined): void {
     key = key.toWellFormed();
     value = value?.toWellFormed();

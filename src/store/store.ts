@@ -55,7 +55,7 @@ export interface StoreStatus {
   readonly durable: boolean;
   /** Why commits fail. */
   readonly cause: string | undefined;
-  /** This and the counts below are since the start. */
+  /** This count and the next two are since the start. */
   readonly commits: number;
   /** What did not fit in memory while commits failed. */
   readonly lostEvents: number;
@@ -99,7 +99,7 @@ export class Store {
     try {
       const existed = existsSync(this.#path);
       this.#openAtStart();
-      if (existed) this.#recallDamage();
+      if (existed) this.#reportEarlierDamage();
       this.identities = new MessageIdentities(this.read);
       if (this.#inPlace) this.#writeLog([]);
     } catch (error) {
@@ -159,7 +159,7 @@ export class Store {
     return true;
   }
 
-  /** Lets the next commit try a failing disk however recent the last try, as the one before a stop should. */
+  /** Makes the next commit try a failing disk, however recent the last try. Call it before the final commit. */
   retryNow(): void {
     if (this.#failure) this.#failure.retryAt = -Infinity;
   }
@@ -192,24 +192,24 @@ export class Store {
     return unsaved.concat(stored ?? []).reverse();
   }
 
-  /** A page at a time, so the consumer may pause for as long as it likes. */
+  /** Yields the events a page at a time, so the consumer may pause for as long as it likes. */
   *eventsNewestFirst(): Generator<DerivedEvent> {
     const unsaved = this.#unsaved.events.map(({ json }) => json).reverse();
     try {
       for (const json of chain(unsaved, this.#tables.events.newestFirst()))
         yield parseStored<DerivedEvent>(json);
     } catch (error) {
-      this.#absorb(error);
+      this.#handleReadError(error);
     }
   }
 
-  /** In the order of arrival, one run in memory at a time. */
+  /** Yields the stored readings in the order of arrival, with one run in memory at a time. */
   *history(range: HistoryRange): Generator<StoredReading> {
     const { history, journal } = this.#tables;
     try {
       yield* history.read(range, history.end(), journal.readings.concat(this.#unsaved.readings));
     } catch (error) {
-      this.#absorb(error);
+      this.#handleReadError(error);
     }
   }
 
@@ -218,7 +218,7 @@ export class Store {
     return { durable: this.durable, cause: this.#failure?.cause, ...this.#counts, historyBytes };
   }
 
-  /** Writes nothing that was not committed, and frees the folder. */
+  /** Closes the database and unlocks the folder. Whatever was not committed is lost. */
   close(): void {
     this.#tables.database.close();
     this.#unlock?.();
@@ -261,7 +261,7 @@ export class Store {
       this.#log.follow(this.#tables.events, added, this.#settings.limits.event_log);
     } catch (error) {
       // The events are safe in the database, and each later commit tries the file again.
-      if (!/^E[A-Z]+$/.test(codeOf(error))) this.#absorb(error);
+      if (!/^E[A-Z]+$/.test(codeOf(error))) this.#handleReadError(error);
     }
   }
 
@@ -282,8 +282,8 @@ export class Store {
     }
   }
 
-  /** The start that replaced a damaged database may have failed before it could commit its fault. */
-  #recallDamage(): void {
+  /** Reports a database that an earlier start set aside, in case that start ended before it committed the fault. */
+  #reportEarlierDamage(): void {
     const aside = this.lastCommit === undefined && this.#notices.length === 0 && lastSetAside(this.#path);
     if (aside) this.#reportDamage('', aside, 'starts empty');
   }
@@ -344,7 +344,7 @@ export class Store {
     );
   }
 
-  /** A read gives `undefined` if the disk does not allow it. */
+  /** Runs a read, and gives `undefined` if the disk does not allow it. */
   #guarded<Result>(read: (tables: Tables) => Result): Result | undefined {
     try {
       return this.#recovering(() => read(this.#tables));
@@ -354,7 +354,7 @@ export class Store {
     }
   }
 
-  #absorb(error: unknown): void {
+  #handleReadError(error: unknown): void {
     if (isCorruption(error)) this.#guarded(() => this.#replaceDamaged(error));
     else this.#fail(error, 0);
   }

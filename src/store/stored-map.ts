@@ -42,7 +42,7 @@ export class StoredMap<Entry> implements StatefulPart {
     }
   }
 
-  /** A copy, so that the caller may change the map as it goes. */
+  /** Gives a copy, so that the caller may change the map while it iterates. */
   entries(): [string, Entry][] {
     return [...this.#entries];
   }

@@ -10,7 +10,7 @@ import { OutboxTable } from './outbox-table.js';
 const DISK_RESERVE = 64_000_000;
 /** A checkpoint needs room for all that the WAL holds. */
 const LEAST_RESERVE = 8_000_000;
-/** Giving this up too would free nothing worth having. */
+/** History keeps at least this much, since deleting it would free too little to matter. */
 const LEAST_HISTORY = 100_000;
 
 /** The writer's connection, with its tables. */
@@ -49,7 +49,7 @@ export class Tables {
   }
 }
 
-/** From each end towards the damage, so that one bad page costs only its own rows. */
+/** Copies rows from each end towards the damage, so that one bad page costs only its own rows. */
 function copyReadable(from: Database, to: Database, table: 'outbox' | 'events'): void {
   const columns = to.prepare(`SELECT * FROM ${table}`).columns();
   const insert = to.prepare(`INSERT OR IGNORE INTO ${table} VALUES (${columns.map(() => '?').join()})`);

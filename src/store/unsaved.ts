@@ -24,8 +24,8 @@ export class Unsaved {
   }
 
   /**
-   * Keeps these and the outbox's waiting entries within `limit`. History gives way first, then forwarded
-   * readings, then the log; events that a sink still awaits go last. Returns the losses of the history and the log.
+   * Keeps these and the outbox's unsaved entries within `limit`. It drops history first, then forwarded readings, then
+   * logged events, and last the events that wait for a sink. Returns how much of the history and the log was lost.
    */
   shed(outbox: Outbox, limit: number): { readings: number; events: number } {
     if (this.#bytes + outbox.waitingBytes <= limit) return { readings: 0, events: 0 };

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { eventJson, eventLine } from '../../src/cli/event-line.js';
+import { eventLine } from '../../src/cli/event-line.js';
+import { jsonText } from '../../src/cli/text.js';
 import { eventNumber } from '../support/store.js';
 
 it('events of each kind line up', () => {
@@ -24,6 +25,6 @@ it('events of each kind line up', () => {
 it('nothing in an event can steer a terminal or begin a line', () => {
   const text = 'a\x1b[2J\x9b\r\n\u202e\u2028';
   const event = eventNumber(0, { rule: text, device: text, message: text, reason: text });
-  expect(eventLine(event) + eventJson(event)).toMatch(/^[ -~]+$/);
-  expect(JSON.parse(eventJson(event))).toEqual(event);
+  expect(eventLine(event) + jsonText(event)).toMatch(/^[ -~]+$/);
+  expect(JSON.parse(jsonText(event))).toEqual(event);
 });

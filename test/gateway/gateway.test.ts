@@ -40,7 +40,7 @@ async function startGateway(config, files = {}) {
       seed: `s${++rig.starts}`,
       log: { info: log, warn: log, error: log },
       record: (step) => rig.recorded.push(step),
-      surroundings: new Transports(() => brokerLimits(setup.config)),
+      transports: new Transports(() => brokerLimits(setup.config)),
       network: { openSink: () => new Promise(() => {}) },
     });
     rig.gateway.listen({ events: (events) => rig.events.push(...events) });

@@ -66,7 +66,7 @@ export class Machine {
       commits: groupCommits(clock, (run) => clock.after(0, run)),
       seed: `s${++this.#starts}`,
       log: SILENT_LOG,
-      surroundings: {},
+      transports: {},
       network: {
         random: world.random.next,
         openSink: async (options, context) => this.#openSink(options, context, clock),

@@ -21,7 +21,7 @@ export function runUndisturbed(steps, folder) {
     commits: noCommits,
     seed: 'undisturbed',
     log: SILENT_LOG,
-    surroundings: {},
+    transports: {},
     network: { openSink: () => new Promise(() => {}) },
     withoutEvidence: true,
   });

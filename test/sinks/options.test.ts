@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { sinkOptions, sinkWarnings } from '../../src/sinks/options.js';
+import { sinkOptions } from '../../src/sinks/checks.js';
+import { sinkWarnings } from '../../src/sinks/warnings.js';
 import { Refusal } from '../../src/sinks/sink.js';
 import { asText, expandBody, expandUrl, scopeOf } from '../../src/sinks/template.js';
 import { eventNumber } from '../support/store.js';

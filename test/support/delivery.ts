@@ -4,7 +4,7 @@ import { Delivery } from '../../src/delivery/delivery.js';
 import { defaultLimits } from '../../src/model/limit.js';
 import { VirtualClock } from '../../src/model/virtual-clock.js';
 import { sinkLimits } from '../../src/sinks/limits.js';
-import { sinkOptions } from '../../src/sinks/options.js';
+import { sinkOptions } from '../../src/sinks/checks.js';
 import { Transports } from '../../src/transport/transports.js';
 import { NOON, openStore, scratchFolder } from './store.js';
 
@@ -66,7 +66,7 @@ export function startDelivery(sinks, { real = false, limits = {}, tags = {}, sto
       newId: () => `e${ids++}`,
       log: { info() {}, warn: (fields, message) => rig.warnings.push({ ...fields, message }) },
       wake: (urgent) => queueMicrotask(() => life?.store === store && (urgent || store.durable) && commit()),
-      surroundings: rig.transports,
+      transports: rig.transports,
       random: () => 1,
       openSink: real ? undefined : recorder,
     };

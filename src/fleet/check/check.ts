@@ -12,20 +12,20 @@ import { deviceNamed, owl, sosa, streamIri } from '../../rdf/vocabulary.js';
 import { showName, showTerm } from '../../rete/planner/wording.js';
 import type { Query, QuadTemplate, Rule, TermPattern } from '../../sparql/algebra.js';
 import type { FleetOptions } from '../../config/fleet-options.js';
-import { ON_STREAM, Shapes, TRIPLE_PLACES, type Outline, type Shape } from './shapes.js';
+import { ON_STREAM, Shapes, TRIPLE_PLACES, type QuadOutline, type Shape } from './shapes.js';
 import { isFixed, CrossKeyError, type Branch, type Tie } from './ties.js';
 import { Tracer } from './tracer.js';
 
 type Fleet = Pick<FleetOptions, 'name' | 'key'>;
 
-export interface Checked {
+export interface CheckedFiles {
   readonly program: Pick<Program, 'rules' | 'facts' | 'devices' | 'reasoning'>;
   readonly alerts: readonly Pick<CompiledAlert, 'name' | 'rules' | 'definition'>[];
-  /** Of each rule and alert that the user wrote, by name. */
+  /** Where each of the user's rules and alerts is written, by name. */
   readonly positions: ReadonlyMap<string, Position>;
 }
 
-const split = ({ name }: Fleet) =>
+const splitAdvice = ({ name }: Fleet) =>
   'Split it: have the workers CONSTRUCT a partial result for each %, and give the rest to a collector, ' +
   `whose rules get those graphs as events on its source for the fleet "${name}"`;
 
@@ -37,16 +37,16 @@ function advice({ remedy }: CrossKeyError, fleet: Fleet): string {
       ? BY_GATEWAY
       : 'Devices of one gateway are joined by `?a tag:gateway ?g . ?b tag:gateway ?g`';
   return {
-    split: `${split(fleet)}. ${sameSite}`,
+    split: `${splitAdvice(fleet)}. ${sameSite}`,
     anchor:
       'Begin it with a pattern such as `?device a sosa:Sensor` and group by that, or give it to a collector',
-    window: `Use [RANGE … STEP …], [RANGE …] with ISTREAM, or [SESSION … BY sosa:madeBySensor] with RSTREAM. ${split(fleet)}`,
-    own: `Make its subject the device, or an IRI built from it. ${split(fleet)}`,
+    window: `Use [RANGE … STEP …], [RANGE …] with ISTREAM, or [SESSION … BY sosa:madeBySensor] with RSTREAM. ${splitAdvice(fleet)}`,
+    own: `Make its subject the device, or an IRI built from it. ${splitAdvice(fleet)}`,
   }[remedy];
 }
 
 /** Throws a located `Problem` for the first rule that a worker cannot run, and returns warnings. */
-export function checkPartitioning({ program, alerts, positions }: Checked, fleet: Fleet): string[] {
+export function checkPartitioning({ program, alerts, positions }: CheckedFiles, fleet: Fleet): string[] {
   for (const alert of alerts) checkAlert(alert, fleet, positions.get(alert.name));
   // Alerts are checked as they were written, since their rules keep state for the alert as a whole too.
   const ofAlerts = new Set(alerts.flatMap(({ rules }) => rules));
@@ -78,7 +78,7 @@ export function checkPartitioning({ program, alerts, positions }: Checked, fleet
 }
 
 function checkAlert(
-  { name, definition }: Checked['alerts'][number],
+  { name, definition }: CheckedFiles['alerts'][number],
   fleet: Fleet,
   at: Position | undefined,
 ): void {
@@ -87,7 +87,7 @@ function checkAlert(
   if (foreign && fleet.key === 'device')
     throw refuse(
       `"${foreign.key}" is a value of another device, which may be in another partition. ` +
-        `${BY_GATEWAY}, or run this alert on that gateway. ${split(fleet).replace('%', 'device')}`,
+        `${BY_GATEWAY}, or run this alert on that gateway. ${splitAdvice(fleet).replace('%', 'device')}`,
     );
   if (!definition.perDevice)
     throw refuse(
@@ -187,7 +187,7 @@ function shapesStreamed(query: Query, tie: Tie | undefined, shapes: Shapes): Sha
 
 const known = (term: TermPattern): Term | undefined =>
   term.kind === 'variable' || term.kind === 'blank' ? undefined : term;
-const outlineOf = ([s, p, o, g]: QuadTemplate): Outline => [known(s), known(p), known(o), known(g)];
+const outlineOf = ([s, p, o, g]: QuadTemplate): QuadOutline => [known(s), known(p), known(o), known(g)];
 
 function keyedPlaces(template: QuadTemplate, { names, optional }: Tie, shapes: Shapes): number[] {
   return TRIPLE_PLACES.filter((place) => {
@@ -197,7 +197,7 @@ function keyedPlaces(template: QuadTemplate, { names, optional }: Tie, shapes: S
   });
 }
 
-/** A rule that was written for a gateway names that gateway's source. */
+/** Warns of windows on streams that a worker lacks, as when a rule that was written for a gateway names its source. */
 function* silentWindows(rules: readonly Rule[], fleet: Fleet): Generator<string> {
   const registered = rules.flatMap(({ operation }) => (isQuery(operation) && operation.registered) || []);
   const streams = [streamIri(fleet.name), ...registered];

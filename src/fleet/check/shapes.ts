@@ -5,8 +5,8 @@ import { deviceNamed, owl, qudt, rdf, rdfs, rg, sosa, tagIri } from '../../rdf/v
 import type { FleetLayout } from '../../transport/nats-fleet.js';
 import { fixed } from './ties.js';
 
-/** `undefined` is any term. */
-export type Outline = readonly [
+/** A quad in which `undefined` stands for any term. */
+export type QuadOutline = readonly [
   Term | undefined,
   Term | undefined,
   Term | undefined,
@@ -14,26 +14,28 @@ export type Outline = readonly [
 ];
 
 export interface Shape {
-  readonly outline: Outline;
-  /** The places whose terms belong to its key. `undefined` if it has no key, and every partition has it. */
+  readonly outline: QuadOutline;
+  /**
+   * The positions in the quad whose terms belong to its key. `undefined` if it has no key, so every partition has it.
+   */
   readonly keyed: readonly number[] | undefined;
 }
 
-/** In place of a graph, for the triples of events, which windows hold. */
+/** Stands in the graph's position for the triples of events, which windows hold. */
 export const ON_STREAM = iri(`${RG}stream`);
-export const GATEWAY_TAG = tagIri('gateway');
+const GATEWAY_TAG = tagIri('gateway');
 
 const ANY = undefined;
 const [SUBJECT, PREDICATE, OBJECT, GRAPH] = [0, 1, 2, 3] as const;
 
-const fits = (a: Outline, b: Outline) =>
+const fits = (a: QuadOutline, b: QuadOutline) =>
   a.every((term, place) => !term || !b[place] || sameTerm(term, b[place]));
 
 export class Shapes {
   readonly key: FleetLayout['key'];
   readonly #shapes = new Map<string, Shape>();
   readonly #facts: readonly Quad[];
-  /** By what they are about. */
+  /** The facts that reasoning uses, by the class or property that they are about. */
   readonly #axioms = new Map<string, Quad[]>();
 
   /** `tags` are those that `devices:` gives. */
@@ -60,19 +62,19 @@ export class Shapes {
 
   /** The shapes of one key that a triple pattern can match, and whether it can match what every partition has. */
   matching(
-    outline: Outline,
+    outline: QuadOutline,
     inGraph: (graph: Term | undefined) => boolean,
   ): { keyed: Shape[]; shared: boolean } {
     const found = [...this.#shapes.values()].filter(
       (shape) => fits(shape.outline, outline) && inGraph(shape.outline[GRAPH]),
     );
-    // What reasoning concludes from the facts is not worked out, so with it a pattern on its vocabulary may match.
+    // Inferences from the facts are not computed here, so with reasoning a pattern that fits no shape may still match.
     const concluded = () => inGraph(DEFAULT_GRAPH) && found.length === 0 && this.#axioms.size > 0;
     const shared =
       found.some(({ keyed }) => !keyed) ||
       this.#facts.some((fact) => fits(fact, outline) && inGraph(fact[GRAPH])) ||
       concluded();
-    // A constant that shared data is about, such as a timer for all, is no device and no observation.
+    // A constant that shared data is about, such as a timer for all devices, cannot be a device or an observation.
     const couldBeMeant = (place: number) =>
       !shared || !outline[place] || this.keyOf(outline[place]) !== undefined;
     return { keyed: found.filter(({ keyed }) => keyed?.every(couldBeMeant)), shared };

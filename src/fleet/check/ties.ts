@@ -1,14 +1,15 @@
 /**
- * A *tie* is a part of a match that is known to come from one key: one device, or one gateway. It goes by names whose
- * values belong to that key alone, such as the device or an observation of it. Parts that share a name are one tie,
- * and a rule may run on a worker if each of its matches is one tie.
+ * A *key* is one device or one gateway, whichever the fleet is partitioned by. A *tie* is a part of a match that is
+ * known to come from one key. Its names are the variables whose values belong to that key alone, such as the device or
+ * one of its observations. Ties that share a name are one tie. A worker may run a rule if each of its matches is one
+ * tie.
  */
 import type { TermPattern } from '../../sparql/algebra.js';
 
 export interface Tie {
   /** Variables that every match binds, and `fixed` names. */
   readonly names: ReadonlySet<string>;
-  /** Variables that belong to the key where they are bound. They join nothing, since they may not be. */
+  /** Variables that belong to the key if they are bound. They join no ties, since they may be unbound. */
   readonly optional: ReadonlySet<string>;
   /** Whether a match needs data of that key. If not, the partitions that lack the key match too. */
   readonly present: boolean;
@@ -47,7 +48,7 @@ export function joined(ties: readonly Tie[]): Branch {
   return result;
 }
 
-/** As seen from outside, where only some variables are. */
+/** The tie as it is seen outside a subquery or a group, where only some variables are `visible`. */
 export function narrowed({ names, optional, present }: Tie, visible: (name: string) => boolean): Tie {
   return tie(
     [...names].filter((name) => isFixed(name) || visible(name)),

@@ -1,4 +1,4 @@
-/** Finds the ties of a pattern, from its triples upwards. Throws a `CrossKeyError` where an operator looks across keys. */
+/** Finds a pattern's ties (see ties.ts), from its triples up. Throws a `CrossKeyError` if an operator spans keys. */
 import { DEFAULT_GRAPH, sameTerm, type Term } from '../../rdf/term.js';
 import { rg, sosa } from '../../rdf/vocabulary.js';
 import { certain, expressionsOf } from '../../rete/planner/variables.js';
@@ -26,7 +26,7 @@ import {
   type Tie,
 } from './ties.js';
 
-interface Scope {
+interface TraceScope {
   /** Which graphs its triples may be in. */
   readonly inGraph: (graph: Term | undefined) => boolean;
   /** The name that all its triples are tied by: in one event, or in one device's session. */
@@ -38,7 +38,7 @@ interface Scope {
 
 const MOST_BRANCHES = 512;
 const SHARED: Branch[] = [[]];
-/** Functions whose result tells its arguments apart, and those whose result is new each time. */
+/** `KEEPING` functions give different results for different arguments. `FRESH` ones give a new result each time. */
 const KEEPING = ['str', 'iri', 'concat', 'encode_for_uri', 'md5', 'sha1', 'sha256'];
 const FRESH = ['uuid', 'struuid', 'bnode'];
 const SESSION = fixed('/session');
@@ -66,7 +66,7 @@ export class Tracer {
     return this.#pattern(pattern, { inGraph, within: [], inWindow: false, outer: new Set() });
   }
 
-  #pattern(pattern: Pattern, scope: Scope): Branch[] {
+  #pattern(pattern: Pattern, scope: TraceScope): Branch[] {
     const below = (input: Pattern) =>
       this.#withExists(this.#pattern(input, scope), input, expressionsOf(pattern), scope);
     switch (pattern.kind) {
@@ -84,7 +84,7 @@ export class Tracer {
         return this.#optional(pattern, scope);
       case 'minus': {
         const right = this.#pattern(pattern.right, { ...scope, outer: new Set() });
-        return hinge(this.#pattern(pattern.left, scope), certain(pattern.left), right, false);
+        return leftJoined(this.#pattern(pattern.left, scope), certain(pattern.left), right, false);
       }
       case 'filter':
         return below(pattern.input).map((branch) => this.#equated(branch, pattern.condition));
@@ -103,7 +103,7 @@ export class Tracer {
     }
   }
 
-  #triple(triple: TriplePattern, { inGraph, within }: Scope): Branch[] {
+  #triple(triple: TriplePattern, { inGraph, within }: TraceScope): Branch[] {
     const [subject, predicate, object] = triple.map(constant);
     const { keyed, shared } = this.#shapes.matching([subject, predicate, object, undefined], inGraph);
     if (keyed.length === 0) return shared ? SHARED : [];
@@ -115,7 +115,7 @@ export class Tracer {
     return term.kind === 'variable' ? term.name : (this.#shapes.keyOf(term) ?? fixed(term.value));
   }
 
-  #path(path: Path, scope: Scope): Branch[] {
+  #path(path: Path, scope: TraceScope): Branch[] {
     if ('path' in path) return this.#path(path.path, scope);
     if ('paths' in path) return product(path.paths.map((step) => this.#path(step, scope)));
     const predicate = 'predicates' in path ? undefined : path;
@@ -127,27 +127,27 @@ export class Tracer {
     );
   }
 
-  #optional({ left, right, condition }: Extract<Pattern, { kind: 'optional' }>, scope: Scope): Branch[] {
+  #optional({ left, right, condition }: Extract<Pattern, { kind: 'optional' }>, scope: TraceScope): Branch[] {
     let rights = this.#pattern(right, scope);
     const bound = new Set([...certain(left), ...scope.outer]);
     if (condition)
       rights = this.#withExists(rights, right, [condition], { ...scope, outer: bound }).map((branch) =>
         this.#equated(branch, condition),
       );
-    return hinge(this.#pattern(left, scope), bound, rights, true);
+    return leftJoined(this.#pattern(left, scope), bound, rights, true);
   }
 
   #withExists(
     branches: Branch[],
     input: Pattern,
     expressions: readonly Expression[],
-    scope: Scope,
+    scope: TraceScope,
   ): Branch[] {
     const tests = expressions.flatMap(existsIn);
     if (tests.length === 0) return branches;
     const outer = new Set([...certain(input), ...scope.outer]);
     const inner = tests.flatMap(({ pattern }) => this.#pattern(pattern, { ...scope, outer }));
-    return hinge(branches, outer, inner, false);
+    return leftJoined(branches, outer, inner, false);
   }
 
   /** `FILTER(?a = ?b)` joins as a shared variable does. */
@@ -163,7 +163,7 @@ export class Tracer {
     return equates && touches ? joined([...branch, tie(sides, false)]) : branch;
   }
 
-  #inGraph(name: TermPattern, scope: Scope): Scope {
+  #inGraph(name: TermPattern, scope: TraceScope): TraceScope {
     if (scope.inWindow) return { ...scope, within: [...scope.within, this.#nameOf(name)] };
     const windows = this.#where.windows.filter(({ seenAs }) => seenAs === 'named-graph');
     if (name.kind === 'variable')
@@ -175,20 +175,20 @@ export class Tracer {
     return { ...scope, inGraph: (graph) => !graph || sameTerm(graph, meant) };
   }
 
-  #inWindow(name: Term, scope: Scope): Scope {
+  #inWindow(name: Term, scope: TraceScope): TraceScope {
     const { extent } = this.#where.windows.find((window) => sameTerm(window.name, name))!;
     const within =
       extent.kind === 'session' && sameTerm(extent.by, sosa.madeBySensor) ? [SESSION + name.value] : [];
     return { ...scope, inGraph: (graph) => sameTerm(graph, ON_STREAM), within, inWindow: true };
   }
 
-  #sequence({ operator, left, right }: Extract<Pattern, { kind: 'sequence' }>, scope: Scope): Branch[] {
+  #sequence({ operator, left, right }: Extract<Pattern, { kind: 'sequence' }>, scope: TraceScope): Branch[] {
     const [first, second] = [left, right].map((operand) => {
       const event = holdsSequence(operand) ? [] : [`#event${++this.#events}`];
       return this.#pattern(operand, { ...scope, within: [...scope.within, ...event] });
     }) as [Branch[], Branch[]];
-    if (operator === 'optionalseq') return hinge(second, certain(right), first, true);
-    if (operator === 'equalsoptional') return hinge(first, certain(left), second, true);
+    if (operator === 'optionalseq') return leftJoined(second, certain(right), first, true);
+    if (operator === 'equalsoptional') return leftJoined(first, certain(left), second, true);
     return product([first, second]);
   }
 }
@@ -215,9 +215,9 @@ function product(operands: readonly Branch[][]): Branch[] {
 
 /**
  * OPTIONAL, MINUS and EXISTS ask whether something is there, which one partition can answer only for a key that the
- * left side names. A right side that hangs on no such name stays a tie of its own.
+ * left side names. A right side that shares no such name stays a tie of its own.
  */
-function hinge(
+function leftJoined(
   lefts: Branch[],
   bound: ReadonlySet<string>,
   rights: readonly Branch[],
@@ -226,12 +226,12 @@ function hinge(
   return lefts.map((left) => {
     const isBound = (name: string) =>
       isFixed(name) || bound.has(name) || left.some(({ names }) => names.has(name));
-    const hung = rights
+    const attached = rights
       .flat()
       .map(({ names, optional }) =>
         tie([...names].filter(isBound), false, binds ? [...names, ...optional] : []),
       );
-    return joined([...left, ...hung]);
+    return joined([...left, ...attached]);
   });
 }
 

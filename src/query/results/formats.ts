@@ -5,7 +5,7 @@ import { writeTable } from './table.js';
 import type { Writer } from './writer.js';
 import { writeXml } from './xml.js';
 
-interface Row {
+interface FormatEntry {
   readonly holds: 'anything' | 'graphs';
   readonly mediaType: string;
   readonly write: Writer;
@@ -20,6 +20,6 @@ export const RESULT_FORMATS = {
   tsv: { holds: 'anything', mediaType: 'text/tab-separated-values', write: writeTsv },
   turtle: { holds: 'graphs', mediaType: 'text/turtle', write: writeTurtle },
   ntriples: { holds: 'graphs', mediaType: 'application/n-triples', write: writeNTriples },
-} as const satisfies Record<string, Row>;
+} as const satisfies Record<string, FormatEntry>;
 
 export type ResultFormat = keyof typeof RESULT_FORMATS;

@@ -1,9 +1,11 @@
 import type { QueryResult } from '../../engine/contract.js';
 
-export interface WriteOptions {
-  /** For the formats that shorten IRIs. */
+interface WriteOptions {
+  /** The prefixes for the formats that shorten IRIs. */
   readonly prefixes: Readonly<Record<string, string>>;
-  /** Only CSV heeds it: the other formats have escapes, and always use them for control characters. */
+  /**
+   * Whether the text goes to a terminal. Only CSV needs to know: the other formats always escape control characters.
+   */
   readonly terminal: boolean;
 }
 

@@ -19,22 +19,22 @@ export async function eventPage(reply: FastifyReply, { store }: Gateway) {
 }
 
 /** The time for which an alert was open. It lacks `to` if it is open still. */
-interface Episode {
+interface PlottedEpisode {
   readonly rule: string;
   readonly device: string | undefined;
   readonly from: number;
   readonly to?: number;
 }
 
-/** The episodes that touch a range of time, of these devices or of none. */
+/** The episodes that overlap a range of time, and that are about one of `devices` or about no device. */
 export async function episodes(
   { store, delivery }: Gateway,
   { since, until }: { since: number; until: number },
   devices: ReadonlySet<string>,
   signal: AbortSignal,
-): Promise<Episode[]> {
-  const found: Episode[] = [];
-  const unbegun = new Map<string, Omit<Episode, 'from'>>();
+): Promise<PlottedEpisode[]> {
+  const found: PlottedEpisode[] = [];
+  const awaitingRaise = new Map<string, Omit<PlottedEpisode, 'from'>>();
   const matters = ({ rule, device }: DerivedEvent) =>
     rule !== GATEWAY_RULE && (device === undefined || devices.has(device));
   const keyOf = ({ rule, device }: DerivedEvent) => JSON.stringify([rule, device]);
@@ -47,13 +47,13 @@ export async function episodes(
     const time = (reached = Date.parse(event.time));
     if (time < since || found.length >= MOST_EPISODES) return false;
     if (!matters(event)) return;
-    if (kind === 'cleared') unbegun.set(keyOf(event), { rule, device, to: time });
-    const episode = kind === 'raised' && unbegun.get(keyOf(event));
+    if (kind === 'cleared') awaitingRaise.set(keyOf(event), { rule, device, to: time });
+    const episode = kind === 'raised' && awaitingRaise.get(keyOf(event));
     if (!episode) return;
-    unbegun.delete(keyOf(event));
+    awaitingRaise.delete(keyOf(event));
     if (time < until) found.push({ ...episode, from: time });
   });
   // The log may end within the range. Of the time before that, nothing is known and nothing is marked.
-  for (const episode of unbegun.values()) found.push({ ...episode, from: Math.max(reached, since) });
+  for (const episode of awaitingRaise.values()) found.push({ ...episode, from: Math.max(reached, since) });
   return found.filter(({ from }) => from < until);
 }

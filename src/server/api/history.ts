@@ -31,7 +31,7 @@ function selectionIn({ request }: FastifyReply, { time }: Gateway) {
   };
 }
 
-// The store is not asked to filter, here or below: a long stretch with no match would then hold the thread.
+// Here and in `download`, the store is not asked to filter: a long stretch with no match would block the thread.
 export async function curves(reply: FastifyReply, gateway: Gateway) {
   const { series, indexOf, now, ...range } = selectionIn(reply, gateway);
   const { until = now + 1, since = until - USUAL_RANGE } = range;

@@ -11,7 +11,7 @@ const INTERVAL = 1000;
 const SOONEST = 200;
 /** On a large site the updates are spaced out, so as to take no more than this share of the rules' thread. */
 const SHARE = 0.05;
-/** Of more in one update, the oldest are left out. */
+/** The most that one update holds. Beyond this, the oldest are left out. */
 const MOST = { readings: 5000, events: 100 };
 
 /** Sends every open page the same update: the status, and the readings and events committed since the last. */
@@ -23,7 +23,7 @@ export class LiveFeed {
   #stopListening: (() => void) | undefined;
   #timer: NodeJS.Timeout | undefined;
   #sentAt = 0;
-  #rest = 0;
+  #leastInterval = 0;
 
   constructor(context: RouteContext) {
     this.#context = context;
@@ -56,7 +56,7 @@ export class LiveFeed {
 
   #sendAfter(interval: number): void {
     clearTimeout(this.#timer);
-    const wait = this.#sentAt + Math.max(interval, this.#rest) - performance.now();
+    const wait = this.#sentAt + Math.max(interval, this.#leastInterval) - performance.now();
     this.#timer = setTimeout(() => this.#send(), Math.max(0, wait));
   }
 
@@ -67,14 +67,14 @@ export class LiveFeed {
       .filter(({ value }) => typeof value !== 'string')
       .map(({ device, property, time, value }) => [device, property, time, Number(value)]);
     const status = this.#context.status();
-    const next = Math.max(INTERVAL, this.#rest);
+    const next = Math.max(INTERVAL, this.#leastInterval);
     this.#pages.push([
       Buffer.from(`data: ${JSON.stringify({ status, readings, events: this.#events, next })}\n\n`),
     ]);
     [this.#readings, this.#events] = [[], []];
     this.#sentAt = performance.now();
-    // A tenth of the way each time, so that one slow turn does not stall the page.
-    this.#rest += ((this.#sentAt - began) / SHARE - this.#rest) / 10;
+    // The interval is a moving average, so that one slow update does not stall the page.
+    this.#leastInterval += ((this.#sentAt - began) / SHARE - this.#leastInterval) / 10;
     this.#sendAfter(INTERVAL);
   }
 }

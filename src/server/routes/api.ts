@@ -4,11 +4,11 @@ import { muteRequests } from '../../gateway/mute-requests.js';
 import { readBody } from '../body.js';
 import { sessionCookie } from '../guards.js';
 import { parametersOf, HttpError } from '../request.js';
-import { onFirstUse, type Routes } from '../route.js';
+import { onFirstUse, type RouteGroup } from '../route.js';
 
 const LONGEST_BODY = 16_384;
 
-export const apiRoutes: Routes = (app, context) => {
+export const apiRoutes: RouteGroup = (app, context) => {
   const { gateway, options } = context;
   const live = onFirstUse(app, async () => new (await import('../api/live.js')).LiveFeed(context));
   const endless = { exposeHeadRoute: false };

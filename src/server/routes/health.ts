@@ -1,6 +1,6 @@
-import type { Routes } from '../route.js';
+import type { RouteGroup } from '../route.js';
 
-export const healthRoutes: Routes = (app, { gateway }) => {
+export const healthRoutes: RouteGroup = (app, { gateway }) => {
   app.get('/health', { config: { token: 'never' } }, (_request, reply) => {
     const { durable } = gateway.store;
     return reply.code(durable ? 200 : 503).send({ status: durable ? 'ok' : 'commits fail', durable });

@@ -1,6 +1,6 @@
-import type { Routes } from '../route.js';
+import type { RouteGroup } from '../route.js';
 
-export const metricsRoutes: Routes = (app, context) => {
+export const metricsRoutes: RouteGroup = (app, context) => {
   app.get('/metrics', async (_request, reply) => {
     const { metrics } = await import('../metrics.js');
     const registry = metrics(context.status(), context.responses);

@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import fastifyStatic from '@fastify/static';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { HttpError } from '../request.js';
-import type { Routes } from '../route.js';
+import type { RouteGroup } from '../route.js';
 
 const WEB = fileURLToPath(new URL('../../../web', import.meta.url));
 const UPLOT = dirname(createRequire(import.meta.url).resolve('uplot'));
@@ -24,7 +24,7 @@ function sendFile(name: string, reply: FastifyReply): FastifyReply {
 }
 
 /** The page's own files hold nothing of the gateway's, so they need no token: it is the page that asks for one. */
-export const pageRoutes: Routes = (app) => {
+export const pageRoutes: RouteGroup = (app) => {
   // The plugin adds no routes of its own. It adds no headers for caches either, since every answer is `no-store`.
   void app.register(fastifyStatic, { serve: false, cacheControl: false, etag: false, lastModified: false });
   const open = { config: { token: 'never' } } as const;

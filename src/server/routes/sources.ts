@@ -3,14 +3,14 @@ import { overLimit } from '../../formats/format.js';
 import { didYouMean } from '../../model/suggestion.js';
 import { contentTypeOf, readBody } from '../body.js';
 import { refuse } from '../guards.js';
-import type { Routes } from '../route.js';
+import type { RouteGroup } from '../route.js';
 
 type Post = { Params: { name: string; device?: string } };
 
 /** The sender's Content-Type may choose among RDF syntaxes, but cannot make a source of readings take triples. */
 const RDF_FORMATS = ['turtle', 'trig', 'json-ld'];
 
-export const sourceRoutes: Routes = (app, { gateway }) => {
+export const sourceRoutes: RouteGroup = (app, { gateway }) => {
   const post = async (
     { params: { name, device }, headers, raw }: FastifyRequest<Post>,
     reply: FastifyReply,

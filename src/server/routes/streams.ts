@@ -1,14 +1,14 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { HttpError } from '../request.js';
-import { onFirstUse, type Routes } from '../route.js';
+import { onFirstUse, type RouteGroup } from '../route.js';
 
 type Request = FastifyRequest<{ Params: { name?: string } }>;
 
-/** The guards have already refused any page that may not read the answer, and named one that may. */
+/** Lets any origin read the answer. The guards have already refused the pages that may not, or named one that may. */
 const forAnyOrigin = (reply: FastifyReply) =>
   reply.hasHeader('access-control-allow-origin') ? reply : reply.header('access-control-allow-origin', '*');
 
-export const streamRoutes: Routes = (app, context) => {
+export const streamRoutes: RouteGroup = (app, context) => {
   const { gateway } = context;
   const streams = onFirstUse(app, async () => {
     const [{ Channels }, subscribing] = await Promise.all([
@@ -33,7 +33,7 @@ export const streamRoutes: Routes = (app, context) => {
       const { channels, longPoll } = await streams();
       return longPoll(channels.channel(params.name), forAnyOrigin(reply), context);
     });
-    // Where Ztreamy has its viewer.
+    // Ztreamy has its viewer at this path, so it leads to the web page.
     const page = stream === '/events' ? '../' : '../../';
     app.get(`${stream}/dashboard.html`, (_request, reply) => reply.redirect(page));
   }

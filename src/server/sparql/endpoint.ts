@@ -7,7 +7,7 @@ import { parseUpdate } from '../../sparql/syntax/parse.js';
 import { HttpError, timeIn, whileConnected } from '../request.js';
 import type { RouteContext } from '../route.js';
 import { negotiate, OFFERED } from './negotiation.js';
-import { datasetIn, readOperation, type Operation } from './operation.js';
+import { datasetIn, readOperation, type SparqlRequest } from './operation.js';
 
 /** The SPARQL 1.1 Protocol. A query runs in a thread, on the last commit; an update is one tick of the rules. */
 export class Endpoint {
@@ -27,7 +27,7 @@ export class Endpoint {
     return this.#runner.close();
   }
 
-  async #query(operation: Operation, reply: FastifyReply): Promise<FastifyReply> {
+  async #query(operation: SparqlRequest, reply: FastifyReply): Promise<FastifyReply> {
     const { gateway } = this.#context;
     const accepted = negotiate(reply.request.headers.accept);
     const unacceptable = () =>
@@ -51,11 +51,11 @@ export class Endpoint {
       });
     const type = accepted.typeOf(mediaType);
     if (!type) throw unacceptable();
-    // As bytes, or fastify would add a charset to the JSON types, which clients compare whole.
+    // The answer goes as bytes, or fastify would add a charset to the JSON types, which clients compare whole.
     return reply.type(type.startsWith('text/') ? `${type}; charset=utf-8` : type).send(Buffer.from(text));
   }
 
-  async #update(operation: Operation, reply: FastifyReply): Promise<FastifyReply> {
+  async #update(operation: SparqlRequest, reply: FastifyReply): Promise<FastifyReply> {
     const { gateway, options } = this.#context;
     if (!options().update) throw new HttpError(403, 'updates are off; `server.update: true` allows them');
     const updates = parseUpdate(operation.text, parseOptions(gateway.setup.config, 'update'));
@@ -74,7 +74,7 @@ function withoutLoads(updates: readonly Update[]): Update[] {
   return updates.filter(({ kind }) => kind !== 'load');
 }
 
-function withDataset(updates: readonly Update[], operation: Operation): readonly Update[] {
+function withDataset(updates: readonly Update[], operation: SparqlRequest): readonly Update[] {
   const given = datasetIn(operation, 'using-graph-uri', 'using-named-graph-uri');
   if (!given) return updates;
   const dataset = { defaultGraphs: given.defaultGraphs.map(iri), namedGraphs: given.namedGraphs.map(iri) };

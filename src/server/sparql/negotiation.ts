@@ -35,7 +35,7 @@ export function negotiate(accept: string | undefined) {
   return {
     any: accepted.length > 0,
     formats: [...(rowsFirst ? [...forRows, ...forGraphs] : [...forGraphs, ...forRows]), 'json' as const],
-    /** The Content-Type for an answer that was written as `written`, or `undefined` if the client does not accept it. */
+    /** The Content-Type for an answer of the type `written`, or `undefined` if the client does not accept it. */
     typeOf(written: string): string | undefined {
       const general = written.replace(/\/.*\+/, '/');
       return [written, general].find((type) => accepted.includes(type));

@@ -6,7 +6,7 @@ import { bareType } from '../../ztreamy/event.js';
 import { contentTypeOf, readBody } from '../body.js';
 import { parametersOf, HttpError } from '../request.js';
 
-export interface Operation {
+export interface SparqlRequest {
   readonly kind: 'query' | 'update';
   readonly text: string;
   readonly parameters: URLSearchParams;
@@ -15,7 +15,7 @@ export interface Operation {
 const FORM = 'application/x-www-form-urlencoded';
 const KINDS = ['query', 'update'] as const;
 
-export async function readOperation(request: FastifyRequest, limits: FormatLimits): Promise<Operation> {
+export async function readOperation(request: FastifyRequest, limits: FormatLimits): Promise<SparqlRequest> {
   const parameters = parametersOf(request);
   if (request.method === 'POST')
     for (const [name, value] of await postedParameters(request, limits)) parameters.append(name, value);
@@ -45,7 +45,7 @@ async function postedParameters({ raw }: FastifyRequest, limits: FormatLimits) {
 }
 
 /** The dataset that two parameters give, or `undefined` if neither is there. */
-export function datasetIn({ parameters }: Operation, defaults: string, named: string) {
+export function datasetIn({ parameters }: SparqlRequest, defaults: string, named: string) {
   // Forms send their empty fields too.
   const [defaultGraphs, namedGraphs] = [defaults, named].map((name) =>
     parameters.getAll(name).filter(Boolean),

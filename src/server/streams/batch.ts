@@ -53,7 +53,7 @@ export class Batch {
     return next;
   }
 
-  /** For a subscriber that has been sent the last `shared` bytes before this batch. Ends in a sync flush. */
+  /** The batch compressed for a subscriber that has been sent the `shared` bytes before it. It ends in a sync flush. */
   deflated(shared: number): Frame {
     const usable = (length: number) =>
       length <= shared && (length <= this.#past.length || this.#deflated.has(length));

@@ -1,11 +1,11 @@
 import { Batch } from './batch.js';
 import type { Subscriber } from './subscriber.js';
 
-/** Subscribers that are written to before the rules get a turn. */
+/** How many subscribers are written to before the rules get a turn. */
 const SLICE = 250;
 /** This many items are sent without waiting for the rest of the delay. */
 const LARGE_BATCH = 1000;
-/** Under the minute after which proxies close a silent connection. */
+/** The time between keep-alives, which is under the minute after which proxies close a silent connection. */
 const LONGEST_SILENCE = 50_000;
 
 export interface BroadcastOptions<Item> {
@@ -13,6 +13,7 @@ export interface BroadcastOptions<Item> {
   readonly keepAlive: () => Buffer;
   /** The least time from one batch to the next. An item that comes after a quiet time does not wait. */
   readonly delay: () => number;
+  /** How many bytes a subscriber may fall behind before it is dropped. */
   readonly lag: () => number;
 }
 
@@ -36,7 +37,7 @@ export class Broadcast<Item> {
     return this.#subscribers.size;
   }
 
-  /** It gets what is pushed from now on. */
+  /** Adds a subscriber, which gets what is pushed from now on. */
   add(subscriber: Subscriber): void {
     if (!subscriber.open) return;
     this.seal();
@@ -97,7 +98,7 @@ export class Broadcast<Item> {
       }
       setImmediate(writeSlice);
     };
-    // Not within the commit, whose acknowledgements and sinks come first.
+    // Writing waits until after the commit, whose acknowledgements and sinks come first.
     setImmediate(() => {
       this.seal();
       this.#released = this.#newest;

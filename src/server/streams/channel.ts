@@ -2,12 +2,12 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { RouteContext } from '../route.js';
 import { inSlices } from '../slices.js';
 import { Broadcast } from './broadcast.js';
-import type { Feed, StreamEvent } from './feeds.js';
+import type { StreamFeed, StreamEvent } from './feeds.js';
 import type { Form } from './forms.js';
 import type { Subscriber } from './subscriber.js';
 
 /** Which past events a subscriber asks for. With neither, it gets none. */
-export interface Replay {
+export interface PastEvents {
   readonly lastSeen: string | undefined;
   readonly limit: number | undefined;
 }
@@ -18,12 +18,12 @@ const PAGE = 64;
 
 /** One stream, and all who follow it. A position on it is the id of the event before. */
 export class Channel {
-  readonly #feed: Feed;
+  readonly #feed: StreamFeed;
   readonly #context: RouteContext;
   readonly #broadcasts = new Map<string, Broadcast<StreamEvent>>();
   readonly #polls = new Set<(events: readonly StreamEvent[]) => void>();
 
-  constructor(feed: Feed, context: RouteContext) {
+  constructor(feed: StreamFeed, context: RouteContext) {
     this.#feed = feed;
     this.#context = context;
   }
@@ -41,7 +41,7 @@ export class Channel {
     for (const answer of this.#polls) answer(events);
   }
 
-  async position({ lastSeen, limit }: Replay, signal: AbortSignal): Promise<string> {
+  async position({ lastSeen, limit }: PastEvents, signal: AbortSignal): Promise<string> {
     if (lastSeen !== undefined && !limit) return lastSeen;
     let [position, left] = [BEGINNING, limit ?? 0];
     await inSlices(this.#feed.newestFirst(), signal, (event) => {
@@ -52,7 +52,7 @@ export class Channel {
     return position;
   }
 
-  /** Sends it the events after `position`, as fast as it reads, and then those to come. */
+  /** Sends a subscriber the events after `position`, as fast as it reads, and then each new event. */
   async subscribe(subscriber: Subscriber, position: string, form: Form, buffered: boolean): Promise<void> {
     const { gateway } = this.#context;
     for (let page; subscriber.open && (page = this.#feed.after(position, PAGE)).length > 0;) {
@@ -61,33 +61,33 @@ export class Channel {
       await subscriber.send(Buffer.concat(events.map((event) => form.encode(event, gateway.setup.config))));
       await nextTurn();
     }
-    // In the same turn as the read that found nothing more, so that no commit falls between the two.
+    // This runs in the same turn as the read that found nothing more, so that no commit falls between the two.
     this.#broadcast(form, buffered).add(subscriber);
   }
 
   /**
-   * Up to about `most` events after `position`. If there are none it waits for the next, until `patience` is
-   * aborted. Polls that are answered by one commit are all given the same array.
+   * Up to about `most` events after `position`. If there are none it waits for the next, until `signal` is aborted.
+   * Polls that are answered by one commit are all given the same array.
    */
-  async poll(position: string, most: number, patience: AbortSignal): Promise<readonly StreamEvent[]> {
+  async poll(position: string, most: number, signal: AbortSignal): Promise<readonly StreamEvent[]> {
     const events: StreamEvent[] = [];
     for (let page; events.length < most && (page = this.#feed.after(position, PAGE)).length > 0;) {
       position = page.at(-1)!.id;
       events.push(...page.filter((event) => this.#feed.carries(event)));
       await nextTurn();
     }
-    if (events.length > 0 || patience.aborted) return events;
+    if (events.length > 0 || signal.aborted) return events;
     return new Promise((resolve) => {
       const answer = (next: readonly StreamEvent[]) => {
         this.#polls.delete(answer);
         resolve(next);
       };
       this.#polls.add(answer);
-      patience.addEventListener('abort', () => answer([]));
+      signal.addEventListener('abort', () => answer([]));
     });
   }
 
-  /** Before the server closes. */
+  /** Hands the subscribers what is still held back. Call it before the server closes. */
   flush(): void {
     for (const broadcast of this.#broadcasts.values()) broadcast.seal();
   }

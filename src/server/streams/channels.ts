@@ -28,7 +28,7 @@ export class Channels {
     });
   }
 
-  /** That of a source or a registered stream, or without a name that of the derived events. */
+  /** The channel of a source or a registered stream, or without a name the channel of the derived events. */
   channel(name: string | undefined): Channel {
     if (name === undefined) return this.#events;
     const { gateway } = this.#context;

@@ -7,8 +7,8 @@ import { streamIri } from '../../rdf/vocabulary.js';
 
 export type StreamEvent = DerivedEvent | KeptEvent;
 
-/** All that it holds has been committed, and announced to the gateway's listeners. */
-export interface Feed {
+/** The events behind a stream. All of them have been committed, and announced to the gateway's listeners. */
+export interface StreamFeed {
   /** Up to `count` events after the one with this id, oldest first; from the oldest if that is not kept. */
   after(id: string | undefined, count: number): readonly StreamEvent[];
   newestFirst(): Iterable<StreamEvent>;
@@ -16,7 +16,7 @@ export interface Feed {
   carries(event: StreamEvent): boolean;
 }
 
-export function derivedFeed({ store }: Gateway): Feed {
+export function derivedFeed({ store }: Gateway): StreamFeed {
   return {
     after: (id, count) => store.eventsAfter(id, count),
     newestFirst: () => store.eventsNewestFirst(),
@@ -32,7 +32,7 @@ export function rulesRegistering({ program }: Setup, name: string): string[] {
     .map((rule) => rule.reportsAs ?? rule.name);
 }
 
-export function registeredFeed(gateway: Gateway, name: string): Feed {
+export function registeredFeed(gateway: Gateway, name: string): StreamFeed {
   let known: { setup: Setup; rules: string[] } | undefined;
   return {
     ...derivedFeed(gateway),
@@ -44,7 +44,7 @@ export function registeredFeed(gateway: Gateway, name: string): Feed {
   };
 }
 
-export function sourceFeed({ streams }: Gateway, name: string): Feed {
+export function sourceFeed({ streams }: Gateway, name: string): StreamFeed {
   return {
     after(id, count) {
       const kept = streams.of(name);

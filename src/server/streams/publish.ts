@@ -15,7 +15,7 @@ import { parseRdfBody } from './rdf-body.js';
 
 const PROBE_AFTER = 60_000;
 
-/** One batch. A single bad event refuses all of it. */
+/** Takes one batch of events. A single bad event has all of it refused. */
 export function publish(source: string, reply: FastifyReply, gateway: Gateway) {
   return counting(source, reply, gateway, async () => {
     const { request } = reply;
@@ -28,7 +28,7 @@ export function publish(source: string, reply: FastifyReply, gateway: Gateway) {
   });
 }
 
-/** One long upload, whose events count as each is complete. */
+/** Takes one long upload, whose events count as each is complete. */
 export function publishContinuously(source: string, reply: FastifyReply, gateway: Gateway) {
   return counting(source, reply, gateway, async () => {
     const { request } = reply;

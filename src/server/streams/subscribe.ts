@@ -9,7 +9,7 @@ import { JSON_TYPE, LINES_TYPE, POSITION_HEADER, STREAM_TYPE } from '../../ztrea
 import { parametersOf, HttpError, whileConnected } from '../request.js';
 import type { RouteContext } from '../route.js';
 import { inSlices } from '../slices.js';
-import type { Channel, Replay } from './channel.js';
+import type { Channel, PastEvents } from './channel.js';
 import type { StreamEvent } from './feeds.js';
 import { JSON_LINES, NATIVE, SERVER_SENT, ztreamyJson } from './forms.js';
 import { Subscriber } from './subscriber.js';
@@ -20,7 +20,7 @@ export type StreamRoute = 'stream' | 'compressed' | 'priority' | 'sse';
 const MOST_IN_A_POLL = 2048;
 const LONGEST_POLL = 12 * 3_600_000;
 
-function replayOf(request: FastifyRequest): Replay {
+function pastEventsOf(request: FastifyRequest): PastEvents {
   const parameters = parametersOf(request);
   const limit = parameters.get('past-events-limit') || undefined;
   // Ztreamy answers this mistake with 404, not 400.
@@ -35,7 +35,7 @@ function replayOf(request: FastifyRequest): Replay {
 const prefers = (request: FastifyRequest, coding: string) =>
   new Negotiator(request).encoding(['identity', coding]) === coding;
 
-/** Whether `Accept` names `type` itself. A wildcard does not count, so that a client gets Ztreamy's own form by default. */
+/** Whether `Accept` names `type` itself. A wildcard does not count, so that the default is Ztreamy's own form. */
 const accepts = (request: FastifyRequest, type: string) =>
   new Negotiator(request).mediaTypes().includes(type);
 
@@ -51,7 +51,7 @@ export async function subscribe(
   if (route === 'stream' && !/^$|deflate|identity|\*/i.test(request.headers['accept-encoding'] ?? ''))
     throw new HttpError(406, 'a stream is sent as deflate or identity; accept one');
   const form = route === 'sse' ? SERVER_SENT : accepts(request, LINES_TYPE) ? JSON_LINES : NATIVE;
-  const position = await channel.position(replayOf(request), whileConnected(reply));
+  const position = await channel.position(pastEventsOf(request), whileConnected(reply));
   const headers = { 'content-type': form.contentType, [POSITION_HEADER]: headerText(position) };
   const subscriber = new Subscriber(reply, context.responses, headers, deflate);
   await channel.subscribe(subscriber, position, form, route !== 'priority');
@@ -61,36 +61,36 @@ const headerText = (id: string) => new URLSearchParams({ id }).toString().slice(
 
 export async function longPoll(channel: Channel, reply: FastifyReply, context: RouteContext) {
   const { request } = reply;
-  const position = await channel.position(replayOf(request), whileConnected(reply));
-  const patience = new AbortController();
-  const giveUp = () => patience.abort();
+  const position = await channel.position(pastEventsOf(request), whileConnected(reply));
+  const waiting = new AbortController();
+  const giveUp = () => waiting.abort();
   context.responses.admit(reply, giveUp);
   const timer = setTimeout(giveUp, LONGEST_POLL);
   reply.raw.once('close', giveUp);
   if ((parametersOf(request).get('non-blocking') ?? '0') !== '0') giveUp();
   const events = await channel
-    .poll(position, MOST_IN_A_POLL, patience.signal)
+    .poll(position, MOST_IN_A_POLL, waiting.signal)
     .finally(() => clearTimeout(timer));
 
-  const shape = { json: accepts(request, JSON_TYPE), gzipped: prefers(request, 'gzip') === true };
-  const { body, etag } = await sharedAnswer(events, shape, context.gateway.setup.config);
+  const form = { json: accepts(request, JSON_TYPE), gzipped: prefers(request, 'gzip') === true };
+  const { body, etag } = await sharedAnswer(events, form, context.gateway.setup.config);
   void reply.headers({ etag, [POSITION_HEADER]: headerText(events.at(-1)?.id ?? position) });
   if (request.headers['if-none-match'] === etag) return reply.code(304).send();
-  if (shape.gzipped) void reply.header('content-encoding', 'gzip');
-  return reply.type(shape.json ? JSON_TYPE : STREAM_TYPE).send(body);
+  if (form.gzipped) void reply.header('content-encoding', 'gzip');
+  return reply.type(form.json ? JSON_TYPE : STREAM_TYPE).send(body);
 }
 
-type Shape = Record<'json' | 'gzipped', boolean>;
+type PollForm = Record<'json' | 'gzipped', boolean>;
 const answers = new WeakMap<readonly StreamEvent[], Map<string, ReturnType<typeof answer>>>();
 
 /** Builds an answer once, and shares it among all the long polls that the same commit wakes. */
-function sharedAnswer(events: readonly StreamEvent[], shape: Shape, config: Config) {
+function sharedAnswer(events: readonly StreamEvent[], form: PollForm, config: Config) {
   const made = answers.get(events) ?? answers.set(events, new Map()).get(events)!;
-  const key = JSON.stringify(shape);
-  return made.get(key) ?? made.set(key, answer(events, shape, config)).get(key)!;
+  const key = JSON.stringify(form);
+  return made.get(key) ?? made.set(key, answer(events, form, config)).get(key)!;
 }
 
-async function answer(events: readonly StreamEvent[], { json, gzipped }: Shape, config: Config) {
+async function answer(events: readonly StreamEvent[], { json, gzipped }: PollForm, config: Config) {
   const [texts, parts]: [string[], Buffer[]] = [[], []];
   await inSlices(events, undefined, (event) => {
     if (json) texts.push(ztreamyJson(event, config));

@@ -22,18 +22,16 @@ export class Subscriber {
   #sent: Batch | undefined;
   #joinedAt = 0;
 
-  /** Sends the headers at once. Throws if there is no place for it. */
+  /** Sends the headers at once. Throws if there are too many subscribers. */
   constructor(reply: FastifyReply, responses: OpenResponses, headers: OutgoingHttpHeaders, deflate = false) {
     const response = reply.raw;
     if (!response.socket)
       throw new HttpError(400, 'a subscription cannot be pipelined behind another request');
     responses.admit(reply, () => this.#end());
-    [this.#response, this.#socket, this.#responses, this.#deflate] = [
-      response,
-      response.socket,
-      responses,
-      deflate,
-    ];
+    this.#response = response;
+    this.#socket = response.socket;
+    this.#responses = responses;
+    this.#deflate = deflate;
     void reply.hijack();
     response.writeHead(200, {
       ...(reply.getHeaders() as OutgoingHttpHeaders),
@@ -56,16 +54,16 @@ export class Subscriber {
     this.#response.once('close', run);
   }
 
-  /** Bytes for it alone, before it follows a broadcast. Resolves when it can take more, or has closed. */
+  /** Sends bytes to this subscriber alone, before it follows a broadcast. Resolves when it can take more, or closes. */
   async send(bytes: Buffer): Promise<void> {
     if (!this.open || bytes.length === 0) return;
     const batch = new Batch(bytes);
     if (this.#write(this.#deflate ? batch.deflated(0) : batch.plain)) return;
     const socket = this.#socket;
     await new Promise<void>((resolve) => {
-      const impatience = setTimeout(() => this.#drop(), LONGEST_STALL);
+      const deadline = setTimeout(() => this.#drop(), LONGEST_STALL);
       const done = () => {
-        clearTimeout(impatience);
+        clearTimeout(deadline);
         socket.off('drain', done).off('close', done);
         resolve();
       };
@@ -73,13 +71,13 @@ export class Subscriber {
     });
   }
 
-  /** It is owed every batch after this one. */
+  /** From now on, the subscriber is sent every batch after `last`. */
   follow(last: Batch): void {
     this.#sent = last;
     this.#joinedAt = last.end;
   }
 
-  /** The newest batch does not count towards `lag`, since a quick subscriber has not had that either. */
+  /** Sends what it can, and drops the subscriber if it is over `lag` bytes behind, not counting the newest batch. */
   catchUp(newest: Batch, lag: number): void {
     this.#pump();
     if (this.open && newest.start - this.#sent!.end > lag) this.#drop();

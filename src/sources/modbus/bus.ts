@@ -8,17 +8,17 @@ import type { SerialLine, SerialUser } from '../../transport/serial-line.js';
 export type Client = import('modbus-serial/ModbusRTU.js').ModbusRTU;
 
 export interface BusUser {
-  /** `client` serves until `down` is called. */
+  /** The bus is connected, and `client` can be used until `down` is called. */
   up(client: Client): void;
-  /** With no outage, the bus is only being connected afresh. */
+  /** The bus is disconnected. Without an `outage`, it is only reconnecting. */
   down(outage?: Outage): void;
 }
 
 export interface Bus {
   /** The silence that must come before a request, in milliseconds. */
   readonly gap: number;
-  /** No unit has answered for a whole round, so the connection may be dead without knowing it. */
-  doubt?(): void;
+  /** Called when no unit has answered for a whole round, since the connection may have died unnoticed. */
+  reconnect?(): void;
   close(): Promise<void>;
 }
 
@@ -34,14 +34,14 @@ export function tcpBus(address: { host: string; port: number }, user: BusUser): 
   let timer: NodeJS.Timeout | undefined;
   let cause: string | undefined;
   let closed = false;
-  let doubted = false;
+  let reconnecting = false;
 
   async function open(): Promise<void> {
     const Client = await loadClient();
     if (closed) return;
     let failure: unknown = { code: 'ECONNRESET' };
     let since = Infinity;
-    doubted = false;
+    reconnecting = false;
     const current = (socket = connect({ ...address, noDelay: true }));
     timer = setTimeout(
       () => current.destroy(Object.assign(new Error(), { code: 'ETIMEDOUT' })),
@@ -62,7 +62,7 @@ export function tcpBus(address: { host: string; port: number }, user: BusUser): 
       timer = setTimeout(() => void open(), RETRY_DELAY);
       // Many devices hang up on an idle connection. That is no outage unless the next one fails.
       const served = current.bytesRead > 0 || performance.now() - since > RETRY_DELAY;
-      if (doubted || (served && errorCode(failure) === 'ECONNRESET')) return user.down();
+      if (reconnecting || (served && errorCode(failure) === 'ECONNRESET')) return user.down();
       const outage = networkOutage(failure, name);
       if (outage.cause !== cause) user.down(outage);
       cause = outage.cause;
@@ -72,8 +72,8 @@ export function tcpBus(address: { host: string; port: number }, user: BusUser): 
   void open();
   return {
     gap: 0,
-    doubt() {
-      doubted = true;
+    reconnect() {
+      reconnecting = true;
       socket?.destroy();
     },
     close() {
@@ -85,7 +85,7 @@ export function tcpBus(address: { host: string; port: number }, user: BusUser): 
   };
 }
 
-/** What the library throws at a peer that is no Modbus server must cost the connection, not the process. */
+/** modbus-serial throws on data that is not Modbus. This makes that close the connection, and not end the process. */
 function guardData(socket: Socket): void {
   const listeners = socket.listeners('data') as ((chunk: Buffer) => void)[];
   socket.removeAllListeners('data').on('data', (chunk: Buffer) => {

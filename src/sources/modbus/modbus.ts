@@ -20,12 +20,12 @@ interface Unit {
   readonly device: string;
   readonly id: number;
   readonly reads: readonly Read[];
-  /** By reason. */
+  /** Counts of failed reads, by reason. */
   readonly failures: Map<string, number>;
 }
 
 /** Polls each unit in turn. A unit that fails costs the others one time-out a round at most. */
-class ModbusSource implements Source {
+export class ModbusSource implements Source {
   readonly #options: TransportOptions & { modbus: string };
   readonly #context: SourceContext;
   readonly #units: readonly Unit[];
@@ -93,7 +93,7 @@ class ModbusSource implements Source {
       let answered = false;
       for (const unit of this.#units) answered = (await this.#readUnit(client, unit, signal)) || answered;
       this.#nextRound = (wait > 0 ? this.#nextRound : start) + poll;
-      if (!answered) this.#bus.doubt?.();
+      if (!answered) this.#bus.reconnect?.();
     }
   }
 
@@ -143,11 +143,4 @@ function explain(error: unknown, unit: Unit, read: Read): Remark {
         detail: `${asked} gave a damaged answer; check the bus's termination and ground`,
       }
     : { reason: 'Modbus bad reply', detail: `${asked} gave an answer that does not fit: ${text}` };
-}
-
-export function startModbusSource(
-  options: TransportOptions & { modbus: string },
-  context: SourceContext,
-): Source {
-  return new ModbusSource(options, context);
 }

@@ -1,7 +1,24 @@
 import { z } from 'zod';
 import { durationSchema } from '../../model/duration-schema.js';
 import { tcpAddress } from '../../transport/addresses.js';
-import { holdsBits, REGISTER_TABLES, REGISTER_WIDTHS, type RegisterType } from './register-map.js';
+
+const REGISTER_TABLES = ['holding', 'input', 'coil', 'discrete'] as const;
+export type RegisterTable = (typeof REGISTER_TABLES)[number];
+
+/** How many 16-bit registers a value of each type takes. */
+export const REGISTER_WIDTHS = {
+  uint16: 1,
+  int16: 1,
+  uint32: 2,
+  int32: 2,
+  float32: 2,
+  uint64: 4,
+  int64: 4,
+  float64: 4,
+} as const;
+export type RegisterType = keyof typeof REGISTER_WIDTHS;
+
+export const holdsBits = (table: RegisterTable) => table === 'coil' || table === 'discrete';
 
 const register = z
   .strictObject({

@@ -1,23 +1,11 @@
 import type { Sample } from '../../formats/format.js';
-import type { Register } from './options.js';
-
-export const REGISTER_TABLES = ['holding', 'input', 'coil', 'discrete'] as const;
-export type RegisterTable = (typeof REGISTER_TABLES)[number];
-
-/** How many 16-bit registers a value of each type takes. */
-export const REGISTER_WIDTHS = {
-  uint16: 1,
-  int16: 1,
-  uint32: 2,
-  int32: 2,
-  float32: 2,
-  uint64: 4,
-  int64: 4,
-  float64: 4,
-} as const;
-export type RegisterType = keyof typeof REGISTER_WIDTHS;
-
-export const holdsBits = (table: RegisterTable) => table === 'coil' || table === 'discrete';
+import {
+  holdsBits,
+  REGISTER_WIDTHS,
+  type Register,
+  type RegisterTable,
+  type RegisterType,
+} from './options.js';
 
 /** One request: a run of registers or bits with no gap. */
 export interface Read {
@@ -63,7 +51,7 @@ const DECODERS: Record<RegisterType, (bytes: Buffer) => number> = {
   float64: (bytes) => bytes.readDoubleBE(),
 };
 
-/** The 230.1 that the device meant, not the 230.10000610351562 that a double makes of it. */
+/** The shortest decimal that gives this float32: 230.1, and not the 230.10000610351562 of its double. */
 function shortestDecimal(single: number): number {
   for (let digits = 1; digits < 9; digits++) {
     const short = Number(single.toPrecision(digits));

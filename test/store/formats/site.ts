@@ -20,7 +20,7 @@ export async function startSite(folder, time, seed, send) {
     commits: groupCommits(clock, (run) => clock.after(0, run)),
     seed,
     log: { info() {}, warn() {}, error() {} },
-    surroundings: {},
+    transports: {},
     network: {
       openSink: async (_options, { name }) => ({
         batches: true,
