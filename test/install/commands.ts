@@ -17,6 +17,21 @@ export function scratchFolder() {
   return folder;
 }
 
+/**
+ * `npm run` describes this checkout in the environment and puts its tools on the PATH. A user's shell has neither.
+ * `node` is the folder of a Node to put first on the PATH, and to compile addons for.
+ */
+export function userEnvironment(node?) {
+  const variables = Object.entries(process.env).filter(
+    ([name]) => !/^npm_(?!config_(registry|nodedir|cache)$)/.test(name),
+  );
+  const PATH = process.env.PATH.split(':')
+    .filter((folder) => !folder.includes('node_modules'))
+    .join(':');
+  const env = { ...Object.fromEntries(variables), PATH };
+  return node ? { ...env, PATH: `${node}/bin:${PATH}`, npm_config_nodedir: node } : env;
+}
+
 /** Gives stdout. If the program fails, the error's message holds all that it printed. */
 export function output([command, ...args], options = {}) {
   return new Promise((resolve, reject) => {

@@ -2,19 +2,11 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync
 import { dirname, join, resolve } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { jsonLines } from '../support/daemon.js';
-import { output, scratchFolder, VERSION } from './commands.js';
+import { output, scratchFolder, userEnvironment, VERSION } from './commands.js';
 
 const scratch = scratchFolder();
 const repository = join(scratch, 'repository');
-/** `npm run` describes this checkout in the environment and puts its tools on the PATH. A user's shell has neither. */
-const env = {
-  ...Object.fromEntries(
-    Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|nodedir|cache)$)/.test(name)),
-  ),
-  PATH: process.env.PATH.split(':')
-    .filter((folder) => !folder.includes('node_modules'))
-    .join(':'),
-};
+const env = userEnvironment();
 const npm = (...args) => output(['npm', ...args, '--no-audit', '--no-fund'], { cwd: scratch, env });
 
 beforeAll(async () => {
@@ -27,7 +19,7 @@ beforeAll(async () => {
   await git('init');
   await git('add', '.');
   await git('commit', '--no-gpg-sign', '--message=Test');
-  if (process.env.COMPILE_SQLITE) env.npm_config_build_from_source = 'true';
+  if (process.env.COMPILE_SQLITE) env.npm_config_build_from_source = 'better-sqlite3';
   else await offerSqliteBinding();
 });
 
