@@ -2,7 +2,7 @@
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { run } from './shell.js';
-import { ARCHITECTURES, BINDING, sqliteBinding } from './sqlite-binding.js';
+import { ARCHITECTURES, sqliteBindings } from './sqlite-binding.js';
 
 const SQLITE = 'node_modules/better-sqlite3';
 const SERIAL = 'node_modules/@serialport/bindings-cpp';
@@ -25,7 +25,7 @@ export function stageApplication(checkout, scratch) {
   cpSync(join(checkout, 'package-lock.json'), join(folder, 'package-lock.json'));
   run('npm', ['ci', '--omit=dev', '--ignore-scripts', '--no-audit', '--prefer-offline', '--prefix', folder]);
 
-  // The binding fits only the system's Node, and another may come first on a user's PATH.
+  // The package's dependencies vouch only for the system's Node, and another may come first on a user's PATH.
   const main = join(folder, 'dist/cli/main.js');
   writeFileSync(main, readFileSync(main, 'utf8').replace(/^#!.*/, '#!/usr/bin/node'));
   return folder;
@@ -39,7 +39,7 @@ export function bundledLibraries(application) {
     .map(([path, { version, license = 'see its folder' }]) => `${path} ${version}: ${license}`);
 }
 
-/** Copies a staged application with the two native bindings of one architecture. Gives the Node major that it needs. */
+/** Copies a staged application with the native bindings of one architecture. */
 export function copyForArchitecture(application, target, architecture) {
   cpSync(application, target, { recursive: true, verbatimSymlinks: true });
   const remove = (path) => rmSync(join(target, path), { recursive: true, force: true });
@@ -51,7 +51,5 @@ export function copyForArchitecture(application, target, architecture) {
   for (const path of readdirSync(join(target, SERIAL, 'prebuilds'), { recursive: true }))
     if (!own.test(path)) remove(join(SERIAL, 'prebuilds', path));
 
-  const { file, nodeMajor } = sqliteBinding(join(application, SQLITE), architecture);
-  cpSync(file, join(target, SQLITE, BINDING));
-  return nodeMajor;
+  cpSync(sqliteBindings(join(application, SQLITE), architecture), join(target, SQLITE), { recursive: true });
 }

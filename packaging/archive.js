@@ -16,15 +16,15 @@ export function mirror() {
 }
 
 /**
- * Fetches packages by name or from a .deb's path, with all that they depend on unless `alone`, and unpacks them in
+ * Fetches packages by name or from a .deb's path, with all that they depend on, and unpacks them in
  * `root`. No script of theirs is run. apt keeps its state in `scratch`, so it needs no root and changes nothing here.
  */
-export function unpackPackages(packages, { architecture, root, scratch, alone = false }) {
+export function unpackPackages(packages, { architecture, root, scratch, release = RELEASE }) {
   const archives = join(scratch, 'archives');
   for (const folder of ['lists/partial', 'archives/partial', 'none'])
     mkdirSync(join(scratch, folder), { recursive: true });
   writeFile(join(scratch, 'status'), '');
-  writeFile(join(scratch, 'sources.list'), `deb [signed-by=${KEYRING}] ${mirror()} ${RELEASE} main\n`);
+  writeFile(join(scratch, 'sources.list'), `deb [signed-by=${KEYRING}] ${mirror()} ${release} main\n`);
   const options = Object.entries({
     'APT::Architecture': architecture,
     'APT::Architectures': architecture,
@@ -39,8 +39,7 @@ export function unpackPackages(packages, { architecture, root, scratch, alone = 
   const apt = (...args) => run('apt-get', [...options, ...args], { cwd: archives });
 
   apt('update', '--error-on=any');
-  if (alone) apt('download', ...packages);
-  else apt('install', '--yes', '--download-only', '--no-install-recommends', ...packages);
+  apt('install', '--yes', '--download-only', '--no-install-recommends', ...packages);
   const fetched = readdirSync(archives).map((name) => join(archives, name));
   for (const file of [...fetched, ...packages].filter((name) => name.endsWith('.deb')))
     run('dpkg-deb', ['--extract', file, root]);

@@ -10,6 +10,7 @@ import { bundledLibraries, copyForArchitecture, stageApplication } from './appli
 import { bashCompletion, zshCompletion } from './completion.js';
 import { manualPage } from './manual.js';
 import { run, writeFile } from './shell.js';
+import { NODE_RELEASES } from './sqlite-binding.js';
 
 const HOME = 'usr/lib/retegate';
 const DOCS = 'usr/share/doc/retegate';
@@ -30,9 +31,9 @@ export async function buildPackages(checkout, architectures, output) {
     mkdirSync(output, { recursive: true });
     return architectures.map((architecture) => {
       const root = join(scratch, architecture);
-      const nodeMajor = copyForArchitecture(application, join(root, HOME), architecture);
+      copyForArchitecture(application, join(root, HOME), architecture);
       layOut(root, files);
-      writeControl(root, { version, architecture, nodeMajor, nextNodeMajor: nodeMajor + 1 });
+      writeControl(root, { version, architecture, nodejs: nodejsDepends(NODE_RELEASES) });
       const file = join(output, `retegate_${version}_${architecture}.deb`);
       run('dpkg-deb', ['--root-owner-group', '-Zxz', '--build', root, file]);
       return file;
@@ -40,6 +41,15 @@ export async function buildPackages(checkout, architectures, output) {
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
+}
+
+/** The part of `Depends` that allows each of these releases, in rising order, and the later ones of its major version. */
+function nodejsDepends(releases) {
+  const from = (release) => `nodejs (>= ${release.replace(/\.\d+$/, '')})`;
+  const below = (release) => `nodejs (<< ${parseInt(release) + 1})`;
+  // Debian cannot say "this range or that one", so each gap between two majors is ruled out by a clause of its own.
+  const gaps = releases.slice(1).map((release, index) => `${below(releases[index])} | ${from(release)}`);
+  return [from(releases[0]), ...gaps, below(releases.at(-1))].join(', ');
 }
 
 /** The checkout's build, which packing has just made, says what the commands and the service are. */

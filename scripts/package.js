@@ -1,7 +1,8 @@
 // `npm run package [-- arm64 amd64]`: writes the Debian packages to build/. See docs/packaging.md.
 import { join } from 'node:path';
 import { buildPackages } from '../packaging/debian.js';
-import { ARCHITECTURES } from '../packaging/sqlite-binding.js';
+import { ARCHITECTURES, NODE_RELEASES } from '../packaging/sqlite-binding.js';
+import { requireOtherNodes } from './other-node.js';
 import { installDependencies, requireDebianPackages, root } from './setup.js';
 
 const known = Object.keys(ARCHITECTURES);
@@ -11,9 +12,9 @@ if (!wanted.every((name) => known.includes(name))) {
   process.exit(2);
 }
 
+requireOtherNodes(NODE_RELEASES);
 requireDebianPackages([
   { name: 'dpkg', program: 'dpkg-deb' },
-  { name: 'debian-archive-keyring', file: '/usr/share/keyrings/debian-archive-keyring.gpg' },
   { name: 'make', program: 'make' },
   { name: 'python3', program: 'python3' },
   ...wanted.map((name) => {

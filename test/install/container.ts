@@ -9,7 +9,7 @@ import { cached, run } from '../../packaging/shell.js';
 import { output } from './commands.js';
 
 /** What Raspberry Pi OS has, what apt would fetch for the package, and socat for ptys. No compiler and no npm. */
-const PACKAGES = 'systemd,systemd-sysv,dbus,udev,sudo,man-db,nodejs,ca-certificates,avrdude,socat';
+const PACKAGES = 'systemd,systemd-sysv,dbus,udev,sudo,man-db,python3,nodejs,ca-certificates,avrdude,socat';
 
 const BOOT = { timeout: 120_000, interval: 250 };
 
@@ -18,7 +18,9 @@ export const BOARD = '/dev/serial/by-id/usb-Arduino_Uno-if00';
 function debianRoot() {
   // In a mount namespace of its own, so that an interruption leaves no /proc mounted in the cache.
   const debootstrap = ['--mount', 'debootstrap', '--variant=minbase', `--include=${PACKAGES}`, RELEASE];
-  return cached(`${RELEASE}-root`, (draft) => run('unshare', [...debootstrap, draft, mirror()]));
+  return cached(`${RELEASE}-${PACKAGES.replaceAll(',', '-')}`, (draft) =>
+    run('unshare', [...debootstrap, draft, mirror()]),
+  );
 }
 
 const childrenOf = (pid) => readFileSync(`/proc/${pid}/task/${pid}/children`, 'utf8').match(/\d+/g) ?? [];

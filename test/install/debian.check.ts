@@ -3,10 +3,12 @@ import { cpSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout } from 'node:timers/promises';
 import { afterAll, beforeAll, expect, onTestFailed, beforeEach, test } from 'vitest';
+import { otherNode } from '../../scripts/other-node.js';
 import { blankUno } from '../bringup/boards.js';
 import { jsonLines } from '../support/daemon.js';
 import { debianPackage, scratchFolder, VERSION } from './commands.js';
 import { BOARD, bootDebian } from './container.js';
+import { buildNodejsPackage } from './nodejs-package.js';
 
 const CONFIG = '/etc/retegate/retegate.yaml';
 const DROP_IN = '/etc/systemd/system/retegate.service.d/test.conf';
@@ -181,6 +183,54 @@ test('an upgrade keeps edits, and a pending hold fires on time', async () => {
   await expect
     .poll(() => events('warm'), { timeout: (hold + 60) * 1000, interval: 3000 })
     .toMatchObject([{ kind: 'raised', time: due }]);
+});
+
+/** With a new Node installed: the service has run on, and after a restart it reads, stores and alerts on that Node. */
+async function expectToWorkOn(major, pid) {
+  expect(await sh("dpkg-query --show --showformat='${Status}' retegate")).toBe('install ok installed');
+  await reads('humidity', 97);
+  expect(await property('MainPID')).toBe(pid);
+  const before = await events('wet');
+
+  await restartsAfter(() => sh('systemctl restart retegate'));
+  expect(await sh(`/proc/${await property('MainPID')}/exe --version`)).toMatch(new RegExp(`^v${major}\\.`));
+  await sh('systemctl reload retegate');
+  await reads('humidity', 50);
+  await reads('humidity', 95);
+  await expect.poll(() => events('wet')).toMatchObject([...before, { kind: 'cleared' }, { kind: 'raised' }]);
+  expect(await status()).toMatchObject({ durable: true });
+  expect(await journal('--invocation=0')).not.toMatch(/Warning|unrecognized flag/);
+}
+
+test.each(['20', '22', '24'])(
+  "it runs on through a change to a package like NodeSource's of Node %s, and installs beside that",
+  async (major) => {
+    await buildNodejsPackage(join(machine.root, 'srv/nodejs.deb'), { folder: otherNode(major) });
+    const pid = await property('MainPID');
+    // Debian's libnode goes too, so that a binding that needs it would not load.
+    await sh('apt-get install -y /srv/nodejs.deb libnode115-');
+    await expectToWorkOn(major, pid);
+
+    await sh('apt-get remove -y retegate; apt-get install -y /srv/next.deb; systemctl start retegate');
+    await portIsOpen();
+    expect(await sh("dpkg-query --show --showformat='${Version}' nodejs")).toMatch(
+      new RegExp(`^${major}\\..*nodesource1$`),
+    );
+  },
+);
+
+test('apt does not keep it beside a Node that it has no binding for', async () => {
+  for (const version of ['18.20.8', '20.18.3', '21.7.3', '23.11.1', '25.2.1']) {
+    await buildNodejsPackage(join(machine.root, 'srv/nodejs.deb'), { version });
+    const install = sh('apt-get install --simulate --allow-downgrades /srv/nodejs.deb /srv/next.deb');
+    await expect(install, version).rejects.toThrow(/retegate : Depends: nodejs/);
+  }
+});
+
+test("it runs on through a change back to Debian's Node", async () => {
+  const pid = await property('MainPID');
+  await sh('apt-get install -y --allow-downgrades /var/cache/apt/archives/{nodejs,libnode115}_*.deb');
+  await expectToWorkOn('20', pid);
 });
 
 test('a removal stops it and keeps the state; a purge leaves nothing', async () => {
