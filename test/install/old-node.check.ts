@@ -10,7 +10,7 @@ describe.each(['12', '18'])('on Node %s', (major) => {
     ['`npm start`', ['npm', '--silent', 'start']],
     ['`npm test`', ['npm', '--silent', 'test']],
   ])('%s says which Node it needs, and nothing else', async (_, command) => {
-    const said = `^retegate needs Node 20\\.19 or later, but .+ is v${major}\\.[\\d.]+\\nexit status 1$`;
+    const said = `^retegate needs Node 20 from 20\\.19, .+, but .+ is v${major}\\.[\\d.]+\\nexit status 1$`;
     await expect(output(command, { env: userEnvironment(otherNode(major)) })).rejects.toThrow(
       new RegExp(said),
     );
