@@ -15,7 +15,7 @@ import { debianPackage, output, scratchFolder } from './commands.js';
 /** The mounts are the command's own, and end with it. */
 const ENTER = 'mount --rbind /dev "$0/dev" && mount -t proc proc "$0/proc" && exec chroot "$0" "$@"';
 
-/** conda-forge has no current Node for Arm, and no release of Debian has Node 22. */
+/** No release of Debian has Node 22. */
 const RELEASES = [
   { release: RELEASE, major: '20' },
   { release: 'forky', major: '24' },

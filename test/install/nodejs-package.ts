@@ -1,8 +1,10 @@
 // A stand-in for NodeSource's `nodejs` package, which takes the place of Debian's under the same name.
-import { mkdirSync, rmSync, symlinkSync } from 'node:fs';
+import { mkdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeFile } from '../../packaging/shell.js';
 import { output } from './commands.js';
+
+const HOME = '/usr/lib/nodejs-stand-in';
 
 /** The fields that apt acts on are those of NodeSource's package of Node 20.20. */
 const control = (version) => `Package: nodejs
@@ -23,10 +25,11 @@ export async function buildNodejsPackage(file, { folder, version }: { folder?; v
   if (folder) {
     version = await output([join(folder, 'bin/node'), '-p', 'process.versions.node']);
     // conda-forge's `node` finds its libraries in ../lib, so the two folders stay side by side.
-    const home = join(root, 'usr/lib/nodejs-stand-in');
-    for (const each of [home, join(root, 'usr/bin')]) mkdirSync(each, { recursive: true });
-    await output(['cp', '-a', join(folder, 'bin'), join(folder, 'lib'), home]);
-    symlinkSync('../lib/nodejs-stand-in/bin/node', join(root, 'usr/bin/node'));
+    mkdirSync(join(root, HOME), { recursive: true });
+    await output(['cp', '-a', join(folder, 'bin'), join(folder, 'lib'), join(root, HOME)]);
+    // Its OpenSSL would look for settings in the folder that it was first installed in, and stop if that is forbidden.
+    const script = `#!/bin/sh\nOPENSSL_CONF=/dev/null exec ${HOME}/bin/node "$@"\n`;
+    writeFile(join(root, 'usr/bin/node'), script, 0o755);
   }
   writeFile(join(root, 'DEBIAN/control'), control(version));
   await output(['dpkg-deb', '--root-owner-group', '-Znone', '--build', root, file]);
