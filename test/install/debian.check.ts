@@ -62,8 +62,11 @@ test('it installs with no compiler and no npm, and starts nothing yet', async ()
 });
 
 test('nothing that it loads was left out: each library imports, and each case passes', async () => {
-  const importAll = "for (const name of Object.keys(require('./package.json').dependencies)) import(name)";
-  await sh(`cd /usr/lib/retegate; node -e "${importAll}"`);
+  const imported = await sh(`cd /usr/lib/retegate
+    grep -rhoP "(^(import|export) .* from |(import|require)\\()'\\K[@a-z][^':]*(?=')" dist | sort -u`);
+  const names = imported.split('\n');
+  expect(names).toEqual(expect.arrayContaining(['better-sqlite3', 'serialport']));
+  await sh('cd /usr/lib/retegate; node', `for (const name of ${JSON.stringify(names)}) import(name)`);
   cpSync('test/cases', join(machine.root, 'srv/cases'), { recursive: true });
   await sh('retegate test /srv/cases /usr/share/doc/retegate/config');
 });
