@@ -232,7 +232,8 @@ test('apt does not keep it beside a Node that it has no binding for', async () =
 
 test("it runs on through a change back to Debian's Node", async () => {
   const pid = await property('MainPID');
-  await sh('apt-get install -y --allow-downgrades /var/cache/apt/archives/{nodejs,libnode115}_*.deb');
+  await sh(`cd /var/cache/apt/archives
+    apt-get install -y --allow-downgrades --no-install-recommends ./{nodejs,libnode115}_*.deb`);
   await expectToWorkOn('20', pid);
 });
 
