@@ -24,11 +24,7 @@ const CHECKS = {
   },
   arm64: {
     architecture: 'arm64',
-    needs: [
-      KEYRING,
-      { name: 'qemu-user-static', program: 'qemu-aarch64-static' },
-      { name: 'socat', program: 'socat' },
-    ],
+    needs: [KEYRING, { name: 'socat', program: 'socat' }],
   },
 };
 

@@ -8,7 +8,6 @@ import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { RELEASE, unpackPackages } from '../../packaging/archive.js';
 import { jsonLines, writeFiles } from '../support/daemon.js';
 import { freePort } from '../support/ports.js';
-import { programPath } from '../support/programs.js';
 import { startPty } from '../support/pty.js';
 import { debianPackage, output, scratchFolder } from './commands.js';
 
@@ -17,8 +16,8 @@ const ENTER = 'mount --rbind /dev "$0/dev" && mount -t proc proc "$0/proc" && ex
 
 /** No release of Debian has Node 22. */
 const RELEASES = [
-  { release: RELEASE, major: '20' },
-  { release: 'forky', major: '24' },
+  { release: RELEASE, major: 20 },
+  { release: 'forky', major: 24 },
 ];
 
 test('it holds an arm64 binding of SQLite for each of Node 20, 22 and 24', async () => {
@@ -43,7 +42,10 @@ describe.each(RELEASES)("on Node $major, from Debian's $release", ({ release, ma
     });
     for (const folder of ['dev', 'proc', 'tmp']) mkdirSync(join(root, folder), { recursive: true });
     if (!existsSync(join(root, 'lib'))) symlinkSync('usr/lib', join(root, 'lib'));
-    cpSync(programPath('qemu-aarch64-static'), join(root, 'qemu'), { dereference: true });
+    // qemu comes from the same release, since an older one lacks terminal calls that a newer C library makes.
+    const host = join(scratch, 'host');
+    unpackPackages(['qemu-user'], { architecture: 'amd64', release, root: host, scratch: `${host}-apt` });
+    cpSync(join(host, 'usr/bin/qemu-aarch64'), join(root, 'qemu'));
   });
 
   async function startGateway(name, sources) {
