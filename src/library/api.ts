@@ -2,7 +2,7 @@
 import type { BaseQuad, BlankNode, Literal, NamedNode, Quad } from '@rdfjs/types';
 
 /** What one call may cost. Each has the meaning and the default of the same key under a gateway's `limits:`. */
-export interface Limits {
+export interface RuleEngineLimits {
   readonly facts?: number;
   readonly timers?: number;
   readonly window?: number;
@@ -21,7 +21,7 @@ export interface RuleEngineOptions {
   readonly reasoning?: 'none' | 'rdfs';
   /** An IANA zone, for daily timers and the functions of local time. The default is UTC. */
   readonly timezone?: string;
-  readonly limits?: Limits;
+  readonly limits?: RuleEngineLimits;
   /** Letters and digits from which `RAND`, `UUID` and new blank nodes derive. The default is random. */
   readonly seed?: string;
 }
@@ -43,7 +43,7 @@ export interface RuleResult {
 
 export type ResultListener = (result: RuleResult) => void;
 
-export type QueryAnswer =
+export type RuleEngineAnswer =
   | { readonly kind: 'bindings'; readonly variables: string[]; readonly rows: Bindings[] }
   | { readonly kind: 'boolean'; readonly value: boolean }
   | { readonly kind: 'graph'; readonly quads: Quad[] };
@@ -60,7 +60,7 @@ export interface RuleEngine {
   /** Moves the clock to `time`, and runs the windows and timers that are due by then. The clock never goes back. */
   advance(time: number): void;
   /** Runs one SPARQL query on the workspace as it is now. */
-  query(text: string): QueryAnswer;
+  query(text: string): RuleEngineAnswer;
   /** Applies one SPARQL Update request, whole or not at all. */
   update(text: string): void;
   /** Adds the rules of a text, which fire on what they match now, and returns their names. */

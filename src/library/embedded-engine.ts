@@ -9,21 +9,21 @@ import { didYouMean } from '../model/suggestion.js';
 import { standardPrefixes } from '../rdf/namespaces.js';
 import type { Rule } from '../sparql/algebra.js';
 import { parseQuery, parseRules, parseUpdate, type ParseOptions } from '../sparql/syntax/parse.js';
-import type { QueryAnswer, ResultListener, RuleEngine } from './api.js';
+import type { RuleEngineAnswer, ResultListener, RuleEngine } from './api.js';
 import { Listeners } from './listeners.js';
 import { fromRdfjsQuads, toBindings, toRdfjsQuad } from './terms.js';
 
 /** The end of the year 9999. */
 const LATEST_TIME = 253_402_300_799_999;
 
-export type Settings = EngineOptions & { readonly limits: { readonly rule_nesting: number } };
+export type EmbeddedOptions = EngineOptions & { readonly limits: { readonly rule_nesting: number } };
 
 /**
  * The engine behind `createEngine`. It starts at the first call that needs it, so that the rules see the facts at the
  * first time that the program gives. Nothing is stored: an engine forgets the changes that nobody takes from it.
  */
 export class EmbeddedEngine implements RuleEngine {
-  readonly #settings: Settings;
+  readonly #settings: EmbeddedOptions;
   readonly #listeners = new Listeners();
   #program: Program;
   #engine: Engine | undefined;
@@ -32,7 +32,7 @@ export class EmbeddedEngine implements RuleEngine {
   #additions = 0;
   #queries = 0;
 
-  constructor(settings: Settings, rules: string, program: Omit<Program, 'rules'>) {
+  constructor(settings: EmbeddedOptions, rules: string, program: Omit<Program, 'rules'>) {
     this.#settings = settings;
     this.#program = { ...program, rules: this.#parse(parseRules, rules, 'rules') };
     checkRules(this.#program.rules);
@@ -64,7 +64,7 @@ export class EmbeddedEngine implements RuleEngine {
     this.#run(checkedTime(time));
   }
 
-  query(text: string): QueryAnswer {
+  query(text: string): RuleEngineAnswer {
     const query = this.#parse(parseQuery, text, 'query');
     this.#run(undefined);
     const { timezone, limits, seed } = this.#settings;

@@ -4,7 +4,7 @@ import { engineLimits } from '../engine/limits.js';
 import { defaultLimits } from '../model/limit.js';
 import { offsetAt } from '../rdf/local-time.js';
 import { sparqlLimits } from '../sparql/limits.js';
-import type { Limits, RuleEngine, RuleEngineOptions } from './api.js';
+import type { RuleEngineLimits, RuleEngine, RuleEngineOptions } from './api.js';
 import { EmbeddedEngine } from './embedded-engine.js';
 import { fromRdfjsQuads } from './terms.js';
 
@@ -44,9 +44,9 @@ export async function createEngine(options: RuleEngineOptions): Promise<RuleEngi
   );
 }
 
-function withDefaults(given: Limits = {}): Required<Limits> {
+function withDefaults(given: RuleEngineLimits = {}): Required<RuleEngineLimits> {
   const limits = { ...defaultLimits({ ...engineLimits, ...sparqlLimits }) };
-  for (const [key, value] of Object.entries(given) as [keyof Limits, number | undefined][]) {
+  for (const [key, value] of Object.entries(given) as [keyof RuleEngineLimits, number | undefined][]) {
     if (!Object.hasOwn(limits, key)) throw new TypeError(`there is no limit ${JSON.stringify(key)}`);
     if (value === undefined) continue;
     if (!Number.isInteger(value) || value < 1)

@@ -12,7 +12,7 @@ const RESERVED = `device name timer running fired due old new since silent open 
   result value time times duration now any unbound`.split(/\s+/);
 
 /** The patterns that give one rule the values of the formulas in it. Any value may be unbound. */
-export class Bindings {
+export class FormulaBindings {
   readonly #writer: AlertWriter;
   readonly #taken = new Set(RESERVED);
   readonly #bound = new Map<string, Expression>();

@@ -5,7 +5,7 @@ import { TRUE } from '../../rdf/term.js';
 import { inputsOf } from '../formula/formula.js';
 import type { MessagePart } from '../formula/parse.js';
 import type { Definition } from '../definition.js';
-import { Bindings } from './bindings.js';
+import { FormulaBindings } from './bindings.js';
 import type { AlertWriter } from './alert-writer.js';
 import { remindTimer } from './episode.js';
 import { summariesOf, windowOn } from './spans.js';
@@ -41,7 +41,7 @@ function defaultMessage(
   ];
 }
 
-function messageText(writer: AlertWriter, parts: readonly MessagePart[], bindings: Bindings): string {
+function messageText(writer: AlertWriter, parts: readonly MessagePart[], bindings: FormulaBindings): string {
   const pieces = parts.map((part) => {
     if (part.kind === 'text') return stringText(part.text);
     // In a fleet, default messages give GATEWAY/DEVICE. A user's {device} is the device alone.
@@ -59,12 +59,12 @@ interface Occasion {
   readonly where: Lines;
   readonly from?: string;
   /** The values that `where` has bound already. */
-  readonly bindings: Bindings;
+  readonly bindings: FormulaBindings;
 }
 
 /** Begins a report with the same joins on tags as the rules that raise and clear, so that they are shared. */
 function upon(writer: AlertWriter, ...trigger: Lines[]): Occasion {
-  const bindings = new Bindings(writer);
+  const bindings = new FormulaBindings(writer);
   const { when } = writer.alert;
   if (when && !keepsVerdict(writer.alert))
     for (const input of inputsOf(when)) if (input.kind === 'name') bindings.value(input);
@@ -73,7 +73,7 @@ function upon(writer: AlertWriter, ...trigger: Lines[]): Occasion {
 
 /** Begins the report for `each`. It tests the condition itself, so a condition that flickers changes no fact. */
 function uponEach(writer: AlertWriter, property: string): Occasion {
-  const bindings = new Bindings(writer);
+  const bindings = new FormulaBindings(writer);
   const condition = conditionOf(writer.alert, bindings);
   const test = condition !== TRUE && `FILTER(${writer.expression(condition)})`;
   const { name, from } = windowOn(writer.property(property), 0);

@@ -2,7 +2,7 @@
 import { formatDuration } from '../../model/duration.js';
 import { everyInput, summarised } from '../definition.js';
 import type { Summary, SummaryFunction } from '../formula/formula.js';
-import { Bindings } from './bindings.js';
+import { FormulaBindings } from './bindings.js';
 import type { AlertWriter } from './alert-writer.js';
 import { block, durationText, inState, optional, unless, type Lines } from './sparql-text.js';
 import { coverPart, summaryPart, runningFiguresOf } from './running-figures.js';
@@ -39,7 +39,7 @@ function overReadings(writer: AlertWriter, summary: Summary, window: string, pro
   const name = summarised(summary.of, writer.alert.tags);
   const { subject, pattern: link } = writer.subjectOf(name, '?sensor');
   const sensor = subject.startsWith('?') ? subject : '?sensor';
-  const bindings = new Bindings(writer);
+  const bindings = new FormulaBindings(writer);
   bindings.assume(name, 'result');
   const test = summary.of.kind === 'name' ? undefined : writer.expression(bindings.condition(summary.of));
   const timed = projection.includes('?times');

@@ -3,7 +3,7 @@ import { FALSE, TRUE } from '../../rdf/term.js';
 import { call, variable, type Expression } from '../../sparql/algebra.js';
 import { everyInput, type Definition } from '../definition.js';
 import { VERDICTS } from '../vocabulary.js';
-import { Bindings } from './bindings.js';
+import { FormulaBindings } from './bindings.js';
 import type { AlertWriter } from './alert-writer.js';
 import { block, optional, unless, type Lines } from './sparql-text.js';
 
@@ -25,7 +25,7 @@ export const verdictIs = (writer: AlertWriter, verdict: keyof typeof VERDICTS) =
 /** What must be true for the alert to be raised, or to match. */
 export function conditionOf(
   { when, during, options }: Definition,
-  translator: Pick<Bindings, 'condition'>,
+  translator: Pick<FormulaBindings, 'condition'>,
 ): Expression {
   const otherwise = options.missing === undefined ? TRUE : call('bound', variable('silent'));
   const condition = when ? translator.condition(when) : otherwise;
@@ -35,13 +35,13 @@ export function conditionOf(
 const known = (expression: Expression) => call('coalesce', expression, FALSE);
 
 /** Gives the condition of `clear`, if the alert has one. The end of a `during` period clears the alert in any case. */
-function clearingOf({ clear, during }: Definition, bindings: Bindings): Expression | undefined {
+function clearingOf({ clear, during }: Definition, bindings: FormulaBindings): Expression | undefined {
   const clears = clear && bindings.condition(clear);
   return clears && during ? call('||', call('!', bindings.condition(during)), clears) : clears;
 }
 
 /** Binds `?device`, `?name` and the values that `bindings` has been asked for, for the devices in a `state`. */
-function valuesOf(writer: AlertWriter, bindings: Bindings, state: Lines): Lines {
+function valuesOf(writer: AlertWriter, bindings: FormulaBindings, state: Lines): Lines {
   const silent = writer.alert.options.missing !== undefined && optional(writer.fact('silent', '?silent'));
   return [writer.watched, bindings.patternsAround([state, silent])];
 }
@@ -66,7 +66,7 @@ export function conditionText({ options, during }: Definition): string {
 export function dueToOpen(writer: AlertWriter): Lines {
   const open = writer.fact('open', '?any');
   if (keepsVerdict(writer.alert)) return [verdictIs(writer, 'holds'), writer.watched, unless(open)];
-  const bindings = new Bindings(writer);
+  const bindings = new FormulaBindings(writer);
   const test = writer.expression(conditionOf(writer.alert, bindings));
   // MINUS stays where it is written, whereas a filter would be moved before the patterns that rules share.
   return selecting('?device ?name', valuesOf(writer, bindings, block('MINUS', open)), test);
@@ -77,7 +77,7 @@ export function dueToClose(writer: AlertWriter): Lines {
   const open = writer.fact('open', '?open');
   if (keepsVerdict(writer.alert))
     return [verdictIs(writer, 'over'), open, unless(verdictIs(writer, 'holds'))];
-  const bindings = new Bindings(writer);
+  const bindings = new FormulaBindings(writer);
   const holds = conditionOf(writer.alert, bindings);
   const clears = clearingOf(writer.alert, bindings);
   const test = writer.expression(clears ? call('&&', call('!', known(holds)), clears) : call('!', holds));
@@ -87,7 +87,7 @@ export function dueToClose(writer: AlertWriter): Lines {
 /** Writes the rule that keeps the verdict, which fires only when the verdict changes. */
 export function writeVerdict(writer: AlertWriter): void {
   const { alert } = writer;
-  const bindings = new Bindings(writer);
+  const bindings = new FormulaBindings(writer);
   const truth = bindings.fresh('when');
   const raises = conditionOf(alert, bindings);
   const [holds, over] = [truth, clearingOf(alert, bindings) ?? call('!', truth)].map((each) =>
