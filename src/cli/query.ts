@@ -5,6 +5,7 @@ import { getHeapStatistics } from 'node:v8';
 import { Option } from 'commander';
 import { readText } from '../config/text-file.js';
 import { callDaemon, DaemonNotRunning } from '../host/control-socket.js';
+import { findConfigFile } from '../config/find.js';
 import { Problem } from '../model/problem.js';
 import type { QueryRequest } from '../query/request.js';
 import { RESULT_FORMATS, type ResultFormat } from '../query/results/formats.js';
@@ -87,7 +88,6 @@ async function commitPending(state: string): Promise<void> {
 /** The facts and devices that a gateway would start with. */
 async function declaredQuads(flags: Flags): Promise<string[]> {
   const { loadFiles } = await import('../config/load.js');
-  const { findConfigFile } = await import('../config/find.js');
   const { config, program } = await loadFiles(findConfigFile(flags.config), { offline: true });
   const devices = program.devices.flatMap(({ name, tags }) => deviceQuads(config.scope, name, tags));
   return [...program.facts, ...devices].map(encodeQuad);

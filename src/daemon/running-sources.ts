@@ -102,8 +102,10 @@ class RunningSource {
         gateway.setSourceUp(source, true);
       },
       down: (outage) => {
+        const error = this.#redact(outageText(outage));
         gateway.closed(source);
-        this.#error = this.#redact(outageText(outage));
+        if (error === this.#error) return;
+        this.#error = error;
         if (this.#state === 'connecting' || gateway.outages.has(source))
           log.warn({ source }, `${source}: ${this.#error}`);
         if (this.#state === 'connecting') return;

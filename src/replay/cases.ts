@@ -53,7 +53,7 @@ export async function runCase(
 }
 
 function nearestConfig(folder: string): string {
-  const files = ['.', '..', '..', '../..'].map((up) => join(folder, up, 'retegate.yaml'));
+  const files = ['.', '..', '../..', '../../..'].map((up) => join(folder, up, 'retegate.yaml'));
   return files.find((file) => existsSync(file)) ?? files[0]!;
 }
 

@@ -19,13 +19,3 @@ export interface RouteContext extends ServerContext {
 
 /** Adds some routes: one file in `routes/`, and one row in the table of `server.ts`. The guards cover them. */
 export type RouteGroup = (app: FastifyInstance, context: RouteContext) => void;
-
-/** A part that is loaded by the first request for it, since most gateways get none, and closed with the server. */
-export function onFirstUse<Part extends { close(): unknown }>(
-  app: FastifyInstance,
-  load: () => Promise<Part>,
-): () => Promise<Part> {
-  let part: Promise<Part> | undefined;
-  app.addHook('preClose', async () => void (await (await part)?.close()));
-  return () => (part ??= load());
-}

@@ -1,17 +1,32 @@
-import type { Encoding } from './sink.js';
+import type { DerivedEvent } from '../model/derived-event.js';
+import { eventIri, eventTriples } from '../rdf/event-rdf.js';
+import { termText } from '../rdf/nquads.js';
+import { fromDerived } from '../ztreamy/derived.js';
+import { EVENT_TYPE } from '../ztreamy/event.js';
+import { writeNative } from '../ztreamy/native.js';
 
-const json: Encoding = {
-  contentType: 'application/json',
-  batch: (events) => JSON.stringify(events),
-  single: (event) => JSON.stringify(event),
-};
+/** How a sink without a template writes events. */
+interface Encoding {
+  readonly contentType: string;
+  /** The body of a request. */
+  batch(events: readonly DerivedEvent[]): string;
+  /** The payload of a message, on a transport that carries events one by one. */
+  single(event: DerivedEvent): string;
+}
 
-/** The values of a sink's `format`. */
-export type EncodingName = 'json' | 'ztreamy' | 'trig';
+const oneAfterAnother = (contentType: string, single: (event: DerivedEvent) => string): Encoding => ({
+  contentType,
+  single,
+  batch: (events) => events.map(single).join(''),
+});
 
-/** Each is loaded when it is first used. */
-export const ENCODINGS: Readonly<Record<EncodingName, () => Promise<Encoding>>> = {
-  json: () => Promise.resolve(json),
-  ztreamy: async () => (await import('./rdf-encodings.js')).ztreamy,
-  trig: async () => (await import('./rdf-encodings.js')).trig,
+/** By the value of a sink's `format`. */
+export const ENCODINGS = {
+  json: { contentType: 'application/json', batch: JSON.stringify, single: JSON.stringify } as Encoding,
+  ztreamy: oneAfterAnother(EVENT_TYPE, (event) => writeNative(fromDerived(event)).toString()),
+  // One named graph for each event, so that a receiver can tell them apart, and a retry from a new event.
+  trig: oneAfterAnother(
+    'application/trig',
+    (event) => `${termText(eventIri(event.id))} {\n${eventTriples(event)}}\n`,
+  ),
 };

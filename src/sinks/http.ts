@@ -24,7 +24,7 @@ interface HttpAnswer {
 
 export async function openHttpSink(url: string, options: SinkOptions, context: SinkContext): Promise<Sink> {
   const client = /^https:/i.test(url) ? await import('node:https') : await import('node:http');
-  const encoding = await ENCODINGS[options.format]();
+  const encoding = ENCODINGS[options.format];
   const agent: Agent = new client.Agent({ keepAlive: true, maxSockets: 1, timeout: IDLE_CONNECTION });
   const headers = Object.entries(options.headers ?? {});
   const escape = escapeFor(headers.find(([name]) => name.toLowerCase() === 'content-type')?.[1] ?? '');

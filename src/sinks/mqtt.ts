@@ -2,7 +2,7 @@ import { defaultClientId } from '../transport/mqtt-client-id.js';
 import { errorCode, errorText } from '../transport/outage.js';
 import { FirstAttempt } from './first-attempt.js';
 import type { SinkOptions } from './options.js';
-import { payloadWriter } from './payload.js';
+import { payloadOf } from './payload.js';
 import { Refusal, type Sink, type SinkContext } from './sink.js';
 import { asText, asTopicLevel, expandText, scopeOf } from './template.js';
 
@@ -11,8 +11,7 @@ const LONGEST_TOPIC = 65_535;
 /** MQTT 5's reason codes for an invalid topic name, a packet that is too large, and an invalid payload format. */
 const REFUSING_REASONS = [0x90, 0x95, 0x99];
 
-export async function openMqttSink(mqtt: string, options: SinkOptions, context: SinkContext): Promise<Sink> {
-  const payloadOf = await payloadWriter(options, context.tags, asText);
+export function openMqttSink(mqtt: string, options: SinkOptions, context: SinkContext): Sink {
   const clientId = defaultClientId(context.gateway, `sink-${context.name}`);
   const firstAttempt = new FirstAttempt();
   const connect = () =>
@@ -35,7 +34,7 @@ export async function openMqttSink(mqtt: string, options: SinkOptions, context: 
       const messages = events.map((event) => {
         const topic = expandText(options.topic ?? DEFAULT_TOPIC, scopeOf(event, context.tags), asTopicLevel);
         if (Buffer.byteLength(topic) > LONGEST_TOPIC) throw new Refusal('the topic is too long for MQTT');
-        return { topic, payload: payloadOf(event).text };
+        return { topic, payload: payloadOf(event, options, context.tags, asText).text };
       });
       await firstAttempt.wait(signal);
       // A connection that does not answer in time is closed, which discards what it has not yet written.

@@ -8,7 +8,7 @@ import { findStream, layoutOf, logSubject, missingFleet, partitionOf } from '../
 import { resultPlace, resultsStream, resultsSubject, type FleetLayout } from '../transport/nats-fleet.js';
 import { NatsFailure, NatsLink, natsOutage, type NatsSession } from '../transport/nats-link.js';
 import type { SinkOptions } from './options.js';
-import { payloadWriter } from './payload.js';
+import { payloadOf } from './payload.js';
 import { Refusal, type Sink, type SinkContext } from './sink.js';
 import { asText, expandText, scopeOf } from './template.js';
 
@@ -20,15 +20,11 @@ type Send = (session: NatsSession, events: readonly DerivedEvent[], signal: Abor
 /** A server drops a client whose line of protocol is over 4096 bytes. */
 const LONGEST_SUBJECT = 2048;
 
-export async function openNatsSink(
-  nats: string,
-  options: ResultsSinkOptions,
-  context: SinkContext,
-): Promise<Sink> {
+export function openNatsSink(nats: string, options: ResultsSinkOptions, context: SinkContext): Sink {
   const { fleet, subject, results } = options;
   const link = new NatsLink({ ...options, nats }, `${context.gateway} sink ${context.name}`);
   const send =
-    fleet === undefined ? await toSubject(subject!, options, context) : (results ? toResults : toLog)(fleet);
+    fleet === undefined ? toSubject(subject!, options, context) : (results ? toResults : toLog)(fleet);
   return {
     batches: options.body === undefined && !options.states,
     async send(events, signal) {
@@ -92,8 +88,7 @@ function asSubjectWord(text: string | undefined, name: string): string {
   );
 }
 
-async function toSubject(template: string, options: SinkOptions, { tags }: SinkContext): Promise<Send> {
-  const payloadOf = await payloadWriter(options, tags, asText);
+function toSubject(template: string, options: SinkOptions, { tags }: SinkContext): Send {
   const denials = new WeakMap<NatsSession, Error[]>();
   return async (session, events) => {
     const { connection } = session;
@@ -101,7 +96,7 @@ async function toSubject(template: string, options: SinkOptions, { tags }: SinkC
     const messages = events.map((event) => {
       const subject = expandText(template, scopeOf(event, tags), asSubjectWord);
       if (Buffer.byteLength(subject) > LONGEST_SUBJECT) throw new Refusal('the subject is too long for NATS');
-      return { subject, data: payloadOfSize(payloadOf(event).text, session) };
+      return { subject, data: payloadOfSize(payloadOf(event, options, tags, asText).text, session) };
     });
     if (!denials.has(session)) denials.set(session, collectErrors(session));
     for (const { subject, data } of messages) connection.publish(subject, data);

@@ -4,7 +4,7 @@ import { EVENT_KINDS } from '../model/derived-event.js';
 import { durationSchema as duration } from '../model/duration-schema.js';
 import { natsAddress, natsFields } from '../transport/nats-options.js';
 import { brokerAddress, mqttFields, serialFields, tlsFields } from '../transport/options.js';
-import { ENCODINGS, type EncodingName } from './encodings.js';
+import { ENCODINGS } from './encodings.js';
 import type { Template } from './template.js';
 
 /** One item may stand for a list of one. */
@@ -65,7 +65,7 @@ export const sinkFields = z.strictObject({
   ...TRANSPORT_FIELDS.serial,
   ...TRANSPORT_FIELDS.nats,
   format: z
-    .enum(Object.keys(ENCODINGS) as EncodingName[])
+    .enum(Object.keys(ENCODINGS) as (keyof typeof ENCODINGS)[])
     .default('json')
     .describe('How events are written when there is no `body`'),
   body: template

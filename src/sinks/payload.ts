@@ -9,16 +9,9 @@ export function bodyFor({ states, body }: SinkOptions, event: DerivedEvent): Tem
   return states ? states[event.kind === 'raised' ? 'raised' : 'cleared'] : body;
 }
 
-/** Gives the function that writes one event's payload, for a transport that carries events one by one. */
-export async function payloadWriter(
-  options: SinkOptions,
-  tags: TagsOf,
-  escape: Escape,
-): Promise<(event: DerivedEvent) => { text: string; json: boolean }> {
-  const encoding = await ENCODINGS[options.format]();
-  return (event) => {
-    const body = bodyFor(options, event);
-    if (body !== undefined) return expandBody(body, scopeOf(event, tags), escape);
-    return { text: encoding.single(event), json: options.format === 'json' };
-  };
+/** One event's payload, for a transport that carries events one by one. */
+export function payloadOf(event: DerivedEvent, options: SinkOptions, tags: TagsOf, escape: Escape) {
+  const body = bodyFor(options, event);
+  if (body !== undefined) return expandBody(body, scopeOf(event, tags), escape);
+  return { text: ENCODINGS[options.format].single(event), json: options.format === 'json' };
 }

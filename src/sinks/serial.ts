@@ -1,16 +1,11 @@
 import { terminalText } from '../model/terminal-text.js';
 import { FirstAttempt } from './first-attempt.js';
 import type { SinkOptions } from './options.js';
-import { payloadWriter } from './payload.js';
+import { payloadOf } from './payload.js';
 import type { Sink, SinkContext } from './sink.js';
 import { asSerialText } from './template.js';
 
-export async function openSerialSink(
-  target: string,
-  options: SinkOptions,
-  context: SinkContext,
-): Promise<Sink> {
-  const payloadOf = await payloadWriter(options, context.tags, asSerialText);
+export function openSerialSink(target: string, options: SinkOptions, context: SinkContext): Sink {
   const firstAttempt = new FirstAttempt();
   const port = context.transports.serial(target, options, {
     opened() {
@@ -23,7 +18,7 @@ export async function openSerialSink(
   return {
     batches: false,
     async send(events, signal) {
-      const { text, json } = payloadOf(events[0]!);
+      const { text, json } = payloadOf(events[0]!, options, context.tags, asSerialText);
       await firstAttempt.wait(signal);
       await port.write(json ? asLine(text) : text, signal);
     },

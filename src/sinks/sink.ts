@@ -31,15 +31,6 @@ export class Deferral extends Error {
   }
 }
 
-/** How a sink without a template writes events. */
-export interface Encoding {
-  readonly contentType: string;
-  /** The body of a request. */
-  batch(events: readonly DerivedEvent[]): string;
-  /** The payload of a message, on a transport that carries events one by one. */
-  single(event: DerivedEvent): string;
-}
-
 export type TagsOf = (device: string, gateway: string) => Readonly<Record<string, Value>> | undefined;
 
 /** The serial ports and the embedded broker, which sinks share with sources. */

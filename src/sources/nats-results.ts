@@ -38,7 +38,6 @@ class ResultsReader implements LogReader {
   readonly #bookmark: ResultsBookmark;
   #isUp = false;
   #failingSince: number | undefined;
-  #lastCause: string | undefined;
 
   constructor(fleet: string, context: SourceContext) {
     const stored = context.bookmark.get() as ResultsBookmark | undefined;
@@ -85,7 +84,7 @@ class ResultsReader implements LogReader {
   }
 
   up(): void {
-    this.#failingSince = this.#lastCause = undefined;
+    this.#failingSince = undefined;
     if (!this.#isUp) this.#context.listener.up();
     this.#isUp = true;
   }
@@ -94,8 +93,7 @@ class ResultsReader implements LogReader {
     this.#failingSince ??= performance.now();
     if (this.#isUp && performance.now() - this.#failingSince < ELECTION_GRACE) return;
     this.#isUp = false;
-    if (outage.cause !== this.#lastCause) this.#context.listener.down(outage);
-    this.#lastCause = outage.cause;
+    this.#context.listener.down(outage);
   }
 
   /** A graph is also an event on the source's stream, so that the collector's rules can join partitions' results. */

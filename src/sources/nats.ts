@@ -26,7 +26,6 @@ export function startNatsSource(
 }
 
 async function subscribe(link: NatsLink, pattern: string, listener: SourceListener, signal: AbortSignal) {
-  let lastCause: string | undefined;
   while (!signal.aborted) {
     try {
       const { connection, server } = await link.session();
@@ -40,15 +39,12 @@ async function subscribe(link: NatsLink, pattern: string, listener: SourceListen
       });
       await connection.flush();
       if (!denial && !signal.aborted) {
-        lastCause = undefined;
         listener.up();
         await subscription.closed;
       }
       throw denial ?? new NatsFailure({ cause: `${server} closed the connection` });
     } catch (error) {
-      const outage = natsOutage(error, link.address);
-      if (!signal.aborted && outage.cause !== lastCause) listener.down(outage);
-      lastCause = outage.cause;
+      if (!signal.aborted) listener.down(natsOutage(error, link.address));
     }
     await sleep(RETRY_DELAY, undefined, { signal }).catch(() => {});
   }

@@ -16,7 +16,7 @@ export interface SourceListener {
   stream(): (chunk: Buffer) => void;
   /** The source has connected, for the first time or again. */
   up(): void;
-  /** A try to connect has failed, or the connection is lost. Call it again if the cause changes, and keep trying. */
+  /** A try to connect has failed, or the connection is lost. The source keeps trying. */
   down(outage: Outage): void;
   /** Logs a warning about trouble that does not stop the source. */
   warn(text: string): void;

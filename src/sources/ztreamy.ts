@@ -28,7 +28,7 @@ export class ZtreamySource implements Source {
   /** The present connection. What an earlier one still emits is ignored. */
   #request: ClientRequest | undefined;
   #timer: NodeJS.Timeout | undefined;
-  #state: 'up' | 'stopped' | Outage | undefined;
+  #state: 'up' | 'down' | 'stopped' = 'down';
 
   constructor({ ztreamy, headers = {} }: TransportOptions & { ztreamy: string }, context: SourceContext) {
     this.#url = new URL(ztreamy);
@@ -140,8 +140,8 @@ export class ZtreamySource implements Source {
     if (request !== this.#request) return;
     this.#disconnect();
     this.#after(RETRY_DELAY, () => void this.#connect());
-    if (!outage || (typeof this.#state === 'object' && this.#state.cause === outage.cause)) return;
-    this.#state = outage;
+    if (!outage) return;
+    this.#state = 'down';
     this.#context.listener.down(outage);
   }
 

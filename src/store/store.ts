@@ -185,13 +185,6 @@ export class Store {
     return stored.concat(takeEvents(texts, count - stored.length));
   }
 
-  /** The newest `count` events, oldest first. */
-  lastEvents(count: number): DerivedEvent[] {
-    const unsaved = takeEvents(this.#unsaved.events.map(({ json }) => json).reverse(), count);
-    const stored = this.#guarded(({ events }) => takeEvents(events.newestFirst(), count - unsaved.length));
-    return unsaved.concat(stored ?? []).reverse();
-  }
-
   /** Yields the events a page at a time, so the consumer may pause for as long as it likes. */
   *eventsNewestFirst(): Generator<DerivedEvent> {
     const unsaved = this.#unsaved.events.map(({ json }) => json).reverse();

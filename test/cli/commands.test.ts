@@ -192,3 +192,12 @@ test.skipIf(!hasProgram('socat'))(
     expect(shown.endsWith('\r\u001b[K')).toBe(true);
   },
 );
+
+test('a case takes its configuration from as far as three folders above it', async () => {
+  const cwd = folderWith({
+    'retegate.yaml': { sources: { in: { http: true } }, alerts: { warm: { when: 't > 8' } } },
+    'a/b/c/input.ndjson': [{ at: '2026-03-10T12:00:00Z', source: 'in', payload: { t: 9 } }],
+    'a/b/c/expected.ndjson': [{ rule: 'warm', kind: 'raised' }],
+  });
+  expect((await retegate(['test', 'a'], { cwd })).stdout).toContain('1 passed, 0 failed');
+});

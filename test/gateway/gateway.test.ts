@@ -113,7 +113,7 @@ describe('commits', () => {
     rig.clock.pass(HOUR);
     const kinds = ['hot raised', 'gateway fault', 'gateway cleared', 'hot reminder'];
     expect(rig.events.map(({ rule, kind }) => `${rule} ${kind}`)).toEqual(kinds);
-    expect(rig.store.lastEvents(10)).toEqual(rig.events);
+    expect(rig.store.eventsAfter(undefined, 10)).toEqual(rig.events);
   });
 });
 

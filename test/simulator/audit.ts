@@ -79,7 +79,7 @@ function state({ machine: { gateway }, reference, same }) {
 
 function log({ machine, folder, events, same }) {
   const lines = events.map((event) => JSON.stringify(event));
-  const stored = machine.gateway.store.lastEvents(Infinity).map((event) => JSON.stringify(event));
+  const stored = machine.gateway.store.eventsAfter(undefined, Infinity).map((event) => JSON.stringify(event));
   same('each event is in the database once', stored, lines);
   const [older, newer] = ['events.ndjson.1', 'events.ndjson']
     .map((name) => join(folder, name))

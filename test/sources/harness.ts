@@ -57,7 +57,7 @@ export function watch(
     up: () => seen.states.push((seen.state = 'up')),
     down(outage) {
       endStream();
-      seen.states.push((seen.state = outageText(outage)));
+      if (seen.state !== outageText(outage)) seen.states.push((seen.state = outageText(outage)));
     },
     warn: (text) => seen.warnings.push(text),
   };

@@ -244,7 +244,7 @@ describe('a full disk', () => {
     expect(queued.filter(({ json }) => json === '"alert"')).toHaveLength(50);
     expect(store.outbox.total('up').bytes).toBeLessThan(20_000);
     expect(queued.length + store.outbox.takeDrops().get('up')).toBe(550);
-    expect(store.lastEvents(100)).toHaveLength(50);
+    expect(store.eventsAfter(undefined, 100)).toHaveLength(50);
     expect(store.status()).toMatchObject({
       lostEvents: 0,
       lostReadings: 500 - [...store.history({})].length,

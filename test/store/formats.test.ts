@@ -21,7 +21,7 @@ it.each(names)('the state folder %s opens whole, and goes on where it stopped', 
   onTestFinished(site.stop);
   const { store, delivery } = site.gateway;
 
-  const old = store.lastEvents(10);
+  const old = store.eventsAfter(undefined, 10);
   expect(old.map(brief)).toEqual(['12:00 note match', '12:15 warm raised fridge1']);
   expect(store.event(old[1].id).evidence).not.toEqual([]);
   expect(delivery.status().alerts).toMatchObject([old[1]]);

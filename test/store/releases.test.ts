@@ -43,12 +43,16 @@ it('the state of sources and sinks that 342b2be left opens whole, and goes on wh
   gateway.setSourceUp('site', true);
   gateway.bytes('board', Buffer.from('94,7\n'));
   await waitUntil('12:29');
-  expect(gateway.store.lastEvents(1)[0].message).toBe('source "site" is up again after 15m');
+  expect([...gateway.store.eventsNewestFirst()].slice(0, 1).reverse()[0].message).toBe(
+    'source "site" is up again after 15m',
+  );
   expect([sentTo('lamp'), sentTo('boss')]).toMatchObject([[{ kind: 'raised' }], []]);
   await waitUntil('12:31');
   expect(sentTo('boss')).toMatchObject([{ id: 'old-2' }]);
   await waitUntil('13:01');
-  expect(gateway.store.lastEvents(1)).toMatchObject([{ rule: 'sultry', kind: 'raised', device: 'board' }]);
+  expect([...gateway.store.eventsNewestFirst()].slice(0, 1).reverse()).toMatchObject([
+    { rule: 'sultry', kind: 'raised', device: 'board' },
+  ]);
   expect(
     sentTo('means')
       .map(({ property, value }) => `${property}=${value}`)

@@ -137,7 +137,7 @@ describe('stored events', () => {
     for (const start of range(0, 100)) commit(store, { events: eventsNumbered(start * 10, start * 10 + 10) });
     expect(ids(store.eventsAfter('e900', 50))).toEqual(idsNumbered(901, 951));
     expect(store.eventsAfter('e999', 50)).toEqual([]);
-    expect(ids(store.lastEvents(3))).toEqual(idsNumbered(997, 1000));
+    expect(ids([...store.eventsNewestFirst()].slice(0, 3).reverse())).toEqual(idsNumbered(997, 1000));
     const kept = ids(store.eventsAfter('e0', Infinity));
     expect(kept.length).toBeGreaterThan(300);
     expect(kept.length).toBeLessThan(400);

@@ -1,29 +1,28 @@
 /** What the web page reads and does. */
+import { ZodError } from 'zod';
 import { explain } from '../../inspect/explain.js';
 import { muteRequests } from '../../gateway/mute-requests.js';
+import { eventPage } from '../api/events.js';
+import { curves, download } from '../api/history.js';
+import { LiveFeed } from '../api/live.js';
 import { readBody } from '../body.js';
 import { sessionCookie } from '../guards.js';
 import { parametersOf, HttpError } from '../request.js';
-import { onFirstUse, type RouteGroup } from '../route.js';
+import type { RouteGroup } from '../route.js';
 
 const LONGEST_BODY = 16_384;
 
 export const apiRoutes: RouteGroup = (app, context) => {
   const { gateway, options } = context;
-  const live = onFirstUse(app, async () => new (await import('../api/live.js')).LiveFeed(context));
+  const live = new LiveFeed(context);
+  app.addHook('preClose', (done) => done(void live.close()));
   const endless = { exposeHeadRoute: false };
 
   app.get('/api/v1/status', () => context.status());
-  app.get('/api/v1/live', endless, async (_request, reply) => (await live()).serve(reply));
-  app.get('/api/v1/events', async (_request, reply) =>
-    (await import('../api/events.js')).eventPage(reply, gateway),
-  );
-  app.get('/api/v1/history', async (_request, reply) =>
-    (await import('../api/history.js')).curves(reply, gateway),
-  );
-  app.get('/api/v1/history.csv', endless, async (_request, reply) =>
-    (await import('../api/history.js')).download(reply, gateway),
-  );
+  app.get('/api/v1/live', endless, (_request, reply) => live.serve(reply));
+  app.get('/api/v1/events', (_request, reply) => eventPage(reply, gateway));
+  app.get('/api/v1/history', (_request, reply) => curves(reply, gateway));
+  app.get('/api/v1/history.csv', endless, (_request, reply) => download(reply, gateway));
   app.get('/api/v1/explain', (request) =>
     explain(context.view(), parametersOf(request).get('subject') ?? ''),
   );
@@ -35,7 +34,7 @@ export const apiRoutes: RouteGroup = (app, context) => {
       try {
         return await run(JSON.parse(body.toString()));
       } catch (error) {
-        if (!['SyntaxError', 'ZodError'].includes((error as Error).name)) throw error;
+        if (!(error instanceof SyntaxError || error instanceof ZodError)) throw error;
         throw new HttpError(
           400,
           'the body must be JSON such as {"rule":"NAME","device":"NAME","duration":60000}',

@@ -1,8 +1,10 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { overLimit } from '../../formats/format.js';
+import type { Gateway } from '../../gateway/gateway.js';
 import { didYouMean } from '../../model/suggestion.js';
 import { contentTypeOf, readBody } from '../body.js';
 import { refuse } from '../guards.js';
+import { HttpError } from '../request.js';
 import type { RouteGroup } from '../route.js';
 
 type Post = { Params: { name: string; device?: string } };
@@ -10,16 +12,20 @@ type Post = { Params: { name: string; device?: string } };
 /** The sender's Content-Type may choose among RDF syntaxes, but cannot make a source of readings take triples. */
 const RDF_FORMATS = ['turtle', 'trig', 'json-ld'];
 
+/** Returns `name`, or throws a 404 unless that is a source with `http: true`. */
+export function postedSource(name: string, { setup: { config } }: Gateway): string {
+  const known = Object.keys(config.sources).filter((other) => config.sources[other]!.http);
+  if (known.includes(name)) return name;
+  throw new HttpError(404, `no source with \`http: true\` is named "${name}"${didYouMean(name, known)}`);
+}
+
 export const sourceRoutes: RouteGroup = (app, { gateway }) => {
   const post = async (
     { params: { name, device }, headers, raw }: FastifyRequest<Post>,
     reply: FastifyReply,
   ) => {
+    postedSource(name, gateway);
     const { sources, limits } = gateway.setup.config;
-    if (!Object.hasOwn(sources, name) || !sources[name]!.http) {
-      const known = Object.keys(sources).filter((other) => sources[other]!.http);
-      return refuse(reply, 404, `no source with \`http: true\` is named "${name}"${didYouMean(name, known)}`);
-    }
     if (!/^(?:identity)?$/i.test(headers['content-encoding'] ?? '')) {
       const fault = { reason: 'compressed', detail: 'send the body without a Content-Encoding' };
       gateway.message(name, { fault });

@@ -32,7 +32,6 @@ export function tcpBus(address: { host: string; port: number }, user: BusUser): 
   const name = `${address.host}:${address.port}`;
   let socket: Socket | undefined;
   let timer: NodeJS.Timeout | undefined;
-  let cause: string | undefined;
   let closed = false;
   let reconnecting = false;
 
@@ -51,7 +50,6 @@ export function tcpBus(address: { host: string; port: number }, user: BusUser): 
     current.once('connect', () => {
       clearTimeout(timer);
       since = performance.now();
-      cause = undefined;
       const client = new Client();
       client.linkTCP(current, { port: address.port }, () => user.up(client));
       guardData(current);
@@ -63,9 +61,7 @@ export function tcpBus(address: { host: string; port: number }, user: BusUser): 
       // Many devices hang up on an idle connection. That is no outage unless the next one fails.
       const served = current.bytesRead > 0 || performance.now() - since > RETRY_DELAY;
       if (reconnecting || (served && errorCode(failure) === 'ECONNRESET')) return user.down();
-      const outage = networkOutage(failure, name);
-      if (outage.cause !== cause) user.down(outage);
-      cause = outage.cause;
+      user.down(networkOutage(failure, name));
     });
   }
 
