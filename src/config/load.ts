@@ -51,7 +51,7 @@ export async function loadFiles(file: string | undefined, options: ConfigOptions
   return { config, program, alerts: compiled.alerts, warnings, positions, redact, keyAt };
 }
 
-/** Checks each `compute`. Intake compiles them too, but cannot say where they are written. */
+/** Intake compiles each `compute` for itself, and counts on its having been checked here. */
 function checkComputed(config: Config, yaml: YamlFile): void {
   for (const section of ['sources', 'devices'] as const)
     for (const [name, { properties = {} }] of Object.entries<Config['devices'][string]>(config[section]))

@@ -127,7 +127,7 @@ export class Engine {
     this.#notify(
       undefined,
       () => this.#gatewayFacts.stepped(to),
-      (tick) => this.#editor.insert([rg.gateway, rg.steppedBy, durationLiteral(by), rg.tick], tick),
+      (tick) => tick.pass(state.workspace.hold([[rg.gateway, rg.steppedBy, durationLiteral(by), rg.tick]])),
     );
   }
 

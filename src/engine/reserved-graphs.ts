@@ -12,10 +12,11 @@ export const isGatewayQuad = (quad: Quad): boolean =>
 const ALERT_STATE = sharedIri(`${RG}alertState`);
 
 /**
- * Whether a quad is part of an open alert, of an alert's working state, or of one of its timers. Only standing rules
- * write these, so that no alert opens or closes without its event, or waits for a timer that has gone.
+ * Whether a quad is part of an open alert, of an alert's working state or signals, or of its timers. Only standing
+ * rules write these, so that no alert opens or closes without its event, or waits for a timer that has gone.
  */
-export const isAlertQuad = ([subject, , , graph]: Quad): boolean =>
+export const isAlertQuad = ([subject, predicate, , graph]: Quad): boolean =>
   sameTerm(graph, rg.alerts) ||
   sameTerm(graph, ALERT_STATE) ||
+  ((sameTerm(graph, rg.tick) || sameTerm(graph, rg.fired)) && predicate.value.startsWith(RG)) ||
   (sameTerm(graph, rg.timers) && subject.value.startsWith(`${RG}alert:`));

@@ -84,18 +84,10 @@ export function ruleSetOf({ config, program }: Pick<LoadedFiles, 'config' | 'pro
 }
 
 /** The empty rule set, for a log that does not begin with rules. */
-export function noRules(): RuleSet {
-  const written: StoredRuleSet = {
-    format: 1,
-    timezone: 'UTC',
-    reasoning: 'none',
-    limits: {},
-    rules: [],
-    facts: [],
-    devices: [],
-  };
-  return readRuleSet(JSON.stringify(written));
-}
+export const noRules = () =>
+  readRuleSet(
+    '{"format":1,"timezone":"UTC","reasoning":"none","limits":{},"rules":[],"facts":[],"devices":[]}',
+  );
 
 export const packRuleSet = ({ text }: RuleSet): Buffer => gzipSync(text);
 

@@ -1,19 +1,12 @@
 /** Stored readings as they are exported: CSV that `replay` reads, or JSON. */
 import type { Reading, Value } from '../model/reading.js';
+import { isoTime } from '../model/iso-time.js';
 import { memoize } from '../model/memoize.js';
 import { terminalText } from '../model/terminal-text.js';
 
 export const CSV_HEADER = 'time,device,property,value,unit\n';
 
 const nameCell = memoize(cell);
-const isoMinute = memoize((minute: number) => new Date(minute).toISOString().slice(0, -'00.000Z'.length));
-
-/** Gives the same text as `toISOString`, which is so slow that it would take half of an export's time. */
-function isoTime(time: number): string {
-  const minute = Math.floor(time / 60_000) * 60_000;
-  const digits = String(Math.floor(time - minute)).padStart(5, '0');
-  return `${isoMinute(minute)}${digits.slice(0, 2)}.${digits.slice(2)}Z`;
-}
 
 export function jsonLine({ time, device, property, value, unit }: Reading): string {
   return terminalText(JSON.stringify({ time: isoTime(time), device, property, value, unit }));

@@ -18,9 +18,8 @@ export interface Setup extends LoadedFiles {
 /** Throws a `Problem` for a `compute` that cannot be used. */
 export async function setupOf(files: LoadedFiles): Promise<Setup> {
   const intake = await planIntake(files.config).catch((error: unknown) => {
-    if (!(error instanceof Problem) || error.at) throw error;
-    const path = error instanceof ComputeCycle ? placeOf(error, files.config) : undefined;
-    throw new Problem(error.reason, files.keyAt(path ?? ['sources']));
+    if (!(error instanceof ComputeCycle)) throw error;
+    throw new Problem(error.reason, files.keyAt(placeOf(error, files.config) ?? ['sources']));
   });
   return { ...files, intake };
 }

@@ -1,5 +1,5 @@
 /** Properties that `compute` gives. */
-import { compileComputation, FormulaError, type Computation } from '../alerts/compute.js';
+import { compileComputation, type Computation } from '../alerts/compute.js';
 import type { EventReading, LatestReading } from '../engine/contract.js';
 import type { PropertyOptions } from '../formats/options.js';
 import { Problem } from '../model/problem.js';
@@ -18,17 +18,7 @@ export class ComputeCycle extends Problem {
   }
 }
 
-function compiled(property: string, text: string, timezone: string): ComputedProperty {
-  try {
-    return { property, ...compileComputation(text, timezone) };
-  } catch (error) {
-    throw error instanceof FormulaError
-      ? new Problem(`property "${property}": compute: ${error.message}`)
-      : error;
-  }
-}
-
-/** Compiles the computed properties, each after its inputs. Throws a `Problem` for a bad expression or a cycle. */
+/** Compiles the computed properties, each after its inputs. Throws a `Problem` for a cycle. */
 export function computedProperties(
   options: ReadonlyMap<string, PropertyOptions>,
   timezone: string,
@@ -38,7 +28,7 @@ export function computedProperties(
     const text = options.get(property)?.compute;
     if (text === undefined || ordered.has(property)) return;
     if (path.includes(property)) throw new ComputeCycle(path.slice(path.indexOf(property)));
-    const computed = compiled(property, text, timezone);
+    const computed = { property, ...compileComputation(text, timezone) };
     for (const { owner, name } of computed.inputs) if (owner === undefined) visit(name, [...path, property]);
     ordered.set(property, computed);
   };

@@ -23,6 +23,12 @@ describe.each([
   });
 });
 
+test("a request cannot raise or clear an alert with the signals of the alert's own rules", () => {
+  const rig = new Rig({ warm: { when: 't > 8' } }).read('a', { t: 9 });
+  const signal = (name) => `INSERT DATA { GRAPH rg:tick { dev:a <urn:retegate:alert:warm/${name}> true } }`;
+  expect(rig.at(1).update(signal('cleared')).update(signal('raised')).events()).toEqual(['0 warm raised a']);
+});
+
 test('times of day and spans that were filling go on after CLEAR ALL', () => {
   const rig = new Rig({ check: { at: '16:00' }, mean: { when: 'avg(t, 10m) > 8' } }).read('a', { t: 9 });
   rig.at(1).update('CLEAR ALL').at(5).read('a', { t: 9 });

@@ -185,12 +185,12 @@ describe('a computed property', () => {
     expect(source.send({ device: 'roof', t: 5 })).toEqual(['roof.t=5', 'room.rise=30']);
   });
 
-  test.each([
-    [{ a: { compute: 'b' }, b: { compute: 'a + 1' } }, /a from b from a/],
-    [{ a: { compute: 'b +' } }, /property "a": compute/],
-  ])('%j is refused when it is loaded', async (properties, reason) => {
-    await expect(planOf({ source: { properties } })).rejects.toThrow(reason);
-  });
+  test.each([[{ a: { compute: 'b' }, b: { compute: 'a + 1' } }, /a from b from a/]])(
+    '%j is refused when it is loaded',
+    async (properties, reason) => {
+      await expect(planOf({ source: { properties } })).rejects.toThrow(reason);
+    },
+  );
 
   test('is not computed again for stored readings, nor are they calibrated again', async () => {
     const source = await computing({ a: { scale: 2 }, b: { compute: 'a + 1' } });
