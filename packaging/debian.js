@@ -73,7 +73,7 @@ async function generatedFiles(checkout, application) {
 
 function layOut(root, files) {
   for (const { path, text, mode } of files) writeFile(join(root, path), text, mode);
-  for (const name of ['README.md', 'docs', 'config'])
+  for (const name of ['README.md', 'CHANGELOG.md', 'docs', 'config'])
     renameSync(join(root, HOME, name), join(root, DOCS, name));
   const program = join(root, 'usr/bin/retegate');
   mkdirSync(dirname(program));

@@ -57,6 +57,10 @@ describe.each(['README.md', 'docs/guides/library.md'])('the example in %s', (pag
   });
 });
 
+test('the package holds the changelog, to which its README links', () => {
+  expect(readFileSync(installed('retegate/CHANGELOG.md'), 'utf8')).toBe(readFileSync('CHANGELOG.md', 'utf8'));
+});
+
 test('the declarations refuse a wrong use', async () => {
   writeFileSync(
     join(project, 'wrong.ts'),

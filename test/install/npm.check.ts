@@ -44,6 +44,7 @@ async function expectWorking(prefix) {
   const files = readdirSync(home, { recursive: true }).filter((path) => !path.startsWith('node_modules'));
   expect(files).toEqual(
     expect.arrayContaining([
+      'CHANGELOG.md',
       'LICENSE',
       'config/retegate.yaml',
       'firmware/tsl235r.hex',
