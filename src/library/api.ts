@@ -31,6 +31,7 @@ export type Bindings = Record<string, NamedNode | BlankNode | Literal>;
 
 /** One thing that a standing query has found. */
 export interface RuleResult {
+  /** The rule's name, unless `# @rule` gives another. */
   readonly rule: string;
   /** `match` for a SELECT or ASK, `graph` for a CONSTRUCT or DESCRIBE, `withdrawn`, or the rule's own `# @kind`. */
   readonly kind: 'match' | 'graph' | 'withdrawn' | (string & {});
@@ -55,9 +56,15 @@ export type RuleEngineAnswer =
 export interface RuleEngine {
   on(event: 'result', listener: ResultListener): this;
   off(event: 'result', listener: ResultListener): this;
-  /** Moves the clock to `time`, and then puts the quads on the stream as one event. `stream` is a full IRI. */
+  /**
+   * Moves the clock to `time`, and then puts the quads on the stream as one event. `stream` is a full IRI, or a
+   * string with a standard prefix, such as `stream:board`.
+   */
   push(stream: string | NamedNode, quads: Iterable<BaseQuad>, time: number): void;
-  /** Moves the clock to `time`, and runs the windows and timers that are due by then. The clock never goes back. */
+  /**
+   * Moves the clock to `time`, and runs the windows and timers that are due by then. The clock never goes back.
+   * Like `push`, it throws a `RangeError` and changes nothing if a window or timer would run over a million times.
+   */
   advance(time: number): void;
   /** Runs one SPARQL query on the workspace as it is now. */
   query(text: string): RuleEngineAnswer;

@@ -3,15 +3,19 @@ import { checkRules } from '../engine/check.js';
 import type { EngineOptions, Outcome, Program } from '../engine/contract.js';
 import { Engine } from '../engine/engine.js';
 import { runQuery } from '../engine/one-off.js';
+import { whereOf } from '../engine/rules/rule-network.js';
 import { GATEWAY_RULE } from '../model/derived-event.js';
 import { Problem } from '../model/problem.js';
 import { didYouMean } from '../model/suggestion.js';
 import { standardPrefixes } from '../rdf/namespaces.js';
-import type { Rule } from '../sparql/algebra.js';
+import { resolveIri } from '../rdf/resolve-iri.js';
+import type { Rule, WindowClause } from '../sparql/algebra.js';
 import { parseQuery, parseRules, parseUpdate, type ParseOptions } from '../sparql/syntax/parse.js';
 import type { RuleEngineAnswer, ResultListener, RuleEngine } from './api.js';
+import { checkJump } from './clock-jump.js';
 import { Listeners } from './listeners.js';
 import { fromRdfjsQuads, toBindings, toRdfjsQuad } from './terms.js';
+import { libraryProblem } from './wording.js';
 
 /** The end of the year 9999. */
 const LATEST_TIME = 253_402_300_799_999;
@@ -25,17 +29,22 @@ export type EmbeddedOptions = EngineOptions & { readonly limits: { readonly rule
 export class EmbeddedEngine implements RuleEngine {
   readonly #settings: EmbeddedOptions;
   readonly #listeners = new Listeners();
+  readonly #prefixes: Record<string, string>;
   #program: Program;
+  #windows: readonly WindowClause[];
   #engine: Engine | undefined;
   /** `undefined` until a time has been given. If the engine must run before that, it runs at 0. */
   #clock: number | undefined;
-  #additions = 0;
+  /** The N of the last rule that was named `added-N`. */
+  #lastAdded = 0;
   #queries = 0;
 
   constructor(settings: EmbeddedOptions, rules: string, program: Omit<Program, 'rules'>) {
     this.#settings = settings;
+    this.#prefixes = standardPrefixes(settings.gateway);
     this.#program = { ...program, rules: this.#parse(parseRules, rules, 'rules') };
     checkRules(this.#program.rules);
+    this.#windows = windowsOf(this.#program.rules);
   }
 
   on(event: 'result', listener: ResultListener): this {
@@ -54,8 +63,7 @@ export class EmbeddedEngine implements RuleEngine {
   }
 
   push(stream: string | NamedNode, quads: Iterable<BaseQuad>, time: number): void {
-    const iri = typeof stream === 'string' ? stream : stream?.termType === 'NamedNode' && stream.value;
-    if (!iri) throw new TypeError('a stream must be an IRI, as a string or a named node');
+    const iri = this.#streamIri(stream);
     const event = { source: '', stream: iri, quads: fromRdfjsQuads(quads), time: checkedTime(time) };
     this.#run(time, (engine) => engine.ingest(event, time));
   }
@@ -90,11 +98,19 @@ export class EmbeddedEngine implements RuleEngine {
   }
 
   addRule(text: string): string[] {
-    const added = this.#parse(parseRules, text, `added-${++this.#additions}`);
+    const parsed = this.#parse(parseRules, text, 'addRule');
+    const taken = new Set([...this.#program.rules, ...parsed].map(({ name }) => name));
+    let number = this.#lastAdded;
+    const added = parsed.map((rule) => {
+      if (rule.named) return rule;
+      do number++;
+      while (taken.has(`added-${number}`));
+      return { ...rule, name: `added-${number}` };
+    });
     checkRules(added);
     const twin = added.find(({ name }) => this.#program.rules.some((rule) => rule.name === name));
     if (twin) throw new Problem(`there is already a rule named ${JSON.stringify(twin.name)}`, twin.at);
-    this.#setRules([...this.#program.rules, ...added]);
+    this.#setRules([...this.#program.rules, ...added], number);
     return added.map(({ name }) => name);
   }
 
@@ -105,21 +121,44 @@ export class EmbeddedEngine implements RuleEngine {
     this.#setRules(this.#program.rules.filter((rule) => rule.name !== name));
   }
 
-  #setRules(rules: readonly Rule[]): void {
+  #setRules(rules: readonly Rule[], lastAdded = this.#lastAdded): void {
     const program = { ...this.#program, rules };
     this.#engine?.reload(program, this.#clock ?? 0);
     this.#program = program;
+    this.#windows = windowsOf(rules);
+    this.#lastAdded = lastAdded;
     if (this.#engine) this.#run(undefined);
+  }
+
+  /** Expands a standard prefix in a string, as a rule does. A named node is an IRI already. */
+  #streamIri(stream: string | NamedNode): string {
+    const iri =
+      typeof stream === 'string'
+        ? stream.replace(/^(\w+):/, (whole, prefix: string) =>
+            Object.hasOwn(this.#prefixes, prefix) ? this.#prefixes[prefix]! : whole,
+          )
+        : stream?.termType === 'NamedNode' && stream.value;
+    if (!iri) throw new TypeError('a stream must be an IRI, as a string or a named node');
+    // A rule with no BASE may name its stream by a relative IRI, as in `ON <board>`.
+    if (resolveIri(iri) || this.#windows.some((window) => window.stream?.value === iri)) return iri;
+    throw new TypeError(
+      `the stream ${JSON.stringify(iri)} is not an IRI; write a full IRI without < and >, or a name such as "stream:board"`,
+    );
   }
 
   #parse<Parsed>(parse: (text: string, options: ParseOptions) => Parsed, text: string, file: string): Parsed {
     if (typeof text !== 'string') throw new TypeError('expected SPARQL text as a string');
-    const { gateway, limits } = this.#settings;
-    return parse(text, { file, prefixes: standardPrefixes(gateway), nesting: limits.rule_nesting });
+    try {
+      return parse(text, { file, prefixes: this.#prefixes, nesting: this.#settings.limits.rule_nesting });
+    } catch (error) {
+      throw error instanceof Problem ? libraryProblem(error.reason, error.at) : error;
+    }
   }
 
   /** Moves the clock to `time`, if there is one, applies `input`, delivers the results, and throws what went wrong. */
   #run(time: number | undefined, input?: (engine: Engine) => Outcome): void {
+    if (time !== undefined && this.#clock !== undefined)
+      checkJump(this.#engine!, this.#windows, this.#clock, time);
     const errors: unknown[] = [];
     const starting = !this.#engine;
     const engine = (this.#engine ??= this.#start(time ?? 0));
@@ -145,19 +184,21 @@ export class EmbeddedEngine implements RuleEngine {
 
   /** Delivers results and collects faults. `refusal` is why an input was set aside, which may have raised none. */
   #report(errors: unknown[], keep = false, refusal?: string): void {
-    if (refusal) errors.push(new Problem(refusal));
+    if (refusal) errors.push(libraryProblem(refusal));
     for (const { rule, kind, time, solution, quads = [], message = '' } of this.#engine!.takeEvents()) {
       if (kind !== 'fault' || solution) {
         const bindings = solution ? toBindings(solution.variables, solution.row) : {};
         this.#listeners.enqueue({ rule, kind, time, bindings, quads: quads.map(toRdfjsQuad) }, keep);
       } else if (message !== refusal) {
         const namesRule = rule === GATEWAY_RULE || message.startsWith('rule ');
-        errors.push(new Problem(namesRule ? message : `rule ${JSON.stringify(rule)}: ${message}`));
+        errors.push(libraryProblem(namesRule ? message : `rule ${JSON.stringify(rule)}: ${message}`));
       }
     }
     this.#listeners.deliver(errors);
   }
 }
+
+const windowsOf = (rules: readonly Rule[]) => rules.flatMap(({ operation }) => whereOf(operation).windows);
 
 function checkEventName(event: string): void {
   if (event !== 'result') throw new TypeError(`the only event is "result", not ${JSON.stringify(event)}`);

@@ -14,6 +14,10 @@ export type * from './api.js';
 /** Rejects with a `Problem`, which has the line and column, if a rule is wrong. */
 // eslint-disable-next-line @typescript-eslint/require-await -- Being async, it rejects and never throws.
 export async function createEngine(options: RuleEngineOptions): Promise<RuleEngine> {
+  if (typeof options !== 'object' || typeof options?.rules !== 'string')
+    throw new TypeError(
+      'createEngine takes an object whose `rules` is SPARQL text, as in createEngine({ rules: "" })',
+    );
   const {
     rules,
     facts = [],

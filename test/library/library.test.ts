@@ -96,6 +96,36 @@ describe('a pushed event', () => {
     expect(seen()).toEqual([`${time} rules 1`]);
   });
 
+  it.each([
+    ['stream:board', 'stream:board'],
+    ['stream:board', 'urn:retegate:stream:board'],
+    ['<stream:board>', namedNode('stream:board')],
+    ['<constructor:board>', 'constructor:board'],
+    ['dev:fridge', 'urn:retegate:device:local:fridge'],
+    ['<board>', 'board'],
+  ])('reaches a window on %s from the stream %j', async (written, stream) => {
+    const { engine, seen } = await open(`SELECT ?v { STREAM ${written} [RANGE 1s] { ?s :n ?v } }`);
+    engine.push(stream, reading(1), NOON);
+    expect(seen()).toEqual(['0 rules 1']);
+  });
+
+  it.each(['board', '<urn:retegate:stream:board>', 'stream:my board', namedNode('board')])(
+    'is refused on the stream %j, which is no IRI',
+    async (stream) => {
+      const { engine, seen } = await open(EACH);
+      expect(() => engine.push(stream, reading(1), NOON)).toThrow('is not an IRI');
+      expect(seen()).toEqual([]);
+    },
+  );
+
+  it('keeps its graph names in the workspace, and loses them in a window', async () => {
+    const { engine, seen } = await open(
+      `SELECT ?g { GRAPH ?g { :a :n 1 } } ;\n${sum('[ELEMENTS 1 STEP 1]')}`,
+    );
+    engine.push(STREAM, turtle('GRAPH :g { :a :n 1 }'), NOON);
+    expect(seen()).toEqual(['0 rules urn:x:g', '0 sum 1']);
+  });
+
   it('reaches a window on any stream', async () => {
     const { engine, seen } = await open(sum('[ELEMENTS 2 STEP 2]').replace(`<${STREAM}>`, 'ANY STREAM'));
     engine.push(STREAM, reading(1), NOON);
@@ -151,6 +181,36 @@ describe('the clock', () => {
     engine.push(STREAM, reading(7), NOON + 200);
     engine.advance(NOON + 2000);
     expect(seen()).toEqual(['1000 sum 0', '2000 sum 7', '2000 late 7']);
+  });
+
+  it('refuses a jump over more than a million reports, and stays where it was', async () => {
+    const { engine, seen } = await open('');
+    engine.push(STREAM, [], 1000);
+    engine.addRule(PREFIX + sum('[RANGE 10s STEP 10s]'));
+    engine.push(STREAM, reading(1), 1000);
+    expect(() => engine.advance(1000 + 1_000_001 * 10_000)).toThrow(
+      /STEP 10s\] report 1000001 times, and the limit is 1000000/,
+    );
+    expect(() => engine.push(STREAM, reading(2), NOON)).toThrow(RangeError);
+    engine.advance(10_000);
+    expect(seen()).toEqual(['@10000 sum 1']);
+  });
+
+  it.each(['rg:every "PT1H"^^xsd:duration', 'rg:daily "16:00"'])(
+    'refuses a jump over more than a million firings of %s',
+    async (setting) => {
+      const { engine } = await open('');
+      engine.advance(NOON);
+      engine.update(`${PREFIX} INSERT DATA { GRAPH rg:timers { :bell ${setting} } }`);
+      expect(() => engine.advance(NOON * 100)).toThrow('the timer <urn:x:bell> fire');
+    },
+  );
+
+  it('jumps any distance over a window that skips its empty reports', async () => {
+    const { engine, seen } = await open(sum('[RANGE 10s STEP 10s NONEMPTY]'));
+    engine.push(STREAM, reading(1), 1000);
+    engine.advance(NOON);
+    expect(seen()).toEqual(['@10000 sum 1']);
   });
 
   it.each([NaN, Infinity, -1, 1.5, 1e18, '5', undefined, new Date(0)])(
@@ -242,12 +302,41 @@ describe('rules', () => {
   it('come and go without disturbing the others', async () => {
     const { engine, seen } = await open(sum('[RANGE 1s STEP 1s]'), { facts: turtle(':a :n 1 .') });
     engine.push(STREAM, reading(2), NOON);
-    expect(engine.addRule(`${PREFIX + EACH} ; ASK { :a :n 1 }`)).toEqual(['each', 'added-1-2']);
-    expect(seen()).toEqual(['0 each 1', '0 added-1-2']);
+    expect(engine.addRule(`${PREFIX + EACH} ; ASK { :a :n 1 }`)).toEqual(['each', 'added-1']);
+    expect(seen()).toEqual(['0 each 1', '0 added-1']);
     engine.removeRule('each');
     engine.push(STREAM, reading(3), NOON + 1);
     engine.advance(NOON + 1000);
     expect(seen()).toEqual(['1000 sum 5']);
+  });
+
+  it('without a name are numbered in order, past names in use and with no gap for a refusal', async () => {
+    const { engine } = await open('# @name added-3\nASK {}', {
+      facts: turtle(':a :spin 0 .'),
+      limits: { firings: 10 },
+    });
+    engine.advance(NOON);
+    expect(() => engine.addRule('ASK {')).toThrow(/^addRule:1:/);
+    expect(() => engine.addRule(`${PREFIX} ASK {} ;\n${SPIN}`)).toThrow('limits.firings');
+    expect(engine.addRule('ASK {} ; ASK {}')).toEqual(['added-1', 'added-2']);
+    engine.removeRule('added-2');
+    expect(engine.addRule('ASK {}')).toEqual(['added-4']);
+  });
+
+  it('report under their @rule, and are removed by their own name', async () => {
+    const { engine, seen } = await open(`# @rule other\n${EACH}`);
+    engine.push(STREAM, reading(1), NOON);
+    expect(() => engine.removeRule('other')).toThrow('there is no rule named "other"');
+    engine.removeRule('each');
+    engine.push(STREAM, reading(2), NOON);
+    expect(seen()).toEqual(['0 other 1']);
+  });
+
+  it('give the quads that have gone from a DSTREAM as withdrawn', async () => {
+    const rule = 'REGISTER DSTREAM :out AS CONSTRUCT { ?s :was ?v } { ?s :n ?v }';
+    const { engine, results } = await open(rule, { facts: turtle(':a :n 1 .') });
+    engine.update('CLEAR DEFAULT');
+    expect(results).toMatchObject([{ kind: 'withdrawn', quads: turtle(':a :was 1 .') }]);
   });
 
   it('stay as they were if one cannot be added or removed', async () => {
@@ -290,7 +379,9 @@ describe('a limit that is passed', () => {
   it('throws from the first call if a rule cannot cope with the facts, which still does its work', async () => {
     const options = { facts: turtle(':a :spin 0 .'), limits: { firings: 10 } };
     const { engine, seen } = await open(`${EACH} ;\n${SPIN}`, options);
-    expect(() => engine.push(STREAM, reading(1), NOON)).toThrow(/rule "spin" .* suspended/);
+    expect(() => engine.push(STREAM, reading(1), NOON)).toThrow(
+      /rule "spin" .* suspended until the next addRule or removeRule$/,
+    );
     expect(seen()).toEqual(['0 each 1']);
   });
 
@@ -304,6 +395,25 @@ describe('a limit that is passed', () => {
     const { engine, results } = await open(`# @kind fault\n${EACH}`);
     engine.push(STREAM, reading(1), NOON);
     expect(results).toMatchObject([{ kind: 'fault', rule: 'each' }]);
+  });
+});
+
+describe('an error speaks of the library', () => {
+  it('for a window in a query, and for LOAD as a rule', async () => {
+    const { engine } = await open('');
+    expect(() => engine.query(PREFIX + sum('[RANGE 1s]'))).toThrow(/^query:3:\d+: .*pass this to addRule$/);
+    expect(() => engine.addRule('LOAD <file:///data.ttl>')).toThrow(/pass it as `facts`$/);
+  });
+
+  it('for a quad of plain values', async () => {
+    const { engine } = await open('');
+    expect(() => engine.push(STREAM, [quad('http://e/a', 'http://e/v', 5)], NOON)).toThrow(
+      /^a quad's subject must be an RDF\/JS term, .* not 'http:\/\/e\/a'$/,
+    );
+  });
+
+  it.each([undefined, null, 'ASK {}'])('for createEngine(%j)', async (options) => {
+    await expect(createEngine(options)).rejects.toThrow('createEngine takes an object');
   });
 });
 
