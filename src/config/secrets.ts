@@ -11,8 +11,8 @@ const SENT_KEYS = [
   ...['username', 'password', 'token', 'headers', 'client_id', 'topic', 'subject', 'body', 'states'],
 ];
 const CREDENTIAL_NAME = /auth|cookie|key|pass|secret|sig|token/i;
-/** A word of a secret that is this long is a secret by itself, as a web hook's last segment is. */
-const LONG_WORD = /[\w.~+%-]{8,}/g;
+/** A word within a secret that no ordinary text would have is a secret by itself, as a web hook's last segment is. */
+const UNUSUAL_WORD = /\d|.[A-Z]|.{12}/;
 
 /** Whatever `${NAME}` put into a connection, and the credentials that are written out. */
 export function secretsOf(
@@ -50,5 +50,6 @@ function credentialsIn({ password, token, headers, ...others }: Partial<Record<s
 /** The parts of a secret that the other side may quote alone: a URL's path and query, and each long word. */
 function partsOf(value: string): string[] {
   const rest = value.replace(/^\w+:\/\/[^/?]*/, '');
-  return [value, rest, rest.split('?')[0]!, ...(rest.match(LONG_WORD) ?? [])];
+  const words = value.split(/[^\w.~+%-]/).filter((word) => UNUSUAL_WORD.test(word));
+  return [value, rest, rest.split('?')[0]!, ...words];
 }

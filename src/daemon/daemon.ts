@@ -5,7 +5,6 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '../config/config.js';
-import { removedSinkWarning } from '../delivery/sink-addresses.js';
 import type { ProgramChange } from '../engine/contract.js';
 import { Partitions } from '../fleet/partitions.js';
 import { Worker } from '../fleet/worker.js';
@@ -266,7 +265,7 @@ export class Daemon {
 
   /** Logs and returns the warnings about the files, and those about the queues of sinks that they no longer have. */
   #warn(ofFiles: readonly string[]): string[] {
-    const warnings = [...ofFiles, ...this.gateway.delivery.status().removedSinks.map(removedSinkWarning)];
+    const warnings = [...ofFiles, ...this.gateway.delivery.takeWarnings()];
     for (const warning of warnings) this.#log.warn({}, warning);
     return warnings;
   }

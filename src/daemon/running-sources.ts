@@ -54,7 +54,6 @@ class RunningSource {
       messageLimit: () => gateway.setup.config.limits.message,
       transports,
       listener: this.#listener(),
-      redact: this.#redact,
       bookmark: {
         get: () => gateway.bookmarks.get(name),
         set(place, urgent) {

@@ -13,7 +13,7 @@ import { addToAverage, readingOf, renameAverages, type Average } from './average
 import type { DeliveryContext, DeliverySettings } from './context.js';
 import { OpenAlerts } from './open-alerts.js';
 import { RunningSink, type SinkRecords, type SinkStatus } from './running-sink.js';
-import { SinkAddresses, type RemovedSink } from './sink-addresses.js';
+import { removedSinkWarning, SinkAddresses, type RemovedSink } from './sink-addresses.js';
 import { SinkHealth } from './sink-health.js';
 import { SinkRouter, type Mute, type OpenAlert } from './sink-router.js';
 
@@ -38,6 +38,7 @@ export class Delivery implements StatefulPart {
   readonly #state: StatefulPart;
   readonly #closing = new Set<Promise<void>>();
   #forwarding: RunningSink[] = [];
+  readonly #takeovers: string[] = [];
   #running = false;
   /** No escalation, end of a mute, average or removed sink's last day is due before this. */
   #due = Infinity;
@@ -161,6 +162,11 @@ export class Delivery implements StatefulPart {
     if (this.#records.notices.length > 0) this.#wake();
   }
 
+  /** What the owner should hear of after a start or a reload: queues that went to another sink, or that none has. */
+  takeWarnings(): string[] {
+    return [...this.#takeovers.splice(0), ...this.#addresses.removed().map(removedSinkWarning)];
+  }
+
   status(): DeliveryStatus {
     this.#countDrops();
     return {
@@ -197,12 +203,13 @@ export class Delivery implements StatefulPart {
   }
 
   #rename(from: string, to: string): void {
-    const { store, log } = this.#context;
-    store.outbox.rename(from, to);
+    this.#context.store.outbox.rename(from, to);
+    this.#records.health.rename(from, to);
+    this.#records.setAside.rename(from, to);
     renameAverages(this.#averages, from, to);
     for (const episode of this.#alerts.all())
       if (episode.reached.includes(from)) this.#alerts.addReached(episode, [to]);
-    log.info({ sink: to }, `sink "${to}" has the address that "${from}" had, and takes over its queue`);
+    this.#takeovers.push(`sink "${to}" has the address that "${from}" had, and takes over its queue`);
   }
 
   #dropRemoved(upTo: number): void {

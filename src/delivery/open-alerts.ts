@@ -55,8 +55,8 @@ export class OpenAlerts {
     return episode;
   }
 
-  addReached({ raised, since, reached }: Episode, sinks: readonly string[]): void {
-    this.#episodes.set(alertKey(raised), { raised, since, reached: [...reached, ...sinks] });
+  addReached(episode: Episode, sinks: readonly string[]): void {
+    this.#episodes.set(alertKey(episode.raised), { ...episode, reached: [...episode.reached, ...sinks] });
   }
 
   all(): Episode[] {

@@ -29,10 +29,10 @@ interface AddressRecord {
 const digest = (parts: unknown[]) => hash('sha256', JSON.stringify(parts), 'base64').slice(0, 12);
 
 function knownAs(sink: SinkOptions): AddressRecord {
-  const { topic, subject, fleet, states, rules, kinds, body, readings, after } = sink;
+  const { topic, subject, fleet, states, rules, kinds, body, headers, readings, after } = sink;
   const withoutLogin = sink[sinkTransport(sink)]!.replace(/\/\/[^/]*@/g, '//');
   const address = digest([withoutLogin, topic, subject, fleet, states !== undefined]);
-  return { address, purpose: digest([address, rules, kinds, body, readings, after]) };
+  return { address, purpose: digest([address, rules, kinds, body, headers, readings, after]) };
 }
 
 /** Remembers where each sink sends to, so that a renamed sink is told from a removed one, even across a restart. */
@@ -67,9 +67,9 @@ export class SinkAddresses {
         const alike = (others: Map<string, AddressRecord>) =>
           [...others].filter(([, other]) => other[key] === sink[key]);
         const [from] = alike(gone)[0] ?? [];
-        // A guess between sinks that do different things could send one's events with the other's template.
-        if (from === undefined || (key === 'address' && alike(gone).length + alike(added).length > 2))
-          continue;
+        // One URL may serve many people, so an address alone counts only if one sink takes another's place in one edit.
+        const replaced = alike(gone).length + alike(added).length === 2 && !gone.get(from!)?.keptUntil;
+        if (from === undefined || (key === 'address' && !replaced)) continue;
         renamed.push([from, to]);
         added.delete(to);
         gone.delete(from);

@@ -1,18 +1,19 @@
-import type { QueueSize } from '../store/outbox-table.js';
 import type { StoreReader } from '../store/reader.js';
+import type { DeliverySettings } from './context.js';
 import { OpenAlerts } from './open-alerts.js';
-import { SinkAddresses, type RemovedSink } from './sink-addresses.js';
-import { SinkRouter, type Mute, type OpenAlert } from './sink-router.js';
+import { SinkAddresses } from './sink-addresses.js';
+import { SinkRouter } from './sink-router.js';
 
-/** Delivery as of the last commit, with no gateway running. */
-export function storedDelivery(reader: StoreReader): {
-  alerts: OpenAlert[];
-  mutes: Mute[];
-  queued: Record<string, QueueSize>;
-  removedSinks: RemovedSink[];
-} {
+/** Delivery as a start with these sinks would find it, with no gateway running. */
+export function storedDelivery(reader: StoreReader, sinks: DeliverySettings['sinks'], now: number) {
   const router = new SinkRouter(new Map(), new OpenAlerts(reader.read), reader.read);
   const queued = reader.queued();
-  const removedSinks = new SinkAddresses(reader.read, (sink) => queued[sink]).removed();
-  return { alerts: router.openAlerts(), mutes: router.mutes.values(), queued, removedSinks };
+  const addresses = new SinkAddresses(reader.read, (sink) => queued[sink]);
+  for (const [from, to] of addresses.configure(sinks, Object.keys(queued), now)) queued[to] = queued[from]!;
+  return {
+    alerts: router.openAlerts(),
+    mutes: router.mutes.values(),
+    queued,
+    removedSinks: addresses.removed(),
+  };
 }

@@ -48,6 +48,7 @@ export class Editor {
   }
 
   #delete(quad: Quad, tick: Tick): void {
+    if (!tick.firing && this.#introducesDevice(quad)) return;
     if (quad[3] === DEFAULT_GRAPH) this.#state.workspace.delete(quad);
     else if (!mayWrite(quad, tick)) return;
     else if (sameTerm(quad[3], rg.timers)) this.#state.timers.delete(quad);
@@ -104,8 +105,7 @@ export class Editor {
         return 0;
       case 'clear':
       case 'drop':
-        for (const quad of this.#quadsIn(update.graphs))
-          if (tick.firing || !this.#introducesDevice(quad)) this.#delete(quad, tick);
+        for (const quad of this.#quadsIn(update.graphs)) this.#delete(quad, tick);
         return 0;
       default: {
         const { kind, from, to } = update;
@@ -124,7 +124,7 @@ export class Editor {
 
   /**
    * Whether the quad says that a device exists, or gives its name. The gateway says so only once, and alerts watch only
-   * such devices, so a request's CLEAR that took these quads would switch the alerts off for good.
+   * such devices, so a request that deleted these quads would switch the alerts off for good.
    */
   #introducesDevice(quad: Quad): boolean {
     const { gateway } = this.#state;

@@ -169,7 +169,7 @@ export class Gateway {
     const isRepeat = identity !== undefined && redelivered && this.store.identities.has(source, identity);
     const receipt = isRepeat
       ? this.intake.message(source, REDELIVERED, now)
-      : this.#take(source, message, now);
+      : this.#handleNew(source, message, now);
     if (acknowledge) this.#committer.group.acknowledgements.push(acknowledge);
     if (urgent) this.#schedule.soon();
     this.#end();
@@ -320,7 +320,7 @@ export class Gateway {
     this.#schedule.within(this.store.durable ? commit : DISK_RETRY);
   }
 
-  #take(source: string, message: Message, now: number): Receipt {
+  #handleNew(source: string, message: Message, now: number): Receipt {
     const { identity, original } = message;
     const derived = 'derived' in message ? message.derived : undefined;
     this.#options.record?.({ at: now, source, message });

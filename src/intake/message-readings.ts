@@ -54,8 +54,8 @@ export class MessageReadings {
   #oneEvent = true;
   #timeReplaced = false;
 
-  constructor(arrival: MessageContext, devices: DeviceRegistry) {
-    this.#context = arrival;
+  constructor(context: MessageContext, devices: DeviceRegistry) {
+    this.#context = context;
     this.#devices = devices;
   }
 

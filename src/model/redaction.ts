@@ -1,4 +1,4 @@
-import { unescape } from 'node:querystring';
+import { escape, unescape } from 'node:querystring';
 
 /** Takes the secrets out of a text that is about to be logged, stored, shown or sent. */
 export type Redact = (text: string) => string;
@@ -11,27 +11,28 @@ export interface Secret {
 
 /** A shorter value would be found all over ordinary words. */
 const SHORTEST = 4;
-const URL_PASSWORD = /(\/\/[^\s/:@]*:)\S*@/g;
+const URL_PASSWORD = /(\/\/[^\s/:@]{0,256}:)[^\s/"]{0,256}@/g;
 
-/**
- * A pattern for `value` with its symbols plain, or escaped as in a URL, a form, JSON or HTML, as a server may quote it.
- */
-function spellingsOf(value: string): string {
-  return unescape(value).replace(/[^a-z\d]/giu, (sign) => {
-    const itself = `\\u{${sign.codePointAt(0)!.toString(16)}}`;
-    const inUrl = Buffer.from(sign).toString('hex').replace(/../g, '%(?:25)?$&');
-    const inJson = `(?:\\\\u[\\da-f]{4}){${sign.length}}`;
-    return `(?:\\\\?${itself}|${inUrl}|${inJson}|&#?\\w+;${sign === ' ' ? '|\\+' : ''})`;
+/** A server that quotes a request may decode a value, and escape it again as a URL, a form, JSON or HTML does. */
+function spellingsOf(value: string): string[] {
+  return [value, unescape(value)].flatMap((text) => {
+    const [json, inUrl] = [JSON.stringify(text).slice(1, -1), encodeURI(Buffer.from(text).toString())];
+    const inUrls = [inUrl, inUrl.replaceAll('%20', '+'), escape(text), escape(inUrl)];
+    return [text, text.replaceAll('&', '&amp;'), json, json.replaceAll('/', '\\/'), ...inUrls];
   });
 }
 
-/** The returned function hides `secrets`, and also the password of any URL. */
+/** Besides `secrets`, it hides the password of any URL. */
 export function redactor(secrets: readonly Secret[]): Redact {
+  const labels = new Map(
+    secrets.flatMap(({ value, label }) =>
+      value.length < SHORTEST ? [] : spellingsOf(value).map((spelling) => [spelling, label] as const),
+    ),
+  );
   // Longest first, so that a secret which holds another is hidden whole.
-  const known = secrets
-    .filter(({ value }) => value.length >= SHORTEST)
-    .sort((a, b) => b.value.length - a.value.length);
-  const pattern = new RegExp(known.map(({ value }) => `(${spellingsOf(value)})`).join('|') || '(?!)', 'giu');
-  const labelOf = (_: string, ...groups: unknown[]) => known[groups.findIndex(Boolean)]!.label;
-  return (text) => text.replace(pattern, labelOf).replace(URL_PASSWORD, '$1***@');
+  const known = [...labels].sort(([a], [b]) => b.length - a.length);
+  return (text) =>
+    known
+      .reduce((rest, [spelling, label]) => rest.split(spelling).join(label), text)
+      .replace(URL_PASSWORD, '$1***@');
 }

@@ -107,7 +107,7 @@ function checkStatus({ status, retryAfter, text }: HttpAnswer, now: number): voi
 }
 
 function hintFor(status: number): string {
-  if (status === 401 || status === 403) return '; check the credentials under `headers`';
+  if (status === 401 || status === 403) return '; check the credentials in the URL or under `headers`';
   if (status === 404 || status === 405) return '; check the URL';
   return status >= 300 && status < 400 ? '; redirects are not followed, so give the final URL' : '';
 }

@@ -1,5 +1,4 @@
 // All that a source and the gateway know of each other. A source moves bytes and knows nothing of formats.
-import type { Redact } from '../model/redaction.js';
 import type { Outage } from '../transport/outage.js';
 import type { Transports } from '../transport/transports.js';
 import type { Message } from './message.js';
@@ -40,10 +39,6 @@ export interface SourceContext {
   readonly messageLimit: () => number;
   readonly transports: Transports;
   readonly listener: SourceListener;
-  /**
-   * Use it on an address that goes into the bookmark. The gateway itself redacts the status and the listener's texts.
-   */
-  readonly redact: Redact;
   readonly bookmark: Bookmark;
 }
 

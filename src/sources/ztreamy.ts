@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import type { ClientRequest, IncomingMessage } from 'node:http';
 import type { Readable } from 'node:stream';
 import { constants, createUnzip } from 'node:zlib';
@@ -23,7 +24,9 @@ export class ZtreamySource implements Source {
   readonly #context: SourceContext;
   /** The URL without its password and its query, which may hold a secret. */
   readonly #address: string;
-  /** Names the stream in the bookmark. It leaves out the host and port, so that a server that moves loses no event. */
+  /** Names the stream. It leaves out the host and port, so that a server that moves loses no event. */
+  readonly #path: string;
+  /** The bookmark has this digest of the path, which may hold a key. The first release stored the path itself. */
   readonly #stream: string;
   /** The present connection. What an earlier one still emits is ignored. */
   #request: ClientRequest | undefined;
@@ -35,7 +38,8 @@ export class ZtreamySource implements Source {
     this.#headers = headers;
     this.#context = context;
     this.#address = this.#url.origin + this.#url.pathname;
-    this.#stream = context.redact(this.#url.pathname.replace(/[^/]*$/, ''));
+    this.#path = this.#url.pathname.replace(/[^/]*$/, '');
+    this.#stream = hash('sha256', this.#path, 'base64').slice(0, 12);
     void this.#connect();
   }
 
@@ -122,7 +126,7 @@ export class ZtreamySource implements Source {
   /** The id of the last event that was read, unless the bookmark belongs to another stream. */
   #lastSeen(): string | undefined {
     const place = this.#context.bookmark.get() as { stream?: string; id?: string } | undefined;
-    return place?.stream && this.#context.redact(place.stream) === this.#stream ? place.id : undefined;
+    return place?.stream === this.#stream || place?.stream === this.#path ? place.id : undefined;
   }
 
   #reached(id: string, urgent = false): void {

@@ -39,15 +39,15 @@ export class HistoryTable {
     }
   }
 
-  /** Deletes the oldest runs until those left fit in `bytes` and the oldest of them arrived after `cutoff`. */
+  /** Deletes the oldest runs until those left fit in `bytes`, or are one, and the oldest arrived after `cutoff`. */
   prune(cutoff: number, bytes: number): void {
     const firstKept = this.#database
-      .prepare<[number, number], number>(
-        `SELECT position FROM history WHERE position - length(run) - ${ROW_OVERHEAD} >= ? AND arrived > ?
-         ORDER BY position LIMIT 1`,
+      .prepare<[number, number, number], number>(
+        `SELECT position FROM history
+         WHERE (position - length(run) - ${ROW_OVERHEAD} >= ? OR position = ?) AND arrived > ? ORDER BY position LIMIT 1`,
       )
       .pluck()
-      .get(this.end() - bytes, cutoff);
+      .get(this.end() - bytes, this.end(), cutoff);
     this.#database.prepare('DELETE FROM history WHERE position < ?').run(firstKept ?? Infinity);
   }
 

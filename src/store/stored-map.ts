@@ -34,6 +34,11 @@ export class StoredMap<Entry> implements StatefulPart {
     return had;
   }
 
+  rename(from: string, to: string): void {
+    const entry = this.get(from);
+    if (this.delete(from)) this.set(to, entry!);
+  }
+
   /** Puts what `change` returns in the place of each entry. */
   update(change: (entry: Entry) => Entry): void {
     for (const [key, entry] of this.#entries) {

@@ -8,6 +8,8 @@ const everythingIn = (graph) => `DELETE WHERE { GRAPH ${graph} { ?s ?p ?o } }`;
 describe.each([
   'CLEAR ALL',
   'DROP NAMED',
+  'DELETE WHERE { ?s ?p ?o }',
+  'MOVE DEFAULT TO <urn:x:elsewhere>',
   everythingIn('rg:alerts'),
   everythingIn('rg:alertState'),
   everythingIn('?g'),

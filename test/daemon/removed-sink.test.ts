@@ -10,6 +10,9 @@ test('`reload` and `status` show the queue of a removed sink, and a renamed one 
 
   daemon.configure(site);
   const shown = /sink "up" is no longer configured, and events still wait for it \(1\)/;
+  await daemon.stop();
+  expect((await daemon.run('status')).stdout).toMatch(shown);
+  await daemon.start();
   expect((await daemon.run('reload')).stderr).toMatch(shown);
   expect((await daemon.run('status')).stdout).toMatch(shown);
   await daemon.stop();

@@ -80,6 +80,30 @@ describe('a renamed sink', () => {
     expect(rig.told('office')).toEqual(['raised fridge1']);
   });
 
+  it('is not a later sink that sends to somebody else at the same URL', async () => {
+    const rig = await withOldQueues({ alice: { ...here, headers: { user: 'alice' } } });
+    await rig.reload({});
+    rig.down = false;
+    await rig.reload({ bob: { ...here, headers: { user: 'bob' } } });
+    await rig.pass(MINUTE);
+    expect([rig.told('bob'), removed(rig)]).toEqual([[], [['alice', 1]]]);
+  });
+
+  it('keeps its open fault until it delivers, and the owner is told of the move', async () => {
+    const rig = startDelivery({ up: here });
+    rig.down = true;
+    await rig.emit(alert('raised'));
+    await rig.pass(10 * MINUTE, 40);
+    await rig.reload({ office: here });
+    expect(rig.delivery.takeWarnings()).toEqual([expect.stringMatching(/"office" .* "up" had/)]);
+    rig.down = false;
+    await rig.pass(MINUTE);
+    expect(rig.logged.slice(1).map(({ message }) => message)).toEqual([
+      expect.stringMatching(/^sink "up" has failed/),
+      'sink "office" is delivering again',
+    ]);
+  });
+
   it('is told from another at the same address by what it sends, and is never guessed', async () => {
     const [warm, cold] = ['warm', 'cold'].map((rule) => ({ ...here, rules: [rule] }));
     const rig = await withOldQueues({ a: warm, b: cold });

@@ -68,7 +68,6 @@ export function watch(
     messageLimit: () => MESSAGE_LIMIT,
     transports,
     listener,
-    redact: (text) => text,
     bookmark: { get: () => kept.place, set: (place) => (kept.place = place) },
   };
   const source = startSource(sourceSchema.parse(options), context);
