@@ -28,7 +28,7 @@ export function secretsOf(
   const isSent = ({ path }: Reference) =>
     SENT_KEYS.includes(String(path[path[0] === 'sources' || path[0] === 'sinks' ? 2 : 1]));
   const written = connections.flatMap(credentialsIn).map((value) => ({ value, label: '***' }));
-  return [...references.filter(isSent).map(asSecret), ...written].flatMap(({ value, label }) =>
+  return [...written, ...references.filter(isSent).map(asSecret)].flatMap(({ value, label }) =>
     partsOf(value).map((part) => ({ value: part, label })),
   );
 }

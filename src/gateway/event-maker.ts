@@ -1,7 +1,6 @@
 import type { DraftEvent } from '../engine/contract.js';
 import type { DerivedEvent } from '../model/derived-event.js';
 import { isoTime } from '../model/iso-time.js';
-import type { Reading } from '../model/reading.js';
 import { toNQuads } from '../rdf/nquads.js';
 
 type Unstamped = Omit<DerivedEvent, 'id' | 'time' | 'gateway' | 'clock'>;
@@ -50,10 +49,6 @@ export class EventMaker {
   echo(time: number, echo: Unstamped): DerivedEvent {
     const id = `${this.#seed}-r${++this.#echoes}`;
     return { id, time: isoTime(time), gateway: this.#gateway, ...echo };
-  }
-
-  echoReading({ time, device, property, value, unit }: Reading): DerivedEvent {
-    return this.echo(time, { kind: 'reading', device, property, value, ...(unit !== undefined && { unit }) });
   }
 
   #stamp(id: string, time: number, rule: string | undefined, kind: DerivedEvent['kind']) {

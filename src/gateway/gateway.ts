@@ -79,12 +79,8 @@ export class Gateway {
 
     const events = new EventMaker(gateway, seed, synchronised);
     this.streams = new SourceStreams(store.read, seed, () => this.#setup.config.limits);
-    this.#committer = new Committer(store, this.streams, log);
-    this.#output = new Output(
-      this,
-      { events, committer: this.#committer, schedule: this.#schedule },
-      options,
-    );
+    const committer = (this.#committer = new Committer(store, this.streams, log));
+    this.#output = new Output(this, { ...options, events, committer, schedule: this.#schedule });
     this.bookmarks = new StoredMap('gateway.bookmarks', store.read);
     this.outages = new Outages(store.read, clock, now, (kind, source, message) => {
       this.#output.notice(now(), { rule: GATEWAY_RULE, kind, source, message });

@@ -21,7 +21,7 @@ interface Running {
   readonly delivery: Delivery;
 }
 
-interface Parts {
+interface Parts extends Pick<GatewayOptions, 'log' | 'echo' | 'withoutEvidence'> {
   readonly events: EventMaker;
   readonly committer: Committer;
   readonly schedule: CommitSchedule;
@@ -31,23 +31,25 @@ interface Parts {
 export class Output {
   readonly #running: Running;
   readonly #parts: Parts;
-  readonly #options: Pick<GatewayOptions, 'log' | 'echo' | 'withoutEvidence'>;
 
-  constructor(running: Running, parts: Parts, options: GatewayOptions) {
+  constructor(running: Running, parts: Parts) {
     this.#running = running;
     this.#parts = parts;
-    this.#options = options;
   }
 
   /** Takes the readings of an event that the engine has accepted. */
   readings(source: string, readings: readonly Reading[], arrival: number): void {
-    const { group, wanted } = this.#parts.committer;
+    const { events, committer } = this.#parts;
+    const { group, wanted } = committer;
     const { setup, delivery } = this.#running;
     for (const reading of readings) {
       const { device, property, value, time, unit } = reading;
       if (wanted.readings || setup.config.history > 0)
         group.readings.push({ device, property, value, time, unit, source, arrival });
-      if (this.#options.echo) group.announced.push(this.#parts.events.echoReading(reading));
+      if (this.#parts.echo)
+        group.announced.push(
+          events.echo(time, { kind: 'reading', device, property, value, ...(unit && { unit }) }),
+        );
       delivery.forward(reading);
     }
   }
@@ -55,7 +57,7 @@ export class Output {
   /** Takes what became of a message. The source's stream gets its original, or else the events that it gave. */
   settled(source: string, receipt: Receipt, time: number, original: Original | undefined): void {
     const { group, wanted } = this.#parts.committer;
-    if (receipt.fate === 'rejected' && this.#options.echo)
+    if (receipt.fate === 'rejected' && this.#parts.echo)
       group.announced.push(
         this.#parts.events.echo(time, { kind: 'rejected', source, reason: receipt.detail }),
       );
@@ -67,7 +69,7 @@ export class Output {
   /** Takes a rule's event. Call it before the engine takes more input, which would change the evidence. */
   derived(draft: DraftEvent): void {
     const { setup, engine } = this.#running;
-    const evidence = this.#options.withoutEvidence ? undefined : evidenceOf(draft, setup, engine);
+    const evidence = this.#parts.withoutEvidence ? undefined : evidenceOf(draft, setup, engine);
     this.emit(this.#parts.events.derived(draft), evidence);
   }
 
@@ -76,7 +78,7 @@ export class Output {
   }
 
   emit(event: DerivedEvent, evidence?: readonly Quad[]): void {
-    const { log } = this.#options;
+    const { log } = this.#parts;
     if (event.kind === 'fault') log.error({ rule: event.rule, id: event.id }, event.message ?? '');
     else if (event.rule === GATEWAY_RULE) log.info({ id: event.id }, event.message ?? '');
     const { group } = this.#parts.committer;

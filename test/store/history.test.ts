@@ -73,6 +73,12 @@ describe('history', () => {
     expect(kept.at(-1).time).toBe(NOON + 49 * HOUR + 999);
   });
 
+  it('keeps its newest run even if that alone is over the cap', () => {
+    const store = openStore(scratchFolder(), { limits: { history: 100 } });
+    fillHours(store, 2, 1000);
+    expect([...store.history({})].at(-1).time).toBe(NOON + HOUR + 999);
+  });
+
   it('is empty when it is turned off', () => {
     const store = openStore(scratchFolder(), { history: 0 });
     fillHours(store, 1, 5);
