@@ -85,6 +85,10 @@ const shape = {
     .prefault('5s')
     .describe('The longest wait before input that derived nothing is on disk'),
   history: durationOrZero.prefault('7d').describe('How long readings are stored; 0s stores none'),
+  grace: durationOrZero
+    .refine((grace) => grace >= 1000, 'expected 1s or more')
+    .prefault('5m')
+    .describe('How long the gateway may be unable to see before it says so'),
   sources: z
     .record(name, sourceOptions)
     .superRefine(checkSharing)
