@@ -18,7 +18,7 @@ const COMMANDS: readonly (readonly [name: string, summary: string, load: Load])[
   ['query', 'run one SPARQL query', () => import('./query.js')],
   ['update', 'send one SPARQL Update request to the running gateway', () => import('./update.js')],
   ['export', 'write the stored readings as CSV', () => import('./export.js')],
-  ['mute', "hold back a rule's events from the sinks", () => import('./mute.js')],
+  ['mute', "hold back a rule's messages", () => import('./mute.js')],
   ['unmute', 'end a mute', () => import('./unmute.js')],
   ['backup', 'write a consistent copy of the state', () => import('./backup.js')],
   ['ports', 'list the serial ports', () => import('./ports.js')],

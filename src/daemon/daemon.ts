@@ -139,6 +139,7 @@ export class Daemon {
     this.#sources.start(config.sources);
     const heartbeat = setInterval(() => gateway.wake(), HEARTBEAT);
     this.#closers.push(async () => {
+      await gateway.delivery.sendStopped();
       // Input ends first, and sinks last, so that what the final commit holds can still be acknowledged.
       await Promise.all([this.#server?.close(), this.#sources.retain({}), this.#worker?.stop()]);
       this.#server = undefined;

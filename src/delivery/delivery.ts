@@ -78,6 +78,11 @@ export class Delivery implements StatefulPart {
     if (this.#running) this.start();
   }
 
+  /** Sends each sink's `states.stopped`. Call it before the sources stop, since a sink may use one's port or broker. */
+  async sendStopped(): Promise<void> {
+    await Promise.all([...this.#sinks.values()].map((sink) => sink.sendStopped()));
+  }
+
   /** Commit once more afterwards, so that what was delivered is not sent again. */
   async stop(): Promise<void> {
     this.#running = false;
@@ -179,15 +184,17 @@ export class Delivery implements StatefulPart {
 
   #configure(settings: DeliverySettings): void {
     const configured = (name: string) => Object.hasOwn(settings.sinks, name);
+    const { store, now } = this.#context;
+    const renamed = new Map(this.#addresses.configure(settings.sinks, store.outbox.sinks(), now()));
     for (const [name, sink] of this.#sinks) {
       if (configured(name)) continue;
       this.#sinks.delete(name);
-      const closing = sink.stop().finally(() => this.#closing.delete(closing));
+      const leavesTargets = sink.targets && !renamed.has(name);
+      const stopped = leavesTargets ? sink.sendStopped().then(() => sink.stop()) : sink.stop();
+      const closing = stopped.finally(() => this.#closing.delete(closing));
       this.#closing.add(closing);
     }
-    const { store, now } = this.#context;
-    for (const [from, to] of this.#addresses.configure(settings.sinks, store.outbox.sinks(), now()))
-      this.#rename(from, to);
+    for (const [from, to] of renamed) this.#rename(from, to);
     for (const name of Object.keys(settings.sinks)) {
       const sink = this.#sinks.get(name);
       if (sink) sink.configure(settings);
@@ -207,8 +214,7 @@ export class Delivery implements StatefulPart {
     this.#records.health.rename(from, to);
     this.#records.setAside.rename(from, to);
     renameAverages(this.#averages, from, to);
-    for (const episode of this.#alerts.all())
-      if (episode.reached.includes(from)) this.#alerts.addReached(episode, [to]);
+    this.#alerts.renameSink(from, to);
     this.#takeovers.push(`sink "${to}" has the address that "${from}" had, and takes over its queue`);
   }
 

@@ -9,6 +9,8 @@ export interface Episode {
   readonly since: number;
   /** The sinks that have been told of it, or would have been but for their `rules` or a mute. */
   readonly reached: readonly string[];
+  /** The sinks from which a mute has so far kept the `raised` event. */
+  readonly withheld?: readonly string[];
 }
 
 /** Events may come from several gateways, which can each have a device of one name. */
@@ -42,8 +44,9 @@ export class OpenAlerts {
   }
 
   /** An alert that is raised again while it is open keeps its episode. */
-  open(raised: DerivedEvent, since: number, reached: readonly string[]): Episode {
-    const episode = { since, reached, ...this.of(raised), raised };
+  open(begun: Episode): Episode {
+    const { raised } = begun;
+    const episode = { ...(this.of(raised) ?? begun), raised };
     this.#episodes.set(alertKey(raised), episode);
     return episode;
   }
@@ -55,8 +58,20 @@ export class OpenAlerts {
     return episode;
   }
 
-  addReached(episode: Episode, sinks: readonly string[]): void {
-    this.#episodes.set(alertKey(episode.raised), { ...episode, reached: [...episode.reached, ...sinks] });
+  change(episode: Episode, changes: Partial<Episode>): Episode {
+    const changed = { ...episode, ...changes };
+    this.#episodes.set(alertKey(episode.raised), changed);
+    return changed;
+  }
+
+  /** Gives a renamed sink the place that it had in each episode. */
+  renameSink(from: string, to: string): void {
+    const renamed = (sinks: readonly string[]) => sinks.map((sink) => (sink === from ? to : sink));
+    for (const episode of this.all()) {
+      const { reached, withheld } = episode;
+      if (reached.includes(from))
+        this.change(episode, { reached: renamed(reached), withheld: withheld && renamed(withheld) });
+    }
   }
 
   all(): Episode[] {

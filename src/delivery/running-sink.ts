@@ -28,6 +28,8 @@ export interface SinkRecords extends HealthRecords {
 
 /** An error's text is cut to this length after it is redacted, since half of a secret would not be recognised. */
 const LONGEST_CAUSE = 300;
+/** How long a stop waits for `states.stopped` to be delivered. It is long enough for one more try. */
+const STOPPED_WAIT = 3000;
 
 /** One configured sink: what it takes, what waits for it, and its sender. It lasts through reloads. */
 export class RunningSink {
@@ -44,6 +46,7 @@ export class RunningSink {
   #started = false;
   #outdated = false;
   #cancelResend: (() => void) | undefined;
+  #whenAllSent: (() => void) | undefined;
 
   constructor(name: string, settings: DeliverySettings, records: SinkRecords, context: DeliveryContext) {
     this.name = name;
@@ -77,16 +80,35 @@ export class RunningSink {
     this.#outdated = false;
   }
 
-  /** Gives the sink an event to send. `since` is the engine time from which `expire` counts. */
+  /** Queues an event for a sink without `states`. `since` is the engine time from which `expire` counts. */
   pass(event: DerivedEvent, since: number): void {
-    if (this.targets) this.targets.follow(event);
-    else this.#queue.add(event, this.options.expire === undefined ? undefined : since);
+    this.#queue.add(event, this.options.expire === undefined ? undefined : since);
   }
 
   committed(): void {
     this.targets?.committed();
     this.health.checkRoom();
     if (this.#started) this.#sender.nudge();
+  }
+
+  /** Sends `states.stopped` to each target, and no other state from then on. It gives up on a sink that is down. */
+  async sendStopped(): Promise<void> {
+    const { targets } = this;
+    if (!this.#started || !targets || this.options.states?.stopped === undefined) return;
+    targets.stop();
+    if (targets.waiting === 0) return;
+    let cancelWait!: () => void;
+    await new Promise<void>((resolve) => {
+      this.#whenAllSent = resolve;
+      cancelWait = this.#context.clock.after(STOPPED_WAIT, resolve);
+      this.#sender.retry();
+    });
+    cancelWait();
+    if (targets.waiting > 0)
+      this.#context.log.warn(
+        { sink: this.name },
+        'the `stopped` state could not be sent; the target may stay as it was',
+      );
   }
 
   stop(): Promise<void> {
@@ -146,6 +168,7 @@ export class RunningSink {
   }
 
   #next(count: number): OutgoingBatch | undefined {
+    if (this.targets?.waiting === 0) this.#whenAllSent?.();
     if (this.targets) return this.targets.next();
     const { batch_size } = this.#settings.limits;
     const batch = this.#queue.next(count, batch_size, this.options.expire, (event) =>

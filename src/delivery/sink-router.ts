@@ -1,5 +1,6 @@
 import type { DerivedEvent } from '../model/derived-event.js';
 import type { StateReader } from '../model/state.js';
+import type { StateEvent } from '../sinks/states.js';
 import { keyOf, StoredMap } from '../store/stored-map.js';
 import { isAlertEvent, type Episode, type OpenAlerts } from './open-alerts.js';
 import type { RunningSink } from './running-sink.js';
@@ -17,7 +18,10 @@ export interface OpenAlert extends DerivedEvent {
   readonly muted: boolean;
 }
 
-/** Decides which sink is given which event, and when. A sink's `after` delays an alert, and a mute holds it back. */
+/**
+ * Decides which sink is given which event, and when. A sink's `after` delays an alert. A mute holds back messages, but
+ * neither a state nor the end of an alert that the sink was told of.
+ */
 export class SinkRouter {
   readonly mutes: StoredMap<Mute>;
   readonly #alerts: OpenAlerts;
@@ -33,9 +37,13 @@ export class SinkRouter {
   route(event: DerivedEvent, time: number): number {
     const ofAlert = isAlertEvent(event);
     const episode = ofAlert ? this.#follow(event, time) : undefined;
-    if (!this.#muted(event))
-      for (const sink of this.#sinks.values())
-        if (sink.takes(event) && (!ofAlert || hasReached(episode, sink))) sink.pass(event, time);
+    const muted = this.#muted(event);
+    for (const sink of this.#sinks.values()) {
+      if (!sink.takes(event) || (ofAlert && !hasReached(episode, sink))) continue;
+      if (sink.targets) sink.targets.follow(this.#wantedState(sink, event));
+      else if (episode && event.kind === 'cleared' ? !isWithheld(episode, sink) : !muted)
+        sink.pass(event, time);
+    }
     return episode && event.kind === 'raised' ? this.#firstEscalation(episode) : Infinity;
   }
 
@@ -62,25 +70,22 @@ export class SinkRouter {
       const { raised } = episode;
       const covered = raised.rule === rule && namesOf(raised).includes(device);
       if (!covered || this.#muted(raised)) continue;
+      if (episode.withheld) this.#alerts.change(episode, { withheld: undefined });
       for (const sink of this.#sinks.values())
-        if (sink.takes(raised) && hasReached(episode, sink)) sink.pass(raised, time);
+        if (!sink.targets && sink.takes(raised) && hasReached(episode, sink)) sink.pass(raised, time);
     }
-    this.alignStates();
   }
 
-  /** Makes each sink with `states` show the open alerts. A muted alert's state stays as it was. */
+  /** Makes each sink with `states` show the open alerts, after a start or a change of its settings. */
   alignStates(): void {
     for (const sink of this.#sinks.values()) {
       const { targets } = sink;
       if (!targets) continue;
-      for (const event of targets.followed()) {
-        const stands = sink.takes(event) && (this.#alerts.of(event) || this.#muted(event));
-        if (event.kind === 'raised' && !stands) targets.follow({ ...event, kind: 'cleared' });
-      }
-      for (const episode of this.#alerts.oldestFirst()) {
-        const { raised } = episode;
-        if (sink.takes(raised) && hasReached(episode, sink) && !this.#muted(raised)) targets.follow(raised);
-      }
+      const open = this.#alerts.oldestFirst(
+        (episode) => sink.takes(episode.raised) && hasReached(episode, sink),
+      );
+      for (const event of [...targets.followed(), ...open.map(({ raised }) => raised)])
+        targets.follow(this.#wantedState(sink, event));
     }
   }
 
@@ -94,12 +99,20 @@ export class SinkRouter {
     return this.#alerts.oldestFirst().map(({ raised }) => ({ ...raised, muted: this.#muted(raised) }));
   }
 
+  /** The one place that says which state a sink shows for an alert. `event` is any event of that alert. */
+  #wantedState(sink: RunningSink, event: DerivedEvent): StateEvent {
+    const episode = this.#alerts.of(event);
+    if (episode && sink.takes(episode.raised) && hasReached(episode, sink)) return episode.raised;
+    return { ...event, kind: 'cleared', sinkState: undefined };
+  }
+
   #follow(event: DerivedEvent, time: number): Episode | undefined {
     if (event.kind === 'cleared') return this.#alerts.close(event);
     if (event.kind !== 'raised') return this.#alerts.of(event);
     const atOnce = [...this.#sinks.values()].filter(({ options }) => !options.after);
-    const names = atOnce.map(({ name }) => name);
-    return this.#alerts.open(event, time, names);
+    const reached = atOnce.map(({ name }) => name);
+    const withheld = this.#muted(event) ? reached : undefined;
+    return this.#alerts.open({ raised: event, since: time, reached, withheld });
   }
 
   #escalate(upTo: number): void {
@@ -107,13 +120,18 @@ export class SinkRouter {
       const due = [...this.#sinks.values()].filter(
         (sink) => !hasReached(episode, sink) && episode.since + sink.options.after! <= upTo,
       );
-      const { raised, since } = episode;
-      this.#alerts.addReached(
-        episode,
-        due.map(({ name }) => name),
-      );
-      if (this.#muted(raised)) continue;
-      for (const sink of due) if (sink.takes(raised)) sink.pass(raised, since + sink.options.after!);
+      const { raised, since, reached, withheld = [] } = episode;
+      const names = due.map(({ name }) => name);
+      const muted = this.#muted(raised);
+      this.#alerts.change(episode, {
+        reached: [...reached, ...names],
+        ...(muted && { withheld: [...withheld, ...names] }),
+      });
+      for (const sink of due) {
+        if (!sink.takes(raised)) continue;
+        if (sink.targets) sink.targets.follow(this.#wantedState(sink, raised));
+        else if (!muted) sink.pass(raised, since + sink.options.after!);
+      }
     }
   }
 
@@ -137,3 +155,5 @@ function namesOf({ gateway, device }: DerivedEvent): (string | undefined)[] {
 function hasReached(episode: Episode | undefined, { name, options }: RunningSink): boolean {
   return !options.after || !!episode?.reached.includes(name);
 }
+
+const isWithheld = ({ withheld }: Episode, { name }: RunningSink) => !!withheld?.includes(name);

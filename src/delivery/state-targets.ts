@@ -1,28 +1,29 @@
-import type { DerivedEvent } from '../model/derived-event.js';
 import type { SinkOptions } from '../sinks/options.js';
 import type { TagsOf } from '../sinks/sink.js';
+import { SINK_STATES, stateOf, type StateEvent } from '../sinks/states.js';
 import { namesIn, scopeOf } from '../sinks/template.js';
 import type { DeliveryContext } from './context.js';
 import { alertKey } from './open-alerts.js';
 import { keyOf, type StoredMap } from '../store/stored-map.js';
 import type { OutgoingBatch } from './sender.js';
 
-/** The last `raised` or `cleared` of one alert that was let through to one sink. */
+/** The state that one sink shows for one alert. */
 export interface Followed {
   readonly sink: string;
-  readonly event: DerivedEvent;
+  readonly event: StateEvent;
 }
 
 /** Every alert's event has these fields, so a template that names them does not make a target for each alert. */
 const COMMON_NAMES = ['id', 'time', 'kind', 'message'];
 
-/** One thing that is switched, such as a relay, with the open alerts that share it. */
+/** One thing that is switched, such as a relay. */
 interface Target {
-  readonly open: Map<string, DerivedEvent>;
-  cleared: DerivedEvent | undefined;
+  /** The alerts that share it and are not cleared. */
+  readonly active: Map<string, StateEvent>;
+  cleared: StateEvent | undefined;
 }
 
-const stateOf = ({ open, cleared }: Target) => open.values().next().value ?? cleared!;
+const rankOf = (event: StateEvent) => SINK_STATES.indexOf(stateOf(event));
 
 /**
  * What a sink with `states` has to send. Alerts for which its templates name the same rule, device and tags share a
@@ -36,6 +37,7 @@ export class StateTargets {
   readonly #targets = new Map<string, Target>();
   readonly #due = new Set<Target>();
   #uncommitted: boolean;
+  #stopped = false;
 
   constructor(
     sink: string,
@@ -59,7 +61,7 @@ export class StateTargets {
     for (const event of this.followed().sort((a, b) => a.time.localeCompare(b.time))) this.#place(event);
   }
 
-  followed(): DerivedEvent[] {
+  followed(): StateEvent[] {
     return this.#stored.values().flatMap(({ sink, event }) => (sink === this.#sink ? [event] : []));
   }
 
@@ -68,10 +70,10 @@ export class StateTargets {
     return this.#due.size;
   }
 
-  follow(event: DerivedEvent): void {
+  follow(event: StateEvent): void {
     const key = keyOf(this.#sink, event.rule, event.gateway, event.device);
     const known = this.#stored.get(key)?.event;
-    if (known?.id === event.id && known.kind === event.kind) return;
+    if (known?.id === event.id && stateOf(known) === stateOf(event)) return;
     this.#stored.set(key, { sink: this.#sink, event });
     this.#uncommitted = true;
     this.#place(event);
@@ -85,29 +87,42 @@ export class StateTargets {
     for (const target of this.#targets.values()) this.#due.add(target);
   }
 
+  /** From now on every target shows `stopped`. That is not stored, so the next start sends the true states. */
+  stop(): void {
+    this.#stopped = true;
+    this.sendAgain();
+  }
+
   next(): OutgoingBatch | undefined {
     const target = this.#due.values().next().value;
-    if (!target || this.#uncommitted) return undefined;
-    const event = stateOf(target);
+    if (!target || (this.#uncommitted && !this.#stopped)) return undefined;
+    const event = this.#shownBy(target);
     const settle = () => {
-      if (stateOf(target).kind === event.kind) this.#due.delete(target);
+      if (stateOf(this.#shownBy(target)) === stateOf(event)) this.#due.delete(target);
     };
     return { events: [event], timeLeft: Infinity, settle };
   }
 
-  #place(event: DerivedEvent): void {
+  #shownBy({ active, cleared }: Target): StateEvent {
+    let first: StateEvent | undefined;
+    for (const event of active.values()) if (!first || rankOf(event) < rankOf(first)) first = event;
+    first ??= cleared!;
+    return this.#stopped ? { ...first, sinkState: 'stopped' } : first;
+  }
+
+  #place(event: StateEvent): void {
     const { id, time, gateway, kind, rule, device } = event;
     // The scope leaves out the event's values, which differ between a raise and its clear.
     const scope = scopeOf({ id, time, gateway, kind, rule, device }, this.#tags);
     const address = JSON.stringify(this.#names.map(scope));
     let target = this.#targets.get(address);
-    const before = target && stateOf(target).kind;
-    if (!target) this.#targets.set(address, (target = { open: new Map(), cleared: undefined }));
-    if (kind === 'raised') target.open.set(alertKey(event), event);
+    const before = target && stateOf(this.#shownBy(target));
+    if (!target) this.#targets.set(address, (target = { active: new Map(), cleared: undefined }));
+    if (stateOf(event) !== 'cleared') target.active.set(alertKey(event), event);
     else {
-      target.open.delete(alertKey(event));
+      target.active.delete(alertKey(event));
       target.cleared = event;
     }
-    if (stateOf(target).kind !== before) this.#due.add(target);
+    if (stateOf(this.#shownBy(target)) !== before) this.#due.add(target);
   }
 }

@@ -3,6 +3,7 @@ import { natsProblems } from '../transport/nats-options.js';
 import { mqttProblems } from '../transport/options.js';
 import { sinkFields, TRANSPORT_KEYS, type SinkOptions } from './options.js';
 import { isCommandSink } from './selection.js';
+import { SINK_STATES } from './states.js';
 import { expandText, namesIn, structureOf, type Template } from './template.js';
 
 type SinkProblem = readonly [path: string[], message: string];
@@ -28,8 +29,7 @@ function* sinkProblems(sink: SinkOptions): Generator<SinkProblem, void, void> {
 
   yield* routingProblems(sink);
   yield* bodyProblems(['body'], sink.body, sink);
-  yield* bodyProblems(['states', 'raised'], sink.states?.raised, sink);
-  yield* bodyProblems(['states', 'cleared'], sink.states?.cleared, sink);
+  for (const state of SINK_STATES) yield* bodyProblems(['states', state], sink.states?.[state], sink);
   if (sink.http !== undefined) yield* httpProblems(sink.http, sink.headers ?? {});
   if (sink.http !== undefined) yield* tlsProblems(sink.http, sink);
   if (sink.mqtt !== undefined)

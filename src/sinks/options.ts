@@ -89,6 +89,7 @@ export const sinkFields = z.strictObject({
     .strictObject({
       raised: template.describe('Sent while the alert is open'),
       cleared: template.describe('Sent while it is not'),
+      stopped: template.optional().describe('Sent when the gateway stops, or the sink is removed'),
     })
     .optional()
     .describe("Follows an alert's present state, and never a backlog"),

@@ -2,11 +2,12 @@ import type { DerivedEvent } from '../model/derived-event.js';
 import { ENCODINGS } from './encodings.js';
 import type { SinkOptions } from './options.js';
 import type { TagsOf } from './sink.js';
+import { stateOf } from './states.js';
 import { expandBody, scopeOf, type Escape, type Template } from './template.js';
 
 /** The template for an event, or `undefined` if the sink sends events in its `format`. */
 export function bodyFor({ states, body }: SinkOptions, event: DerivedEvent): Template | undefined {
-  return states ? states[event.kind === 'raised' ? 'raised' : 'cleared'] : body;
+  return states ? states[stateOf(event)] : body;
 }
 
 /** One event's payload, for a transport that carries events one by one. */

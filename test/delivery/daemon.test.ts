@@ -54,6 +54,25 @@ describe('the daemon', () => {
     },
   );
 
+  it.skipIf(!hasProgram('socat'))(
+    "sends `states.stopped` through a source's port before that closes",
+    async () => {
+      const pty = await startPty();
+      const states = { raised: 'on\n', cleared: 'off\n', stopped: 'safe\n' };
+      const daemon = await startDaemon({
+        ...watching,
+        sources: { ...watching.sources, board: { serial: pty.path } },
+        sinks: { relay: { serial: 'board', rules: ['warm'], states } },
+      });
+      await report(daemon, 'fridge1', 9);
+      await expect.poll(pty.received).toMatch(/on\n$/);
+      await daemon.stop();
+      await expect.poll(pty.received).toMatch(/on\nsafe\n$/);
+      await daemon.start();
+      await expect.poll(pty.received).toMatch(/safe\n(on\n)+$/);
+    },
+  );
+
   it('keeps a mute through a kill, and sends the open alert at its end', async () => {
     const upstream = await startUpstream();
     const daemon = await startDaemon({ ...watching, sinks: { up: { http: upstream.url } } });

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { storedDelivery } from '../../src/delivery/stored.js';
+import { stateOf } from '../../src/sinks/states.js';
 import { StoreReader } from '../../src/store/reader.js';
 import { alert, MINUTE, startDelivery } from '../support/delivery.js';
 import { NOON } from '../support/store.js';
@@ -147,6 +148,27 @@ describe('a mute', () => {
     ]);
   });
 
+  it('lets `cleared` through to just the sinks that were sent the `raised`, across a restart', async () => {
+    const rig = startDelivery({ up: { http }, late: { http, after: '10m' } });
+    await rig.emit(alert('raised', 'before'));
+    rig.delivery.mute({ rule: 'warm' });
+    await rig.emit(alert('raised', 'during'), alert('reminder', 'before'));
+    await rig.pass(11 * MINUTE);
+    await rig.restart();
+    await rig.emit(alert('cleared', 'before'), alert('cleared', 'during'));
+    expect([rig.told('up'), rig.told('late')]).toEqual([['raised before', 'cleared before'], []]);
+  });
+
+  it('lets `cleared` through for an alert that was sent between two mutes', async () => {
+    const rig = startDelivery({ up: { http } });
+    rig.delivery.mute({ rule: 'warm', duration: MINUTE });
+    await rig.emit(alert('raised'));
+    await rig.pass(MINUTE);
+    rig.delivery.mute({ rule: 'warm' });
+    await rig.emit(alert('cleared'));
+    expect(rig.told('up')).toEqual(['raised fridge1', 'cleared fridge1']);
+  });
+
   it('neither hastens nor loses an escalation', async () => {
     const rig = startDelivery({ soon: { http, after: '10m' }, late: { http, after: '30m' } });
     rig.delivery.mute({ rule: 'warm', duration: 20 * MINUTE });
@@ -203,16 +225,49 @@ describe('`states`', () => {
     expect(rig.told('lamps').slice(3).sort()).toEqual(['cleared c', 'raised b']);
   });
 
-  it('stays as it was during a mute, and catches up at its end', async () => {
-    const rig = startDelivery({ relay });
+  it('follows its alert through a mute, with or without `after`', async () => {
+    const rig = startDelivery({ relay, siren: { ...relay, after: '1m' } });
     await rig.emit(alert('raised'));
     rig.delivery.mute({ rule: 'warm' });
     await rig.emit(alert('cleared'));
     await rig.restart();
-    expect(kinds(rig)).toEqual(['raised', 'raised']);
+    await rig.emit(alert('raised'));
+    await rig.pass(MINUTE);
+    expect(rig.told('siren').at(-1)).toBe('raised fridge1');
     rig.delivery.unmute({ rule: 'warm' });
     await rig.emit();
-    expect(kinds(rig)).toEqual(['raised', 'raised', 'cleared']);
+    expect(kinds(rig)).toEqual(['raised', 'cleared', 'cleared', 'raised']);
+  });
+
+  describe('with `stopped`', () => {
+    const stopping = { ...relay, states: { ...relay.states, stopped: 'R0\n' } };
+    const shown = (rig, sink = 'relay') => rig.sent(sink).map(stateOf);
+
+    it('sends that at a stop and nothing after it, and the true state at the next start', async () => {
+      const rig = startDelivery({ relay: { ...stopping, resend: '30s' }, plain: relay });
+      await rig.emit(alert('raised'));
+      await rig.delivery.sendStopped();
+      await rig.emit(alert('cleared'), alert('raised'));
+      await rig.restart();
+      expect(shown(rig)).toEqual(['raised', 'stopped', 'raised']);
+      expect(shown(rig, 'plain')).not.toContain('stopped');
+    });
+
+    it('does not hold up the stop for a sink that is down, and says so', async () => {
+      const rig = startDelivery({ relay: stopping });
+      await rig.emit();
+      rig.down = true;
+      await Promise.all([rig.delivery.sendStopped(), rig.pass(3000)]);
+      expect(rig.warnings.at(-1).message).toMatch(/`stopped` state could not be sent/);
+    });
+
+    it('sends that when the sink is removed, but not when it is renamed', async () => {
+      const rig = startDelivery({ relay: stopping });
+      await rig.emit(alert('raised'));
+      await rig.reload({ heater: stopping });
+      await rig.reload({});
+      expect([shown(rig), shown(rig, 'heater')]).toEqual([['raised'], ['raised', 'stopped']]);
+    });
   });
 
   it('is sent no state before its commit, not even by a reload', async () => {
