@@ -23,6 +23,13 @@ export type Severity = (typeof SEVERITIES)[number];
 /** The `rule` of the faults that are about the gateway itself. */
 export const GATEWAY_RULE = 'gateway';
 
+/** The `reason` of each fault by which the gateway says that it cannot see, or could not. */
+export const NOTICE_REASONS = ['blind', 'missed', 'gap'] as const;
+
+/** Whether an event is such a notice, or the end of one. */
+export const isNotice = ({ rule = GATEWAY_RULE, reason }: { rule?: unknown; reason?: unknown }) =>
+  rule === GATEWAY_RULE && NOTICE_REASONS.some((known) => known === reason);
+
 /** What the gateway logs and sends. Its JSON form is a public format: add fields, never rename one. */
 export interface DerivedEvent {
   /** Opaque, URL-safe and the same on every retry. */
@@ -42,7 +49,7 @@ export interface DerivedEvent {
   readonly value?: Value;
   readonly unit?: string;
   readonly source?: string;
-  /** Why a message was rejected, or why an alert was cleared other than by its condition. */
+  /** Why a message was rejected, why an alert was cleared other than by its condition, or the kind of a notice. */
   readonly reason?: string;
   readonly clock?: 'unsynced';
 }

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { readText, unreadable } from '../config/text-file.js';
-import type { DerivedEvent } from '../model/derived-event.js';
+import { isNotice, type DerivedEvent } from '../model/derived-event.js';
 import { Problem } from '../model/problem.js';
 import type { Setup } from '../gateway/setup.js';
 import { compare, type Comparison, type Expectation } from './expectation.js';
@@ -49,7 +49,11 @@ export async function runCase(
   const batches: DerivedEvent[][] = [];
   for await (const events of replay(setup, fileInput(input, setup.config), { readings, warn }))
     batches.push(events);
-  return compare(expected, batches.flat());
+  const notices = expected.some(isNotice);
+  return compare(
+    expected,
+    batches.flat().filter((event) => notices || !isNotice(event)),
+  );
 }
 
 function nearestConfig(folder: string): string {
