@@ -18,7 +18,8 @@ export const noCommits: ScheduleCommits = () => ({ soon() {}, within() {}, reset
 export function groupCommits(clock: Clock, defer: (run: () => void) => void): ScheduleCommits {
   return (commit) => {
     let urgent = false;
-    let cancelWait: (() => void) | undefined;
+    let shortest = Infinity;
+    const cancelWaits: (() => void)[] = [];
     const commitIfUrgent = () => {
       if (urgent) commit();
     };
@@ -29,12 +30,14 @@ export function groupCommits(clock: Clock, defer: (run: () => void) => void): Sc
         defer(commitIfUrgent);
       },
       within(delay) {
-        if (!urgent) cancelWait ??= clock.after(delay, commit);
+        if (urgent || delay >= shortest) return;
+        shortest = delay;
+        cancelWaits.push(clock.after(delay, commit));
       },
       reset() {
         urgent = false;
-        cancelWait?.();
-        cancelWait = undefined;
+        shortest = Infinity;
+        for (const cancel of cancelWaits.splice(0)) cancel();
       },
     };
   };

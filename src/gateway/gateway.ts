@@ -22,6 +22,7 @@ import type { CommitSchedule } from './commit-schedule.js';
 import { Committer, type GatewayListener } from './committer.js';
 import type { GatewayOptions } from './contract.js';
 import { EventMaker } from './event-maker.js';
+import { Gap } from './gap.js';
 import { Outages } from './outages.js';
 import { Output } from './output.js';
 import { deliverySettings, engineOptions, type Setup } from './setup.js';
@@ -51,6 +52,7 @@ export class Gateway {
   readonly #state: StateGroup;
   readonly #output: Output;
   readonly #wakeTimer: WakeTimer;
+  readonly #gap: Gap;
   readonly #schedule: CommitSchedule;
   readonly #committer: Committer;
   #setup: Setup;
@@ -74,6 +76,7 @@ export class Gateway {
       stepped: (from, to) => this.#step(from, to),
     });
     this.startedAt = this.time.latest;
+    this.#gap = new Gap(store.lastCommit, this.startedAt, options.synchronised);
     const now = () => this.time.peek();
     const synchronised = () => this.time.synchronised;
 
@@ -147,6 +150,7 @@ export class Gateway {
     this.#options.record?.({ at: this.startedAt });
     this.#takeEvents();
     this.#configure(this.#setup);
+    this.#tellGap(this.startedAt);
     this.commit();
     this.delivery.start();
     this.wake();
@@ -259,6 +263,8 @@ export class Gateway {
     this.delivery.committed();
     this.#takeNotices();
     if (this.store.dirty) this.#commitLater();
+    // Even an empty commit is a sign of life, from which the next start measures a `gap`.
+    this.#schedule.within(this.#setup.config.grace / 5);
   }
 
   /** Commits, and stops the sinks. Give the gateway no more input once this is called. */
@@ -295,6 +301,7 @@ export class Gateway {
 
   #begin(): number {
     const now = this.time.now();
+    this.#gap.checked();
     this.#advance(now);
     return now;
   }
@@ -345,6 +352,11 @@ export class Gateway {
       this.#output.notice(this.time.peek(), notice);
   }
 
+  #tellGap(now: number): void {
+    const notice = this.#gap.takeNotice(this.#setup.config.grace);
+    if (notice) this.#output.notice(now, notice);
+  }
+
   #step(from: number, to: number): void {
     const { log, record } = this.#options;
     record?.({ at: from });
@@ -352,6 +364,8 @@ export class Gateway {
     this.engine.step(from, to);
     this.delivery.step(from, to);
     this.outages.shift(to - from);
+    this.#gap.stepped(from, to);
+    this.#tellGap(to);
     this.#wakeTimer.forget();
     this.#schedule.soon();
     const times = { from: new Date(from).toISOString(), to: new Date(to).toISOString() };
