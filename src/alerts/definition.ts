@@ -56,8 +56,8 @@ export interface Definition {
 
 const STAYS_OPEN = 'gives single events, and nothing stays open';
 const CONFLICTS: readonly (readonly [keyof AlertOptions, (keyof AlertOptions)[], string])[] = [
-  ['at', ['each', 'missing', 'for', 'clear', 'remind'], STAYS_OPEN],
-  ['each', ['missing', 'for', 'clear', 'remind'], STAYS_OPEN],
+  ['at', ['each', 'missing', 'for', 'clear', 'remind', 'min_on', 'min_off'], STAYS_OPEN],
+  ['each', ['missing', 'for', 'clear', 'remind', 'min_on', 'min_off'], STAYS_OPEN],
   ['missing', ['when', 'clear'], 'is raised by silence and cleared by the next reading'],
 ];
 

@@ -36,6 +36,10 @@ export const alertOptions = z
         .optional()
         .describe('How long the condition must be true without a break. Default: at once'),
       clear: condition.optional().describe('The condition that clears it. Default: `when` is false'),
+      min_on: durationSchema.optional().describe('The least time for which it stays open once it is raised'),
+      min_off: durationSchema
+        .optional()
+        .describe('The least time after it is cleared before it is raised again'),
       remind: durationSchema.optional().describe('The interval between reminders while it is open'),
       during: z
         .string({ error: 'expected a period such as "Mon-Fri 19:00-07:00"' })

@@ -10,6 +10,7 @@ export interface TimerPurpose {
 
 const PURPOSES: readonly (readonly [part: RegExp, words: string])[] = [
   [/^hold-(.*)/, 'hold of $1'],
+  [/^(min_on|min_off)-(.*)/, '$1 of $2'],
   [/^remind-(.*)/, 'reminder every $1'],
   [/^silence-(.*)/, 'missing after $1'],
   [/^daily-(\d\d)(\d\d).*/, 'daily at $1:$2'],

@@ -13,6 +13,7 @@ import { inputsOf, type FormulaInput, type Name, type Summary } from './formula/
 import { Translator } from './formula/translate.js';
 import { periodPart } from './rules/calendar.js';
 import { holdTimer } from './rules/episode.js';
+import { LEAST_TIMES, leastTimer } from './rules/least-times.js';
 import { silenceTimer } from './rules/silence.js';
 import { coverPart, figureOf } from './rules/running-figures.js';
 import { conditionOf } from './rules/verdict.js';
@@ -124,6 +125,13 @@ function stateOf(
 ): [DeviceWait['state'], string] {
   const began = device.fact('since');
   const age = span(now - ((began && instantOf(began)) ?? now) + (options.missing ?? 0));
+  for (const key of LEAST_TIMES) {
+    const until = options[key] === undefined ? undefined : device.due(leastTimer(key, options[key]));
+    if (until === undefined) continue;
+    const rest = `${span(until - now)} more, by ${key}`;
+    if (key === 'min_on') return ['open', `open, began ${age} ago; stays open for ${rest}`];
+    if (truth) return ['holding', `true, but stays cleared for ${rest}`];
+  }
   if (device.fact('open')) {
     if (options.missing !== undefined) return ['open', `open, silent for ${age}; clears at its next reading`];
     return ['open', `open, began ${age} ago; clears when ${options.clear ?? 'the condition is false'}`];

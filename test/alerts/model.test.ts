@@ -74,6 +74,8 @@ test('conditions agree with a plain model through stops and unrelated reloads', 
     when: fc.constantFrom(...Object.keys(CONDITIONS)),
     clear: maybe(...Object.keys(CLEARS)),
     for: maybe(2, 5),
+    min_on: maybe(4),
+    min_off: maybe(6),
     ...shared,
   });
   fc.assert(fc.property(alert, maybe(5), steps, compare), settings);

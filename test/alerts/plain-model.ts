@@ -55,7 +55,8 @@ export class PlainModel {
       for (const device of this.#devices) {
         if (device.deadline === now && stopped) device.deadline = minute + missing;
         else if (device.deadline === now) device.silent = true;
-        if (device.raised === undefined && now === device.since + hold) this.#raise(device);
+        if (device.keptUntil === now) device.keptUntil = undefined;
+        if (device.raised === undefined && now >= device.since + hold) this.#raise(device);
         const due = now > device.raised && (now - device.raised) % remind === 0;
         if (due && !(stopped && now + remind <= minute)) this.#emit('reminder', device);
       }
@@ -91,8 +92,10 @@ export class PlainModel {
         device.since ??= this.#now;
         if (!hold && device.raised === undefined) this.#raise(device);
       } else if (device.raised === undefined) device.since = undefined;
+      else if (device.keptUntil !== undefined) continue;
       else if (!inside || (clear ? CLEARS[clear](view) : holds === false)) {
         device.raised = device.since = undefined;
+        this.#keep(device, this.#alert.min_off);
         this.#emit('cleared', device);
       }
     }
@@ -117,8 +120,14 @@ export class PlainModel {
   }
 
   #raise(device) {
+    if (device.keptUntil !== undefined) return;
     device.raised = this.#now;
+    this.#keep(device, this.#alert.min_on);
     this.#emit('raised', device);
+  }
+
+  #keep(device, least) {
+    device.keptUntil = least && this.#now + least;
   }
 
   #emit(kind, { name }) {

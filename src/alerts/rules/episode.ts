@@ -1,8 +1,9 @@
 /** The rules of an alert that stays open. An episode begins, waits out its hold, is raised and cleared, and ends. */
 import { formatDuration } from '../../model/duration.js';
 import type { AlertWriter } from './alert-writer.js';
+import { afterLeastTime, beginLeastTime, writeLeastTimes } from './least-times.js';
 import { oldFigures, summariesOf, writeEpisodeSpans } from './spans.js';
-import { block, durationText, inTick, optional, stringText, unless } from './sparql-text.js';
+import { block, durationText, inTick, optional, stringText, timeLeft, unless } from './sparql-text.js';
 import { conditionText, dueToClose, dueToOpen, keepsVerdict, verdictIs } from './verdict.js';
 
 export const holdTimer = (hold: number) => `hold-${formatDuration(hold)}`;
@@ -13,7 +14,7 @@ const RECORD = 'GRAPH rg:alerts { ?open ?key ?value }';
 function writeRaise(writer: AlertWriter): void {
   const { name, severity, perDevice, options } = writer.alert;
   const hold = options.for === undefined ? undefined : writer.timer(holdTimer(options.for));
-  const waiting = dueToOpen(writer);
+  const waiting = afterLeastTime(writer, 'min_off', dueToOpen(writer));
   // If no verdict is kept, this rule also begins the episode, unless one is left from before an edit.
   const begins = !keepsVerdict(writer.alert);
   writer.file.update({
@@ -24,6 +25,7 @@ function writeRaise(writer: AlertWriter): void {
     insert: [
       begins && writer.fact('since', '?since'),
       writer.fact('open', '?open'),
+      beginLeastTime(writer, 'min_on'),
       block(
         'GRAPH rg:alerts',
         `?open a rg:Alert ; rg:rule ${stringText(name)} ; rg:severity "${severity}" ; rg:raisedAt ?now${perDevice ? ' ;' : ''}`,
@@ -41,7 +43,6 @@ function writeRaise(writer: AlertWriter): void {
     ],
   });
   if (!hold || options.for === undefined) return;
-  const none = durationText(0);
   writer.file.update({
     name: 'hold',
     comment: `Waits until the episode is ${formatDuration(options.for)} old.`,
@@ -51,8 +52,7 @@ function writeRaise(writer: AlertWriter): void {
       waiting,
       unless(hold.present),
       hold.named,
-      `BIND(${durationText(options.for)} - (NOW() - ?since) AS ?left)`,
-      `BIND(IF(?left > ${none}, ?left, ${none}) AS ?wait)`,
+      timeLeft(options.for, '?since'),
     ],
   });
 }
@@ -61,12 +61,18 @@ function writeClear(writer: AlertWriter): void {
   const { remind: interval } = writer.alert.options;
   const remind = interval === undefined ? undefined : writer.timer(remindTimer(interval));
   const open = writer.fact('open', '?open');
+  const keptOff = beginLeastTime(writer, 'min_off');
   writer.file.update({
     name: 'clear',
     comment: `The alert closes when ${writer.alert.options.clear ?? 'its condition is false'}.`,
     delete: [open, RECORD, remind?.cancel],
-    insert: inTick('?device this:cleared true'),
-    where: [dueToClose(writer), optional(RECORD), remind && optional(remind.running)],
+    insert: [keptOff, inTick('?device this:cleared true')],
+    where: [
+      afterLeastTime(writer, 'min_on', dueToClose(writer)),
+      keptOff && 'BIND(NOW() AS ?now)',
+      optional(RECORD),
+      remind && optional(remind.running),
+    ],
   });
   if (!remind || interval === undefined) return;
   writer.file.update({
@@ -109,6 +115,7 @@ function writeBegin(writer: AlertWriter): void {
 
 export function writeEpisode(writer: AlertWriter): void {
   if (keepsVerdict(writer.alert)) writeBegin(writer);
+  writeLeastTimes(writer);
   writeRaise(writer);
   writeClear(writer);
   writeEnd(writer);

@@ -79,3 +79,12 @@ export const inTimers = (triples: string) => `GRAPH rg:timers { ${triples} }`;
 export const inFired = (triples: string) => `GRAPH rg:fired { ${triples} }`;
 export const optional = (...body: Lines[]) => block('OPTIONAL', body);
 export const unless = (...body: Lines[]) => block('FILTER NOT EXISTS', body);
+
+/** Binds `?wait` to what is left of a duration that began at the time in the variable `since`. */
+export function timeLeft(duration: number, since: string): string[] {
+  const none = durationText(0);
+  return [
+    `BIND(${durationText(duration)} - (NOW() - ${since}) AS ?left)`,
+    `BIND(IF(?left > ${none}, ?left, ${none}) AS ?wait)`,
+  ];
+}
