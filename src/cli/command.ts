@@ -27,6 +27,13 @@ export const configOption = () =>
     'the configuration (default: ./retegate.yaml, then /etc/retegate/retegate.yaml)',
   );
 
+/** Under sudo the person is the one who called it. */
+export const byOption = () =>
+  new Option('--by <name>', 'who does this, for the record').default(
+    process.env.SUDO_USER ?? process.env.USER,
+    'your login name',
+  );
+
 export const jsonOption = () => new Option('--json', 'print JSON');
 
 /** `--since` and `--until` come out as milliseconds since 1970 UTC. */

@@ -20,6 +20,8 @@ const COMMANDS: readonly (readonly [name: string, summary: string, load: Load])[
   ['export', 'write the stored readings as CSV', () => import('./export.js')],
   ['mute', "hold back a rule's messages", () => import('./mute.js')],
   ['unmute', 'end a mute', () => import('./unmute.js')],
+  ['set', "give a device's tag a value, for good or for a while", () => import('./set.js')],
+  ['unset', 'give a tag the value in the file again', () => import('./unset.js')],
   ['backup', 'write a consistent copy of the state', () => import('./backup.js')],
   ['ports', 'list the serial ports', () => import('./ports.js')],
   ['flash', 'write the firmware to a board', () => import('./flash.js')],

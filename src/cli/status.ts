@@ -51,6 +51,12 @@ function statusText(status: Status): string {
       device,
       `until ${until}`,
     ]),
+    Settings: status.settings.map(({ device, tag, value, by, inFile, until }) => [
+      device,
+      `${tag} = ${value}${inFile === undefined ? '' : ` (the file says ${inFile})`}`,
+      `until ${until ?? 'unset'}`,
+      by === undefined ? '' : `by ${by}`,
+    ]),
     [`Timers (${status.counts.timers})`]: status.timers
       .slice(0, TIMERS_SHOWN)
       .map(({ timer, due, repeats, rule, device = '-', purpose = '' }) => {

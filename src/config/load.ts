@@ -12,6 +12,7 @@ import { iri, type Quad } from '../rdf/term.js';
 import type { Rule } from '../sparql/algebra.js';
 import { parseQuery, parseRules } from '../sparql/syntax/parse.js';
 import type { Config } from './config.js';
+import { devicesByPattern } from './device-patterns.js';
 import { substitute } from './environment.js';
 import { declaredDevices, parseOptions, publicNames, type LoadedFiles } from './loaded.js';
 import { environmentFor, readConfig, type ConfigOptions } from './read.js';
@@ -36,7 +37,7 @@ export async function loadFiles(file: string | undefined, options: ConfigOptions
   const program: Program = {
     rules,
     facts: await readFacts(config, yaml),
-    devices,
+    ...devicesByPattern(devices),
     streams: readStreams(config, yaml),
     reasoning: config.reasoning,
   };

@@ -6,6 +6,7 @@ import { propertiesOptions, readingShape } from '../formats/options.js';
 import { isTimeZone } from '../formats/time-zone.js';
 import { parseDuration } from '../model/duration.js';
 import { normaliseName } from '../model/reading.js';
+import { isPattern } from '../model/glob.js';
 import { didYouMean } from '../model/suggestion.js';
 import { serverOptions } from './server-options.js';
 import { sinkOptions } from '../sinks/checks.js';
@@ -67,8 +68,11 @@ const devices = z
     for (const [device, { aliases = [] }] of Object.entries(given))
       for (const [index, alias] of (Array.isArray(aliases) ? aliases : []).entries()) {
         const owner = owners.get(alias) ?? device;
-        const message = `"${alias}" already names the device "${owner}"`;
-        if (owner !== device) context.addIssue({ code: 'custom', path: [device, 'aliases', index], message });
+        const message = isPattern(device)
+          ? `"${device}" is a pattern and no device, so it has no aliases; list the device under its full name`
+          : `"${alias}" already names the device "${owner}"`;
+        if (owner !== device || isPattern(device))
+          context.addIssue({ code: 'custom', path: [device, 'aliases', index], message });
         owners.set(alias, owner);
       }
   });
@@ -94,7 +98,7 @@ const shape = {
     .superRefine(checkSharing)
     .default({})
     .describe('Where messages come from'),
-  devices: devices.default({}).describe('Tags, aliases and calibration, by device'),
+  devices: devices.default({}).describe('Tags, aliases and calibration, by device or by pattern'),
   facts: oneOrMore(path).default([]).describe('Files of static RDF'),
   reasoning: z.enum(['none', 'rdfs']).default('none').describe('Whether rules also see what follows by RDFS'),
   rules: oneOrMore(path)

@@ -17,6 +17,8 @@ export interface DeliveryContext {
   readonly synchronised: () => boolean;
   /** An id for a forwarded reading. */
   readonly newId: () => string;
+  /** The tags that one of this gateway's devices has now, whoever wrote them. */
+  readonly presentTags: (device: string) => ReturnType<TagsOf>;
   readonly log: Log;
   /** Asks the gateway to take the notices and commit: soon after this returns if `urgent`, else within `commit`. */
   readonly wake: (urgent: boolean) => void;

@@ -1,3 +1,6 @@
+import { own } from '../model/json.js';
+import { normaliseName } from '../model/reading.js';
+import type { TagsOf } from '../sinks/sink.js';
 import { isDeepStrictEqual } from 'node:util';
 import type { DerivedEvent } from '../model/derived-event.js';
 import type { Redact } from '../model/redaction.js';
@@ -139,7 +142,7 @@ export class RunningSink {
           gateway,
           now,
           transports,
-          tags: (device, origin) => this.#settings.tags(device, origin),
+          tags: (device, origin) => this.#tags(device, origin),
           connected: () => {
             this.targets?.sendAgain();
             this.#sender.retry();
@@ -192,4 +195,19 @@ export class RunningSink {
       this.#sender.nudge();
     });
   }
+
+  /** A sink with `states` goes by the files alone, so that a relay's address cannot change while it is switched on. */
+  #tags(device: string, origin: string) {
+    const { gateway, presentTags } = this.#context;
+    const inFiles = this.#settings.tags(device, origin);
+    return this.targets || origin !== gateway ? inFiles : withValues(inFiles, presentTags(device));
+  }
+}
+
+/** A template may name a tag as the file writes it, while the present tags have normalised names. */
+function withValues(inFiles: ReturnType<TagsOf> = {}, present: ReturnType<TagsOf> = {}) {
+  const written = Object.entries(inFiles).map(
+    ([tag, value]) => [tag, own(present, normaliseName(tag)) ?? value] as const,
+  );
+  return { ...present, ...Object.fromEntries(written) };
 }

@@ -1,8 +1,11 @@
 import { Problem } from '../model/problem.js';
+import type { Value } from '../model/reading.js';
 import type { StateChange, StateReader, StateRecord } from '../model/state.js';
+import { tagQuad } from '../rdf/lift.js';
+import { decodeName, TAG } from '../rdf/namespaces.js';
 import { sameTerm, type Quad, type Term } from '../rdf/term.js';
-import { rg } from '../rdf/vocabulary.js';
-import { durationLiteral } from '../rdf/xsd/literals.js';
+import { deviceIri, rg, tagIri } from '../rdf/vocabulary.js';
+import { durationLiteral, jsonValue } from '../rdf/xsd/literals.js';
 import type { Update } from '../sparql/algebra.js';
 import { Arrivals } from './arrivals.js';
 import type {
@@ -94,6 +97,25 @@ export class Engine {
   /** Applies a request in one tick. Each operation sees the changes before it, and rules see only the net result. */
   update(request: readonly Update[], now: number): Outcome {
     return this.#input(now, (tick) => request.forEach((update) => this.#applyUpdate(update, tick)));
+  }
+
+  /** Writes a device's tag in one tick. With no `value`, the tag goes back to what the program gives it. */
+  setTag(device: string, tag: string, value: Value | undefined, now: number): Outcome {
+    const { workspace, gateway } = this.#state;
+    const subject = deviceIri(gateway, device);
+    return this.#input(now, () => {
+      if (value === undefined) workspace.resetTag(subject, tagIri(tag));
+      else workspace.state(tagQuad(subject, tag, value));
+    });
+  }
+
+  /** Gives the present values of a device's tags, whoever wrote them. */
+  tags(device: string): Record<string, Value> {
+    const { workspace, gateway } = this.#state;
+    const quads = workspace.tags(deviceIri(gateway, device));
+    return Object.fromEntries(
+      quads.map(([, tag, value]) => [decodeName(tag.value.slice(TAG.length)), jsonValue(value)]),
+    );
   }
 
   setSourceUp(source: string, up: boolean, now: number): void {

@@ -78,8 +78,16 @@ export class Partitions implements EngineView {
   }
 
   latest(device: string, property: string): LatestReading | undefined {
+    return this.#engineOf(device)?.latest(device, property);
+  }
+
+  tags(device: string): ReturnType<Engine['tags']> {
+    return this.#engineOf(device)?.tags(device) ?? {};
+  }
+
+  #engineOf(device: string): Engine | undefined {
     const home = partitionOf(this.#fleet, ...splitOrigin(device));
-    return this.all.find(({ number }) => number === home)?.engine?.latest(device, property);
+    return this.all.find(({ number }) => number === home)?.engine;
   }
 
   *allLatest(): Generator<LatestReading> {

@@ -2,6 +2,7 @@
 import type { DeliveryContext } from '../delivery/context.js';
 import type { Clock } from '../model/clock.js';
 import type { Log } from '../model/log.js';
+import type { Value } from '../model/reading.js';
 import type { StatefulPart } from '../model/state.js';
 import type { SharedTransports } from '../sinks/sink.js';
 import type { Message } from '../sources/message.js';
@@ -36,6 +37,15 @@ export interface GatewayOptions {
   readonly externalRules?: StatefulPart | undefined;
 }
 
+/** What `retegate set` asks for, or with no `value`, `retegate unset`. */
+export interface SettingChange {
+  readonly device: string;
+  readonly tag: string;
+  readonly value?: Value | undefined;
+  readonly duration?: number | undefined;
+  readonly by?: string | undefined;
+}
+
 /** One line of a recording: what `run --record` writes and `replay` reads. */
 export interface RecordedStep {
   /** Milliseconds since 1970 UTC. */
@@ -47,6 +57,7 @@ export interface RecordedStep {
   /** From a serial source, a payload is bytes as they were read. */
   readonly message?: Message;
   readonly update?: string;
+  readonly settings?: readonly SettingChange[] | undefined;
   readonly stop?: boolean;
   /** Whether the clock was stepped to `at`. */
   readonly stepped?: boolean;

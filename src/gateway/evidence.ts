@@ -1,21 +1,25 @@
 import { isAlertState } from '../alerts/stretches.js';
 import type { DraftEvent } from '../engine/contract.js';
 import type { Engine } from '../engine/engine.js';
+import { own } from '../model/json.js';
 import { normaliseName, type Value } from '../model/reading.js';
 import { deviceQuads, observationQuads } from '../rdf/lift.js';
 import { MANY_GATEWAYS, splitOrigin } from '../rdf/namespaces.js';
 import { blank } from '../rdf/term.js';
 import type { Setup } from './setup.js';
 
-function tagOf({ program, config }: Setup, device = '', name: string): Value | undefined {
-  const tags = program.tagsOf?.(device) ?? config.devices[device]?.tags ?? {};
-  return Object.entries(tags).find(([tag]) => normaliseName(tag) === name)?.[1];
+function tagOf(engine: Pick<Engine, 'tags'>, device = '', name: string): Value | undefined {
+  return own(engine.tags(device), name);
 }
 
 /** The device that `OWNER.name` refers to in the alert of `device`: the one that its tag OWNER names, or else OWNER. */
-export function holderOf(setup: Setup, device: string | undefined, owner: string | undefined) {
+export function holderOf(
+  { setup, engine }: { setup: Setup; engine: Pick<Engine, 'tags'> },
+  device: string | undefined,
+  owner: string | undefined,
+) {
   if (owner === undefined) return device;
-  const name = tagOf(setup, device, normaliseName(owner))?.toString() ?? owner;
+  const name = tagOf(engine, device, normaliseName(owner))?.toString() ?? owner;
   return setup.config.scope === MANY_GATEWAYS ? `${splitOrigin(device ?? '')[0]}/${name}` : name;
 }
 
@@ -26,7 +30,7 @@ export function holderOf(setup: Setup, device: string | undefined, owner: string
 export function evidenceOf(
   { rule, device, evidence }: DraftEvent,
   setup: Setup,
-  engine: Pick<Engine, 'latest'>,
+  engine: Pick<Engine, 'latest' | 'tags'>,
 ) {
   const alert = setup.alerts.find(({ name }) => name === rule)?.definition;
   if (!alert) return evidence;
@@ -35,16 +39,16 @@ export function evidenceOf(
   const seen = new Set<string>();
   const add = (holder: string | undefined, name: string) => {
     if (holder === undefined || seen.size === seen.add(`${name} ${holder}`).size) return;
-    const [tag, reading] = [tagOf(setup, holder, name), engine.latest(holder, name)];
+    const [tag, reading] = [tagOf(engine, holder, name), engine.latest(holder, name)];
     if (tag !== undefined) quads.push(deviceQuads(gateway, holder, { [name]: tag })[2]!);
     else if (reading && !reading.expired)
       quads.push(...observationQuads(blank(`o${seen.size}`), reading, gateway));
   };
   if (alert.each !== undefined) add(device, alert.each);
   for (const { owner, name } of alert.names) {
-    if (owner !== undefined && tagOf(setup, device, normaliseName(owner)) !== undefined)
+    if (owner !== undefined && tagOf(engine, device, normaliseName(owner)) !== undefined)
       add(device, normaliseName(owner));
-    add(holderOf(setup, device, owner), name);
+    add(holderOf({ setup, engine }, device, owner), name);
   }
   return quads;
 }

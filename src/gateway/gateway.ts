@@ -20,11 +20,12 @@ import type { Store } from '../store/store.js';
 import { StoredMap } from '../store/stored-map.js';
 import type { CommitSchedule } from './commit-schedule.js';
 import { Committer, type GatewayListener } from './committer.js';
-import type { GatewayOptions } from './contract.js';
+import type { GatewayOptions, SettingChange } from './contract.js';
 import { EventMaker } from './event-maker.js';
 import { Gap } from './gap.js';
 import { Outages } from './outages.js';
 import { Output } from './output.js';
+import { Settings } from './settings.js';
 import { deliverySettings, engineOptions, type Setup } from './setup.js';
 import { SourceStreams } from './source-streams.js';
 import { Timekeeper } from './timekeeper.js';
@@ -41,6 +42,7 @@ export class Gateway {
   readonly intake: Intake;
   readonly delivery: Delivery;
   readonly outages: Outages;
+  readonly settings: Settings;
   /** How far each source that reads a log has got. */
   readonly bookmarks: StoredMap<unknown>;
   readonly streams: SourceStreams;
@@ -96,10 +98,17 @@ export class Gateway {
     engine.start(this.#programOf(setup), this.startedAt);
     for (const source of this.outages.sources())
       if (Object.hasOwn(setup.config.sources, source)) engine.setSourceUp(source, false, this.startedAt);
+    this.settings = new Settings(store.read, {
+      engine,
+      fileTags: (device) => this.#setup.program.tagsOf?.(device),
+      advance: (to) => this.#advanceRules(to),
+      emit: (time, event) => this.#output.emit(events.notice(time, event)),
+    });
     this.intake = new Intake(
       setup.intake,
       {
         latest: (device, property) => engine.latest(device, property),
+        tag: (device, name) => this.settings.tag(device, name),
         allLatest: () => engine.allLatest(),
         ingest: (event, arrival) => this.#ingest(event, arrival),
         settled: (source, receipt, time, original) => this.#output.settled(source, receipt, time, original),
@@ -110,8 +119,21 @@ export class Gateway {
     );
     const wake = (urgent: boolean) => (urgent ? this.#schedule.soon() : this.#commitLater());
     const { newId } = events;
+    const presentTags = (device: string) => engine.tags(device);
     this.delivery = new Delivery(
-      { store, clock, now, synchronised, newId, gateway, log, wake, transports, ...options.network },
+      {
+        store,
+        clock,
+        now,
+        synchronised,
+        newId,
+        gateway,
+        presentTags,
+        log,
+        wake,
+        transports,
+        ...options.network,
+      },
       deliverySettings(setup),
     );
 
@@ -121,6 +143,7 @@ export class Gateway {
       this.intake.state,
       this.delivery,
       this.outages.state,
+      this.settings.state,
       this.bookmarks,
       this.streams,
     ]);
@@ -233,6 +256,14 @@ export class Gateway {
     return outcome;
   }
 
+  /** Sets or unsets a tag in one tick, or throws a `Problem`. Answer only once it is `committed`. */
+  set(change: SettingChange): void {
+    const now = this.#begin();
+    this.settings.change(change, now);
+    this.#options.record?.({ at: now, settings: [change] });
+    this.#end();
+  }
+
   /** Throws a `Problem` and changes nothing if `setup` cannot be applied. The owner starts and stops the sources. */
   reload(setup: Setup): ProgramChange {
     const change = this.engine.reload(this.#programOf(setup), this.#begin(), setup.config);
@@ -290,6 +321,7 @@ export class Gateway {
   /** Gives the store its settings, and forgets what belonged to sources that are gone. */
   #configure({ config }: Setup): void {
     this.store.configure(config);
+    this.settings.followFiles(this.time.latest);
     this.streams.keepOnly((source) => Object.hasOwn(config.sources, source));
     for (const source of this.outages.sources()) {
       // An `http` source cannot be down, so nothing else would end a fault from when it was another kind.
@@ -307,6 +339,11 @@ export class Gateway {
   }
 
   #advance(to: number): void {
+    this.settings.runUntil(to);
+    this.#advanceRules(to);
+  }
+
+  #advanceRules(to: number): void {
     this.engine.advance(to);
     this.#takeEvents();
   }
@@ -315,7 +352,10 @@ export class Gateway {
     this.#takeEvents();
     if (this.uncommitted >= LARGE_GROUP) this.#schedule.soon();
     else if (this.dirty || this.store.dirty) this.#commitLater();
-    this.#wakeTimer.wakeBy(this.engine.nextDue(), this.time.latest);
+    this.#wakeTimer.wakeBy(
+      Math.min(this.engine.nextDue() ?? Infinity, this.settings.nextDue),
+      this.time.latest,
+    );
   }
 
   #commitLater(): void {
@@ -366,6 +406,7 @@ export class Gateway {
     this.outages.shift(to - from);
     this.#gap.stepped(from, to);
     this.#tellGap(to);
+    this.settings.shift(to - from);
     this.#wakeTimer.forget();
     this.#schedule.soon();
     const times = { from: new Date(from).toISOString(), to: new Date(to).toISOString() };

@@ -5,8 +5,8 @@ import { Problem } from '../model/problem.js';
 import { didYouMean } from '../model/suggestion.js';
 import type { Gateway } from './gateway.js';
 
-/** The longest mute is a thousand years, so that its end is still a date that can be written. */
-const LONGEST = 365_000 * 86_400_000;
+/** The longest mute or setting is a thousand years, so that its end is still a date that can be written. */
+export const LONGEST = 365_000 * 86_400_000;
 
 const subject = z.object({ rule: z.string(), device: z.string().optional() });
 const timedSubject = subject.extend({ duration: z.number().positive().max(LONGEST).optional() });

@@ -45,11 +45,9 @@ export function engineOptions({ scope, timezone, limits }: Config, seed: string)
 /** For an event from a fleet, the keys under `devices:` are GATEWAY/DEVICE patterns. */
 export function deliverySettings({ config, redact }: Setup): DeliverySettings {
   const { gateway: own, scope, sinks, limits, devices } = config;
-  const ofFleet = tagsByPattern(Object.entries(devices).map(([name, { tags = {} }]) => ({ name, tags })));
-  const tags = (name: string, gateway: string) => {
-    if (gateway !== own || scope !== own) return ofFleet(`${gateway}/${name}`);
-    return Object.hasOwn(devices, name) ? devices[name]!.tags : undefined;
-  };
+  const tagsOf = tagsByPattern(Object.entries(devices).map(([name, { tags = {} }]) => ({ name, tags })));
+  const tags = (name: string, gateway: string) =>
+    tagsOf(gateway === own && scope === own ? name : `${gateway}/${name}`);
   return { sinks, limits, tags, redact };
 }
 

@@ -81,14 +81,14 @@ function explainEvent(view: View, id: string): EventExplanation | undefined {
   return { event, readings, spans, facts: facts.map((quad) => quadText(quad, writeIri)), rule };
 }
 
-function spansOf({ setup }: View, event: DerivedEvent, state: readonly Quad[]): ExplainedSpan[] {
+function spansOf({ setup, engine }: View, event: DerivedEvent, state: readonly Quad[]): ExplainedSpan[] {
   const alert = setup.alerts.find(({ name }) => name === event.rule)?.definition;
   if (!alert || state.length === 0) return [];
   return stretchesOf(alert, state, Date.parse(event.time), setup.config.timezone).map(
     ({ text, value, of, from }) => ({
       text,
       value,
-      device: holderOf(setup, event.device, of?.owner),
+      device: holderOf({ setup, engine }, event.device, of?.owner),
       property: of?.name,
       from: new Date(from).toISOString(),
     }),

@@ -10,6 +10,8 @@ import type { Mute, OpenAlert } from '../delivery/sink-router.js';
 import { storedDelivery } from '../delivery/stored.js';
 import type { Engine } from '../engine/engine.js';
 import type { Gateway } from '../gateway/gateway.js';
+import { storedSettings, type Setting } from '../gateway/settings.js';
+import { own } from '../model/json.js';
 import type { DeviceCounts } from '../intake/device-registry.js';
 import type { ReasonCount, SourceCounts } from '../intake/message-counter.js';
 import type { FleetStatus } from '../model/fleet-status.js';
@@ -47,6 +49,7 @@ export interface PropertyEntry {
 
 export interface DeviceEntry {
   readonly name: string;
+  readonly tags: Readonly<Record<string, Value>>;
   source?: string;
   /** Seconds since its last reading arrived. */
   age?: number;
@@ -87,6 +90,10 @@ export interface Status {
   readonly rules: readonly RuleEntry[];
   readonly alerts: readonly OpenAlert[];
   readonly mutes: readonly (Omit<Mute, 'until'> & { readonly until: string | undefined })[];
+  /** The tags that have a value from `retegate set`. */
+  readonly settings: readonly (Pick<Setting, 'device' | 'tag' | 'value' | 'by' | 'inFile'> & {
+    readonly until: string | undefined;
+  })[];
   /** The timers that are due next. `counts` has the number of all timers. */
   readonly timers: readonly TimerEntry[];
   readonly sinks: readonly (Partial<SinkStatus> & Pick<SinkStatus, 'name' | 'queued' | 'bytes'>)[];
@@ -111,7 +118,7 @@ export function runningStatus(
   const intake = gateway.intake.status();
   const { sinks, ...delivery } = gateway.delivery.status();
   const store = gateway.store.status();
-  const status = commonStatus(view, intake.devices, delivery);
+  const status = commonStatus(view, intake.devices, delivery, gateway.settings.state.values());
   return {
     ...status,
     pid: process.pid,
@@ -144,7 +151,7 @@ export function stoppedStatus(view: View, reader: StoreReader | undefined): Stat
     queued: queued[name]?.count ?? 0,
     bytes: queued[name]?.bytes ?? 0,
   }));
-  const status = commonStatus(view, [], delivery, now);
+  const status = commonStatus(view, [], delivery, reader ? storedSettings(reader.read).values() : [], now);
   return { ...status, time: optionalIso(reader?.lastCommit), sinks };
 }
 
@@ -153,6 +160,7 @@ function commonStatus(
   view: View,
   heard: readonly DeviceCounts[],
   { alerts = [], mutes = [], removedSinks = [] }: Partial<DeliveryStatus>,
+  settings: readonly Setting[],
   now = view.now,
 ) {
   const { setup, engine, fleet, running } = view;
@@ -184,6 +192,16 @@ function commonStatus(
       })),
     alerts,
     mutes: mutes.map((mute) => ({ ...mute, until: optionalIso(mute.until) })),
+    settings: settings
+      .filter(({ device, tag, value }) => own(engine.tags(device), tag) === value)
+      .map(({ device, tag, value, by, inFile, until }) => ({
+        device,
+        tag,
+        value,
+        by,
+        inFile,
+        until: optionalIso(until),
+      })),
     removedSinks: removedSinks.map((sink) => ({ ...sink, keptUntil: iso(sink.keptUntil) })),
     warnings: [
       ...setup.alerts.flatMap((alert) => [
@@ -198,22 +216,22 @@ function commonStatus(
 function deviceEntries({ setup, engine }: View, heard: readonly DeviceCounts[], now: number): DeviceEntry[] {
   const devices = new Map<string, DeviceEntry>();
   const entry = (name: string) => {
-    if (!devices.has(name)) devices.set(name, { name, rejects: 0, properties: {} });
+    if (!devices.has(name)) devices.set(name, { name, tags: engine.tags(name), rejects: 0, properties: {} });
     return devices.get(name)!;
   };
   for (const { name } of setup.program.devices) entry(name);
   for (const { device, property, value, unit, time, arrival, source, expired } of engine.allLatest()) {
-    const own = entry(device);
+    const shown = entry(device);
     const age = Math.max(0, now - arrival) / 1000;
-    own.properties[property] = { value, unit, time: iso(time), age, expired: expired || undefined };
-    if (age <= (own.age ?? Infinity)) Object.assign(own, { age, source });
+    shown.properties[property] = { value, unit, time: iso(time), age, expired: expired || undefined };
+    if (age <= (shown.age ?? Infinity)) Object.assign(shown, { age, source });
   }
   for (const { device, source, rejects, lastReject, lastKnown } of heard) {
-    const own = Object.assign(entry(device), { rejects, lastReject });
-    own.source ??= source;
+    const shown = Object.assign(entry(device), { rejects, lastReject });
+    shown.source ??= source;
     for (const { property, value, unit } of lastKnown)
-      if (own.properties[property]?.value !== value)
-        own.properties[property] = { value, unit, retained: true };
+      if (shown.properties[property]?.value !== value)
+        shown.properties[property] = { value, unit, retained: true };
   }
   return [...devices.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }

@@ -1,6 +1,7 @@
 import type { InputEvent, LatestReading, Outcome } from '../engine/contract.js';
 import type { Remark } from '../formats/format.js';
 import type { Log } from '../model/log.js';
+import type { Value } from '../model/reading.js';
 import type { Original } from '../sources/message.js';
 
 /** A `rejected` message was faulty. A `dropped` one was sound and gave nothing, as a repeat or a header does. */
@@ -11,6 +12,7 @@ export type Receipt =
 /** What intake needs of the gateway. The engine must have run all that is due before intake is given a message. */
 export interface Receiver {
   latest(device: string, property: string): LatestReading | undefined;
+  tag(device: string, name: string): Value | undefined;
   /** Read once, when the intake is made, so that limits count what earlier runs heard. */
   allLatest(): Iterable<LatestReading>;
   synchronised(): boolean;

@@ -107,7 +107,7 @@ export class MessageReadings {
         device,
       );
 
-    const options = (plan.deviceProperties.get(device.name) ?? plan.properties).options.get(property);
+    const options = plan.propertiesOf(device.name).options.get(property);
     const value = options && !calibrated ? calibrate(read, options) : read;
     if (value === undefined)
       return this.#skip(

@@ -5,8 +5,8 @@ import type { FormatLimits } from '../formats/limits.js';
 import type { PropertyOptions, ReadingOptions } from '../formats/options.js';
 import { TimeZone } from '../formats/time-zone.js';
 import { TopicPattern } from '../formats/topics.js';
-import { globMatcher } from '../model/glob.js';
-import { normaliseName, type Value } from '../model/reading.js';
+import { globMatcher, isPattern, keysFitting } from '../model/glob.js';
+import { normaliseName } from '../model/reading.js';
 import { computedProperties, type ComputedProperty } from './computed.js';
 
 type WrittenProperties = Readonly<Record<string, PropertyOptions>>;
@@ -19,7 +19,6 @@ type SourceSettings = Partial<ReadingOptions> & {
 
 interface DeviceSettings {
   readonly aliases?: readonly string[];
-  readonly tags?: Readonly<Record<string, Value>>;
   readonly properties?: WrittenProperties;
 }
 
@@ -44,9 +43,8 @@ export interface SourcePlan {
   readonly rdfFormat: Format | undefined;
   readonly patterns: readonly TopicPattern[] | undefined;
   readonly zone: TimeZone;
-  readonly properties: PropertyPlan;
-  /** The plans of the devices that have `properties` of their own. */
-  readonly deviceProperties: ReadonlyMap<string, PropertyPlan>;
+  /** The source's `properties`, under those of the keys of `devices:` that fit the device. */
+  propertiesOf(device: string): PropertyPlan;
   /** Whether any property of any of its devices is computed. */
   readonly computes: boolean;
 }
@@ -56,8 +54,8 @@ export interface IntakePlan {
   readonly sources: ReadonlyMap<string, SourcePlan>;
   /** The plan for a source that the configuration does not have, such as the stream of a replayed table. */
   readonly otherSource: SourcePlan;
-  /** The tags of every device under `devices:`. */
-  readonly declared: ReadonlyMap<string, ReadonlyMap<string, Value>>;
+  /** The devices that are named in full under `devices:`. */
+  readonly declared: ReadonlySet<string>;
   /** The devices with properties that are computed from other devices' readings, from whichever source. */
   readonly watchers: ReadonlyMap<string, readonly ComputedProperty[]>;
   /** The device that a name is an alias of. */
@@ -76,17 +74,18 @@ export async function planIntake({
     planned.set(name, await planSource(options, timezone, devices));
   const otherSource = await planSource({}, timezone, devices);
   const watchers = new Map<string, readonly ComputedProperty[]>();
-  for (const [device, { computed }] of otherSource.deviceProperties)
+  const declared = new Set(Object.keys(devices).filter((key) => !isPattern(key)));
+  for (const device of declared) {
+    const { computed } = otherSource.propertiesOf(device);
     if (computed.some(({ inputs }) => inputs.some(({ owner }) => owner !== undefined)))
       watchers.set(device, computed);
-  const tagsOf = ({ tags = {} }: DeviceSettings) =>
-    new Map(Object.entries(tags).map(([tag, value]) => [normaliseName(tag), value]));
+  }
   return {
     limits,
     watchers,
     sources: planned,
     otherSource,
-    declared: new Map(Object.entries(devices).map(([name, device]) => [name, tagsOf(device)])),
+    declared,
     aliased: aliasLookup(devices),
   };
 }
@@ -96,11 +95,19 @@ async function planSource(
   timezone: string,
   devices: IntakeSettings['devices'],
 ): Promise<SourcePlan> {
-  const deviceProperties = new Map<string, PropertyPlan>();
-  for (const [name, { properties = {} }] of Object.entries(devices))
-    if (Object.keys(properties).length > 0)
-      deviceProperties.set(name, planProperties(timezone, options.properties, properties));
-  const properties = planProperties(timezone, options.properties);
+  const keys = Object.keys(devices).filter((key) => Object.keys(devices[key]!.properties ?? {}).length > 0);
+  const plans = new Map<string, PropertyPlan>();
+  const planFor = (fitting: readonly string[]) => {
+    const id = fitting.join('\n');
+    const layers = () => fitting.map((key) => devices[key]!.properties);
+    if (!plans.has(id)) plans.set(id, planProperties(timezone, options.properties, ...layers()));
+    return plans.get(id)!;
+  };
+  const fitting = keysFitting(keys);
+  const common = planFor([]);
+  // Planning these now finds a `compute` that runs in a circle before any device is heard.
+  for (const key of keys) planFor(isPattern(key) ? [key] : fitting(key));
+  planFor(keys.filter(isPattern));
   const saysItsSyntax = (options.ztreamy ?? options.http) !== undefined;
   return {
     options,
@@ -110,9 +117,8 @@ async function planSource(
       : undefined,
     patterns: options.topics?.map((pattern) => new TopicPattern(pattern)),
     zone: new TimeZone(options.timezone ?? timezone),
-    properties,
-    deviceProperties,
-    computes: [properties, ...deviceProperties.values()].some(({ computed }) => computed.length > 0),
+    propertiesOf: keys.length === 0 ? () => common : (device) => planFor(fitting(device)),
+    computes: [...plans.values()].some(({ computed }) => computed.length > 0),
   };
 }
 
@@ -131,7 +137,7 @@ function aliasLookup(devices: IntakeSettings['devices']): IntakePlan['aliased'] 
   const patterns: [matches: (name: string) => boolean, device: string][] = [];
   for (const [device, { aliases = [] }] of Object.entries(devices))
     for (const alias of aliases) {
-      if (/[*?]/.test(alias)) patterns.push([globMatcher([alias]), device]);
+      if (isPattern(alias)) patterns.push([globMatcher([alias]), device]);
       else exact.set(alias, device);
     }
   return (name) =>

@@ -39,10 +39,7 @@ export class SampleIngester {
     this.#receiver = receiver;
     this.#known = {
       latest: (device, property) => receiver.latest(device, property),
-      tag: (device, name) => {
-        const tags = this.#plan.declared.get(device);
-        return tags?.size ? (tags.get(name) ?? tags.get(normaliseName(name))) : undefined;
-      },
+      tag: (device, name) => receiver.tag(device, normaliseName(name)),
     };
   }
 
@@ -136,8 +133,7 @@ export class SampleIngester {
       }
     };
     const senders = inputs.devices();
-    for (const device of senders)
-      add(device, (plan.deviceProperties.get(device) ?? plan.properties).computed);
+    for (const device of senders) add(device, plan.propertiesOf(device).computed);
     // A reading that was computed for another device is in the history too, and is replayed as its own message.
     if (stored) return;
     for (const [device, properties] of this.#plan.watchers)

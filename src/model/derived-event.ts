@@ -8,10 +8,14 @@ export const EVENT_KINDS = [
   'withdrawn',
   'graph',
   'fault',
+  'set',
   'reading',
   'rejected',
 ] as const;
 export type EventKind = (typeof EVENT_KINDS)[number];
+
+/** The kinds of event that record what a person did. */
+export const ACTION_KINDS: readonly EventKind[] = ['set'];
 
 /** The kinds of event for which an alert can have a `message`. */
 export const MESSAGE_KINDS = ['raised', 'reminder', 'cleared', 'match'] as const;
@@ -49,7 +53,11 @@ export interface DerivedEvent {
   readonly value?: Value;
   readonly unit?: string;
   readonly source?: string;
-  /** Why a message was rejected, why an alert was cleared other than by its condition, or the kind of a notice. */
+  /** Why a message was rejected, a setting ended, or an alert was cleared by an edit; or the kind of a notice. */
   readonly reason?: string;
+  /** The tag that a `set` event is about. */
+  readonly tag?: string;
+  /** Who did what the event records. */
+  readonly by?: string;
   readonly clock?: 'unsynced';
 }

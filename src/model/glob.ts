@@ -7,6 +7,18 @@ export function globMatcher(patterns: readonly string[]): (name: string) => bool
   };
 }
 
+export const isPattern = (key: string): boolean => /[*?]/.test(key);
+
+/** Makes a function that gives the keys that fit a name: the patterns in their order, and then the name itself. */
+export function keysFitting(keys: readonly string[]): (name: string) => string[] {
+  const patterns = keys.filter(isPattern).map((key) => ({ key, fits: globMatcher([key]) }));
+  const names = new Set(keys.filter((key) => !isPattern(key)));
+  return (name) => {
+    const fitting = patterns.filter(({ fits }) => fits(name)).map(({ key }) => key);
+    return names.has(name) ? [...fitting, name] : fitting;
+  };
+}
+
 // Only the last `*` is ever tried again, so no name can make this slow, as it could a regular expression.
 function matches(pattern: readonly string[], name: readonly string[]): boolean {
   let [inPattern, inName, afterStar, starEnd] = [0, 0, -1, 0];

@@ -8,6 +8,7 @@ import { deviceIri, rdf, rg, streamIri } from './vocabulary.js';
 import { dateTimeLiteral, valueLiteral } from './xsd/literals.js';
 
 const REASON = iri(`${RG}reason`);
+const BY = iri(`${RG}by`);
 const CLOCK = iri(`${RG}clock`);
 
 export const eventIri = (id: string) => iri(`${RG}event:${id}`);
@@ -35,6 +36,7 @@ function description(event: DerivedEvent): Quad[] {
   say(rg.message, event.message);
   say(rg.severity, event.severity);
   say(REASON, event.reason);
+  say(BY, event.by);
   say(CLOCK, event.clock);
 
   const isReading = device !== undefined && property !== undefined && value !== undefined;

@@ -22,10 +22,14 @@ export function deviceQuads(
   return [
     [device, rdf.type, sosa.Sensor, DEFAULT_GRAPH],
     [device, rg.name, literal(shortName), DEFAULT_GRAPH],
-    ...Object.entries(origin === undefined ? tags : { ...tags, gateway: origin }).map(
-      ([tag, value]): Quad => [device, tagIri(normaliseName(tag)), tagLiteral(value), DEFAULT_GRAPH],
+    ...Object.entries(origin === undefined ? tags : { ...tags, gateway: origin }).map(([tag, value]) =>
+      tagQuad(device, tag, value),
     ),
   ];
+}
+
+export function tagQuad(device: Term, tag: string, value: Value): Quad {
+  return [device, tagIri(normaliseName(tag)), tagLiteral(value), DEFAULT_GRAPH];
 }
 
 /** A tag's number is typed as Turtle would type it, so that `tag:limit 8` in a rule matches. */

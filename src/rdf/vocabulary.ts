@@ -14,7 +14,7 @@ import {
   STREAM,
   TAG,
 } from './namespaces.js';
-import { sharedIri, type Term } from './term.js';
+import { DEFAULT_GRAPH, sameTerm, sharedIri, type Quad, type Term } from './term.js';
 
 function vocabulary<const Name extends string>(
   namespace: string,
@@ -68,4 +68,6 @@ export function deviceNamed(gateway: string, { kind, value }: Term): string | un
 
 export const propertyIri = (property: string) => sharedIri(PROPERTY + encodeName(property));
 export const tagIri = (tag: string) => sharedIri(TAG + encodeName(tag));
+export const isTagQuad = (quad: Quad): boolean =>
+  quad[1].value.startsWith(TAG) && quad[0].value.startsWith(DEVICE) && sameTerm(quad[3], DEFAULT_GRAPH);
 export const streamIri = (source: string) => sharedIri(STREAM + encodeName(source));

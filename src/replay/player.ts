@@ -108,8 +108,9 @@ class Player {
     }
   }
 
-  play({ source, message, opened, up }: InputStep): void {
+  play({ source, message, opened, up, settings }: InputStep): void {
     const gateway = (this.#gateway ??= this.#start());
+    for (const change of settings ?? []) gateway.set(change);
     if (source === undefined) return gateway.wake();
     if (message && !('payload' in message)) return void gateway.message(source, message);
 

@@ -1,6 +1,7 @@
 import { isUtf8 } from 'node:buffer';
 import { appendFileSync, closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import type { RecordedStep } from '../gateway/contract.js';
+import type { RecordedStep, SettingChange } from '../gateway/contract.js';
+import { formatDuration } from '../model/duration.js';
 import type { Log } from '../model/log.js';
 import { Problem } from '../model/problem.js';
 import type { Message } from '../sources/message.js';
@@ -53,11 +54,23 @@ export class Recorder {
   }
 }
 
-function stepLine({ at, source, message, ...rest }: RecordedStep): string {
+function stepLine({ at, source, message, settings, ...rest }: RecordedStep): string {
   const fields = message && messageFields(message);
   // A message that gave the rules nothing is recorded only as a time.
   const about = message && !fields ? {} : { source, ...fields };
-  return JSON.stringify({ at: new Date(at).toISOString(), ...about, ...rest });
+  return JSON.stringify({
+    at: new Date(at).toISOString(),
+    ...about,
+    ...(settings && settingFields(settings)),
+    ...rest,
+  });
+}
+
+/** The changes of one step differ only in their tags and values. */
+function settingFields(changes: readonly SettingChange[]): object {
+  const { device, duration, by } = changes[0]!;
+  const set = Object.fromEntries(changes.map(({ tag, value }) => [tag, value ?? null]));
+  return { set, device, for: duration && formatDuration(duration), by };
 }
 
 function messageFields(message: Message): object | undefined {

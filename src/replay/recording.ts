@@ -1,9 +1,11 @@
 import { createReadStream } from 'node:fs';
 import { unreadable } from '../config/text-file.js';
-import type { RecordedStep } from '../gateway/contract.js';
+import type { RecordedStep, SettingChange } from '../gateway/contract.js';
+import { parseDuration } from '../model/duration.js';
 import { chunkDecoder } from '../model/encoding.js';
 import { isObject } from '../model/json.js';
 import { Problem } from '../model/problem.js';
+import type { Value } from '../model/reading.js';
 import { didYouMean } from '../model/suggestion.js';
 import type { Message } from '../sources/message.js';
 
@@ -31,15 +33,18 @@ const KEYS = new Map(
     opened: 'boolean',
     up: 'boolean',
     update: 'string',
+    set: 'object',
+    for: 'string',
+    by: 'string',
     stop: 'boolean',
     stepped: 'boolean',
   }),
 );
 
 type StepFields = Partial<
-  Record<'at' | 'source' | 'topic' | 'device' | 'type' | 'hex' | 'update', string> &
+  Record<'at' | 'source' | 'topic' | 'device' | 'type' | 'hex' | 'update' | 'for' | 'by', string> &
     Record<'retained' | 'opened' | 'up' | 'stop' | 'stepped', boolean> &
-    Record<'payload' | 'samples' | 'fault', unknown>
+    Record<'payload' | 'samples' | 'fault' | 'set', unknown>
 >;
 
 const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)$/i;
@@ -109,7 +114,24 @@ function parseStep(text: string, file: string, line: number): InputStep {
   if (ofSource && source === undefined) throw new Error('this step needs a "source"');
   if (!ofSource && source !== undefined)
     throw new Error('a step with a "source" needs "payload", "hex" or "up"');
-  return { file, line, at, source, message, opened, up, update, stop, stepped };
+  return { file, line, at, source, message, opened, up, update, settings: settingsOf(fields), stop, stepped };
+}
+
+/** A tag whose value is `null` is unset. */
+function settingsOf({ set, device, for: length, by }: StepFields): SettingChange[] | undefined {
+  if (set === undefined) return undefined;
+  if (!isObject(set) || Object.values(set).some((value) => typeof value === 'object' && value !== null))
+    throw new Error('"set" must give each tag a number, a text, a boolean or null, as in {"limit":8}');
+  if (device === undefined) throw new Error('a step with "set" needs a "device"');
+  const duration = length === undefined ? undefined : parseDuration(length);
+  if (length !== undefined && !duration) throw new Error('"for" must be a duration, as in "2h"');
+  return Object.entries(set as Record<string, Value | null>).map(([tag, value]) => ({
+    device,
+    tag,
+    value: value ?? undefined,
+    duration,
+    by,
+  }));
 }
 
 function messageOf(fields: StepFields): Message | undefined {

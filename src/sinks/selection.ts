@@ -1,4 +1,4 @@
-import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
+import { ACTION_KINDS, GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import { globMatcher } from '../model/glob.js';
 import type { SinkOptions } from './options.js';
 
@@ -13,9 +13,12 @@ export function selectionOf(name: string, options: SinkOptions): (event: Derived
   const named = globMatcher(rules);
   // A relay is not switched by a fault that merely fits a pattern, or that is about the relay's own rule.
   const takesFaults = !isCommandSink(options) || rules.includes(GATEWAY_RULE) || !!kinds?.includes('fault');
+  const sendsJson = options.body === undefined && options.format === 'json';
   return ({ rule = GATEWAY_RULE, kind, values }) => {
     if (states) return rule !== GATEWAY_RULE && (kind === 'raised' || kind === 'cleared') && named(rule);
     if (kinds?.every((taken) => taken !== kind)) return false;
+    if (ACTION_KINDS.includes(kind))
+      return kinds ? rule === GATEWAY_RULE || named(rule) : sendsJson && named(rule);
     if (kind !== 'fault' && rule !== GATEWAY_RULE) return named(rule);
     const aboutItself = rule === GATEWAY_RULE && values?.sink === name;
     return takesFaults && !aboutItself && (named(rule) || named(GATEWAY_RULE));

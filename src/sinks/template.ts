@@ -3,6 +3,7 @@
  * escape of the place that it lands in, so that what a device says never becomes syntax.
  */
 import type { DerivedEvent } from '../model/derived-event.js';
+import { own } from '../model/json.js';
 import type { Value } from '../model/reading.js';
 import { Refusal, type TagsOf } from './sink.js';
 
@@ -19,9 +20,6 @@ export type Escape = (text: string | undefined, name: string) => string;
 const NAME = String.raw`\{([\p{L}_\x60][^{}"':,\n]*)\}`;
 const PLACEHOLDERS = new RegExp(NAME, 'gu');
 const ONE_PLACEHOLDER = new RegExp(`^${NAME}$`, 'u');
-
-const own = <Item>(record: Readonly<Record<string, Item>> | undefined, key: string) =>
-  record && Object.hasOwn(record, key) ? record[key] : undefined;
 
 /** Looks a name up in the event's fields, its values, then its device's tags. `values.x` and `tags.x` pick one. */
 export function scopeOf(event: DerivedEvent, tagsOf: TagsOf): TemplateScope {

@@ -177,7 +177,7 @@ describe('a computed property', () => {
 
   test("may use tags, and another device's readings", async () => {
     const room = {
-      tags: { Gain: 2, outside: 'roof' },
+      tags: { gain: 2, outside: 'roof' },
       properties: { rise: { compute: '(t - outside.t) * gain' } },
     };
     const source = await computing({}, { room });

@@ -29,6 +29,7 @@ export async function intakeOf(settings = {}, { state = [], latest = new Map() }
     await planOf(settings),
     {
       latest: (device, property) => latest.get(`${property} ${device}`),
+      tag: (device, name) => settings.devices?.[device]?.tags?.[name],
       allLatest: () => latest.values(),
       synchronised: () => world.synchronised,
       ingest(event, arrival) {

@@ -3,6 +3,7 @@
  * never shrinks, because facts are known by their position in it.
  */
 import { sameTerm, type Quad, type Term } from '../../rdf/term.js';
+import { isTagQuad } from '../../rdf/vocabulary.js';
 import { HashIndex } from '../../rete/hash-index.js';
 import { hashRow } from '../../rete/row.js';
 
@@ -15,7 +16,9 @@ export const STATED = 1;
 export const DECLARED = 2;
 /** The fact is in the user's files, but has been deleted. It stays deleted for as long as it is in them. */
 export const OVERRULED = 4;
-const FLAGS = STATED | DECLARED | OVERRULED;
+/** The fact is a tag in the user's files, and is hidden for as long as the tag has a value that was written later. */
+export const SHADOWED = 64;
+const FLAGS = STATED | DECLARED | OVERRULED | SHADOWED;
 
 /** The fact is in the dataset. */
 export const PRESENT = 8;
@@ -35,6 +38,8 @@ export class FactTable<Holder extends object> {
   readonly #index = new HashIndex();
   readonly #otherHolders = new Map<Fact, Set<Holder>>();
   readonly #vacant: Fact[] = [];
+  /** The facts that are tags, by their device's IRI. */
+  readonly #tags = new Map<string, Set<Fact>>();
 
   /** Gives the quad's fact, or 0 if there is none. */
   find(quad: Quad, hash = hashRow(quad)): Fact {
@@ -52,15 +57,29 @@ export class FactTable<Holder extends object> {
     const fact = this.#vacant.pop() ?? cells.push(0, 0, 0, 0, 0, undefined, undefined) - WIDTH;
     for (let slot = 0; slot < 4; slot++) cells[fact + slot] = quad[slot];
     this.#index.add(hash, fact);
+    if (isTagQuad(quad))
+      this.#tags.set(quad[0].value, (this.#tags.get(quad[0].value) ?? new Set<Fact>()).add(fact));
     return fact;
   }
 
   /** Frees a fact's position, unless the fact is in use or has been removed already. */
   removeIfUnused(fact: Fact): void {
     if (this.#cells[fact] === undefined || this.isInUse(fact)) return;
-    this.#index.remove(hashRow(this.quad(fact)), fact);
+    const quad = this.quad(fact);
+    this.#index.remove(hashRow(quad), fact);
+    if (isTagQuad(quad)) {
+      const tags = this.#tags.get(quad[0].value)!;
+      tags.delete(fact);
+      if (tags.size === 0) this.#tags.delete(quad[0].value);
+    }
     for (let slot = 0; slot < 4; slot++) this.#cells[fact + slot] = undefined;
     this.#vacant.push(fact);
+  }
+
+  /** Gives the facts that are a device's tags, or those of one `tag`, whether or not they are present. */
+  tags(device: Term, tag?: Term): Fact[] {
+    const facts = [...(this.#tags.get(device.value) ?? [])];
+    return tag ? facts.filter((fact) => sameTerm(this.#cells[fact + 1] as Term, tag)) : facts;
   }
 
   /** Gives the facts that have any of these bits. */
@@ -73,7 +92,7 @@ export class FactTable<Holder extends object> {
     return [terms[fact]!, terms[fact + 1]!, terms[fact + 2]!, terms[fact + 3]!];
   }
 
-  /** Gives the bits that are stored: `STATED`, `DECLARED` and `OVERRULED`. */
+  /** Gives the bits that are stored: `STATED`, `DECLARED`, `OVERRULED` and `SHADOWED`. */
   flags(fact: Fact): number {
     return this.#bits(fact) & FLAGS;
   }

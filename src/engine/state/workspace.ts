@@ -1,9 +1,10 @@
 import { tripleCount, type Observation } from '../../rdf/observation.js';
-import type { Quad } from '../../rdf/term.js';
+import type { Quad, Term } from '../../rdf/term.js';
+import { isTagQuad } from '../../rdf/vocabulary.js';
 import { TermMap } from '../../rete/row-map.js';
 import { sameRow } from '../../rete/row.js';
 import { FactRows } from './fact-rows.js';
-import { DECLARED, FactTable, OVERRULED, PRESENT, STATED, type Fact } from './fact-table.js';
+import { DECLARED, FactTable, OVERRULED, PRESENT, SHADOWED, STATED, type Fact } from './fact-table.js';
 import { Holding, type HoldingOwner } from './holding.js';
 import type { UndoLog } from './undo-log.js';
 import type { StoredSections } from './stored-sections.js';
@@ -17,7 +18,12 @@ export interface WorkspaceListener {
   feedObservation(observation: Observation, weight: 1 | -1): void;
 }
 
-/** The dataset, and who holds each of its triples. It has no indexes for matching, since the network has those. */
+/**
+ * The dataset, and who holds each of its triples. It has no indexes for matching, since the network has those.
+ *
+ * A device's tag has one value: the one written last. The value in the user's files is only hidden by a later one, and
+ * is back when that is deleted.
+ */
 export class Workspace {
   size = 0;
 
@@ -37,12 +43,16 @@ export class Workspace {
       while (this.#unused.length > 0) facts.removeIfUnused(this.#unused.pop()!);
     };
     this.#rows = new FactRows(facts, sections);
+    const written: Quad[] = [];
     this.#rows.restore((quad, flags) => {
       const fact = facts.findOrAdd(quad);
       facts.setFlags(fact, flags);
       this.#settle(fact, quad);
+      if (flags & STATED && isTagQuad(quad)) written.push(quad);
       return fact;
     });
+    // A state in format 1 may hold several values of a tag.
+    for (const quad of written.reverse()) if (this.has(quad)) this.#replaceOtherValues(quad);
   }
 
   /** Feeds the listener every quad that is there, and from then on every quad that comes or goes. */
@@ -76,6 +86,18 @@ export class Workspace {
   state(quad: Quad): void {
     const fact = this.#factFor(quad);
     this.#flag(fact, this.#facts.flags(fact) | STATED, quad);
+    this.#replaceOtherValues(quad);
+  }
+
+  /** Gives a device's tags, or one `tag` of it. */
+  tags(device: Term, tag?: Term): Quad[] {
+    const facts = this.#facts;
+    return facts.tags(device, tag).flatMap((fact) => (facts.has(fact, PRESENT) ? [facts.quad(fact)] : []));
+  }
+
+  /** Gives a tag the value that the user's files give it, or none. */
+  resetTag(device: Term, tag: Term): void {
+    for (const fact of this.#facts.tags(device, tag)) this.#remove(fact, this.#facts.flags(fact) & DECLARED);
   }
 
   /** Removes a triple for all who hold it. */
@@ -84,14 +106,14 @@ export class Workspace {
     this.#splitAbout(quad);
     const fact = facts.find(quad);
     if (fact === 0 || !facts.has(fact, PRESENT)) return;
-    if (facts.isHeld(fact)) this.#takeFromHolders(fact);
-    this.#flag(fact, facts.has(fact, DECLARED) ? DECLARED | OVERRULED : 0, quad);
+    this.#remove(fact, facts.has(fact, DECLARED) ? DECLARED | OVERRULED : 0, quad);
+    for (const other of this.#otherValues(quad)) this.#flag(other, facts.flags(other) & ~SHADOWED);
   }
 
-  /** Adds one more declared fact, which lasts until the next `declare`. */
+  /** Adds one more declared fact, which lasts until the next `declare`. It replaces no value that a tag has. */
   declareAlso(quad: Quad): void {
     const fact = this.#factFor(quad);
-    this.#flag(fact, this.#facts.flags(fact) | DECLARED, quad);
+    this.#flag(fact, this.#facts.flags(fact) | DECLARED | (this.#hasOtherValue(quad) ? SHADOWED : 0), quad);
   }
 
   /** Replaces the facts that come from the user's files. `onAdded` and `onRemoved` are told the difference. */
@@ -104,6 +126,7 @@ export class Workspace {
       declared.add(fact);
       if (facts.has(fact, DECLARED)) continue;
       this.#flag(fact, facts.flags(fact) | DECLARED, quad);
+      this.#replaceOtherValues(quad);
       added.push(quad);
     }
     const withdrawn = [...facts.withAny(DECLARED)].filter((fact) => !declared.has(fact));
@@ -112,10 +135,14 @@ export class Workspace {
     for (const quad of added) onAdded(quad);
   }
 
-  hold(quads: readonly Quad[], owner?: HoldingOwner): Holding {
+  /** An event's tag replaces an earlier event's. It is left out if the tag has a value that lasts. */
+  hold(all: readonly Quad[], owner?: HoldingOwner): Holding {
+    const hasTags = all.some(isTagQuad);
+    const quads = hasTags ? all.filter((quad) => !this.#hasOtherValue(quad)) : all;
     const holding = new Holding(this.#facts, NO_FACTS, undefined, owner);
     this.#attachAll(quads, holding);
     this.#undoLog.record(this.#release, holding);
+    if (hasTags) for (const quad of quads) if (this.has(quad)) this.#replaceOtherValues(quad);
     return holding;
   }
 
@@ -138,6 +165,32 @@ export class Workspace {
       : holding.facts;
     for (let index = 0; index < facts.length; index++) this.#detach(facts[index]!, holding);
     this.#undoLog.record(() => facts.forEach((fact) => this.#attach(fact, holding)));
+  }
+
+  /** Gives the facts that are other values of the same tag, if the quad is a tag. */
+  #otherValues(quad: Quad): readonly Fact[] {
+    if (!isTagQuad(quad)) return NO_FACTS;
+    const own = this.#facts.find(quad);
+    return this.#facts.tags(quad[0], quad[1]).filter((fact) => fact !== own);
+  }
+
+  /** Whether the quad is a tag that has another value, which no mere event holds. */
+  #hasOtherValue(quad: Quad): boolean {
+    const facts = this.#facts;
+    return this.#otherValues(quad).some((fact) => facts.has(fact, PRESENT) && facts.flags(fact) !== 0);
+  }
+
+  #replaceOtherValues(quad: Quad): void {
+    for (const fact of this.#otherValues(quad)) {
+      const flags = this.#facts.flags(fact);
+      this.#remove(fact, flags & DECLARED ? (flags & ~STATED) | SHADOWED : 0);
+    }
+  }
+
+  /** Takes a fact from all who hold it, and leaves it only these flags. */
+  #remove(fact: Fact, flags: number, quad?: Quad): void {
+    if (this.#facts.isHeld(fact)) this.#takeFromHolders(fact);
+    this.#flag(fact, flags, quad);
   }
 
   #takeFromHolders(fact: Fact): void {
