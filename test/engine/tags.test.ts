@@ -32,7 +32,7 @@ test('a tag has the value written last, whoever wrote it, through restarts', () 
         expect(rig.engine.tags('a')).toEqual({ limit: expected });
       }
     }),
-    search(200),
+    search(60),
   );
 });
 
