@@ -36,10 +36,11 @@ alerts:
 
 sinks:
   # It sends the alert's present state and never a backlog, so the relay is right after either side resets.
+  # `R1 90` is on for at most 90 s, and `resend` renews that, so a dead gateway leaves no lamp on.
   relay:
     serial: board
     rules: [lamp]
-    states: { raised: "R1\n", cleared: "R0\n" }
+    states: { raised: "R1 90\n", cleared: "R0\n", stopped: "R0\n" }
     resend: 30s
   phone:
     http: https://ntfy.example.org/greenhouse # put your own address here

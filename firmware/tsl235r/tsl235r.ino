@@ -16,6 +16,7 @@ const uint32_t BAUD = 115200;
 const uint32_t SATURATED_HZ = 500000;
 const uint8_t ENOUGH_PULSES = 100;  // With fewer, one pulse more or less is over 1 %.
 const uint8_t LONGEST_GATE = 10;    // Seconds. Even in the dark a live sensor gives a few pulses in this time.
+const uint32_t LONGEST_LIMIT = 86400;  // Seconds. A longer limit on the output is cut to this.
 uint16_t *const ID_ADDRESS = (uint16_t *)(E2END - 1);
 
 volatile uint32_t pulsesInSecond;
@@ -28,7 +29,18 @@ uint8_t silentSeconds;
 
 uint16_t id;
 uint16_t sequence;
-bool output;
+volatile bool output;
+// The milliseconds until the output goes off, or 0 for no limit. Unlike a deadline, a countdown cannot wrap.
+volatile uint32_t outputTimeLeft;
+
+void setOutput(bool on, uint32_t milliseconds) {
+  ATOMIC_BLOCK(ATOMIC_RESTORESTATE) {
+    output = on;
+    outputTimeLeft = milliseconds;
+    digitalWrite(OUTPUT_PIN, on);
+    digitalWrite(LED_BUILTIN, on);
+  }
+}
 
 ISR(TIMER0_COMPA_vect) {
   static uint16_t lastCount, milliseconds;
@@ -36,6 +48,7 @@ ISR(TIMER0_COMPA_vect) {
   const uint16_t count = TCNT1;
   pulses += (uint16_t)(count - lastCount);
   lastCount = count;
+  if (outputTimeLeft > 0 && --outputTimeLeft == 0) setOutput(false, 0);
   // A whole second holds whole cycles of both 50 Hz and 60 Hz flicker.
   if (++milliseconds < 1000) return;
   pulsesInSecond = pulses;
@@ -94,17 +107,24 @@ void endSecond(uint32_t pulses) {
 }
 
 // R1 and R0 act at once, with or without a line ending, but not as part of a word such as ERROR1.
+// A number after R1, on the same line, is the most seconds for which the output stays on. Each digit acts at once too.
 void obey(char received) {
-  static enum { BETWEEN_WORDS, AFTER_R, IN_WORD } state;
+  static enum { BETWEEN_WORDS, AFTER_R, AFTER_R1, BEFORE_LIMIT, IN_LIMIT, IN_WORD } state;
+  static uint32_t limit;
   if (state == AFTER_R && (received == '0' || received == '1')) {
-    output = received == '1';
-    digitalWrite(OUTPUT_PIN, output);
-    digitalWrite(LED_BUILTIN, output);
-    state = BETWEEN_WORDS;
+    setOutput(received == '1', 0);
+    state = received == '1' ? AFTER_R1 : BETWEEN_WORDS;
+    limit = 0;
+  } else if ((state == AFTER_R1 || state == BEFORE_LIMIT) && isblank(received)) {
+    state = BEFORE_LIMIT;
+  } else if ((state == BEFORE_LIMIT || state == IN_LIMIT) && isdigit(received)) {
+    limit = min(limit * 10 + (received - '0'), LONGEST_LIMIT);
+    setOutput(limit > 0, limit * 1000);
+    state = IN_LIMIT;
   } else if (received >= 0 && received <= ' ') {
     state = BETWEEN_WORDS;
   } else {
-    state = state == BETWEEN_WORDS && received == 'R' ? AFTER_R : IN_WORD;
+    state = state != AFTER_R && state != IN_WORD && received == 'R' ? AFTER_R : IN_WORD;
   }
 }
 
@@ -116,7 +136,7 @@ void setup() {
   pinMode(SENSOR_PIN, INPUT_PULLUP);  // A loose wire would otherwise count mains hum.
   id = boardId();
   Serial.begin(BAUD);
-  Serial.println(F("# retegate tsl235r firmware 1"));
+  Serial.println(F("# retegate tsl235r firmware 2"));
 
   ATOMIC_BLOCK(ATOMIC_RESTORESTATE) {
     TCCR1A = 0;

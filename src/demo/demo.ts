@@ -45,7 +45,8 @@ sinks:
   lamp:
     serial: greenhouse
     rules: [too-dark]
-    states: { raised: "R1\\n", cleared: "R0\\n" }
+    states: { raised: "R1 90\\n", cleared: "R0\\n", stopped: "R0\\n" }
+    resend: 30s
 
 server: { listen: "127.0.0.1:${ports.server}" }
 `;

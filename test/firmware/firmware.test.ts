@@ -11,7 +11,7 @@ const hex = readFileSync('firmware/tsl235r.hex', 'ascii');
 function board(hertz) {
   const uno = new SimulatedUno(flashImage(hex));
   uno.shine(hertz);
-  expect(uno.run(500).toString()).toBe('# retegate tsl235r firmware 1\r\n');
+  expect(uno.run(500).toString()).toBe('# retegate tsl235r firmware 2\r\n');
   return uno;
 }
 
@@ -104,6 +104,36 @@ describe('the firmware', () => {
     uno.receive(Buffer.from(text, 'latin1'));
     expect(frames(uno, 1)[0].out).toBe(on ? '1' : '0');
     expect(uno.output).toBe(on);
+  });
+
+  test.each([
+    ['R1 1\n', false],
+    ['R1\t 1', false],
+    ['R1 0\n', false],
+    ['R1 9R0', false],
+    ['R1 R0\n', false],
+    ['R0 5\n', false],
+    ['R1 10\n', true],
+    ['R1 1\nR1\n', true],
+    ['R1\n1\n', true],
+    ['R1 4294967297\n', true],
+  ])('has its output, over a second after %j, at %s', (text, on) => {
+    const uno = board(0);
+    uno.receive(text);
+    uno.run(1100);
+    expect(uno.output).toBe(on);
+  });
+
+  test('counts a limit from the last command, past the range of 16 bits, and reports its end', () => {
+    const uno = board(100);
+    uno.receive('R1 2\n');
+    uno.run(1500);
+    uno.receive('R1 66\n');
+    uno.run(65_990);
+    expect(uno.output).toBe(true);
+    uno.run(20);
+    expect(uno.output).toBe(false);
+    expect(frames(uno, 1.5).at(-1).out).toBe('0');
   });
 
   test('is reset by the watchdog when it hangs, and comes back with its id and its output off', () => {
