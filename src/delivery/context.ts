@@ -15,7 +15,9 @@ export interface DeliveryContext {
   readonly now: () => number;
   /** Whether the wall clock can be trusted. */
   readonly synchronised: () => boolean;
-  /** An id for a forwarded reading. */
+  /** False while any rule is suspended. */
+  readonly rulesRun: () => boolean;
+  /** An id for an event that is sent but not logged, such as a forwarded reading. */
   readonly newId: () => string;
   /** The tags that one of this gateway's devices has now, whoever wrote them. */
   readonly presentTags: (device: string) => ReturnType<TagsOf>;

@@ -10,6 +10,7 @@ import type { DeliveryContext, DeliverySettings } from './context.js';
 import { StateTargets, type Followed } from './state-targets.js';
 import { SinkHealth, type HealthRecords, type SetAside, type SinkCounts } from './sink-health.js';
 import type { StoredMap } from '../store/stored-map.js';
+import { Heartbeat } from './heartbeat.js';
 import { Queue } from './queue.js';
 import { selectionOf } from '../sinks/selection.js';
 import { Sender, type OutgoingBatch, type SenderContext } from './sender.js';
@@ -45,6 +46,7 @@ export class RunningSink {
   readonly #records: SinkRecords;
   readonly #queue: Queue;
   readonly #sender: Sender;
+  readonly #heartbeat: Heartbeat;
   #settings!: DeliverySettings;
   #started = false;
   #outdated = false;
@@ -58,6 +60,7 @@ export class RunningSink {
     this.#records = records;
     this.#queue = new Queue(name, context);
     this.#sender = new Sender(this.#senderContext(), context.clock, context.random ?? Math.random);
+    this.#heartbeat = new Heartbeat(context, () => this.#sender.retry());
     this.configure(settings);
   }
 
@@ -81,6 +84,7 @@ export class RunningSink {
     if (this.#outdated) this.#sender.reopen();
     else this.#sender.nudge();
     this.#outdated = false;
+    this.#heartbeat.every(this.options.heartbeat);
   }
 
   /** Queues an event for a sink without `states`. `since` is the engine time from which `expire` counts. */
@@ -116,6 +120,7 @@ export class RunningSink {
 
   stop(): Promise<void> {
     this.#cancelResend?.();
+    this.#heartbeat.every(undefined);
     return this.#sender.stop();
   }
 
@@ -173,6 +178,8 @@ export class RunningSink {
   #next(count: number): OutgoingBatch | undefined {
     if (this.targets?.waiting === 0) this.#whenAllSent?.();
     if (this.targets) return this.targets.next();
+    const beat = this.#heartbeat.next();
+    if (beat) return beat;
     const { batch_size } = this.#settings.limits;
     const batch = this.#queue.next(count, batch_size, this.options.expire, (event) =>
       this.health.expired(event),

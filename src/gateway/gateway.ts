@@ -120,6 +120,7 @@ export class Gateway {
     const wake = (urgent: boolean) => (urgent ? this.#schedule.soon() : this.#commitLater());
     const { newId } = events;
     const presentTags = (device: string) => engine.tags(device);
+    const rulesRun = () => !engine.rules().some(({ suspended }) => suspended);
     this.delivery = new Delivery(
       {
         store,
@@ -129,6 +130,7 @@ export class Gateway {
         newId,
         gateway,
         presentTags,
+        rulesRun,
         log,
         wake,
         transports,

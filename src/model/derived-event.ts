@@ -11,6 +11,7 @@ export const EVENT_KINDS = [
   'set',
   'reading',
   'rejected',
+  'heartbeat',
 ] as const;
 export type EventKind = (typeof EVENT_KINDS)[number];
 

@@ -9,6 +9,7 @@ import { expandText, namesIn, structureOf, type Template } from './template.js';
 type SinkProblem = readonly [path: string[], message: string];
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
+const HEARTBEAT_FIELDS = ['id', 'time', 'gateway', 'kind', 'message'];
 const FRAMING_HEADERS = ['content-length', 'transfer-encoding'];
 
 export const sinkOptions = sinkFields.superRefine((sink, context) => {
@@ -28,6 +29,7 @@ function* sinkProblems(sink: SinkOptions): Generator<SinkProblem, void, void> {
         yield [[key], `\`${key}\` is for ${other} sinks, and this one is ${transport}`];
 
   yield* routingProblems(sink);
+  if (sink.heartbeat) yield* heartbeatProblems(sink);
   yield* bodyProblems(['body'], sink.body, sink);
   for (const state of SINK_STATES) yield* bodyProblems(['states', state], sink.states?.[state], sink);
   if (sink.http !== undefined) yield* httpProblems(sink.http, sink.headers ?? {});
@@ -49,7 +51,7 @@ function* sinkProblems(sink: SinkOptions): Generator<SinkProblem, void, void> {
 function* routingProblems(sink: SinkOptions): Generator<SinkProblem> {
   const { states, kinds, readings } = sink;
   const templated = states ? 'states' : 'body';
-  if (isCommandSink(sink) && !sink.rules)
+  if (isCommandSink(sink) && !sink.rules && !sink.heartbeat)
     yield [
       [templated],
       `a sink with \`${templated}\` must name its \`rules\`, so that a fault never switches a relay`,
@@ -66,6 +68,22 @@ function* routingProblems(sink: SinkOptions): Generator<SinkProblem> {
     yield [['readings'], 'a sink with `states` follows alerts alone: forward readings with another sink'];
   if (kinds && !(kinds.includes('raised') && kinds.includes('cleared')))
     yield [['kinds'], 'a sink with `states` takes both raised and cleared: leave out `kinds`'];
+}
+
+function* heartbeatProblems(sink: SinkOptions): Generator<SinkProblem> {
+  if (sink.states)
+    yield [
+      ['heartbeat'],
+      'a sink with `states` repeats them with `resend`; give `heartbeat` to another sink',
+    ];
+  if (sink.fleet !== undefined) yield [['heartbeat'], 'a fleet takes no heartbeat; give it to another sink'];
+  for (const key of ['kinds', 'after'] as const)
+    if (sink[key] && !sink.rules)
+      yield [[key], 'a sink with `heartbeat` takes events only if it names `rules`'];
+  for (const key of ['http', 'topic', 'subject'] as const)
+    for (const name of namesIn(sink[key]?.split('?')[0]))
+      if (!HEARTBEAT_FIELDS.includes(name))
+        yield [[key], `a heartbeat has no {${name}}; give \`heartbeat\` to a sink of its own`];
 }
 
 function* bodyProblems(

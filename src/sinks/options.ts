@@ -76,7 +76,7 @@ export const sinkFields = z.strictObject({
     .describe(
       "Names or patterns of the rules whose events it takes; `gateway` is the gateway's faults (all)",
     ),
-  kinds: listOf(z.enum(EVENT_KINDS).exclude(['rejected']))
+  kinds: listOf(z.enum(EVENT_KINDS).exclude(['rejected', 'heartbeat']))
     .optional()
     .describe('The kinds of event that it takes (all)'),
   readings: z.boolean().optional().describe('Also forwards readings'),
@@ -93,6 +93,11 @@ export const sinkFields = z.strictObject({
     })
     .optional()
     .describe("Follows an alert's present state, and never a backlog"),
+  heartbeat: duration
+    .optional()
+    .describe(
+      'Sends a request at this interval while rules run and commits succeed; it then takes only the `rules` that it names',
+    ),
   resend: duration.optional().describe('Sends the present state again at this interval'),
 });
 

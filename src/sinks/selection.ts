@@ -9,7 +9,7 @@ export function isCommandSink({ http, body, states }: SinkOptions): boolean {
 
 /** Which derived events a sink takes, by its `rules`, `kinds` and `states`. */
 export function selectionOf(name: string, options: SinkOptions): (event: DerivedEvent) => boolean {
-  const { rules = ['*'], kinds, states } = options;
+  const { heartbeat, rules = heartbeat ? [] : ['*'], kinds, states } = options;
   const named = globMatcher(rules);
   // A relay is not switched by a fault that merely fits a pattern, or that is about the relay's own rule.
   const takesFaults = !isCommandSink(options) || rules.includes(GATEWAY_RULE) || !!kinds?.includes('fault');

@@ -63,6 +63,7 @@ export function startDelivery(sinks, { real = false, limits = {}, tags = {}, sto
       clock,
       now: () => clock.now(),
       synchronised: () => rig.synchronised,
+      rulesRun: () => true,
       newId: () => `e${ids++}`,
       log: { info() {}, warn: (fields, message) => rig.warnings.push({ ...fields, message }) },
       wake: (urgent) => queueMicrotask(() => life?.store === store && (urgent || store.durable) && commit()),
