@@ -62,7 +62,7 @@ function write(writer: AlertWriter): string {
 function parseAlert(text: string, name: string, at: Position, { gateway, nesting }: Site): Rule[] {
   try {
     const rules = parseRules(text, { file: `${name}.rq`, prefixes: standardPrefixes(gateway), nesting });
-    return rules.map((rule) => ({ ...rule, at }));
+    return rules.map((rule) => ({ ...rule, at, ofAlert: true }));
   } catch (error) {
     throw error instanceof Problem
       ? new Problem(`alert ${JSON.stringify(name)}: ${error.reason}`, at)
@@ -90,7 +90,7 @@ export function compileAlerts(
   const housekeeping = parseRules(housekeepingText(parts), {
     file: 'alerts',
     prefixes: standardPrefixes(site.gateway),
-  });
+  }).map((rule) => ({ ...rule, ofAlert: true }));
   const warnings = alerts.flatMap((alert) => alert.warnings);
   return { alerts, rules: [...alerts.flatMap(({ rules }) => rules), ...housekeeping], warnings };
 }

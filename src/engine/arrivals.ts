@@ -3,6 +3,7 @@ import type { Observation } from '../rdf/observation.js';
 import { DEFAULT_GRAPH, sameTerm, type Quad } from '../rdf/term.js';
 import { rg, streamIri } from '../rdf/vocabulary.js';
 import { showTerm } from '../rete/planner/wording.js';
+import { Overrun } from './budget.js';
 import type { EventReading, InputEvent, Keep, StreamSettings } from './contract.js';
 import { CountedQuads } from './counted-quads.js';
 import type { Editor } from './editor.js';
@@ -11,7 +12,7 @@ import { isAlertQuad, isGatewayQuad } from './reserved-graphs.js';
 import type { RuleBook } from './rules/rule-book.js';
 import { whereOf } from './rules/rule-network.js';
 import type { EngineState } from './state/engine-state.js';
-import { Overrun, type DraftWithOrigin, type Tick } from './tick.js';
+import type { DraftWithOrigin, Tick } from './tick.js';
 import { ANY_STREAM, showDefinition } from './windows/definition.js';
 import { quadsOf, type GraphEvent, type WindowEvent } from './windows/window-event.js';
 import type { ArrivalTimes, Window } from './windows/window.js';
@@ -67,7 +68,7 @@ export class Arrivals {
 
   #applyReadings(event: InputEvent, readings: readonly EventReading[], stream: Stream, tick: Tick): void {
     const { workspace, latest, names, windows } = this.#state;
-    const keep = stream.keep ?? 'latest';
+    const keep = this.#keepOfReadings(stream, tick);
     const heldAsLatest = keep === 'latest' && !stream.mapping;
     // The array has its exact length, with no spare room, because a window may hold very many of them.
     const observed = windows.isEmpty && !stream.mapping ? undefined : new Array<Observation>(readings.length);
@@ -102,6 +103,14 @@ export class Arrivals {
     if (entering)
       this.#keep(quads, keep, key, Math.min(...readings.map((each) => each.expire ?? Infinity)), tick);
     this.#graphToWindows(stream.names, quads, undefined, event, tick);
+  }
+
+  /** In a full workspace, readings that would pile up last for their tick only. Rules and alerts still see them. */
+  #keepOfReadings({ keep = 'latest' }: Stream, tick: Tick): Keep {
+    const { workspace, options } = this.#state;
+    if (keep === 'latest' || keep === 'none' || workspace.size < options.limits.facts) return keep;
+    tick.refuse('facts');
+    return 'none';
   }
 
   /** Under `latest`, the quads stay until the next event with the same `key`, or until `expire` has passed. */
@@ -148,7 +157,10 @@ export class Arrivals {
     const arrival: ArrivalTimes = { now: tick.time, time: from.time, stale: from.stale ?? false };
     for (const stream of streams) {
       for (const window of windows.on(stream)) {
-        if (!window.add(event, arrival)) this.late++;
+        if (!window.add(event, arrival)) {
+          this.late++;
+          this.#state.undoLog.record(() => this.late--);
+        }
         if (window.nextDue() === tick.time && window.definition.extent.kind === 'sliding')
           (tick.passingWindows ??= []).push(window);
         this.#bound(window, tick);

@@ -2,9 +2,11 @@ import { Problem } from '../model/problem.js';
 import { deviceQuads } from '../rdf/lift.js';
 import { DEFAULT_GRAPH, sameTerm, type Quad, type Row, type Term } from '../rdf/term.js';
 import { deviceNamed, rg } from '../rdf/vocabulary.js';
+import { rowTextCost } from '../rete/meter.js';
 import { showTerm } from '../rete/planner/wording.js';
 import { EMPTY_ROW, sameRow } from '../rete/row.js';
 import type { QuadTemplate, Update } from '../sparql/algebra.js';
+import { Cause } from './cause.js';
 import { isAlertQuad, isGatewayQuad } from './reserved-graphs.js';
 import type { EngineState } from './state/engine-state.js';
 import { compileTemplate } from './template.js';
@@ -38,7 +40,10 @@ export class Editor {
     } else if (!mayWrite(quad, tick)) {
       return;
     } else if (sameTerm(quad[3], rg.timers)) {
-      const complaint = this.#state.timers.insert(quad, tick.time, tick.budget);
+      const { timers, options } = this.#state;
+      if (tick.firing?.ofAlert === false && timers.size >= options.limits.timers && !timers.isSet(quad[0]))
+        return tick.refuse('timers');
+      const complaint = timers.insert(quad, tick.time, (tick.cause ??= new Cause(tick.budget)));
       if (complaint) tick.complain(`a timer was not set: ${complaint}`);
     } else if (sameTerm(quad[3], rg.tick) || sameTerm(quad[3], rg.fired)) {
       tick.pass(this.#state.workspace.hold([quad]));
@@ -88,6 +93,8 @@ export class Editor {
         toInsert(row, inserted, this.#fresh, ordered ? undefined : previous);
         previous = row;
       }
+      if (tick.firing)
+        for (const quad of inserted) tick.budget.charge(tick.firing, 'bytes', rowTextCost(quad));
       for (const quad of deleted) this.#delete(quad, tick);
       for (const quad of inserted) this.insert(quad, tick);
       return inserted.length;

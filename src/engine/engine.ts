@@ -12,6 +12,7 @@ import type {
   DraftEvent,
   EngineOptions,
   EngineSettings,
+  EventReading,
   InputEvent,
   LatestReading,
   Outcome,
@@ -22,13 +23,14 @@ import type {
   TimerStatus,
 } from './contract.js';
 import { Editor } from './editor.js';
-import { GatewayFacts } from './gateway-facts.js';
+import { declaredQuad, GatewayFacts } from './gateway-facts.js';
+import { ROOM_LIMITS } from './limits.js';
 import { Loader } from './loader.js';
 import { solve } from './one-off.js';
 import { isGatewayQuad } from './reserved-graphs.js';
+import { checkRoom } from './room.js';
 import { describePlan } from './rules/plan-tree.js';
 import { RuleBook } from './rules/rule-book.js';
-import { checkRoom } from './rules/rule-network.js';
 import { Schedule } from './schedule.js';
 import { EngineState } from './state/engine-state.js';
 import type { Tick } from './tick.js';
@@ -90,20 +92,31 @@ export class Engine {
     return change;
   }
 
+  /** The readings of a device that is known are never refused for want of room. */
   ingest(event: InputEvent, now: number): Outcome {
-    return this.#input(now, (tick) => this.#arrivals.apply(event, tick));
+    this.advance(now);
+    if (!('readings' in event)) return this.#addition((tick) => this.#arrivals.apply(event, tick));
+    if (event.readings.length === 0 || event.readings.some(this.#isOfKnownDevice))
+      return this.#input((tick) => this.#arrivals.apply(event, tick));
+    const before = this.#ticker.usage();
+    return this.#input((tick) => {
+      this.#arrivals.apply(event, tick);
+      tick.verify = () => checkRoom(this.#state, before, this.#ticker.usage(), ROOM_LIMITS);
+    }, 'a new device');
   }
 
   /** Applies a request in one tick. Each operation sees the changes before it, and rules see only the net result. */
   update(request: readonly Update[], now: number): Outcome {
-    return this.#input(now, (tick) => request.forEach((update) => this.#applyUpdate(update, tick)));
+    this.advance(now);
+    return this.#addition((tick) => request.forEach((update) => this.#applyUpdate(update, tick)));
   }
 
   /** Writes a device's tag in one tick. With no `value`, the tag goes back to what the program gives it. */
   setTag(device: string, tag: string, value: Value | undefined, now: number): Outcome {
     const { workspace, gateway } = this.#state;
     const subject = deviceIri(gateway, device);
-    return this.#input(now, () => {
+    this.advance(now);
+    return this.#addition(() => {
       if (value === undefined) workspace.resetTag(subject, tagIri(tag));
       else workspace.state(tagQuad(subject, tag, value));
     });
@@ -139,7 +152,7 @@ export class Engine {
     const [before, by] = [state.clock, to - state.clock];
     state.clock = to;
     // No rule sees the stored times being shifted, because nothing has really happened.
-    this.#ticker.recover(to, () => {
+    this.#ticker.unseen(to, () => {
       state.timers.step(before, to);
       state.kept.shift(by);
       state.latest.shift(by);
@@ -223,40 +236,52 @@ export class Engine {
     };
   }
 
-  #input(now: number, change: (tick: Tick) => void): Outcome {
-    this.advance(now);
-    const state = this.#state;
+  readonly #isOfKnownDevice = ({ device }: EventReading): boolean => {
+    const { latest, workspace, gateway } = this.#state;
+    return latest.hasHeard(device) || workspace.has(declaredQuad(deviceIri(gateway, device)));
+  };
+
+  /** Applies RDF or an update, unless it needs room that there is not. */
+  #addition(change: (tick: Tick) => void): Outcome {
+    const before = this.#ticker.usage();
+    return this.#input((tick) => {
+      change(tick);
+      const after = this.#ticker.usage();
+      // Triples that go with their tick take no room from others.
+      if (tick.passing) after.facts -= before.facts;
+      checkRoom(this.#state, before, after, ['facts', 'timers']);
+    });
+  }
+
+  #input(change: (tick: Tick) => void, subject?: string): Outcome {
+    const { clock } = this.#state;
     const ticker = this.#ticker;
     const budget = ticker.budget();
-    const facts = state.workspace.size;
-    const timers = state.timers.size;
-    const error = ticker.attempt(state.clock, budget, (tick) => {
-      change(tick);
-      checkRoom(state, facts, timers);
-    });
+    const error = ticker.run(clock, budget, change);
     if (!error) {
-      this.#schedule.runUntil(state.clock, budget);
+      this.#schedule.runUntil(clock, budget);
       return ACCEPTED;
     }
     this.#refused++;
     // A `Problem` is a mistake in the request. Its sender is told, and the gateway raises no fault.
     const reason =
-      error instanceof Problem ? error.message : ticker.blame(error, state.clock, 'the input was set aside');
-    ticker.recover(state.clock);
+      error instanceof Problem
+        ? error.message
+        : ticker.report(error, clock, 'the input was set aside', subject);
     return { accepted: false, reason };
   }
 
-  /** Changes `rg:gateway` in one tick. If a rule fails in that tick, the change is made without rules seeing it. */
+  /** Changes `rg:gateway` in one tick. If that tick cannot be run, the change is made without rules seeing it. */
   #notify(now: number | undefined, change: () => void, passing?: (tick: Tick) => void): void {
     if (now !== undefined) this.advance(now);
     const { clock } = this.#state;
-    const error = this.#ticker.attempt(clock, this.#ticker.budget(), (tick) => {
+    const error = this.#ticker.run(clock, this.#ticker.budget(), (tick) => {
       change();
       passing?.(tick);
     });
     if (error) {
-      this.#ticker.blame(error, clock, 'the change was made without rules seeing it');
-      this.#ticker.recover(clock, change);
+      this.#ticker.report(error, clock, 'the change was made without rules seeing it');
+      this.#ticker.unseen(clock, change);
     }
     this.advance(clock);
   }

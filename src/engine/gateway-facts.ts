@@ -54,7 +54,7 @@ export class GatewayFacts {
   }
 
   #having(predicate: Term): Quad[] {
-    return this.#workspace.where((quad) => sameTerm(quad[1], predicate) && sameTerm(quad[3], rg.gateway));
+    return this.#workspace.withPredicate(predicate).filter((quad) => sameTerm(quad[3], rg.gateway));
   }
 }
 

@@ -14,11 +14,20 @@ export const engineLimits = {
     unit: 'count',
     means: 'Rows that rules may join or insert for one input, timer or window report',
   },
+  bytes: {
+    default: 16_000_000,
+    unit: 'size',
+    means: 'Long text that rules may make, insert or report for one input, timer or window report',
+  },
   memory: {
     default: 5_000_000,
     unit: 'count',
     means: 'Rows of partial matches that all rules together hold in memory',
   },
 } as const satisfies Record<string, Limit>;
+
+/** The limits on what the engine holds, as opposed to the budgets of one instant. */
+export const ROOM_LIMITS = ['facts', 'timers', 'memory'] as const;
+export type RoomLimit = (typeof ROOM_LIMITS)[number];
 
 export type EngineLimits = LimitValues<typeof engineLimits>;

@@ -2,16 +2,17 @@ import { Problem } from '../model/problem.js';
 import { deviceQuads } from '../rdf/lift.js';
 import { sameTerm, type Quad } from '../rdf/term.js';
 import { deviceIri, rg } from '../rdf/vocabulary.js';
+import { Budget, Overrun } from './budget.js';
 import type { EngineSettings, Program, ProgramChange } from './contract.js';
 import type { Editor } from './editor.js';
 import { declaredQuad, type GatewayFacts } from './gateway-facts.js';
 import { isAlertQuad, isGatewayQuad } from './reserved-graphs.js';
+import { checkRoom } from './room.js';
 import type { RuleBook } from './rules/rule-book.js';
-import { checkRoom } from './rules/rule-network.js';
 import type { Schedule } from './schedule.js';
 import type { EngineState } from './state/engine-state.js';
-import { Budget, Overrun, type Tick } from './tick.js';
-import type { Ticker } from './ticker.js';
+import type { Tick } from './tick.js';
+import { STARTED_WITHOUT, type Ticker } from './ticker.js';
 
 export interface LoaderParts {
   readonly state: EngineState;
@@ -64,26 +65,25 @@ export class Loader {
     book.adopt(program.rules, false);
     ticker.rebuild(state.clock, program.reasoning);
     state.undoLog.keep();
+    if (book.entries.some((entry) => entry.revived)) this.#insist(state.clock, () => ticker.network.wake());
     this.#finish(program);
   }
 
   reload(program: Program, now: number, settings: EngineSettings): ProgramChange {
     const { state, book, gatewayFacts, ticker } = this.#parts;
-    const { reasoning } = ticker;
     let change!: ProgramChange;
-    const error = ticker.attempt(now, new Budget(settings.limits.rows), (tick) => {
+    const error = ticker.runWhole(now, new Budget(settings.limits), (tick) => {
       const settingsChanged = state.changeSettings(settings);
       const ruleChange = book.adopt(program.rules, true);
       if (settingsChanged) state.timers.skipMissed(now);
       ticker.rebuild(now, program.reasoning);
+      // A rule that does not fit is tried again after the tick, where that raises its fault.
+      for (const entry of book.entries)
+        if (entry.waiting && ticker.network.putIn(entry)) ticker.network.absent.add(entry);
       if (settingsChanged) gatewayFacts.setStartedAt(now);
       change = { ...ruleChange, ...this.#apply(program, tick) };
     });
-    if (error) {
-      ticker.reasoning = reasoning;
-      ticker.recover(now);
-      throw asProblem(error);
-    }
+    if (error) throw asProblem(error);
     this.#finish(program);
     return change;
   }
@@ -91,10 +91,8 @@ export class Loader {
   /** At a start there are no old rules to fall back on, so a rule that cannot be loaded is suspended instead. */
   #insist(now: number, change: (tick: Tick) => void): void {
     const { ticker } = this.#parts;
-    for (let error; (error = ticker.attempt(now, ticker.budget(), change));) {
-      this.#suspend(error, now);
-      this.#rebuild(now);
-    }
+    const error = ticker.run(now, ticker.budget(), change, true);
+    if (error) throw asProblem(error);
   }
 
   #rebuild(now: number): void {
@@ -112,12 +110,12 @@ export class Loader {
 
   #suspend(error: Error, now: number): void {
     if (!(error instanceof Overrun && error.culprit)) throw asProblem(error);
-    this.#parts.ticker.blame(error, now, 'the gateway has started without it', true);
+    this.#parts.ticker.strike(error.culprit, `${error.message}; ${STARTED_WITHOUT}`, now, true);
   }
 
   #apply(program: Program, tick: Tick): FactChange {
     const { state, editor, gatewayFacts, ticker } = this.#parts;
-    const [facts, timers] = [state.workspace.size, state.timers.size];
+    const before = ticker.usage();
     const change = { factsAdded: 0, factsRemoved: 0 };
     const onAdded = (quad: Quad) => {
       if (!isGatewayQuad(quad)) change.factsAdded++;
@@ -130,7 +128,8 @@ export class Loader {
     };
     state.workspace.declare(declared(program, state), onAdded, onRemoved);
     gatewayFacts.setSources(program.streams.keys());
-    checkRoom(state, facts, timers);
+    // A device may be listed while the engine is full: that is how it gets in.
+    if (state.full.size === 0) checkRoom(state, before, ticker.usage(), ['facts', 'timers']);
     ticker.network.wake();
     return change;
   }

@@ -4,6 +4,7 @@ import { Network } from '../rete/network.js';
 import { QuadRouter } from '../rete/quad-router.js';
 import { Reasoner } from './reasoner.js';
 import { GATEWAY_GRAPHS } from './reserved-graphs.js';
+import type { Workspace } from './state/workspace.js';
 
 /** A network that is fed a dataset. With reasoning, it is also fed what follows from the default graph. */
 export class Matcher {
@@ -37,12 +38,23 @@ export class Matcher {
     else this.router.feedObservation(observation, weight);
   }
 
+  /** Feeds another router what its patterns would have had from this one. */
+  replay(workspace: Workspace, router: QuadRouter): void {
+    if (!this.#reasoner) return workspace.replay(router, router.predicates, router.readsObservations);
+    const feed = (quad: Quad) => sameTerm(quad[3], DEFAULT_GRAPH) || router.feed(quad, 1);
+    workspace.replay({ feed, feedObservation() {} }, router.predicates, false);
+    for (const quad of this.#reasoner.quads()) if (router.mayWant(quad)) router.feed(quad, 1);
+  }
+
+  /** If reasoning passes the budget of rows, this throws `RowsExceeded`. */
   propagate(): void {
     const { network } = this;
     if (this.#reasoner) {
-      this.#reasoner.network.allowance = network.allowance;
+      const { rows } = this.#reasoner.network;
+      rows.refill(network.rows.left);
+      rows.floor = network.rows.floor;
       this.#reasoner.conclude((quad, weight) => this.router.feed(quad, weight));
-      network.allowance = this.#reasoner.network.allowance;
+      network.rows.left = rows.left;
     }
     network.propagate();
   }

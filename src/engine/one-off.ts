@@ -62,7 +62,7 @@ class Evaluation {
       for (const quad of quads)
         if (matcher.mayWant(quad) && this.#quads.change(quad, weight, 1)) matcher.feed(quad, weight);
     }
-    matcher.network.allowance = this.#rows;
+    matcher.network.rows.refill(this.#rows);
     try {
       matcher.propagate();
     } catch (error) {

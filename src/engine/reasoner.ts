@@ -94,6 +94,11 @@ export class Reasoner {
     return this.#triples.size;
   }
 
+  /** Gives the default graph as rules see it. */
+  *quads(): Iterable<Quad> {
+    for (const triple of this.#triples) if (triple.value.shown) yield quadOf(triple);
+  }
+
   /** Notes that a triple of the default graph has come or gone. Nothing follows until `conclude`. */
   change(quad: Quad, weight: 1 | -1): void {
     this.#touch(this.#triples.entry(quad, TRIPLE_SLOTS, newTripleState)).value.asserted = weight > 0;

@@ -1,6 +1,7 @@
 import type { Arrivals } from './arrivals.js';
+import type { Budget } from './budget.js';
 import type { EngineState } from './state/engine-state.js';
-import { Budget, Overrun, type DraftWithOrigin, type Tick } from './tick.js';
+import type { DraftWithOrigin, Tick } from './tick.js';
 import type { Ticker } from './ticker.js';
 import type { Window } from './windows/window.js';
 
@@ -87,15 +88,11 @@ export class Schedule {
     const { made, budget, chained } = this.#streamed[this.#nextStreamed++]!;
     if (this.#nextStreamed === this.#streamed.length) [this.#streamed, this.#nextStreamed] = [[], 0];
     const enter = (tick: Tick) => {
+      if (budget.leavesOut(made.rule!)) return;
+      tick.cause = made.cause;
       if (chained) {
-        const { limits } = this.#state.options;
-        budget.charge(made.rule!, limits.firings);
-        budget.rows -= made.draft.quads!.length;
-        if (budget.rows < 0)
-          throw new Overrun(
-            `put more than ${limits.rows} triples on streams at one instant (limits.rows)`,
-            made.rule,
-          );
+        budget.chargeFiring(made.cause!);
+        budget.charge(made.rule!, 'rows', made.draft.quads!.length);
       }
       this.#arrivals.applyStreamed(made, tick);
     };
@@ -108,12 +105,17 @@ export class Schedule {
   #fireTimer(time: number): Budget {
     const { timers, workspace } = this.#state;
     const cause = timers.nextCause();
-    const budget = cause instanceof Budget ? cause : this.#ticker.budget();
+    const budget = cause?.budget ?? this.#ticker.budget();
     const useUp = () => {
       timers.fire();
-      while (cause && timers.nextCause() === cause) timers.fire();
+      while (timers.nextCause()?.budget === budget) timers.fire();
     };
-    const fire = (tick: Tick) => tick.pass(workspace.hold(timers.fire()));
+    const fire = (tick: Tick) => {
+      const fired = timers.fire();
+      tick.cause = cause;
+      // A runaway may have set very many timers for this instant. They go with it.
+      if (!(cause?.rule && budget.leavesOut(cause.rule))) tick.pass(workspace.hold(fired));
+    };
     return this.#run(time, budget, fire, 'the timer was used up', useUp);
   }
 
@@ -124,15 +126,15 @@ export class Schedule {
     outcome: string,
     useUp?: () => void,
   ): Budget {
-    const error = this.#ticker.attempt(time, budget, change);
+    const error = this.#ticker.run(time, budget, change);
     if (!error) return budget;
     // The other events with the same cause are dropped, since they would only raise the same fault.
     this.#streamed = this.#streamed
       .slice(this.#nextStreamed)
       .filter((streamed) => streamed.budget !== budget);
     this.#nextStreamed = 0;
-    this.#ticker.blame(error, time, outcome);
-    this.#ticker.recover(time, useUp);
+    this.#ticker.report(error, time, outcome);
+    if (useUp) this.#ticker.unseen(time, useUp);
     return this.#ticker.budget();
   }
 }

@@ -1,14 +1,21 @@
 import { GATEWAY_RULE } from '../model/derived-event.js';
 import { dateTimeLiteral } from '../rdf/xsd/literals.js';
+import { Budget, Overrun } from './budget.js';
 import type { DraftEvent } from './contract.js';
+import { Culprits } from './culprits.js';
 import type { Editor } from './editor.js';
+import type { RoomLimit } from './limits.js';
+import { isTight, reviewRoom, type Usage } from './room.js';
 import { STRIKES, type RuleBook, type RuleBookEntry } from './rules/rule-book.js';
 import { RuleNetwork, whereOf, type NetworkParts } from './rules/rule-network.js';
 import type { EngineState } from './state/engine-state.js';
-import { Budget, Overrun, Tick, type DraftWithOrigin } from './tick.js';
+import { Tick, type DraftWithOrigin } from './tick.js';
 
 /** A fault that every input would raise again is raised once in this long. */
 const REPEAT_FAULT_AFTER = 3_600_000;
+
+export const STARTED_WITHOUT = 'the gateway has started without it';
+const RUN_AGAIN = 'the other rules went on without it';
 
 /** Runs ticks, each whole or not at all, and keeps the network in step with the state. */
 export class Ticker {
@@ -20,8 +27,6 @@ export class Ticker {
 
   readonly #events: DraftEvent[] = [];
   #time = 0;
-  /** Whether the network no longer matches the state, since a tick was undone. */
-  #stale = false;
   readonly #parts: NetworkParts;
 
   constructor(state: EngineState, book: RuleBook, editor: Editor) {
@@ -29,7 +34,12 @@ export class Ticker {
   }
 
   budget(): Budget {
-    return new Budget(this.#parts.state.options.limits.rows);
+    return new Budget(this.#parts.state.options.limits);
+  }
+
+  usage(): Usage {
+    const { workspace, timers } = this.#parts.state;
+    return { facts: workspace.size, timers: timers.size, memory: this.network.matcher.network.held };
   }
 
   takeEvents(): DraftEvent[] {
@@ -41,26 +51,96 @@ export class Ticker {
     const { state, book } = this.#parts;
     this.reasoning = reasoning;
     this.#time = time;
-    this.#stale = true;
+    (this.network as RuleNetwork | undefined)?.abandon();
+    this.#useWindows(time);
+    state.latched.keepOnly(new Set(book.entries.map((entry) => entry.id)));
+    const network = new RuleNetwork(this.#parts, this.reasoning);
+    network.load();
+    this.network = network;
+  }
+
+  /**
+   * Runs one tick, which begins with `change`. If a rule passes a budget, the tick is run again without that rule, so
+   * `change` may be called several times. If this returns an error, no rule is to blame and nothing has changed.
+   * `faultIsFinal` suspends a rule at its first fault.
+   */
+  run(time: number, budget: Budget, change: (tick: Tick) => void, faultIsFinal = false): Error | undefined {
+    let outcome = this.#attempt(time, budget, change);
+    if (outcome instanceof Overrun && outcome.culprit) {
+      const culprits = new Culprits();
+      const { leftOut } = budget;
+      while (outcome instanceof Overrun && outcome.culprit) {
+        culprits.add(outcome);
+        budget.renew([...leftOut, ...culprits.overruns.keys()]);
+        this.#readmit(time, (entry) => !budget.leavesOut(entry) && !entry.waiting);
+        outcome = this.#attempt(time, budget, change);
+      }
+      if (outcome instanceof Tick) {
+        this.network.remember();
+        for (const [culprit, { message, circumstances }] of culprits.overruns) {
+          if (circumstances.noRoom) outcome.refuse(circumstances.noRoom);
+          else
+            this.strike(
+              culprit,
+              `${message}; ${faultIsFinal ? STARTED_WITHOUT : RUN_AGAIN}`,
+              time,
+              faultIsFinal,
+            );
+        }
+      }
+    }
+    return this.#end(outcome, time, budget);
+  }
+
+  /** Runs one tick with all the rules, or returns the error for which it was undone. */
+  runWhole(time: number, budget: Budget, change: (tick: Tick) => void): Error | undefined {
+    return this.#end(this.#attempt(time, budget, change), time, budget);
+  }
+
+  /** Makes a change that no rule sees. The network is built again. */
+  unseen(time: number, change: () => void): void {
+    change();
+    this.rebuild(time);
+    this.#parts.state.undoLog.keep();
+  }
+
+  /** Raises the fault for an error that `run` returned, and returns its message. `outcome` says what became of the tick. */
+  report(error: Error, time: number, outcome: string, subject = 'a change'): string {
+    const message = `${error instanceof Overrun ? subject : 'internal error:'} ${error.message}; ${outcome}`;
+    const limit = error instanceof Overrun ? error.circumstances.noRoom : undefined;
+    if (limit && isTight(limit, this.#parts.state, this.usage())) this.#reviewRoom([limit], time);
+    else this.#raiseSeldom(undefined, message, time);
+    return message;
+  }
+
+  /** Raises a rule's fault. The third suspends it. */
+  strike(culprit: RuleBookEntry, what: string, time: number, final = false): void {
+    const { state, book } = this.#parts;
+    culprit.strikes = final ? STRIKES : culprit.strikes + 1;
+    book.touch(culprit);
+    const suspension = culprit.suspended ? ', and the rule is suspended until a reload' : '';
+    const message = `rule ${JSON.stringify(culprit.rule.name)} ${what}${suspension}`;
+    this.#events.push({ time, rule: culprit.label, kind: 'fault', message });
+    if (!culprit.suspended) return;
+    this.#useWindows(time);
+    (this.network as RuleNetwork | undefined)?.remove(culprit);
+    state.undoLog.keep();
+  }
+
+  #useWindows(time: number): void {
+    const { state, book } = this.#parts;
     const running = book.entries.filter((entry) => !entry.suspended);
     state.windows.use(
       running.flatMap((entry) => whereOf(entry.rule.operation).windows),
       time,
     );
-    this.network = new RuleNetwork(this.#parts, this.reasoning);
-    this.network.load();
-    this.#stale = false;
   }
 
-  /**
-   * Runs one tick, which begins with `change`. If it returns an error, the state is as it was before, and the caller
-   * must call `recover` before the next tick.
-   */
-  attempt(time: number, budget: Budget, change: (tick: Tick) => void): Error | undefined {
+  /** Gives the tick if it has been kept. After an error, the state and the network are as they were. */
+  #attempt(time: number, budget: Budget, change: (tick: Tick) => void): Tick | Error {
     const { undoLog, workspace } = this.#parts.state;
-    const tick = new Tick(time, budget);
-    const before = this.network;
-    before.disturbed = false;
+    const tick = new Tick(time, budget, workspace.size, undoLog);
+    const { network, reasoning } = this;
     this.#time = time;
     try {
       change(tick);
@@ -72,38 +152,39 @@ export class Ticker {
         if (passingWindows) for (const window of passingWindows) window.run(time);
         this.network.settle(tick);
       }
+      tick.verify?.();
     } catch (error) {
-      undoLog.undo();
-      this.#stale ||= before.disturbed || before !== this.network;
+      if (network !== this.network) this.network.abandon();
+      this.network.undo();
+      if (this.network.broken) this.rebuild(time, reasoning);
+      undoLog.keep();
       return error as Error;
     }
     undoLog.keep();
-    this.#conclude(tick);
-    return undefined;
+    return tick;
   }
 
-  /** Rebuilds the network after an undone tick. `useUp` makes changes that must still happen; no rule sees them. */
-  recover(time: number, useUp?: () => void): void {
-    useUp?.();
-    if (this.#stale || useUp) this.rebuild(time);
-    this.#parts.state.undoLog.keep();
-  }
-
-  /** Raises the fault for a tick that was undone, and returns its message. `outcome` says what became of its cause. */
-  blame(error: Error, time: number, outcome: string, suspend = false): string {
-    const culprit = error instanceof Overrun ? error.culprit : undefined;
-    if (!culprit) {
-      const message = `${error instanceof Overrun ? 'a change' : 'internal error:'} ${error.message}; ${outcome}`;
-      this.#raiseSeldom(undefined, message, time);
-      return message;
+  #end(outcome: Tick | Error, time: number, budget: Budget): Error | undefined {
+    if (outcome instanceof Tick) this.#conclude(outcome);
+    if (this.network.absent.size > 0) {
+      const wanted = (entry: RuleBookEntry) => outcome instanceof Tick || !entry.waiting;
+      this.#readmit(time, wanted, (entry) => budget.leavesOut(entry));
+      for (const entry of this.network.absent) if (entry.waiting) this.network.absent.delete(entry);
     }
-    culprit.strikes = suspend ? STRIKES : culprit.strikes + 1;
-    this.#parts.book.touch(culprit);
-    const suspension = culprit.suspended ? ', and the rule is suspended until a reload' : '';
-    const message = `rule ${JSON.stringify(culprit.rule.name)} ${error.message}; ${outcome}${suspension}`;
-    this.#events.push({ time, rule: culprit.label, kind: 'fault', message });
-    this.#stale = true;
-    return message;
+    return outcome instanceof Tick ? undefined : outcome;
+  }
+
+  /** Puts absent rules in again. For a rule that does not fit, that is a fault, unless it has just had one. */
+  #readmit(
+    time: number,
+    wanted: (entry: RuleBookEntry) => boolean,
+    struck?: (entry: RuleBookEntry) => boolean,
+  ): void {
+    for (const entry of [...this.network.absent].filter(wanted)) {
+      const overrun = this.network.putIn(entry);
+      if (overrun && !struck?.(entry)) this.strike(entry, `${overrun.message}; ${RUN_AGAIN}`, time);
+    }
+    this.#parts.state.undoLog.keep();
   }
 
   #conclude(tick: Tick): void {
@@ -115,6 +196,17 @@ export class Ticker {
     }
     if (tick.complaints)
       for (const { rule, message } of tick.complaints) this.#raiseSeldom(rule, message, tick.time);
+    const { workspace, timers, full, options } = this.#parts.state;
+    const { limits } = options;
+    const over =
+      workspace.size > limits.facts ||
+      timers.size > limits.timers ||
+      this.network.matcher.network.held > limits.memory;
+    if (over || tick.refused || full.size > 0) this.#reviewRoom(tick.refused ?? [], tick.time);
+  }
+
+  #reviewRoom(refused: readonly RoomLimit[], time: number): void {
+    this.#events.push(...reviewRoom(this.#parts.state, this.usage(), refused, time));
   }
 
   #raiseSeldom(rule: RuleBookEntry | undefined, message: string, time: number): void {

@@ -8,6 +8,7 @@ export interface RuleEngineLimits {
   readonly window?: number;
   readonly firings?: number;
   readonly rows?: number;
+  readonly bytes?: number;
   readonly memory?: number;
   readonly rule_nesting?: number;
 }

@@ -185,7 +185,17 @@ export class EmbeddedEngine implements RuleEngine {
   /** Delivers results and collects faults. `refusal` is why an input was set aside, which may have raised none. */
   #report(errors: unknown[], keep = false, refusal?: string): void {
     if (refusal) errors.push(libraryProblem(refusal));
-    for (const { rule, kind, time, solution, quads = [], message = '' } of this.#engine!.takeEvents()) {
+    for (const {
+      rule,
+      kind,
+      time,
+      solution,
+      values,
+      quads = [],
+      message = '',
+    } of this.#engine!.takeEvents()) {
+      // The caller is told of a refusal by the call that was refused, and needs no word when there is room again.
+      if (rule === GATEWAY_RULE && !solution && (kind === 'cleared' || (refusal && values?.limit))) continue;
       if (kind !== 'fault' || solution) {
         const bindings = solution ? toBindings(solution.variables, solution.row) : {};
         this.#listeners.enqueue({ rule, kind, time, bindings, quads: quads.map(toRdfjsQuad) }, keep);

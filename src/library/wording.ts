@@ -2,6 +2,7 @@
 import { Problem, type Position } from '../model/problem.js';
 
 const ADVICE = [
+  [' Alerts go on for the devices that they watch.', ''],
   ['suspended until a reload', 'suspended until the next addRule or removeRule'],
   ['put this in a rule file', 'pass this to addRule'],
   ['list the file under facts:, or use "retegate update"', 'parse the data yourself, and pass it as `facts`'],

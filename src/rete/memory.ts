@@ -83,7 +83,9 @@ export class JoinMemory {
   #firstFreeBucket: Bucket = 0;
   #buckets = new HashIndex();
   #crowded: HashIndex | undefined = undefined;
-  readonly #tables: InputTable[] = [];
+  #tables: InputTable[] = [];
+  /** The inputs of joins that have been closed. Their entries are still there. */
+  #retired: InputTable[] = [];
   readonly #owner: MemoryOwner;
   readonly #keyWidth: number;
 
@@ -157,12 +159,43 @@ export class JoinMemory {
     const entry = this.#find(bucket, table, row) || this.#add(bucket, table, row);
     const total = this.weight(entry) + weight;
     this.#cells[entry + WEIGHT] = total;
-    if (total === 0) this.#remove(bucket, table, entry, row);
+    if (total === 0) this.#remove(bucket, table, entry);
     return entry;
+  }
+
+  /** Has an input's entries removed at the next `purge`. */
+  retire(table: InputTable): void {
+    if (!this.#tables.includes(table)) return;
+    this.#tables = this.#tables.filter((each) => each !== table);
+    this.#retired.push(table);
+    this.#owner.compactLater(this);
+  }
+
+  /** Removes the entries of retired inputs. No list may be in the middle of a walk. Other entries keep their places. */
+  purge(): void {
+    if (this.#retired.length === 0) return;
+    const retired = this.#retired.filter((table) => table.size > 0);
+    this.#retired = [];
+    if (retired.length === 0) return;
+    const buckets: Bucket[] = [];
+    this.#buckets.forEach((_, bucket) => buckets.push(bucket));
+    for (const bucket of buckets) {
+      for (let entry = this.firstOfPartners(bucket), next; entry !== 0; entry = next) {
+        next = this.next(entry);
+        if (retired.includes(this.tableOf(entry))) this.#remove(bucket, this.tableOf(entry), entry);
+      }
+    }
+  }
+
+  /** Takes all the entries off the owner's count. The memory must not be changed again. */
+  close(): void {
+    for (const table of [...this.#tables, ...this.#retired]) this.#owner.held -= table.size;
+    [this.#tables, this.#retired] = [[], []];
   }
 
   /** Gives back the room that a burst of rows has left. Every position changes. */
   compact(): void {
+    this.purge();
     if (!this.#isSparse()) return;
     const [old, buckets] = [this.#cells, this.#buckets];
     this.#cells = [undefined];
@@ -241,7 +274,7 @@ export class JoinMemory {
     }
   }
 
-  #remove(bucket: Bucket, table: InputTable, entry: Entry, row: Row): void {
+  #remove(bucket: Bucket, table: InputTable, entry: Entry): void {
     const cells = this.#cells;
     const next = this.next(entry);
     const previous = this.number(entry, PREVIOUS);
@@ -261,8 +294,12 @@ export class JoinMemory {
       cells[bucket + SIZE] = size < 0 ? size + 1 : size - 1;
       return;
     }
-    this.#buckets.remove(hashSlots(row, table.key), bucket);
-    for (let index = 0; index < this.#keyWidth; index++) cells[bucket + KEY + index] = undefined;
+    let hash = 1;
+    for (let index = 0; index < this.#keyWidth; index++) {
+      hash = mixHash(hash, cells[bucket + KEY + index] as Term);
+      cells[bucket + KEY + index] = undefined;
+    }
+    this.#buckets.remove(finishHash(hash), bucket);
     cells[bucket + SIZE] = this.#firstFreeBucket;
     this.#firstFreeBucket = bucket;
     this.#free(KEY + this.#keyWidth);

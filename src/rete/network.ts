@@ -2,9 +2,11 @@
  * The network moves batches of signed rows through its nodes, lowest first. So a node runs once for each change, and
  * only when all its inputs are complete. A stage has no memory, and passes each row on at once.
  *
- * A network only grows. When the rules change, the engine builds another from the workspace, as it does at a restart.
+ * A rule can be taken out at any moment, even while rows move, and the other rules' nodes stay right. A rule that is put
+ * into a network which has rows gets nodes of its own, so that filling them disturbs no other.
  */
 import type { JoinMemory } from './memory.js';
+import { Meter } from './meter.js';
 import { Node, type NodeOwner, type Operator, type Stage } from './node.js';
 
 export interface NodeIdentity {
@@ -12,8 +14,6 @@ export interface NodeIdentity {
   readonly key: string;
   readonly inputs: readonly Node[];
 }
-
-const keyOf = ({ key, inputs }: NodeIdentity) => `${inputs.map((input) => input.id).join()} ${key}`;
 
 export interface OperatorSpec extends NodeIdentity {
   readonly description: string;
@@ -38,8 +38,14 @@ export class RowsExceeded extends Error {
 }
 
 export class Network implements NodeOwner {
-  /** How many more rows the joins and paths may make. The network's owner tops it up. */
-  allowance = Infinity;
+  /** Counts the rows that joins and paths make. The network's owner refills it. */
+  readonly rows = new Meter('rows');
+  /** Counts the text that BINDs and aggregates make. */
+  readonly bytes = new Meter('bytes');
+  /** Is called when a node takes a meter past its floor. It must throw, or else make room by `remove`. */
+  onOverrun: (node: Node, meter: Meter) => void = (node) => {
+    throw new RowsExceeded(node);
+  };
   /** How many rows the joins, paths and matches hold. Only these can outgrow the workspace. */
   held = 0;
   /** How many quads have been fed in. The network's owner resets the count. */
@@ -48,16 +54,20 @@ export class Network implements NodeOwner {
   readonly #nodes = new Map<string, Node>();
   /** The first awake node of each height. */
   readonly #levels: (Node | undefined)[] = [];
+  #nextId = 0;
+  #generation = 0;
   #awake = 0;
   #filled: Node | undefined = undefined;
   #sparse: Set<JoinMemory> | undefined = undefined;
 
-  /** All nodes must be added before the first row enters. */
+  /** Once rows have entered, call `separate` before adding more nodes. */
   node(spec: NodeSpec, user: string): Node {
-    const key = keyOf(spec);
+    const key = this.#keyOf(spec);
     let node = this.#nodes.get(key);
     if (!node) {
-      node = new Node(this, this.#nodes.size, spec.description, spec.inputs);
+      node = new Node(this, this.#nextId++, spec.description, spec.inputs);
+      this.rows.add(node);
+      this.bytes.add(node);
       this.#nodes.set(key, node);
       while (this.#levels.length <= node.height) this.#levels.push(undefined);
       connect(node, spec);
@@ -67,7 +77,21 @@ export class Network implements NodeOwner {
   }
 
   has(identity: NodeIdentity): boolean {
-    return this.#nodes.has(keyOf(identity));
+    return this.#nodes.has(this.#keyOf(identity));
+  }
+
+  /** Keeps the nodes that are added from now on from being shared with those that are there. */
+  separate(): void {
+    this.#generation++;
+  }
+
+  /** Removes the nodes that only this rule uses. */
+  remove(user: string): void {
+    for (const [key, node] of this.#nodes) {
+      if (!node.users.delete(user) || node.users.size > 0) continue;
+      this.#nodes.delete(key);
+      node.close();
+    }
   }
 
   nodes(): Iterable<Node> {
@@ -89,8 +113,13 @@ export class Network implements NodeOwner {
     for (let index = 0; index < listeners.length; index++) listeners[index]!.wake();
   }
 
-  spend(rows: number, node: Node): void {
-    if (node.metered && (this.allowance -= rows) < 0) throw new RowsExceeded(node);
+  spend(node: Node): boolean {
+    if (node.metered && !this.rows.spend(1, node)) this.onOverrun(node, this.rows);
+    return !node.closed;
+  }
+
+  spendBytes(bytes: number, node: Node): void {
+    if (node.metered && !this.bytes.spend(bytes, node)) this.onOverrun(node, this.bytes);
   }
 
   compactLater(memory: JoinMemory): void {
@@ -104,13 +133,17 @@ export class Network implements NodeOwner {
         levels[height] = node.nextAwake;
         this.#awake--;
         node.awake = false;
-        node.operator.run(node);
+        if (!node.closed) node.operator.run(node);
       }
     }
     for (let node = this.#filled; node; node = node.nextFilled) node.out.clear();
     this.#filled = undefined;
     this.#sparse?.forEach((memory) => memory.compact());
     this.#sparse = undefined;
+  }
+
+  #keyOf({ key, inputs }: NodeIdentity): string {
+    return `${this.#generation} ${inputs.map((input) => input.id).join()} ${key}`;
   }
 }
 

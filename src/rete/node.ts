@@ -8,10 +8,14 @@ export interface Operator {
   run(node: Node): void;
   /** How many rows the operator holds. */
   readonly size: number;
+  /** Gives up what the operator holds outside itself. It may be called from within `run`, which must then end soon. */
+  close?(): void;
 }
 
 /** A step that treats each row alone. It takes a row as soon as the row is made, without waiting for a batch. */
 export interface Stage {
+  /** The node that the stage belongs to. */
+  readonly node: Node;
   /** The next stage that takes the same node's rows. */
   sibling: Stage | undefined;
   /** Whether none of the rows that the stage has taken reached a memory, so that it need not be told when one goes. */
@@ -26,13 +30,15 @@ export const PASSIVE: Operator = { run: (node) => node.release(), size: 0 };
 export interface NodeOwner extends MemoryOwner {
   enqueue(node: Node): void;
   announce(node: Node): void;
-  spend(rows: number, node: Node): void;
+  /** Counts a row that the node is about to make. Returns false if the node is closed, and must make no more. */
+  spend(node: Node): boolean;
+  spendBytes(bytes: number, node: Node): void;
 }
 
 export class Node {
   /** The node's change in this propagation. Pushed rows are kept here only if an operator reads them. */
   readonly out = new Delta();
-  readonly listeners: Node[] = [];
+  listeners: Node[] = [];
   /** The names of the rules that use the node. */
   readonly users = new Set<string>();
   readonly height: number;
@@ -42,8 +48,10 @@ export class Node {
   nextAwake: Node | undefined = undefined;
   /** Links the nodes whose `out` is not empty. */
   nextFilled: Node | undefined = undefined;
-  /** Whether the node's rows count against the network's allowance. */
+  /** Whether the network's meters count what the node makes. */
   metered = true;
+  /** Whether the node has been removed from its network. */
+  closed = false;
   #heard = false;
   #stages: Stage | undefined = undefined;
 
@@ -76,6 +84,14 @@ export class Node {
     this.#stages = stage;
   }
 
+  /** Disconnects the node from its inputs. The nodes that it feeds must be closed too. */
+  close(): void {
+    this.closed = true;
+    this.metered = false;
+    for (const input of this.inputs) input.#disconnect(this);
+    this.operator.close?.();
+  }
+
   wake(): void {
     if (!this.awake) this.network.enqueue(this);
   }
@@ -100,6 +116,15 @@ export class Node {
   replay(stage: Stage): void {
     const { rows, weights, length } = this.out;
     for (let index = 0; index < length; index++) stage.take(rows[index]!, weights[index]!);
+  }
+
+  /** A stage that is unlinked keeps its `sibling`, since a row may be on its way along the list. */
+  #disconnect(node: Node): void {
+    this.listeners = this.listeners.filter((listener) => listener !== node);
+    this.#heard = this.listeners.length > 0;
+    while (this.#stages?.node === node) this.#stages = this.#stages.sibling;
+    for (let stage = this.#stages; stage; stage = stage.sibling)
+      while (stage.sibling?.node === node) stage.sibling = stage.sibling.sibling;
   }
 
   #keep(row: Row, weight: number): void {

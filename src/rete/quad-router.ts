@@ -21,13 +21,11 @@ class Routes {
   byGraph: TermMap<Route[]> | undefined = undefined;
   readonly others: Route[] = [];
 
-  add(route: Route): void {
-    const [subject, , object, graph] = route.mask;
+  listFor([subject, , object, graph]: QuadMask): Route[] {
     const under = (table: TermMap<Route[]>, term: Term) => table.get(term) ?? table.set(term, []);
-    if (subject) under((this.bySubject ??= new TermMap()), subject).push(route);
-    else if (object) under((this.byObject ??= new TermMap()), object).push(route);
-    else if (graph && graph !== DEFAULT_GRAPH) under((this.byGraph ??= new TermMap()), graph).push(route);
-    else this.others.push(route);
+    if (subject) return under((this.bySubject ??= new TermMap()), subject);
+    if (object) return under((this.byObject ??= new TermMap()), object);
+    return graph && graph !== DEFAULT_GRAPH ? under((this.byGraph ??= new TermMap()), graph) : this.others;
   }
 }
 
@@ -41,7 +39,8 @@ export class QuadRouter {
   readonly #network: Network;
   readonly #unlisted: readonly Term[];
   #anyPredicate: Routes | undefined = undefined;
-  #observations: Node | undefined = undefined;
+  #routes: Route[] = [];
+  #observations: Node[] = [];
   /** The indexes of those triples of an observation that some pattern wants separately. */
   #singleTriples: number[] = [];
 
@@ -53,10 +52,9 @@ export class QuadRouter {
 
   add(mask: QuadMask, node: Node, skipsObservations = false): void {
     const [, predicate, , graph] = mask;
-    const routes = predicate
-      ? (this.#byPredicate.get(predicate) ?? this.#byPredicate.set(predicate, new Routes()))
-      : (this.#anyPredicate ??= new Routes());
-    routes.add({ mask, node, skipsObservations });
+    const route = { mask, node, skipsObservations };
+    this.#routes.push(route);
+    this.#listFor(mask).push(route);
     if (!skipsObservations && sameTerm(graph, DEFAULT_GRAPH)) {
       const wanted = (index: number) => !predicate || sameTerm(predicate, OBSERVATION_PREDICATES[index]);
       this.#singleTriples = [...OBSERVATION_PREDICATES.keys()].filter(
@@ -66,9 +64,39 @@ export class QuadRouter {
     if (graph) this.#graphs.set(graph, true);
   }
 
-  /** Sets the node that gets whole observations as its rows. */
+  /** Adds a node that gets whole observations as its rows. */
   addObservations(node: Node): void {
-    this.#observations = node;
+    this.#observations.push(node);
+  }
+
+  /** Takes over another router's patterns. With `instead`, that one node gets what any of them matches. */
+  absorb(other: QuadRouter, instead?: Node): void {
+    for (const { mask, node, skipsObservations } of other.#routes)
+      this.add(mask, instead ?? node, skipsObservations);
+    for (const node of other.#observations) this.addObservations(instead ?? node);
+  }
+
+  /** Forgets the patterns of closed nodes. It changes no answer of `mayWant`. */
+  prune(): void {
+    for (const route of this.#routes) {
+      if (!route.node.closed) continue;
+      const list = this.#listFor(route.mask);
+      list.splice(list.indexOf(route), 1);
+    }
+    this.#routes = this.#routes.filter(({ node }) => !node.closed);
+    this.#observations = this.#observations.filter((node) => !node.closed);
+  }
+
+  /** The predicates that the patterns name, or `undefined` if some pattern matches any predicate. */
+  get predicates(): Term[] | undefined {
+    if (this.#anyPredicate) return undefined;
+    const named = new TermMap<Term>();
+    for (const { mask } of this.#routes) named.set(mask[1]!, mask[1]!);
+    return [...named.values()];
+  }
+
+  get readsObservations(): boolean {
+    return this.#observations.length > 0 || this.#singleTriples.length > 0;
   }
 
   /** Whether any pattern names this graph. */
@@ -91,9 +119,18 @@ export class QuadRouter {
   feedObservation(observation: Observation, weight: 1 | -1): void {
     const count = tripleCount(observation);
     this.#network.entered += count;
-    this.#observations?.enter(observation, weight);
+    const nodes = this.#observations;
+    for (let index = 0; index < nodes.length; index++) nodes[index]!.enter(observation, weight);
     for (const index of this.#singleTriples)
       if (index < count) this.#route(tripleOf(observation, index), weight, true);
+  }
+
+  #listFor(mask: QuadMask): Route[] {
+    const predicate = mask[1];
+    const routes = predicate
+      ? (this.#byPredicate.get(predicate) ?? this.#byPredicate.set(predicate, new Routes()))
+      : (this.#anyPredicate ??= new Routes());
+    return routes.listFor(mask);
   }
 
   #route(quad: Quad, weight: number, observed: boolean): void {

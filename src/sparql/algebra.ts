@@ -236,6 +236,8 @@ export interface Rule {
   readonly reportsAs: string | undefined;
   /** `# @value ?variable KEY`: keys in `values` that are no variable names, by variable. */
   readonly valueKeys: ReadonlyMap<string, string>;
+  /** Whether the gateway wrote the rule for its alerts. Such a rule has no budget, and is never left out. */
+  readonly ofAlert?: boolean;
   /** A whole rule file, with base, prefixes and annotations, that parses to this rule alone. */
   readonly text: string;
   readonly at: Position;

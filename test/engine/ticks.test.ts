@@ -126,15 +126,15 @@ describe('a runaway', () => {
   it('is suspended after three faults, across a restart, until a reload', () => {
     const files = { rules: `${SPIN} ;\n${SEEN}` };
     const rig = new Rig(files, options);
-    for (const at of [1, 2, 3]) expect(rig.send(at, ':e a :Event ; :spin 0 .').accepted).toBe(false);
-    expect(rig.drafts().at(-1).message).toMatch(
+    for (const at of [1, 2, 3]) expect(rig.send(at, ':e a :Event ; :spin 0 .').accepted).toBe(true);
+    expect(rig.drafts().at(-2).message).toMatch(
       /"spin" did not settle.*limits\.firings.*suspended until a reload/,
     );
     rig.restart(4);
     rig.send(5, ':e a :Event ; :spin 0 .');
     rig.reload(6, files);
     rig.send(7, ':e a :Event ; :spin 0 .');
-    expect(rig.events()).toEqual(['5 seen e=e', '7 spin fault']);
+    expect(rig.events()).toEqual(['5 seen e=e', '7 spin fault', '7 seen e=e']);
   });
 
   it('is no runaway when many timers or many rules each fire once', () => {
@@ -157,9 +157,11 @@ describe('a runaway', () => {
     rig.send(1, `:e a :Event ; :n ${Array.from({ length: 40 }, (_, n) => n)} .`);
     expect(rig.drafts()).toMatchObject([
       { rule: 'square', message: expect.stringMatching(/cross product \(limits\.rows\)/) },
+      { rule: 'seen' },
     ]);
-    rig.send(2, ':e a :Event ; :n 1 .');
-    expect(rig.events()).toEqual(['2 seen e=e', '2 square']);
+    rig.update(2, 'DELETE WHERE { :e :n ?n }');
+    rig.send(3, ':f a :Event ; :n 1 .');
+    expect(rig.events()).toEqual(['3 seen e=f', '3 square']);
   });
 
   it('through a timer that is always due ends with one fault', () => {
@@ -185,7 +187,7 @@ describe('a runaway', () => {
     rig.send(1, ':e a :Event .');
     rig.update(2, 'INSERT DATA { :x :armed true }');
     rig.advance(10);
-    expect([rig.events(), rig.facts()]).toEqual([['6 spin fault'], ['x armed true']]);
+    expect([rig.events(), rig.facts()]).toEqual([['6 spin fault'], ['x armed true', 'x spin 0']]);
   });
 
   it('at the first start is left out, and the other rules run', () => {

@@ -361,13 +361,13 @@ describe('rules', () => {
 });
 
 describe('a limit that is passed', () => {
-  it('throws from the push, which is set aside, and the engine goes on', async () => {
+  it('throws from the push, which the other rules still see', async () => {
     const { engine, seen } = await open(`${EACH} ;\n${SPIN}`, { limits: { firings: 10 } });
     expect(() => engine.push(STREAM, turtle(':a :spin 0 ; :n 1 .'), NOON)).toThrow(
-      /^rule "spin" did not settle within 10 firings \(limits.firings\); the input was set aside$/,
+      /^rule "spin" did not settle within 10 firings \(limits.firings\); the other rules went on without it$/,
     );
     engine.push(STREAM, reading(2), NOON);
-    expect(seen()).toEqual(['0 each 2']);
+    expect(seen()).toEqual(['0 each 1', '0 each 2']);
   });
 
   it('throws each time', async () => {

@@ -4,6 +4,7 @@ import type { Value } from '../../model/reading.js';
 import { sameTerm, type Quad, type Row, type Term } from '../../rdf/term.js';
 import { deviceNamed } from '../../rdf/vocabulary.js';
 import { instantOf, jsonValue } from '../../rdf/xsd/literals.js';
+import { rowTextCost, textCost } from '../../rete/meter.js';
 import type { RulePlan } from '../../rete/planner/rule-plan.js';
 import { pick } from '../../rete/row.js';
 import type { Query } from '../../sparql/algebra.js';
@@ -61,10 +62,12 @@ function rowReport(
       for (const { key, slot } of fields) {
         const term = row[slot];
         if (!term) continue;
+        tick.budget.charge(entry, 'bytes', textCost(term));
         if (key !== '__proto__') values[key] = jsonValue(term);
         else Object.defineProperty(values, key, { value: jsonValue(term), enumerable: true });
       }
       const about = device!(row);
+      tick.budget.charge(entry, 'bytes', textCost(about) + textCost(message!(row)) + textCost(reason!(row)));
       const draft: DraftEvent = {
         time: tick.time,
         rule: rule!(row)?.value ?? entry.label,
@@ -104,12 +107,14 @@ function graphReport(
       const seen = new CountedQuads();
       const quads = made.filter((quad) => seen.change(quad, 1));
       made = [];
+      for (const quad of quads) tick.budget.charge(entry, 'bytes', rowTextCost(quad));
       const kind: EventKind = withdrawn ? 'withdrawn' : 'graph';
       const stream = !withdrawn || query.streamOperator === 'dstream' ? query.registered : undefined;
       const [start, end] = bounds?.map((slot) => row[slot] && instantOf(row[slot])) ?? [];
       tick.drafts.push({
         draft: { time: tick.time, rule: entry.label, kind, quads, stream, evidence: evidenceOf(row) },
         rule: entry,
+        cause: tick.cause,
         interval: start === undefined || end === undefined ? undefined : [start, end],
       });
     });

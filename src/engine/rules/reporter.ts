@@ -1,6 +1,7 @@
 import type { Row } from '../../rdf/term.js';
 import type { RulePlan } from '../../rete/planner/rule-plan.js';
 import type { Query, StreamOperator } from '../../sparql/algebra.js';
+import type { Cause } from '../cause.js';
 import type { Tick } from '../tick.js';
 import type { Window } from '../windows/window.js';
 import type { Windows } from '../windows/windows.js';
@@ -14,6 +15,8 @@ export class Reporter {
   /** The query's windows that make reports, which are all but the sliding ones. */
   readonly windows: readonly { readonly window: Window; readonly nonEmpty: boolean }[];
   queued = false;
+  /** The firing that last put the query in the queue, if one did. */
+  cause: Cause | undefined = undefined;
 
   readonly #operator: StreamOperator;
   readonly #report: Report;
@@ -64,19 +67,24 @@ export class Reporter {
     }));
   }
 
-  /** Tells a rebuilt network how the query's last report differed from its present matches. */
-  recall(unreported: readonly Unreported[]): void {
+  /** Tells nodes that were filled or taken back how the query's last report differed from its present matches. */
+  recall(): void {
     const { matches, columns } = this.plan;
-    for (const { bindings, reported } of unreported) {
+    for (const { bindings, reported } of this.entry.unreported) {
       const row = columns.map((name) => (name ? bindings.get(name) : undefined));
       matches.restore(row, reported);
     }
   }
 
+  /** Lets a report go by. */
+  skip(): void {
+    this.plan.matches.take();
+  }
+
   #emit(rows: Row[], withdrawn: boolean, tick: Tick): void {
     if (rows.length === 0) return;
     if (rows.length > 1) rows.sort(this.plan.compare);
-    this.entry.firings += rows.length;
+    tick.countFirings(this.entry, rows.length);
     this.#report(rows, withdrawn, tick);
   }
 }

@@ -21,6 +21,8 @@ export interface Unreported {
 /** What is stored of a rule. */
 class RuleRecord {
   strikes = 0;
+  /** Whether the rule is out of the network, because its nodes would pass a budget on the present facts. */
+  waiting = false;
   unreported: readonly Unreported[] = [];
   live = true;
   dirty = false;
@@ -37,6 +39,8 @@ export class RuleBookEntry extends RuleRecord {
   firings = 0;
   /** Whether the rule is new or changed, and has yet to fire on what it matches. */
   fresh = false;
+  /** Whether the rule is an alert's that an earlier release had suspended. It has missed matches, and so is fresh. */
+  revived = false;
 
   constructor(
     id: string,
@@ -48,6 +52,10 @@ export class RuleBookEntry extends RuleRecord {
   /** The name that stands as `rule` in the rule's events. */
   get label(): string {
     return this.rule.reportsAs ?? this.rule.name;
+  }
+
+  get ofAlert(): boolean {
+    return this.rule.ofAlert === true;
   }
 
   get suspended(): boolean {
@@ -63,6 +71,7 @@ type Stored = [
   text: string,
   strikes: number,
   unreported: [reported: number, bindings: [string, string][]][],
+  waiting?: boolean,
 ];
 
 /** The rules in force, and how they are recognised across a reload or a restart. */
@@ -100,6 +109,7 @@ export class RuleBook {
       return meanings.get(record) === meaning();
     };
 
+    const unknown: string[] = [];
     const entries = rules.map((rule) => {
       let meaning: string | undefined;
       const same = (record: RuleRecord) => isSame(record, rule, () => (meaning ??= fingerprint(rule)));
@@ -111,10 +121,13 @@ export class RuleBook {
             ? undefined
             : [...left].find((record) => !record.written.named && same(record));
       const entry = new RuleBookEntry(known?.id ?? this.#state.names.next(), rule);
-      entry.fresh = !known;
+      entry.revived = entry.ofAlert && known !== undefined && known.strikes >= STRIKES;
+      entry.fresh = !known || entry.revived;
+      if (!known) unknown.push(rule.name);
       if (known) {
         left.delete(known);
-        entry.strikes = pardons ? 0 : known.strikes;
+        entry.strikes = pardons || entry.ofAlert ? 0 : known.strikes;
+        entry.waiting = !entry.ofAlert && (known.waiting || known.strikes >= STRIKES);
         entry.unreported = known.unreported;
         if (known instanceof RuleBookEntry) entry.firings = known.firings;
       }
@@ -123,15 +136,14 @@ export class RuleBook {
     this.#replace(entries, entries);
 
     const gone = new Set([...left].map((record) => record.written.name));
-    const fresh = entries.filter((entry) => entry.fresh).map((entry) => entry.rule.name);
     return {
-      added: fresh.filter((name) => !gone.has(name)),
-      changed: fresh.filter((name) => gone.has(name)),
-      removed: [...gone].filter((name) => !fresh.includes(name)),
+      added: unknown.filter((name) => !gone.has(name)),
+      changed: unknown.filter((name) => gone.has(name)),
+      removed: [...gone].filter((name) => !unknown.includes(name)),
     };
   }
 
-  /** Marks an entry for the next commit, after its strikes or unreported matches have changed. */
+  /** Marks an entry for the next commit, after something that is stored of it has changed. */
   touch(entry: RuleBookEntry): void {
     this.#section.touch(entry);
   }
@@ -162,18 +174,23 @@ export class RuleBook {
   }
 }
 
-function encode({ written, strikes, unreported }: RuleRecord): Stored {
+function encode({ written, strikes, unreported, waiting }: RuleRecord): Stored {
   const matches = unreported.map(({ reported, bindings }): Stored[4][number] => [
     reported,
     Array.from(bindings, ([name, term]) => [name, encodeTerm(term)]),
   ]);
-  return [written.name, written.named, written.text, strikes, matches];
+  return [written.name, written.named, written.text, strikes, matches, waiting];
 }
 
-function decode(id: string, [name, named, text, strikes, matches]: Stored): RuleRecord {
+function decode(id: string, [name, named, text, strikes, matches, waiting = false]: Stored): RuleRecord {
   const unreported = matches.map(([reported, bindings]) => ({
     reported,
     bindings: new Map(bindings.map(([variable, term]) => [variable, decodeTerm(term)])),
   }));
-  return Object.assign(new RuleRecord(id, { name, named, text }), { strikes, unreported, saved: true });
+  return Object.assign(new RuleRecord(id, { name, named, text }), {
+    strikes,
+    unreported,
+    waiting,
+    saved: true,
+  });
 }

@@ -1,6 +1,6 @@
 import type { StateChange, StateReader } from '../../model/state.js';
 import type { EngineOptions, EngineSettings } from '../contract.js';
-import { engineLimits, type EngineLimits } from '../limits.js';
+import { engineLimits, type EngineLimits, type RoomLimit } from '../limits.js';
 import { Windows } from '../windows/windows.js';
 import { FreshNames } from './fresh-names.js';
 import { UndoLog } from './undo-log.js';
@@ -11,7 +11,7 @@ import { StoredSections, type Section, type Storable } from './stored-sections.j
 import { Timers } from './timers.js';
 import { Workspace } from './workspace.js';
 
-type Progress = [clock: number | null, names: number, lastRaised: [string, number][]];
+type Progress = [clock: number | null, names: number, lastRaised: [string, number][], full?: RoomLimit[]];
 
 /** All of the engine's state except its rules and their network. It is restored from the last commit. */
 export class EngineState {
@@ -31,6 +31,8 @@ export class EngineState {
   clock = -Infinity;
   /** When each fault that is raised only now and then was last raised. */
   lastRaised = new Map<string, number>();
+  /** The limits whose `fault` has been raised and not yet cleared. */
+  full = new Set<RoomLimit>();
 
   readonly #progress: Section<Storable>;
   readonly #progressRow: Storable = { dirty: false, saved: false };
@@ -50,8 +52,9 @@ export class EngineState {
       all: () => [this.#progressRow],
     });
     for (const { value } of this.#progress.stored()) {
-      const [clock, count, raised] = JSON.parse((this.#savedProgress = value)) as Progress;
+      const [clock, count, raised, full] = JSON.parse((this.#savedProgress = value)) as Progress;
       this.lastRaised = new Map(raised);
+      this.full = new Set(full);
       this.clock = clock ?? -Infinity;
       this.names.count = count;
     }
@@ -83,6 +86,6 @@ export class EngineState {
   }
 
   #encodeProgress(): string {
-    return JSON.stringify([this.clock, this.names.count, [...this.lastRaised]]);
+    return JSON.stringify([this.clock, this.names.count, [...this.lastRaised], [...this.full]]);
   }
 }

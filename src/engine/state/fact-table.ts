@@ -5,6 +5,7 @@
 import { sameTerm, type Quad, type Term } from '../../rdf/term.js';
 import { isTagQuad } from '../../rdf/vocabulary.js';
 import { HashIndex } from '../../rete/hash-index.js';
+import { TermMap } from '../../rete/row-map.js';
 import { hashRow } from '../../rete/row.js';
 
 /** A fact is known by its position in the table. There is no fact at 0. */
@@ -31,12 +32,16 @@ const SHARED = 32;
 const BITS = 4;
 const HOLDER = 5;
 const ROW_KEY = 6;
-const WIDTH = 7;
+/** The facts of one predicate form a list. */
+const NEXT = 7;
+const PREVIOUS = 8;
+const WIDTH = 9;
 
 export class FactTable<Holder extends object> {
   readonly #cells: (Term | number | Holder | string | undefined)[] = [undefined];
   readonly #index = new HashIndex();
   readonly #otherHolders = new Map<Fact, Set<Holder>>();
+  readonly #firstByPredicate = new TermMap<Fact>();
   readonly #vacant: Fact[] = [];
   /** The facts that are tags, by their device's IRI. */
   readonly #tags = new Map<string, Set<Fact>>();
@@ -54,11 +59,12 @@ export class FactTable<Holder extends object> {
     const found = this.find(quad, hash);
     if (found !== 0) return found;
     const cells = this.#cells;
-    const fact = this.#vacant.pop() ?? cells.push(0, 0, 0, 0, 0, undefined, undefined) - WIDTH;
+    const fact = this.#vacant.pop() ?? cells.push(0, 0, 0, 0, 0, undefined, undefined, 0, 0) - WIDTH;
     for (let slot = 0; slot < 4; slot++) cells[fact + slot] = quad[slot];
     this.#index.add(hash, fact);
     if (isTagQuad(quad))
       this.#tags.set(quad[0].value, (this.#tags.get(quad[0].value) ?? new Set<Fact>()).add(fact));
+    this.#link(fact, quad[1]);
     return fact;
   }
 
@@ -72,6 +78,7 @@ export class FactTable<Holder extends object> {
       tags.delete(fact);
       if (tags.size === 0) this.#tags.delete(quad[0].value);
     }
+    this.#unlink(fact);
     for (let slot = 0; slot < 4; slot++) this.#cells[fact + slot] = undefined;
     this.#vacant.push(fact);
   }
@@ -85,6 +92,13 @@ export class FactTable<Holder extends object> {
   /** Gives the facts that have any of these bits. */
   *withAny(bits: number): Iterable<Fact> {
     for (let fact = 1; fact < this.#cells.length; fact += WIDTH) if (this.has(fact, bits)) yield fact;
+  }
+
+  /** Gives the facts in the dataset that have this predicate. */
+  *withPredicate(predicate: Term): Iterable<Fact> {
+    const first = this.#firstByPredicate.get(predicate) ?? 0;
+    for (let fact = first; fact !== 0; fact = this.#cells[fact + NEXT] as Fact)
+      if (this.has(fact, PRESENT)) yield fact;
   }
 
   quad(fact: Fact): Quad {
@@ -158,6 +172,28 @@ export class FactTable<Holder extends object> {
       this.#otherHolders.delete(fact);
       this.set(fact, SHARED, false);
     }
+  }
+
+  /** A fact goes second in its list, so that the map seldom changes. */
+  #link(fact: Fact, predicate: Term): void {
+    const cells = this.#cells;
+    const first = this.#firstByPredicate.get(predicate) ?? 0;
+    const next = first && (cells[first + NEXT] as Fact);
+    cells[fact + PREVIOUS] = first;
+    cells[fact + NEXT] = next;
+    if (next !== 0) cells[next + PREVIOUS] = fact;
+    if (first !== 0) cells[first + NEXT] = fact;
+    else this.#firstByPredicate.set(predicate, fact);
+  }
+
+  #unlink(fact: Fact): void {
+    const cells = this.#cells;
+    const next = cells[fact + NEXT] as Fact;
+    const previous = cells[fact + PREVIOUS] as Fact;
+    if (next !== 0) cells[next + PREVIOUS] = previous;
+    if (previous !== 0) cells[previous + NEXT] = next;
+    else if (next !== 0) this.#firstByPredicate.set(cells[fact + 1] as Term, next);
+    else this.#firstByPredicate.delete(cells[fact + 1] as Term);
   }
 
   #bits(fact: Fact): number {

@@ -107,6 +107,11 @@ export class LatestReadings {
     return this.#devices.get(device)?.series.get(property)?.latest;
   }
 
+  hasHeard(device: string): boolean {
+    for (const { latest } of this.#devices.get(device)?.series.values() ?? []) if (latest) return true;
+    return false;
+  }
+
   *all(): Iterable<LatestReading> {
     for (const { latest } of this.#allSeries()) {
       if (!latest) continue;
@@ -125,6 +130,7 @@ export class LatestReadings {
     if (!device) {
       device = { name, iri: deviceIri(this.#gateway, name), source: undefined, series: new Map() };
       this.#devices.set(name, device);
+      this.#undoLog.record(() => this.#devices.delete(name));
     }
     let series = device.series.get(property);
     if (!series) device.series.set(property, (series = new LatestOfSeries(device, property, this.#section)));

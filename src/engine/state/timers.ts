@@ -6,6 +6,7 @@ import { rg } from '../../rdf/vocabulary.js';
 import { dateTimeLiteral, instantOf, millisecondsOf } from '../../rdf/xsd/literals.js';
 import { TermMap } from '../../rete/row-map.js';
 import { sameRow } from '../../rete/row.js';
+import type { Cause } from '../cause.js';
 import type { TimerStatus } from '../contract.js';
 import type { Holding } from './holding.js';
 import { Heap } from './heap.js';
@@ -36,8 +37,8 @@ interface Setting {
   readonly order: number;
   /** The object of `rg:every` or `rg:daily`. */
   readonly repeat: Term | undefined;
-  /** For a timer that was due as soon as it was set: the budget of the tick that set it, which its own tick shares. */
-  readonly cause: object | undefined;
+  /** For a timer that was due as soon as it was set: what set it. Its tick shares that budget. */
+  readonly cause: Cause | undefined;
 }
 
 class Timer {
@@ -102,11 +103,15 @@ export class Timers {
     return this.#pending.size;
   }
 
+  isSet(subject: Term): boolean {
+    return this.#timers.get(subject)?.setting !== undefined;
+  }
+
   nextDue(): number {
     return this.#pending.first?.setting!.due ?? Infinity;
   }
 
-  nextCause(): object | undefined {
+  nextCause(): Cause | undefined {
     return this.#pending.first?.setting!.cause;
   }
 
@@ -120,7 +125,7 @@ export class Timers {
   }
 
   /** Inserts a triple into `rg:timers`. If it should set a timer but cannot, this returns the reason. */
-  insert(quad: Quad, now: number, cause: object): string | undefined {
+  insert(quad: Quad, now: number, cause: Cause): string | undefined {
     const [subject, predicate, object] = quad;
     const mode = modeOf(predicate);
     const timer = this.#timerFor(subject);

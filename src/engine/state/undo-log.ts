@@ -4,8 +4,8 @@ type Inverse = (first: unknown, second: unknown) => void;
 const MOST_CELLS = 32_768;
 
 /**
- * Undoes the present tick. Every change to the engine's state records its inverse here. The network records nothing: it
- * follows from that state, and is rebuilt if a tick is undone.
+ * Undoes the present tick. Every change to the engine's state records its inverse here. The network records only where each
+ * propagation ended: it follows from that state, and so follows the inverses back.
  */
 export class UndoLog {
   /** Is called when the changes so far have become final. */

@@ -19,7 +19,7 @@ export interface WorkspaceListener {
 }
 
 /**
- * The dataset, and who holds each of its triples. It has no indexes for matching, since the network has those.
+ * The dataset, and who holds each of its triples. Its index by predicate serves to put a rule into the network.
  *
  * A device's tag has one value: the one written last. The value in the user's files is only hidden by a later one, and
  * is back when that is deleted.
@@ -58,8 +58,21 @@ export class Workspace {
   /** Feeds the listener every quad that is there, and from then on every quad that comes or goes. */
   connect(listener: WorkspaceListener): void {
     this.#listener = listener;
-    for (const fact of this.#facts.withAny(PRESENT)) listener.feed(this.#facts.quad(fact), 1);
-    for (const holding of this.#whole.values()) listener.feedObservation(holding.observation!, 1);
+    this.replay(listener, undefined, true);
+  }
+
+  /** Feeds a listener the facts that have these predicates, or else all. Whole observations are asked for apart. */
+  replay(listener: WorkspaceListener, predicates: readonly Term[] | undefined, observations: boolean): void {
+    const facts = this.#facts;
+    for (const some of predicates?.map((each) => facts.withPredicate(each)) ?? [facts.withAny(PRESENT)])
+      for (const fact of some) listener.feed(facts.quad(fact), 1);
+    if (observations)
+      for (const holding of this.#whole.values()) listener.feedObservation(holding.observation!, 1);
+  }
+
+  /** Gives the quads with a predicate that no observation has. */
+  withPredicate(predicate: Term): Quad[] {
+    return Array.from(this.#facts.withPredicate(predicate), (fact) => this.#facts.quad(fact));
   }
 
   has(quad: Quad): boolean {

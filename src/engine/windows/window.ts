@@ -54,6 +54,15 @@ export interface WindowServices {
   readonly pages: Pages;
 }
 
+/** The routers of the patterns that read a window: with its events united, and with each as a named graph. */
+export interface WindowViews {
+  union?: QuadRouter;
+  events?: QuadRouter;
+}
+
+/** `counts` has how many of the shown events hold each triple that `union` may want. */
+type Outlet = WindowViews & { readonly counts: CountedQuads };
+
 export interface ArrivalTimes {
   readonly now: number;
   /** The event's own time. */
@@ -79,8 +88,7 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
   /** The serial of the window's newest element. */
   protected serial = 0;
   readonly #services: WindowServices;
-  #union: { router: QuadRouter; counts: CountedQuads } | undefined;
-  #events: QuadRouter | undefined;
+  #outlet = outletOf({});
 
   constructor(
     readonly id: string,
@@ -127,11 +135,24 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
     }
   }
 
-  /** Feeds a new network. */
-  connect(union: QuadRouter | undefined, events: QuadRouter | undefined): void {
-    this.#union = union && { router: union, counts: new CountedQuads() };
-    this.#events = events;
-    for (const element of this.shown.all()) this.#feed(element, 1);
+  /** Feeds new routers the shown events, and from then on every event that comes or goes. */
+  connect(views: WindowViews): void {
+    this.#outlet = outletOf(views);
+    for (const element of this.shown.all()) feed(this.#outlet, element, 1);
+  }
+
+  /** Feeds routers the shown events, and no more. */
+  replay(views: WindowViews): void {
+    const outlet = outletOf(views);
+    for (const element of this.shown.all()) feed(outlet, element, 1);
+  }
+
+  /** Like `connect`, for routers whose patterns have all had the shown events. */
+  reconnect(views: WindowViews): void {
+    const { union, counts } = (this.#outlet = outletOf(views));
+    for (const { event } of this.shown.all())
+      if (union && isGraph(event))
+        for (const quad of event.quads) if (union.mayWant(quad)) counts.change(quad, 1);
   }
 
   setPhase(change: Phase): void {
@@ -183,23 +204,27 @@ export abstract class Window<Extent extends WindowExtent = WindowExtent> {
   }
 
   readonly #feed = (element: Element, weight: 1 | -1): void => {
-    const { event, serial, time } = element;
-    if (this.#union) {
-      const { router, counts } = this.#union;
-      if (isObservation(event)) router.feedObservation(event, weight);
-      else if (!isGraph(event)) for (const observation of event) router.feedObservation(observation, weight);
-      else
-        for (const quad of event.quads)
-          if (router.mayWant(quad) && counts.change(quad, weight)) router.feed(quad, weight);
-    }
-    if (this.#events) {
-      const [start, end] = intervalOf(event) ?? [0, 0];
-      const name = windowEventIri(String(serial).padStart(12, '0'), time - start, time - end);
-      for (const [subject, predicate, object] of quadsOf(event))
-        this.#events.feed([subject, predicate, object, name], weight);
-    }
+    feed(this.#outlet, element, weight);
     this.undoLog.record(this.#feed, element, weight > 0 ? -1 : 1);
   };
+}
+
+const outletOf = ({ union, events }: WindowViews): Outlet => ({ union, events, counts: new CountedQuads() });
+
+function feed({ union, events, counts }: Outlet, { event, serial, time }: Element, weight: 1 | -1): void {
+  if (union) {
+    if (isObservation(event)) union.feedObservation(event, weight);
+    else if (!isGraph(event)) for (const observation of event) union.feedObservation(observation, weight);
+    else
+      for (const quad of event.quads)
+        if (union.mayWant(quad) && counts.change(quad, weight)) union.feed(quad, weight);
+  }
+  if (events) {
+    const [start, end] = intervalOf(event) ?? [0, 0];
+    const name = windowEventIri(String(serial).padStart(12, '0'), time - start, time - end);
+    for (const [subject, predicate, object] of quadsOf(event))
+      events.feed([subject, predicate, object, name], weight);
+  }
 }
 
 export function emptyOut(...timelines: Timeline<Element>[]): void {

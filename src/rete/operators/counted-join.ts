@@ -74,6 +74,10 @@ export class CountedJoin implements Operator, Partner {
     return this.#table.size;
   }
 
+  close(): void {
+    this.#memory.retire(this.#table);
+  }
+
   meet(entry: Entry, sharedRow: Row, weight: number): void {
     if (!this.#pair(this.#ofSharedRow, sharedRow, entry, weight)) return;
     this.#memory.setNumber(entry, this.#matches, this.#memory.number(entry, this.#matches) + weight);
@@ -87,7 +91,7 @@ export class CountedJoin implements Operator, Partner {
       if (this.#hasCrossed(entry)) this.#showAgain(entry);
 
     const { rows, weights, length } = this.#input;
-    for (let index = 0; index < length; index++) {
+    for (let index = 0; index < length && !this.#node.closed; index++) {
       const row = rows[index]!;
       const weight = weights[index]!;
       this.#show(row, this.#guard?.(row) !== false && this.#store(row, weight), weight);
@@ -113,7 +117,7 @@ export class CountedJoin implements Operator, Partner {
   #pair(merger: Merger | undefined, arriving: Row, entry: Entry, weight: number): boolean {
     if (!merger) return true;
     const node = this.#node;
-    if (weight > 0) node.network.spend(1, node);
+    if (weight > 0 && !node.network.spend(node)) return false;
     const merged = merger.merge(arriving, entry);
     if (!merged || this.#test?.(merged) === false) return false;
     if (this.#mode === 'optional') node.push(merged, weight * this.#memory.weight(entry));

@@ -1,6 +1,7 @@
 import type { Row, Term } from '../../rdf/term.js';
 import type { Accumulator } from '../../sparql/aggregate/accumulator.js';
 import type { Delta } from '../delta.js';
+import { textCost } from '../meter.js';
 import type { Node, Operator } from '../node.js';
 import { RowMap, type Keyed } from '../row-map.js';
 import { sameRow, type Slots } from '../row.js';
@@ -48,12 +49,16 @@ export class Group implements Operator {
     if (this.#standing) this.#absorb(this.#standing, []);
     this.#absorb(this.#input, this.#aggregations);
 
-    for (let group = this.#touched.pop(); group; group = this.#touched.pop()) {
+    for (let group = this.#touched.pop(); group && !out.closed; group = this.#touched.pop()) {
       const state = group.value;
       state.touched = false;
       const row =
         state.count > 0 ? group.key.concat(state.accumulators.map((each) => each.result())) : undefined;
       if (row && state.shown && sameRow(row, state.shown)) continue;
+      for (let slot = group.key.length; row && slot < row.length; slot++) {
+        const cost = textCost(row[slot]);
+        if (cost > 0) out.network.spendBytes(cost, out);
+      }
       if (state.shown) out.push(state.shown, -1);
       if (row) out.push(row, 1);
       else this.#groups.remove(group);

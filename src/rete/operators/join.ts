@@ -37,6 +37,10 @@ export class Join implements Operator, Partner {
     return this.#table.size;
   }
 
+  close(): void {
+    this.#memory.retire(this.#table);
+  }
+
   meet(entry: Entry, sharedRow: Row, weight: number): void {
     if (weight > 0 || !this.#node.skipsRetractions) this.#pair(this.#ofSharedRow, sharedRow, entry, weight);
   }
@@ -44,7 +48,7 @@ export class Join implements Operator, Partner {
   run(): void {
     const memory = this.#memory;
     const { rows, weights, length } = this.#input;
-    for (let index = 0; index < length; index++) {
+    for (let index = 0; index < length && !this.#node.closed; index++) {
       const row = rows[index]!;
       const weight = weights[index]!;
       const bucket = memory.bucket(this.#table, row);
@@ -58,7 +62,7 @@ export class Join implements Operator, Partner {
   #pair(merger: Merger, arriving: Row, entry: Entry, weight: number): void {
     const node = this.#node;
     // Retractions are not charged: they are bounded by what is held, and an expiry must always be able to complete.
-    if (weight > 0) node.network.spend(1, node);
+    if (weight > 0 && !node.network.spend(node)) return;
     const row = merger.merge(arriving, entry);
     if (row) node.push(row, weight * this.#memory.weight(entry));
   }

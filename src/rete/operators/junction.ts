@@ -24,10 +24,16 @@ export class Junction implements Operator {
     return this.shared.size;
   }
 
-  run(): void {
+  close(): void {
+    this.memory.close();
+  }
+
+  run(node: Node): void {
     const { memory, shared } = this;
     const { rows, weights, length } = this.#input;
-    for (let index = 0; index < length; index++) {
+    for (let index = 0; index < length && !node.closed; index++) {
+      // A partner may have been closed for making too many rows, and later rows must not meet all its entries.
+      memory.purge();
       const row = rows[index]!;
       const weight = weights[index]!;
       const bucket = memory.bucket(shared, row);

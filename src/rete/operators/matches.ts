@@ -54,6 +54,10 @@ export class Matches implements Operator {
     return this.#matches.size;
   }
 
+  close(): void {
+    this.#node.network.held -= this.size;
+  }
+
   run(): void {
     const { forgetful, onChange } = this.#spec;
     const { rows, weights, length } = this.#node.inputs[0]!.out;
@@ -115,9 +119,9 @@ export class Matches implements Operator {
     this.#touch(match);
   }
 
-  /** Sets the new matches aside until `wake`. */
+  /** Sets all the matches aside until `wake`. */
   holdBack(): void {
-    for (const match of this.#touched) if (match.acted < this.#level(match)) match.dormant = true;
+    for (const match of this.#matches) match.dormant = match.count > 0;
     this.take();
   }
 

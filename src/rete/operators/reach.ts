@@ -47,6 +47,10 @@ export class Reach implements Operator {
     return this.#pairs + this.#vertices.size;
   }
 
+  close(): void {
+    this.#node.network.held -= this.#pairs;
+  }
+
   run(): void {
     const [edges, starts] = this.#node.inputs.map((input) => input.out) as [Delta, Delta];
     const toSearch = new Set<Vertex>();
@@ -82,11 +86,12 @@ export class Reach implements Operator {
 
     for (const [from, to] of added) {
       for (const start of this.#startsAt(from)) {
+        if (this.#node.closed) return;
         if (toSearch.has(start)) continue;
         for (const end of this.#explore([to], start.value.reaches!)) this.#show(start, end, 1);
       }
     }
-    for (const start of toSearch) this.#searchAgain(start);
+    for (const start of toSearch) if (!this.#node.closed) this.#searchAgain(start);
 
     for (const vertex of maybeUnused) {
       const { next, incoming, reaches } = vertex.value;
@@ -122,12 +127,9 @@ export class Reach implements Operator {
 
   #show(start: Vertex, end: Vertex, weight: 1 | -1): void {
     const { network } = this.#node;
-    if (weight > 0) {
-      network.spend(1, this.#node);
-      end.value.reachedBy.add(start);
-    } else {
-      end.value.reachedBy.delete(start);
-    }
+    if (weight > 0 ? !network.spend(this.#node) : this.#node.closed) return;
+    if (weight > 0) end.value.reachedBy.add(start);
+    else end.value.reachedBy.delete(start);
     this.#pairs += weight;
     network.held += weight;
     this.#node.push([start.key[0]].concat(end.key), weight);

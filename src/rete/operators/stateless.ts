@@ -1,5 +1,6 @@
 /** The steps that treat each row alone, and so need no memory. */
 import type { Row, Term } from '../../rdf/term.js';
+import { textCost } from '../meter.js';
 import type { Node, Operator, Stage } from '../node.js';
 import { TermMap } from '../row-map.js';
 import { append, pick, sameRow, type Slots } from '../row.js';
@@ -41,10 +42,18 @@ export class Extend implements Stage {
   }
 
   take(row: Row, weight: number): void {
-    if (weight > 0) this.node.push((this.#last = append(row, this.compute(row))), weight);
+    if (weight > 0) this.#add(row, weight);
     else if (this.skipsRetractions) return;
     else if (this.#last && sameRow(row, this.#last)) this.node.push(this.#last, weight);
     else this.node.push(append(row, this.compute(row)), weight);
+  }
+
+  #add(row: Row, weight: number): void {
+    const { node } = this;
+    const term = this.compute(row);
+    const cost = textCost(term);
+    if (cost > 0) node.network.spendBytes(cost, node);
+    node.push((this.#last = append(row, term)), weight);
   }
 }
 
@@ -73,7 +82,10 @@ export class Switch implements Stage, Operator {
   sibling: Stage | undefined = undefined;
   readonly branches = new TermMap<Node>();
 
-  constructor(readonly slot: number) {}
+  constructor(
+    readonly node: Node,
+    readonly slot: number,
+  ) {}
 
   run(): void {}
 

@@ -89,8 +89,8 @@ export class Builder {
       description: `switch on ${showName(name)}`,
       inputs: [input.node],
       wokenBy: [],
-      create() {
-        const fork = new Switch(slot);
+      create(node) {
+        const fork = new Switch(node, slot);
         input.node.addStage(fork);
         return fork;
       },
@@ -101,8 +101,9 @@ export class Builder {
       inputs: [fork],
       wokenBy: [],
       create(node) {
-        (fork.operator as Switch).branches.set(term, node);
-        return PASSIVE;
+        const { branches } = fork.operator as Switch;
+        branches.set(term, node);
+        return { ...PASSIVE, close: () => branches.delete(term) };
       },
     });
     return { node, columns: input.columns, certain: unite(input.certain, [name]) };

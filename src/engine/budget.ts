@@ -1,0 +1,101 @@
+import { formatSize } from '../model/size.js';
+import type { Cause } from './cause.js';
+import type { EngineLimits, RoomLimit } from './limits.js';
+import type { RuleBookEntry } from './rules/rule-book.js';
+
+/** No alert's rules feed each other for this long, unless they have a bug. */
+const MOST_ALERT_FIRINGS = 100_000;
+
+const NONE: ReadonlyMap<RuleBookEntry, Spending> = new Map();
+
+/** How often a rule has fired, and what it has inserted or reported. The network counts what the rule's nodes make. */
+interface Spending {
+  firings: number;
+  rows: number;
+  bytes: number;
+}
+
+/** What one input, timer or window report may cost, together with all the ticks that it causes at that instant. */
+export class Budget {
+  rows: number;
+  bytes: number;
+  #byRule: Map<RuleBookEntry, Spending> | undefined = undefined;
+  #leftOut: Set<RuleBookEntry> | undefined = undefined;
+
+  constructor(readonly limits: EngineLimits) {
+    this.rows = limits.rows;
+    this.bytes = limits.bytes;
+  }
+
+  get byRule(): ReadonlyMap<RuleBookEntry, Readonly<Spending>> {
+    return this.#byRule ?? NONE;
+  }
+
+  /** Whether the rule does not fire for the rest of this instant. */
+  leavesOut(rule: RuleBookEntry): boolean {
+    return this.#leftOut !== undefined && this.#leftOut.has(rule);
+  }
+
+  /** Starts the budget afresh, for a tick that is run again without these rules. */
+  renew(leftOut: Iterable<RuleBookEntry>): void {
+    ({ rows: this.rows, bytes: this.bytes } = this.limits);
+    this.#byRule = undefined;
+    this.#leftOut = new Set(leftOut);
+  }
+
+  get leftOut(): RuleBookEntry[] {
+    return [...(this.#leftOut ?? [])];
+  }
+
+  /** Counts a firing. The limit applies to each rule separately, so many rules that fire once do not pass it. */
+  chargeFiring(firing: Cause): void {
+    const rule = firing.rule!;
+    if (rule.ofAlert) {
+      if (firing.alertFirings > MOST_ALERT_FIRINGS)
+        throw new Error(`the rule ${rule.rule.name} does not settle`);
+    } else if (++this.#spendingOf(rule).firings > this.limits.firings) {
+      const message = `did not settle within ${this.limits.firings} firings (limits.firings)`;
+      throw new Overrun(message, firing.looping() ?? rule, { after: [...firing.firings().keys()] });
+    }
+  }
+
+  charge(rule: RuleBookEntry, unit: 'rows' | 'bytes', amount: number): void {
+    if (amount === 0 || rule.ofAlert) return;
+    this.#spendingOf(rule)[unit] += amount;
+    this[unit] -= amount;
+  }
+
+  /** Says that a budget has been passed, as a phrase whose subject is a rule. */
+  passed(unit: 'rows' | 'bytes', where = ''): string {
+    const amount = unit === 'rows' ? `${this.limits.rows} rows` : `${formatSize(this.limits.bytes)} of text`;
+    return `made more than ${amount} at one instant${where} (limits.${unit})`;
+  }
+
+  #spendingOf(rule: RuleBookEntry): Spending {
+    let spending = this.#byRule?.get(rule);
+    if (!spending) (this.#byRule ??= new Map()).set(rule, (spending = { firings: 0, rows: 0, bytes: 0 }));
+    return spending;
+  }
+}
+
+interface Circumstances {
+  /** The rules that had fired, and so may have made the culprit's work. If one of them runs away, the blame is its. */
+  readonly after?: readonly RuleBookEntry[];
+  /** Set if there was no room for something new, which is no fault of the rule or the input that brought it. */
+  readonly noRoom?: RoomLimit;
+  /** The other overruns of the same propagation. */
+  readonly others?: readonly Overrun[];
+}
+
+/** A limit has been passed, and the tick must be undone. */
+export class Overrun extends Error {
+  constructor(
+    /** The message says what happened, and names the key under `limits:`. */
+    message: string,
+    /** The rule to leave out, or `undefined` if the input alone passed the limit. It is never an alert's. */
+    readonly culprit: RuleBookEntry | undefined,
+    readonly circumstances: Circumstances = {},
+  ) {
+    super(message);
+  }
+}

@@ -1,0 +1,179 @@
+import type { Meter } from '../../rete/meter.js';
+import { RowsExceeded, type Network } from '../../rete/network.js';
+import type { Node } from '../../rete/node.js';
+import { Overrun, type Budget } from '../budget.js';
+import { largest, type Cause } from '../cause.js';
+import type { Matcher } from '../matcher.js';
+import { wouldPass } from '../room.js';
+import type { EngineState } from '../state/engine-state.js';
+import type { RuleBookEntry } from './rule-book.js';
+
+/** Rows that each changed triple may cost on top of the budget, so that a large input is not taken for a runaway. */
+const ROWS_FOR_EACH_TRIPLE = 8;
+
+interface Rules {
+  named(name: string): RuleBookEntry;
+  takeOut(entry: RuleBookEntry): void;
+}
+
+/** A node whose rules were taken out in the middle of a propagation. */
+interface Cut {
+  readonly entries: readonly RuleBookEntry[];
+  readonly message: string;
+  readonly share: number;
+  /** Whether the node had done its work, and it was another that passed the budget. */
+  readonly finished: boolean;
+}
+
+/**
+ * Propagates changes within a budget, and finds the rule to blame when it is passed. A propagation always runs to its
+ * end, so the network stays usable: one that would cost a whole budget by itself loses the rules that cost most.
+ */
+export class BudgetGuard {
+  /** Whether a propagation has ended in an error, so that the network must be built again. */
+  broken = false;
+
+  readonly #state: EngineState;
+  readonly #matcher: Matcher;
+  readonly #network: Network;
+  readonly #rules: Rules;
+  #budget!: Budget;
+  #cuts: Cut[] = [];
+
+  constructor(state: EngineState, matcher: Matcher, rules: Rules) {
+    this.#state = state;
+    this.#matcher = matcher;
+    this.#network = matcher.network;
+    this.#rules = rules;
+    this.#network.onOverrun = (node, meter) => this.#cut(node, meter);
+  }
+
+  /** Charges the propagations that follow to this budget, and adds the allowance for the triples that have entered. */
+  begin(budget: Budget): void {
+    const network = this.#network;
+    this.#budget = budget;
+    budget.rows += network.entered * ROWS_FOR_EACH_TRIPLE;
+    network.rows.refill(budget.rows);
+    network.bytes.refill(budget.bytes);
+  }
+
+  /** Throws `Overrun` if a budget is passed, or if SPARQL rules take the network past `limits.memory`. */
+  propagate(cause: Cause | undefined, memoryLimit = this.#budget.limits.memory): void {
+    const network = this.#network;
+    const budget = this.#budget;
+    const { rows, bytes, held } = network;
+    rows.floor = Math.min(0, (rows.left = budget.rows) - budget.limits.rows);
+    bytes.floor = Math.min(0, (bytes.left = budget.bytes) - budget.limits.bytes);
+    try {
+      this.#matcher.propagate();
+    } catch (error) {
+      this.broken = true;
+      if (!(error instanceof RowsExceeded)) throw error;
+      const [latest] = cause?.firings().keys() ?? [];
+      throw this.#overrun(budget.passed('rows', ', by reasoning'), cause?.looping() ?? latest);
+    }
+    budget.rows = rows.left;
+    budget.bytes = bytes.left;
+    network.entered = 0;
+    if (this.#cuts.length > 0) this.#reportCuts();
+    this.check(cause);
+    if (network.held > memoryLimit && network.held > held) this.#checkMemory(cause);
+  }
+
+  /** Throws `Overrun` if the budget of rows or bytes has been used up. */
+  check(cause: Cause | undefined): void {
+    const budget = this.#budget;
+    while (budget.rows < 0 || budget.bytes < 0) {
+      const meter = budget.rows < 0 ? this.#network.rows : this.#network.bytes;
+      const shares = this.#sharesOf(meter.spenders, (node) => meter.spentBy(node));
+      for (const [entry, spent] of budget.byRule)
+        shares.set(entry, (shares.get(entry) ?? 0) + spent[meter.unit]);
+      const culprit =
+        largest([...shares].filter(([entry]) => budget.leavesOut(entry))) ??
+        culpritAmong(shares, budget.limits[meter.unit], cause);
+      if (!culprit || !budget.leavesOut(culprit)) throw this.#overrun(budget.passed(meter.unit), culprit);
+      const refund = this.#takeOut([culprit]);
+      budget.rows += refund.rows;
+      budget.bytes += refund.bytes;
+    }
+  }
+
+  /** Throws `Overrun` if a rule's firing has taken the workspace past its limit. `before` is the size before the tick. */
+  checkFacts(firing: Cause, before: number): void {
+    const { facts } = this.#budget.limits;
+    if (this.#state.workspace.size <= facts) return;
+    const message = wouldPass('facts', this.#state);
+    if (before >= facts) throw new Overrun(message, firing.rule, { noRoom: 'facts' });
+    throw this.#overrun(message, firing.looping() ?? firing.rule);
+  }
+
+  /** SPARQL rules are not to blame for memory that is mostly the alerts'. */
+  #checkMemory(cause: Cause | undefined): void {
+    const { memory } = this.#budget.limits;
+    while (this.#network.held > memory) {
+      const nodes = [...this.#network.nodes()].filter((node) => node.metered);
+      if (nodes.reduce((sum, node) => sum + node.operator.size, 0) * 2 <= memory) return;
+      const shares = this.#sharesOf(nodes, (node) => node.operator.size);
+      const culprit = culpritAmong(shares, memory, cause)!;
+      if (!this.#budget.leavesOut(culprit)) throw this.#overrun(wouldPass('memory', this.#state), culprit);
+      this.#takeOut([culprit]);
+    }
+  }
+
+  #cut(running: Node, meter: Meter): void {
+    const open = meter.spenders.filter((node) => !node.closed);
+    const spending = (nodes: Node[]) => nodes.map((node) => [node, meter.spentBy(node)] as const);
+    const isLeftOut = (name: string) => this.#budget.leavesOut(this.#rules.named(name));
+    // Rules that are left out of the tick go first, since taking them out costs no one anything.
+    const node =
+      largest(spending(open.filter(({ users }) => [...users].every(isLeftOut)))) ?? largest(spending(open))!;
+    const entries = Array.from(node.users, (name) => this.#rules.named(name));
+    const message = this.#budget.passed(meter.unit, `, in its ${node.description}`);
+    const share = meter.spentBy(node) / this.#budget.limits[meter.unit];
+    const refund = this.#takeOut(entries);
+    this.#network.rows.left += refund.rows;
+    this.#network.bytes.left += refund.bytes;
+    const blamed = entries.filter((entry) => !this.#budget.leavesOut(entry));
+    if (blamed.length > 0) this.#cuts.push({ entries: blamed, message, share, finished: !running.closed });
+  }
+
+  /** A node that had finished is not blamed if a later one went on to cost more. */
+  #reportCuts(): void {
+    const cuts = this.#cuts;
+    this.#cuts = [];
+    const [first, ...others] = cuts
+      .filter((cut, index) => !cut.finished || cuts.slice(index).every(({ share }) => share <= cut.share))
+      .flatMap(({ entries, message }) => entries.map((entry) => this.#overrun(message, entry)));
+    if (first) throw new Overrun(first.message, first.culprit, { ...first.circumstances, others });
+  }
+
+  /** Returns what the nodes that go with the rules had spent. */
+  #takeOut(entries: readonly RuleBookEntry[]): { rows: number; bytes: number } {
+    const { rows, bytes } = this.#network;
+    const ofClosed = (meter: Meter) =>
+      meter.spenders.reduce((sum, node) => sum + (node.closed ? meter.spentBy(node) : 0), 0);
+    const before = [ofClosed(rows), ofClosed(bytes)] as const;
+    for (const entry of entries) this.#rules.takeOut(entry);
+    return { rows: ofClosed(rows) - before[0], bytes: ofClosed(bytes) - before[1] };
+  }
+
+  #sharesOf(nodes: readonly Node[], amountOf: (node: Node) => number): Map<RuleBookEntry, number> {
+    const shares = new Map<RuleBookEntry, number>();
+    for (const node of nodes) {
+      for (const name of node.users) {
+        const entry = this.#rules.named(name);
+        shares.set(entry, (shares.get(entry) ?? 0) + amountOf(node));
+      }
+    }
+    return shares;
+  }
+
+  #overrun(message: string, culprit: RuleBookEntry | undefined): Overrun {
+    return new Overrun(message, culprit, { after: [...this.#budget.byRule.keys()] });
+  }
+}
+
+/** Picks the rule with the largest share. If none has half of the limit, a rule that is looping comes first. */
+function culpritAmong(shares: Map<RuleBookEntry, number>, limit: number, cause: Cause | undefined) {
+  return largest(shares, limit / 2) ?? cause?.looping() ?? largest(shares);
+}
