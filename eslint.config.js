@@ -16,7 +16,7 @@ const mayImport = {
   formats: 'rdf',
   ztreamy: 'rdf',
   transport: '',
-  sources: 'formats ztreamy transport',
+  sources: 'rdf formats ztreamy transport',
   sinks: 'rdf ztreamy transport',
   store: 'rdf',
   bringup: 'formats transport',

@@ -67,6 +67,13 @@ function statusText(status: Status): string {
           : [when, rule, device, purpose];
       }),
     Sinks: status.sinks.map(sinkRow),
+    ...(status.memory &&
+      status.memory.state !== 'ok' && {
+        'Largest holders of memory': status.memory.holders.map(({ name, bytes }) => [
+          name,
+          formatSize(bytes),
+        ]),
+      }),
   };
   const shown = Object.entries(sections).filter(([, rows]) => rows.length > 0);
   return [
@@ -75,12 +82,24 @@ function statusText(status: Status): string {
   ].join('\n\n');
 }
 
-function headline({ gateway, running, time, started, server, pid, rules, counts, state }: Status): string {
+function headline({
+  gateway,
+  running,
+  time,
+  started,
+  server,
+  pid,
+  rules,
+  counts,
+  state,
+  memory,
+}: Status): string {
   if (time === undefined) return `gateway "${gateway}" is not running, and has never run on ${state}`;
   if (!running) return `gateway "${gateway}" is not running; this is its state as of ${time}`;
+  const held = memory ? `, ${formatSize(memory.used)} of ${formatSize(memory.budget)}` : '';
   const uptime = roughly(Date.parse(time) - Date.parse(started!));
   const size = `${counted(rules.length, 'rule')}, ${counted(counts.facts, 'fact')}`;
-  return `gateway "${gateway}" is running${server ? ` at ${server}` : ''}: pid ${pid}, up ${uptime}, ${size}`;
+  return `gateway "${gateway}" is running${server ? ` at ${server}` : ''}: pid ${pid}, up ${uptime}, ${size}${held}`;
 }
 
 const fleetTitle = ({ name, address, key, of }: FleetStatus) =>
@@ -102,8 +121,10 @@ function partitionRow(status: PartitionStatus): string[] {
   ];
 }
 
-function warnings({ durable, store, clock, rules, warnings, fleet }: Status): string[] {
+function warnings({ durable, store, clock, rules, warnings, fleet, memory }: Status): string[] {
   return [
+    ...(memory?.state === 'short' ? ['memory is short; raise `memory`, or make the rules hold less'] : []),
+    ...(memory?.state === 'full' ? ['memory is full, so new devices and facts are refused'] : []),
     ...(fleet?.partitions.some(({ rules }) => rules && rules !== fleet.files)
       ? [
           "the rules in force are not those of this worker's files; a reload here would give these to the whole fleet",

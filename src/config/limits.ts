@@ -28,7 +28,7 @@ export type AllLimits = LimitValues<typeof allLimits>;
 
 const A_SIZE = 'expected a size such as 500kB, 64MB or 1GiB';
 
-const sizeSchema = z.union([z.string(), z.int()], { error: A_SIZE }).transform((written, context) => {
+export const sizeSchema = z.union([z.string(), z.int()], { error: A_SIZE }).transform((written, context) => {
   const bytes = parseSize(String(written));
   if (!bytes) context.addIssue({ code: 'custom', message: `${A_SIZE}, not "${written}"` });
   return bytes ?? z.NEVER;

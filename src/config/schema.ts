@@ -12,7 +12,10 @@ import { serverOptions } from './server-options.js';
 import { sinkOptions } from '../sinks/checks.js';
 import { checkSharing, checkTransport, transportShape } from '../sources/options.js';
 import { isPortPath } from '../transport/transports.js';
-import { limitsSchema } from './limits.js';
+import { limitsSchema, sizeSchema } from './limits.js';
+
+/** An idle gateway needs about half of this. */
+const LEAST_MEMORY = 64e6;
 
 const A_DURATION = 'expected a duration such as 30s, 15m or 7d';
 
@@ -93,6 +96,10 @@ const shape = {
     .refine((grace) => grace >= 1000, 'expected 1s or more')
     .prefault('5m')
     .describe('How long the gateway may be unable to see before it says so'),
+  memory: sizeSchema
+    .refine((bytes) => bytes >= LEAST_MEMORY, 'expected 64MB or more')
+    .optional()
+    .describe("The budget for what the gateway holds in memory; by default half of the machine's"),
   sources: z
     .record(name, sourceOptions)
     .superRefine(checkSharing)

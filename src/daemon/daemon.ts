@@ -14,6 +14,7 @@ import { brokerLimits, type Setup } from '../gateway/setup.js';
 import { watchClockSync } from '../host/clock-sync.js';
 import { serveControl } from '../host/control-socket.js';
 import { createLog } from '../host/log.js';
+import { heapMeter } from '../host/memory.js';
 import { reloadReport, type ReloadReport } from '../inspect/reload-report.js';
 import { runningStatus, type Status } from '../inspect/status.js';
 import type { View } from '../inspect/view.js';
@@ -23,6 +24,7 @@ import { Problem } from '../model/problem.js';
 import { stateOwner } from '../query/fleet-state.js';
 import { Recorder } from '../replay/recorder.js';
 import type { Server } from '../server/server.js';
+import { CrashLog } from '../store/crash-log.js';
 import { Store } from '../store/store.js';
 import type { PortOpener } from '../transport/serial-port.js';
 import { Transports } from '../transport/transports.js';
@@ -100,6 +102,8 @@ export class Daemon {
       clock,
     });
     closers.push(() => store.close());
+    const crashes = new CrashLog(state);
+    closers.push(() => crashes.close());
     const partitions = fleet && new Partitions(setup, store.read);
     const recorder = options.record === undefined ? undefined : new Recorder(options.record, log);
     closers.push(() => recorder?.close());
@@ -114,6 +118,9 @@ export class Daemon {
       seed: randomBytes(6).toString('hex'),
       log,
       transports: this.transports,
+      memory: heapMeter(),
+      crashes,
+      realTime: true,
       record: recorder?.record,
       externalRules: partitions?.state,
     });

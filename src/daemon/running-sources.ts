@@ -56,11 +56,12 @@ class RunningSource {
       listener: this.#listener(),
       bookmark: {
         get: () => gateway.bookmarks.get(name),
-        set(place, urgent) {
-          gateway.bookmarks.set(name, place);
-          if (urgent) gateway.commitSoon();
-          gateway.wake();
-        },
+        set: (place, urgent) =>
+          gateway.inbox.inTurn(name, () => {
+            gateway.bookmarks.set(name, place);
+            if (urgent) gateway.commitSoon();
+            gateway.wake();
+          }),
       },
     });
   }
@@ -80,6 +81,7 @@ class RunningSource {
   stop(): Promise<void> {
     this.#cancelGrace();
     this.#parts.gateway.closed(this.#name);
+    this.#parts.gateway.inbox.discard(this.#name);
     return this.#source.stop();
   }
 
@@ -87,7 +89,7 @@ class RunningSource {
     const source = this.#name;
     const { gateway, log } = this.#parts;
     return {
-      message: (message) => void gateway.message(source, message),
+      message: (message) => void gateway.inbox.message(source, message),
       stream: () => {
         gateway.opened(source);
         return (chunk) => gateway.bytes(source, chunk);
@@ -133,6 +135,7 @@ export class RunningSources {
     const leaving = [...this.#running].filter(
       ([name, { options }]) => !Object.hasOwn(sources, name) || !sameConnection(options, sources[name]!),
     );
+    await Promise.all(leaving.map(([name]) => this.#parts.gateway.inbox.drain(name)));
     // Commit first, since a message that is unacknowledged when its connection closes comes again.
     this.#parts.gateway.commit();
     for (const [name] of leaving) this.#running.delete(name);

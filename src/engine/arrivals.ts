@@ -116,6 +116,7 @@ export class Arrivals {
   /** Under `latest`, the quads stay until the next event with the same `key`, or until `expire` has passed. */
   #keep(all: readonly Quad[], keep: Keep, key: string, expire: number | undefined, tick: Tick): void {
     const { workspace, kept, names } = this.#state;
+    if (keep === 'forever' && this.#state.memoryFull) keep = 'none';
     if (keep === 'forever') {
       for (const quad of all) this.#editor.insert(quad, tick);
       return;

@@ -25,6 +25,7 @@ import type {
 import { Editor } from './editor.js';
 import { declaredQuad, GatewayFacts } from './gateway-facts.js';
 import { ROOM_LIMITS } from './limits.js';
+import { holdersOf, type Holder } from './memory/holders.js';
 import { Loader } from './loader.js';
 import { solve } from './one-off.js';
 import { isGatewayQuad } from './reserved-graphs.js';
@@ -36,6 +37,8 @@ import { EngineState } from './state/engine-state.js';
 import type { Tick } from './tick.js';
 import { Ticker } from './ticker.js';
 
+/** Events that are dropped in one tick. More at once would take memory just when there is none. */
+const DROPS_IN_A_TICK = 1000;
 const ACCEPTED: Outcome = { accepted: true };
 
 /**
@@ -65,10 +68,15 @@ export class Engine {
     this.#loader = new Loader({ state, book, editor, gatewayFacts, ticker, schedule });
   }
 
-  /** Call this once, before anything else. Nothing that fired before the last stop fires again. */
-  start(program: Program, now: number): ProgramChange {
+  /**
+   * Call this once, before anything else. Nothing that fired before the last stop fires again. If `wary`, a SPARQL rule
+   * must fill its memories within `limits.rows`, as if it were new, or else it is suspended.
+   */
+  start(program: Program, now: number, wary = false): ProgramChange {
     const time = Math.max(now, this.#state.clock);
+    this.#state.wary = wary;
     const change = this.#loader.start(program, time);
+    this.#state.wary = false;
     this.#arrivals.configure(program.streams);
     this.advance(time);
     return change;
@@ -108,7 +116,13 @@ export class Engine {
   /** Applies a request in one tick. Each operation sees the changes before it, and rules see only the net result. */
   update(request: readonly Update[], now: number): Outcome {
     this.advance(now);
-    return this.#addition((tick) => request.forEach((update) => this.#applyUpdate(update, tick)));
+    return this.#addition((tick) => {
+      const { workspace, memoryFull } = this.#state;
+      const facts = workspace.size;
+      request.forEach((update) => this.#applyUpdate(update, tick));
+      if (memoryFull && workspace.size > facts)
+        throw new Problem("the gateway's `memory` is full, so an update cannot add more than it deletes");
+    });
   }
 
   /** Writes a device's tag in one tick. With no `value`, the tag goes back to what the program gives it. */
@@ -133,6 +147,31 @@ export class Engine {
 
   setSourceUp(source: string, up: boolean, now: number): void {
     this.#notify(now, () => this.#gatewayFacts.setSourceUp(source, up));
+  }
+
+  /** Forgets these devices in one tick, as if they had never been heard. */
+  forget(devices: readonly string[], now: number): void {
+    const names = new Set(devices);
+    this.#notify(now, () => this.#state.latest.forget(({ name }) => names.has(name)));
+  }
+
+  /** What holds the engine's memory, as far as that can be told without looking at the heap. */
+  holders(): Holder[] {
+    return holdersOf(this.#state, this.#ticker.network);
+  }
+
+  /** While memory is full, `keep: forever` counts as `keep: none`, and an update that adds facts is refused. */
+  setMemoryFull(full: boolean): void {
+    this.#state.memoryFull = full;
+  }
+
+  /** Drops a holder's oldest events, or else suspends its rule. `holder` must be from the latest call of `holders`. */
+  shed({ events, rule }: Holder, count: number, now: number): void {
+    if (rule) this.#ticker.strike(rule, "holds too much of the gateway's `memory`", now, true);
+    for (; events && count > 0; count -= DROPS_IN_A_TICK) {
+      const some = Math.min(count, DROPS_IN_A_TICK);
+      this.#notify(now, () => events.dropOldest(some));
+    }
   }
 
   advance(now: number): void {

@@ -95,6 +95,8 @@ export interface DecodeContext {
 export interface Format {
   /** Must take time linear in `text`, and throw nothing but a `Rejection`. `text` has no white space at either end. */
   decode(text: string, context: DecodeContext): Decoded;
+  /** Set if `decode` may block. It gives the same result without blocking, or rejects with the same `Rejection`. */
+  readonly decodeAhead?: (text: string, limits: FormatLimits) => Promise<Decoded>;
   /** Whether the line has a valid checksum, which shows that it is whole even if it came just as the port opened. */
   hasGoodChecksum?(line: string): boolean;
   /**

@@ -3,9 +3,11 @@ import type { DeliveryContext } from '../delivery/context.js';
 import type { Clock } from '../model/clock.js';
 import type { Log } from '../model/log.js';
 import type { Value } from '../model/reading.js';
+import type { MemoryMeter } from '../model/memory.js';
 import type { StatefulPart } from '../model/state.js';
 import type { SharedTransports } from '../sinks/sink.js';
 import type { Message } from '../sources/message.js';
+import type { CrashLog } from '../store/crash-log.js';
 import type { Store } from '../store/store.js';
 import type { ScheduleCommits } from './commit-schedule.js';
 
@@ -22,6 +24,12 @@ export interface GatewayOptions {
   readonly seed: string;
   readonly log: Log;
   readonly transports: SharedTransports;
+  /** Without it, memory has no budget. */
+  readonly memory?: MemoryMeter | undefined;
+  /** Without it, no message is set aside for crashing the gateway. */
+  readonly crashes?: CrashLog | undefined;
+  /** Whether time passes while the gateway works, so that it must not wait for a serial line to be decoded. */
+  readonly realTime?: boolean;
   /** A simulated network for the sinks. */
   readonly network?: Pick<DeliveryContext, 'openSink' | 'random'>;
   /** Called with each input as it is handled, in the form that `replay` takes. */

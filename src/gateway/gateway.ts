@@ -23,26 +23,34 @@ import { Committer, type GatewayListener } from './committer.js';
 import type { GatewayOptions, SettingChange } from './contract.js';
 import { EventMaker } from './event-maker.js';
 import { Gap } from './gap.js';
+import { Inbox } from './inbox.js';
+import { MemoryBudget } from './memory-budget.js';
 import { Outages } from './outages.js';
 import { Output } from './output.js';
+import { Quarantine } from './quarantine.js';
 import { Settings } from './settings.js';
 import { deliverySettings, engineOptions, type Setup } from './setup.js';
 import { SourceStreams } from './source-streams.js';
 import { Timekeeper } from './timekeeper.js';
 import { WakeTimer } from './wake-timer.js';
+import { watchedDevices } from './watched-devices.js';
 
 /** A group this large is committed without waiting, so that memory is bounded whatever `commit` says. */
 const LARGE_GROUP = 20_000;
 const DISK_RETRY = 1000;
+/** The name of the start in the crash log. */
+const START = 'start';
 const REDELIVERED: Message = { dropped: { reason: 'redelivered', detail: 'it has been handled before' } };
 const NO_RULES: Program = { rules: [], facts: [], devices: [], streams: new Map(), reasoning: 'none' };
 
 export class Gateway {
   readonly engine: Engine;
+  readonly inbox = new Inbox(this);
   readonly intake: Intake;
   readonly delivery: Delivery;
   readonly outages: Outages;
   readonly settings: Settings;
+  readonly memory: MemoryBudget | undefined;
   /** How far each source that reads a log has got. */
   readonly bookmarks: StoredMap<unknown>;
   readonly streams: SourceStreams;
@@ -57,6 +65,7 @@ export class Gateway {
   readonly #gap: Gap;
   readonly #schedule: CommitSchedule;
   readonly #committer: Committer;
+  readonly #quarantine: Quarantine | undefined;
   #setup: Setup;
   #stopped = false;
 
@@ -91,11 +100,26 @@ export class Gateway {
       this.#output.notice(now(), { rule: GATEWAY_RULE, kind, source, message });
     });
 
+    this.memory =
+      options.memory &&
+      new MemoryBudget(this, options.memory, clock, (notice) => this.#output.notice(now(), notice));
+    const { crashes } = options;
+    this.#quarantine =
+      crashes &&
+      new Quarantine({
+        crashes,
+        commit: () => this.commit(),
+        fault: (source, message) => this.notify({ rule: GATEWAY_RULE, kind: 'fault', source, message }),
+      });
+    // One death during a start may be anyone's kill.
+    const failedStarts = Math.max(0, (crashes?.crashes(START) ?? 0) - 1);
+    crashes?.begin(START);
+    const stored = this.memory?.fit(this.#programOf(setup), failedStarts) ?? store.read;
     const engine = (this.engine = new Engine(
       { ...engineOptions(setup.config, seed), withoutEvidence },
-      store.read,
+      stored,
     ));
-    engine.start(this.#programOf(setup), this.startedAt);
+    engine.start(this.#programOf(setup), this.startedAt, failedStarts > 0);
     for (const source of this.outages.sources())
       if (Object.hasOwn(setup.config.sources, source)) engine.setSourceUp(source, false, this.startedAt);
     this.settings = new Settings(store.read, {
@@ -112,6 +136,13 @@ export class Gateway {
         allLatest: () => engine.allLatest(),
         ingest: (event, arrival) => this.#ingest(event, arrival),
         settled: (source, receipt, time, original) => this.#output.settled(source, receipt, time, original),
+        watched: () => watchedDevices(engine, this.delivery),
+        forget: (devices, time) => engine.forget(devices, time),
+        postpone: options.realTime
+          ? (source, payload) => void this.inbox.message(source, { payload })
+          : undefined,
+        memoryFull: () => this.memory?.full ?? false,
+        notify: (kind, message, time) => this.#output.notice(time, { rule: GATEWAY_RULE, kind, message }),
         synchronised,
         log,
       },
@@ -148,6 +179,7 @@ export class Gateway {
       this.settings.state,
       this.bookmarks,
       this.streams,
+      ...(this.memory ? [this.memory.state] : []),
     ]);
   }
 
@@ -176,9 +208,13 @@ export class Gateway {
     this.#takeEvents();
     this.#configure(this.#setup);
     this.#tellGap(this.startedAt);
+    // The commit that deletes what the start left out must also say so.
+    this.memory?.check();
+    this.#takeEvents();
     this.commit();
     this.delivery.start();
     this.wake();
+    this.#options.crashes?.end(START);
   }
 
   /** Runs what is due, and notices a step of the clock. */
@@ -187,8 +223,13 @@ export class Gateway {
     this.#end();
   }
 
-  /** Every message of every source comes this way, but for the lines of a byte stream. */
+  /** Every message of every source comes this way, but for the lines of a byte stream. Live ones pass `inbox` first. */
   message(source: string, message: Message): Receipt {
+    if (!this.#quarantine) return this.#message(source, message);
+    return this.#quarantine.pass(source, message, (passed) => this.#message(source, passed));
+  }
+
+  #message(source: string, message: Message): Receipt {
     const now = this.#begin();
     const { identity, redelivered, acknowledge, urgent } = message;
     const isRepeat = identity !== undefined && redelivered && this.store.identities.has(source, identity);
@@ -211,7 +252,9 @@ export class Gateway {
 
   bytes(source: string, chunk: Buffer): void {
     const now = this.#begin();
-    this.#options.record?.({ at: now, source, message: { payload: chunk } });
+    // Lines that are postponed are recorded when they come back as messages.
+    if (!this.intake.postponesLines(source))
+      this.#options.record?.({ at: now, source, message: { payload: chunk } });
     this.intake.bytes(source, chunk, now);
     this.#end();
   }
@@ -351,6 +394,7 @@ export class Gateway {
   }
 
   #end(): void {
+    this.memory?.check();
     this.#takeEvents();
     if (this.uncommitted >= LARGE_GROUP) this.#schedule.soon();
     else if (this.dirty || this.store.dirty) this.#commitLater();
@@ -382,6 +426,8 @@ export class Gateway {
     const outcome = this.engine.ingest(event, arrival);
     if (outcome.accepted && 'readings' in event) this.#output.readings(event.source, event.readings, arrival);
     this.#takeEvents();
+    // One message can be thousands of ticks.
+    this.memory?.check();
     return outcome;
   }
 

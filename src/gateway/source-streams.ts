@@ -61,6 +61,11 @@ export class SourceStreams implements StatefulPart {
     return this.#streams.get(source)?.kept ?? [];
   }
 
+  /** The rough size in bytes of each source's kept events. */
+  sizes(): [source: string, bytes: number][] {
+    return Array.from(this.#streams, ([source, { size }]) => [source, size]);
+  }
+
   /** Notes that the stream has a subscriber or a publisher, so that its events are stored. */
   use(source: string, now: number): void {
     if (Math.abs(now - (this.#used.get(source) ?? -Infinity)) < DAY) return;

@@ -12,6 +12,7 @@ import type { Engine } from '../engine/engine.js';
 import type { Gateway } from '../gateway/gateway.js';
 import { storedSettings, type Setting } from '../gateway/settings.js';
 import { own } from '../model/json.js';
+import type { MemoryStatus } from '../gateway/memory-budget.js';
 import type { DeviceCounts } from '../intake/device-registry.js';
 import type { ReasonCount, SourceCounts } from '../intake/message-counter.js';
 import type { FleetStatus } from '../model/fleet-status.js';
@@ -84,6 +85,7 @@ export interface Status {
   readonly clock?: 'synced' | 'unsynced';
   readonly durable?: boolean;
   readonly store?: StoreStatus;
+  readonly memory?: MemoryStatus | undefined;
   readonly counts: ReturnType<Engine['counts']>;
   readonly sources: readonly SourceEntry[];
   readonly devices: readonly DeviceEntry[];
@@ -127,6 +129,7 @@ export function runningStatus(
     clock: gateway.time.synchronised ? 'synced' : 'unsynced',
     durable: store.durable,
     store,
+    memory: gateway.memory?.status(),
     sources: status.sources.map((source) => {
       const { lastMessageAt, reasons = [], ...counts } = intake.sources[source.name] ?? {};
       return {

@@ -20,6 +20,16 @@ export interface Receiver {
   ingest(event: InputEvent, arrival: number): Outcome;
   /** Called once for each message or line, when it has been counted. */
   settled(source: string, receipt: Receipt, time: number, original?: Original): void;
+  /** The devices that must not be forgotten, because an alert is open for them or is waiting on them. */
+  watched(): ReadonlySet<string>;
+  /** Called with the devices that have given way to new ones. `latest` must then know nothing of them. */
+  forget(devices: readonly string[], now: number): void;
+  /** Takes a serial line that is slow to decode, to give it back later as a message. Without it, intake waits. */
+  readonly postpone?: ((source: string, line: Buffer) => void) | undefined;
+  /** Whether the gateway has no memory left for what is new. */
+  memoryFull(): boolean;
+  /** Reports that a limit is reached, or has room again. */
+  notify(kind: 'fault' | 'cleared', message: string, now: number): void;
   readonly log: Log;
 }
 

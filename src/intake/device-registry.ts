@@ -1,9 +1,11 @@
 /** The devices and properties that have been heard. This is where the limits on their numbers are enforced. */
-import type { LatestReading } from '../engine/contract.js';
 import { overLimit, type Remark } from '../formats/format.js';
 import { excerpt } from '../formats/text.js';
 import type { Reading } from '../model/reading.js';
+import type { StatefulPart, StateReader } from '../model/state.js';
 import { detached } from '../rdf/term.js';
+import type { Receiver } from './contract.js';
+import { DeviceRoom, type Occupant, type RoomLimit } from './device-room.js';
 import type { IntakePlan } from './plan.js';
 
 export interface KnownSeries {
@@ -13,7 +15,9 @@ export interface KnownSeries {
   lastKnown: Reading | undefined;
 }
 
-export class KnownDevice {
+export class KnownDevice implements Occupant {
+  readonly admittedBy: string;
+  named: number | undefined;
   readonly series = new Map<string, KnownSeries>();
   rejects = 0;
   lastReject: string | undefined;
@@ -23,7 +27,9 @@ export class KnownDevice {
   constructor(
     readonly name: string,
     public source: string,
-  ) {}
+  ) {
+    this.admittedBy = source;
+  }
 
   countReject({ reason }: Remark): void {
     this.rejects++;
@@ -43,19 +49,28 @@ export interface DeviceCounts {
 
 export class DeviceRegistry {
   readonly #devices = new Map<string, KnownDevice>();
+  readonly #room: DeviceRoom;
   #plan: IntakePlan;
-  #undeclared = 0;
-  #series = 0;
 
-  constructor(plan: IntakePlan, heardBefore: Iterable<LatestReading>) {
+  constructor(plan: IntakePlan, receiver: Receiver, stored: StateReader) {
     this.#plan = plan;
-    for (const { device, property, source } of heardBefore)
+    this.#room = new DeviceRoom(plan, this.#devices, receiver, stored);
+    for (const { device, property, source } of receiver.allLatest())
       this.#addSeries(this.#devices.get(device) ?? this.#add(device, source), property);
+  }
+
+  get state(): StatefulPart {
+    return this.#room.faults;
   }
 
   reconfigure(plan: IntakePlan): void {
     this.#plan = plan;
-    this.#undeclared = [...this.#devices.keys()].filter((name) => !plan.declared.has(name)).length;
+    this.#room.reconfigure(plan);
+  }
+
+  /** Call it before each message, to end the fault of a limit that has room again. */
+  review(now: number): void {
+    this.#room.review(now);
   }
 
   /** A device that has been heard, by its name or an alias. */
@@ -65,43 +80,39 @@ export class DeviceRegistry {
       : this.#devices.get(this.#plan.aliased(name) ?? name);
   }
 
-  /** Whether `limits.devices` lets this name in. */
-  hasRoomFor(written: string): boolean {
-    const { limits, declared } = this.#plan;
-    if (this.#undeclared < limits.devices) return true;
+  /** Whether a device of this name is known, or there is room for it. A silent device may be forgotten to make room. */
+  makeRoomFor(written: string, source: string, now: number): boolean {
     const name = this.#plan.aliased(written) ?? written;
-    return this.#devices.has(name) || declared.has(name);
+    return (
+      this.#devices.has(name) || this.#plan.declared.has(name) || this.#room.make('devices', source, now)
+    );
   }
 
   /** Finds or adds a device, or says which limit forbids it. */
-  admit(written: string, source: string): KnownDevice | Remark {
+  admit(written: string, source: string, now: number): KnownDevice | Remark {
     const { limits } = this.#plan;
     if (written.length > limits.name)
       return overLimit('name', `the device ${excerpt(written)} has too long a name`, limits);
     const name = this.#plan.aliased(written) ?? written;
-    const known = this.#devices.get(name);
-    if (known) return known;
-    if (this.hasRoomFor(written)) return this.#add(name, source);
-    return overLimit(
-      'devices',
-      `${excerpt(name)} is one device too many, unless it is listed under \`devices:\``,
-      limits,
-    );
+    let device = this.#devices.get(name);
+    if (!device && !this.makeRoomFor(written, source, now))
+      return this.#noRoom(
+        'devices',
+        `${excerpt(name)} is one device too many, unless it is listed under \`devices:\``,
+      );
+    device ??= this.#add(name, source);
+    device.named = now;
+    return device;
   }
 
   /** Adds a property that the device has not had, or says which limit forbids it. */
-  admitSeries(device: KnownDevice, property: string): KnownSeries | Remark {
+  admitSeries(device: KnownDevice, property: string, now: number): KnownSeries | Remark {
     const { limits, declared } = this.#plan;
-    const full =
-      device.series.size >= limits.properties
-        ? 'properties'
-        : this.#series >= limits.series && !declared.has(device.name) && 'series';
-    if (!full) return this.#addSeries(device, property);
-    return overLimit(
-      full,
-      `${excerpt(property)} of ${excerpt(device.name)} is one property too many`,
-      limits,
-    );
+    const tooMany = () => `${excerpt(property)} of ${excerpt(device.name)} is one property too many`;
+    if (device.series.size >= limits.properties) return overLimit('properties', tooMany(), limits);
+    if (declared.has(device.name) || this.#room.make('series', device.admittedBy, now))
+      return this.#addSeries(device, property);
+    return this.#noRoom('series', tooMany());
   }
 
   counts(): DeviceCounts[] {
@@ -114,17 +125,22 @@ export class DeviceRegistry {
     }));
   }
 
+  #noRoom(limit: RoomLimit, what: string): Remark {
+    if (this.#room.isReached(limit)) return overLimit(limit, what, this.#plan.limits);
+    return { reason: 'memory', detail: `${what} (the gateway's \`memory\` is full)` };
+  }
+
   #add(name: string, source: string): KnownDevice {
     const device = new KnownDevice(detached(name), source);
     this.#devices.set(device.name, device);
-    if (!this.#plan.declared.has(name)) this.#undeclared++;
+    this.#room.count(device, 1, 0);
     return device;
   }
 
   #addSeries(device: KnownDevice, property: string): KnownSeries {
     const series = { message: 0, lastKnown: undefined };
     device.series.set(property, series);
-    this.#series++;
+    this.#room.count(device, 0, 1);
     return series;
   }
 }

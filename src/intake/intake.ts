@@ -3,10 +3,12 @@
  * synchronous, reads no clock, and throws nothing for any input: every message is counted under one fate.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { overLimit, Rejection, type Decoded, type FormatState } from '../formats/format.js';
+import { overLimit, Rejection, type Decoded, type Format, type FormatState } from '../formats/format.js';
+import { format as jsonLd } from '../formats/json-ld.js';
 import { LineFramer } from '../formats/lines.js';
 import { excerpt, lineText, payloadText, WRONG_BAUD } from '../formats/text.js';
-import type { StatefulPart, StateReader } from '../model/state.js';
+import { StateGroup, type StatefulPart, type StateReader } from '../model/state.js';
+import { quadParts } from '../rdf/codec.js';
 import type { Message, Original, Payload } from '../sources/message.js';
 import { StoredMap } from '../store/stored-map.js';
 import { accepted, dropped, rejected, type Receipt, type Receiver } from './contract.js';
@@ -40,6 +42,15 @@ const RDF_MEDIA_TYPE = /^(?:text\/(?:n3|turtle)|application\/(?:trig|n-triples|n
 const isLargerThan = (payload: Buffer | string, bytes: number) =>
   payload.length * 3 > bytes && Buffer.byteLength(payload) > bytes;
 
+/** An error that is no `Rejection` is a bug in the format, and must cost no more than this message. */
+const asRejection = (error: unknown) =>
+  error instanceof Rejection ? error : new Rejection('unreadable', excerpt(String(error), 200));
+
+function formatOf(plan: SourcePlan, mediaType: string | undefined): Format {
+  if (!mediaType || !plan.rdfFormat || !RDF_MEDIA_TYPE.test(mediaType)) return plan.format;
+  return /^application\/ld\+json/i.test(mediaType) ? jsonLd : plan.rdfFormat;
+}
+
 export class Intake {
   readonly #receiver: Receiver;
   readonly #devices: DeviceRegistry;
@@ -52,7 +63,7 @@ export class Intake {
   constructor(plan: IntakePlan, receiver: Receiver, stored: StateReader) {
     this.#plan = plan;
     this.#receiver = receiver;
-    this.#devices = new DeviceRegistry(plan, receiver.allLatest());
+    this.#devices = new DeviceRegistry(plan, receiver, stored);
     this.#ingester = new SampleIngester(plan, this.#devices, receiver);
     this.#headers = new StoredMap('intake.headers', stored);
     this.reconfigure(plan);
@@ -88,10 +99,36 @@ export class Intake {
     this.#framer(this.#source(name)).write(chunk, now, this.#plan.limits.line);
   }
 
+  /** Whether a port's lines are given to the receiver's `postpone`. */
+  postponesLines(name: string): boolean {
+    return this.#receiver.postpone !== undefined && this.#source(name).plan.format.decodeAhead !== undefined;
+  }
+
   message(name: string, message: Message, now: number): Receipt {
     const source = this.#source(name);
     const sample = 'payload' in message ? message.payload : undefined;
     return this.#settle(source, this.#content(source, message, now), now, sample, message.original);
+  }
+
+  /** If a message is slow to decode, this gives a function that does so without blocking. Pass its result to `message`. */
+  decodeAhead(name: string, message: Message): (() => Promise<Message>) | undefined {
+    if (!('payload' in message)) return undefined;
+    const { limits } = this.#plan;
+    const source = this.#source(name);
+    const { decodeAhead } = formatOf(source.plan, message.mediaType);
+    const { payload, original, topic, device } = message;
+    if (!decodeAhead || isLargerThan(payload, limits.message) || !source.addresses.of(topic, device))
+      return undefined;
+    const decode = async () => decodeAhead(payloadText(payload), limits);
+    return async () => {
+      const decoded = message.decoded ?? (await decode().catch(asRejection));
+      const triples = original && 'quads' in decoded ? decoded.quads.map(quadParts) : null;
+      const ready = { ...message, decoded, original: original && { ...original, triples } };
+      if (!(decoded instanceof Rejection) || decoded.reason !== 'limits.json_ld') return ready;
+      // It is recorded as a fault, since a replay on a quicker machine would read it.
+      const { identity, redelivered, acknowledge, urgent } = message;
+      return { fault: decoded, identity, redelivered, acknowledge, urgent, original: ready.original };
+    };
   }
 
   status(): IntakeStatus {
@@ -100,7 +137,7 @@ export class Intake {
   }
 
   get state(): StatefulPart {
-    return this.#headers;
+    return new StateGroup([this.#headers, this.#devices.state]);
   }
 
   #source(name: string): SourceState {
@@ -117,7 +154,11 @@ export class Intake {
 
   #framer(source: SourceState): LineFramer {
     return (source.framer ??= new LineFramer({
-      line: (bytes, early, now) => this.#settle(source, this.#line(source, bytes, early, now), now, bytes),
+      line: (bytes, early, now) => {
+        if (!early && this.postponesLines(source.name))
+          this.#receiver.postpone!(source.name, Buffer.from(bytes, 'latin1'));
+        else this.#settle(source, this.#line(source, bytes, early, now), now, bytes);
+      },
       abandoned: (why, beginning, now) => {
         const tooLong = overLimit(
           'line',
@@ -150,7 +191,7 @@ export class Intake {
       );
     // A message that names no device is no sign that one is called after its source.
     const device = message.device
-      ? this.#devices.admit(defaultDevice, source.name)
+      ? this.#devices.admit(defaultDevice, source.name, now)
       : this.#devices.find(defaultDevice);
     if (device instanceof KnownDevice) device.countReject(message.fault);
     return rejected(message.fault);
@@ -166,6 +207,7 @@ export class Intake {
 
   /** `input` is a serial line's bytes, or a whole message. */
   #read(source: SourceState, input: Payload | string, address: Address, now: number): Receipt {
+    this.#devices.review(now);
     const decoded = this.#decode(source, input, address, now);
     if (decoded instanceof Rejection) {
       this.#devices.find(address.device ?? decoded.device ?? address.defaultDevice)?.countReject(decoded);
@@ -194,7 +236,7 @@ export class Intake {
   ): Decoded | Rejection {
     const message = typeof input === 'string' ? undefined : input;
     const mediaType = message?.mediaType;
-    const format = (mediaType && RDF_MEDIA_TYPE.test(mediaType) && plan.rdfFormat) || plan.format;
+    const format = formatOf(plan, mediaType);
     const { header } = memory;
     try {
       const text = typeof input === 'string' ? lineText(input) : payloadText(input.payload);
@@ -202,19 +244,21 @@ export class Intake {
       if (text === '' && message && message.topic === undefined)
         return new Rejection('empty', 'the message is empty');
       if (text === '') return { dropped: 'empty' };
-      return format.decode(text, {
-        arrival: now,
-        topic: message?.topic,
-        named: address.property !== undefined,
-        serial: !message,
-        mediaType,
-        columns: plan.options.columns,
-        limits: this.#plan.limits,
-        memory,
-      });
+      return (
+        message?.decoded ??
+        format.decode(text, {
+          arrival: now,
+          topic: message?.topic,
+          named: address.property !== undefined,
+          serial: !message,
+          mediaType,
+          columns: plan.options.columns,
+          limits: this.#plan.limits,
+          memory,
+        })
+      );
     } catch (error) {
-      // An error that is no `Rejection` is a bug in the format, and must cost no more than this message.
-      return error instanceof Rejection ? error : new Rejection('unreadable', excerpt(String(error), 200));
+      return asRejection(error);
     } finally {
       if (memory.header !== header) this.#storeHeader(name, memory.header);
     }

@@ -60,12 +60,12 @@ export class MessageReadings {
   }
 
   add(sample: Sample): void {
-    const { address, limits, source } = this.#context;
+    const { address, limits, source, time } = this.#context;
     const deviceName = address.device ?? (sample.device || address.defaultDevice);
     if (deviceName !== this.#deviceName) {
       // Only the first refusal is reported, so do not build the text of thousands more.
-      if (this.refusal && !this.#devices.hasRoomFor(deviceName)) return;
-      const admitted = this.#devices.admit(deviceName, source);
+      if (this.refusal && !this.#devices.makeRoomFor(deviceName, source, time)) return;
+      const admitted = this.#devices.admit(deviceName, source, time);
       if (!(admitted instanceof KnownDevice)) return this.#refuse(admitted);
       admitted.source = source;
       [this.device, this.#deviceName] = [admitted, deviceName];
@@ -84,7 +84,7 @@ export class MessageReadings {
 
   /** A reading of a computed property, at the time of the reading that it is `beside`. */
   computed(name: string, property: string, value: Value, beside: EventReading): EventReading | undefined {
-    const device = this.#devices.admit(name, this.#context.source);
+    const device = this.#devices.admit(name, this.#context.source, this.#context.time);
     if (!(device instanceof KnownDevice)) return this.#refuse(device);
     return this.#reading(device, property, { value }, beside.carried ? beside.time : undefined, false);
   }
@@ -116,7 +116,7 @@ export class MessageReadings {
         `${property} of ${excerpt(device.name)} read ${excerpt(String(read))}, which is outside \`valid\``,
       );
 
-    const series = device.series.get(property) ?? this.#devices.admitSeries(device, property);
+    const series = device.series.get(property) ?? this.#devices.admitSeries(device, property, time);
     if ('reason' in series) return this.#refuse(series, device);
     if (series.message === this.#message) this.#oneEvent = false;
     series.message = this.#message;

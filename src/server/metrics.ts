@@ -85,7 +85,7 @@ function ofRules({ rules, alerts, counts, clock }: Status): MetricRow[] {
 }
 
 // prettier-ignore
-function ofOutput({ sinks, store, started }: Status, responses: OpenResponses): MetricRow[] {
+function ofOutput({ sinks, store, started, memory }: Status, responses: OpenResponses): MetricRow[] {
   const { user, system } = process.cpuUsage();
   return [
     ['sink_up', "Whether a sink's last try succeeded", each('sink', sinks, ({ up }) => up)],
@@ -99,6 +99,10 @@ function ofOutput({ sinks, store, started }: Status, responses: OpenResponses): 
     ['subscribers_dropped_total', 'Subscribers that were dropped for falling behind', one(responses.dropped)],
     ['start_time_seconds', 'When the gateway started, since 1970', one(Date.parse(started ?? '') / 1000)],
     ['cpu_seconds_total', 'Processor time', one((user + system) / 1e6)],
+    ['memory_budget_bytes', 'The budget for what the gateway holds', one(memory?.budget)],
+    ['memory_used_bytes', 'How much of the budget is in use, at most', one(memory?.used)],
+    ['memory_short', 'Whether the fault for memory is open', one(memory && memory.state !== 'ok')],
+    ['memory_held_bytes', 'An estimate for each of the largest holders', each('holder', memory?.holders ?? [], ({ bytes }) => bytes)],
     ['resident_memory_bytes', 'Memory in use', one(process.memoryUsage.rss())],
   ];
 }

@@ -1,6 +1,7 @@
 /** What a source hands to the gateway, whichever protocol brought it. */
-import type { Remark, Sample } from '../formats/format.js';
+import type { Decoded, Rejection, Remark, Sample } from '../formats/format.js';
 import type { DerivedEvent } from '../model/derived-event.js';
+import type { QuadParts } from '../rdf/codec.js';
 
 /** Bytes for the source's format to read. */
 export interface Payload {
@@ -11,6 +12,8 @@ export interface Payload {
   /** The device that the sender named outside the payload, as in the URL of a POST. */
   readonly device?: string | undefined;
   readonly mediaType?: string | undefined;
+  /** What the format made of the payload, if that was worked out ahead. */
+  readonly decoded?: Decoded | Rejection | undefined;
 }
 
 /** Values that need no format, as from a polled meter or a table's row. A sample's own device wins over `device`. */
@@ -41,6 +44,8 @@ interface Derived {
 export interface Original {
   readonly id: string;
   readonly body: Buffer;
+  /** The triples of a body that is slow to decode, or `null` if it has none, so that it is decoded only once. */
+  readonly triples?: readonly QuadParts[] | null;
 }
 
 /** How a message came, and how to acknowledge it. */

@@ -299,3 +299,73 @@ test('a listener that throws costs nobody else anything', async () => {
   rig.clock.pass(5000);
   expect([heard, rig.stored()]).toEqual([[1], [1, 2]]);
 });
+
+describe('at limits.devices', () => {
+  const radio = { mqtt: 'mqtt://localhost', topics: ['{device}/{property}'] };
+  const smoke = { when: 'smoke == true' };
+  const config = { sources: { site, radio }, alerts: { smoke }, limits: { devices: 10 } };
+  const hear = (rig, topic, payload = 1) => rig.gateway.message('radio', { topic, payload: String(payload) });
+  const known = (rig) =>
+    [...new Set(Array.from(rig.gateway.engine.allLatest(), ({ device }) => device))].sort();
+  const said = (rig) =>
+    rig.events.filter(({ rule }) => rule === 'gateway').map(({ kind, message }) => [kind, message]);
+  function passBy(rig, count, every) {
+    for (let id = 10; id < 10 + count; id++) {
+      rig.clock.pass(every);
+      hear(rig, `car${id}/pressure`);
+    }
+    rig.gateway.commit();
+  }
+
+  test('the devices that have been silent longest give way, with one fault, and leave nothing behind', async () => {
+    const rig = await startGateway(config);
+    rig.send('quiet/smoke', false);
+    passBy(rig, 20, 30 * MINUTE);
+    const { facts, rows } = rig.gateway.engine.counts();
+    rig.crash();
+    passBy(rig, 40, 30 * MINUTE);
+    expect(rig.gateway.engine.counts()).toMatchObject({ facts, rows });
+    expect(rig.send('new/smoke', true).fate).toBe('accepted');
+    rig.gateway.commit();
+    expect(known(rig)).toEqual([...[42, 43, 44, 45, 46, 47, 48, 49].map((id) => `car${id}`), 'new', 'quiet']);
+    expect(rig.events.at(-1)).toMatchObject({ rule: 'smoke', kind: 'raised', device: 'new' });
+    expect(said(rig)).toEqual([
+      ['fault', expect.stringMatching(/limits\.devices.* 9 from the source "radio"/)],
+    ]);
+  });
+
+  test('a device with an open alert, a hold or a `missing` alert stays', async () => {
+    const alerts = { smoke, warm: { when: 't > 8', for: '2d' }, gone: { missing: '2d', devices: 'pump' } };
+    const rig = await startGateway({ ...config, alerts });
+    hear(rig, 'hall/smoke', true);
+    hear(rig, 'fridge/t', 9);
+    hear(rig, 'pump/flow');
+    hear(rig, 'shed/t', 2);
+    passBy(rig, 30, 30 * MINUTE);
+    expect(known(rig).filter((name) => !name.startsWith('car'))).toEqual(['fridge', 'hall', 'pump']);
+  });
+
+  test('a flood pushes out no device in use and shuts out no other source, and its fault ends', async () => {
+    const rig = await startGateway(config);
+    hear(rig, 'fridge/t', 4);
+    passBy(rig, 50, 1000);
+    expect(known(rig)).toContain('fridge');
+    expect(hear(rig, 'late/t').reason).toBe('limits.devices');
+    expect(rig.send('new/smoke', false).fate).toBe('accepted');
+
+    for (let day = 0; day < 9; day++) {
+      rig.clock.pass(24 * HOUR);
+      hear(rig, 'fridge/t', day);
+    }
+    rig.gateway.commit();
+    expect(said(rig).map(([kind]) => kind)).toEqual(['fault', 'cleared']);
+    expect(known(rig)).toEqual(expect.arrayContaining(['fridge', 'new']));
+  });
+
+  test('passing ids do not use up limits.series either', async () => {
+    const rig = await startGateway({ ...config, limits: { series: 10 } });
+    passBy(rig, 30, 1000);
+    expect(rig.send('new/smoke', true).fate).toBe('accepted');
+    expect(said(rig)).toEqual([['fault', expect.stringContaining('limits.series')]]);
+  });
+});

@@ -40,6 +40,10 @@ export async function intakeOf(settings = {}, { state = [], latest = new Map() }
         return { accepted: true };
       },
       settled: (_source, { fate, detail }) => fate === 'rejected' && world.rejections.push(detail),
+      watched: () => new Set(),
+      forget() {},
+      memoryFull: () => false,
+      notify() {},
       log: { info: log, warn: log },
     },
     (section) => state.filter((record) => record.section === section),

@@ -37,6 +37,8 @@ class RuleRecord {
 
 export class RuleBookEntry extends RuleRecord {
   firings = 0;
+  /** By how many facts its firings have grown the workspace since the engine started. */
+  factsAdded = 0;
   /** Whether the rule is new or changed, and has yet to fire on what it matches. */
   fresh = false;
   /** Whether the rule is an alert's that an earlier release had suspended. It has missed matches, and so is fresh. */

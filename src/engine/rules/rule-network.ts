@@ -81,7 +81,7 @@ export class RuleNetwork {
     this.#feeds.connect();
 
     // Only nodes that fresh rules alone use count against the budget: the others held their rows before.
-    const known = entries.filter((entry) => entry.ofAlert || !entry.fresh);
+    const known = entries.filter((entry) => entry.ofAlert || !(entry.fresh || state.wary));
     const { limits } = state.options;
     meterAllBut(known);
     this.#guard.begin(
@@ -257,6 +257,7 @@ export class RuleNetwork {
       tick.complain(error.message);
     }
     tick.firing = undefined;
+    entry.factsAdded += workspace.size - facts;
     if (workspace.size > facts && !entry.ofAlert) this.#guard.checkFacts(firing, tick.factsBefore);
     this.#guard.check(firing);
     this.#propagate(tick);

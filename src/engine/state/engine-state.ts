@@ -29,6 +29,10 @@ export class EngineState {
   options: EngineOptions;
   /** The latest time that the engine has been told; −Infinity before the first start. */
   clock = -Infinity;
+  /** Whether the engine's owner has said that memory is full, so that input may add no fact that stays. */
+  memoryFull = false;
+  /** Whether a start is under way that does not trust the rules to fit, since earlier ones have crashed. */
+  wary = false;
   /** When each fault that is raised only now and then was last raised. */
   lastRaised = new Map<string, number>();
   /** The limits whose `fault` has been raised and not yet cleared. */

@@ -65,11 +65,20 @@ export class KeptEvents {
   }
 
   expire(time: number): void {
-    while (this.nextDue() <= time) {
-      const kept = this.#expiring.first!;
-      this.#workspace.release(kept.stay!.holding);
-      this.#change(kept, undefined);
-    }
+    while (this.nextDue() <= time) this.dropOldest();
+  }
+
+  /** The holdings of the events that are kept for a time. */
+  expiring(): Holding[] {
+    return this.#expiring.all().map((kept) => kept.stay!.holding);
+  }
+
+  /** Lets the event that is next to expire go now, if there is one. */
+  dropOldest(): void {
+    const kept = this.#expiring.first;
+    if (!kept) return;
+    this.#workspace.release(kept.stay!.holding);
+    this.#change(kept, undefined);
   }
 
   shift(by: number): void {

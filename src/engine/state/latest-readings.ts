@@ -103,6 +103,13 @@ export class LatestReadings {
     }
   }
 
+  /** How many series there are. */
+  get size(): number {
+    let size = 0;
+    for (const { series } of this.#devices.values()) size += series.size;
+    return size;
+  }
+
   get(device: string, property: string): LatestReading | undefined {
     return this.#devices.get(device)?.series.get(property)?.latest;
   }
@@ -184,17 +191,22 @@ export class LatestReadings {
     }
   }
 
-  /** Forgets a device that has been taken out of the configuration. It is unknown until it is heard again. */
-  forget(iri: Term): void {
-    const device = [...this.#devices.values()].find((each) => sameTerm(each.iri, iri));
-    if (!device) return;
-    for (const series of device.series.values()) {
-      if (series.latest?.holding) this.#workspace.release(series.latest.holding);
-      this.#change(series, undefined);
+  /** Forgets the devices that are `unwanted`. Each is unknown until it is heard again. */
+  forget(unwanted: (device: { readonly name: string; readonly iri: Term }) => boolean): void {
+    const devices = [...this.#devices.values()].filter(unwanted);
+    if (devices.length === 0) return;
+    const iris = new Set(devices.map(({ iri }) => iri.value));
+    for (const device of devices) {
+      for (const series of device.series.values()) {
+        if (series.latest?.holding) this.#workspace.release(series.latest.holding);
+        this.#change(series, undefined);
+      }
+      for (const quad of deviceQuads(this.#gateway, device.name)) this.#workspace.delete(quad);
+      this.#devices.delete(device.name);
+      this.#undoLog.record(() => this.#devices.set(device.name, device));
     }
-    const sources = this.#workspace.where(([s, p]) => sameTerm(p, rg.source) && sameTerm(s, iri));
-    for (const quad of [...deviceQuads(this.#gateway, device.name), ...sources]) this.#workspace.delete(quad);
-    device.source = undefined;
+    for (const quad of this.#workspace.where(([s, p]) => sameTerm(p, rg.source) && iris.has(s.value)))
+      this.#workspace.delete(quad);
   }
 
   #introduce(device: Device, source: string): void {

@@ -1,7 +1,9 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { overLimit } from '../../formats/format.js';
 import type { Gateway } from '../../gateway/gateway.js';
+import { BUSY } from '../../gateway/inbox.js';
 import { didYouMean } from '../../model/suggestion.js';
+import type { Message } from '../../sources/message.js';
 import { contentTypeOf, readBody } from '../body.js';
 import { refuse } from '../guards.js';
 import { HttpError } from '../request.js';
@@ -17,6 +19,14 @@ export function postedSource(name: string, { setup: { config } }: Gateway): stri
   const known = Object.keys(config.sources).filter((other) => config.sources[other]!.http);
   if (known.includes(name)) return name;
   throw new HttpError(404, `no source with \`http: true\` is named "${name}"${didYouMean(name, known)}`);
+}
+
+/** Gives a message to the gateway, and throws a 503 if it was not handled, so that its sender tries again. */
+export async function handOver(gateway: Gateway, source: string, message: Message) {
+  const receipt = await gateway.inbox.message(source, message);
+  if (!receipt) throw new HttpError(503, 'the source is stopping');
+  if (receipt.fate === 'rejected' && receipt.reason === BUSY.reason) throw new HttpError(503, receipt.detail);
+  return receipt;
 }
 
 export const sourceRoutes: RouteGroup = (app, { gateway }) => {
@@ -39,7 +49,7 @@ export const sourceRoutes: RouteGroup = (app, { gateway }) => {
     }
 
     const key = headers['idempotency-key']?.toString();
-    const receipt = gateway.message(name, {
+    const receipt = await handOver(gateway, name, {
       payload,
       device: device || undefined,
       mediaType: RDF_FORMATS.includes(sources[name]!.format ?? '') ? contentTypeOf(raw) : undefined,

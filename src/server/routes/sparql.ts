@@ -36,7 +36,9 @@ async function query(
   const [since, until] = ['since', 'until'].map((name) => timeIn(operation.parameters, name, now));
   if (gateway.dirty) await gateway.committed();
 
-  const { scope, state, timezone, reasoning, limits } = gateway.setup.config;
+  const { scope, state, timezone, reasoning } = gateway.setup.config;
+  const limits = { ...gateway.setup.config.limits };
+  limits.query_memory = Math.min(limits.query_memory, gateway.memory?.spare() ?? Infinity);
   const request = {
     ...{ text: operation.text, file: 'query', gateway: scope, state, timezone, reasoning, limits, now },
     dataset: datasetIn(operation, 'default-graph-uri', 'named-graph-uri'),

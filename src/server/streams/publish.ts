@@ -4,6 +4,7 @@ import { gunzip } from 'node:zlib';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { overLimit, Rejection } from '../../formats/format.js';
 import type { Gateway } from '../../gateway/gateway.js';
+import type { Message } from '../../sources/message.js';
 import { ztreamyMessage } from '../../sources/ztreamy-message.js';
 import { BadEvent, bareType, BrokenStream, isKeepAlive, isRdf, quoted } from '../../ztreamy/event.js';
 import { EVENT_TYPE, JSON_TYPE, LINES_TYPE, STREAM_TYPE, type ZtreamyEvent } from '../../ztreamy/event.js';
@@ -11,7 +12,8 @@ import { JsonLinesReader, tryParseJson, readJsonEvents } from '../../ztreamy/jso
 import { NativeReader } from '../../ztreamy/native.js';
 import { contentTypeOf, readBody } from '../body.js';
 import { HttpError } from '../request.js';
-import { parseRdfBody } from './rdf-body.js';
+import { handOver } from '../routes/sources.js';
+import { decodeJsonLdBody, parseRdfBody } from './rdf-body.js';
 
 const PROBE_AFTER = 60_000;
 
@@ -23,8 +25,9 @@ export function publish(source: string, reply: FastifyReply, gateway: Gateway) {
     const body = await wholeBody(request, gateway);
     const reader = new NativeReader(() => Infinity);
     const read = native || body.length === 0 ? [...reader.read(body), ...reader.end()] : readJsonEvents(body);
-    for (const event of read.map((event, index) => checked(event, index + 1, gateway)))
-      if (!isKeepAlive(event)) gateway.message(source, ztreamyMessage(event));
+    const messages: (Message | undefined)[] = [];
+    for (const event of read) messages.push(await checked(event, messages.length + 1, gateway));
+    for (const message of messages) if (message) await handOver(gateway, source, message);
   });
 }
 
@@ -37,20 +40,20 @@ export function publishContinuously(source: string, reply: FastifyReply, gateway
     if (codingOf(request) !== 'identity')
       throw new HttpError(400, 'send the stream without a Content-Encoding');
     let count = 0;
-    const take = (events: Iterable<ZtreamyEvent | BadEvent>) => {
+    const take = async (events: Iterable<ZtreamyEvent | BadEvent>) => {
       if (!gateway.setup.config.sources[source]?.http)
         throw new HttpError(404, 'the source has been removed');
       for (const read of events) {
-        const event = checked(read, ++count, gateway);
-        if (!isKeepAlive(event)) gateway.message(source, { ...ztreamyMessage(event), urgent: true });
+        const message = await checked(read, ++count, gateway);
+        if (message) await handOver(gateway, source, { ...message, urgent: true });
       }
     };
     // After a refusal the rest of the upload would have to be read, and it may never end.
     void reply.header('connection', 'close');
     request.raw.socket.setKeepAlive(true, PROBE_AFTER);
     for await (const chunk of request.raw.iterator({ destroyOnReturn: false }))
-      take(reader.read(chunk as Buffer));
-    take(reader.end());
+      await take(reader.read(chunk as Buffer));
+    await take(reader.end());
   });
 }
 
@@ -60,7 +63,7 @@ async function counting(source: string, reply: FastifyReply, gateway: Gateway, t
     await take();
   } catch (error) {
     const refusal = error instanceof BrokenStream ? new HttpError(400, error.message) : error;
-    if (refusal instanceof HttpError && refusal.statusCode !== 404) {
+    if (refusal instanceof HttpError && ![404, 503].includes(refusal.statusCode)) {
       const reason = refusal.statusCode === 413 ? 'limits.message' : 'bad event';
       gateway.message(source, { fault: { reason, detail: refusal.message } });
     }
@@ -92,14 +95,23 @@ async function wholeBody(request: FastifyRequest, gateway: Gateway): Promise<Buf
   });
 }
 
-/** Bodies in a syntax that the protocol knows must parse. Any other is the business of the source's `format`. */
-function checked(event: ZtreamyEvent | BadEvent, number: number, gateway: Gateway): ZtreamyEvent {
+/**
+ * Gives an event's message, or none for a keep-alive. Bodies in a syntax that the protocol knows must parse. Any other
+ * is the business of the source's `format`.
+ */
+async function checked(
+  event: ZtreamyEvent | BadEvent,
+  number: number,
+  gateway: Gateway,
+): Promise<Message | undefined> {
   const refusal = (detail: string, status = 400) =>
     new HttpError(status, `event ${number}${event.id ? ` (${quoted(event.id)})` : ''}: ${detail}`);
   if (event instanceof BadEvent) throw refusal(event.detail, event.tooLarge ? 413 : 400);
-  const graph = isRdf(event) && parseRdfBody(event, gateway.setup.config.limits);
+  const { limits } = gateway.setup.config;
+  const decoded = await decodeJsonLdBody(event, limits);
+  const graph = decoded ?? (isRdf(event) && parseRdfBody(event, limits));
   if (graph instanceof Rejection) throw refusal(graph.detail);
   if (bareType(event.syntax) === JSON_TYPE && tryParseJson(event.body.toString()) === undefined)
     throw refusal('its body is not JSON');
-  return event;
+  return isKeepAlive(event) ? undefined : { ...ztreamyMessage(event), decoded };
 }

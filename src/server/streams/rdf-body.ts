@@ -1,14 +1,31 @@
-import { Rejection } from '../../formats/format.js';
+import { Rejection, type Decoded } from '../../formats/format.js';
+import { format as jsonLd } from '../../formats/json-ld.js';
 import type { FormatLimits } from '../../formats/limits.js';
 import { format as trig } from '../../formats/trig.js';
+import { quadFromParts } from '../../rdf/codec.js';
 import type { Quad } from '../../rdf/term.js';
+import type { Original } from '../../sources/message.js';
 import { bareType, type ZtreamyEvent } from '../../ztreamy/event.js';
+
+/** Decodes a body without holding up the rules, or gives `undefined` if it is not JSON-LD. */
+export async function decodeJsonLdBody(
+  { body, syntax }: ZtreamyEvent,
+  limits: FormatLimits,
+): Promise<Decoded | Rejection | undefined> {
+  if (bareType(syntax) !== 'application/ld+json') return undefined;
+  return jsonLd.decodeAhead(body.toString().trim(), limits).catch((error: unknown) => {
+    if (error instanceof Rejection) return error;
+    throw error;
+  });
+}
 
 /** The triples of an event whose syntax is RDF, or why it has none. */
 export function parseRdfBody(
-  { body, syntax }: ZtreamyEvent,
+  { body, syntax, triples }: ZtreamyEvent & Pick<Original, 'triples'>,
   limits: FormatLimits,
 ): readonly Quad[] | Rejection {
+  if (triples !== undefined)
+    return triples?.map(quadFromParts) ?? new Rejection('bad RDF', 'it cannot be read');
   try {
     const context = { arrival: 0, mediaType: bareType(syntax), limits, memory: {} };
     const decoded = trig.decode(body.toString().trim(), context);
