@@ -41,7 +41,7 @@ export function follow({ update, lost, locked }) {
     const signal = AbortSignal.timeout(RETRY);
     const refusal = await request('api/v1/status', { signal }).catch((error) => error);
     if (source) return;
-    if (refusal.status === 401) return locked();
+    if (refusal.status === 401 || refusal.status === 403) return locked();
     lost();
     timer = setTimeout(connect, RETRY);
   }

@@ -9,6 +9,7 @@ import { chooseDefaults } from './selection.js';
 import { showLost, showVerdict } from './verdict.js';
 
 let lastHeard;
+let isLocked = false;
 
 function setLink(state, text) {
   const link = byId('link');
@@ -16,7 +17,8 @@ function setLink(state, text) {
   link.dataset.tone = state === 'live' ? 'good' : 'plain';
   setText(link, text);
   document.body.classList.toggle('lost', state === 'lost');
-  byId('sign-in').hidden = state !== 'locked';
+  if (isLocked !== (state === 'locked')) byId('sign-in').hidden = isLocked;
+  isLocked = state === 'locked';
   byId('verdict').hidden = state === 'locked';
   document.querySelector('main').hidden = state === 'locked' || lastHeard === undefined;
 }
@@ -46,7 +48,7 @@ const connect = follow({
 
 // A phone that is taken out again must not show this morning's verdict as live, even for a moment.
 document.addEventListener('visibilitychange', () => {
-  if (!document.hidden || lastHeard === undefined || !byId('sign-in').hidden) return;
+  if (!document.hidden || lastHeard === undefined || isLocked) return;
   setLink('lost', 'Paused');
   showLost(lastHeard, 'Catching up…');
 });
@@ -61,6 +63,8 @@ byId('sign-in').addEventListener('submit', async (event) => {
     await post('session', {}, { authorization: `Bearer ${token}` });
     event.target.reset();
     setText(byId('sign-in-error'), '');
+    setText(byId('verdict-error'), '');
+    event.target.hidden = !isLocked;
     connect();
   } catch (error) {
     setText(byId('sign-in-error'), error.status === 401 ? 'That is not the token.' : error.message);

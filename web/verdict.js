@@ -62,7 +62,11 @@ function idleMutes({ alerts, mutes }) {
 
 function act(route, body) {
   setText(byId('verdict-error'), '');
-  post(route, body).catch((error) => setText(byId('verdict-error'), error.message));
+  post(route, body).catch((error) => {
+    setText(byId('verdict-error'), error.message);
+    // The page's token may only view, so it offers to take another.
+    if (error.status === 403) byId('sign-in').hidden = false;
+  });
 }
 
 function concernView({ alert }) {

@@ -9,7 +9,9 @@ import { once } from 'node:events';
 import { InvalidArgumentError, Option } from 'commander';
 import type { BasicConfig } from '../config/config.js';
 import { findConfigFile } from '../config/find.js';
+import { A_TIME, parseTypedTime, type TypedTime } from '../formats/typed-time.js';
 import { parseDuration } from '../model/duration.js';
+import { Problem } from '../model/problem.js';
 
 export type { Command } from 'commander';
 
@@ -19,6 +21,12 @@ export interface ConfigFlag {
 
 export interface JsonFlag {
   readonly json?: boolean;
+}
+
+/** Read them with `rangeOf`. */
+export interface RangeFlags {
+  readonly since?: TypedTime;
+  readonly until?: TypedTime;
 }
 
 export const configOption = () =>
@@ -36,23 +44,25 @@ export const byOption = () =>
 
 export const jsonOption = () => new Option('--json', 'print JSON');
 
-/** `--since` and `--until` come out as milliseconds since 1970 UTC. */
 export const sinceOption = (description = 'start this long ago (1h) or at this time (2026-03-10T12:00Z)') =>
-  new Option('--since <when>', description).argParser(instantArgument);
+  new Option('--since <when>', description).argParser(timeArgument);
 
 export const untilOption = (description = 'end this long ago or at this time') =>
-  new Option('--until <when>', description).argParser(instantArgument);
+  new Option('--until <when>', description).argParser(timeArgument);
 
-const ISO_TIME = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?))?$/;
+function timeArgument(text: string): TypedTime {
+  const time = parseTypedTime(text);
+  if (!time) throw new InvalidArgumentError(`Give ${A_TIME}.`);
+  return time;
+}
 
-/** A time with no zone is in the system's. */
-function instantArgument(text: string): number {
-  const ago = parseDuration(text);
-  if (ago !== undefined) return Date.now() - ago;
-  const [, day, time = '00:00'] = ISO_TIME.exec(text) ?? [];
-  const instant = Date.parse(`${day}T${time}`);
-  if (day && !Number.isNaN(instant) && new Date(day).toISOString().startsWith(day)) return instant;
-  throw new InvalidArgumentError('Give a duration such as 1h30m or 7d, or a time such as 2026-03-10T12:00Z.');
+/** `--since` and `--until` as milliseconds since 1970 UTC. `zone` is the gateway's `timezone`. */
+export function rangeOf(flags: RangeFlags, zone: string): Record<keyof RangeFlags, number | undefined> {
+  const now = Date.now();
+  const [since, until] = [flags.since?.(now, zone), flags.until?.(now, zone)];
+  if (since !== undefined && until !== undefined && since > until)
+    throw new Problem('--since is later than --until, so no reading lies between them');
+  return { since, until };
 }
 
 /** For `argParser`; collects the values of an option that is given several times. */

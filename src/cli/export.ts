@@ -1,18 +1,23 @@
 import { CSV_HEADER, csvLine, jsonLine } from '../formats/reading-lines.js';
 import { globMatcher } from '../model/glob.js';
-import { Problem } from '../model/problem.js';
 import type { Reading } from '../model/reading.js';
 import { memoize } from '../model/memoize.js';
 import { terminalText } from '../model/terminal-text.js';
 import { StoreReader } from '../store/reader.js';
-import { configOption, jsonOption, settingsFor, sinceOption, untilOption, write } from './command.js';
-import { repeatable, type Command, type ConfigFlag, type JsonFlag } from './command.js';
+import {
+  configOption,
+  jsonOption,
+  settingsFor,
+  rangeOf,
+  sinceOption,
+  untilOption,
+  write,
+} from './command.js';
+import { repeatable, type Command, type ConfigFlag, type JsonFlag, type RangeFlags } from './command.js';
 
-interface Flags extends ConfigFlag, JsonFlag {
+interface Flags extends ConfigFlag, JsonFlag, RangeFlags {
   readonly device?: string[];
   readonly property?: string[];
-  readonly since?: number;
-  readonly until?: number;
 }
 
 const WRITE_SIZE = 64_000;
@@ -29,10 +34,8 @@ export function define(command: Command): void {
 }
 
 async function exportReadings(flags: Flags): Promise<void> {
-  const { since, until } = flags;
-  if (since !== undefined && until !== undefined && since > until)
-    throw new Problem('--since is later than --until, so no reading lies between them');
-  const { state } = await settingsFor(flags);
+  const { state, timezone } = await settingsFor(flags);
+  const { since, until } = rangeOf(flags, timezone);
   const device = flags.device && memoize(globMatcher(flags.device));
   const property = flags.property && memoize(globMatcher(flags.property.map(normalisePattern)));
   const lineOf = flags.json ? jsonLine : process.stdout.isTTY ? terminalLine : csvLine;

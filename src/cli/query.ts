@@ -13,16 +13,22 @@ import { QueryRunner } from '../query/runner.js';
 import { encodeQuad } from '../rdf/codec.js';
 import { deviceQuads } from '../rdf/lift.js';
 import { sparqlLimits } from '../sparql/limits.js';
-import { configOption, jsonOption, settingsFor, sinceOption, untilOption, write } from './command.js';
-import type { Command, ConfigFlag, JsonFlag } from './command.js';
+import {
+  configOption,
+  jsonOption,
+  settingsFor,
+  rangeOf,
+  sinceOption,
+  untilOption,
+  write,
+} from './command.js';
+import type { Command, ConfigFlag, JsonFlag, RangeFlags } from './command.js';
 import { warn } from './text.js';
 
-interface Flags extends ConfigFlag, JsonFlag {
+interface Flags extends ConfigFlag, JsonFlag, RangeFlags {
   readonly file?: string;
   readonly data?: string[];
   readonly format?: ResultFormat;
-  readonly since?: number;
-  readonly until?: number;
 }
 
 export function define(command: Command): void {
@@ -94,19 +100,16 @@ async function declaredQuads(flags: Flags): Promise<string[]> {
 }
 
 async function query(argument: string | undefined, flags: Flags): Promise<void> {
-  const { since, until } = flags;
-  if (since !== undefined && until !== undefined && since > until) {
-    throw new Problem('--since is later than --until, so no reading lies between them');
-  }
   if (flags.json && (flags.format ?? 'json') !== 'json')
     throw new Problem(`give either --json or --format ${flags.format}`);
   const { text, data } = separate(argument, flags);
   const written = await readQuery(text, flags.file);
-  const history = (since ?? until) === undefined ? undefined : { since, until };
-  const readsState = !data || history !== undefined;
+  const hasRange = (flags.since ?? flags.until) !== undefined;
+  const readsState = !data || hasRange;
   const settings = readsState || flags.config !== undefined ? await settingsFor(flags) : standalone();
   if (readsState && settings.state !== undefined) await commitPending(settings.state);
   const { scope: gateway, timezone, reasoning, limits } = settings;
+  const history = hasRange ? rangeOf(flags, timezone) : undefined;
   const format = flags.json ? 'json' : flags.format;
   const request: QueryRequest = {
     ...written,

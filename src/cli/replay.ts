@@ -10,18 +10,24 @@ import { loadSetup } from '../daemon/setup.js';
 import { Problem } from '../model/problem.js';
 import { didYouMean } from '../model/suggestion.js';
 import { StoreReader } from '../store/reader.js';
-import { configOption, interrupted, jsonOption, sinceOption, untilOption, write } from './command.js';
-import type { Command, ConfigFlag, JsonFlag } from './command.js';
+import {
+  configOption,
+  interrupted,
+  jsonOption,
+  rangeOf,
+  sinceOption,
+  untilOption,
+  write,
+} from './command.js';
+import type { Command, ConfigFlag, JsonFlag, RangeFlags } from './command.js';
 import { eventLine } from './event-line.js';
 import { letHeapFollowInput } from './heap.js';
 import { ProgressBar } from './progress.js';
 import { jsonText, warn } from './text.js';
 
-interface Flags extends ConfigFlag, JsonFlag, FileOptions {
+interface Flags extends ConfigFlag, JsonFlag, RangeFlags, FileOptions {
   readonly readings?: boolean;
   readonly history?: boolean;
-  readonly since?: number;
-  readonly until?: number;
 }
 
 export function define(command: Command): void {
@@ -105,12 +111,13 @@ function sizeOf(file: string): number {
   }
 }
 
-async function* storedInput({ state }: Config, { since, until }: Flags): ReplayInput {
+async function* storedInput({ state, timezone }: Config, flags: Flags): ReplayInput {
+  const range = rangeOf(flags, timezone);
   const reader = StoreReader.open(state);
   if (!reader)
     throw new Error(`there are no stored readings: no gateway has run on the state folder ${state}`);
   try {
-    yield* historyInput(reader.history({ since, until }));
+    yield* historyInput(reader.history(range));
   } finally {
     reader.close();
   }

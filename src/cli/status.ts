@@ -36,6 +36,11 @@ function statusText(status: Status): string {
     Warnings: warnings(status).map((text) => [text]),
     ...(status.fleet && { [fleetTitle(status.fleet)]: status.fleet.partitions.map(partitionRow) }),
     Sources: status.sources.flatMap(sourceRows),
+    'Refused clients': (status.refusals ?? []).map(({ listener, cause, count, last, address, detail }) => [
+      listener,
+      `${count} (${cause})`,
+      `last ${roughly(Math.max(0, now - Date.parse(last)))} ago${address ? ` from ${address}` : ''}: ${detail}`,
+    ]),
     Devices: status.devices.map(deviceRow),
     'Open alerts': status.alerts.map(
       ({ rule = '', gateway, device = '-', severity = '', time, message = '', muted }) => [

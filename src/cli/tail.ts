@@ -4,16 +4,23 @@ import type { DerivedEvent } from '../model/derived-event.js';
 import { globMatcher } from '../model/glob.js';
 import { eventLogPath } from '../store/event-log.js';
 import { StoreReader } from '../store/reader.js';
-import { configOption, countArgument, jsonOption, repeatable, sinceOption } from './command.js';
-import { interrupted, print, settingsFor, type Command, type ConfigFlag, type JsonFlag } from './command.js';
+import { configOption, countArgument, jsonOption, rangeOf, repeatable, sinceOption } from './command.js';
+import {
+  interrupted,
+  print,
+  settingsFor,
+  type Command,
+  type ConfigFlag,
+  type JsonFlag,
+  type RangeFlags,
+} from './command.js';
 import { eventLine } from './event-line.js';
 import { jsonText } from './text.js';
 
-interface Flags extends ConfigFlag, JsonFlag {
+interface Flags extends ConfigFlag, JsonFlag, RangeFlags {
   readonly follow?: boolean;
   readonly lines?: number;
   readonly rule?: string[];
-  readonly since?: number;
 }
 
 const DEFAULT_LINES = 10;
@@ -36,8 +43,9 @@ export function define(command: Command): void {
 }
 
 async function tail(flags: Flags): Promise<void> {
-  const { state, gateway } = await settingsFor(flags);
-  const { since = -Infinity, lines = flags.since === undefined ? DEFAULT_LINES : undefined } = flags;
+  const { state, gateway, timezone } = await settingsFor(flags);
+  const { since = -Infinity } = rangeOf(flags, timezone);
+  const { lines = flags.since === undefined ? DEFAULT_LINES : undefined } = flags;
   const ofRule = globMatcher(flags.rule ?? ['*']);
   const wanted = (event: DerivedEvent) => ofRule(event.rule ?? '') && Date.parse(event.time) >= since;
   const show = async (events: readonly DerivedEvent[]) => {

@@ -8,7 +8,18 @@ const ADDRESS_KEYS = ['http', 'mqtt', 'nats', 'ztreamy'];
 /** What these keys hold is sent to the other side, which may quote it back. */
 const SENT_KEYS = [
   ...ADDRESS_KEYS,
-  ...['username', 'password', 'token', 'headers', 'client_id', 'topic', 'subject', 'body', 'states'],
+  ...[
+    'username',
+    'password',
+    'token',
+    'tokens',
+    'headers',
+    'client_id',
+    'topic',
+    'subject',
+    'body',
+    'states',
+  ],
 ];
 const CREDENTIAL_NAME = /auth|cookie|key|pass|secret|sig|token/i;
 /** A word within a secret that no ordinary text would have is a secret by itself, as a web hook's last segment is. */
@@ -23,7 +34,7 @@ export function secretsOf(
     ...Object.values(sources),
     ...Object.values(sinks),
     fleet ?? {},
-    server || {},
+    ...(server ? [server, ...Object.values(server.tokens)] : []),
   ];
   const isSent = ({ path }: Reference) =>
     SENT_KEYS.includes(String(path[path[0] === 'sources' || path[0] === 'sinks' ? 2 : 1]));

@@ -1,7 +1,21 @@
 import type { Limit } from '../model/limit.js';
 
 export const serverLimits = {
-  connections: { default: 18_000, unit: 'count', means: 'Open connections to the HTTP server' },
+  connections: {
+    default: 18_000,
+    unit: 'count',
+    means: 'Connections to the HTTP server that have logged in',
+  },
+  logins: {
+    default: 1000,
+    unit: 'count',
+    means: 'Connections that have not logged in, to the HTTP server and to the embedded broker each',
+  },
+  uploads: {
+    default: 32_000_000,
+    unit: 'size',
+    means: 'Size of all the request bodies that are still arriving, and at least twice `message`',
+  },
   subscribers: {
     default: 16_000,
     unit: 'count',
@@ -10,7 +24,7 @@ export const serverLimits = {
   subscriber_lag: {
     default: 4_000_000,
     unit: 'size',
-    means: 'How far a subscriber may fall behind before it is dropped',
+    means: 'How far a subscriber, or a client of the embedded broker, may fall behind before it is dropped',
   },
   stream_events: {
     default: 2048,

@@ -20,14 +20,34 @@ const origin = z
   })
   .transform((text) => new URL(text).origin);
 
+const token = z
+  .string({ error: 'must be text: put it in quotes' })
+  .regex(/^[!-~]+$/, 'must not be empty, and may hold no spaces and only ASCII');
+
+const RIGHTS = ['post', 'view', 'operate', 'admin'] as const;
+export type Right = (typeof RIGHTS)[number];
+
+const namedToken = z.strictObject({
+  token: token.describe('What its requests carry; best written "${NAME}"'),
+  may: z
+    .enum(RIGHTS)
+    .describe(
+      '`post` to sources, `view`, `operate` (view, acknowledge, mute and set), or `admin` (everything)',
+    ),
+});
+
+/** Whether the server asks its clients for a token. */
+export const hasToken = ({ token, tokens }: { token?: string | undefined; tokens: object }) =>
+  token !== undefined || Object.keys(tokens).length > 0;
+
 export const serverOptions = z
   .strictObject({
-    listen: listen.prefault(`${LOOPBACK}:8735`).describe('Any other than a loopback address needs `token`'),
-    token: z
-      .string({ error: 'must be text: put it in quotes' })
-      .regex(/^[!-~]+$/, 'must not be empty, and may hold no spaces and only ASCII')
-      .optional()
-      .describe('What requests must carry as `Authorization: Bearer`; best written "${NAME}"'),
+    listen: listen.prefault(`${LOOPBACK}:8735`).describe('Any other than a loopback address needs a token'),
+    token: token.optional().describe('A token that may post, view and operate; best written "${NAME}"'),
+    tokens: z
+      .record(z.string().min(1), namedToken)
+      .default({})
+      .describe('Tokens by the name of who holds each, with what each may do'),
     update: z.boolean().default(false).describe('Allows SPARQL Update over HTTP'),
     public: z
       .array(z.string().startsWith('/', 'a route begins with /, as in /events'))
@@ -36,8 +56,15 @@ export const serverOptions = z
     origins: z.array(origin).default([]).describe('Other sites whose pages may call the server'),
     buffer: durationSchema.prefault('300ms').describe('The least time between two batches of a stream'),
   })
-  .superRefine(({ listen, token }, context) => {
-    if (token !== undefined || isLoopback(listen.host)) return;
+  .superRefine(({ listen, token, tokens }, context) => {
+    const owners = new Map([[token, '`server.token`']]);
+    for (const [name, own] of Object.entries(tokens)) {
+      const message = `is the same as ${owners.get(own.token)}; give each its own`;
+      if (owners.has(own.token))
+        context.addIssue({ code: 'custom', path: ['tokens', name, 'token'], message });
+      else owners.set(own.token, `the token of "${name}"`);
+    }
+    if (hasToken({ token, tokens }) || isLoopback(listen.host)) return;
     const message = 'other machines can reach this address, so the server needs a `token`';
     context.addIssue({ code: 'custom', path: ['listen'], message });
   });

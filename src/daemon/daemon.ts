@@ -21,6 +21,7 @@ import type { View } from '../inspect/view.js';
 import { systemClock } from '../model/clock.js';
 import type { Log } from '../model/log.js';
 import { Problem } from '../model/problem.js';
+import { Refusals } from '../model/refusals.js';
 import { stateOwner } from '../query/fleet-state.js';
 import { Recorder } from '../replay/recorder.js';
 import type { Server } from '../server/server.js';
@@ -69,6 +70,7 @@ export class Daemon {
   readonly transports: Transports;
   readonly #options: DaemonOptions;
   readonly #log: Log;
+  readonly #refusals: Refusals;
   readonly #sources: RunningSources;
   readonly #worker: Worker | undefined;
   /** These are run in reverse order, at a stop or a failed start. */
@@ -92,6 +94,7 @@ export class Daemon {
     this.#options = options;
     this.#log = log;
     this.#closers = closers;
+    this.#refusals = new Refusals(log, (text) => this.gateway.setup.redact(text));
     if (fleet && options.record !== undefined)
       throw new Problem("a worker has nothing to record: its input is in its fleet's log");
     const store = new Store({
@@ -107,7 +110,11 @@ export class Daemon {
     const partitions = fleet && new Partitions(setup, store.read);
     const recorder = options.record === undefined ? undefined : new Recorder(options.record, log);
     closers.push(() => recorder?.close());
-    this.transports = new Transports(() => brokerLimits(this.config), options.openPort);
+    this.transports = new Transports(
+      () => brokerLimits(this.config),
+      options.openPort,
+      this.#refusals.counter('broker'),
+    );
     this.gateway = new Gateway(setup, {
       store,
       clock,
@@ -170,7 +177,9 @@ export class Daemon {
   }
 
   status(): Status {
-    return runningStatus(this.gateway, this.view(), (name) => this.#sources.connection(name), this.address);
+    const connection = (name: string) => this.#sources.connection(name);
+    const status = runningStatus(this.gateway, this.view(), connection, this.address);
+    return { ...status, refusals: this.#refusals.list() };
   }
 
   /** Reads the files again. If it throws, nothing has changed. */
@@ -247,8 +256,9 @@ export class Daemon {
         ? server
         : own;
     };
+    const refused = this.#refusals.counter('server');
     return startServer(
-      { gateway: this.gateway, options, status: () => this.status(), view: () => this.view() },
+      { gateway: this.gateway, options, refused, status: () => this.status(), view: () => this.view() },
       this.#log,
     );
   }

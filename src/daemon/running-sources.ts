@@ -90,6 +90,7 @@ class RunningSource {
     const { gateway, log } = this.#parts;
     return {
       message: (message) => void gateway.inbox.message(source, message),
+      forget: (slot) => gateway.forget(source, slot),
       stream: () => {
         gateway.opened(source);
         return (chunk) => gateway.bytes(source, chunk);

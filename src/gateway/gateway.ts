@@ -242,6 +242,12 @@ export class Gateway {
     return receipt;
   }
 
+  /** Ends the identity of a source's last message in `slot`, or of all its messages. */
+  forget(source: string, slot: string | undefined): void {
+    this.store.identities.forget(source, slot);
+    if (this.store.dirty) this.#commitLater();
+  }
+
   /** A source's byte stream has begun. */
   opened(source: string): void {
     const now = this.#begin();
@@ -410,7 +416,7 @@ export class Gateway {
   }
 
   #handleNew(source: string, message: Message, now: number): Receipt {
-    const { identity, original } = message;
+    const { identity, slot, original } = message;
     const derived = 'derived' in message ? message.derived : undefined;
     this.#options.record?.({ at: now, source, message });
     if (original) this.streams.use(source, now);
@@ -418,7 +424,8 @@ export class Gateway {
     const receipt = this.intake.message(source, message, now);
     // A faulty message is remembered only if it was passed on, so that its sender is told the cause at every try.
     if (identity !== undefined && (receipt.fate !== 'rejected' || original || derived))
-      this.store.identities.add(source, identity);
+      this.store.identities.add(source, identity, slot);
+    else if (slot !== undefined) this.store.identities.forget(source, slot);
     return receipt;
   }
 

@@ -52,5 +52,12 @@ export function deliverySettings({ config, redact }: Setup): DeliverySettings {
 }
 
 export function brokerLimits({ limits }: Config): BrokerLimits {
-  return { payload: limits.message, clients: limits.broker_clients, retained: limits.broker_retained };
+  return {
+    payload: limits.message,
+    clients: limits.broker_clients,
+    logins: limits.logins,
+    subscriptions: limits.broker_subscriptions,
+    lag: limits.subscriber_lag,
+    retained: limits.broker_retained,
+  };
 }

@@ -17,6 +17,7 @@ import type { DeviceCounts } from '../intake/device-registry.js';
 import type { ReasonCount, SourceCounts } from '../intake/message-counter.js';
 import type { FleetStatus } from '../model/fleet-status.js';
 import type { Value } from '../model/reading.js';
+import type { RefusalCount } from '../model/refusals.js';
 import { sinkTransport } from '../sinks/sinks.js';
 import type { SourceStatus } from '../sources/source.js';
 import { sourceTransport } from '../sources/sources.js';
@@ -101,6 +102,8 @@ export interface Status {
   readonly sinks: readonly (Partial<SinkStatus> & Pick<SinkStatus, 'name' | 'queued' | 'bytes'>)[];
   /** Sinks that are no longer configured, and whose events still wait. */
   readonly removedSinks: readonly (Omit<RemovedSink, 'keptUntil'> & { readonly keptUntil: string })[];
+  /** The clients that the server and the embedded broker have turned away or dropped since the start. */
+  readonly refusals?: readonly RefusalCount[];
   readonly warnings: readonly string[];
   /** Only a worker has it. A worker's devices are named GATEWAY/DEVICE. */
   readonly fleet?: FleetStatus | undefined;

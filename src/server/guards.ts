@@ -1,45 +1,23 @@
-import { createHash, createHmac, timingSafeEqual } from 'node:crypto';
-import type { Socket } from 'node:net';
-import type { FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
-import { isLoopback } from '../transport/addresses.js';
-import type { ServerOptions } from '../config/server-options.js';
+/** Decides who is served, before any body is read. */
+import type { FastifyInstance, FastifyRequest } from 'fastify';
+import { hasToken, type ServerOptions } from '../config/server-options.js';
+import type { Connections } from './connections.js';
+import { acceptedCredentials, credentialsOf } from './credentials.js';
+import { addressOf, Guesses } from './guesses.js';
+import { Refused } from './request.js';
+import { anonymous, lackOf, type Caller, type TokenHolder } from './rights.js';
+import { allowPreflight, forbiddenSite, isForeign } from './sites.js';
 
-declare module 'fastify' {
-  interface FastifyContextConfig {
-    /** Whether the route needs the token. Without this, `server.public` decides. */
-    token?: 'always' | 'never';
-  }
-}
-
-export const refuse = (reply: FastifyReply, status: number, error: string) =>
-  reply.code(status).send({ error });
-
-const digest = (text: string) => createHash('sha256').update(text).digest();
-
-const isSecret = (given: string, secret: string) => timingSafeEqual(digest(given), digest(secret));
-
-/**
- * `NAME=VALUE`, which stands for the token until that changes. Browsers send a host's cookies to all its ports, so
- * it does not hold the token itself, and two gateways on one host get different names.
- */
-export function sessionCookie(token: string): string {
-  const proof = createHmac('sha256', token).update('session 2').digest('hex');
-  return `retegate-${proof.slice(0, 8)}=${proof.slice(8)}`;
-}
-
-function hasToken({ headers }: FastifyRequest, token: string): boolean {
-  const given = /^Bearer +(\S+)$/i.exec(headers.authorization ?? '')?.[1];
-  if (given !== undefined) return isSecret(given, token);
-  const cookie = sessionCookie(token);
-  return (headers.cookie?.match(/\bretegate-[^;\s]*/g) ?? []).some((one) => isSecret(one, cookie));
-}
-
-/** An image or a script that another site's page asks for has no `Origin`, but browsers mark it so. */
-const isEmbedded = ({ headers }: FastifyRequest) =>
-  headers['sec-fetch-mode'] === 'no-cors' && /^(?:cross|same)-site$/.test(String(headers['sec-fetch-site']));
+const HOW = 'as "Authorization: Bearer TOKEN", or as the password of a Basic login';
+const FAILED_LOGINS = {
+  'no token': { status: 401, text: `send a token ${HOW}`, retryAfter: undefined },
+  'wrong token': { status: 401, text: `the token is not known; send it ${HOW}`, retryAfter: undefined },
+  'too many guesses': { status: 429, text: 'too many wrong tokens came from this address', retryAfter: 60 },
+};
 
 /** Compares whole segments of the path as the router parsed it, so that no other spelling of a URL gets past. */
 function isPublic(request: FastifyRequest, prefixes: readonly string[]): boolean {
+  if (request.routeOptions.config.neverPublic) return false;
   const values = request.params as Record<string, string | undefined>;
   const segments = (request.routeOptions.url ?? '')
     .split('/')
@@ -54,69 +32,80 @@ function isPublic(request: FastifyRequest, prefixes: readonly string[]): boolean
   );
 }
 
-const isOwnOrigin = (origin: string, host: string) =>
-  URL.canParse(origin) && new URL(origin).host === host.toLowerCase();
-
-const isForeign = ({ headers: { origin, host = '' } }: FastifyRequest) =>
-  origin !== undefined && !isOwnOrigin(origin, host);
-
-/**
- * Any page that the user visits can send requests to a loopback port, and by pointing its own name at 127.0.0.1 can
- * read the answers too. `Origin` gives the first away and `Host` the second. Returns why the request is forbidden.
- */
-function forbiddenSite(request: FastifyRequest, { token, origins }: ServerOptions): string | undefined {
-  const { origin, host = '' } = request.headers;
-  const hostname = host.replace(/:\d*$/, '').replace(/^\[(.*)\]$/, '$1');
-  if (token === undefined && host !== '' && !isLoopback(hostname.toLowerCase()))
-    return 'without `server.token`, only requests for localhost are served';
-  if (isForeign(request) && !origins.includes(origin!))
-    return 'this origin is not listed in `server.origins`';
-  return origin === undefined && isEmbedded(request) ? "another site's page may not embed this" : undefined;
+/** As whom a request is served, given the token that it has proved to hold. It is `undefined` if it must have one. */
+function callerOf(request: FastifyRequest, holder: TokenHolder | undefined, options: ServerOptions) {
+  if (hasToken(options) && !isPublic(request, options.public)) return holder;
+  const anyone = anonymous(options);
+  return holder ? { ...holder, rights: [...new Set([...holder.rights, ...anyone.rights])] } : anyone;
 }
 
-function isAuthorised(request: FastifyRequest, { token, public: prefixes }: ServerOptions): boolean {
-  const needed = request.routeOptions.config.token;
-  if (token === undefined || needed === 'never' || hasToken(request, token)) return true;
-  return needed !== 'always' && isPublic(request, prefixes);
+/** A path that is no route needs no right, so any caller is told that it does not exist. */
+function lackFor({ routeOptions: { config } }: FastifyRequest, caller: Caller): Refused | undefined {
+  return config.right === undefined || config.right === 'nothing' ? undefined : lackOf(caller, config.right);
 }
 
 /**
- * Decides who is served, before any body is read. Call the returned function when the options have changed: it closes
- * each request that is still open, such as a subscription, and that would now be refused.
+ * Call the returned function when the options have changed: it closes each request that is still open, such as a
+ * subscription, and that would now be refused.
  */
-export function guard(app: FastifyInstance, options: () => ServerOptions): () => void {
-  // The open requests by socket, since a pipelined request's answer is never closed if its connection is lost first.
-  const open = new Map<Socket, Set<FastifyRequest>>();
+export function guard(app: FastifyInstance, connections: Connections, options: () => ServerOptions) {
+  const guesses = new Guesses();
+
+  /** The holder of the request's token, or why there is none. */
+  function identify(request: FastifyRequest): TokenHolder | keyof typeof FAILED_LOGINS {
+    const accepted = acceptedCredentials(options());
+    const offered = accepted.size > 0 ? credentialsOf(request.headers) : [];
+    if (offered.length === 0) return 'no token';
+    const address = addressOf(request);
+    const allowed = guesses.allowed(address, offered);
+    const right = allowed.find((credential) => accepted.has(credential));
+    if (right !== undefined) {
+      guesses.right(address, right);
+      // Or a client with one token could guess at another beside it, at no cost.
+      const passedOver = allowed.slice(0, allowed.indexOf(right));
+      if (passedOver.length > 0) guesses.wrong(address, passedOver);
+      return accepted.get(right)!;
+    }
+    guesses.wrong(address, offered);
+    return allowed.length < offered.length ? 'too many guesses' : 'wrong token';
+  }
+
+  app.decorateRequest('caller');
+  app.addHook('onRoute', ({ method, url, config }) => {
+    if (!config?.right) throw new Error(`the route ${String(method)} ${url} must say what it \`needs\``);
+  });
   app.addHook('onRequest', (request, reply, next) => {
     void reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
     const forbidden = forbiddenSite(request, options());
-    if (forbidden) return void refuse(reply, 403, forbidden);
+    if (forbidden) return next(forbidden);
     if (isForeign(request)) {
       void reply.headers({ 'access-control-allow-origin': request.headers.origin, vary: 'Origin' });
       if (request.method === 'OPTIONS') return void allowPreflight(request, reply);
     }
-    if (!isAuthorised(request, options())) {
-      void reply.header('www-authenticate', 'Bearer');
-      return void refuse(reply, 401, 'send `server.token` as "Authorization: Bearer TOKEN"');
-    }
-    const { socket } = request;
-    if (!open.has(socket)) socket.once('close', () => open.delete(socket));
-    const requests = open.get(socket) ?? new Set();
-    open.set(socket, requests.add(request));
-    reply.raw.once('close', () => requests.delete(request));
-    next();
-  });
-  return () => {
-    for (const [socket, requests] of open)
-      for (const request of requests)
-        if (forbiddenSite(request, options()) || !isAuthorised(request, options())) socket.destroy();
-  };
-}
+    const { right } = request.routeOptions.config;
+    if (right === 'nothing') return next();
 
-function allowPreflight(request: FastifyRequest, reply: FastifyReply): FastifyReply {
-  const headers = request.headers['access-control-request-headers'] ?? '';
-  return reply
-    .code(204)
-    .headers({ 'access-control-allow-methods': 'GET, POST', 'access-control-allow-headers': headers })
-    .send();
+    const login = identify(request);
+    const caller = callerOf(request, typeof login === 'string' ? undefined : login, options());
+    if (caller) {
+      request.caller = caller;
+      return next(lackFor(request, caller) ?? connections.admit(reply));
+    }
+    const failure = login as keyof typeof FAILED_LOGINS;
+    const { status, text, retryAfter } = FAILED_LOGINS[failure];
+    const refusal = new Refused(status, failure, text, retryAfter);
+    // Some devices send Basic only when asked for it. On the page's routes, asking would make the browser prompt.
+    void reply.header('www-authenticate', right === 'post' ? ['Basic realm="retegate"', 'Bearer'] : 'Bearer');
+    if (failure === 'no token') return next(refusal);
+    setTimeout(() => next(refusal), guesses.delay(addressOf(request))).unref();
+  });
+
+  return function closeUnauthorised(): void {
+    const holders = new Map([...acceptedCredentials(options()).values()].map((one) => [one.token, one]));
+    for (const request of connections.requests()) {
+      const caller = callerOf(request, holders.get(request.caller.token ?? ''), options());
+      if (caller && !lackFor(request, caller) && !forbiddenSite(request, options())) request.caller = caller;
+      else request.socket.destroy();
+    }
+  };
 }

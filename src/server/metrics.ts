@@ -42,7 +42,7 @@ const byFate = <Fate extends string>(
   items.flatMap((item) => fates.map((fate): MetricSample => [item[fate] ?? 0, { [label]: item.name, fate }]));
 
 // prettier-ignore
-function ofInput({ sources, devices }: Status): MetricRow[] {
+function ofInput({ sources, devices, refusals = [] }: Status): MetricRow[] {
   const latest = devices.flatMap(({ name: device, properties }) =>
     Object.entries(properties).map(([property, { value, expired }]): MetricSample =>
       [typeof value === 'string' || expired ? undefined : value, { device, property }]));
@@ -50,6 +50,7 @@ function ofInput({ sources, devices }: Status): MetricRow[] {
     ['source_up', 'Whether a source is connected', each('source', sources, ({ state }) => state === 'up')],
     ['messages_total', 'Messages, by what became of them', byFate('source', sources, ['accepted', 'rejected', 'dropped'])],
     ['readings_total', 'Readings that the rules took', each('source', sources, ({ readings }) => readings ?? 0)],
+    ['refusals_total', 'Clients that were turned away or dropped, by cause', refusals.map(({ listener, cause, count }) => [count, { listener, cause }])],
     ['devices', 'Devices that are declared or heard', one(devices.length)],
     ['device_age_seconds', "Time since a device's last reading", each('device', devices, ({ age }) => age)],
     ['reading', 'The latest value of a property that is a number or a boolean', latest],

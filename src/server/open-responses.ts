@@ -1,16 +1,20 @@
+import type { Socket } from 'node:net';
 import type { FastifyReply } from 'fastify';
-import { HttpError } from './request.js';
+import type { CountRefusal } from '../model/refusals.js';
+import { HttpError, Refused } from './request.js';
 
 /** Counts the responses that stay open, of every stream and page. */
 export class OpenResponses {
   /** How many subscribers have been dropped for falling behind, since the server started. */
   dropped = 0;
   readonly #limit: () => number;
+  readonly #refused: CountRefusal;
   /** The function that ends each open response, for when the server closes. */
   readonly #open = new Set<{ readonly end: () => void }>();
 
-  constructor(limit: () => number) {
+  constructor(limit: () => number, refused: CountRefusal) {
     this.#limit = limit;
+    this.#refused = refused;
   }
 
   get size(): number {
@@ -21,12 +25,24 @@ export class OpenResponses {
   admit(reply: FastifyReply, end: () => void): void {
     if (reply.raw.destroyed) throw new HttpError(400, 'the client has left');
     if (this.size >= this.#limit()) {
-      void reply.headers({ 'retry-after': 5, connection: 'close' });
-      throw new HttpError(503, `there are too many subscribers (limits.subscribers is ${this.#limit()})`);
+      void reply.header('connection', 'close');
+      const detail = `there are too many subscribers (limits.subscribers is ${this.#limit()})`;
+      throw new Refused(503, 'limits.subscribers', detail, 5);
     }
     const place = { end };
     this.#open.add(place);
     reply.raw.once('close', () => this.#open.delete(place));
+  }
+
+  /** Drops a subscriber that has fallen behind. */
+  drop(socket: Socket): void {
+    this.dropped++;
+    this.#refused(
+      'limits.subscriber_lag',
+      socket.remoteAddress,
+      'a subscriber did not read what it was sent',
+    );
+    socket.destroy();
   }
 
   endAll(): void {

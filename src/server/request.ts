@@ -1,6 +1,9 @@
 /** Reading what a request asks for. */
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { parseDuration } from '../model/duration.js';
+import { A_TIME, parseTypedTime } from '../formats/typed-time.js';
+import type { Gateway } from '../gateway/gateway.js';
+
+export const METHODS = ['GET', 'POST', 'PUT', 'DELETE'];
 
 /** Thrown by a route, to answer with this status and `{ "error": message }`. */
 export class HttpError extends Error {
@@ -12,23 +15,35 @@ export class HttpError extends Error {
   }
 }
 
+/** Turns a client away for who it is or for want of room. It is counted under `reason`, one of a fixed few. */
+export class Refused extends HttpError {
+  constructor(
+    statusCode: number,
+    readonly reason: string,
+    message: string,
+    /** In seconds. */
+    readonly retryAfter?: number,
+  ) {
+    super(statusCode, message);
+  }
+}
+
 export function parametersOf({ url }: FastifyRequest): URLSearchParams {
   return new URLSearchParams(url.includes('?') ? url.slice(url.indexOf('?') + 1) : '');
 }
 
-/** Reads the parameter `name` as a time: either a date and time, or a duration that means that long before `now`. */
-export function timeIn(parameters: URLSearchParams, name: string, now: number): number | undefined {
+/** Reads the parameter `name` as a time: either a date and time, or a duration that means that long ago. */
+export function timeIn(
+  parameters: URLSearchParams,
+  name: string,
+  { time, setup }: Gateway,
+): number | undefined {
   const text = parameters.get(name);
   if (!text) return undefined;
-  const ago = parseDuration(text);
   // An offset's `+` that was not escaped has become a space.
-  const time = ago === undefined ? Date.parse(text.replace(/ (?=\d\d:\d\d$)(?<=T.*)/, '+')) : now - ago;
-  if (Number.isNaN(time) || (ago === undefined && !/^\d{4}-\d\d/.test(text)))
-    throw new HttpError(
-      400,
-      `\`${name}\` must be a duration such as 1h, or a time such as 2026-03-10T12:00:00Z`,
-    );
-  return time;
+  const typed = parseTypedTime(text.replace(/(?<=:\d\d(?:\.\d{1,9})?) (?=\d)/, '+'));
+  if (!typed) throw new HttpError(400, `\`${name}\` must be ${A_TIME}`);
+  return typed(time.peek(), setup.config.timezone);
 }
 
 /** A signal that is aborted when the client leaves or the answer has been sent. */

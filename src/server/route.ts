@@ -2,6 +2,7 @@ import type { FastifyInstance } from 'fastify';
 import type { Gateway } from '../gateway/gateway.js';
 import type { Status } from '../inspect/status.js';
 import type { View } from '../inspect/view.js';
+import type { CountRefusal } from '../model/refusals.js';
 import type { OpenResponses } from './open-responses.js';
 import type { ServerOptions } from '../config/server-options.js';
 
@@ -11,11 +12,12 @@ export interface ServerContext {
   readonly options: () => ServerOptions;
   readonly status: () => Status;
   readonly view: () => View;
+  readonly refused: CountRefusal;
 }
 
 export interface RouteContext extends ServerContext {
   readonly responses: OpenResponses;
 }
 
-/** Adds some routes: one file in `routes/`, and one row in the table of `server.ts`. The guards cover them. */
+/** Adds some routes: one file in `routes/`, and one row in the table of `server.ts`. Each says what it `needs`. */
 export type RouteGroup = (app: FastifyInstance, context: RouteContext) => void;

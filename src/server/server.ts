@@ -1,19 +1,22 @@
 import type { AddressInfo } from 'node:net';
-import { fastify, type FastifyError } from 'fastify';
+import { fastify, type FastifyError, type FastifyReply } from 'fastify';
 import type { Log } from '../model/log.js';
 import { Problem } from '../model/problem.js';
 import { OpenResponses } from './open-responses.js';
-import { limitConnections } from './connections.js';
-import { guard, refuse } from './guards.js';
-import { HttpError } from './request.js';
+import { Connections } from './connections.js';
+import { guard } from './guards.js';
+import { addressOf } from './guesses.js';
+import { HttpError, METHODS, Refused } from './request.js';
 import type { RouteGroup, ServerContext } from './route.js';
 import { apiRoutes } from './routes/api.js';
 import { healthRoutes } from './routes/health.js';
 import { metricsRoutes } from './routes/metrics.js';
 import { pageRoutes } from './routes/page.js';
+import { sessionRoutes } from './routes/session.js';
 import { sourceRoutes } from './routes/sources.js';
 import { sparqlRoutes } from './routes/sparql.js';
 import { streamRoutes } from './routes/streams.js';
+import { Uploads } from './uploads.js';
 
 const ROUTES: readonly RouteGroup[] = [
   healthRoutes,
@@ -22,6 +25,7 @@ const ROUTES: readonly RouteGroup[] = [
   streamRoutes,
   sparqlRoutes,
   pageRoutes,
+  sessionRoutes,
   apiRoutes,
 ];
 
@@ -42,6 +46,8 @@ const noCompiler = () => () => {
   throw new Error('routes check their own input');
 };
 
+const refuse = (reply: FastifyReply, status: number, error: string) => reply.code(status).send({ error });
+
 export async function startServer(context: ServerContext, log: Log): Promise<Server> {
   const app = fastify({
     routerOptions: { maxParamLength: 4096 },
@@ -55,22 +61,24 @@ export async function startServer(context: ServerContext, log: Log): Promise<Ser
     next();
   });
   app.setNotFoundHandler(({ method, url }, reply) => {
-    const allowed = ['GET', 'POST'].filter(
-      (other) => other !== method && app.findRoute({ method: other, url }),
-    );
+    const allowed = METHODS.filter((other) => other !== method && app.findRoute({ method: other, url }));
     if (allowed.length === 0) return refuse(reply, 404, `there is no such route for ${method}`);
     return refuse(reply.header('allow', allowed.join(', ')), 405, `this route takes ${allowed.join(' or ')}`);
   });
   app.setErrorHandler((error: FastifyError, request, reply) => {
+    if (error instanceof Refused) {
+      context.refused(error.reason, addressOf(request), error.message);
+      if (error.retryAfter) void reply.header('retry-after', error.retryAfter);
+    }
     if (error instanceof HttpError) return refuse(reply, error.statusCode, error.message);
     const status = error.statusCode ?? (error instanceof Problem || request.raw.errored ? 400 : 500);
     if (status >= 500) log.error({ err: error, route: request.routeOptions.url }, 'a request failed');
     return refuse(reply, status, status >= 500 ? "the request failed; see the gateway's log" : error.message);
   });
   const limits = () => context.gateway.setup.config.limits;
-  const responses = new OpenResponses(() => limits().subscribers);
-  limitConnections(app, () => limits().connections);
-  const closeUnauthorised = guard(app, context.options);
+  const responses = new OpenResponses(() => limits().subscribers, context.refused);
+  app.decorate('uploads', new Uploads(() => Math.max(limits().uploads, 2 * limits().message)));
+  const closeUnauthorised = guard(app, new Connections(app, limits, context.refused), context.options);
   for (const routes of ROUTES) routes(app, { ...context, responses });
   // This runs after the routes' own hooks, which give their subscribers the events that were still held back.
   app.addHook('preClose', (done) => done(void responses.endAll()));

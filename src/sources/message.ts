@@ -52,6 +52,8 @@ export interface Original {
 export interface Envelope {
   /** Identifies the message, so that a repeat counts once. It is committed with the message, and may be long. */
   readonly identity?: string | undefined;
+  /** An id that the sender uses again, such as a packet id. The next message in a slot ends the last one's identity. */
+  readonly slot?: string | undefined;
   /**
    * Whether the sender may have sent it before. Only then does a known `identity` make it a repeat, to be dropped
    * and acknowledged, since some senders use their ids again for new messages.

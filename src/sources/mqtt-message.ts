@@ -25,21 +25,35 @@ export function widest(filters: readonly string[]): string[] {
 interface PacketContext extends Pick<Envelope, 'acknowledge' | 'urgent'> {
   /** Whose packet ids these are, if there can be several senders. */
   readonly sender?: string;
+  /** Which of the sender's sessions the packet belongs to. */
+  readonly session?: string;
   readonly retained: boolean;
 }
 
+export const slotOf = (sender: string, messageId: number | undefined) => `${sender}\0${messageId}`;
+
 export function handOver(
   packet: Pick<IPublishPacket, 'topic' | 'payload' | 'messageId' | 'dup'>,
-  { sender = '', retained, acknowledge, urgent }: PacketContext,
+  { sender = '', session = '', retained, acknowledge, urgent }: PacketContext,
   { listener, messageLimit }: SourceContext,
 ): void {
   const { topic, messageId } = packet;
   const payload = typeof packet.payload === 'string' ? Buffer.from(packet.payload) : packet.payload;
+  const slot = acknowledge && slotOf(sender, messageId);
   const limit = messageLimit();
   if (payload.length > limit) {
     const detail = `a message on ${topic.slice(0, 200)} is too large (limits.message is ${limit})`;
-    return listener.message({ fault: { reason: 'limits.message', detail }, acknowledge, urgent });
+    return listener.message({ fault: { reason: 'limits.message', detail }, slot, acknowledge, urgent });
   }
-  const identity = acknowledge && `${sender}\0${messageId}\0${topic}\0${payload.toString('latin1')}`;
-  listener.message({ payload, topic, retained, identity, redelivered: packet.dup, acknowledge, urgent });
+  const identity = slot && `${slot}${session && ` ${session}`}\0${topic}\0${payload.toString('latin1')}`;
+  listener.message({
+    payload,
+    topic,
+    retained,
+    identity,
+    slot,
+    redelivered: packet.dup,
+    acknowledge,
+    urgent,
+  });
 }

@@ -57,6 +57,8 @@ export class MqttSource implements Source {
     const window = this.#options.inflight ?? WINDOWS[five ? 5 : 4];
     this.#connection = { window, unacknowledged: 0, version: five ? '5' : '3.1.1' };
     clearTimeout(this.#timer);
+    // A new session numbers its packets afresh.
+    if (!sessionPresent) this.#context.listener.forget();
     if (sessionPresent && this.#subscribed) return this.#context.listener.up();
     if (this.#subscribed) {
       this.#context.listener.warn(

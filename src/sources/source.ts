@@ -17,6 +17,8 @@ export interface SourceListener {
   up(): void;
   /** A try to connect has failed, or the connection is lost. The source keeps trying. */
   down(outage: Outage): void;
+  /** Ends the identity of the last message in `slot`. With no slot it ends all, as the end of a session does. */
+  forget(slot?: string): void;
   /** Logs a warning about trouble that does not stop the source. */
   warn(text: string): void;
   /** Raises a `fault`, because input has been lost and the owner must be told. */

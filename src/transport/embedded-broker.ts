@@ -1,13 +1,12 @@
-import { createHash, timingSafeEqual } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
-import type { Aedes, PublishPacket } from 'aedes';
-import { filteredSocket } from './filtered-socket.js';
+import type { Aedes, Client, PublishPacket } from 'aedes';
+import type { CountRefusal } from '../model/refusals.js';
+import { BrokerClients, connectionOf, type ClientLimits } from './broker-clients.js';
 import { passwordOf } from './mqtt-connect.js';
 import type { PublishOptions } from './mqtt-link.js';
 import { parseListen } from './addresses.js';
 import { errorCode, errorText, RETRY_DELAY, type Outage } from './outage.js';
-import { PacketLimiter } from './packet-limiter.js';
 
 export interface BrokerSettings {
   readonly listen?: string | number;
@@ -16,12 +15,20 @@ export interface BrokerSettings {
   readonly password_file?: string;
 }
 
-export interface BrokerLimits {
+export interface BrokerLimits extends ClientLimits {
   /** The most bytes in a payload. A larger one may arrive cut short, though still too large, and reaches no other client. */
   readonly payload: number;
-  readonly clients: number;
+  /** How many bytes a client may fall behind before it is dropped. */
+  readonly lag: number;
   /** The most bytes of retained messages. Past it, a message is passed on but not kept. */
   readonly retained: number;
+}
+
+/** Who published a message. Both are empty for the gateway's own sinks. */
+export interface Publisher {
+  readonly client: string;
+  /** Tells the sessions of one client id apart. */
+  readonly session: string;
 }
 
 /** A source or sink that uses the broker. None of its methods is called from within `attach`. */
@@ -29,7 +36,7 @@ export interface BrokerUser {
   connected?(): void;
   down?(outage: Outage): void;
   /** Is given every message. If it returns a promise, the publisher's acknowledgement waits for that. */
-  receive?(packet: PublishPacket, client: string): Promise<void> | undefined;
+  receive?(packet: PublishPacket, publisher: Publisher): Promise<void> | undefined;
 }
 
 const DEFAULT_PORT = 1883;
@@ -39,7 +46,7 @@ const RETAINED_OVERHEAD = 500;
 /** An MQTT 3.1.1 broker in the gateway's process. It runs while it has users, and keeps nothing on disk. */
 export class EmbeddedBroker {
   readonly #users = new Map<BrokerUser, BrokerSettings>();
-  readonly #sockets = new Set<Socket>();
+  readonly #clients: BrokerClients;
   readonly #retained = new Map<string, number>();
   readonly #limits: () => BrokerLimits;
   #retainedSize = 0;
@@ -48,7 +55,8 @@ export class EmbeddedBroker {
   #timer: NodeJS.Timeout | undefined;
   #turn: Promise<void> = Promise.resolve();
 
-  constructor(limits: () => BrokerLimits) {
+  constructor(limits: () => BrokerLimits, refused: CountRefusal) {
+    this.#clients = new BrokerClients(limits, refused);
     this.#limits = limits;
   }
 
@@ -60,7 +68,7 @@ export class EmbeddedBroker {
   }
 
   get clients(): number {
-    return this.#sockets.size;
+    return this.#clients.size;
   }
 
   attach(user: BrokerUser, { listen, username, password, password_file }: BrokerSettings): void {
@@ -90,7 +98,7 @@ export class EmbeddedBroker {
       retain,
       dup: false,
     };
-    await this.#admit(packet, '');
+    await this.#admit(packet, null);
     await new Promise<void>((resolve, reject) =>
       aedes.publish(packet, (error) => (error ? reject(error) : resolve())),
     );
@@ -143,37 +151,28 @@ export class EmbeddedBroker {
     for (const user of this.#users.keys()) user.connected?.();
   }
 
-  async #createAedes(username: string | undefined, password: string | undefined): Promise<Aedes> {
-    const { Aedes } = await import('aedes');
-    const digest = (text: Buffer | string) => createHash('sha256').update(text).digest();
-    return Aedes.createBroker({
-      preConnect(_client, packet, done) {
-        // A session kept for an absent client would be a queue with no bound.
-        packet.clean = true;
-        done(null, true);
+  #createAedes(username: string | undefined, password: string | undefined): Promise<Aedes> {
+    return this.#clients.createBroker(
+      { username, password },
+      {
+        authorizePublish: (client, packet, done) => {
+          if (packet.topic.startsWith('$SYS/')) return done(new Error('$SYS topics are reserved'));
+          const committed = this.#admit(packet, client);
+          if (committed) void committed.then(() => done());
+          else done();
+        },
+        authorizeForward: (_client, packet) =>
+          packet.payload.length > this.#limits().payload ? null : packet,
       },
-      authenticate(_client, name, given, done) {
-        const known = username === undefined || name === username;
-        done(
-          null,
-          password === undefined || (timingSafeEqual(digest(given ?? ''), digest(password)) && known),
-        );
-      },
-      authorizePublish: (client, packet, done) => {
-        if (packet.topic.startsWith('$SYS/')) return done(new Error('$SYS topics are reserved'));
-        const committed = this.#admit(packet, client?.id ?? '');
-        if (committed) void committed.then(() => done());
-        else done();
-      },
-      authorizeForward: (_client, packet) => (packet.payload.length > this.#limits().payload ? null : packet),
-    });
+    );
   }
 
-  #admit(packet: PublishPacket, client: string): Promise<unknown> | undefined {
+  #admit(packet: PublishPacket, client: Client | null): Promise<unknown> | undefined {
+    const publisher = { client: client?.id ?? '', session: client ? connectionOf(client).session : '' };
     if (packet.retain) packet.retain = this.#mayRetain(packet);
     const waits: Promise<void>[] = [];
     for (const user of this.#users.keys()) {
-      const wait = user.receive?.(packet, client);
+      const wait = user.receive?.(packet, publisher);
       if (wait) waits.push(wait);
     }
     return waits.length > 0 ? Promise.all(waits) : undefined;
@@ -191,10 +190,11 @@ export class EmbeddedBroker {
   }
 
   #accept(aedes: Aedes, socket: Socket): void {
-    if (this.#sockets.size >= this.#limits().clients) return void socket.destroy();
-    this.#sockets.add(socket);
-    socket.once('close', () => this.#sockets.delete(socket));
-    aedes.handle(filteredSocket(socket, new PacketLimiter(() => this.#limits().payload)));
+    this.#clients.accept(aedes, socket, {
+      payload: () => this.#limits().payload,
+      // A new subscription is sent all the retained messages at once.
+      backlog: () => this.#limits().lag + this.#retainedSize,
+    });
   }
 
   async #stop(): Promise<void> {
@@ -207,7 +207,7 @@ export class EmbeddedBroker {
     // This pause lets the acknowledgements of the last commit go out.
     await new Promise((resolve) => setTimeout(resolve, 20));
     aedes.close();
-    for (const socket of this.#sockets) socket.destroy();
+    this.#clients.closeAll();
     await closed;
   }
 

@@ -1,6 +1,6 @@
 import { Transform, type TransformCallback } from 'node:stream';
 
-/** Room for the longest topic, a packet id and any sane properties. */
+/** Room for the longest topic, a packet id and any sane properties. No other packet than a PUBLISH may be longer. */
 const HEADER_ROOM = 128 * 1024;
 const PUBLISH = 3;
 
@@ -52,7 +52,7 @@ export class PacketLimiter extends Transform {
         this.#header = [];
         this.#toPass = Math.min(length, this.limit() + HEADER_ROOM);
         this.#toSkip = length - this.#toPass;
-        if (this.#toSkip > 0 && type >> 4 !== PUBLISH) return done(new Error('a packet is too large'));
+        if (length > HEADER_ROOM && type >> 4 !== PUBLISH) return done(new Error('a packet is too large'));
         if (carried || this.#toSkip > 0) {
           parts.push(chunk.subarray(kept, start), fixedHeader(type, this.#toPass));
           kept = at;

@@ -1,3 +1,4 @@
+import type { CountRefusal } from '../model/refusals.js';
 import { EMBEDDED } from './addresses.js';
 import { EmbeddedBroker, type BrokerLimits } from './embedded-broker.js';
 import { MqttLink, type MqttPublisher, type MqttUser } from './mqtt-link.js';
@@ -26,9 +27,9 @@ export class Transports {
   readonly #openPort: PortOpener;
   readonly broker: EmbeddedBroker;
 
-  constructor(limits: () => BrokerLimits, openPort = openSerialPort) {
+  constructor(limits: () => BrokerLimits, openPort = openSerialPort, refused: CountRefusal = () => {}) {
     this.#openPort = openPort;
-    this.broker = new EmbeddedBroker(limits);
+    this.broker = new EmbeddedBroker(limits, refused);
   }
 
   /**

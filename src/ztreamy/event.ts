@@ -42,6 +42,8 @@ export class BadEvent {
 export class BrokenStream extends Error {}
 
 export interface EventReader {
+  /** Whether it holds no part of an event. */
+  readonly isBetweenEvents: boolean;
   /** The events that these bytes complete. Throws `BrokenStream`, after giving those before the break. */
   read(chunk: Buffer): Generator<ZtreamyEvent | BadEvent>;
   /** Throws `BrokenStream` if the bytes ended within an event. */

@@ -84,6 +84,10 @@ export class JsonLinesReader implements EventReader {
     this.#limit = limit;
   }
 
+  get isBetweenEvents(): boolean {
+    return this.#length === 0;
+  }
+
   *read(chunk: Buffer): Generator<ZtreamyEvent | BadEvent> {
     for (let at = 0, end; at < chunk.length; at = end) {
       end = chunk.indexOf(LF, at) + 1 || chunk.length;

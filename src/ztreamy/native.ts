@@ -32,6 +32,10 @@ export class NativeReader implements EventReader {
     this.#limit = limit;
   }
 
+  get isBetweenEvents(): boolean {
+    return this.#draft.headerBytes === 0;
+  }
+
   *read(chunk: Buffer): Generator<ZtreamyEvent | BadEvent> {
     for (let at = 0; at < chunk.length;) {
       at = this.#draft.bodyLeft === undefined ? this.#readLine(chunk, at) : this.#readBody(chunk, at);

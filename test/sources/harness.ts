@@ -9,7 +9,10 @@ export const sourceSchema = z.strictObject(transportShape).superRefine(checkTran
 export const MESSAGE_LIMIT = 10_000;
 
 export const newTransports = (openPort?) =>
-  new Transports(() => ({ payload: MESSAGE_LIMIT, clients: 5, retained: 2000 }), openPort);
+  new Transports(
+    () => ({ payload: MESSAGE_LIMIT, clients: 5, logins: 5, subscriptions: 5, lag: 1e6, retained: 2000 }),
+    openPort,
+  );
 
 /** Runs a source for one test, and plays the gateway: nothing is acknowledged until `commit`. */
 export function watch(
@@ -54,6 +57,7 @@ export function watch(
       seen.stream += '<';
       return (chunk) => (seen.stream += chunk.toString('latin1'));
     },
+    forget() {},
     up: () => seen.states.push((seen.state = 'up')),
     down(outage) {
       endStream();

@@ -90,7 +90,14 @@ export function startDelivery(sinks, { real = false, limits = {}, tags = {}, sto
   const rig = {
     folder,
     clock: new VirtualClock(NOON, 'first boot'),
-    transports: new Transports(() => ({ payload: 1e6, clients: 10, retained: 1e6 })),
+    transports: new Transports(() => ({
+      payload: 1e6,
+      clients: 10,
+      logins: 10,
+      subscriptions: 10,
+      lag: 1e6,
+      retained: 1e6,
+    })),
     synchronised: true,
     down: false,
     logged: [],

@@ -14,18 +14,18 @@ const MOST_SERIES = 32;
 const USUAL_RANGE = 3_600_000;
 const WRITE_SIZE = 64_000;
 
-function selectionIn({ request }: FastifyReply, { time }: Gateway) {
+function selectionIn({ request }: FastifyReply, gateway: Gateway) {
   const parameters = parametersOf(request);
   const [devices, properties] = [parameters.getAll('device'), parameters.getAll('property')];
   if (devices.length !== properties.length || devices.length > MOST_SERIES)
     throw new HttpError(400, `give a \`property\` for each \`device\`, and at most ${MOST_SERIES}`);
   const series = devices.map((device, index) => ({ device, property: properties[index]! }));
-  const now = time.peek();
+  const now = gateway.time.peek();
   return {
     series,
     now,
-    since: timeIn(parameters, 'since', now),
-    until: timeIn(parameters, 'until', now),
+    since: timeIn(parameters, 'since', gateway),
+    until: timeIn(parameters, 'until', gateway),
     indexOf: ({ device, property }: Reading) =>
       series.findIndex((one) => one.device === device && one.property === property),
   };

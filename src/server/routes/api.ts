@@ -6,30 +6,29 @@ import { eventPage } from '../api/events.js';
 import { curves, download } from '../api/history.js';
 import { LiveFeed } from '../api/live.js';
 import { readBody } from '../body.js';
-import { sessionCookie } from '../guards.js';
 import { parametersOf, HttpError } from '../request.js';
+import { ENDLESS_VIEW, needs } from '../rights.js';
 import type { RouteGroup } from '../route.js';
 
 const LONGEST_BODY = 16_384;
 
 export const apiRoutes: RouteGroup = (app, context) => {
-  const { gateway, options } = context;
+  const { gateway } = context;
   const live = new LiveFeed(context);
   app.addHook('preClose', (done) => done(void live.close()));
-  const endless = { exposeHeadRoute: false };
 
-  app.get('/api/v1/status', () => context.status());
-  app.get('/api/v1/live', endless, (_request, reply) => live.serve(reply));
-  app.get('/api/v1/events', (_request, reply) => eventPage(reply, gateway));
-  app.get('/api/v1/history', (_request, reply) => curves(reply, gateway));
-  app.get('/api/v1/history.csv', endless, (_request, reply) => download(reply, gateway));
-  app.get('/api/v1/explain', (request) =>
+  app.get('/api/v1/status', needs('view'), () => context.status());
+  app.get('/api/v1/live', ENDLESS_VIEW, (_request, reply) => live.serve(reply));
+  app.get('/api/v1/events', needs('view'), (_request, reply) => eventPage(reply, gateway));
+  app.get('/api/v1/history', needs('view'), (_request, reply) => curves(reply, gateway));
+  app.get('/api/v1/history.csv', ENDLESS_VIEW, (_request, reply) => download(reply, gateway));
+  app.get('/api/v1/explain', needs('view'), (request) =>
     explain(context.view(), parametersOf(request).get('subject') ?? ''),
   );
 
   for (const [name, run] of Object.entries(muteRequests(gateway)))
-    app.post(`/api/v1/${name}`, async ({ raw }) => {
-      const body = await readBody(raw, LONGEST_BODY);
+    app.post(`/api/v1/${name}`, needs('operate'), async (request) => {
+      const body = await readBody(request, LONGEST_BODY);
       if (!body) throw new HttpError(413, `the body is longer than ${LONGEST_BODY} bytes`);
       try {
         return await run(JSON.parse(body.toString()));
@@ -41,15 +40,4 @@ export const apiRoutes: RouteGroup = (app, context) => {
         );
       }
     });
-
-  // A page cannot put the token on an EventSource or a link, so it gets a cookie that opens all that the token does.
-  app.post('/api/v1/session', { config: { token: 'always' } }, (_request, reply) => {
-    const { token } = options();
-    if (token !== undefined)
-      void reply.header(
-        'set-cookie',
-        `${sessionCookie(token)}; Path=/; Max-Age=31536000; HttpOnly; SameSite=Strict`,
-      );
-    return reply.code(204).send();
-  });
 };

@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import fastifyStatic from '@fastify/static';
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { HttpError } from '../request.js';
+import { needs } from '../rights.js';
 import type { RouteGroup } from '../route.js';
 
 const WEB = fileURLToPath(new URL('../../../web', import.meta.url));
@@ -27,9 +28,10 @@ function sendFile(name: string, reply: FastifyReply): FastifyReply {
 export const pageRoutes: RouteGroup = (app) => {
   // The plugin adds no routes of its own. It adds no headers for caches either, since every answer is `no-store`.
   void app.register(fastifyStatic, { serve: false, cacheControl: false, etag: false, lastModified: false });
-  const open = { config: { token: 'never' } } as const;
-  app.get('/', open, (_request, reply) => sendFile('index.html', reply));
-  app.get('/api/v1/page/:file', open, ({ params }: FastifyRequest<{ Params: { file: string } }>, reply) =>
-    sendFile(params.file, reply),
+  app.get('/', needs('nothing'), (_request, reply) => sendFile('index.html', reply));
+  app.get(
+    '/api/v1/page/:file',
+    needs('nothing'),
+    ({ params }: FastifyRequest<{ Params: { file: string } }>, reply) => sendFile(params.file, reply),
   );
 };

@@ -1,12 +1,12 @@
-import type { FastifyReply, FastifyRequest } from 'fastify';
+import type { FastifyRequest } from 'fastify';
 import { overLimit } from '../../formats/format.js';
 import type { Gateway } from '../../gateway/gateway.js';
 import { BUSY } from '../../gateway/inbox.js';
 import { didYouMean } from '../../model/suggestion.js';
 import type { Message } from '../../sources/message.js';
 import { contentTypeOf, readBody } from '../body.js';
-import { refuse } from '../guards.js';
 import { HttpError } from '../request.js';
+import { needs } from '../rights.js';
 import type { RouteGroup } from '../route.js';
 
 type Post = { Params: { name: string; device?: string } };
@@ -30,22 +30,21 @@ export async function handOver(gateway: Gateway, source: string, message: Messag
 }
 
 export const sourceRoutes: RouteGroup = (app, { gateway }) => {
-  const post = async (
-    { params: { name, device }, headers, raw }: FastifyRequest<Post>,
-    reply: FastifyReply,
-  ) => {
+  const post = async (request: FastifyRequest<Post>) => {
+    const { params, headers, raw } = request;
+    const { name, device } = params;
     postedSource(name, gateway);
     const { sources, limits } = gateway.setup.config;
     if (!/^(?:identity)?$/i.test(headers['content-encoding'] ?? '')) {
       const fault = { reason: 'compressed', detail: 'send the body without a Content-Encoding' };
       gateway.message(name, { fault });
-      return refuse(reply, 415, fault.detail);
+      throw new HttpError(415, fault.detail);
     }
-    const payload = await readBody(raw, limits.message);
+    const payload = await readBody(request, limits.message);
     if (!payload) {
       const fault = overLimit('message', 'the message is too large', limits);
       gateway.message(name, { fault });
-      return refuse(reply, 413, fault.detail);
+      throw new HttpError(413, fault.detail);
     }
 
     const key = headers['idempotency-key']?.toString();
@@ -57,12 +56,12 @@ export const sourceRoutes: RouteGroup = (app, { gateway }) => {
       identity: key ? JSON.stringify([device ?? '', key]) : undefined,
       redelivered: true,
     });
-    if (receipt.fate === 'rejected') return refuse(reply, 400, receipt.detail);
+    if (receipt.fate === 'rejected') throw new HttpError(400, receipt.detail);
     await gateway.committed();
     return receipt.fate === 'accepted'
       ? { status: 'accepted' }
       : { status: 'dropped', reason: receipt.detail };
   };
-  app.post<Post>('/sources/:name', post);
-  app.post<Post>('/sources/:name/:device', post);
+  app.post<Post>('/sources/:name', needs('post'), post);
+  app.post<Post>('/sources/:name/:device', needs('post'), post);
 };

@@ -4,7 +4,8 @@ import { QueryRunner, QueryStopped } from '../../query/runner.js';
 import { iri } from '../../rdf/term.js';
 import type { Update } from '../../sparql/algebra.js';
 import { parseUpdate } from '../../sparql/syntax/parse.js';
-import { HttpError, timeIn, whileConnected } from '../request.js';
+import { HttpError, Refused, timeIn, whileConnected } from '../request.js';
+import { demand, needs } from '../rights.js';
 import type { RouteContext, RouteGroup } from '../route.js';
 import { negotiate, OFFERED } from '../sparql/negotiation.js';
 import { datasetIn, readOperation, type SparqlRequest } from '../sparql/operation.js';
@@ -19,7 +20,7 @@ export const sparqlRoutes: RouteGroup = (app, context) => {
       ? query(operation, reply, context, runner)
       : update(operation, reply, context);
   };
-  app.route({ method: ['GET', 'POST'], url: '/sparql', handler });
+  app.route({ method: ['GET', 'POST'], url: '/sparql', ...needs('view'), handler });
 };
 
 async function query(
@@ -33,7 +34,7 @@ async function query(
     new HttpError(406, `Accept names no type that can hold this result, of ${OFFERED}`);
   if (!accepted.any) throw unacceptable();
   const now = gateway.time.peek();
-  const [since, until] = ['since', 'until'].map((name) => timeIn(operation.parameters, name, now));
+  const [since, until] = ['since', 'until'].map((name) => timeIn(operation.parameters, name, gateway));
   if (gateway.dirty) await gateway.committed();
 
   const { scope, state, timezone, reasoning } = gateway.setup.config;
@@ -46,7 +47,7 @@ async function query(
     formats: accepted.formats,
   };
   const { mediaType, text } = await runner.run(request, whileConnected(reply)).catch((error: unknown) => {
-    throw error instanceof QueryStopped ? new HttpError(503, error.message) : error;
+    throw error instanceof QueryStopped ? new Refused(503, 'query stopped', error.message) : error;
   });
   const type = accepted.typeOf(mediaType);
   if (!type) throw unacceptable();
@@ -55,7 +56,9 @@ async function query(
 }
 
 async function update(operation: SparqlRequest, reply: FastifyReply, { gateway, options }: RouteContext) {
-  if (!options().update) throw new HttpError(403, 'updates are off; `server.update: true` allows them');
+  if (!options().update)
+    throw new Refused(403, 'no right', 'updates are off; `server.update: true` allows them');
+  demand(reply.request, 'admin');
   const updates = parseUpdate(operation.text, parseOptions(gateway.setup.config, 'update'));
   const request = withDataset(withoutLoads(updates), operation);
   const outcome = gateway.update(request, operation.text);

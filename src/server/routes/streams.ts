@@ -1,4 +1,5 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
+import { ENDLESS_VIEW, needs } from '../rights.js';
 import type { RouteGroup } from '../route.js';
 import { Channels } from '../streams/channels.js';
 import { publish, publishContinuously } from '../streams/publish.js';
@@ -17,27 +18,29 @@ export const streamRoutes: RouteGroup = (app, context) => {
   const channels = new Channels(context);
   app.addHook('preClose', (done) => done(void channels.close()));
 
-  const endless = { exposeHeadRoute: false };
   for (const stream of ['/events', '/streams/:name']) {
     for (const way of ['stream', 'compressed', 'priority', 'sse'] as const)
-      app.get(`${stream}/${way}`, endless, ({ params }: Request, reply) =>
+      app.get(`${stream}/${way}`, ENDLESS_VIEW, ({ params }: Request, reply) =>
         subscribe(way, channels.channel(params.name), forAnyOrigin(reply), context),
       );
-    app.get(`${stream}/long-polling`, endless, ({ params }: Request, reply) =>
+    app.get(`${stream}/long-polling`, ENDLESS_VIEW, ({ params }: Request, reply) =>
       longPoll(channels.channel(params.name), forAnyOrigin(reply), context),
     );
     // Ztreamy has its viewer at this path, so it leads to the web page.
     const page = stream === '/events' ? '../' : '../../';
-    app.get(`${stream}/dashboard.html`, (_request, reply) => reply.redirect(page));
+    app.get(`${stream}/dashboard.html`, needs('view'), (_request, reply) => reply.redirect(page));
   }
 
   const sourceOf = ({ params: { name = '' } }: Request) => postedSource(name, gateway);
   const publishing = (take: typeof publish) => (request: Request, reply: FastifyReply) =>
     take(sourceOf(request), forAnyOrigin(reply), gateway);
-  const endlessBody = { config: { endlessBody: true } };
-  app.post('/streams/:name/publish', publishing(publish));
-  app.post('/streams/:name/publish-cont', endlessBody, publishing(publishContinuously));
-  app.options('/streams/:name/publish', (request: Request, reply) => {
+  app.post('/streams/:name/publish', needs('post'), publishing(publish));
+  app.post(
+    '/streams/:name/publish-cont',
+    needs('post', { endlessBody: true }),
+    publishing(publishContinuously),
+  );
+  app.options('/streams/:name/publish', needs('post'), (request: Request, reply) => {
     sourceOf(request);
     const allowed = {
       'access-control-allow-methods': 'POST',

@@ -28,8 +28,8 @@ export async function readOperation(request: FastifyRequest, limits: FormatLimit
   return { ...operation, parameters };
 }
 
-async function postedParameters({ raw }: FastifyRequest, limits: FormatLimits) {
-  const contentType = contentTypeOf(raw) ?? '';
+async function postedParameters(request: FastifyRequest, limits: FormatLimits) {
+  const contentType = contentTypeOf(request.raw) ?? '';
   const type = bareType(contentType);
   const kind = KINDS.find((name) => type === `application/sparql-${name}`);
   if (!kind && type !== FORM)
@@ -39,7 +39,7 @@ async function postedParameters({ raw }: FastifyRequest, limits: FormatLimits) {
     );
   if (/charset=(?!"?(?:utf-?8|us-ascii))/i.test(contentType))
     throw new HttpError(415, 'the body must be UTF-8');
-  const body = await readBody(raw, limits.message);
+  const body = await readBody(request, limits.message);
   if (!body) throw new HttpError(413, overLimit('message', 'the request is too large', limits).detail);
   return new URLSearchParams(kind ? { [kind]: body.toString() } : body.toString());
 }

@@ -1,4 +1,5 @@
 /** The routes that take Ztreamy events for an `http` source. Each answers 200 only after the commit. */
+import { once } from 'node:events';
 import { promisify } from 'node:util';
 import { gunzip } from 'node:zlib';
 import type { FastifyReply, FastifyRequest } from 'fastify';
@@ -51,8 +52,20 @@ export function publishContinuously(source: string, reply: FastifyReply, gateway
     // After a refusal the rest of the upload would have to be read, and it may never end.
     void reply.header('connection', 'close');
     request.raw.socket.setKeepAlive(true, PROBE_AFTER);
-    for await (const chunk of request.raw.iterator({ destroyOnReturn: false }))
-      await take(reader.read(chunk as Buffer));
+    const crowdedOut = new AbortController();
+    const upload = request.server.uploads.begin((refusal) => crowdedOut.abort(refusal));
+    const readAll = async () => {
+      for await (const chunk of request.raw.iterator({ destroyOnReturn: false })) {
+        const before = count;
+        if (!crowdedOut.signal.aborted) await take(reader.read(chunk as Buffer));
+        if (crowdedOut.signal.aborted) return;
+        // The reader holds only what has come since the last whole event.
+        if (count > before || reader.isBetweenEvents) upload.release();
+        if (!reader.isBetweenEvents) upload.hold(chunk as Buffer);
+      }
+    };
+    await Promise.race([readAll(), once(crowdedOut.signal, 'abort')]).finally(() => upload.release());
+    crowdedOut.signal.throwIfAborted();
     await take(reader.end());
   });
 }
@@ -87,7 +100,7 @@ async function wholeBody(request: FastifyRequest, gateway: Gateway): Promise<Buf
   const coding = codingOf(request);
   if (coding !== 'identity' && coding !== 'gzip')
     throw new HttpError(400, 'Content-Encoding must be gzip, or none');
-  const body = await readBody(request.raw, limits.message);
+  const body = await readBody(request, limits.message);
   if (!body) throw tooLarge();
   if (coding === 'identity') return body;
   return promisify(gunzip)(body, { maxOutputLength: limits.message }).catch((error: unknown) => {

@@ -61,7 +61,7 @@ export class Subscriber {
     if (this.#write(this.#deflate ? batch.deflated(0) : batch.plain)) return;
     const socket = this.#socket;
     await new Promise<void>((resolve) => {
-      const deadline = setTimeout(() => this.#drop(), LONGEST_STALL);
+      const deadline = setTimeout(() => this.#responses.drop(this.#socket), LONGEST_STALL);
       const done = () => {
         clearTimeout(deadline);
         socket.off('drain', done).off('close', done);
@@ -80,7 +80,7 @@ export class Subscriber {
   /** Sends what it can, and drops the subscriber if it is over `lag` bytes behind, not counting the newest batch. */
   catchUp(newest: Batch, lag: number): void {
     this.#pump();
-    if (this.open && newest.start - this.#sent!.end > lag) this.#drop();
+    if (this.open && newest.start - this.#sent!.end > lag) this.#responses.drop(this.#socket);
   }
 
   #pump(): void {
@@ -92,11 +92,6 @@ export class Subscriber {
 
   #write({ chunk, bare }: Frame): boolean {
     return this.#socket.write(this.#response.chunkedEncoding ? chunk : bare);
-  }
-
-  #drop(): void {
-    this.#responses.dropped++;
-    this.#socket.destroy();
   }
 
   #end(): void {
