@@ -7,12 +7,11 @@
  */
 import { createHash } from 'node:crypto';
 import { normaliseName } from '../model/reading.js';
-import { encodeName, RG } from '../rdf/namespaces.js';
+import { ALERTS, encodeName, RG } from '../rdf/namespaces.js';
 
 export const STATE_GRAPH = `${RG}alertState`;
 
-/** What the namespace of every alert begins with. */
-export const ALERTS = `${RG}alert:`;
+export { ALERTS };
 
 export const namespaceOf = (alert: string) => `${ALERTS}${encodeName(alert).replaceAll('/', '%2F')}/`;
 

@@ -133,11 +133,10 @@ function readStreams(config: Config, yaml: YamlFile): Map<string, StreamSettings
     throw new Problem('a mapping must be a CONSTRUCT query', { file, line: 1, column: 1 });
   };
   return new Map(
-    Object.entries(config.sources).map(([name, { keep, order, stream, mapping }]) => [
+    Object.entries(config.sources).map(([name, { keep, stream, mapping }]) => [
       name,
       {
         keep,
-        order,
         alias: stream === undefined ? undefined : iri(stream),
         mapping: mapping === undefined ? undefined : readMapping(name, mapping),
       },

@@ -78,14 +78,14 @@ export class Arrivals {
       const reading = readings[index]!;
       const series = latest.series(reading.device, reading.property);
       const observation = series.observe(names.nextObservation(), reading);
-      const overtaken = stream.order === 'time' && reading.time < (series.latest?.time ?? -Infinity);
-      if (!event.stale && !overtaken) {
-        latest.replace(series, reading, observation, event.source, tick.time, heldAsLatest);
+      if (!event.stale && !reading.overtaken) {
+        latest.replace(series, reading, observation, event, tick.time, heldAsLatest);
         if (keep === 'none' && !stream.mapping) tick.pass(workspace.holdObservation(observation));
         else if (!heldAsLatest) (entering ??= []).push(observation);
       }
       if (observed) observed[index] = observation;
-      if (windows.hasPropertyWindows) this.#toWindows(series.streams, observation, event, tick);
+      if (windows.hasPropertyWindows)
+        this.#toWindows(series.streams, observation, event, tick, reading.overtaken);
     }
 
     if (!stream.mapping) {
@@ -137,7 +137,7 @@ export class Arrivals {
     streams: readonly string[],
     quads: readonly Quad[],
     interval: GraphEvent['interval'],
-    from: Pick<InputEvent, 'time' | 'stale'>,
+    from: Pick<InputEvent, 'time' | 'stale' | 'retained'>,
     tick: Tick,
   ): void {
     if (this.#state.windows.isEmpty) return;
@@ -151,13 +151,16 @@ export class Arrivals {
   #toWindows(
     streams: readonly string[],
     event: WindowEvent,
-    from: Pick<InputEvent, 'time' | 'stale'>,
+    from: Pick<InputEvent, 'time' | 'stale' | 'retained'>,
     tick: Tick,
+    overtaken = false,
   ): void {
+    if (from.retained) return;
     const { windows } = this.#state;
     const arrival: ArrivalTimes = { now: tick.time, time: from.time, stale: from.stale ?? false };
     for (const stream of streams) {
       for (const window of windows.on(stream)) {
+        if (overtaken && windows.isOnlyForAlerts(window)) continue;
         if (!window.add(event, arrival)) {
           this.late++;
           this.#state.undoLog.record(() => this.late--);
@@ -209,9 +212,9 @@ export class Arrivals {
   }
 
   #open(source: string): Stream {
-    const { keep, order, mapping, alias } = this.#settings.get(source) ?? {};
+    const { keep, mapping, alias } = this.#settings.get(source) ?? {};
     const names = [...new Set([streamIri(source).value, alias?.value ?? ANY_STREAM, ANY_STREAM])];
-    const stream = { keep, order, mapping, names, key: JSON.stringify([source]), mapper: undefined };
+    const stream = { keep, mapping, names, key: JSON.stringify([source]), mapper: undefined };
     this.#streams.set(source, stream);
     return stream;
   }

@@ -27,8 +27,6 @@ export type Keep = 'latest' | 'none' | 'forever' | number;
 export interface StreamSettings {
   /** The default is `latest` for readings and `none` for RDF. */
   readonly keep?: Keep;
-  /** With `time`, an older reading never replaces a newer one: it reaches windows alone. */
-  readonly order?: 'arrival' | 'time';
   /** Another IRI for `stream:NAME`. */
   readonly alias?: Term;
   /** A CONSTRUCT whose result, on each event alone, takes that event's place. */
@@ -68,6 +66,8 @@ export interface EventReading extends Reading {
   readonly carried?: boolean;
   /** How long the reading may stay the latest of its series. */
   readonly expire?: number;
+  /** Whether a newer reading of its series came first. If so, only windows get it, and no alert's spans do. */
+  readonly overtaken?: boolean;
 }
 
 export type InputEvent = {
@@ -76,6 +76,8 @@ export type InputEvent = {
   readonly time: number;
   /** Whether the event is older than its source's `max_age`. If so, only LATE windows get it. */
   readonly stale?: boolean;
+  /** Whether its readings are of unknown age. They become the latest values, but no window hears them. */
+  readonly retained?: boolean;
 } & (
   | { readonly readings: readonly EventReading[] }
   | {

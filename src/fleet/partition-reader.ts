@@ -61,9 +61,8 @@ export class PartitionReader implements LogReader {
 
   /** Whether to send a beat now. The worker's clock only decides when to ask: the server's says what time it is. */
   wantsBeat(): boolean {
-    const { engine, place } = this.partition;
-    const due = this.caughtUp ? engine?.nextDue() : undefined;
-    if (due === undefined) return false;
+    const { due, place } = this.partition;
+    if (!this.caughtUp || due === Infinity) return false;
     const now = performance.now();
     const surely = this.#heardAt > -Infinity && place!.time + now - this.#heardAt >= due;
     const perhaps = Date.now() >= due || this.#heardAt === -Infinity;

@@ -3,10 +3,11 @@
  * workers agree, wherever either was stopped. It is synchronous and reads no clock, and nothing of the worker's own
  * configuration reaches it but the fleet's name and layout.
  */
-import type { DraftEvent, EventReading, Program, ProgramChange } from '../engine/contract.js';
+import type { DraftEvent, EngineOptions, EventReading, Program, ProgramChange } from '../engine/contract.js';
 import { Engine } from '../engine/engine.js';
 import { StoredMap } from '../store/stored-map.js';
 import { withDetails } from '../gateway/event-maker.js';
+import { LateReadings } from '../late/late-readings.js';
 import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import { Problem } from '../model/problem.js';
 import type { StateChange, StatefulPart, StateReader, StateRecord } from '../model/state.js';
@@ -53,6 +54,7 @@ export class Partition implements StatefulPart {
   readonly #fleet: FleetLayout & { readonly name: string };
   readonly #evidenceOf: EvidenceFinder;
   readonly #repeats: Repeats;
+  readonly #late: LateReadings;
   readonly #places: StoredMap<LogPosition>;
   readonly #rules: StoredMap<{ readonly text: string; readonly digests: readonly string[] }>;
   #running: { readonly engine: Engine; readonly rules: RuleSet } | undefined;
@@ -73,13 +75,15 @@ export class Partition implements StatefulPart {
     this.#fleet = fleet;
     this.#evidenceOf = evidenceOf;
     this.#repeats = new Repeats(stored);
+    this.#late = new LateReadings(stored);
     this.#places = new StoredMap('place', stored);
     this.#rules = new StoredMap('rules', stored);
     this.place = this.#places.get('');
     if (!this.place) return;
     const rules = readRuleSet(this.#rules.get('')!.text);
-    this.#running = { engine: this.#newEngine(rules, stored), rules };
-    this.#running.engine.resume(this.#programOf(rules));
+    const engine = new Engine(this.#optionsOf(rules), stored);
+    engine.resume(this.#programOf(rules));
+    this.#run(engine, rules);
   }
 
   /** A partition has no engine before its log's first message. */
@@ -89,6 +93,11 @@ export class Partition implements StatefulPart {
 
   get rules(): RuleSet | undefined {
     return this.#running?.rules;
+  }
+
+  /** When the partition next has work that needs no input, or `Infinity`. */
+  get due(): number {
+    return this.#running ? Math.min(this.#running.engine.nextDue() ?? Infinity, this.#late.due) : Infinity;
   }
 
   hasHadRules(digest: string): boolean {
@@ -110,6 +119,7 @@ export class Partition implements StatefulPart {
     this.#running!.engine.advance(time);
     this.#collect();
     if (kind === 'events') this.#takeEvents(data, time);
+    for (const notice of this.#late.advance(time)) this.#add(notice);
     this.#halfApplied = false;
     return this.#results;
   }
@@ -135,6 +145,7 @@ export class Partition implements StatefulPart {
       this.#places,
       this.#rules,
       ...this.#repeats.parts,
+      this.#late.state,
       ...(this.engine ? [this.engine] : []),
     ]);
   }
@@ -172,21 +183,31 @@ export class Partition implements StatefulPart {
   #load(rules: RuleSet, time: number): ProgramChange {
     const program = this.#programOf(rules);
     if (!this.#running) {
-      const engine = this.#newEngine(rules, () => []);
+      const engine = new Engine(this.#optionsOf(rules), () => []);
       const change = engine.start(program, time);
-      this.#running = { engine, rules };
+      this.#run(engine, rules);
       return change;
     }
     const { engine } = this.#running;
     engine.advance(time);
     this.#collect();
     const change = engine.reload(program, time, rules);
-    this.#running = { engine, rules };
+    this.#run(engine, rules);
     return change;
   }
 
-  #newEngine({ timezone, limits }: RuleSet, stored: StateReader): Engine {
-    return new Engine({ gateway: MANY_GATEWAYS, timezone, limits, seed: this.place!.log }, stored);
+  #run(engine: Engine, rules: RuleSet): void {
+    this.#running = { engine, rules };
+    this.#late.configure({
+      engine,
+      options: this.#optionsOf(rules),
+      program: rules.program,
+      grace: rules.grace,
+    });
+  }
+
+  #optionsOf({ timezone, limits }: RuleSet): EngineOptions {
+    return { gateway: MANY_GATEWAYS, timezone, limits, seed: this.place!.log };
   }
 
   #programOf({ program }: RuleSet): Program {
@@ -203,10 +224,8 @@ export class Partition implements StatefulPart {
     let readings: EventReading[] = [];
     const ingest = () => {
       if (readings.length === 0) return;
-      const { accepted } = this.engine!.ingest(
-        { source: this.#fleet.name, time: readings[0]!.time, readings },
-        now,
-      );
+      const event = { source: this.#fleet.name, time: readings[0]!.time, readings };
+      const { accepted } = this.engine!.ingest(this.#late.arriving(event, now, true), now);
       this.counts[accepted ? 'readings' : 'rejected'] += readings.length;
       readings = [];
       this.#collect();
@@ -228,7 +247,10 @@ export class Partition implements StatefulPart {
   }
 
   #collect(): void {
-    for (const draft of this.engine?.takeEvents() ?? []) this.#add(draft);
+    for (const draft of this.engine?.takeEvents() ?? []) {
+      this.#late.derived(draft);
+      this.#add(draft);
+    }
   }
 
   #add(draft: DraftEvent): void {
@@ -247,5 +269,12 @@ export class Partition implements StatefulPart {
 }
 
 function readingOf({ gateway, device, property, value, time, unit }: DerivedEvent): EventReading {
-  return { device: `${gateway}/${device}`, property: property!, value: value!, time: Date.parse(time), unit };
+  return {
+    device: `${gateway}/${device}`,
+    property: property!,
+    value: value!,
+    time: Date.parse(time),
+    unit,
+    carried: true,
+  };
 }

@@ -15,10 +15,13 @@ import { parseRules } from '../sparql/syntax/parse.js';
 import { devicesByPattern } from '../config/device-patterns.js';
 
 const MOST_BYTES = 256e6;
+const DEFAULT_GRACE = 300_000;
 
 const writtenSchema = z.object({
   format: z.literal(1),
   timezone: z.string(),
+  /** It is absent from the rules of the first release. */
+  grace: z.number().default(DEFAULT_GRACE),
   reasoning: z.enum(['none', 'rdfs']),
   limits: z.record(z.string(), z.number()),
   rules: z.array(z.object({ name: z.string(), named: z.boolean(), text: z.string() })),
@@ -38,6 +41,7 @@ export interface RuleSet {
   /** A short digest of `text`, the same on every machine that has the same files. */
   readonly digest: string;
   readonly timezone: string;
+  readonly grace: number;
   readonly limits: EngineLimits;
   /** Its `devices` are those that are named in full, whatever their partition. It has no `streams`. */
   readonly program: Omit<Program, 'streams'>;
@@ -49,12 +53,13 @@ let last: RuleSet | undefined;
 /** Throws if this version cannot read it. */
 export function readRuleSet(text: string): RuleSet {
   if (last?.text === text) return last;
-  const { timezone, reasoning, limits, rules, facts, devices } = writtenSchema.parse(JSON.parse(text));
+  const { timezone, grace, reasoning, limits, rules, facts, devices } = writtenSchema.parse(JSON.parse(text));
   const prefixes = standardPrefixes(MANY_GATEWAYS);
   return (last = {
     text,
     digest: createHash('sha256').update(text).digest('hex').slice(0, 12),
     timezone,
+    grace,
     limits: { ...defaultLimits(engineLimits), ...limits },
     program: {
       rules: rules.map(({ name, named, text }) => ({
@@ -74,6 +79,7 @@ export function ruleSetOf({ config, program }: Pick<LoadedFiles, 'config' | 'pro
   const written: StoredRuleSet = {
     format: 1,
     timezone: config.timezone,
+    grace: config.grace,
     reasoning: program.reasoning,
     limits: Object.fromEntries(limits.map((key) => [key, config.limits[key]])),
     rules: program.rules.map(({ name, named, text }) => ({ name, named, text })),

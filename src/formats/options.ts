@@ -76,10 +76,13 @@ export const readingShape = {
     .describe(
       "MQTT topics, in which {device} and {property} capture a level; by default the format's usual ones",
     ),
-  retained: z.enum(['ignore', 'use']).default('ignore').describe('Whether retained messages reach the rules'),
+  retained: z
+    .enum(['ignore', 'use'])
+    .default('ignore')
+    .describe('Whether retained messages count as live ones; a changed value reaches the rules in any case'),
   order: z
     .enum(['arrival', 'time'])
-    .default('arrival')
+    .default('time')
     .describe('With `time`, an older reading never replaces a newer one'),
   timezone: z
     .string()
@@ -88,7 +91,7 @@ export const readingShape = {
     .describe("For this source's times with no zone; by default the gateway's"),
   max_age: durationSchema
     .optional()
-    .describe('A reading older than this is stored, but reaches only LATE windows'),
+    .describe('A reading older than this is stored, but reaches only LATE windows and `missed` notices'),
   properties: propertiesOptions.optional(),
   keep: keep.optional().describe("How long an event's triples stay: latest, none, forever or a duration"),
   stream: z

@@ -10,6 +10,7 @@ import type { InputEvent, Outcome, Program, ProgramChange } from '../engine/cont
 import { Engine } from '../engine/engine.js';
 import type { Receipt } from '../intake/contract.js';
 import { Intake } from '../intake/intake.js';
+import { LateReadings } from '../late/late-readings.js';
 import { GATEWAY_RULE } from '../model/derived-event.js';
 import { formatDuration } from '../model/duration.js';
 import { StateGroup } from '../model/state.js';
@@ -37,6 +38,8 @@ import { watchedDevices } from './watched-devices.js';
 
 /** A group this large is committed without waiting, so that memory is bounded whatever `commit` says. */
 const LARGE_GROUP = 20_000;
+/** Late readings are checked this many ticks at a time, so that live input waits only for some milliseconds. */
+const LATE_TICKS = 200;
 const DISK_RETRY = 1000;
 /** The name of the start in the crash log. */
 const START = 'start';
@@ -63,6 +66,7 @@ export class Gateway {
   readonly #output: Output;
   readonly #wakeTimer: WakeTimer;
   readonly #gap: Gap;
+  readonly #late: LateReadings;
   readonly #schedule: CommitSchedule;
   readonly #committer: Committer;
   readonly #quarantine: Quarantine | undefined;
@@ -122,6 +126,9 @@ export class Gateway {
     engine.start(this.#programOf(setup), this.startedAt, failedStarts > 0);
     for (const source of this.outages.sources())
       if (Object.hasOwn(setup.config.sources, source)) engine.setSourceUp(source, false, this.startedAt);
+    this.#late = new LateReadings(store.read, LATE_TICKS);
+    this.#configureLate(setup);
+    this.#late.restarted(this.startedAt);
     this.settings = new Settings(store.read, {
       engine,
       fileTags: (device) => this.#setup.program.tagsOf?.(device),
@@ -177,6 +184,7 @@ export class Gateway {
       this.delivery,
       this.outages.state,
       this.settings.state,
+      this.#late.state,
       this.bookmarks,
       this.streams,
       ...(this.memory ? [this.memory.state] : []),
@@ -319,6 +327,7 @@ export class Gateway {
   reload(setup: Setup): ProgramChange {
     const change = this.engine.reload(this.#programOf(setup), this.#begin(), setup.config);
     this.#setup = setup;
+    this.#configureLate(setup);
     this.intake.reconfigure(setup.intake);
     this.delivery.reload(deliverySettings(setup));
     this.#configure(setup);
@@ -382,6 +391,17 @@ export class Gateway {
     }
   }
 
+  #configureLate(setup: Setup): void {
+    const { config } = setup;
+    const options = engineOptions(config, this.#options.seed);
+    this.#late.configure({
+      engine: this.engine,
+      options,
+      program: this.#programOf(setup),
+      grace: config.grace,
+    });
+  }
+
   #begin(): number {
     const now = this.time.now();
     this.#gap.checked();
@@ -392,6 +412,7 @@ export class Gateway {
   #advance(to: number): void {
     this.settings.runUntil(to);
     this.#advanceRules(to);
+    for (const notice of this.#late.advance(to)) this.#output.derived(notice);
   }
 
   #advanceRules(to: number): void {
@@ -405,7 +426,7 @@ export class Gateway {
     if (this.uncommitted >= LARGE_GROUP) this.#schedule.soon();
     else if (this.dirty || this.store.dirty) this.#commitLater();
     this.#wakeTimer.wakeBy(
-      Math.min(this.engine.nextDue() ?? Infinity, this.settings.nextDue),
+      Math.min(this.engine.nextDue() ?? Infinity, this.settings.nextDue, this.#late.due),
       this.time.latest,
     );
   }
@@ -430,7 +451,8 @@ export class Gateway {
   }
 
   #ingest(event: InputEvent, arrival: number): Outcome {
-    const outcome = this.engine.ingest(event, arrival);
+    const byTime = this.#setup.config.sources[event.source]?.order !== 'arrival';
+    const outcome = this.engine.ingest(this.#late.arriving(event, arrival, byTime), arrival);
     if (outcome.accepted && 'readings' in event) this.#output.readings(event.source, event.readings, arrival);
     this.#takeEvents();
     // One message can be thousands of ticks.
@@ -439,7 +461,10 @@ export class Gateway {
   }
 
   #takeEvents(): void {
-    for (const draft of this.engine.takeEvents()) this.#output.derived(draft);
+    for (const draft of this.engine.takeEvents()) {
+      this.#late.derived(draft);
+      this.#output.derived(draft);
+    }
   }
 
   #takeNotices(): void {
@@ -462,6 +487,7 @@ export class Gateway {
     this.#gap.stepped(from, to);
     this.#tellGap(to);
     this.settings.shift(to - from);
+    this.#late.shift(to - from);
     this.#wakeTimer.forget();
     this.#schedule.soon();
     const times = { from: new Date(from).toISOString(), to: new Date(to).toISOString() };

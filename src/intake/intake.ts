@@ -16,6 +16,7 @@ import { KnownDevice, DeviceRegistry, type DeviceCounts } from './device-registr
 import { MessageCounter, type SourceCounts } from './message-counter.js';
 import { Addresses, type Address } from './naming.js';
 import type { IntakePlan, SourcePlan } from './plan.js';
+import { RetainedValues } from './retained-values.js';
 import { RETAINED, SampleIngester } from './sample-ingester.js';
 
 export interface IntakeStatus {
@@ -52,6 +53,7 @@ function formatOf(plan: SourcePlan, mediaType: string | undefined): Format {
 }
 
 export class Intake {
+  readonly state: StatefulPart;
   readonly #receiver: Receiver;
   readonly #devices: DeviceRegistry;
   readonly #ingester: SampleIngester;
@@ -64,8 +66,10 @@ export class Intake {
     this.#plan = plan;
     this.#receiver = receiver;
     this.#devices = new DeviceRegistry(plan, receiver, stored);
-    this.#ingester = new SampleIngester(plan, this.#devices, receiver);
+    const retained = new RetainedValues(stored);
+    this.#ingester = new SampleIngester(plan, this.#devices, retained, receiver);
     this.#headers = new StoredMap('intake.headers', stored);
+    this.state = new StateGroup([this.#headers, this.#devices.state, retained.state]);
     this.reconfigure(plan);
   }
 
@@ -134,10 +138,6 @@ export class Intake {
   status(): IntakeStatus {
     const sources = Array.from(this.#sources, ([name, { counter }]) => [name, counter.counts()] as const);
     return { sources: Object.fromEntries(sources), devices: this.#devices.counts() };
-  }
-
-  get state(): StatefulPart {
-    return new StateGroup([this.#headers, this.#devices.state]);
   }
 
   #source(name: string): SourceState {

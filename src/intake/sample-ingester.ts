@@ -8,12 +8,13 @@ import { accepted, dropped, rejected, type Receipt, type Receiver } from './cont
 import type { Address } from './naming.js';
 import type { IntakePlan, SourcePlan } from './plan.js';
 import { isEcho, isRepeat } from './repeats.js';
+import type { RetainedValues } from './retained-values.js';
 import type { DeviceRegistry } from './device-registry.js';
 import type { MessageCounter } from './message-counter.js';
 
 export const RETAINED = dropped(
   'retained',
-  'a retained message is only a last known value; see `retained: use`',
+  'a retained message that shows no change is only a last known value; see `retained: use`',
 );
 const REPEAT = dropped('repeat', 'it repeats the last readings of its device');
 const NO_VALUE = dropped('no value', 'it holds no known value');
@@ -30,10 +31,12 @@ const isCarried = (reading: EventReading) => reading.carried;
 export class SampleIngester {
   readonly #devices: DeviceRegistry;
   readonly #receiver: Receiver;
+  readonly #retained: RetainedValues;
   readonly #known: KnownValues;
   #plan: IntakePlan;
 
-  constructor(plan: IntakePlan, devices: DeviceRegistry, receiver: Receiver) {
+  constructor(plan: IntakePlan, devices: DeviceRegistry, retained: RetainedValues, receiver: Receiver) {
+    this.#retained = retained;
     this.#plan = plan;
     this.#devices = devices;
     this.#receiver = receiver;
@@ -73,11 +76,11 @@ export class SampleIngester {
 
     const { echoes } = plan.format;
     let receipt: Receipt;
-    if (lastKnown) receipt = RETAINED;
+    if (lastKnown) receipt = this.#events(source, message, now, { retained: true });
     else if (message.readings.length === 0) receipt = message.refusal ? rejected(message.refusal) : NO_VALUE;
     else if (echoes && !stored && isEcho(message.device!, message.readings, echoes.varying, now))
       receipt = REPEAT;
-    else receipt = this.#events(source, message, now, stored);
+    else receipt = this.#events(source, message, now, { stored });
 
     for (const remark of message.remarks) counter.count('noted', remark, now);
     if (message.refusal && receipt.fate !== 'rejected') counter.count('noted', message.refusal, now);
@@ -88,17 +91,19 @@ export class SampleIngester {
     { name: source, plan, counter }: CountedSource,
     message: MessageReadings,
     now: number,
-    stored: boolean,
+    { stored = false, retained = false },
   ): Receipt {
     const events: InputEvent[] = [];
-    let otherwise = REPEAT;
+    let otherwise = retained ? RETAINED : REPEAT;
     for (const all of message.events()) {
-      const readings = stored || !all.some(isCarried) ? all : all.filter(this.#isNew);
+      let readings = all;
+      if (retained) readings = all.filter(this.#hasChanged);
+      else if (!stored && all.some(isCarried)) readings = all.filter(this.#isNew);
       if (readings.length === 0) continue;
       if (plan.computes) this.#addComputed(readings, plan, message, now, stored);
       const { time } = readings[0]!;
       const stale = now - time > (plan.options.max_age ?? Infinity);
-      const event = { source, time, stale, readings };
+      const event = { source, time, stale, retained, readings };
       const outcome = this.#receiver.ingest(event, now);
       if (!outcome.accepted) {
         otherwise = refused(outcome.reason);
@@ -113,6 +118,13 @@ export class SampleIngester {
 
   readonly #isNew = (reading: EventReading) =>
     !reading.carried || !isRepeat(reading, this.#receiver.latest(reading.device, reading.property));
+
+  readonly #hasChanged = (reading: EventReading) =>
+    this.#retained.hasChanged(
+      reading,
+      this.#receiver.latest(reading.device, reading.property),
+      this.#plan.limits.series,
+    );
 
   #addComputed(
     readings: EventReading[],

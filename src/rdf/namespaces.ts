@@ -9,6 +9,8 @@ export const DEVICE = 'urn:retegate:device:';
 export const PROPERTY = 'urn:retegate:property:';
 export const TAG = 'urn:retegate:tag:';
 export const STREAM = 'urn:retegate:stream:';
+/** What the namespace of every alert begins with. */
+export const ALERTS = 'urn:retegate:alert:';
 
 /** Datatype IRIs. A term's `datatype` is one of these very strings when it is equal to one. */
 export const xsd = {

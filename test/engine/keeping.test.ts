@@ -43,10 +43,10 @@ it('lets a latest reading expire, though it stays the last known', () => {
   expect(rig.engine.latest('pir', 'motion')).toMatchObject({ value: true, expired: true });
 });
 
-it('lets no older reading replace a newer one under `order: time`', () => {
-  const rig = new Rig({ rules: VALUES, streams: { in: { order: 'time' } } });
+it('lets no overtaken reading replace the latest', () => {
+  const rig = new Rig({ rules: VALUES });
   rig.read(10, 'a', 't', 1);
-  rig.read(11, 'a', 't', 2, { time: 5000 });
+  rig.read(11, 'a', 't', 2, { time: 5000, overtaken: true });
   expect([rig.events(), rig.engine.latest('a', 't').value]).toEqual([['10 v v=1'], 1]);
 });
 

@@ -250,3 +250,28 @@ test('the hash is fixed, and spreads names that differ in a digit', () => {
     7, 3, 4, 1, 2, 6,
   ]);
 });
+
+test('the backlog of a gateway that was cut off gives one `missed`, the same wherever a worker stops', async () => {
+  const results = [];
+  for (const restarts of [false, true]) {
+    const bench = await benchWith({
+      grace: '10m',
+      devices: { '*/fridge': { tags: { limit: 8 } } },
+      alerts: { warm: { when: 't > limit', for: '15m' } },
+    });
+    const events = [];
+    for (let minute = 0; minute <= 60; minute += 10) {
+      const reading = bench.reading('north/fridge', 't', minute >= 20 && minute < 50 ? 14 : 4);
+      const time = new Date(START + minute * 60_000).toISOString();
+      events.push(...bench.events(minute === 0 ? 0 : 3600, { ...reading, time }));
+      if (restarts) bench.restart();
+    }
+    events.push(...bench.take(3660, 'beat'));
+    expect(bench.partition.due).toBe(START + 3720_000);
+    for (const at of [3720, 7200]) events.push(...bench.take(at, 'beat'));
+    results.push(events);
+  }
+  const values = { alert: 'warm', from: '2026-03-10T12:20:00.000Z', until: '2026-03-10T12:50:00.000Z' };
+  expect(results[0]).toMatchObject([{ reason: 'missed', gateway: 'north', device: 'fridge', values }]);
+  expect(results[1]).toEqual(results[0]);
+});

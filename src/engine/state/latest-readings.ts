@@ -4,7 +4,7 @@ import { observe, resultOf, tripleCount, triplesOf, type Observation } from '../
 import { sameTerm, type Quad, type Term } from '../../rdf/term.js';
 import { deviceIri, propertyIri, rg, streamIri } from '../../rdf/vocabulary.js';
 import { sameRow } from '../../rete/row.js';
-import type { EventReading, LatestReading } from '../contract.js';
+import type { EventReading, InputEvent, LatestReading } from '../contract.js';
 import type { Holding } from './holding.js';
 import { observationName, observationNamed } from './fresh-names.js';
 import { Heap } from './heap.js';
@@ -149,7 +149,7 @@ export class LatestReadings {
     series: LatestOfSeries,
     reading: EventReading,
     observation: Observation,
-    source: string,
+    { source, retained }: Pick<InputEvent, 'source' | 'retained'>,
     now: number,
     hold: boolean,
   ): void {
@@ -162,7 +162,7 @@ export class LatestReadings {
       time: reading.time,
       unit: reading.unit,
       source,
-      arrival: now,
+      arrival: retained ? lastHeard(series.latest, reading, now) : now,
       carried: reading.carried ?? false,
       expired: false,
       observation,
@@ -265,6 +265,12 @@ export class LatestReadings {
   *#allSeries(): Iterable<LatestOfSeries> {
     for (const device of this.#devices.values()) yield* device.series.values();
   }
+}
+
+/** A retained reading proves no life, except at the time that it carries. */
+function lastHeard(before: Latest | undefined, { carried, time }: EventReading, now: number): number {
+  if (!carried) return before?.arrival ?? now;
+  return Math.max(before?.arrival ?? time, Math.min(time, now));
 }
 
 function latestQuad(series: LatestOfSeries, latest: Latest): Quad {

@@ -1,4 +1,4 @@
-import { PROPERTY } from '../../rdf/namespaces.js';
+import { ALERTS, PROPERTY } from '../../rdf/namespaces.js';
 import type { WindowClause } from '../../sparql/algebra.js';
 import type { FreshNames } from '../state/fresh-names.js';
 import type { UndoLog } from '../state/undo-log.js';
@@ -25,6 +25,7 @@ export class Windows {
 
   #byDefinition = new Map<string, Window>();
   #byStream = new Map<string, Window[]>();
+  #ofOtherRules = new Set<Window>();
   readonly #names: FreshNames;
   readonly #services: WindowServices;
 
@@ -61,16 +62,22 @@ export class Windows {
     return this.#byDefinition.get(encodeDefinition(definitionOf(clause)))!;
   }
 
+  isOnlyForAlerts(window: Window): boolean {
+    return !this.#ofOtherRules.has(window);
+  }
+
   /** Makes these the windows in use. One that was in use already keeps its events. */
   use(clauses: readonly WindowClause[], now: number): void {
     const before = this.#byDefinition;
     const after = new Map<string, Window>();
     const wantEmptyReports = new Set<Window>();
+    this.#ofOtherRules = new Set();
     for (const clause of clauses) {
       const definition = definitionOf(clause);
       const key = encodeDefinition(definition);
       const window = after.get(key) ?? before.get(key) ?? this.#create(this.#names.next(), definition);
       after.set(key, window);
+      if (!clause.name.value.startsWith(ALERTS)) this.#ofOtherRules.add(window);
       if (!clause.nonEmpty) wantEmptyReports.add(window);
     }
     for (const [key, window] of before) if (!after.has(key)) window.close();

@@ -1,0 +1,309 @@
+/**
+ * Keeps old readings from replacing newer ones, and tells the episodes that late readings show and that were not told
+ * live. A gateway has one, and so has each partition of a fleet. It reads no clock, and all that it knows is in `state`.
+ *
+ * A late reading puts its device in `#waiting`. When no more have come for a fifth of `grace`, the alerts are run over
+ * the device's trails, and each episode that `Told` does not have becomes a `missed` notice.
+ */
+import type { DraftEvent, EventReading, InputEvent, LatestReading } from '../engine/contract.js';
+import { StateGroup, type StatefulPart, type StateReader } from '../model/state.js';
+import { STATE_GRAPH, namespaceOf } from '../alerts/vocabulary.js';
+import { iri } from '../rdf/term.js';
+import { deviceIri, rg } from '../rdf/vocabulary.js';
+import { keyOf, StoredMap } from '../store/stored-map.js';
+import { alertRulesOf, type AlertRules } from './alert-rules.js';
+import { missedNotice, uncheckedNotice } from './notices.js';
+import { ReadingOrder } from './order.js';
+import { deviceTime, prepareRerun, type LiveRules } from './prepare.js';
+import { rerun, type Episode, type Findings } from './rerun.js';
+import { Told } from './told.js';
+import { Trails, type Trail } from './trails.js';
+
+/** The most readings in all trails. It leaves room for the largest message beside the live readings. */
+const MOST_READINGS = 80_000;
+/** An upload that is still under way is checked after this many times `grace`. */
+const LONGEST_UPLOAD = 6;
+/** The most notices that one check gives for one alert and device. The last of them covers all the rest. */
+const MOST_NOTICES = 20;
+
+/** A device with late readings that are yet to be checked. A stored format. */
+interface Waiting {
+  /** The oldest time, by the device's clock, that those readings bear on. */
+  readonly from: number;
+  readonly due: number;
+  /** The arrival and the lag of the first of them. It is absent if they are checked, and only a hold is awaited. */
+  readonly first?: readonly [arrival: number, lag: number];
+}
+
+export class LateReadings {
+  readonly state: StatefulPart;
+  readonly #order: ReadingOrder;
+  readonly #trails: Trails;
+  readonly #told: Told;
+  readonly #waiting: StoredMap<Waiting>;
+  readonly #ticksAtOnce: number;
+  #live!: LiveRules;
+  #alerts!: AlertRules;
+  readonly #notices: DraftEvent[] = [];
+  /** No device is due before this. */
+  #due = -Infinity;
+  #check: Generator<void, void, number> | undefined;
+
+  /** A check is left after `ticksAtOnce`, and goes on at the next `advance`. Call `configure` before anything else. */
+  constructor(stored: StateReader, ticksAtOnce = Infinity) {
+    this.#order = new ReadingOrder(stored, (device, since, now) => this.#clockSetBack(device, since, now));
+    this.#trails = new Trails(stored);
+    this.#told = new Told(stored);
+    this.#waiting = new StoredMap('late.waiting', stored);
+    this.#ticksAtOnce = ticksAtOnce;
+    this.state = new StateGroup([this.#order.state, this.#trails.state, this.#told.state, this.#waiting]);
+  }
+
+  configure(live: LiveRules): void {
+    this.#live = live;
+    this.#alerts = alertRulesOf(live.program.rules);
+    this.#startAfresh();
+  }
+
+  /** Gives an upload that a stop has cut short the time to go on. */
+  restarted(now: number): void {
+    this.#waiting.update((waiting) => ({ ...waiting, due: Math.max(waiting.due, now + this.#slack) }));
+    this.#startAfresh();
+  }
+
+  /** When `advance` next has work, or `Infinity`. */
+  get due(): number {
+    return this.#notices.length > 0 ? -Infinity : this.#due;
+  }
+
+  /** Call this before the live engine gets the event, and give it the result. `byTime` is for `order: time`. */
+  arriving(event: InputEvent, now: number, byTime: boolean): InputEvent {
+    if (!('readings' in event)) return event;
+    if (this.#trails.size >= MOST_READINGS) this.#makeRoom(now);
+    let marked: EventReading[] | undefined;
+    for (const [index, reading] of event.readings.entries()) {
+      const newest = this.#live.engine.latest(reading.device, reading.property);
+      const older = !event.stale && this.#order.isOlder(reading, newest, now, this.#slack);
+      if (older && byTime) (marked ??= [...event.readings])[index] = { ...reading, overtaken: true };
+      if (this.#isFollowed(reading)) this.#follow(reading, newest, older || event.stale === true, now);
+    }
+    return marked ? { ...event, readings: marked } : event;
+  }
+
+  /** Takes each event of the live rules, before the live engine gets more input. */
+  derived({ rule, kind, device, time }: DraftEvent): void {
+    if (!this.#alerts.names.has(rule) || (kind !== 'raised' && kind !== 'cleared' && kind !== 'match'))
+      return;
+    const last = this.#lastHeard(device);
+    const until = last?.carried ? deviceTime(last, time) : time;
+    // An episode is over at the instant at which it is cleared.
+    const end = kind === 'cleared' ? 1 : 0;
+    this.#told.add(rule, device, Math.min(last?.time ?? time, until) - end, until - end);
+  }
+
+  /** Does some of the work that is due, and gives the notices that have been made since the last call. */
+  advance(now: number): DraftEvent[] {
+    if (now >= this.#due) {
+      const due = this.#devicesWhere((waiting) => waiting.due <= now);
+      if (due.length > 0) this.#check ??= this.#checking(due, now);
+      let done = !this.#check;
+      for (let ticks = 0; !done && ticks < this.#ticksAtOnce; ticks++) done = this.#check!.next(now).done!;
+      if (done) this.#startAfresh();
+      else this.#due = now + 1;
+    }
+    return this.#notices.length > 0 ? this.#notices.splice(0) : [];
+  }
+
+  /** Moves the stored times by the amount by which the clock was stepped. */
+  shift(by: number): void {
+    this.#order.shift(by);
+    this.#trails.shift(by);
+    this.#waiting.update(({ from, due, first }) => ({
+      from,
+      due: due + by,
+      first: first && [first[0] + by, first[1] + by],
+    }));
+    this.#startAfresh();
+  }
+
+  get #slack(): number {
+    return this.#live.grace / 5;
+  }
+
+  /** Drops any check that is under way. Its devices are still waiting, so it will begin again. */
+  #startAfresh(): void {
+    this.#check = undefined;
+    this.#due = this.#waiting.values().reduce((first, { due }) => Math.min(first, due), Infinity);
+  }
+
+  #devicesWhere(test: (waiting: Waiting) => boolean): string[] {
+    return this.#waiting
+      .entries()
+      .flatMap(([device, waiting]) => (test(waiting) ? [device] : []))
+      .sort();
+  }
+
+  /** Only a reading that carries its time can be late, so a site that has none keeps no trails. */
+  #isFollowed({ device, property, carried }: EventReading): boolean {
+    const { properties, acrossDevices } = this.#alerts;
+    if (!properties.has(property)) return false;
+    return carried || (acrossDevices ? this.#trails.size : this.#trails.of(device).size) > 0;
+  }
+
+  #follow(reading: EventReading, newest: LatestReading | undefined, unseen: boolean, now: number): void {
+    const { device, property, time, carried } = reading;
+    const trails = this.#trails;
+    if (newest && !trails.of(device).has(property) && (unseen || newest.time <= time))
+      trails.add({ ...newest, expire: reading.expire }, newest.arrival, {
+        gain: newest.carried ? 0 : undefined,
+      });
+    if (unseen) {
+      trails.add(reading, now, { unseen });
+      return this.#wait(device, time, now - time, now);
+    }
+
+    const known = trails.of(device).get(property);
+    const last = known?.seen.at(-1);
+    let gain = 0;
+    if (carried && last?.gain !== undefined)
+      gain = Math.max(0, last.gain + (time - last.time) - (now - last.arrival));
+    if (gain > this.#slack) {
+      if (!this.#waiting.get(device)?.first && keptPace(known!, this.#slack)) trails.forget(device);
+      else this.#wait(device, last!.time - last!.gain!, now - time, now);
+      gain = 0;
+    }
+    const trail = trails.add(reading, now, {
+      first: newest ? undefined : true,
+      gain: carried ? gain : undefined,
+    });
+    if (!this.#waiting.get(device)?.first) trails.trim(trail);
+  }
+
+  #wait(device: string, from: number, lag: number, now: number): void {
+    const { grace } = this.#live;
+    const waiting = this.#waiting.get(device);
+    const first = waiting?.first ?? [now, lag];
+    const isUpload = Math.abs(lag - first[1]) > this.#slack;
+    const due = Math.min(now + this.#slack, first[0] + grace * (isUpload ? LONGEST_UPLOAD : 1));
+    this.#waiting.set(device, { from: Math.min(from, waiting?.from ?? from), due, first });
+    this.#due = Math.min(this.#due, due);
+  }
+
+  /** Times by the old clock cannot be set against those by the new. */
+  #clockSetBack(device: string, since: number, now: number): void {
+    const [arrival = since] = this.#waiting.get(device)?.first ?? [];
+    if (arrival < since) this.#checkAtOnce([device], now);
+    this.#waiting.delete(device);
+    this.#trails.forget(device);
+    this.#told.forget(device);
+    this.#startAfresh();
+  }
+
+  #makeRoom(now: number): void {
+    const unchecked = this.#devicesWhere(({ first }) => first !== undefined);
+    if (unchecked.length > 0) {
+      this.#checkAtOnce(unchecked, now);
+      const cause = `more than ${MOST_READINGS} were waiting, so they are checked in parts`;
+      this.#notices.push(uncheckedNotice(unchecked, cause, now));
+    }
+    this.#trails.shrinkTo(MOST_READINGS / 2);
+  }
+
+  #checkAtOnce(devices: readonly string[], now: number): void {
+    const check = this.#checking(devices, now);
+    while (!check.next(now).done);
+    this.#startAfresh();
+  }
+
+  /** Is given the time whenever it is resumed. It changes nothing until its last step. */
+  *#checking(devices: readonly string[], began: number): Generator<void, void, number> {
+    const checked = new Map(devices.map((device) => [device, this.#waiting.get(device)!]));
+    const firstUnchecked = this.#trails.next;
+    const input = prepareRerun(devices, this.#trails, this.#alerts, this.#live, began);
+    const { episodes, holds, failure }: Findings = yield* rerun(input);
+    const now = yield;
+
+    const oldest = [...checked.values()].reduce((first, { from }) => Math.min(first, from), Infinity);
+    const bearsOn = ({ device = '', until = Infinity }: Episode) =>
+      until >= (this.#alerts.acrossDevices ? oldest : (checked.get(device)?.from ?? oldest));
+    this.#tell(episodes.filter(bearsOn), input.readings, now);
+    if (failure) this.#notices.push(uncheckedNotice(devices, failure, now));
+
+    for (const [device, waiting] of checked) {
+      for (const trail of this.#trails.of(device).values()) this.#trails.trim(trail, firstUnchecked);
+      const since = this.#waiting.get(device)!;
+      // The live rules began such a hold later, and may never finish it. They get `grace` to do so.
+      const hold = holds.find((hold) => hold.device === device || this.#alerts.acrossDevices);
+      if (since !== waiting)
+        this.#waiting.set(device, { ...since, due: now + this.#slack, first: [now, since.first![1]] });
+      else if (hold)
+        this.#waiting.set(device, { from: waiting.from, due: began + hold.left + this.#live.grace });
+      else this.#waiting.delete(device);
+    }
+  }
+
+  #tell(episodes: readonly Episode[], readings: readonly EventReading[], now: number): void {
+    const isOpen = this.#openLive();
+    const untold = new Map<string, Episode[]>();
+    for (const episode of episodes) {
+      const { alert, device, from, until } = episode;
+      const last = until === undefined ? Infinity : Math.max(from, until - 1);
+      if (until === undefined && isOpen(episode)) continue;
+      const key = keyOf(alert, device);
+      if (!this.#told.overlaps(alert, device, from, last)) {
+        if (!untold.has(key)) untold.set(key, []);
+        untold.get(key)!.push(episode);
+      } else if (until === undefined) this.#remember([episode], readings);
+    }
+    for (const [, list] of [...untold].sort(([a], [b]) => (a < b ? -1 : 1))) {
+      const rest = list.splice(MOST_NOTICES - 1);
+      for (const some of [...list.map((episode) => [episode]), ...(rest.length > 0 ? [rest] : [])]) {
+        this.#notices.push(missedNotice(some, now));
+        this.#remember(some, readings);
+      }
+    }
+  }
+
+  /** Only the time up to an episode's last reading counts as told, since more of an upload may show what came after. */
+  #remember(episodes: readonly Episode[], readings: readonly EventReading[]): void {
+    const { alert, device, from } = episodes[0]!;
+    const { raised, from: lastFrom, until = Infinity } = episodes.at(-1)!;
+    const last = readings.findLast((each) => each.time < until && (device ?? each.device) === each.device);
+    this.#told.add(alert, device, from, Math.max(lastFrom, last?.time ?? raised));
+  }
+
+  #openLive(): (episode: Episode) => boolean {
+    const { engine, options } = this.#live;
+    const open = new Set<string>();
+    for (const [subject, { value: part }] of engine.quads(iri(STATE_GRAPH)))
+      if (part.endsWith('/open')) open.add(keyOf(part, subject.value));
+    return ({ alert, device }) => {
+      const subject = device === undefined ? rg.gateway : deviceIri(options.gateway, device);
+      return open.has(keyOf(`${namespaceOf(alert)}open`, subject.value));
+    };
+  }
+
+  /** The reading of a watched property that the live rules got last, from one device or from any. */
+  #lastHeard(device: string | undefined): LatestReading | undefined {
+    const { engine } = this.#live;
+    let last: LatestReading | undefined;
+    for (const name of device === undefined ? this.#trails.devices() : [device])
+      for (const property of this.#alerts.properties) {
+        const latest = engine.latest(name, property);
+        if (latest && (!last || (latest.arrival - last.arrival || latest.time - last.time) > 0))
+          last = latest;
+      }
+    return last;
+  }
+}
+
+/**
+ * Whether a series' last two readings came as far apart as they were taken. Then neither was held up, so if the next
+ * is far ahead of them, the device's clock was set forward.
+ */
+function keptPace({ seen }: Trail, slack: number): boolean {
+  const [before, last] = [seen.at(-2), seen.at(-1)!];
+  if (!before) return false;
+  const [taken, arrived] = [last.time - before.time, last.arrival - before.arrival];
+  return arrived > taken / 2 && Math.abs(arrived - taken) <= slack;
+}

@@ -1,0 +1,31 @@
+/** The wording of what is told about late readings. */
+import type { DraftEvent } from '../engine/contract.js';
+import { GATEWAY_RULE } from '../model/derived-event.js';
+import { isoTime } from '../model/iso-time.js';
+import type { Episode } from './rerun.js';
+
+/** One notice for one or more episodes of the same alert and device, which are in order of time. */
+export function missedNotice(episodes: readonly Episode[], time: number): DraftEvent {
+  const { alert, device, severity, from } = episodes[0]!;
+  const { until } = episodes.at(-1)!;
+  const values = { alert, from: isoTime(from), ...(until !== undefined && { until: isoTime(until) }) };
+  const times = episodes.length > 1 ? ` ${episodes.length} more times, too many to tell one by one,` : '';
+  let when = `from ${values.from} until ${values.until}`;
+  if (until === undefined) when = `from ${values.from}, and has not ended`;
+  else if (until === from) when = `at ${values.from}`;
+  const message =
+    `late readings show that the alert "${alert}" held${device === undefined ? '' : ` for ${device}`}${times} ` +
+    `${when}. It was not raised at the time. Check what was at risk${until === undefined ? ' now' : ''}, ` +
+    'and find out why the readings were late';
+  return { time, rule: GATEWAY_RULE, kind: 'fault', reason: 'missed', device, severity, values, message };
+}
+
+const MOST_NAMES = 5;
+
+export function uncheckedNotice(devices: readonly string[], cause: string, time: number): DraftEvent {
+  const more = devices.length > MOST_NAMES ? ` and ${devices.length - MOST_NAMES} more` : '';
+  const message =
+    `an alarm may have been missed in the late readings of ${devices.slice(0, MOST_NAMES).join(', ')}${more} ` +
+    `(${cause}). Look through them with \`retegate export\``;
+  return { time, rule: GATEWAY_RULE, kind: 'fault', message };
+}
