@@ -20,7 +20,22 @@ function sourceRow({ name, transport, state, error, received = 0, rejected, last
   };
 }
 
-function sinkRow({ name, transport, up, error, queued, delivered, dropped, expired, refused }) {
+function sinkRow(sink) {
+  const {
+    name,
+    transport,
+    up,
+    error,
+    lastFailure,
+    limited,
+    queued,
+    delivered,
+    dropped,
+    expired,
+    refused,
+    aside,
+  } = sink;
+  const lastTry = lastFailure && `Its last try failed: ${lastFailure.cause}`;
   return {
     key: `sink ${name}`,
     name,
@@ -32,8 +47,9 @@ function sinkRow({ name, transport, up, error, queued, delivered, dropped, expir
       some(dropped, 'dropped'),
       some(expired, 'expired'),
       some(refused, 'refused'),
+      some(aside, 'set aside'),
     ),
-    trouble: error ?? '',
+    trouble: error ?? lastTry ?? (limited ? `It ${limited}` : ''),
   };
 }
 

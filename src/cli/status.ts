@@ -174,10 +174,16 @@ function deviceRow({ name, age, rejects, lastReject, properties }: DeviceEntry):
 }
 
 function sinkRow(sink: Status['sinks'][number]): string[] {
-  const { name, transport = '', up, error = '', queued, bytes } = sink;
+  const { name, transport = '', up, error, lastFailure, limited, queued, bytes, aside } = sink;
   const counts = (['delivered', 'dropped', 'expired', 'refused'] as const).flatMap((key) =>
     sink[key] ? [`${sink[key]} ${key}`] : [],
   );
   const outbox = `${queued} in the outbox${queued > 0 ? ` (${formatSize(bytes)})` : ''}`;
-  return [name, transport, up === undefined ? '' : up ? 'up' : 'down', [outbox, ...counts].join(', '), error];
+  const state = up === undefined ? '' : !up ? 'down' : lastFailure ? 'idle' : 'up';
+  const notes = [
+    error ?? (lastFailure && `its last try failed at ${lastFailure.time}: ${lastFailure.cause}`),
+    limited,
+    aside && `${aside} set aside, for \`retegate resend ${name}\``,
+  ];
+  return [name, transport, state, [outbox, ...counts].join(', '), notes.filter(Boolean).join('; ')];
 }

@@ -4,7 +4,7 @@ import type { Secret } from '../model/redaction.js';
 import type { Config } from './config.js';
 import { asSecret, type Reference } from './environment.js';
 
-const ADDRESS_KEYS = ['http', 'mqtt', 'nats', 'ztreamy'];
+const ADDRESS_KEYS = ['http', 'proxy', 'mqtt', 'nats', 'ztreamy'];
 /** What these keys hold is sent to the other side, which may quote it back. */
 const SENT_KEYS = [
   ...ADDRESS_KEYS,

@@ -3,6 +3,7 @@
  * rules then run in `Partitions`, and the gateway only commits and delivers for them.
  */
 import { randomBytes } from 'node:crypto';
+import { setDefaultAutoSelectFamilyAttemptTimeout } from 'node:net';
 import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '../config/config.js';
 import type { ProgramChange } from '../engine/contract.js';
@@ -46,9 +47,15 @@ export interface DaemonOptions {
 const HEARTBEAT = 1000;
 /** NTP slews both clocks alike, so anything more between them is a step. */
 const STEP_TOLERANCE = 500;
+/**
+ * How long each of a host's addresses gets to answer. Node's 250 ms is less than a round trip on a mobile or satellite
+ * link. This still leaves time for a second address before a broker's connection times out.
+ */
+const ADDRESS_ATTEMPT = 2000;
 
 /** Resolves once requests are served; sources connect in their own time. If it throws, nothing is left open. */
 export async function startDaemon(options: DaemonOptions): Promise<Daemon> {
+  setDefaultAutoSelectFamilyAttemptTimeout(ADDRESS_ATTEMPT);
   const [setup, sync] = await Promise.all([loadSetup(options.file), watchClockSync()]);
   const closers: (() => unknown)[] = [() => sync.stop()];
   try {

@@ -4,6 +4,7 @@ import { readUpdate } from '../config/update-request.js';
 import type { Gateway } from '../gateway/gateway.js';
 import { muteRequests } from '../gateway/mute-requests.js';
 import { settingRequests } from '../gateway/setting-requests.js';
+import { resendRequest } from '../gateway/resend-request.js';
 import type { ControlHandler } from '../host/control-socket.js';
 import { explain } from '../inspect/explain.js';
 import type { ReloadReport } from '../inspect/reload-report.js';
@@ -53,6 +54,7 @@ export function controlRequests(daemon: ControlledDaemon): ControlHandler {
       ),
       ...muteRequests(gateway),
       ...settingRequests(gateway),
+      resend: (body: unknown) => resendRequest(gateway, body),
       lend: request({ path: z.string() }, async ({ path }) => {
         const takeBack = await daemon.transports.lend(path, RECLAIM_AFTER);
         if (takeBack) reclaimers.set(path, takeBack);

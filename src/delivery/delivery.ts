@@ -7,14 +7,16 @@ import { isoTime } from '../model/iso-time.js';
 import { Problem } from '../model/problem.js';
 import type { Reading } from '../model/reading.js';
 import { StateGroup, type StateChange, type StatefulPart, type StateRecord } from '../model/state.js';
+import { didYouMean } from '../model/suggestion.js';
 import type { Notice } from '../store/commit.js';
 import { keyOf, StoredMap } from '../store/stored-map.js';
 import { addToAverage, readingOf, renameAverages, type Average } from './averages.js';
 import type { DeliveryContext, DeliverySettings } from './context.js';
 import { OpenAlerts } from './open-alerts.js';
+import type { ResendChoice, ResendReport } from './resend.js';
 import { RunningSink, type SinkRecords, type SinkStatus } from './running-sink.js';
 import { removedSinkWarning, SinkAddresses, type RemovedSink } from './sink-addresses.js';
-import { SinkHealth } from './sink-health.js';
+import { SinkHealth, type SetAside } from './sink-health.js';
 import { SinkRouter, type Mute, type OpenAlert } from './sink-router.js';
 
 export interface DeliveryStatus {
@@ -49,16 +51,16 @@ export class Delivery implements StatefulPart {
     this.#context = context;
     this.#records = {
       health: new StoredMap('delivery.sinks', read),
-      setAside: new StoredMap('delivery.aside', read),
+      setAside: new StoredMap('delivery.refusals', read),
       followed: new StoredMap('delivery.states', read),
       notices: [],
     };
     this.#averages = new StoredMap('delivery.periods', read);
     this.#alerts = new OpenAlerts(read);
     this.#router = new SinkRouter(this.#sinks, this.#alerts, read);
-    this.#addresses = new SinkAddresses(read, (sink) => outbox.total(sink));
+    this.#addresses = new SinkAddresses(read, (sink) => outbox.kept(sink));
     const { health, setAside, followed } = this.#records;
-    const ofSinks = [health, setAside, followed, this.#addresses.state];
+    const ofSinks = [this.#adoptSetAside(), health, setAside, followed, this.#addresses.state];
     this.#state = new StateGroup([...ofSinks, this.#averages, this.#alerts.state, this.#router.mutes]);
     this.#configure(settings);
   }
@@ -133,6 +135,13 @@ export class Delivery implements StatefulPart {
     return ending;
   }
 
+  /** Queues again what a sink has set aside, a part at a time. The caller must commit after each part. */
+  resend(name: string, choice: ResendChoice): Generator<void, ResendReport> {
+    const sink = this.#sinks.get(name);
+    if (!sink) throw new Problem(`no sink is named "${name}"${didYouMean(name, [...this.#sinks.keys()])}`);
+    return sink.resend(choice);
+  }
+
   /** The wall clock was set. Escalations, mutes and averages keep the time that they had left. */
   step(from: number, to: number): void {
     this.#router.shift(to - from);
@@ -173,13 +182,25 @@ export class Delivery implements StatefulPart {
   }
 
   status(): DeliveryStatus {
-    this.#countDrops();
     return {
       sinks: [...this.#sinks.values()].map((sink) => sink.status()),
       removedSinks: this.#addresses.removed(),
       alerts: this.#router.openAlerts(),
       mutes: this.#router.mutes.values(),
     };
+  }
+
+  /** The first release kept what was set aside in the state alone. This moves it to the outbox, and returns the emptied section. */
+  #adoptSetAside(): StatefulPart {
+    const { read, outbox } = this.#context.store;
+    const old = new StoredMap<SetAside[]>('delivery.aside', read);
+    for (const [sink, refusals] of old.entries()) {
+      for (const { event } of refusals)
+        outbox.add(sink, JSON.stringify(event), event.kind === 'reading', null, 'aside');
+      this.#records.setAside.set(sink, refusals);
+      old.delete(sink);
+    }
+    return old;
   }
 
   #configure(settings: DeliverySettings): void {
@@ -221,7 +242,7 @@ export class Delivery implements StatefulPart {
   #dropRemoved(upTo: number): void {
     for (const { name, queued, keptUntil } of this.#addresses.removed()) {
       if (keptUntil > upTo) continue;
-      this.#context.store.outbox.remove(name);
+      this.#context.store.outbox.clear(name);
       this.#addresses.forget(name);
       new SinkHealth(name, this.#records, this.#context).abandoned(queued);
     }

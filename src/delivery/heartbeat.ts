@@ -11,6 +11,7 @@ export class Heartbeat {
   readonly #send: () => void;
   #interval: number | undefined;
   #due = false;
+  #postponed = false;
   #cancel: (() => void) | undefined;
 
   /** `send` is called when a beat falls due, and must lead to a call of `next`. */
@@ -28,6 +29,11 @@ export class Heartbeat {
     if (interval !== undefined) this.#beat(interval);
   }
 
+  /** Whether the beat that is owed has failed, so that events should go before it. */
+  get postponed(): boolean {
+    return this.#postponed;
+  }
+
   next(): OutgoingBatch | undefined {
     if (!this.#due) return undefined;
     const { gateway, newId, now, rulesRun, store, synchronised } = this.#context;
@@ -37,13 +43,15 @@ export class Heartbeat {
     return {
       events: [{ id: newId(), time: isoTime(now()), gateway, kind: 'heartbeat', message, clock }],
       timeLeft: Infinity,
-      settle: () => void (this.#due = false),
+      settle: () => void (this.#due = this.#postponed = false),
+      postpone: () => void (this.#postponed = true),
     };
   }
 
   #beat(interval: number): void {
     this.#cancel = this.#context.clock.after(interval, () => this.#beat(interval));
     this.#due = true;
+    this.#postponed = false;
     this.#send();
   }
 }

@@ -1,10 +1,14 @@
 import type { DerivedEvent } from '../model/derived-event.js';
 import type { OutboxEntry } from '../store/outbox-table.js';
 import type { DeliveryContext } from './context.js';
+import type { ResendReport } from './resend.js';
 import type { OutgoingBatch } from './sender.js';
 
 /** When an event's age began: by the monotonic clock of one boot, and by the wall clock if that was right. */
 type Stamp = readonly [boot: string, monotonic: number, wall: number | null];
+
+/** How many bytes of events `resend` has in memory at a time. */
+const RESEND_PART = 1_000_000;
 
 /** One sink's share of the outbox. */
 export class Queue {
@@ -22,34 +26,96 @@ export class Queue {
     this.#context.store.outbox.add(this.#sink, JSON.stringify(event), event.kind === 'reading', stamp);
   }
 
-  /** Drops the events at the head that are older than `expire`, or whose age is unknown, and tells `expired`. */
+  /**
+   * Drops the events at the head that are older than `expire`, or whose age is unknown, and tells `expired`. Those at the
+   * positions in `sent` have been delivered in time.
+   */
   next(
     count: number,
     bytes: number,
     expire: number | undefined,
+    sent: ReadonlySet<number>,
     expired: (event: DerivedEvent) => void,
   ): OutgoingBatch | undefined {
     const { outbox } = this.#context.store;
     for (let head; (head = outbox.head(this.#sink, count, bytes)).length > 0;) {
       const events: DerivedEvent[] = [];
       let timeLeft = Infinity;
-      let last = 0;
+      let last!: OutboxEntry;
       for (const entry of head) {
         const event = JSON.parse(entry.json) as DerivedEvent;
-        const left = expire === undefined ? Infinity : expire - this.#age(entry, event);
+        const left = sent.has(entry.number) ? Infinity : this.#timeLeft(entry, event, expire);
         if (left > 0) {
           events.push(event);
           timeLeft = Math.min(timeLeft, left);
-          last = entry.number;
+          last = entry;
         } else if (events.length > 0) break;
         else {
           outbox.remove(this.#sink, entry.number);
           expired(event);
         }
       }
-      if (events.length > 0) return { events, timeLeft, settle: () => outbox.remove(this.#sink, last) };
+      if (events.length > 0) return this.#batch(events, timeLeft, last);
     }
     return undefined;
+  }
+
+  /** The first event past `position` that has not expired. It must not be settled, as earlier ones would go with it. */
+  after(position: number, expire: number | undefined): OutgoingBatch | undefined {
+    const { outbox } = this.#context.store;
+    for (let entry; (entry = outbox.head(this.#sink, 1, Infinity, position)[0]); position = entry.number) {
+      const event = JSON.parse(entry.json) as DerivedEvent;
+      const timeLeft = this.#timeLeft(entry, event, expire);
+      if (timeLeft > 0) return this.#batch([event], timeLeft, entry);
+    }
+    return undefined;
+  }
+
+  /**
+   * Takes the events that are set aside, a part at a time, and puts each at the end of the queue, back aside, or nowhere.
+   * The caller must commit after each part.
+   */
+  *resend(
+    fatesOf: (events: readonly DerivedEvent[]) => (event: DerivedEvent) => keyof ResendReport,
+  ): Generator<void, ResendReport> {
+    const { outbox } = this.#context.store;
+    const report = { queued: 0, outdated: 0, discarded: 0 };
+    for (const { last } = outbox; ; yield) {
+      const part = outbox
+        .head(this.#sink, Infinity, RESEND_PART, 0, 'aside')
+        .filter(({ number }) => number <= last);
+      if (part.length === 0) return report;
+      const events = part.map(({ json }) => JSON.parse(json) as DerivedEvent);
+      const fateOf = fatesOf(events);
+      outbox.remove(this.#sink, part.at(-1)!.number, 'aside');
+      for (const [index, { json, stamp }] of part.entries()) {
+        const event = events[index]!;
+        const fate = fateOf(event);
+        report[fate]++;
+        if (fate !== 'discarded')
+          outbox.add(
+            this.#sink,
+            json,
+            event.kind === 'reading',
+            stamp,
+            fate === 'queued' ? 'waiting' : 'aside',
+          );
+      }
+    }
+  }
+
+  #batch(events: DerivedEvent[], timeLeft: number, { number, json, stamp }: OutboxEntry): OutgoingBatch {
+    const { outbox } = this.#context.store;
+    const settle = () => outbox.remove(this.#sink, number);
+    const setAside = () => {
+      settle();
+      outbox.add(this.#sink, json, events[0]!.kind === 'reading', stamp, 'aside');
+    };
+    return { events, timeLeft, position: number, settle, setAside };
+  }
+
+  #timeLeft(entry: OutboxEntry, event: DerivedEvent, expire: number | undefined): number {
+    return expire === undefined ? Infinity : expire - this.#age(entry, event);
   }
 
   #stamp(since: number): Stamp {

@@ -8,7 +8,14 @@ import type { SinkOptions, SinkTransport } from '../sinks/options.js';
 import { openSink, sinkTransport } from '../sinks/sinks.js';
 import type { DeliveryContext, DeliverySettings } from './context.js';
 import { StateTargets, type Followed } from './state-targets.js';
-import { SinkHealth, type HealthRecords, type SetAside, type SinkCounts } from './sink-health.js';
+import {
+  SinkHealth,
+  type HealthRecords,
+  type LastFailure,
+  type SetAside,
+  type SinkCounts,
+} from './sink-health.js';
+import { outdatedAmong, type ResendChoice, type ResendReport } from './resend.js';
 import type { StoredMap } from '../store/stored-map.js';
 import { Heartbeat } from './heartbeat.js';
 import { Queue } from './queue.js';
@@ -18,11 +25,17 @@ import { Sender, type OutgoingBatch, type SenderContext } from './sender.js';
 export interface SinkStatus extends SinkCounts {
   readonly name: string;
   readonly transport: SinkTransport;
-  /** False from a failed try until the next that succeeds. */
+  /** False from a failed try until the next that succeeds, or until nothing is left to send. */
   readonly up: boolean;
   readonly error: string | undefined;
+  readonly lastFailure: LastFailure | undefined;
+  /** How the other side makes the sink do less than it was asked to. */
+  readonly limited: string | undefined;
   readonly queued: number;
   readonly bytes: number;
+  /** How many events are kept for `resend`. */
+  readonly aside: number;
+  /** The newest of those. */
   readonly setAside: readonly SetAside[];
 }
 
@@ -50,12 +63,16 @@ export class RunningSink {
   #settings!: DeliverySettings;
   #started = false;
   #outdated = false;
+  #limited: string | undefined;
+  /** The count of drops as of the last commit. A commit that fails takes its drops back, and a counter must not fall. */
+  #dropped: number;
   #cancelResend: (() => void) | undefined;
   #whenAllSent: (() => void) | undefined;
 
   constructor(name: string, settings: DeliverySettings, records: SinkRecords, context: DeliveryContext) {
     this.name = name;
     this.health = new SinkHealth(name, records, context);
+    this.#dropped = this.health.record.dropped;
     this.#context = context;
     this.#records = records;
     this.#queue = new Queue(name, context);
@@ -73,7 +90,8 @@ export class RunningSink {
     this.targets =
       options.states &&
       new StateTargets(this.name, options, settings.tags, this.#records.followed, this.#context);
-    if (options.states) this.#context.store.outbox.remove(this.name);
+    const dropped = options.states ? this.#context.store.outbox.clear(this.name) : 0;
+    if (dropped > 0) this.health.replacedByStates(dropped);
     this.#outdated ||= changed && this.#started;
   }
 
@@ -93,6 +111,7 @@ export class RunningSink {
   }
 
   committed(): void {
+    this.#dropped = this.health.record.dropped;
     this.targets?.committed();
     this.health.checkRoom();
     if (this.#started) this.#sender.nudge();
@@ -118,20 +137,54 @@ export class RunningSink {
       );
   }
 
+  /** Queues what is set aside, a part at a time. The caller must commit after each part. */
+  *resend(choice: ResendChoice): Generator<void, ResendReport> {
+    const report = yield* this.#queue.resend((events) => {
+      const stays =
+        choice === 'current'
+          ? outdatedAmong(events, this.options, this.#tags.bind(this), this.#takenNewestFirst())
+          : () => false;
+      const leaving = new Set(events.filter((event) => !stays(event)).map(({ id }) => id));
+      this.health.unlist(({ id }) => leaving.has(id));
+      return ({ id }) => (!leaving.has(id) ? 'outdated' : choice === 'discard' ? 'discarded' : 'queued');
+    });
+    // A state is listed but not kept, since only the present one is ever sent.
+    if (report.outdated === 0) this.health.unlist(() => true);
+    if (choice !== 'discard') {
+      this.targets?.sendAgain();
+      this.#sender.retry();
+    }
+    return report;
+  }
+
   stop(): Promise<void> {
     this.#cancelResend?.();
     this.#heartbeat.every(undefined);
+    this.health.stop();
     return this.#sender.stop();
   }
 
   status(): SinkStatus {
-    const { count, bytes } = this.#context.store.outbox.total(this.name);
-    const { record, error, setAside } = this.health;
-    const { delivered, dropped, expired, refused } = record;
-    const queued = this.targets?.waiting ?? count;
-    const transport = sinkTransport(this.options);
-    const counts = { delivered, dropped, expired, refused };
-    return { name: this.name, transport, up: error === undefined, error, queued, bytes, ...counts, setAside };
+    const { outbox } = this.#context.store;
+    const { count, bytes } = outbox.total(this.name);
+    const { record, error, lastFailure, setAside } = this.health;
+    const { delivered, expired, refused } = record;
+    return {
+      name: this.name,
+      transport: sinkTransport(this.options),
+      up: error === undefined,
+      error,
+      lastFailure,
+      limited: this.#limited,
+      queued: this.targets?.waiting ?? count,
+      bytes,
+      delivered,
+      dropped: this.#dropped,
+      expired,
+      refused,
+      aside: outbox.total(this.name, 'aside').count,
+      setAside,
+    };
   }
 
   #senderContext(): SenderContext {
@@ -142,19 +195,25 @@ export class RunningSink {
     return {
       open: () => {
         ({ redact } = this.#settings);
+        this.#limited = undefined;
         return open(this.options, {
           name: this.name,
           gateway,
           now,
           transports,
           tags: (device, origin) => this.#tags(device, origin),
+          limited: (note) => {
+            if (note && note !== this.#limited) this.#context.log.warn({ sink: this.name }, `sink ${note}`);
+            this.#limited = note;
+          },
           connected: () => {
             this.targets?.sendAgain();
             this.#sender.retry();
           },
         });
       },
-      next: (count) => this.#next(count),
+      next: (count, sent) => this.#next(count, sent),
+      after: (position) => this.#queue.after(position, this.options.expire),
       limits: () => this.#settings.limits,
       delivered: (count) => {
         this.health.delivered(count);
@@ -162,31 +221,37 @@ export class RunningSink {
         // A receiver of batches drops repeats by their ids. A phone or a lamp cannot, so commit its delivery at once.
         this.#wake(this.options.body !== undefined && !this.options.readings);
       },
-      refused: (event, reason) => {
-        this.health.refused(event, shown(reason));
+      setAside: (event, reason) => {
+        this.health.refused(event, shown(reason), !this.targets);
         this.#wake(false);
       },
-      failed: (cause) => {
+      failed: (cause, refused) => {
         // The other side may have been reset, and lost the states that it was sent before.
-        this.targets?.sendAgain();
-        this.health.failed(shown(cause), this.#settings.limits.sink_outage);
+        if (!refused) this.targets?.sendAgain();
+        this.health.failed(shown(cause), this.#settings.limits.sink_outage, refused);
         this.#wake(false);
       },
     };
   }
 
-  #next(count: number): OutgoingBatch | undefined {
+  #next(count: number, sent: ReadonlySet<number>): OutgoingBatch | undefined {
     if (this.targets?.waiting === 0) this.#whenAllSent?.();
     if (this.targets) return this.targets.next();
-    const beat = this.#heartbeat.next();
+    const beat = this.#heartbeat.postponed ? undefined : this.#heartbeat.next();
     if (beat) return beat;
     const { batch_size } = this.#settings.limits;
-    const batch = this.#queue.next(count, batch_size, this.options.expire, (event) =>
+    const batch = this.#queue.next(count, batch_size, this.options.expire, sent, (event) =>
       this.health.expired(event),
     );
+    const { store } = this.#context;
+    if (this.options.heartbeat === undefined && store.outbox.total(this.name).count === 0) this.health.idle();
     // A commit is needed if events have expired, or if the read met a damaged database.
-    if (this.#context.store.dirty) this.#wake(false);
-    return batch;
+    if (store.dirty || this.#records.notices.length > 0) this.#wake(false);
+    return batch ?? this.#heartbeat.next();
+  }
+
+  *#takenNewestFirst(): Generator<DerivedEvent> {
+    for (const event of this.#context.store.eventsNewestFirst()) if (this.takes(event)) yield event;
   }
 
   #wake(urgent: boolean): void {

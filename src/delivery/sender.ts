@@ -1,7 +1,8 @@
 import type { Clock } from '../model/clock.js';
 import type { DerivedEvent } from '../model/derived-event.js';
 import type { SinkLimits } from '../sinks/limits.js';
-import { Deferral, Refusal, type Sink } from '../sinks/sink.js';
+import { Deferral, Refusal, Unavailable, Unsendable, type Sink } from '../sinks/sink.js';
+import { HeldEvents, SUSPICIONS, type Suspicion } from './held-events.js';
 
 const FIRST_BACKOFF = 1000;
 const LONGEST_DEFERRAL = 86_400_000;
@@ -9,27 +10,51 @@ const LONGEST_DEFERRAL = 86_400_000;
 const STOP_GRACE = 1000;
 /** A batch that was halved grows back by this much at each success. */
 const REGROWTH = 1.25;
+/** Slow probes end after this long, since the event at the head should be the first to find a receiver that is back. */
+const PROBING_TIME = 5000;
+/** The event at the head is tried alone this many times before probes begin. */
+const SINGLE_TRIES = 3;
+/** Where one event has been shown to cause a kind of failure, more are likely, so for this long probes begin at once. */
+const PROOF_REMEMBERED = 600_000;
 
 export interface OutgoingBatch {
   readonly events: readonly DerivedEvent[];
   /** After this many milliseconds the batch has expired, and must not be sent. */
   readonly timeLeft: number;
-  /** Removes the events from the queue, once they have been delivered or set aside. */
+  /** Where its last event stands in the queue. A state or a heartbeat has none, and is not set aside when it is refused. */
+  readonly position?: number;
+  /** Removes the events from the queue, once they have been delivered. */
   settle(): void;
+  /** Moves the one event out of the queue, to be kept for `resend`. */
+  setAside?(): void;
+  /** Lets whatever else waits go before this state or heartbeat. */
+  postpone?(): void;
 }
 
 /** What a `Sender` needs of the running sink that owns it. */
 export interface SenderContext {
   open(): Promise<Sink>;
-  /** The next events to send, at most `count`. Until they are settled, they are offered again. */
-  next(count: number): OutgoingBatch | undefined;
+  /**
+   * The next events to send, at most `count`. Until they are settled, they are offered again. Those at the positions in
+   * `sent` have been delivered, so they do not expire.
+   */
+  next(count: number, sent: ReadonlySet<number>): OutgoingBatch | undefined;
+  /** The first event past `position` that has not expired. */
+  after(position: number): OutgoingBatch | undefined;
   limits(): SinkLimits;
   delivered(count: number): void;
-  refused(event: DerivedEvent, reason: string): void;
-  failed(cause: string): void;
+  setAside(event: DerivedEvent, reason: string): void;
+  /** `refused` is whether the other side answered, and said no. */
+  failed(cause: string, refused: boolean): void;
 }
 
-/** Sends one sink's events in order, one request at a time, until each is taken or refused. */
+interface Failure {
+  readonly error: unknown;
+  /** Missing if the events cannot be the cause. */
+  readonly suspicion?: Suspicion;
+}
+
+/** Sends one sink's events in order, one request at a time, until each is taken or set aside. */
 export class Sender {
   readonly #context: SenderContext;
   readonly #clock: Clock;
@@ -38,7 +63,17 @@ export class Sender {
   #outdated = false;
   #batchLimit = Infinity;
   #failures = 0;
+  #held = new HeldEvents();
+  /** How many tries in a row have failed in a way that an event could cause. */
+  #suspectFailures = 0;
+  #lastProof: { readonly suspicion: Suspicion; readonly at: number } | undefined;
+  /** The length of the last back-off, which sets how many probes may fail after it, and how many have. */
+  #waited = 0;
+  #failedProbes = 0;
+  /** Whether the probes stopped for want of events, so that a new event need not wait out the back-off. */
+  #wantsProbe = false;
   #cancelWait: (() => void) | undefined;
+  #cancelExpiry: (() => void) | undefined;
   #busy = false;
   #running: Promise<void> = Promise.resolve();
   #attempt: AbortController | undefined;
@@ -52,15 +87,16 @@ export class Sender {
 
   /** Sends whatever waits, unless a back-off is under way. */
   nudge(): void {
-    if (this.#busy || this.#cancelWait || this.#stopped) return;
+    if (this.#busy || this.#stopped) return;
+    if (this.#cancelWait && !(this.#wantsProbe && this.#context.after(this.#held.last))) return;
+    this.#endWait();
     this.#busy = true;
     this.#running = this.#run();
   }
 
   /** Ends any back-off and sends at once, because the other side is back. */
   retry(): void {
-    this.#cancelWait?.();
-    this.#cancelWait = undefined;
+    this.#endWait();
     this.#failures = 0;
     this.nudge();
   }
@@ -88,8 +124,9 @@ export class Sender {
           await this.#open();
           continue;
         }
-        const most = this.#sink.batches ? this.#context.limits().batch : 1;
-        const batch = this.#context.next(Math.min(most, this.#batchLimit));
+        const { overtakers } = this.#held;
+        const most = this.#sink.batches && this.#held.last === 0 ? this.#context.limits().batch : 1;
+        const batch = this.#context.next(Math.min(most, this.#batchLimit), overtakers);
         if (!batch) return;
         await this.#deliver(this.#sink, batch);
       }
@@ -112,24 +149,84 @@ export class Sender {
     }
   }
 
+  /** Throws if the sink is to back off. */
   async #deliver(sink: Sink, batch: OutgoingBatch): Promise<void> {
-    const { events } = batch;
-    try {
-      await this.#send(sink, batch);
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error;
-      this.#batchLimit = Math.ceil(events.length / 2);
-      if (events.length > 1) return;
-      batch.settle();
-      return this.#context.refused(events[0]!, error.message);
+    const { events, position } = batch;
+    // What was known of events that have left the queue says nothing of this one.
+    if (position !== undefined && position > this.#held.last) this.#held = new HeldEvents();
+    if (position !== undefined && this.#held.overtakers.has(position)) return this.#delivered(batch);
+    const failure = await this.#send(sink, batch);
+    if (!failure) {
+      if (position !== undefined) this.#held = new HeldEvents();
+      this.#batchLimit = Math.ceil(this.#batchLimit * REGROWTH);
+      return this.#delivered(batch);
     }
-    this.#failures = 0;
-    this.#batchLimit = Math.ceil(this.#batchLimit * REGROWTH);
-    batch.settle();
-    this.#context.delivered(events.length);
+
+    const { error, suspicion } = failure;
+    if (events.length > 1 && (error instanceof Refusal || error instanceof Unsendable)) {
+      this.#batchLimit = Math.ceil(events.length / 2);
+      return;
+    }
+    if (error instanceof Unsendable) return this.#setAside(batch, error);
+    if (position === undefined || !suspicion) {
+      this.#suspectFailures = 0;
+      batch.postpone?.();
+      throw error;
+    }
+
+    const now = this.#clock.monotonic();
+    const known = this.#lastProof?.suspicion === suspicion && now - this.#lastProof.at < PROOF_REMEMBERED;
+    const patienceLeft = known ? 0 : suspicion.patience - ++this.#suspectFailures;
+    if (patienceLeft <= SINGLE_TRIES) this.#batchLimit = 1;
+    if (events.length > 1) throw error;
+    if (this.#held.headFailed(position, suspicion)) {
+      this.#lastProof = { suspicion, at: now };
+      return this.#setAside(batch, error);
+    }
+    if (patienceLeft > 0 || !(await this.#probe(sink, suspicion))) throw error;
   }
 
-  async #send(sink: Sink, { events, timeLeft }: OutgoingBatch): Promise<void> {
+  /** Tries the events behind the held ones until one is taken, and says whether one was. */
+  async #probe(sink: Sink, { probeRate }: Suspicion): Promise<boolean> {
+    const held = this.#held;
+    const allowed = Math.max(1, (probeRate * Math.max(FIRST_BACKOFF, this.#waited)) / 1000);
+    const until = this.#clock.monotonic() + PROBING_TIME;
+    while (
+      this.#failedProbes < allowed &&
+      this.#clock.monotonic() < until &&
+      !this.#stopped &&
+      !this.#outdated
+    ) {
+      const probe = this.#context.after(held.last);
+      this.#wantsProbe = !probe;
+      if (!probe) break;
+      const failure = await this.#send(sink, probe);
+      if (failure && !failure.suspicion && !(failure.error instanceof Unsendable)) throw failure.error;
+      held.probed(probe.position!, !failure);
+      if (failure) this.#failedProbes++;
+      else {
+        this.#failures = 0;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  #delivered(batch: OutgoingBatch): void {
+    this.#failures = this.#failedProbes = this.#waited = 0;
+    if (batch.position !== undefined) this.#suspectFailures = 0;
+    batch.settle();
+    this.#context.delivered(batch.events.length);
+  }
+
+  #setAside(batch: OutgoingBatch, error: unknown): void {
+    if (batch.setAside) batch.setAside();
+    else batch.settle();
+    this.#context.setAside(batch.events[0]!, causeOf(error));
+  }
+
+  async #send(sink: Sink, { events, timeLeft }: OutgoingBatch): Promise<Failure | undefined> {
+    let reached = false;
     const attempt = (this.#attempt = new AbortController());
     const { signal } = attempt;
     const cancelTimeout = this.#clock.after(Math.min(timeLeft, this.#context.limits().sink_timeout), () =>
@@ -139,7 +236,10 @@ export class Sender {
       signal.addEventListener('abort', () => reject(signal.reason as Error)),
     );
     try {
-      await Promise.race([aborted, sink.send(events, signal)]);
+      await Promise.race([aborted, sink.send(events, signal, () => (reached = true))]);
+      return undefined;
+    } catch (error) {
+      return { error, suspicion: this.#stopped ? undefined : suspicionOf(error, reached) };
     } finally {
       cancelTimeout();
       this.#attempt = undefined;
@@ -151,12 +251,38 @@ export class Sender {
     const asked = error instanceof Deferral ? Math.min(error.wait, LONGEST_DEFERRAL) : 0;
     // Jitter keeps a fleet of gateways from coming back at one instant.
     const wait = this.#outdated ? 0 : Math.max(asked, longest * (0.5 + this.#random() / 2));
-    this.#cancelWait = this.#clock.after(wait, () => {
-      this.#cancelWait = undefined;
+    const cancelWait = this.#clock.after(wait, () => {
+      this.#endWait();
+      this.#waited = longest;
+      this.#failedProbes = 0;
       this.nudge();
     });
-    this.#context.failed(causeOf(error));
+    this.#cancelWait = () => {
+      cancelWait();
+      this.#cancelExpiry?.();
+    };
+    this.#context.failed(causeOf(error), error instanceof Refusal);
+    this.#expireMeanwhile();
   }
+
+  /** Asking for the next event drops those that have expired, which should not wait for the end of a long back-off. */
+  #expireMeanwhile(): void {
+    const { timeLeft = Infinity } = this.#context.next(1, this.#held.overtakers) ?? {};
+    if (timeLeft < LONGEST_DEFERRAL)
+      this.#cancelExpiry = this.#clock.after(timeLeft, () => this.#expireMeanwhile());
+  }
+
+  #endWait(): void {
+    this.#cancelWait?.();
+    this.#cancelWait = undefined;
+    this.#wantsProbe = false;
+  }
+}
+
+function suspicionOf(error: unknown, reached: boolean): Suspicion | undefined {
+  if (error instanceof Refusal) return SUSPICIONS.refused;
+  if (error instanceof Unavailable) return SUSPICIONS.unavailable;
+  return reached && !(error instanceof Deferral) ? SUSPICIONS.failed : undefined;
 }
 
 /** A connection that fails on each of a host's addresses has no message of its own. */

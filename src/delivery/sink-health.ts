@@ -1,5 +1,6 @@
 import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import { formatDuration } from '../model/duration.js';
+import { isoTime } from '../model/iso-time.js';
 import type { Notice } from '../store/commit.js';
 import type { DeliveryContext } from './context.js';
 import type { StoredMap } from '../store/stored-map.js';
@@ -7,6 +8,11 @@ import type { StoredMap } from '../store/stored-map.js';
 export interface SetAside {
   readonly event: DerivedEvent;
   readonly reason: string;
+}
+
+export interface LastFailure {
+  readonly time: string;
+  readonly cause: string;
 }
 
 /** What is remembered of a sink across restarts. */
@@ -24,7 +30,8 @@ export interface HealthRecord extends SinkCounts {
   readonly down: boolean;
 }
 
-const SET_ASIDE_KEPT = 20;
+/** The outbox keeps every event that is set aside. `status` shows this many, with their reasons. */
+const SET_ASIDE_SHOWN = 20;
 const LOG_INTERVAL = 60_000;
 const REFUSAL_FAULT_INTERVAL = 3_600_000;
 /** The fault of a full queue is cleared below this share of its cap. */
@@ -51,7 +58,9 @@ export class SinkHealth {
   readonly #records: HealthRecords;
   readonly #context: DeliveryContext;
   readonly #lastSaid = new Map<string, number>();
-  #outage: { readonly since: number; cause: string } | undefined;
+  #failing = false;
+  #lastFailure: LastFailure | undefined;
+  #cancelFault: (() => void) | undefined;
 
   constructor(sink: string, records: HealthRecords, context: DeliveryContext) {
     this.#sink = sink;
@@ -68,36 +77,74 @@ export class SinkHealth {
     return this.#records.setAside.get(this.#sink) ?? [];
   }
 
-  /** Why the last try failed, if it did. */
+  /** Why the last try failed, while the sink has something to send. */
   get error(): string | undefined {
-    return this.#outage?.cause;
+    return this.#failing ? this.#lastFailure?.cause : undefined;
+  }
+
+  /** The last try, if it failed. */
+  get lastFailure(): LastFailure | undefined {
+    return this.#lastFailure;
   }
 
   delivered(count: number): void {
     this.#count('delivered', count);
-    if (this.#outage) this.#context.log.info({ sink: this.#sink }, 'sink is delivering again');
-    this.#outage = undefined;
-    this.#end('down', 'is delivering again');
+    if (this.#lastFailure) this.#context.log.info({ sink: this.#sink }, 'sink is delivering again');
+    this.#lastFailure = undefined;
+    this.#endOutage('is delivering again');
   }
 
-  failed(cause: string, faultAfter: number): void {
-    const now = this.#context.clock.monotonic();
-    const outage = (this.#outage ??= { since: now, cause });
-    outage.cause = cause;
+  /** A refusal is a fault at once, since it seldom passes without somebody's help. */
+  failed(cause: string, faultAfter: number, refused = false): void {
+    const { clock, now, wake } = this.#context;
+    this.#lastFailure = { time: isoTime(now()), cause };
     this.#warn('sink failed; its events wait and are tried again', { cause });
-    if (now - outage.since >= faultAfter)
+    if (refused && !this.record.down && this.#atMostEvery(REFUSAL_FAULT_INTERVAL, 'held'))
+      this.#begin('down', `is refused (${cause}); its events wait in the outbox`);
+    if (this.#failing) return;
+    this.#failing = true;
+    // The next try may be a day away, so the fault has a timer of its own.
+    this.#cancelFault = clock.after(faultAfter, () => {
       this.#begin(
         'down',
-        `has failed for ${formatDuration(faultAfter)} (${cause}); its events wait in the outbox`,
+        `has failed for ${formatDuration(faultAfter)} (${this.error}); its events wait in the outbox`,
       );
+      wake(true);
+    });
   }
 
-  refused(event: DerivedEvent, reason: string): void {
+  /** The queue is empty, though no try has succeeded. Whether the other side is back cannot be known until the next. */
+  idle(): void {
+    const { time, cause } = this.#lastFailure ?? {};
+    this.#endOutage(`has nothing left to send; its last try failed${time ? ` at ${time} (${cause})` : ''}`);
+  }
+
+  stop(): void {
+    this.#cancelFault?.();
+  }
+
+  /** `kept` is whether the outbox holds the event, which it does not for a state. */
+  refused(event: DerivedEvent, reason: string, kept: boolean): void {
     this.#count('refused', 1);
-    this.#records.setAside.set(this.#sink, [...this.setAside, { event, reason }].slice(-SET_ASIDE_KEPT));
+    this.#records.setAside.set(this.#sink, [...this.setAside, { event, reason }].slice(-SET_ASIDE_SHOWN));
     this.#warn('an event is set aside', { event: event.id, reason });
+    const remedy = kept ? `; \`retegate resend ${this.#sink}\` sends it again` : '';
     if (this.#atMostEvery(REFUSAL_FAULT_INTERVAL, 'refusal'))
-      this.#notify('fault', `cannot take event ${event.id}, which is set aside: ${reason}`);
+      this.#notify('fault', `cannot take event ${event.id}, which is set aside: ${reason}${remedy}`);
+  }
+
+  /** Stops showing the events that have left the outbox's part that is set aside. */
+  unlist(gone: (event: DerivedEvent) => boolean): void {
+    this.#records.setAside.set(
+      this.#sink,
+      this.setAside.filter(({ event }) => !gone(event)),
+    );
+  }
+
+  /** Reports a queue that is dropped because its sink now follows states. */
+  replacedByStates(count: number): void {
+    this.#count('dropped', count);
+    this.#notify('fault', `now has \`states\`, so the events that waited for it (${count}) are dropped`);
   }
 
   expired(event: DerivedEvent): void {
@@ -128,6 +175,12 @@ export class SinkHealth {
   /** Reports that the queue of a removed sink has been dropped, because its time is up. */
   abandoned(queued: number): void {
     this.#notify('fault', `was removed a week ago, so the events that waited for it (${queued}) are dropped`);
+  }
+
+  #endOutage(text: string): void {
+    this.#failing = false;
+    this.#cancelFault?.();
+    this.#end('down', text);
   }
 
   #count(what: keyof SinkCounts, more: number): void {

@@ -100,7 +100,8 @@ export class StateTargets {
     const settle = () => {
       if (stateOf(this.#shownBy(target)) === stateOf(event)) this.#due.delete(target);
     };
-    return { events: [event], timeLeft: Infinity, settle };
+    const postpone = () => void (this.#due.delete(target) && this.#due.add(target));
+    return { events: [event], timeLeft: Infinity, settle, postpone };
   }
 
   #shownBy({ active, cleared }: Target): StateEvent {

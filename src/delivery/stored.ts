@@ -7,13 +7,15 @@ import { SinkRouter } from './sink-router.js';
 /** Delivery as a start with these sinks would find it, with no gateway running. */
 export function storedDelivery(reader: StoreReader, sinks: DeliverySettings['sinks'], now: number) {
   const router = new SinkRouter(new Map(), new OpenAlerts(reader.read), reader.read);
-  const queued = reader.queued();
-  const addresses = new SinkAddresses(reader.read, (sink) => queued[sink]);
-  for (const [from, to] of addresses.configure(sinks, Object.keys(queued), now)) queued[to] = queued[from]!;
+  const [kept, queued, aside] = [reader.queued(), reader.queued('waiting'), reader.queued('aside')];
+  const addresses = new SinkAddresses(reader.read, (sink) => kept[sink]);
+  for (const [from, to] of addresses.configure(sinks, Object.keys(kept), now))
+    for (const sizes of [queued, aside]) sizes[to] = sizes[from]!;
   return {
     alerts: router.openAlerts(),
     mutes: router.mutes.values(),
     queued,
+    aside,
     removedSinks: addresses.removed(),
   };
 }

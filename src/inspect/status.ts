@@ -150,12 +150,17 @@ export function runningStatus(
 /** Counts of messages are since a start, so a stopped gateway has none. */
 export function stoppedStatus(view: View, reader: StoreReader | undefined): Status {
   const now = Math.max(view.now, Date.now());
-  const { queued = {}, ...delivery } = (reader && storedDelivery(reader, view.setup.config.sinks, now)) ?? {};
+  const {
+    queued = {},
+    aside = {},
+    ...delivery
+  } = (reader && storedDelivery(reader, view.setup.config.sinks, now)) ?? {};
   const sinks = Object.entries(view.setup.config.sinks).map(([name, options]) => ({
     name,
     transport: sinkTransport(options),
     queued: queued[name]?.count ?? 0,
     bytes: queued[name]?.bytes ?? 0,
+    aside: aside[name]?.count ?? 0,
   }));
   const status = commonStatus(view, [], delivery, reader ? storedSettings(reader.read).values() : [], now);
   return { ...status, time: optionalIso(reader?.lastCommit), sinks };

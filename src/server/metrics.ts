@@ -89,10 +89,11 @@ function ofRules({ rules, alerts, counts, clock }: Status): MetricRow[] {
 function ofOutput({ sinks, store, started, memory }: Status, responses: OpenResponses): MetricRow[] {
   const { user, system } = process.cpuUsage();
   return [
-    ['sink_up', "Whether a sink's last try succeeded", each('sink', sinks, ({ up }) => up)],
+    ['sink_up', "Whether a sink's last try succeeded, or nothing waits for it", each('sink', sinks, ({ up }) => up)],
     ['sink_events_total', 'Events that left a queue, by how', byFate('sink', sinks, ['delivered', 'dropped', 'expired', 'refused'])],
     ['outbox_events', 'Events that wait for a sink', each('sink', sinks, ({ queued }) => queued)],
     ['outbox_bytes', 'Their size', each('sink', sinks, ({ bytes }) => bytes)],
+    ['outbox_aside_events', 'Events that are set aside, for `resend`', each('sink', sinks, ({ aside }) => aside)],
     ['durable', 'Whether commits reach the disk', one(store?.durable)],
     ['commits_total', 'Commits that reached the disk', one(store?.commits)],
     ['history_bytes', 'Size of the stored readings', one(store?.historyBytes)],

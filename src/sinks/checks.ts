@@ -4,7 +4,7 @@ import { mqttProblems } from '../transport/options.js';
 import { sinkFields, TRANSPORT_KEYS, type SinkOptions } from './options.js';
 import { isCommandSink } from './selection.js';
 import { SINK_STATES } from './states.js';
-import { expandText, namesIn, structureOf, type Template } from './template.js';
+import { BEYOND_LATIN1, expandText, namesIn, structureOf, type Template } from './template.js';
 
 type SinkProblem = readonly [path: string[], message: string];
 
@@ -34,6 +34,8 @@ function* sinkProblems(sink: SinkOptions): Generator<SinkProblem, void, void> {
   for (const state of SINK_STATES) yield* bodyProblems(['states', state], sink.states?.[state], sink);
   if (sink.http !== undefined) yield* httpProblems(sink.http, sink.headers ?? {});
   if (sink.http !== undefined) yield* tlsProblems(sink.http, sink);
+  if (sink.proxy !== undefined) yield* proxyProblems(sink.proxy);
+  if (sink.encoding === 'latin1') yield* latin1Problems(sink);
   if (sink.mqtt !== undefined)
     for (const [key, message] of mqttProblems({ ...sink, mqtt: sink.mqtt })) yield [[key], message];
   if (sink.nats !== undefined) {
@@ -123,6 +125,31 @@ function* httpProblems(template: string, headers: Readonly<Record<string, string
     if (!HEADER_NAME.test(name)) yield [path, `${JSON.stringify(name)} is no name for a header`];
     if (FRAMING_HEADERS.includes(name.toLowerCase())) yield [path, `the gateway sets ${name} itself`];
     if (/(?!\t)\p{Cc}/u.test(value)) yield [path, 'a header holds no line break or other control character'];
+  }
+}
+
+function* proxyProblems(proxy: string): Generator<SinkProblem> {
+  if (!/^https?:\/\/[^/?#]+\/?$/i.test(proxy) || !URL.canParse(proxy) || !isPercentEncoded(proxy))
+    yield [
+      ['proxy'],
+      'expected a URL such as http://user:password@proxy:3128; in a password, write % as %25, # as %23, / as %2F and ? as %3F',
+    ];
+}
+
+function isPercentEncoded(text: string): boolean {
+  try {
+    decodeURIComponent(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+function* latin1Problems(sink: SinkOptions): Generator<SinkProblem> {
+  for (const key of ['body', 'states'] as const) {
+    const [character] = BEYOND_LATIN1.exec(withPlainValues(JSON.stringify(sink[key] ?? ''))) ?? [];
+    if (character)
+      yield [[key], `"${character}" is not one byte in latin1; write its bytes, each as "\\xHH"`];
   }
 }
 

@@ -7,18 +7,26 @@ import type { DerivedEvent } from '../model/derived-event.js';
 import { findStream, layoutOf, logSubject, missingFleet, partitionOf } from '../transport/nats-fleet.js';
 import { resultPlace, resultsStream, resultsSubject, type FleetLayout } from '../transport/nats-fleet.js';
 import { NatsFailure, NatsLink, natsOutage, type NatsSession } from '../transport/nats-link.js';
+import { errorCode, errorText } from '../transport/outage.js';
 import type { SinkOptions } from './options.js';
 import { payloadOf } from './payload.js';
-import { Refusal, type Sink, type SinkContext } from './sink.js';
+import { Refusal, Unsendable, type Sink, type SinkContext } from './sink.js';
 import { asText, expandText, scopeOf } from './template.js';
 
 /** The options of the sink that the configuration adds to a worker, to send its results. */
 export type ResultsSinkOptions = SinkOptions & { readonly results?: true };
 
-type Send = (session: NatsSession, events: readonly DerivedEvent[], signal: AbortSignal) => Promise<void>;
+type Send = (
+  session: NatsSession,
+  events: readonly DerivedEvent[],
+  signal: AbortSignal,
+  reached?: () => void,
+) => Promise<void>;
 
 /** A server drops a client whose line of protocol is over 4096 bytes. */
 const LONGEST_SUBJECT = 2048;
+/** JetStream's code for a message that is over the stream's `max_msg_size`. */
+const OVER_STREAM_LIMIT = 10_054;
 
 export function openNatsSink(nats: string, options: ResultsSinkOptions, context: SinkContext): Sink {
   const { fleet, subject, results } = options;
@@ -27,13 +35,19 @@ export function openNatsSink(nats: string, options: ResultsSinkOptions, context:
     fleet === undefined ? toSubject(subject!, options, context) : (results ? toResults : toLog)(fleet);
   return {
     batches: options.body === undefined && !options.states,
-    async send(events, signal) {
+    async send(events, signal, reached) {
       try {
         const session = await link.session();
         signal.throwIfAborted();
-        await send(session, events, signal);
+        await send(session, events, signal, reached);
       } catch (error) {
-        throw error instanceof Refusal ? error : new NatsFailure(natsOutage(error, link.address));
+        if (error instanceof Unsendable) throw error;
+        const failure = new NatsFailure(natsOutage(error, link.address));
+        if (errorCode(error) === OVER_STREAM_LIMIT) throw new Unsendable(failure.message);
+        // A fleet needs its events in order, so only a plain subject lets later events pass one that is denied.
+        throw fleet === undefined && /Permissions Violation/i.test(errorText(error))
+          ? new Refusal(failure.message)
+          : failure;
       }
     },
     close: () => link.close(),
@@ -43,7 +57,7 @@ export function openNatsSink(nats: string, options: ResultsSinkOptions, context:
 function payloadOfSize(text: string, { largest }: NatsSession): Buffer {
   const data = Buffer.from(text);
   if (data.length > largest)
-    throw new Refusal(`it is larger than the server's max_payload of ${largest} bytes`);
+    throw new Unsendable(`it is larger than the server's max_payload of ${largest} bytes`);
   return data;
 }
 
@@ -82,7 +96,7 @@ async function askLayout(session: NatsSession, fleet: string): Promise<FleetLayo
 
 /** Escapes a value so that it stays one word of the subject. */
 function asSubjectWord(text: string | undefined, name: string): string {
-  if (!text) throw new Refusal(`{${name}} has no value, and a subject cannot have an empty word`);
+  if (!text) throw new Unsendable(`{${name}} has no value, and a subject cannot have an empty word`);
   return text.replace(/[.*>%\s\p{Cc}]/gu, (character) =>
     Buffer.from(character).toString('hex').toUpperCase().replace(/../g, '%$&'),
   );
@@ -90,16 +104,18 @@ function asSubjectWord(text: string | undefined, name: string): string {
 
 function toSubject(template: string, options: SinkOptions, { tags }: SinkContext): Send {
   const denials = new WeakMap<NatsSession, Error[]>();
-  return async (session, events) => {
+  return async (session, events, _signal, reached) => {
     const { connection } = session;
     // All messages are built before any is sent, so that a refused batch can be split and tried again with no repeats.
     const messages = events.map((event) => {
       const subject = expandText(template, scopeOf(event, tags), asSubjectWord);
-      if (Buffer.byteLength(subject) > LONGEST_SUBJECT) throw new Refusal('the subject is too long for NATS');
+      if (Buffer.byteLength(subject) > LONGEST_SUBJECT)
+        throw new Unsendable('the subject is too long for NATS');
       return { subject, data: payloadOfSize(payloadOf(event, options, tags, asText).text, session) };
     });
     if (!denials.has(session)) denials.set(session, collectErrors(session));
     for (const { subject, data } of messages) connection.publish(subject, data);
+    reached?.();
     // A plain publish has no answer. The server answers a ping after it has taken, or denied, all that came before.
     await connection.flush();
     await new Promise(setImmediate);

@@ -29,6 +29,10 @@ const TRANSPORT_FIELDS = {
       .record(z.string(), headerValue)
       .optional()
       .describe('HTTP headers; their values may hold {names}'),
+    proxy: z
+      .string()
+      .optional()
+      .describe('The URL of an HTTP proxy to send through, with any user name and password'),
     ...tlsFields,
   },
   mqtt: {
@@ -47,6 +51,10 @@ const TRANSPORT_FIELDS = {
       .min(1)
       .optional()
       .describe("A port's path, or the name of a source whose port it shares"),
+    encoding: z
+      .enum(['utf8', 'latin1'])
+      .optional()
+      .describe('How text becomes bytes; with latin1, "\\xFF" is the one byte FF (utf8)'),
     ...serialFields,
   },
   nats: { nats: natsAddress.optional(), ...natsFields },

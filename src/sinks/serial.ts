@@ -2,8 +2,8 @@ import { terminalText } from '../model/terminal-text.js';
 import { FirstAttempt } from './first-attempt.js';
 import type { SinkOptions } from './options.js';
 import { payloadOf } from './payload.js';
-import type { Sink, SinkContext } from './sink.js';
-import { asSerialText } from './template.js';
+import { Unsendable, type Sink, type SinkContext } from './sink.js';
+import { asSerialText, BEYOND_LATIN1 } from './template.js';
 
 export function openSerialSink(target: string, options: SinkOptions, context: SinkContext): Sink {
   const firstAttempt = new FirstAttempt();
@@ -19,11 +19,19 @@ export function openSerialSink(target: string, options: SinkOptions, context: Si
     batches: false,
     async send(events, signal) {
       const { text, json } = payloadOf(events[0]!, options, context.tags, asSerialText);
+      const bytes = bytesOf(json ? asLine(text) : text, options.encoding);
       await firstAttempt.wait(signal);
-      await port.write(json ? asLine(text) : text, signal);
+      await port.write(bytes, signal);
     },
     close: () => port.close(),
   };
+}
+
+function bytesOf(text: string, encoding: SinkOptions['encoding']): Buffer {
+  // Node would keep the low byte of such a character, which may be a control character.
+  const [beyond] = (encoding === 'latin1' && BEYOND_LATIN1.exec(text)) || [];
+  if (beyond) throw new Unsendable(`"${beyond}" is not one byte in latin1`);
+  return Buffer.from(text, encoding);
 }
 
 /** JSON leaves some control characters as they are, and a board that reads it needs to see where it ends. */

@@ -7,16 +7,27 @@ export interface Sink {
   /** Whether `send` may be given more than one event. */
   readonly batches: boolean;
   /**
-   * Resolves once the other side has all the events. Rejects with a `Refusal` if trying again cannot help. It is never
-   * called while an earlier call runs, and once `signal` is aborted it must send nothing more.
+   * Resolves once the other side has all the events. It is never called while an earlier call runs, and once `signal` is
+   * aborted it must send nothing more. It calls `reached` when the other side has been given the events: a failure after
+   * that may be an event's fault, so later events get a turn. A sink whose order must never change does not call it.
    */
-  send(events: readonly DerivedEvent[], signal: AbortSignal): Promise<void>;
+  send(events: readonly DerivedEvent[], signal: AbortSignal, reached?: () => void): Promise<void>;
   close(): Promise<void>;
 }
 
-/** One of the events will never be taken. */
+/** One of the events cannot be put into a message, or is over a limit that the other side has announced. */
+export class Unsendable extends Error {
+  override readonly name = 'Unsendable';
+}
+
+/** The other side said no to the events. The fault may lie with one of them, or it may be refusing everything. */
 export class Refusal extends Error {
   override readonly name = 'Refusal';
+}
+
+/** The other side said that it takes nothing at present, or nothing from this sender. */
+export class Unavailable extends Error {
+  override readonly name = 'Unavailable';
 }
 
 /** The other side said when to try again. */
@@ -43,5 +54,7 @@ export interface SinkContext {
   readonly now: () => number;
   /** To be called each time that a lasting connection opens. */
   readonly connected: () => void;
+  /** Says how the other side makes the sink do less than it was asked to, or with `undefined` that it does not. */
+  readonly limited: (note: string | undefined) => void;
   readonly transports: SharedTransports;
 }

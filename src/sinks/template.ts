@@ -5,7 +5,7 @@
 import type { DerivedEvent } from '../model/derived-event.js';
 import { own } from '../model/json.js';
 import type { Value } from '../model/reading.js';
-import { Refusal, type TagsOf } from './sink.js';
+import { Unsendable, type TagsOf } from './sink.js';
 
 /** Text, or a structure that is sent as JSON. */
 export type Template = Value | null | readonly Template[] | { readonly [key: string]: Template };
@@ -13,13 +13,15 @@ export type Template = Value | null | readonly Template[] | { readonly [key: str
 type ScopeValue = Value | Readonly<Record<string, Value>> | undefined;
 export type TemplateScope = (name: string) => ScopeValue;
 
-/** Gives the text that stands for a value, or throws a `Refusal`. `text` is `undefined` if there is no value. */
+/** Gives the text that stands for a value, or throws an `Unsendable`. `text` is `undefined` if there is no value. */
 export type Escape = (text: string | undefined, name: string) => string;
 
 // A name holds neither quotes nor colons, so that the braces of JSON are not taken for a placeholder.
 const NAME = String.raw`\{([\p{L}_\x60][^{}"':,\n]*)\}`;
 const PLACEHOLDERS = new RegExp(NAME, 'gu');
 const ONE_PLACEHOLDER = new RegExp(`^${NAME}$`, 'u');
+
+export const BEYOND_LATIN1 = /[\u0100-\u{10ffff}]/u;
 
 /** Looks a name up in the event's fields, its values, then its device's tags. `values.x` and `tags.x` pick one. */
 export function scopeOf(event: DerivedEvent, tagsOf: TagsOf): TemplateScope {
@@ -110,9 +112,9 @@ export const asHeaderText: Escape = (text, name) =>
 /** An `Escape` for a place with no way to escape: it refuses a value that is missing or matches `forbidden`. */
 function refusing(forbidden: RegExp, harm: string): Escape {
   return (text, name) => {
-    if (text === undefined) throw new Refusal(`the event has no value for {${name}}`);
+    if (text === undefined) throw new Unsendable(`the event has no value for {${name}}`);
     if (forbidden.test(text))
-      throw new Refusal(`{${name}} is ${JSON.stringify(text.slice(0, 80))}, which would ${harm}`);
+      throw new Unsendable(`{${name}} is ${JSON.stringify(text.slice(0, 80))}, which would ${harm}`);
     return text;
   };
 }

@@ -10,10 +10,18 @@ export interface OutboxEntry {
   readonly json: string;
 }
 
-/** A sink's queue has two lanes: its readings, and its other events. A lane is only ever shortened at its old end. */
+/**
+ * A sink has four lanes: its events and its readings that wait, and those that are set aside. A lane is only ever
+ * shortened at its old end. Its kind is stored in the column `reading`.
+ */
+export const LANES = { events: 0, readings: 1, asideEvents: 2, asideReadings: 3 } as const;
+export type LaneKind = (typeof LANES)[keyof typeof LANES];
+
+export const isAside = (kind: LaneKind) => kind >= LANES.asideEvents;
+
 export interface LaneName {
   readonly sink: string;
-  readonly reading: 0 | 1;
+  readonly kind: LaneKind;
 }
 
 export interface QueueSize {
@@ -44,30 +52,28 @@ export class OutboxTable {
   lanes(): (LaneName & QueueSize & { last: number })[] {
     return this.#database
       .prepare<[], LaneName & QueueSize & { last: number }>(
-        `SELECT sink, reading, count(*) AS count, total(size) AS bytes, max(number) AS last
+        `SELECT sink, reading AS kind, count(*) AS count, total(size) AS bytes, max(number) AS last
          FROM outbox GROUP BY sink, reading`,
       )
       .all();
   }
 
-  insert({ sink, reading }: LaneName, { number, size, stamp, json }: OutboxEntry): void {
-    this.#insert.run(number, sink, reading, size, stamp, json);
+  insert({ sink, kind }: LaneName, { number, size, stamp, json }: OutboxEntry): void {
+    this.#insert.run(number, sink, kind, size, stamp, json);
   }
 
-  deleteUpTo({ sink, reading }: LaneName, number: number): void {
-    this.#delete.run(sink, reading, number);
+  deleteUpTo({ sink, kind }: LaneName, number: number): void {
+    this.#delete.run(sink, kind, number);
   }
 
-  rename({ sink, reading }: LaneName, to: string): void {
-    this.#database
-      .prepare('UPDATE outbox SET sink = ? WHERE sink = ? AND reading = ?')
-      .run(to, sink, reading);
+  rename({ sink, kind }: LaneName, to: string): void {
+    this.#database.prepare('UPDATE outbox SET sink = ? WHERE sink = ? AND reading = ?').run(to, sink, kind);
   }
 
   /** The entries after `number`, until there are `count` of them or they reach `bytes`. */
-  after({ sink, reading }: LaneName, number: number, count: number, bytes: number): OutboxEntry[] {
+  after({ sink, kind }: LaneName, number: number, count: number, bytes: number): OutboxEntry[] {
     const entries: OutboxEntry[] = [];
-    for (const entry of this.#after.iterate(sink, reading, number)) {
+    for (const entry of this.#after.iterate(sink, kind, number)) {
       // Damage is found here, where the store can act on it, and not by the sender.
       parseStored(entry.json);
       if (entries.push(entry) >= count || (bytes -= entry.size) <= 0) break;
@@ -75,7 +81,7 @@ export class OutboxTable {
     return entries;
   }
 
-  total({ sink, reading }: LaneName, after: number, upTo: number): QueueSize {
-    return this.#total.get(sink, reading, after, upTo)!;
+  total({ sink, kind }: LaneName, after: number, upTo: number): QueueSize {
+    return this.#total.get(sink, kind, after, upTo)!;
   }
 }

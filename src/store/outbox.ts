@@ -6,10 +6,13 @@
  * A drop is different: if a crash undid it after newer entries had been sent, the dropped ones would come out of
  * order. So nothing is sent past a drop until it is committed, and a drop whose commit fails is taken back.
  */
-import type { LaneName, OutboxEntry, OutboxTable, QueueSize } from './outbox-table.js';
+import { isAside, LANES, type LaneKind, type LaneName } from './outbox-table.js';
+import type { OutboxEntry, OutboxTable, QueueSize } from './outbox-table.js';
 
 /** A full queue drops down to this share of its cap, so that it need not read the disk for each new entry. */
 const AFTER_DROPPING = 0.98;
+/** When a queue is full, events that are set aside give way to readings only if they take more than this share of it. */
+const ASIDE_SHARE = 0.5;
 
 class Lane implements LaneName {
   /**
@@ -26,7 +29,7 @@ class Lane implements LaneName {
   constructor(
     /** The name that its rows have on the disk. After a rename it is the old one, until the next commit. */
     public sink: string,
-    readonly reading: 0 | 1,
+    readonly kind: LaneKind,
   ) {}
 
   /** Entries up to this number have left the queue, though perhaps not yet the disk. */
@@ -52,6 +55,16 @@ class Lane implements LaneName {
   }
 }
 
+type Lanes = readonly [events: Lane, readings: Lane, asideEvents: Lane, asideReadings: Lane];
+
+/** The part of a sink's entries that waits to be sent, or the part that is set aside. */
+export type OutboxPart = 'waiting' | 'aside';
+
+const sizeOf = (lanes: readonly Lane[]): QueueSize => ({
+  count: lanes.reduce((sum, lane) => sum + lane.count, 0),
+  bytes: lanes.reduce((sum, lane) => sum + lane.bytes, 0),
+});
+
 /** Runs a read of the table, or gives `undefined` if the disk does not allow it. */
 export type TableReader = <Result>(read: (table: OutboxTable) => Result) => Result | undefined;
 
@@ -59,7 +72,7 @@ export class Outbox {
   readonly #read: TableReader;
   readonly #cap: () => number;
   readonly #durable: () => boolean;
-  readonly #queues = new Map<string, readonly [events: Lane, readings: Lane]>();
+  readonly #queues = new Map<string, Lanes>();
   #drops = new Map<string, number>();
   #last = 0;
   #released = 0;
@@ -70,42 +83,67 @@ export class Outbox {
     this.#durable = durable;
   }
 
-  /** The sinks that have anything queued. */
+  /** The sinks that have anything waiting or set aside. */
   sinks(): string[] {
-    return [...this.#queues.keys()].filter((sink) => this.total(sink).count > 0);
+    return [...this.#queues.keys()].filter((sink) => this.kept(sink).count > 0);
   }
 
-  total(sink: string): QueueSize {
-    const [events, readings] = this.#queue(sink);
-    return { count: events.count + readings.count, bytes: events.bytes + readings.bytes };
+  total(sink: string, part: OutboxPart = 'waiting'): QueueSize {
+    return sizeOf(this.#part(sink, part));
+  }
+
+  /** Both parts together, which is what the cap bounds. */
+  kept(sink: string): QueueSize {
+    return sizeOf(this.#queue(sink));
   }
 
   /** The share of its cap that a queue takes. */
   fullness(sink: string): number {
-    return this.total(sink).bytes / this.#cap();
+    return this.kept(sink).bytes / this.#cap();
   }
 
   /**
-   * Past the cap, the oldest readings are dropped, and only when none is left the oldest other events. While commits
-   * fail, nothing is added to the disk, and `shed` is what bounds the queue.
+   * Past the cap, the oldest readings are dropped, and only when none is left the oldest other events. Of each, those
+   * that are set aside go first. While commits fail, nothing is added to the disk, and `shed` is what bounds the queue.
    */
-  add(sink: string, json: string, reading: boolean, stamp: string | null): void {
-    const [events, readings] = this.#queue(sink);
+  add(
+    sink: string,
+    json: string,
+    reading: boolean,
+    stamp: string | null,
+    part: OutboxPart = 'waiting',
+  ): void {
+    const lanes = this.#queue(sink);
+    const [events, readings, asideEvents, asideReadings] = lanes;
     const size = Buffer.byteLength(json);
     const cap = this.#cap();
     if (size > cap) return this.#countDrops(sink, 1);
-    const lane = reading ? readings : events;
+    const lane =
+      lanes[
+        part === 'aside'
+          ? LANES[reading ? 'asideReadings' : 'asideEvents']
+          : LANES[reading ? 'readings' : 'events']
+      ];
     lane.waiting.push({ number: ++this.#last, size, stamp, json });
     lane.waitingBytes += size;
-    if (events.bytes + readings.bytes <= cap || !this.#durable()) return;
-    this.#drop(readings, events.bytes + readings.bytes - cap * AFTER_DROPPING);
-    if (events.bytes > cap) this.#drop(events, events.bytes - Math.max(size, cap * AFTER_DROPPING));
+    const bytes = () => events.bytes + readings.bytes + asideEvents.bytes + asideReadings.bytes;
+    if (bytes() <= cap || !this.#durable()) return;
+    const excess = () => bytes() - cap * AFTER_DROPPING;
+    this.#drop(asideReadings, excess());
+    this.#drop(asideEvents, Math.min(excess(), asideEvents.bytes - cap * ASIDE_SHARE));
+    this.#drop(readings, excess());
+    if (bytes() > cap) this.#drop(asideEvents, excess());
+    if (bytes() > cap) this.#drop(events, events.bytes - Math.max(size, cap * AFTER_DROPPING));
   }
 
-  /** The oldest entries that may be sent: at most `count`, and within `bytes` unless there is only one. */
-  head(sink: string, count: number, bytes: number): OutboxEntry[] {
-    if (this.#queue(sink).some((lane) => lane.dropping)) return [];
-    const [events, readings] = this.#queue(sink).map((lane) => this.#oldest(lane, count, bytes));
+  /**
+   * The oldest entries that may be sent, or those that follow the number `after`: at most `count`, and within `bytes`
+   * unless there is only one.
+   */
+  head(sink: string, count: number, bytes: number, after = 0, part: OutboxPart = 'waiting'): OutboxEntry[] {
+    const lanes = this.#part(sink, part);
+    if (lanes.some((lane) => lane.dropping)) return [];
+    const [events, readings] = lanes.map((lane) => this.#oldest(lane, count, bytes, after));
     if (!events || !readings) return [];
     return [...events, ...readings]
       .sort((a, b) => a.number - b.number)
@@ -115,9 +153,21 @@ export class Outbox {
       });
   }
 
-  /** Removes a sink's entries up to `number`, or all of them. */
-  remove(sink: string, number = this.#last): void {
-    for (const lane of this.#queue(sink)) this.#shorten(lane, 'removed', number);
+  /** Removes the entries of one part up to `number`, or all of them. */
+  remove(sink: string, number = this.#last, part: OutboxPart = 'waiting'): void {
+    for (const lane of this.#part(sink, part)) this.#shorten(lane, 'removed', number);
+  }
+
+  /** Removes all that a sink has, and returns how many entries that was. */
+  clear(sink: string): number {
+    const { count } = this.kept(sink);
+    for (const lane of this.#queue(sink)) this.#shorten(lane, 'removed', this.#last);
+    return count;
+  }
+
+  /** No entry has a higher number. */
+  get last(): number {
+    return this.#last;
   }
 
   /** Gives one sink's queue to another, which must have none. */
@@ -150,10 +200,9 @@ export class Outbox {
   attach(table: OutboxTable): void {
     const found = table.lanes();
     for (const lane of this.#lanes()) lane.stored = { count: 0, bytes: 0 };
-    for (const { sink, reading, last, ...total } of found) {
+    for (const { sink, kind, last, ...total } of found) {
       const lane =
-        this.#lanes().find((one) => one.sink === sink && one.reading === reading) ??
-        this.#queue(sink)[reading];
+        this.#lanes().find((one) => one.sink === sink && one.kind === kind) ?? this.#queue(sink)[kind];
       lane.stored = lane.gone > 0 ? table.total(lane, lane.gone, last) : total;
       this.#last = Math.max(this.#last, last);
       this.#released = Math.max(this.#released, last);
@@ -165,7 +214,7 @@ export class Outbox {
     const lanes = [...this.#queues].flatMap(([sink, queue]) => queue.map((lane) => ({ sink, lane })));
     for (const { sink, lane } of lanes) if (lane.sink !== sink) table.rename(lane, sink);
     for (const { sink, lane } of lanes) {
-      const name = { sink, reading: lane.reading };
+      const name = { sink, kind: lane.kind };
       if (lane.gone > lane.deleted) table.deleteUpTo(name, lane.gone);
       for (const entry of lane.waiting) table.insert(name, entry);
     }
@@ -187,7 +236,7 @@ export class Outbox {
 
   /** Frees up to `bytes` of memory by dropping unsaved entries of one kind, from the longest lanes first. */
   shed(reading: 0 | 1, bytes: number): void {
-    const lanes = this.#lanes().filter((lane) => lane.reading === reading);
+    const lanes = this.#lanes().filter((lane) => lane.kind % 2 === reading);
     for (const lane of lanes.sort((a, b) => b.waitingBytes - a.waitingBytes)) {
       let count = 0;
       while (bytes > 0 && count < lane.waiting.length) bytes -= lane.waiting[count++]!.size;
@@ -196,14 +245,19 @@ export class Outbox {
     }
   }
 
-  #oldest(lane: Lane, count: number, bytes: number): OutboxEntry[] | undefined {
+  #oldest(lane: Lane, count: number, bytes: number, after = 0): OutboxEntry[] | undefined {
     const stored =
-      lane.stored.count === 0 ? [] : this.#read((table) => table.after(lane, lane.gone, count, bytes));
-    if (!stored || stored.length < lane.stored.count) return stored;
-    return stored.concat(lane.waiting.slice(0, count));
+      lane.stored.count === 0
+        ? []
+        : this.#read((table) => table.after(lane, Math.max(lane.gone, after), count, bytes));
+    if (!stored || stored.length >= count || stored.reduce((sum, { size }) => sum + size, 0) >= bytes)
+      return stored;
+    const first = lane.waiting.findIndex(({ number }) => number > after);
+    return first < 0 ? stored : stored.concat(lane.waiting.slice(first, first + count));
   }
 
   #drop(lane: Lane, bytes: number): void {
+    if (bytes <= 0 || lane.count === 0) return;
     const before = lane.count;
     const oldest = this.#oldest(lane, Infinity, bytes) ?? [];
     const last = oldest.find(({ size }) => (bytes -= size) <= 0) ?? oldest.at(-1);
@@ -241,10 +295,18 @@ export class Outbox {
     if (count !== 0) this.#drops.set(sink, (this.#drops.get(sink) ?? 0) + count);
   }
 
-  #queue(sink: string): readonly [Lane, Lane] {
+  #queue(sink: string): Lanes {
     let queue = this.#queues.get(sink);
-    if (!queue) this.#queues.set(sink, (queue = [new Lane(sink, 0), new Lane(sink, 1)]));
+    if (!queue)
+      this.#queues.set(
+        sink,
+        (queue = [new Lane(sink, 0), new Lane(sink, 1), new Lane(sink, 2), new Lane(sink, 3)]),
+      );
     return queue;
+  }
+
+  #part(sink: string, part: OutboxPart): Lane[] {
+    return this.#queue(sink).filter(({ kind }) => isAside(kind) === (part === 'aside'));
   }
 
   #lanes(): Lane[] {

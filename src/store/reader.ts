@@ -9,7 +9,8 @@ import { EventTable, fromEventRow, takeEvents } from './event-table.js';
 import { codeOf, isCorruption, isDiskFault } from './failure.js';
 import { HistoryTable } from './history-table.js';
 import { Journal } from './journal.js';
-import { OutboxTable, type QueueSize } from './outbox-table.js';
+import type { OutboxPart } from './outbox.js';
+import { isAside, OutboxTable, type QueueSize } from './outbox-table.js';
 import { formatOf, MIGRATIONS } from './schema.js';
 
 /** Reads a state folder from any process or thread, whether or not a daemon runs on it. Close it soon. */
@@ -72,10 +73,11 @@ export class StoreReader {
     });
   }
 
-  /** What waits for each sink. */
-  queued(): Record<string, QueueSize> {
+  /** What the outbox holds for each sink, in one part or in both. */
+  queued(part?: OutboxPart): Record<string, QueueSize> {
     const totals = new Map<string, QueueSize>();
-    for (const { sink, count, bytes } of new OutboxTable(this.#database).lanes()) {
+    for (const { sink, kind, count, bytes } of new OutboxTable(this.#database).lanes()) {
+      if (part && isAside(kind) !== (part === 'aside')) continue;
       const other = totals.get(sink) ?? { count: 0, bytes: 0 };
       totals.set(sink, { count: count + other.count, bytes: bytes + other.bytes });
     }

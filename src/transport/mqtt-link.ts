@@ -11,8 +11,16 @@ export interface PublishOptions {
   readonly retain?: boolean;
 }
 
+/** What a version 5 broker said, on connecting, that it takes. */
+export type BrokerGrant = Pick<
+  NonNullable<IConnackPacket['properties']>,
+  'receiveMaximum' | 'maximumPacketSize' | 'maximumQoS' | 'retainAvailable'
+>;
+
 /** What a sink needs of a broker, embedded or not. */
 export interface MqttPublisher {
+  /** `undefined` while there is no connection, and for the embedded broker. The user of a publisher must keep within it. */
+  readonly grant: BrokerGrant | undefined;
   /**
    * At QoS 1 unless told otherwise. Resolves when the broker has the message. Rejects if it is down, goes down or
    * refuses (then the error's `code` is MQTT's reason code). Nothing is ever queued or sent again from here.
@@ -72,6 +80,10 @@ export class MqttLink implements MqttPublisher {
     this.#session = session;
     this.name = brokerName(settings.mqtt);
     void this.#connect();
+  }
+
+  get grant(): BrokerGrant | undefined {
+    return this.#client?.connected ? (this.#client.serverProperties ?? {}) : undefined;
   }
 
   publish(topic: string, payload: Buffer | string, { qos = 1, retain }: PublishOptions = {}): Promise<void> {

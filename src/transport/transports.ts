@@ -120,6 +120,7 @@ export class Transports {
     if (settings.mqtt !== EMBEDDED) return new MqttLink(settings, clientId, user);
     this.broker.attach(user, settings);
     return {
+      grant: undefined,
       publish: (topic, payload, options) => this.broker.publish(topic, payload, options),
       close: () => this.broker.detach(user),
     };

@@ -113,7 +113,7 @@ describe('a mute', () => {
       'fridge1 true',
     ]);
     const reader = StoreReader.open(rig.folder);
-    expect(storedDelivery(reader, {}, 0)).toEqual({ alerts, mutes, queued: {}, removedSinks: [] });
+    expect(storedDelivery(reader, {}, 0)).toEqual({ alerts, mutes, aside: {}, queued: {}, removedSinks: [] });
     reader.close();
     expect(rig.told('up')).toEqual(['raised door']);
     await rig.pass(60 * MINUTE);

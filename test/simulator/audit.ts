@@ -122,9 +122,11 @@ function upstream({ world, account, machine, receivers: { upstream: receiver }, 
     ({ id }) => id,
   );
   compare(readings, isReading, readingText);
-  const { dropped, queued } = machine.gateway.delivery.status().sinks.find(({ name }) => name === 'upstream');
+  const { dropped } = machine.gateway.delivery.status().sinks.find(({ name }) => name === 'upstream');
   if (dropped > 0) world.note('outbox full');
-  if (missing > dropped || queued > 0)
+  // An event that is refused is held until a later one is taken.
+  const waiting = machine.gateway.store.outbox.head('upstream', Infinity, Infinity);
+  if (missing > dropped || waiting.some(({ json }) => !receiver.refuses(JSON.parse(json))))
     world.breach(
       'a sink gets each event, or it is counted',
       `${missing} are missing, and ${dropped} counted`,

@@ -74,16 +74,6 @@ describe('an HTTP sink', () => {
     },
   );
 
-  it('counts all that it sets aside, and shows the last 20, also after a restart', async () => {
-    const upstream = await startUpstream(() => 422);
-    const rig = startDelivery({ up: { http: upstream.url } }, { real });
-    await rig.emit(...matches(25));
-    await drained(rig);
-    await rig.restart();
-    const { refused, setAside } = rig.status('up');
-    expect([refused, setAside.map(({ event }) => event.id)]).toEqual([25, idsNumbered(5, 25)]);
-  });
-
   it('finds the size of batch that a server takes, and loses nothing', async () => {
     const upstream = await startUpstream(({ body }) => (body.length > 5000 ? 413 : 200));
     const rig = startDelivery({ up: { http: upstream.url } }, { real });

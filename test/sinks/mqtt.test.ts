@@ -1,4 +1,9 @@
-import { describe, expect, it } from 'vitest';
+import { once } from 'node:events';
+import { connect, createServer } from 'node:net';
+import { join } from 'node:path';
+import { pipeline } from 'node:stream';
+import { describe, expect, it, onTestFinished } from 'vitest';
+import { folderWith } from '../support/daemon.js';
 import { alert, startDelivery } from '../support/delivery.js';
 import { startMosquitto } from '../support/mosquitto.js';
 import { hasProgram } from '../support/programs.js';
@@ -6,6 +11,27 @@ import { range } from '../support/store.js';
 
 const real = true;
 const lines = (messages) => messages.map(({ topic, payload }) => `${topic} ${payload}`);
+const idsOf = (messages) => messages.map(({ payload }) => JSON.parse(payload).id);
+
+/** Stands between a sink and a broker, and notes how many messages were unacknowledged at once. */
+async function startWire(port) {
+  const wire = { mostUnanswered: 0 };
+  const server = createServer((sink) => {
+    const broker = connect(port, '127.0.0.1').setNoDelay();
+    let [sent, answers] = ['', ''];
+    broker.on('data', (bytes) => (answers += bytes.toString('hex')));
+    sink.setNoDelay().on('data', (bytes) => {
+      sent += bytes;
+      const published = sent.split('"kind":"match"').length - 1;
+      const acknowledged = answers.match(/400[234]00/g)?.length ?? 0;
+      wire.mostUnanswered = Math.max(wire.mostUnanswered, published - acknowledged);
+    });
+    pipeline(sink, broker, sink, () => {});
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  onTestFinished(() => void server.close());
+  return Object.assign(wire, { url: `mqtt://127.0.0.1:${server.address().port}` });
+}
 
 describe.skipIf(!hasProgram('mosquitto'))('an MQTT sink', () => {
   it('publishes each event as JSON, in order, and starts without a warning', async () => {
@@ -27,6 +53,69 @@ describe.skipIf(!hasProgram('mosquitto'))('an MQTT sink', () => {
     );
     await expect.poll(() => lines(messages)).toEqual(['hall lamp/set OFF']);
     expect(rig.status('lamps').refused).toBe(6);
+  });
+
+  it("keeps to the broker's Receive Maximum", async () => {
+    const broker = await startMosquitto({ settings: ['max_inflight_messages 10'] });
+    const messages = await broker.subscribe('#');
+    const wire = await startWire(broker.port);
+    const rig = startDelivery({ up: { mqtt: wire.url } }, { real });
+    const events = await rig.emit(...range(0, 200).map(() => alert('match')));
+    await expect.poll(() => messages.map(({ payload }) => JSON.parse(payload))).toEqual(events);
+    expect(wire.mostUnanswered).toBe(10);
+  });
+
+  it("sets aside only what is over the broker's packet size, and repeats nothing", async () => {
+    const broker = await startMosquitto({ settings: ['max_packet_size 1024'] });
+    const messages = await broker.subscribe('#');
+    const rig = startDelivery({ up: { mqtt: broker.url, topic: 't' } }, { real });
+    const [{ length }] = (await rig.emit({ ...alert('match'), message: '' })).map((event) =>
+      JSON.stringify(event),
+    );
+    // The packet has 9 bytes beside its payload.
+    const sized = (size) => ({ ...alert('match'), message: 'x'.repeat(size - 9 - length) });
+    await rig.emit(sized(1023), sized(1025), sized(500));
+    await expect.poll(() => idsOf(messages)).toEqual(['e0', 'e1', 'e3']);
+    expect(rig.status('up').setAside).toMatchObject([
+      { reason: expect.stringMatching(/1025 bytes .* 1024/) },
+    ]);
+  });
+
+  it('sets aside an event on which a 3.1.1 broker hangs up', async () => {
+    const broker = await startMosquitto({ settings: ['max_packet_size 1024'] });
+    const messages = await broker.subscribe('#');
+    const rig = startDelivery({ up: { mqtt: broker.url, version: '3.1.1' } }, { real });
+    await rig.emit({ ...alert('match'), message: 'x'.repeat(2000) }, alert('match'), alert('match'));
+    await rig.until(() => rig.status('up').queued === 0);
+    await expect.poll(() => idsOf(messages)).toEqual(['e1', 'e2']);
+    expect(rig.status('up').aside).toBe(1);
+  });
+
+  it('sets aside an event whose topic is denied, and holds its queue if all are', async () => {
+    const acl = join(folderWith({ acl: 'topic readwrite open/#\n' }), 'acl');
+    const broker = await startMosquitto({ settings: [`acl_file ${acl}`] });
+    const messages = await broker.subscribe('open/#');
+    const sink = { mqtt: broker.url, rules: ['warm'], body: '{id}' };
+    const rig = startDelivery(
+      { up: { ...sink, topic: '{device}/x' }, denied: { ...sink, topic: 'shut' } },
+      { real },
+    );
+    await rig.emit(alert('match', 'shut'), alert('match', 'open'));
+    await expect.poll(() => lines(messages)).toEqual(['open/x e1']);
+    await expect.poll(() => rig.status('up')).toMatchObject({ queued: 0, aside: 1 });
+    await expect
+      .poll(() => rig.status('denied'))
+      .toMatchObject({ queued: 2, aside: 0, error: expect.stringContaining('Not authorized') });
+  });
+
+  it('sends with the QoS and the `retain` that the broker grants, and says so', async () => {
+    const broker = await startMosquitto({ settings: ['max_qos 0', 'retain_available false'] });
+    const messages = await broker.subscribe('#');
+    const rig = startDelivery({ up: { mqtt: broker.url, retain: true } }, { real });
+    await rig.emit(alert('match'), alert('match'));
+    await expect.poll(() => idsOf(messages)).toEqual(['e0', 'e1']);
+    expect(rig.status('up').limited).toMatch(/at QoS 0.*without `retain`/);
+    expect(rig.warnings).toMatchObject([{ message: expect.stringContaining('at QoS 0') }]);
   });
 
   it('tells a broker that comes back the present state, and no command that expired meanwhile', async () => {

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { sinkOptions } from '../../src/sinks/checks.js';
 import { sinkWarnings } from '../../src/sinks/warnings.js';
-import { Refusal } from '../../src/sinks/sink.js';
+import { Unsendable } from '../../src/sinks/sink.js';
 import { asText, expandBody, expandUrl, scopeOf } from '../../src/sinks/template.js';
 import { eventNumber } from '../support/store.js';
 
@@ -81,7 +81,7 @@ describe('a template', () => {
     const property = fc.property(hostile, (device) => {
       const expand = () =>
         new URL(expandUrl('https://example.org/a/{device}/b?q={device}', scope({ device })));
-      if (['', '.', '..'].includes(device)) return void expect(expand).toThrow(Refusal);
+      if (['', '.', '..'].includes(device)) return void expect(expand).toThrow(Unsendable);
       const { pathname, searchParams, hash } = expand();
       const sent = Buffer.from(device).toString();
       expect(pathname.split('/').map(decodeURIComponent)).toEqual(['', 'a', sent, 'b']);

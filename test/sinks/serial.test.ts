@@ -1,4 +1,5 @@
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { sinkOptions } from '../../src/sinks/checks.js';
 import { openSerialPort } from '../../src/transport/serial-port.js';
 import { Transports } from '../../src/transport/transports.js';
 import { alert, startDelivery } from '../support/delivery.js';
@@ -40,6 +41,22 @@ describe.skipIf(!hasProgram('socat'))('a serial sink', () => {
     pty.write('ready\n');
     await expect.poll(pty.received).toBe('fresh\n');
     expect(rig.status('lamp').expired).toBe(1);
+  });
+
+  it('writes one byte for each character with `encoding: latin1`, and UTF-8 without', async () => {
+    const [exact, text] = [await startPty(), await startPty()];
+    const sink = { rules: ['warm'], body: '\xFF\x00{device}\xA0' };
+    const sinks = {
+      exact: { ...sink, serial: exact.path, encoding: 'latin1' },
+      text: { ...sink, serial: text.path },
+    };
+    const rig = startDelivery(sinks, { real });
+    // The low byte of this letter is a line feed.
+    await rig.emit(alert('match', '\u010a'), alert('match', '1'));
+    await expect.poll(exact.received).toBe('\xFF\x001\xA0');
+    await expect.poll(text.received).toMatch(/^\xC3\xBF/);
+    expect(rig.status('exact').setAside).toMatchObject([{ reason: expect.stringContaining('not one byte') }]);
+    expect(() => sinkOptions.parse({ ...sinks.exact, body: '€' })).toThrow('not one byte in latin1');
   });
 
   it('writes no control character that a value brings', async () => {

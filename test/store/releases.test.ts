@@ -29,6 +29,7 @@ it('the state of sources and sinks that 342b2be left opens whole, and goes on wh
   expect(alerts).toMatchObject([{ id: 'old-2', rule: 'warm', device: 'fridge1' }]);
   expect(sinks.find(({ name }) => name === 'picky')).toMatchObject({
     refused: 1,
+    aside: 1,
     setAside: [{ event: { id: 'old-2' }, reason: 'HTTP 400' }],
   });
   expect(removedSinks).toMatchObject([{ name: 'old', queued: 1, keptUntil: at('12:20') + 7 * 86_400_000 }]);

@@ -5,6 +5,7 @@ import { defaultLimits } from '../../src/model/limit.js';
 import { VirtualClock } from '../../src/model/virtual-clock.js';
 import { sinkLimits } from '../../src/sinks/limits.js';
 import { sinkOptions } from '../../src/sinks/checks.js';
+import { openSink } from '../../src/sinks/sinks.js';
 import { Transports } from '../../src/transport/transports.js';
 import { NOON, openStore, scratchFolder } from './store.js';
 
@@ -16,6 +17,8 @@ export function startDelivery(sinks, { real = false, limits = {}, tags = {}, sto
   const folder = scratchFolder();
   const received = [];
   let ids = 0;
+  let sending = 0;
+  let ended;
   let life;
 
   const settings = () => ({
@@ -38,6 +41,17 @@ export function startDelivery(sinks, { real = false, limits = {}, tags = {}, sto
     },
     close: async () => {},
   });
+
+  /** The real sink, counting the sends that are under way. */
+  async function watched(options, context) {
+    const counted = (work) => {
+      sending++;
+      ended = work.catch(() => {}).then(() => sending--);
+      return work;
+    };
+    const sink = await counted(openSink(options, context));
+    return { ...sink, send: (...args) => counted(sink.send(...args)) };
+  }
 
   function commit(fields = []) {
     const { store, delivery } = life;
@@ -64,12 +78,13 @@ export function startDelivery(sinks, { real = false, limits = {}, tags = {}, sto
       now: () => clock.now(),
       synchronised: () => rig.synchronised,
       rulesRun: () => true,
+      presentTags: () => undefined,
       newId: () => `e${ids++}`,
       log: { info() {}, warn: (fields, message) => rig.warnings.push({ ...fields, message }) },
       wake: (urgent) => queueMicrotask(() => life?.store === store && (urgent || store.durable) && commit()),
       transports: rig.transports,
       random: () => 1,
-      openSink: real ? undefined : recorder,
+      openSink: real ? watched : recorder,
     };
     life = { store, delivery: (rig.delivery = new Delivery(context, settings())) };
     commit(overdue);
@@ -120,6 +135,24 @@ export function startDelivery(sinks, { real = false, limits = {}, tags = {}, sto
       for (let step = 0; step < steps; step++) {
         rig.clock.pass(duration / steps);
         await setImmediate();
+      }
+    },
+    /** Waits until no real sink has a send under way. */
+    async answered() {
+      for (await setImmediate(); sending > 0; await setImmediate()) await ended;
+    },
+    /** Lets time pass, but never during a send, until `done` or for a day. */
+    async until(done) {
+      for (let waited = 0; await rig.answered(), !done(); waited += 1000) {
+        if (waited > 1440 * MINUTE) throw new Error(`a day has passed without ${done}`);
+        rig.clock.pass(1000);
+      }
+    },
+    async resend(sink, choice = 'current') {
+      for (const parts = rig.delivery.resend(sink, choice); ;) {
+        const { done, value } = parts.next();
+        await rig.emit();
+        if (done) return value;
       }
     },
     async reload(changed) {

@@ -3,9 +3,11 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { onTestFinished } from 'vitest';
 
+export const HANG_UP = 'a hang-up';
+
 /**
- * A real HTTP server for one test. `answer` gives a status, `[status, headers, body]`, or `undefined` for silence, and may
- * be replaced at any time. `requests` holds all that came, and `taken` those that were answered with 2xx.
+ * A real HTTP server for one test. `answer` gives a status, `[status, headers, body]`, `HANG_UP`, or `undefined` for
+ * silence, and may be replaced at any time. `requests` holds all that came, and `taken` those that were answered with 2xx.
  */
 export async function startUpstream(answer = () => 200, port = 0) {
   const upstream = {
@@ -23,6 +25,7 @@ export async function startUpstream(answer = () => 200, port = 0) {
     upstream.requests.push(request);
     const [status, headers, said] = [upstream.answer(request)].flat();
     if (status === undefined) return;
+    if (status === HANG_UP) return void response.destroy();
     if (status < 300) upstream.taken.push(request);
     response.writeHead(status, headers).end(said);
   });
