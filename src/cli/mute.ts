@@ -4,12 +4,13 @@ import type { Status } from '../inspect/status.js';
 import { Problem } from '../model/problem.js';
 import { didYouMean } from '../model/suggestion.js';
 import { terminalText } from '../model/terminal-text.js';
-import { configOption, durationArgument, jsonOption, print, settingsFor } from './command.js';
+import { byOption, configOption, durationArgument, jsonOption, print, settingsFor } from './command.js';
 import type { Command, ConfigFlag, JsonFlag } from './command.js';
 import { warn } from './text.js';
 
 interface Flags extends ConfigFlag, JsonFlag {
   readonly device?: string;
+  readonly by?: string;
   readonly for?: number;
 }
 
@@ -18,13 +19,19 @@ export function define(command: Command): void {
     .argument('<rule>', "a rule or alert, or `gateway` for the gateway's faults")
     .option('--device <name>', "only this device's events")
     .option('--for <duration>', 'end by itself after this long, as in 2h', durationArgument)
+    .addOption(byOption())
     .addOption(configOption())
     .addOption(jsonOption())
     .action(async (rule: string, flags: Flags) => {
       if (flags.for === 0)
         throw new Problem('--for must be longer than 0s; to end a mute, use `retegate unmute`');
       const { state } = await settingsFor(flags);
-      const mute = await callDaemon<Mute>(state, 'mute', { rule, device: flags.device, duration: flags.for });
+      const mute = await callDaemon<Mute>(state, 'mute', {
+        rule,
+        device: flags.device,
+        duration: flags.for,
+        by: flags.by,
+      });
       if (flags.device !== undefined) await warnIfUnknown(flags.device, state);
       const end = muteJson(mute).until ?? '`retegate unmute`';
       await print(flags.json ? JSON.stringify(muteJson(mute)) : `muted ${muteSubject(mute)} until ${end}`);

@@ -1,3 +1,4 @@
+import type { DerivedEvent } from '../model/derived-event.js';
 import type { FleetStatus, PartitionStatus } from '../model/fleet-status.js';
 import { callDaemon, DaemonNotRunning } from '../host/control-socket.js';
 import type { DeviceEntry, PropertyEntry, SourceEntry, Status } from '../inspect/status.js';
@@ -42,15 +43,9 @@ function statusText(status: Status): string {
       `last ${roughly(Math.max(0, now - Date.parse(last)))} ago${address ? ` from ${address}` : ''}: ${detail}`,
     ]),
     Devices: status.devices.map(deviceRow),
-    'Open alerts': status.alerts.map(
-      ({ rule = '', gateway, device = '-', severity = '', time, message = '', muted }) => [
-        rule,
-        gateway === status.gateway && !status.fleet ? device : `${gateway}/${device}`,
-        severity,
-        `for ${roughly(now - Date.parse(time))}${muted ? ', muted' : ''}`,
-        message,
-      ],
-    ),
+    'Open alerts': status.alerts.map((alert) => openAlertRow(alert, status, now)),
+    'Open notices': status.notices.map((notice) => openAlertRow(notice, status, now)),
+    'Cleared, but unacknowledged': unacknowledgedRows(status, now),
     Mutes: status.mutes.map(({ rule, device = 'all devices', until = 'unmuted' }) => [
       rule,
       device,
@@ -85,6 +80,44 @@ function statusText(status: Status): string {
     terminalText(headline(status)),
     ...shown.map(([title, rows]) => [title, ...aligned(rows)].join('\n')),
   ].join('\n\n');
+}
+
+function alertColumns(
+  { rule = '', gateway, device = '-', severity }: DerivedEvent,
+  status: Status,
+): string[] {
+  return [
+    rule,
+    gateway === status.gateway && !status.fleet ? device : `${gateway}/${device}`,
+    severity ?? '',
+  ];
+}
+
+function openAlertRow(alert: Status['alerts'][number], status: Status, now: number): string[] {
+  const { time, muted, acknowledged, message = '' } = alert;
+  const state = [
+    `for ${roughly(now - Date.parse(time))}`,
+    muted && 'muted',
+    acknowledged && `acknowledged${acknowledged.by ? ` by ${acknowledged.by}` : ''}`,
+  ];
+  return [...alertColumns(alert, status), state.filter(Boolean).join(', '), message];
+}
+
+/** One row for each alert and device, with its latest episode. */
+function unacknowledgedRows(status: Status, now: number): string[][] {
+  const rows = new Map<string, { count: number; row: string[] }>();
+  for (const alert of status.unacknowledged) {
+    const columns = alertColumns(alert, status);
+    const key = JSON.stringify(columns);
+    const count = (rows.get(key)?.count ?? 0) + 1;
+    const cleared = Date.parse(alert.cleared);
+    const last = `for ${roughly(cleared - Date.parse(alert.time))} until ${roughly(now - cleared)} ago`;
+    rows.set(key, {
+      count,
+      row: [...columns, count > 1 ? `${count} times, last ${last}` : last, alert.message ?? ''],
+    });
+  }
+  return Array.from(rows.values(), ({ row }) => row);
 }
 
 function headline({

@@ -1,6 +1,7 @@
 /** What commands may ask of the daemon. A new request is one entry here, and a `callDaemon` in its command. */
 import { z } from 'zod';
 import { readUpdate } from '../config/update-request.js';
+import { ackRequests } from '../gateway/ack-requests.js';
 import type { Gateway } from '../gateway/gateway.js';
 import { muteRequests } from '../gateway/mute-requests.js';
 import { settingRequests } from '../gateway/setting-requests.js';
@@ -52,6 +53,7 @@ export function controlRequests(daemon: ControlledDaemon): ControlHandler {
           return { durable: gateway.store.durable };
         },
       ),
+      ...ackRequests(gateway),
       ...muteRequests(gateway),
       ...settingRequests(gateway),
       resend: (body: unknown) => resendRequest(gateway, body),

@@ -12,17 +12,19 @@ import type { Notice } from '../store/commit.js';
 import { keyOf, StoredMap } from '../store/stored-map.js';
 import { addToAverage, readingOf, renameAverages, type Average } from './averages.js';
 import type { DeliveryContext, DeliverySettings } from './context.js';
-import { OpenAlerts } from './open-alerts.js';
+import { OpenAlerts, type Episode, type EpisodeChoice } from './open-alerts.js';
 import type { ResendChoice, ResendReport } from './resend.js';
 import { RunningSink, type SinkRecords, type SinkStatus } from './running-sink.js';
 import { removedSinkWarning, SinkAddresses, type RemovedSink } from './sink-addresses.js';
 import { SinkHealth, type SetAside } from './sink-health.js';
-import { SinkRouter, type Mute, type OpenAlert } from './sink-router.js';
+import { SinkRouter, type Mute, type OpenAlert, type UnseenAlert } from './sink-router.js';
 
 export interface DeliveryStatus {
   readonly sinks: readonly SinkStatus[];
   readonly removedSinks: readonly RemovedSink[];
   readonly alerts: readonly OpenAlert[];
+  readonly notices: readonly OpenAlert[];
+  readonly unacknowledged: readonly UnseenAlert[];
   readonly mutes: readonly Mute[];
 }
 
@@ -113,6 +115,16 @@ export class Delivery implements StatefulPart {
     if (this.#averages.size > MOST_AVERAGES) this.#sendAverages(Infinity);
   }
 
+  /** Those that are open, or that ended unacknowledged. Routing an `acknowledged` event acknowledges them. */
+  episodes(choice: EpisodeChoice): Episode[] {
+    return this.#alerts.chosen(choice);
+  }
+
+  /** Whether the event is a reminder of an episode that has been acknowledged. */
+  isNeedless(event: DerivedEvent): boolean {
+    return event.kind === 'reminder' && this.#alerts.of(event)?.acknowledged !== undefined;
+  }
+
   /** Holds back a rule's events, for one device or all, until `unmute` or for `duration`. */
   mute({ rule, device, duration }: { rule: string; device?: string; duration?: number }): Mute {
     const until = duration === undefined ? undefined : this.#context.now() + duration;
@@ -185,8 +197,7 @@ export class Delivery implements StatefulPart {
     return {
       sinks: [...this.#sinks.values()].map((sink) => sink.status()),
       removedSinks: this.#addresses.removed(),
-      alerts: this.#router.openAlerts(),
-      mutes: this.#router.mutes.values(),
+      ...this.#router.status(),
     };
   }
 

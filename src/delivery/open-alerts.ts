@@ -1,8 +1,9 @@
-import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
-import type { StatefulPart, StateReader } from '../model/state.js';
+import { GATEWAY_RULE, type DerivedEvent, type EventKind } from '../model/derived-event.js';
+import { StateGroup, type StatefulPart, type StateReader } from '../model/state.js';
 import { keyOf, StoredMap } from '../store/stored-map.js';
+import { UnseenAlerts } from './unseen-alerts.js';
 
-/** An alert from its `raised` event until its `cleared`. */
+/** An alert from its `raised` event until its `cleared`. A blind notice has one too, whose `raised` is its fault. */
 export interface Episode {
   readonly raised: DerivedEvent;
   /** The time of the raise, moved by each step of the clock. */
@@ -11,13 +12,33 @@ export interface Episode {
   readonly reached: readonly string[];
   /** The sinks from which a mute has so far kept the `raised` event. */
   readonly withheld?: readonly string[];
+  readonly acknowledged?: DerivedEvent;
+  /** The time of its `cleared` event, once it has ended. */
+  readonly cleared?: string;
+}
+
+/** Which episodes a person means. */
+export interface EpisodeChoice {
+  readonly rule: string;
+  /** Without a device, it is all of them. `GATEWAY/DEVICE` names one gateway's. */
+  readonly device?: string | undefined;
+  /** The id of one `raised` event. */
+  readonly episode?: string | undefined;
 }
 
 /** Events may come from several gateways, which can each have a device of one name. */
 export const alertKey = ({ rule, gateway, device }: DerivedEvent) => keyOf(rule, gateway, device);
 
-export const isAlertEvent = ({ kind, rule = GATEWAY_RULE }: DerivedEvent) =>
-  rule !== GATEWAY_RULE && (kind === 'raised' || kind === 'reminder' || kind === 'cleared');
+/** The values of `device` by which a person can name this event's alert. */
+export function deviceNamesOf({ gateway, device }: DerivedEvent): (string | undefined)[] {
+  return device === undefined ? [undefined] : [undefined, device, `${gateway}/${device}`];
+}
+
+const OF_ALERTS: readonly EventKind[] = ['raised', 'reminder', 'acknowledged', 'cleared'];
+const OF_NOTICES: readonly EventKind[] = ['fault', 'acknowledged', 'cleared'];
+
+export const isOfEpisode = ({ kind, rule = GATEWAY_RULE, reason }: DerivedEvent) =>
+  rule === GATEWAY_RULE ? reason === 'blind' && OF_NOTICES.includes(kind) : OF_ALERTS.includes(kind);
 
 /**
  * The owner of the open alerts: `status`, the page, escalation, mutes and `states` all ask here, and whatever people
@@ -28,46 +49,76 @@ export const isAlertEvent = ({ kind, rule = GATEWAY_RULE }: DerivedEvent) =>
  * them. Nothing but rules can write that graph, and nothing outside the engine reads it.
  */
 export class OpenAlerts {
+  readonly state: StatefulPart;
   readonly #episodes: StoredMap<Episode>;
+  readonly #notices: StoredMap<Episode>;
+  readonly #unseen: UnseenAlerts<Episode>;
 
   constructor(read: StateReader) {
     this.#episodes = new StoredMap('delivery.alerts', read);
-  }
-
-  get state(): StatefulPart {
-    return this.#episodes;
+    this.#notices = new StoredMap('delivery.notices', read);
+    this.#unseen = new UnseenAlerts(read);
+    this.state = new StateGroup([this.#episodes, this.#notices, this.#unseen.state]);
   }
 
   /** The open episode of this event's rule and device. */
   of(event: DerivedEvent): Episode | undefined {
-    return this.#episodes.get(alertKey(event));
+    return this.#mapOf(event).get(alertKey(event));
   }
 
   /** An alert that is raised again while it is open keeps its episode. */
   open(begun: Episode): Episode {
     const { raised } = begun;
     const episode = { ...(this.of(raised) ?? begun), raised };
-    this.#episodes.set(alertKey(raised), episode);
+    this.#mapOf(raised).set(alertKey(raised), episode);
     return episode;
   }
 
   /** Returns the episode that has ended, if there was one. */
   close(cleared: DerivedEvent): Episode | undefined {
     const episode = this.of(cleared);
-    this.#episodes.delete(alertKey(cleared));
+    const key = alertKey(cleared);
+    this.#mapOf(cleared).delete(key);
+    if (episode && !episode.acknowledged) this.#unseen.add(key, { ...episode, cleared: cleared.time });
     return episode;
+  }
+
+  /** Acknowledges the episode that the event names, or else all of its alert's. Returns the newest of those. */
+  acknowledge(event: DerivedEvent): Episode | undefined {
+    const wanted = ({ raised }: Episode) => event.episode === undefined || event.episode === raised.id;
+    const ended = this.#unseen.take(alertKey(event), wanted);
+    const open = this.of(event);
+    if (!open || open.acknowledged || !wanted(open)) return ended.at(-1);
+    return this.change(open, { acknowledged: event });
+  }
+
+  /** The chosen episodes: those that ended unacknowledged, and then the open ones. */
+  chosen({ rule, device, episode }: EpisodeChoice): Episode[] {
+    const isChosen = ({ raised }: Episode) =>
+      raised.rule === rule && deviceNamesOf(raised).includes(device) && raised.id === (episode ?? raised.id);
+    return [...this.unseen(), ...this.oldestFirst(isChosen), ...this.notices()].filter(isChosen);
+  }
+
+  /** The episodes that ended before anybody acknowledged them, in that order. */
+  unseen(): Episode[] {
+    return this.#unseen.all();
+  }
+
+  /** The open blind notices, oldest first. `all` and `oldestFirst` leave them out, since they are not escalated. */
+  notices(): Episode[] {
+    return oldestFirst(this.#notices.entries());
   }
 
   change(episode: Episode, changes: Partial<Episode>): Episode {
     const changed = { ...episode, ...changes };
-    this.#episodes.set(alertKey(episode.raised), changed);
+    this.#mapOf(episode.raised).set(alertKey(episode.raised), changed);
     return changed;
   }
 
   /** Gives a renamed sink the place that it had in each episode. */
   renameSink(from: string, to: string): void {
     const renamed = (sinks: readonly string[]) => sinks.map((sink) => (sink === from ? to : sink));
-    for (const episode of this.all()) {
+    for (const episode of [...this.all(), ...this.notices()]) {
       const { reached, withheld } = episode;
       if (reached.includes(from))
         this.change(episode, { reached: renamed(reached), withheld: withheld && renamed(withheld) });
@@ -78,17 +129,24 @@ export class OpenAlerts {
     return this.#episodes.values();
   }
 
-  /** The open episodes, oldest first. Equal times are ordered by key, since a restart loads them in no set order. */
   oldestFirst(wanted: (episode: Episode) => boolean = () => true): Episode[] {
-    return this.#episodes
-      .entries()
-      .filter(([, episode]) => wanted(episode))
-      .sort(([aKey, a], [bKey, b]) => a.since - b.since || (aKey < bKey ? -1 : 1))
-      .map(([, episode]) => episode);
+    return oldestFirst(this.#episodes.entries().filter(([, episode]) => wanted(episode)));
   }
 
   /** Moves the stored times by the amount by which the clock was stepped. */
   shift(by: number): void {
-    this.#episodes.update((episode) => ({ ...episode, since: episode.since + by }));
+    for (const map of [this.#episodes, this.#notices])
+      map.update((episode) => ({ ...episode, since: episode.since + by }));
   }
+
+  #mapOf({ rule = GATEWAY_RULE }: DerivedEvent): StoredMap<Episode> {
+    return rule === GATEWAY_RULE ? this.#notices : this.#episodes;
+  }
+}
+
+/** Equal times are ordered by key, since a restart loads the episodes in no set order. */
+function oldestFirst(entries: [string, Episode][]): Episode[] {
+  return entries
+    .sort(([aKey, a], [bKey, b]) => a.since - b.since || (aKey < bKey ? -1 : 1))
+    .map(([, episode]) => episode);
 }

@@ -1,8 +1,8 @@
-import type { DerivedEvent } from '../model/derived-event.js';
+import { ACTION_KINDS, type DerivedEvent } from '../model/derived-event.js';
 import type { StateReader } from '../model/state.js';
 import type { StateEvent } from '../sinks/states.js';
 import { keyOf, StoredMap } from '../store/stored-map.js';
-import { isAlertEvent, type Episode, type OpenAlerts } from './open-alerts.js';
+import { deviceNamesOf, isOfEpisode, type Episode, type OpenAlerts } from './open-alerts.js';
 import type { RunningSink } from './running-sink.js';
 
 export interface Mute {
@@ -16,11 +16,17 @@ export interface Mute {
 /** The `raised` event of an alert that is still open. */
 export interface OpenAlert extends DerivedEvent {
   readonly muted: boolean;
+  readonly acknowledged?: Pick<DerivedEvent, 'time' | 'by' | 'note'> | undefined;
+}
+
+/** The `raised` event of an alert that cleared before anybody acknowledged it, with the time of that. */
+export interface UnseenAlert extends DerivedEvent {
+  readonly cleared: string;
 }
 
 /**
  * Decides which sink is given which event, and when. A sink's `after` delays an alert. A mute holds back messages, but
- * neither a state nor the end of an alert that the sink was told of.
+ * neither a state nor the end of an alert that the sink was told of. An acknowledgement ends the escalation.
  */
 export class SinkRouter {
   readonly mutes: StoredMap<Mute>;
@@ -35,14 +41,14 @@ export class SinkRouter {
 
   /** Returns when the first escalation of this event is due, or `Infinity`. */
   route(event: DerivedEvent, time: number): number {
-    const ofAlert = isAlertEvent(event);
-    const episode = ofAlert ? this.#follow(event, time) : undefined;
-    const muted = this.#muted(event);
+    const ofEpisode = isOfEpisode(event);
+    const episode = ofEpisode ? this.#follow(event, time) : undefined;
+    const muted = this.#muted(event) && !ACTION_KINDS.includes(event.kind);
+    const answersRaise = episode && (event.kind === 'cleared' || event.kind === 'acknowledged');
     for (const sink of this.#sinks.values()) {
-      if (!sink.takes(event) || (ofAlert && !hasReached(episode, sink))) continue;
+      if (!sink.takes(event) || (ofEpisode && !hasReached(episode, sink))) continue;
       if (sink.targets) sink.targets.follow(this.#wantedState(sink, event));
-      else if (episode && event.kind === 'cleared' ? !isWithheld(episode, sink) : !muted)
-        sink.pass(event, time);
+      else if (answersRaise ? !isWithheld(episode, sink) : !muted) sink.pass(event, time);
     }
     return episode && event.kind === 'raised' ? this.#firstEscalation(episode) : Infinity;
   }
@@ -66,13 +72,21 @@ export class SinkRouter {
   /** Ends a mute, and sends the alerts that it held back and that are still open. */
   endMute({ rule, device }: Mute, time: number): void {
     this.mutes.delete(keyOf(rule, device));
-    for (const episode of this.#alerts.oldestFirst()) {
+    for (const episode of [...this.#alerts.oldestFirst(), ...this.#alerts.notices()]) {
       const { raised } = episode;
-      const covered = raised.rule === rule && namesOf(raised).includes(device);
+      const covered = raised.rule === rule && deviceNamesOf(raised).includes(device);
       if (!covered || this.#muted(raised)) continue;
-      if (episode.withheld) this.#alerts.change(episode, { withheld: undefined });
-      for (const sink of this.#sinks.values())
-        if (!sink.targets && sink.takes(raised) && hasReached(episode, sink)) sink.pass(raised, time);
+      const { acknowledged, withheld = [] } = episode;
+      // Once somebody has it in hand, it goes only to complete the record of a sink that takes alerts at once.
+      const told = [...this.#sinks.values()].filter((sink) =>
+        acknowledged ? isWithheld(episode, sink) && !sink.options.after : hasReached(episode, sink),
+      );
+      if (withheld.length > 0)
+        this.#alerts.change(episode, {
+          withheld: withheld.filter((name) => !told.some((sink) => sink.name === name)),
+        });
+      for (const event of acknowledged ? [raised, acknowledged] : [raised])
+        for (const sink of told) if (!sink.targets && sink.takes(event)) sink.pass(event, time);
     }
   }
 
@@ -95,21 +109,39 @@ export class SinkRouter {
     this.mutes.update((mute) => (mute.until === undefined ? mute : { ...mute, until: mute.until + by }));
   }
 
-  openAlerts(): OpenAlert[] {
-    return this.#alerts.oldestFirst().map(({ raised }) => ({ ...raised, muted: this.#muted(raised) }));
+  status() {
+    const shown = ({ raised, acknowledged }: Episode): OpenAlert => ({
+      ...raised,
+      muted: this.#muted(raised),
+      acknowledged: acknowledged && { time: acknowledged.time, by: acknowledged.by, note: acknowledged.note },
+    });
+    return {
+      alerts: this.#alerts.oldestFirst().map(shown),
+      notices: this.#alerts.notices().map(shown),
+      unacknowledged: this.#alerts
+        .unseen()
+        .map(({ raised, cleared }): UnseenAlert => ({ ...raised, cleared: cleared! })),
+      mutes: this.mutes.values(),
+    };
   }
 
   /** The one place that says which state a sink shows for an alert. `event` is any event of that alert. */
   #wantedState(sink: RunningSink, event: DerivedEvent): StateEvent {
     const episode = this.#alerts.of(event);
-    if (episode && sink.takes(episode.raised) && hasReached(episode, sink)) return episode.raised;
-    return { ...event, kind: 'cleared', sinkState: undefined };
+    if (!episode || !sink.takes(episode.raised) || !hasReached(episode, sink))
+      return { ...event, kind: 'cleared', sinkState: undefined };
+    const { raised, acknowledged } = episode;
+    if (!acknowledged || sink.options.states?.acknowledged === undefined) return raised;
+    return { ...raised, ...acknowledged, sinkState: 'acknowledged' };
   }
 
   #follow(event: DerivedEvent, time: number): Episode | undefined {
     if (event.kind === 'cleared') return this.#alerts.close(event);
-    if (event.kind !== 'raised') return this.#alerts.of(event);
-    const atOnce = [...this.#sinks.values()].filter(({ options }) => !options.after);
+    if (event.kind === 'acknowledged') return this.#alerts.acknowledge(event);
+    if (event.kind === 'reminder') return this.#alerts.of(event);
+    const atOnce = [...this.#sinks.values()].filter(
+      ({ options }) => !options.after || event.kind === 'fault',
+    );
     const reached = atOnce.map(({ name }) => name);
     const withheld = this.#muted(event) ? reached : undefined;
     return this.#alerts.open({ raised: event, since: time, reached, withheld });
@@ -136,6 +168,7 @@ export class SinkRouter {
   }
 
   #firstEscalation(episode: Episode): number {
+    if (episode.acknowledged) return Infinity;
     let soonest = Infinity;
     for (const sink of this.#sinks.values())
       if (!hasReached(episode, sink)) soonest = Math.min(soonest, sink.options.after!);
@@ -143,13 +176,10 @@ export class SinkRouter {
   }
 
   #muted(event: DerivedEvent): boolean {
-    return this.mutes.size > 0 && namesOf(event).some((name) => this.mutes.get(keyOf(event.rule, name)));
+    return (
+      this.mutes.size > 0 && deviceNamesOf(event).some((name) => this.mutes.get(keyOf(event.rule, name)))
+    );
   }
-}
-
-/** The values of `device` with which a mute covers this event. */
-function namesOf({ gateway, device }: DerivedEvent): (string | undefined)[] {
-  return device === undefined ? [undefined] : [undefined, device, `${gateway}/${device}`];
 }
 
 function hasReached(episode: Episode | undefined, { name, options }: RunningSink): boolean {

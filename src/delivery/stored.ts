@@ -12,8 +12,7 @@ export function storedDelivery(reader: StoreReader, sinks: DeliverySettings['sin
   for (const [from, to] of addresses.configure(sinks, Object.keys(kept), now))
     for (const sizes of [queued, aside]) sizes[to] = sizes[from]!;
   return {
-    alerts: router.openAlerts(),
-    mutes: router.mutes.values(),
+    ...router.status(),
     queued,
     aside,
     removedSinks: addresses.removed(),

@@ -1,5 +1,6 @@
 /** What a gateway is given by its owner: the daemon, `replay` or a test. */
 import type { DeliveryContext } from '../delivery/context.js';
+import type { EpisodeChoice } from '../delivery/open-alerts.js';
 import type { Clock } from '../model/clock.js';
 import type { Log } from '../model/log.js';
 import type { Value } from '../model/reading.js';
@@ -54,6 +55,12 @@ export interface SettingChange {
   readonly by?: string | undefined;
 }
 
+/** What `retegate ack` asks for. */
+export interface Acknowledgement extends EpisodeChoice {
+  readonly by?: string | undefined;
+  readonly note?: string | undefined;
+}
+
 /** One line of a recording: what `run --record` writes and `replay` reads. */
 export interface RecordedStep {
   /** Milliseconds since 1970 UTC. */
@@ -66,6 +73,7 @@ export interface RecordedStep {
   readonly message?: Message;
   readonly update?: string;
   readonly settings?: readonly SettingChange[] | undefined;
+  readonly ack?: Acknowledgement | undefined;
   readonly stop?: boolean;
   /** Whether the clock was stepped to `at`. */
   readonly stepped?: boolean;

@@ -3,7 +3,7 @@ import type { DerivedEvent } from '../model/derived-event.js';
 import { isoTime } from '../model/iso-time.js';
 import { toNQuads } from '../rdf/nquads.js';
 
-type Unstamped = Omit<DerivedEvent, 'id' | 'time' | 'gateway' | 'clock'>;
+export type Unstamped = Omit<DerivedEvent, 'id' | 'time' | 'gateway' | 'clock'>;
 type MutableEvent = { -readonly [Key in keyof DerivedEvent]: DerivedEvent[Key] };
 
 /** Adds to an event the fields that only some have. */

@@ -11,18 +11,19 @@ import { Engine } from '../engine/engine.js';
 import type { Receipt } from '../intake/contract.js';
 import { Intake } from '../intake/intake.js';
 import { LateReadings } from '../late/late-readings.js';
-import { GATEWAY_RULE } from '../model/derived-event.js';
+import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import { formatDuration } from '../model/duration.js';
 import { StateGroup } from '../model/state.js';
 import type { Message } from '../sources/message.js';
 import type { Update } from '../sparql/algebra.js';
-import type { Notice, StoredEvent } from '../store/commit.js';
+import type { StoredEvent } from '../store/commit.js';
 import type { Store } from '../store/store.js';
 import { StoredMap } from '../store/stored-map.js';
+import { acknowledgementsOf } from './acknowledgements.js';
 import type { CommitSchedule } from './commit-schedule.js';
 import { Committer, type GatewayListener } from './committer.js';
-import type { GatewayOptions, SettingChange } from './contract.js';
-import { EventMaker } from './event-maker.js';
+import type { Acknowledgement, GatewayOptions, SettingChange } from './contract.js';
+import { EventMaker, type Unstamped } from './event-maker.js';
 import { Gap } from './gap.js';
 import { Inbox } from './inbox.js';
 import { MemoryBudget } from './memory-budget.js';
@@ -295,8 +296,8 @@ export class Gateway {
     this.#end();
   }
 
-  /** Reports a fault, or its end, for a component outside the core, such as a source or a fleet's partition. */
-  notify(notice: Notice): void {
+  /** Logs and sends an event from outside the core, such as a mute, or the fault of a source or a fleet's partition. */
+  notify(notice: Unstamped): void {
     this.#output.notice(this.#begin(), notice);
     this.#end();
   }
@@ -321,6 +322,19 @@ export class Gateway {
     this.settings.change(change, now);
     this.#options.record?.({ at: now, settings: [change] });
     this.#end();
+  }
+
+  /** Returns the events that it gave, which are none if nothing waited for it. Answer only once it is `committed`. */
+  acknowledge(ack: Acknowledgement): DerivedEvent[] {
+    const now = this.#begin();
+    const drafts = acknowledgementsOf(this.delivery.episodes(ack), ack);
+    const events = drafts.map((draft) => this.#output.notice(now, draft));
+    // Ids differ in a replay, so an episode is recorded as its device, and only if it is still the open one.
+    for (const event of events)
+      if (ack.episode === undefined || this.delivery.episodes(ack).length > 0)
+        this.#options.record?.({ at: now, ack: { ...ack, device: event.device, episode: undefined } });
+    this.#end();
+    return events;
   }
 
   /** Throws a `Problem` and changes nothing if `setup` cannot be applied. The owner starts and stops the sources. */

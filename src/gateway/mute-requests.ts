@@ -1,6 +1,9 @@
 import { z } from 'zod';
 import { publicNames } from '../config/loaded.js';
+import type { Mute } from '../delivery/sink-router.js';
 import { GATEWAY_RULE } from '../model/derived-event.js';
+import { formatDuration } from '../model/duration.js';
+import { isoTime } from '../model/iso-time.js';
 import { Problem } from '../model/problem.js';
 import { didYouMean } from '../model/suggestion.js';
 import type { Gateway } from './gateway.js';
@@ -8,20 +11,34 @@ import type { Gateway } from './gateway.js';
 /** The longest mute or setting is a thousand years, so that its end is still a date that can be written. */
 export const LONGEST = 365_000 * 86_400_000;
 
-const subject = z.object({ rule: z.string(), device: z.string().optional() });
+const subject = z.object({ rule: z.string(), device: z.string().optional(), by: z.string().optional() });
 const timedSubject = subject.extend({ duration: z.number().positive().max(LONGEST).optional() });
 
+/** A request names a rule that the gateway does not have. */
+export class UnknownRule extends Problem {}
+
+export function refuseUnknownRule({ setup: { config, program } }: Gateway, rule: string): void {
+  // A collector sends on the events of its workers' rules, whose names it does not know.
+  if (Object.values(config.sources).some(({ fleet }) => fleet !== undefined)) return;
+  const known = [...publicNames(program.rules), GATEWAY_RULE];
+  if (!known.includes(rule)) throw new UnknownRule(`no rule is named "${rule}"${didYouMean(rule, known)}`);
+}
+
 /**
- * `mute` and `unmute`, for the commands and the web page. Each takes a request's JSON, and answers after its commit.
+ * `mute` and `unmute`, for the commands and the server. Each takes a request's JSON, logs what it did, and answers
+ * after its commit.
  */
 export function muteRequests(gateway: Gateway) {
   const onceCommitted = <Result>(result: Result) => gateway.committed().then(() => result);
-  const refuseUnknown = (rule: string) => {
-    const { config, program } = gateway.setup;
-    // A collector sends on the events of its workers' rules, whose names it does not know.
-    if (Object.values(config.sources).some(({ fleet }) => fleet !== undefined)) return;
-    const known = [...publicNames(program.rules), GATEWAY_RULE];
-    if (!known.includes(rule)) throw new Problem(`no rule is named "${rule}"${didYouMean(rule, known)}`);
+  const log = (kind: 'muted' | 'unmuted', { rule, device, until }: Mute, by?: string, duration?: number) => {
+    const message = [
+      `${rule} ${kind}`,
+      device !== undefined && ` for ${device}`,
+      by && ` by ${by}`,
+      duration && `, for ${formatDuration(duration)}`,
+    ];
+    const values = duration ? { until: isoTime(until!) } : undefined;
+    gateway.notify({ rule, kind, device, values, by, message: message.filter(Boolean).join('') });
   };
   return {
     mute(body: unknown) {
@@ -30,13 +47,16 @@ export function muteRequests(gateway: Gateway) {
         throw new Problem(
           "a partition's workers must all send the same results; mute the rule at the collector",
         );
-      refuseUnknown(asked.rule);
-      return onceCommitted(gateway.delivery.mute(asked));
+      refuseUnknownRule(gateway, asked.rule);
+      const mute = gateway.delivery.mute(asked);
+      log('muted', mute, asked.by, asked.duration);
+      return onceCommitted(mute);
     },
     unmute(body: unknown) {
       const asked = subject.parse(body);
       const ended = gateway.delivery.unmute(asked);
-      if (ended.length === 0) refuseUnknown(asked.rule);
+      if (ended.length === 0) refuseUnknownRule(gateway, asked.rule);
+      for (const mute of ended) log('unmuted', mute, asked.by);
       return onceCommitted(ended);
     },
   };

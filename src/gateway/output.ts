@@ -6,11 +6,10 @@ import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import type { Reading } from '../model/reading.js';
 import type { Quad } from '../rdf/term.js';
 import type { Original } from '../sources/message.js';
-import type { Notice } from '../store/commit.js';
 import type { CommitSchedule } from './commit-schedule.js';
 import type { Committer } from './committer.js';
 import type { GatewayOptions } from './contract.js';
-import type { EventMaker } from './event-maker.js';
+import type { EventMaker, Unstamped } from './event-maker.js';
 import { evidenceOf } from './evidence.js';
 import type { Setup } from './setup.js';
 
@@ -73,11 +72,14 @@ export class Output {
     this.emit(this.#parts.events.derived(draft), evidence);
   }
 
-  notice(time: number, notice: Notice): void {
-    this.emit(this.#parts.events.notice(time, notice));
+  notice(time: number, notice: Unstamped): DerivedEvent {
+    const event = this.#parts.events.notice(time, notice);
+    this.emit(event);
+    return event;
   }
 
   emit(event: DerivedEvent, evidence?: readonly Quad[]): void {
+    if (this.#running.delivery.isNeedless(event)) return;
     const { log } = this.#parts;
     if (event.kind === 'fault') log.error({ rule: event.rule, id: event.id }, event.message ?? '');
     else if (event.rule === GATEWAY_RULE) log.info({ id: event.id }, event.message ?? '');

@@ -6,7 +6,7 @@ import { publicNames } from '../config/loaded.js';
 import type { DeliveryStatus } from '../delivery/delivery.js';
 import type { SinkStatus } from '../delivery/running-sink.js';
 import { removedSinkWarning, type RemovedSink } from '../delivery/sink-addresses.js';
-import type { Mute, OpenAlert } from '../delivery/sink-router.js';
+import type { Mute, OpenAlert, UnseenAlert } from '../delivery/sink-router.js';
 import { storedDelivery } from '../delivery/stored.js';
 import type { Engine } from '../engine/engine.js';
 import type { Gateway } from '../gateway/gateway.js';
@@ -92,6 +92,10 @@ export interface Status {
   readonly devices: readonly DeviceEntry[];
   readonly rules: readonly RuleEntry[];
   readonly alerts: readonly OpenAlert[];
+  /** The open blind notices. */
+  readonly notices: readonly OpenAlert[];
+  /** The alerts and blind notices that cleared before anybody acknowledged them. */
+  readonly unacknowledged: readonly UnseenAlert[];
   readonly mutes: readonly (Omit<Mute, 'until'> & { readonly until: string | undefined })[];
   /** The tags that have a value from `retegate set`. */
   readonly settings: readonly (Pick<Setting, 'device' | 'tag' | 'value' | 'by' | 'inFile'> & {
@@ -170,7 +174,7 @@ export function stoppedStatus(view: View, reader: StoreReader | undefined): Stat
 function commonStatus(
   view: View,
   heard: readonly DeviceCounts[],
-  { alerts = [], mutes = [], removedSinks = [] }: Partial<DeliveryStatus>,
+  { alerts = [], notices = [], unacknowledged = [], mutes = [], removedSinks = [] }: Partial<DeliveryStatus>,
   settings: readonly Setting[],
   now = view.now,
 ) {
@@ -202,6 +206,9 @@ function commonStatus(
         ...purposeOf(timer.value),
       })),
     alerts,
+    notices,
+    // A worker's alerts are acknowledged at the collector.
+    unacknowledged: config.fleet ? [] : unacknowledged,
     mutes: mutes.map((mute) => ({ ...mute, until: optionalIso(mute.until) })),
     settings: settings
       .filter(({ device, tag, value }) => own(engine.tags(device), tag) === value)

@@ -9,6 +9,9 @@ export const EVENT_KINDS = [
   'graph',
   'fault',
   'set',
+  'acknowledged',
+  'muted',
+  'unmuted',
   'reading',
   'rejected',
   'heartbeat',
@@ -16,7 +19,7 @@ export const EVENT_KINDS = [
 export type EventKind = (typeof EVENT_KINDS)[number];
 
 /** The kinds of event that record what a person did. */
-export const ACTION_KINDS: readonly EventKind[] = ['set'];
+export const ACTION_KINDS: readonly EventKind[] = ['acknowledged', 'muted', 'unmuted', 'set'];
 
 /** The kinds of event for which an alert can have a `message`. */
 export const MESSAGE_KINDS = ['raised', 'reminder', 'cleared', 'match'] as const;
@@ -60,5 +63,9 @@ export interface DerivedEvent {
   readonly tag?: string;
   /** Who did what the event records. */
   readonly by?: string;
+  /** What that person said of an acknowledgement. */
+  readonly note?: string;
+  /** The id of a `raised` event, if an acknowledgement is for that one episode. */
+  readonly episode?: string;
   readonly clock?: 'unsynced';
 }

@@ -9,6 +9,7 @@ import { dateTimeLiteral, valueLiteral } from './xsd/literals.js';
 
 const REASON = iri(`${RG}reason`);
 const BY = iri(`${RG}by`);
+const NOTE = iri(`${RG}note`);
 const CLOCK = iri(`${RG}clock`);
 
 export const eventIri = (id: string) => iri(`${RG}event:${id}`);
@@ -37,6 +38,7 @@ function description(event: DerivedEvent): Quad[] {
   say(rg.severity, event.severity);
   say(REASON, event.reason);
   say(BY, event.by);
+  say(NOTE, event.note);
   say(CLOCK, event.clock);
 
   const isReading = device !== undefined && property !== undefined && value !== undefined;

@@ -108,9 +108,11 @@ class Player {
     }
   }
 
-  play({ source, message, opened, up, settings }: InputStep): void {
+  play({ source, message, opened, up, settings, ack }: InputStep): void {
     const gateway = (this.#gateway ??= this.#start());
     for (const change of settings ?? []) gateway.set(change);
+    if (ack && gateway.acknowledge(ack).length === 0)
+      this.#options.warn?.(located(`"${ack.rule}" has nothing to acknowledge here`, this.#position()));
     if (source === undefined) return gateway.wake();
     if (message && !('payload' in message)) return void gateway.message(source, message);
 

@@ -54,7 +54,7 @@ export class Recorder {
   }
 }
 
-function stepLine({ at, source, message, settings, ...rest }: RecordedStep): string {
+function stepLine({ at, source, message, settings, ack, ...rest }: RecordedStep): string {
   const fields = message && messageFields(message);
   // A message that gave the rules nothing is recorded only as a time.
   const about = message && !fields ? {} : { source, ...fields };
@@ -62,6 +62,7 @@ function stepLine({ at, source, message, settings, ...rest }: RecordedStep): str
     at: new Date(at).toISOString(),
     ...about,
     ...(settings && settingFields(settings)),
+    ...(ack && { ack: ack.rule, device: ack.device, by: ack.by, note: ack.note }),
     ...rest,
   });
 }

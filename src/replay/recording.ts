@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { unreadable } from '../config/text-file.js';
-import type { RecordedStep, SettingChange } from '../gateway/contract.js';
+import type { Acknowledgement, RecordedStep, SettingChange } from '../gateway/contract.js';
 import { parseDuration } from '../model/duration.js';
 import { chunkDecoder } from '../model/encoding.js';
 import { isObject } from '../model/json.js';
@@ -35,14 +35,19 @@ const KEYS = new Map(
     update: 'string',
     set: 'object',
     for: 'string',
+    ack: 'string',
     by: 'string',
+    note: 'string',
     stop: 'boolean',
     stepped: 'boolean',
   }),
 );
 
 type StepFields = Partial<
-  Record<'at' | 'source' | 'topic' | 'device' | 'type' | 'hex' | 'update' | 'for' | 'by', string> &
+  Record<
+    'at' | 'source' | 'topic' | 'device' | 'type' | 'hex' | 'update' | 'for' | 'ack' | 'by' | 'note',
+    string
+  > &
     Record<'retained' | 'opened' | 'up' | 'stop' | 'stepped', boolean> &
     Record<'payload' | 'samples' | 'fault' | 'set', unknown>
 >;
@@ -114,7 +119,25 @@ function parseStep(text: string, file: string, line: number): InputStep {
   if (ofSource && source === undefined) throw new Error('this step needs a "source"');
   if (!ofSource && source !== undefined)
     throw new Error('a step with a "source" needs "payload", "hex" or "up"');
-  return { file, line, at, source, message, opened, up, update, settings: settingsOf(fields), stop, stepped };
+  return {
+    file,
+    line,
+    at,
+    source,
+    message,
+    opened,
+    up,
+    update,
+    settings: settingsOf(fields),
+    ack: ackOf(fields),
+    stop,
+    stepped,
+  };
+}
+
+function ackOf({ ack, device, by, note }: StepFields): Acknowledgement | undefined {
+  if (ack === undefined && note !== undefined) throw new Error('a step with a "note" needs "ack"');
+  return ack === undefined ? undefined : { rule: ack, device, by, note };
 }
 
 /** A tag whose value is `null` is unset. */

@@ -8,6 +8,7 @@ import { guard } from './guards.js';
 import { addressOf } from './guesses.js';
 import { HttpError, METHODS, Refused } from './request.js';
 import type { RouteGroup, ServerContext } from './route.js';
+import { alertRoutes } from './routes/alerts.js';
 import { apiRoutes } from './routes/api.js';
 import { healthRoutes } from './routes/health.js';
 import { metricsRoutes } from './routes/metrics.js';
@@ -24,6 +25,7 @@ const ROUTES: readonly RouteGroup[] = [
   sourceRoutes,
   streamRoutes,
   sparqlRoutes,
+  alertRoutes,
   pageRoutes,
   sessionRoutes,
   apiRoutes,

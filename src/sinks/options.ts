@@ -97,6 +97,7 @@ export const sinkFields = z.strictObject({
     .strictObject({
       raised: template.describe('Sent while the alert is open'),
       cleared: template.describe('Sent while it is not'),
+      acknowledged: template.optional().describe('Sent in place of `raised` once the alert is acknowledged'),
       stopped: template.optional().describe('Sent when the gateway stops, or the sink is removed'),
     })
     .optional()

@@ -1,6 +1,8 @@
-import { ACTION_KINDS, GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
+import { ACTION_KINDS, GATEWAY_RULE, type DerivedEvent, type EventKind } from '../model/derived-event.js';
 import { globMatcher } from '../model/glob.js';
 import type { SinkOptions } from './options.js';
+
+const CHANGE_STATES: readonly EventKind[] = ['raised', 'acknowledged', 'cleared'];
 
 /** Whether the sink's messages may switch something, such as a relay. */
 export function isCommandSink({ http, body, states }: SinkOptions): boolean {
@@ -15,7 +17,7 @@ export function selectionOf(name: string, options: SinkOptions): (event: Derived
   const takesFaults = !isCommandSink(options) || rules.includes(GATEWAY_RULE) || !!kinds?.includes('fault');
   const sendsJson = options.body === undefined && options.format === 'json';
   return ({ rule = GATEWAY_RULE, kind, values }) => {
-    if (states) return rule !== GATEWAY_RULE && (kind === 'raised' || kind === 'cleared') && named(rule);
+    if (states) return rule !== GATEWAY_RULE && CHANGE_STATES.includes(kind) && named(rule);
     if (kinds?.every((taken) => taken !== kind)) return false;
     if (ACTION_KINDS.includes(kind))
       return kinds ? rule === GATEWAY_RULE || named(rule) : sendsJson && named(rule);

@@ -80,16 +80,19 @@ describe('the daemon', () => {
       status: 2,
       stderr: expect.stringMatching(/"warm"/),
     });
-    const muted = await daemon.run('mute', 'warm', '--device', 'fridge1', '--for', '2h');
+    const muted = await daemon.run('mute', 'warm', '--device', 'fridge1', '--for', '2h', '--by', 'day');
     expect(muted.stdout).toMatch(/^muted warm for fridge1 until 2/);
     await daemon.kill();
     await daemon.start();
     await report(daemon, 'fridge1', 9);
     await report(daemon, 'fridge2', 9);
-    await expect.poll(() => brief(upstream.events())).toEqual(['raised fridge2']);
+    await expect.poll(() => brief(distinct(upstream.events()))).toEqual(['muted fridge1', 'raised fridge2']);
+    expect(upstream.events()[0]).toMatchObject({ rule: 'warm', by: 'day' });
     expect((await daemon.status()).mutes).toMatchObject([{ rule: 'warm', device: 'fridge1' }]);
     expect((await daemon.run('unmute', 'warm')).stdout).toBe('unmuted warm for fridge1\n');
-    await expect.poll(() => brief(upstream.events())).toEqual(['raised fridge2', 'raised fridge1']);
+    await expect
+      .poll(() => brief(distinct(upstream.events())))
+      .toEqual(['muted fridge1', 'raised fridge2', 'raised fridge1', 'unmuted fridge1']);
     expect(brief(daemon.events())).toEqual(['raised fridge1', 'raised fridge2']);
   });
 

@@ -106,14 +106,22 @@ describe('a mute', () => {
     await rig.emit(alert('raised'), alert('raised', 'fridge2'), alert('raised', 'door', 'open'));
     await rig.restart({ after: 60 * MINUTE });
     await rig.emit(alert('cleared', 'fridge2'));
-    const { alerts, mutes } = rig.delivery.status();
+    const { alerts, unacknowledged, mutes } = rig.delivery.status();
     expect(mutes).toEqual([{ rule: 'warm', until: NOON + 120 * MINUTE }]);
     expect(alerts.map(({ device, muted }) => `${device} ${muted}`).sort()).toEqual([
       'door false',
       'fridge1 true',
     ]);
     const reader = StoreReader.open(rig.folder);
-    expect(storedDelivery(reader, {}, 0)).toEqual({ alerts, mutes, aside: {}, queued: {}, removedSinks: [] });
+    expect(storedDelivery(reader, {}, 0)).toEqual({
+      alerts,
+      notices: [],
+      unacknowledged,
+      mutes,
+      aside: {},
+      queued: {},
+      removedSinks: [],
+    });
     reader.close();
     expect(rig.told('up')).toEqual(['raised door']);
     await rig.pass(60 * MINUTE);

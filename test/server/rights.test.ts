@@ -43,6 +43,10 @@ const ROUTES = {
   'GET /api/v1/history': 'view',
   'GET /api/v1/history.csv': 'view',
   'GET /api/v1/explain': 'view',
+  'GET /alerts': 'view',
+  'POST /alerts/:alert/ack': 'operate',
+  'POST /alerts/:alert/mute': 'operate',
+  'POST /alerts/:alert/unmute': 'operate',
   'POST /api/v1/mute': 'operate',
   'POST /api/v1/unmute': 'operate',
 };

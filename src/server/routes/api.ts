@@ -31,7 +31,7 @@ export const apiRoutes: RouteGroup = (app, context) => {
       const body = await readBody(request, LONGEST_BODY);
       if (!body) throw new HttpError(413, `the body is longer than ${LONGEST_BODY} bytes`);
       try {
-        return await run(JSON.parse(body.toString()));
+        return await run({ ...(JSON.parse(body.toString()) as object), by: request.caller.by });
       } catch (error) {
         if (!(error instanceof SyntaxError || error instanceof ZodError)) throw error;
         throw new HttpError(
