@@ -7,31 +7,27 @@
  */
 import type { DraftEvent, EventReading, InputEvent, LatestReading } from '../engine/contract.js';
 import { StateGroup, type StatefulPart, type StateReader } from '../model/state.js';
-import { STATE_GRAPH, namespaceOf } from '../alerts/vocabulary.js';
-import { iri } from '../rdf/term.js';
-import { deviceIri, rg } from '../rdf/vocabulary.js';
-import { keyOf, StoredMap } from '../store/stored-map.js';
+import { StoredMap } from '../store/stored-map.js';
 import { alertRulesOf, type AlertRules } from './alert-rules.js';
-import { missedNotice, uncheckedNotice } from './notices.js';
+import { uncheckedNotice } from './notices.js';
 import { ReadingOrder } from './order.js';
-import { deviceTime, prepareRerun, type LiveRules } from './prepare.js';
+import { prepareRerun, type LiveRules } from './prepare.js';
 import { rerun, type Episode, type Findings } from './rerun.js';
+import { noteLive, tellMissed } from './teller.js';
 import { Told } from './told.js';
-import { Trails, type Trail } from './trails.js';
+import { doubtOf, Trails, type Trail } from './trails.js';
 
 /** The most readings in all trails. It leaves room for the largest message beside the live readings. */
 const MOST_READINGS = 80_000;
 /** An upload that is still under way is checked after this many times `grace`. */
 const LONGEST_UPLOAD = 6;
-/** The most notices that one check gives for one alert and device. The last of them covers all the rest. */
-const MOST_NOTICES = 20;
 
 /** A device with late readings that are yet to be checked. A stored format. */
 interface Waiting {
   /** The oldest time, by the device's clock, that those readings bear on. */
   readonly from: number;
   readonly due: number;
-  /** The arrival and the lag of the first of them. It is absent if they are checked, and only a hold is awaited. */
+  /** The arrival and the lag of the first of them. It is absent if they are checked, and only time is awaited. */
   readonly first?: readonly [arrival: number, lag: number];
 }
 
@@ -91,14 +87,14 @@ export class LateReadings {
   }
 
   /** Takes each event of the live rules, before the live engine gets more input. */
-  derived({ rule, kind, device, time }: DraftEvent): void {
-    if (!this.#alerts.names.has(rule) || (kind !== 'raised' && kind !== 'cleared' && kind !== 'match'))
-      return;
-    const last = this.#lastHeard(device);
-    const until = last?.carried ? deviceTime(last, time) : time;
-    // An episode is over at the instant at which it is cleared.
-    const end = kind === 'cleared' ? 1 : 0;
-    this.#told.add(rule, device, Math.min(last?.time ?? time, until) - end, until - end);
+  derived(draft: DraftEvent): void {
+    const { rule, kind, device } = draft;
+    const { names, properties } = this.#alerts;
+    if (!names.has(rule) || (kind !== 'raised' && kind !== 'cleared' && kind !== 'match')) return;
+    const latest = (device === undefined ? this.#trails.devices() : [device]).flatMap((name) =>
+      [...properties].flatMap((property) => this.#live.engine.latest(name, property) ?? []),
+    );
+    noteLive(this.#told, draft, latest);
   }
 
   /** Does some of the work that is due, and gives the notices that have been made since the last call. */
@@ -219,81 +215,51 @@ export class LateReadings {
   *#checking(devices: readonly string[], began: number): Generator<void, void, number> {
     const checked = new Map(devices.map((device) => [device, this.#waiting.get(device)!]));
     const firstUnchecked = this.#trails.next;
-    const input = prepareRerun(devices, this.#trails, this.#alerts, this.#live, began);
+    const { grace } = this.#live;
+    const doubts = devices.flatMap((device) =>
+      [...this.#trails.of(device).values()].flatMap((trail) => doubtOf(trail, grace) ?? []),
+    );
+    // If nothing came of such a reading by its own time, and its series stays quiet, it is tried as the present value.
+    const assumed = doubts
+      .filter(({ reading }) => began >= reading.arrival + grace && !this.#wasTold(reading))
+      .map(({ reading, otherTime }) => ({ ...reading, time: otherTime }));
+    const input = prepareRerun(devices, this.#trails, assumed, this.#alerts, this.#live, began);
     const { episodes, holds, failure }: Findings = yield* rerun(input);
     const now = yield;
 
     const oldest = [...checked.values()].reduce((first, { from }) => Math.min(first, from), Infinity);
     const bearsOn = ({ device = '', until = Infinity }: Episode) =>
       until >= (this.#alerts.acrossDevices ? oldest : (checked.get(device)?.from ?? oldest));
-    this.#tell(episodes.filter(bearsOn), input.readings, now);
+    for (const episode of episodes)
+      episode.doubtful = doubts.some(
+        ({ reading, otherTime }) =>
+          (episode.device ?? reading.device) === reading.device &&
+          [reading.time, otherTime].includes(episode.from),
+      );
+    for (const notice of tellMissed(this.#told, episodes.filter(bearsOn), input.readings, this.#live, now))
+      this.#notices.push(notice);
     if (failure) this.#notices.push(uncheckedNotice(devices, failure, now));
 
     for (const [device, waiting] of checked) {
       for (const trail of this.#trails.of(device).values()) this.#trails.trim(trail, firstUnchecked);
       const since = this.#waiting.get(device)!;
+      if (since !== waiting) {
+        this.#waiting.set(device, { ...since, due: now + this.#slack, first: [now, since.first![1]] });
+        continue;
+      }
       // The live rules began such a hold later, and may never finish it. They get `grace` to do so.
       const hold = holds.find((hold) => hold.device === device || this.#alerts.acrossDevices);
-      if (since !== waiting)
-        this.#waiting.set(device, { ...since, due: now + this.#slack, first: [now, since.first![1]] });
-      else if (hold)
-        this.#waiting.set(device, { from: waiting.from, due: began + hold.left + this.#live.grace });
+      const doubt = doubts.find(
+        ({ reading }) => reading.device === device && began < reading.arrival + grace,
+      );
+      const due = Math.min(hold ? began + hold.left : Infinity, doubt?.reading.arrival ?? Infinity) + grace;
+      if (due < Infinity) this.#waiting.set(device, { from: waiting.from, due });
       else this.#waiting.delete(device);
     }
   }
 
-  #tell(episodes: readonly Episode[], readings: readonly EventReading[], now: number): void {
-    const isOpen = this.#openLive();
-    const untold = new Map<string, Episode[]>();
-    for (const episode of episodes) {
-      const { alert, device, from, until } = episode;
-      const last = until === undefined ? Infinity : Math.max(from, until - 1);
-      if (until === undefined && isOpen(episode)) continue;
-      const key = keyOf(alert, device);
-      if (!this.#told.overlaps(alert, device, from, last)) {
-        if (!untold.has(key)) untold.set(key, []);
-        untold.get(key)!.push(episode);
-      } else if (until === undefined) this.#remember([episode], readings);
-    }
-    for (const [, list] of [...untold].sort(([a], [b]) => (a < b ? -1 : 1))) {
-      const rest = list.splice(MOST_NOTICES - 1);
-      for (const some of [...list.map((episode) => [episode]), ...(rest.length > 0 ? [rest] : [])]) {
-        this.#notices.push(missedNotice(some, now));
-        this.#remember(some, readings);
-      }
-    }
-  }
-
-  /** Only the time up to an episode's last reading counts as told, since more of an upload may show what came after. */
-  #remember(episodes: readonly Episode[], readings: readonly EventReading[]): void {
-    const { alert, device, from } = episodes[0]!;
-    const { raised, from: lastFrom, until = Infinity } = episodes.at(-1)!;
-    const last = readings.findLast((each) => each.time < until && (device ?? each.device) === each.device);
-    this.#told.add(alert, device, from, Math.max(lastFrom, last?.time ?? raised));
-  }
-
-  #openLive(): (episode: Episode) => boolean {
-    const { engine, options } = this.#live;
-    const open = new Set<string>();
-    for (const [subject, { value: part }] of engine.quads(iri(STATE_GRAPH)))
-      if (part.endsWith('/open')) open.add(keyOf(part, subject.value));
-    return ({ alert, device }) => {
-      const subject = device === undefined ? rg.gateway : deviceIri(options.gateway, device);
-      return open.has(keyOf(`${namespaceOf(alert)}open`, subject.value));
-    };
-  }
-
-  /** The reading of a watched property that the live rules got last, from one device or from any. */
-  #lastHeard(device: string | undefined): LatestReading | undefined {
-    const { engine } = this.#live;
-    let last: LatestReading | undefined;
-    for (const name of device === undefined ? this.#trails.devices() : [device])
-      for (const property of this.#alerts.properties) {
-        const latest = engine.latest(name, property);
-        if (latest && (!last || (latest.arrival - last.arrival || latest.time - last.time) > 0))
-          last = latest;
-      }
-    return last;
+  #wasTold({ device, time }: EventReading): boolean {
+    return [...this.#alerts.names].some((alert) => this.#told.overlaps(alert, device, time, time));
   }
 }
 

@@ -24,15 +24,17 @@ export const deviceTime = ({ time, arrival }: Timed, now: number) => time + Math
 const describesDevice = ([, predicate]: Quad) =>
   predicate.value.startsWith(TAG) || sameTerm(predicate, rdf.type) || sameTerm(predicate, rg.name);
 
+/** `assumed` are more readings to put among those of the trails. */
 export function prepareRerun(
   due: readonly string[],
   trails: Trails,
+  assumed: readonly EventReading[],
   alerts: AlertRules,
   { engine, options, program, grace }: LiveRules,
   now: number,
 ): Rerun {
   const devices = alerts.acrossDevices ? trails.devices() : due;
-  const readings: EventReading[] = [];
+  const readings = [...assumed];
   const ends = new Map<string, number>();
   for (const device of devices)
     for (const trail of trails.of(device).values()) {

@@ -15,9 +15,10 @@ export interface Episode {
   readonly device: string | undefined;
   readonly severity: Severity | undefined;
   readonly from: number;
-  readonly raised: number;
   /** The same as `from` for an alert that gives single matches. It is absent if the episode has not ended. */
   until?: number;
+  /** Whether it began with a reading that may not be late at all. See `Doubt`. */
+  doubtful?: boolean;
 }
 
 export interface Findings {
@@ -56,7 +57,6 @@ export function* rerun({ options, program, readings, ends }: Rerun): Generator<v
       device,
       severity,
       from: since ? instantOf(since[2])! : time,
-      raised: time,
     };
     if (kind === 'match') episode.until = time;
     else open.set(key, episode);

@@ -163,3 +163,19 @@ export function timelineOf({ seen, unseen }: Trail, least: number): TrailReading
       : reading,
   );
 }
+
+/** A lone reading whose time went back. It came late, or else it is the first by a clock that was set back. */
+export interface Doubt {
+  readonly reading: TrailReading;
+  /** The time that the clock would have given it if it had not been set back. */
+  readonly otherTime: number;
+}
+
+/** Gives a series' last reading if it is such a one, and is more than `least` behind. Only the next one can tell. */
+export function doubtOf({ seen, unseen }: Trail, least: number): Doubt | undefined {
+  const [newest, reading, before] = [seen.at(-1), unseen.at(-1), unseen.at(-2)];
+  if (!newest || !reading || reading.number < newest.number || reading.time >= newest.time) return undefined;
+  const isLone = (before?.number ?? -1) < newest.number && !seen.some(({ time }) => time === reading.time);
+  const otherTime = newest.time + reading.arrival - newest.arrival;
+  return isLone && otherTime - reading.time > least ? { reading, otherTime } : undefined;
+}

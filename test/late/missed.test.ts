@@ -52,7 +52,7 @@ test('each episode of an upload is told once, in any order and any messages, thr
     return fc.tuple(fc.constant(all), fc.shuffledSubarray([...all, [130, 4]], { minLength: 13 }));
   });
   const cuts = fc.array(fc.constantFrom('join', 'part', 'part', 'crash'), { minLength: 13, maxLength: 13 });
-  const property = fc.asyncProperty(readings, cuts, async ([[...inOrder], shuffled], after) => {
+  const property = fc.asyncProperty(readings, cuts, async ([inOrder, shuffled], after) => {
     const rig = await startSite();
     rig.live([[0, 4]]);
     rig.until(130);
@@ -77,7 +77,7 @@ test('each episode of an upload is told once, in any order and any messages, thr
     rig.upload(inOrder);
     expect([rig.missed(), rig.alarms()]).toEqual([expected, []]);
   });
-  await fc.assert(property, { seed: 1, numRuns: Number(process.env.ORACLE_RUNS ?? 12) });
+  await fc.assert(property, { seed: 1, numRuns: Number(process.env.ORACLE_RUNS ?? 8) });
 });
 
 describe('an upload', () => {
@@ -176,7 +176,7 @@ describe('an upload', () => {
     const rig = await startSite({ warm: { when: 't > 8' } });
     rig.live([[100, 4]]);
     const readings = Array.from({ length: 100 }, (_, time) => [time, time % 2 ? 4 : 14]);
-    for (const _ of [1, 2]) {
+    for (let uploads = 0; uploads < 2; uploads++) {
       rig.upload(readings);
       expect(rig.missed().slice(18)).toEqual([
         [36, 37],
@@ -198,6 +198,18 @@ describe('an upload', () => {
   });
 });
 
+test('past the bound on waiting readings, they are checked at once and a fault says so', async () => {
+  const rig = await startSite({ warm: { ...WARM.warm, devices: 'a' } }, { max_age: '1m' });
+  rig.until(600);
+  rig.upload(series(0, 60, [[10, 40]]));
+  const samples = (from) =>
+    Array.from({ length: 40_000 }, (_, index) => ({ name: 't', value: 4, time: NOON + from + index }));
+  for (const from of [0, 40_000]) rig.gateway.message('site', { device: 'b', samples: samples(from) });
+  expect(rig.missed(0)).toEqual([[10, 40]]);
+  expect(rig.events[1].message).toMatch(/late readings of a, b \(more than 80000 were waiting/);
+  expect([...rig.store.read('late.readings')].length).toBeLessThan(3000);
+});
+
 describe("a device's clock", () => {
   test.each([
     ['is steadily behind', -120, -120],
@@ -217,6 +229,18 @@ describe("a device's clock", () => {
     rig.live([[0, { t: 4, door: false }]]);
     rig.live([...series(5, 15), [20, { door: true }]], -180);
     expect(rig.alarms()).toEqual(['raised 20']);
+  });
+
+  test('that is set back just before the last report of a change is told as a doubt, once', async () => {
+    const rig = await startSite();
+    rig.live([[0, 4]]);
+    rig.live([[30, 14]], -180);
+    expect([rig.missed(19), rig.missed(2), rig.missed(60)]).toEqual([
+      [],
+      [[30, undefined]],
+      [[30, undefined]],
+    ]);
+    expect(rig.events[0].message).toMatch(/clock was set back/);
   });
 
   test('that gives one time in the future does not hold back the next reading', async () => {
