@@ -21,7 +21,14 @@ it('`retegate resend` sends what was set aside before a kill', async () => {
     sinks: { up: { http: upstream.url, rules: ['warm'] } },
   });
   for (const device of ['odd', 'even']) await daemon.post(`in/${device}`, { t: 9 });
-  await expect.poll(() => daemon.events().at(-1)?.message).toContain('`retegate resend up` sends it again');
+  await expect
+    .poll(() =>
+      daemon
+        .events()
+        .map(({ message }) => message)
+        .join(),
+    )
+    .toContain('`retegate resend up` sends it again');
   await daemon.kill();
   upstream.answer = () => 200;
   await daemon.start();

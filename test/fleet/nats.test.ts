@@ -123,6 +123,23 @@ describe.skipIf(!hasProgram('nats-server', 'openssl'))('NATS', () => {
     expect(JSON.stringify([out.status(), into.status()])).not.toContain('pw@');
   });
 
+  test('a sink sets aside an event whose subject is denied, once another gets through', async () => {
+    const conf = folderWith({
+      'nats.conf': 'authorization { users: [{ user: me, password: pw, permissions: { publish: "tank" } }] }',
+    });
+    const nats = await natsFor(1, ['-c', join(conf, 'nats.conf')]);
+    const gateway = await sender({
+      nats: nats.url.replace('//', '//me:pw@'),
+      subject: '{device}',
+      rules: ['seen'],
+    });
+    gateway.send('well', { level: 1 });
+    gateway.send('tank', { level: 2 });
+    await expect
+      .poll(() => sinkOf(gateway))
+      .toMatchObject({ queued: 0, delivered: 1, setAside: [{ event: { device: 'well' } }] });
+  });
+
   test('a token and a credentials file log in', async () => {
     const folder = operatorFiles();
     const [byToken, byCreds] = await Promise.all([

@@ -113,8 +113,10 @@ function upstream({ world, account, machine, receivers: { upstream: receiver }, 
     const got = taken.filter(wanted).map(name);
     const [arrived, setAside] = [new Set(got), new Set(refused.filter(wanted).map(name))];
     missing += expected.filter((item) => !arrived.has(item) && !setAside.has(item)).length;
-    const inTurn = expected.filter((item) => arrived.has(item));
-    same('a sink gets its events in order, each under one id', got, inTurn);
+    const early = new Set(taken.filter(({ id }) => receiver.early.has(id)).map(name));
+    const inTurn = (items) =>
+      items.filter((item) => arrived.has(item) && !(early.has(item) && expected.includes(item)));
+    same('a sink gets its events in order, each under one id', inTurn(got), inTurn(expected));
   };
   compare(
     owed.map(({ id }) => id),

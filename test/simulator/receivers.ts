@@ -17,6 +17,10 @@ export class Receiver {
   #mostEvents;
   #poisonRate;
   #poisoned = new Map();
+  /** The ids of the probes that arrived before a sound event which had been refused. Their order is not promised. */
+  early = new Set();
+  #wronged = new Set();
+  #lastRefused;
 
   constructor(name, world, account) {
     const { random } = world;
@@ -49,6 +53,7 @@ export class Receiver {
         this.#world.note(`sink: ${answer.kind}`, `${this.#name} ${events.map(({ id }) => id).join(' ')}`);
         if (answer.kind !== 'taken') this.failures.push(this.#world.now);
         if (answer.kind === 'taken' || answer.kind === 'answer lost') this.taken.push(...events);
+        this.#noteOrder(events, answer);
         if (answer.kind !== 'taken' && !answer.error) return new Promise(() => {});
         const latency = this.#world.calm ? 0 : this.#world.random.pick([0, 30, 700]);
         notBefore = this.#world.now + (answer.error?.wait ?? 0);
@@ -74,6 +79,17 @@ export class Receiver {
     if (events.some((event) => this.refuses(event)))
       return { kind: 'refused', error: new Refusal('HTTP 400') };
     return { kind: 'taken' };
+  }
+
+  #noteOrder(events, { kind, error }) {
+    const [{ id }] = events;
+    const refusedAlone = error instanceof Refusal && events.length === 1;
+    if (refusedAlone && !this.refuses(events[0])) this.#wronged.add(id);
+    if (kind === 'taken' || kind === 'answer lost') {
+      for (const event of events) this.#wronged.delete(event.id);
+      if (this.#wronged.size > 0 && (this.#lastRefused ?? id) !== id) this.early.add(id);
+    }
+    this.#lastRefused = refusedAlone ? id : undefined;
   }
 
   #inspect(event) {

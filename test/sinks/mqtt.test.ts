@@ -18,12 +18,16 @@ async function startWire(port) {
   const wire = { mostUnanswered: 0 };
   const server = createServer((sink) => {
     const broker = connect(port, '127.0.0.1').setNoDelay();
-    let [sent, answers] = ['', ''];
-    broker.on('data', (bytes) => (answers += bytes.toString('hex')));
+    let [sent, unread, acknowledged] = ['', Buffer.alloc(0), 0];
+    broker.on('data', (bytes) => {
+      // Each answer is short: a type, one byte of length, and the rest. 0x40 is a PUBACK.
+      unread = Buffer.concat([unread, bytes]);
+      for (; unread.length >= 2 + unread[1]; unread = unread.subarray(2 + unread[1]))
+        if (unread[0] === 0x40) acknowledged++;
+    });
     sink.setNoDelay().on('data', (bytes) => {
       sent += bytes;
       const published = sent.split('"kind":"match"').length - 1;
-      const acknowledged = answers.match(/400[234]00/g)?.length ?? 0;
       wire.mostUnanswered = Math.max(wire.mostUnanswered, published - acknowledged);
     });
     pipeline(sink, broker, sink, () => {});
