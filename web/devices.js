@@ -55,7 +55,12 @@ const showList = keyedList(byId('devices'), ({ name }) => name, deviceView);
 export function showDevices(latest = status) {
   status = latest;
   const alertsOf = new Map();
-  for (const alert of status.alerts)
+  const blind = status.blind.map(({ rule, device }) => ({
+    rule: `${rule} is blind`,
+    device,
+    severity: 'critical',
+  }));
+  for (const alert of [...status.alerts, ...blind])
     alertsOf.set(alert.device, [...(alertsOf.get(alert.device) ?? []), alert]);
   const sought = filter.value.trim().toLowerCase();
   const found = status.devices.filter(({ name }) => name.toLowerCase().includes(sought));

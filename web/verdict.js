@@ -33,12 +33,34 @@ function alertConcerns({ alerts, mutes, time }) {
   });
 }
 
-function faultConcerns({ sources, sinks, rules, store, clock }) {
+/** Gives one concern for each device, however many alerts are blind for it. */
+function blindConcerns(blind) {
+  const byDevice = new Map();
+  for (const entry of blind) byDevice.set(entry.device, [...(byDevice.get(entry.device) ?? []), entry]);
+  const distinct = (texts) => [...new Set(texts)];
+  return Array.from(byDevice, ([device, entries]) => {
+    const lacks = entries.flatMap(({ lacks }) => lacks);
+    const rules = entries.map(({ rule }) => rule).join(', ');
+    return {
+      key: JSON.stringify(['blind', device]),
+      tone: 'critical',
+      text: `Cannot watch ${device ?? rules}: ${distinct(lacks.map(({ text }) => text)).join('; ')}`,
+      detail: dotted(
+        rules,
+        `since ${timeText(entries[0].since)}`,
+        distinct(lacks.map(({ advice }) => advice)).join(' '),
+      ),
+    };
+  });
+}
+
+function faultConcerns({ sources, sinks, rules, blind, store, clock }) {
   const fault = (text, detail = '', tone = 'critical') => ({ key: text, tone, text, detail });
   return [
     !store.durable &&
       fault('The disk takes no writes, so a power cut would lose what happens now', store.cause),
     ...sources.map(({ name, state, error }) => state === 'down' && fault(`Source ${name} is down`, error)),
+    ...blindConcerns(blind),
     ...sinks.map(({ name, up, error }) => !up && fault(`Cannot deliver to ${name}`, error, 'warning')),
     ...rules.map(
       ({ name, suspended }) => suspended && fault(`Rule ${name} is suspended`, 'Mend it, then reload.'),

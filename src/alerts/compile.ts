@@ -11,6 +11,7 @@ import { parseRules } from '../sparql/syntax/parse.js';
 import { adviceOn } from './advice.js';
 import { copiedParts, refuseTwins } from './copies.js';
 import { defineAlert, type Definition, type Site, type WrittenAlert } from './definition.js';
+import { needsOf, type Need } from './needs.js';
 import { writeCalendar } from './rules/calendar.js';
 import { writeDevices } from './rules/devices.js';
 import { AlertWriter } from './rules/alert-writer.js';
@@ -19,6 +20,7 @@ import { housekeepingText } from './rules/housekeeping.js';
 import { writeMoment } from './rules/moment.js';
 import { writeReports } from './rules/reports.js';
 import { commentText } from './rules/rule-file.js';
+import { sightText } from './rules/sight.js';
 import { writeSilence } from './rules/silence.js';
 import { writeSpans } from './rules/spans.js';
 import { keepsVerdict, writeVerdict } from './rules/verdict.js';
@@ -33,6 +35,9 @@ export interface CompiledAlert {
   /** The rules of `text`. Each has the alert's name as its `reportsAs`. */
   readonly rules: readonly Rule[];
   readonly definition: Definition;
+  readonly needs: readonly Need[];
+  /** The queries that say which of its `needs` it lacks. They are no part of `text` or `rules`. */
+  readonly sight: readonly Rule[];
   readonly warnings: readonly string[];
 }
 
@@ -85,7 +90,18 @@ export function compileAlerts(
     parts.set(namespaceOf(alert.name), writer.parts);
     const rules = parseAlert(text, alert.name, alert.locate([]), site);
     refuseTwins(alert.name, rules, byName);
-    return { name: alert.name, text, rules, definition, warnings: adviceOn(definition, alert, site) };
+    const needs = needsOf(definition);
+    const sight =
+      needs.length > 0 ? parseAlert(sightText(writer, needs), alert.name, alert.locate([]), site) : [];
+    return {
+      name: alert.name,
+      text,
+      rules,
+      definition,
+      needs,
+      sight,
+      warnings: adviceOn(definition, alert, site),
+    };
   });
   const housekeeping = parseRules(housekeepingText(parts), {
     file: 'alerts',

@@ -43,6 +43,8 @@ export interface Definition {
   readonly during: During | undefined;
   readonly at: { readonly time: number; readonly days: ReadonlySet<number> } | undefined;
   readonly each: string | undefined;
+  /** The one property that `missing` listens for. */
+  readonly of: string | undefined;
   /** Whether the alert gives single `match` events, and never stays open. */
   readonly momentary: boolean;
   readonly messages: Partial<Record<MessageKind, readonly MessagePart[]>>;
@@ -79,6 +81,8 @@ export function summarised(of: Formula, tags: Definition['tags']): Name {
 function checkKeys({ name, options }: WrittenAlert, refuse: (reason: string, path: string[]) => never): void {
   if (name === 'gateway') refuse("that is the name of the gateway's own faults; choose another", []);
   if (name.trim() === '' || /\p{Cc}/u.test(name)) refuse('a name must be one line of text', []);
+  if (options.of !== undefined && options.missing === undefined)
+    refuse('"of" says which property is missing; add a period, as in missing: 15m', ['of']);
   if ((['when', 'missing', 'at', 'each', 'during'] as const).every((key) => options[key] === undefined)) {
     refuse('nothing would raise it; give it when, missing, at or each', []);
   }
@@ -98,12 +102,12 @@ function parseAt(text: string): Definition['at'] {
   );
 }
 
-function parseEach(text: string): string {
+function parseProperty(key: 'each' | 'of', text: string): string {
   const property = normaliseName(text);
   if (property === '') throw new FormulaError('expected the name of a property', 0);
   const operator = text.search(/[<>=]/);
   if (operator >= 0)
-    throw new FormulaError('"each" takes a property; a condition goes under "when"', operator);
+    throw new FormulaError(`"${key}" takes a property; a condition goes under "when"`, operator);
   return property;
 }
 
@@ -173,7 +177,7 @@ export function defineAlert(written: WrittenAlert, site: Site): Definition {
   const names = [when, clear, ...parts.filter(isFormula)].flatMap((formula) =>
     formula ? namesOf(formula) : [],
   );
-  const each = read(['each'], options.each, parseEach);
+  const each = read(['each'], options.each, (text) => parseProperty('each', text));
   if (each && !names.some((known) => known.owner === undefined && known.name === each)) {
     names.push({ kind: 'name', key: options.each!, owner: undefined, name: each, offset: 0 });
   }
@@ -189,6 +193,7 @@ export function defineAlert(written: WrittenAlert, site: Site): Definition {
     during: read(['during'], options.during, (text) => parseDuring(text, 0)),
     at: read(['at'], options.at, parseAt),
     each,
+    of: read(['of'], options.of, (text) => parseProperty('of', text)),
     momentary,
     messages,
     names: [...new Map(names.map((known) => [known.key, known])).values()],

@@ -53,6 +53,11 @@ export const alertOptions = z
       missing: durationSchema
         .optional()
         .describe('In place of `when`: how long a device may give no reading'),
+      of: z
+        .string()
+        .min(1)
+        .optional()
+        .describe('With `missing`: the property whose usable readings alone count'),
       severity: z.enum(SEVERITIES).optional().describe('How much it matters. Default: warning'),
       message: z
         .union(

@@ -95,6 +95,12 @@ function ruleLines(rule: RuleExplanation): string[] {
       ? []
       : [running ? `${matching}; ${counted(firings, 'firing')} since the start` : matching]),
     ...problems,
+    ...rule.blind.flatMap(({ device, since, lacks }) =>
+      lacks.map(
+        ({ text, advice }) =>
+          `blind${device === undefined ? '' : ` for ${device}`} since ${since}: ${text}. ${advice}`,
+      ),
+    ),
     ...devices.map(({ device, text }) => (device === undefined ? text : `${device}: ${text}`)),
   ];
   return [terminalText(`${kind} "${name}" at ${at}`), ...lines.map((line) => `  ${terminalText(line)}`)];

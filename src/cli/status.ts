@@ -46,6 +46,10 @@ function statusText(status: Status): string {
     'Open alerts': status.alerts.map((alert) => openAlertRow(alert, status, now)),
     'Open notices': status.notices.map((notice) => openAlertRow(notice, status, now)),
     'Cleared, but unacknowledged': unacknowledgedRows(status, now),
+    'Blind alerts': status.blind.flatMap(({ rule, device = '-', since, lacks }) => [
+      [rule, device, `for ${roughly(now - Date.parse(since))}`, lacks.map(({ text }) => text).join('; ')],
+      ...lacks.map(({ advice }) => ['', advice]),
+    ]),
     Mutes: status.mutes.map(({ rule, device = 'all devices', until = 'unmuted' }) => [
       rule,
       device,

@@ -178,9 +178,15 @@ export class Daemon {
   }
 
   view(): View {
-    const { setup, engine, time, store } = this.gateway;
+    const { setup, engine, time, store, lookout } = this.gateway;
     const rules = this.#worker?.view() ?? { setup, engine };
-    return { ...rules, now: time.peek(), running: true, event: (id) => store.event(id) };
+    return {
+      ...rules,
+      now: time.peek(),
+      running: true,
+      blind: () => lookout.blindAlerts(),
+      event: (id) => store.event(id),
+    };
   }
 
   status(): Status {

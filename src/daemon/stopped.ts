@@ -1,6 +1,7 @@
 /** Answers `status` and `explain` when no daemon runs, from the last commit. It writes nothing. */
 import { Engine } from '../engine/engine.js';
 import { Partitions } from '../fleet/partitions.js';
+import { blindAlerts, storedSpots } from '../gateway/blind/blind-spots.js';
 import { engineOptions, type Setup } from '../gateway/setup.js';
 import { explain } from '../inspect/explain.js';
 import { stoppedStatus } from '../inspect/status.js';
@@ -23,8 +24,10 @@ async function withStoppedView<Result>(
   const reader = StoreReader.open(setup.config.state);
   try {
     const now = reader?.lastCommit ?? Date.now();
-    const rules = restoredRules(setup, reader?.read ?? (() => []), now);
-    return use({ ...rules, now, running: false, event: (id) => reader?.event(id) }, reader);
+    const stored = reader?.read ?? (() => []);
+    const rules = restoredRules(setup, stored, now);
+    const blind = () => blindAlerts(storedSpots(stored));
+    return use({ ...rules, now, running: false, blind, event: (id) => reader?.event(id) }, reader);
   } finally {
     reader?.close();
   }

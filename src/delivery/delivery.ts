@@ -63,7 +63,13 @@ export class Delivery implements StatefulPart {
     this.#addresses = new SinkAddresses(read, (sink) => outbox.kept(sink));
     const { health, setAside, followed } = this.#records;
     const ofSinks = [this.#adoptSetAside(), health, setAside, followed, this.#addresses.state];
-    this.#state = new StateGroup([...ofSinks, this.#averages, this.#alerts.state, this.#router.mutes]);
+    this.#state = new StateGroup([
+      ...ofSinks,
+      this.#averages,
+      this.#alerts.state,
+      this.#router.mutes,
+      this.#router.blind,
+    ]);
     this.#configure(settings);
   }
 
@@ -99,6 +105,23 @@ export class Delivery implements StatefulPart {
     const time = Date.parse(event.time);
     if (this.#due < time) this.#runDue(time - 1);
     this.#wakeBy(this.#router.route(event, time));
+  }
+
+  /** Says that an alert cannot see, and `why`, or without that, that it sees again. Only sinks with `states` care. */
+  setBlind(rule: string, device: string | undefined, why: string | undefined): void {
+    const { newId, gateway, now } = this.#context;
+    const message = `${rule} ${why === undefined ? 'sees again' : `is blind: ${why}`}`;
+    const event = {
+      id: newId(),
+      time: isoTime(now()),
+      gateway,
+      rule,
+      kind: 'cleared',
+      device,
+      message,
+    } as const;
+    this.#router.setBlind(event, why !== undefined);
+    this.#wake();
   }
 
   /** Takes each reading, for the sinks with `readings: true`. */

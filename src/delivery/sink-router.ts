@@ -2,7 +2,7 @@ import { ACTION_KINDS, type DerivedEvent } from '../model/derived-event.js';
 import type { StateReader } from '../model/state.js';
 import type { StateEvent } from '../sinks/states.js';
 import { keyOf, StoredMap } from '../store/stored-map.js';
-import { deviceNamesOf, isOfEpisode, type Episode, type OpenAlerts } from './open-alerts.js';
+import { alertKey, deviceNamesOf, isOfEpisode, type Episode, type OpenAlerts } from './open-alerts.js';
 import type { RunningSink } from './running-sink.js';
 
 export interface Mute {
@@ -30,6 +30,8 @@ export interface UnseenAlert extends DerivedEvent {
  */
 export class SinkRouter {
   readonly mutes: StoredMap<Mute>;
+  /** For each alert that is blind, the event that a sink with `states` is given, by `alertKey`. */
+  readonly blind: StoredMap<DerivedEvent>;
   readonly #alerts: OpenAlerts;
   readonly #sinks: ReadonlyMap<string, RunningSink>;
 
@@ -37,6 +39,7 @@ export class SinkRouter {
     this.#sinks = sinks;
     this.#alerts = alerts;
     this.mutes = new StoredMap('delivery.mutes', read);
+    this.blind = new StoredMap('delivery.blind', read);
   }
 
   /** Returns when the first escalation of this event is due, or `Infinity`. */
@@ -51,6 +54,14 @@ export class SinkRouter {
       else if (answersRaise ? !isWithheld(episode, sink) : !muted) sink.pass(event, time);
     }
     return episode && event.kind === 'raised' ? this.#firstEscalation(episode) : Infinity;
+  }
+
+  /** `event` names the alert and its device, and is of the kind `cleared`. */
+  setBlind(event: DerivedEvent, blind: boolean): void {
+    if (blind) this.blind.set(alertKey(event), event);
+    else if (!this.blind.delete(alertKey(event))) return;
+    for (const sink of this.#sinks.values())
+      if (sink.takes(event)) sink.targets?.follow(this.#wantedState(sink, event));
   }
 
   nextDue(): number {
@@ -98,7 +109,8 @@ export class SinkRouter {
       const open = this.#alerts.oldestFirst(
         (episode) => sink.takes(episode.raised) && hasReached(episode, sink),
       );
-      for (const event of [...targets.followed(), ...open.map(({ raised }) => raised)])
+      const blind = this.blind.values().filter(sink.takes);
+      for (const event of [...targets.followed(), ...blind, ...open.map(({ raised }) => raised)])
         targets.follow(this.#wantedState(sink, event));
     }
   }
@@ -128,6 +140,8 @@ export class SinkRouter {
   /** The one place that says which state a sink shows for an alert. `event` is any event of that alert. */
   #wantedState(sink: RunningSink, event: DerivedEvent): StateEvent {
     const episode = this.#alerts.of(event);
+    const blind = this.blind.get(alertKey(event));
+    if (blind && sink.takes(blind)) return { ...episode?.raised, ...blind, sinkState: 'blind' };
     if (!episode || !sink.takes(episode.raised) || !hasReached(episode, sink))
       return { ...event, kind: 'cleared', sinkState: undefined };
     const { raised, acknowledged } = episode;

@@ -239,6 +239,19 @@ export class Engine {
     return workspace.where((quad) => (graph ? sameTerm(quad[3], graph) : !isGatewayQuad(quad)));
   }
 
+  has(quad: Quad): boolean {
+    return this.#state.workspace.has(quad);
+  }
+
+  /** Gives the present matches of the rules whose names are `wanted`, with their terms by variable. */
+  *matches(wanted: (rule: string) => boolean): Iterable<Record<string, Term | undefined>> {
+    for (const [{ rule }, { matches, columns }] of this.#ticker.network.plans) {
+      if (!wanted(rule.name)) continue;
+      for (const row of matches.rows(true))
+        yield Object.fromEntries(columns.flatMap((name, slot) => (name ? [[name, row[slot]]] : [])));
+    }
+  }
+
   /** Lists the timers that are set, soonest first. */
   timers(): TimerStatus[] {
     return this.#state.timers.statuses();

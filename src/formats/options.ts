@@ -35,6 +35,7 @@ const propertyOptions = z.strictObject({
     .optional()
     .describe('A UCUM code such as Cel, in place of any that the message gives'),
   expire: durationSchema.optional().describe('The latest reading leaves the workspace after this long'),
+  sporadic: z.boolean().optional().describe('It comes when it likes, so its silence makes no alert blind'),
   compute: z.string().min(1).optional().describe('An expression over other properties that gives this one'),
 });
 

@@ -20,6 +20,7 @@ import type { StoredEvent } from '../store/commit.js';
 import type { Store } from '../store/store.js';
 import { StoredMap } from '../store/stored-map.js';
 import { acknowledgementsOf } from './acknowledgements.js';
+import { Lookout } from './blind/lookout.js';
 import type { CommitSchedule } from './commit-schedule.js';
 import { Committer, type GatewayListener } from './committer.js';
 import type { Acknowledgement, GatewayOptions, SettingChange } from './contract.js';
@@ -55,6 +56,7 @@ export class Gateway {
   readonly outages: Outages;
   readonly settings: Settings;
   readonly memory: MemoryBudget | undefined;
+  readonly lookout: Lookout;
   /** How far each source that reads a log has got. */
   readonly bookmarks: StoredMap<unknown>;
   readonly streams: SourceStreams;
@@ -136,6 +138,12 @@ export class Gateway {
       advance: (to) => this.#advanceRules(to),
       emit: (time, event) => this.#output.emit(events.notice(time, event)),
     });
+    this.lookout = new Lookout(engine, store.read, {
+      notice: (time, notice) => this.#output.notice(time, notice),
+      changed: (rule, device, why) => this.delivery.setBlind(rule, device, why),
+    });
+    this.lookout.start(this.#ownRules(setup), store.lastCommit, this.startedAt);
+    for (const source of this.outages.sources()) this.lookout.setSourceUp(source, false, this.startedAt);
     this.intake = new Intake(
       setup.intake,
       {
@@ -143,9 +151,13 @@ export class Gateway {
         tag: (device, name) => this.settings.tag(device, name),
         allLatest: () => engine.allLatest(),
         ingest: (event, arrival) => this.#ingest(event, arrival),
+        failed: (reading, arrival) => this.lookout.failed(reading, arrival),
         settled: (source, receipt, time, original) => this.#output.settled(source, receipt, time, original),
         watched: () => watchedDevices(engine, this.delivery),
-        forget: (devices, time) => engine.forget(devices, time),
+        forget: (devices, time) => {
+          engine.forget(devices, time);
+          this.lookout.forget(devices, time);
+        },
         postpone: options.realTime
           ? (source, payload) => void this.inbox.message(source, { payload })
           : undefined,
@@ -186,6 +198,7 @@ export class Gateway {
       this.outages.state,
       this.settings.state,
       this.#late.state,
+      this.lookout.state,
       this.bookmarks,
       this.streams,
       ...(this.memory ? [this.memory.state] : []),
@@ -207,6 +220,16 @@ export class Gateway {
     return this.uncommitted > 0 || this.#state.dirty;
   }
 
+  /** When the gateway next has work that needs no input, or `Infinity`. */
+  nextDue(): number {
+    return Math.min(
+      this.engine.nextDue() ?? Infinity,
+      this.settings.nextDue,
+      this.lookout.due,
+      this.#late.due,
+    );
+  }
+
   /** Returns the function that stops the listening. */
   listen(listener: GatewayListener): () => void {
     return this.#committer.listen(listener);
@@ -220,6 +243,7 @@ export class Gateway {
     // The commit that deletes what the start left out must also say so.
     this.memory?.check();
     this.#takeEvents();
+    this.#advance(this.startedAt);
     this.commit();
     this.delivery.start();
     this.wake();
@@ -286,6 +310,7 @@ export class Gateway {
     if (up) this.outages.up(source);
     else this.outages.down(source, cause);
     this.engine.setSourceUp(source, up, now);
+    this.lookout.setSourceUp(source, up, now);
     this.#end();
   }
 
@@ -343,6 +368,7 @@ export class Gateway {
     this.#setup = setup;
     this.#configureLate(setup);
     this.intake.reconfigure(setup.intake);
+    this.lookout.configure(this.#ownRules(setup), this.time.latest);
     this.delivery.reload(deliverySettings(setup));
     this.#configure(setup);
     this.#end();
@@ -388,8 +414,14 @@ export class Gateway {
     this.#stopped = true;
   }
 
-  #programOf({ program }: Setup): Program {
-    return this.#options.externalRules ? NO_RULES : program;
+  /** The setup with only the rules that this gateway runs itself. */
+  #ownRules(setup: Setup): Setup {
+    return this.#options.externalRules ? { ...setup, program: NO_RULES, alerts: [] } : setup;
+  }
+
+  #programOf(setup: Setup): Program {
+    const { program, alerts } = this.#ownRules(setup);
+    return { ...program, rules: [...program.rules, ...alerts.flatMap(({ sight }) => sight)] };
   }
 
   /** Gives the store its settings, and forgets what belonged to sources that are gone. */
@@ -402,6 +434,7 @@ export class Gateway {
       if (Object.hasOwn(config.sources, source) && !config.sources[source]!.http) continue;
       this.outages.forget(source);
       this.engine.setSourceUp(source, true, this.time.latest);
+      this.lookout.setSourceUp(source, true, this.time.latest);
     }
   }
 
@@ -411,7 +444,7 @@ export class Gateway {
     this.#late.configure({
       engine: this.engine,
       options,
-      program: this.#programOf(setup),
+      program: this.#ownRules(setup).program,
       grace: config.grace,
     });
   }
@@ -429,20 +462,23 @@ export class Gateway {
     for (const notice of this.#late.advance(to)) this.#output.derived(notice);
   }
 
+  /** Runs the engine's ticks and the lookout's looks in order of time. A tick may bring a look forward. */
   #advanceRules(to: number): void {
-    this.engine.advance(to);
-    this.#takeEvents();
+    for (let time = -Infinity; time < to || this.lookout.due <= to;) {
+      time = Math.min(to, this.engine.nextDue() ?? Infinity, this.lookout.due);
+      this.engine.advance(time);
+      this.#takeEvents();
+      if (this.lookout.due <= time) this.lookout.look(time);
+    }
   }
 
   #end(): void {
     this.memory?.check();
     this.#takeEvents();
+    if (this.lookout.due <= this.time.latest) this.lookout.look(this.time.latest);
     if (this.uncommitted >= LARGE_GROUP) this.#schedule.soon();
     else if (this.dirty || this.store.dirty) this.#commitLater();
-    this.#wakeTimer.wakeBy(
-      Math.min(this.engine.nextDue() ?? Infinity, this.settings.nextDue, this.#late.due),
-      this.time.latest,
-    );
+    this.#wakeTimer.wakeBy(this.nextDue(), this.time.latest);
   }
 
   #commitLater(): void {
@@ -468,6 +504,7 @@ export class Gateway {
     const byTime = this.#setup.config.sources[event.source]?.order !== 'arrival';
     const outcome = this.engine.ingest(this.#late.arriving(event, arrival, byTime), arrival);
     if (outcome.accepted && 'readings' in event) this.#output.readings(event.source, event.readings, arrival);
+    if (outcome.accepted) this.lookout.arrived(event, arrival);
     this.#takeEvents();
     // One message can be thousands of ticks.
     this.memory?.check();
@@ -476,6 +513,7 @@ export class Gateway {
 
   #takeEvents(): void {
     for (const draft of this.engine.takeEvents()) {
+      if (this.lookout.takes(draft)) continue;
       this.#late.derived(draft);
       this.#output.derived(draft);
     }
@@ -502,6 +540,7 @@ export class Gateway {
     this.#tellGap(to);
     this.settings.shift(to - from);
     this.#late.shift(to - from);
+    this.lookout.shift(to - from);
     this.#wakeTimer.forget();
     this.#schedule.soon();
     const times = { from: new Date(from).toISOString(), to: new Date(to).toISOString() };

@@ -16,8 +16,8 @@ export class WakeTimer {
   }
 
   /** Makes sure that the gateway is woken at `due` or sooner. Both arguments are engine times. */
-  wakeBy(due: number | undefined, now: number): void {
-    if (due === undefined || due >= this.#due) return;
+  wakeBy(due: number, now: number): void {
+    if (due >= this.#due) return;
     this.#cancel?.();
     this.#due = due;
     this.#cancel = this.#clock.after(due - now, this.#fire);

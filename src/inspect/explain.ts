@@ -9,6 +9,7 @@ import { standardPrefixes } from '../rdf/namespaces.js';
 import { quadText, shortIris } from '../rdf/nquads.js';
 import type { Quad } from '../rdf/term.js';
 import type { Rule } from '../sparql/algebra.js';
+import type { BlindAlert } from '../gateway/blind/blind-spots.js';
 import { holderOf } from '../gateway/evidence.js';
 import { splitEvidence, type EvidenceReading } from './evidence.js';
 import { ruleEntries, type RuleEntry } from './status.js';
@@ -26,6 +27,8 @@ export interface RuleExplanation extends RuleEntry {
   readonly problems: readonly string[];
   /** An alert's state for each device. */
   readonly devices: ReturnType<typeof waitingFor>['devices'];
+  /** The devices for which an alert cannot see. */
+  readonly blind: readonly BlindAlert[];
   /** The rule as SPARQL. For an alert, these are the rules that it compiles to. */
   readonly sparql: string;
   readonly plans: readonly { readonly rule: string; readonly plan: PlanNode | undefined }[];
@@ -118,6 +121,7 @@ function explainRule(view: View, name: string): RuleExplanation | undefined {
     time: new Date(now).toISOString(),
     running,
     ...waiting,
+    blind: view.blind().filter(({ rule }) => rule === name),
     sparql: alert?.text ?? rules.map(({ text }) => text).join(';\n'),
     plans: rules.map((rule) => ({ rule: rule.name, plan: engine.plan(rule.name) })),
   };

@@ -9,6 +9,7 @@ import { removedSinkWarning, type RemovedSink } from '../delivery/sink-addresses
 import type { Mute, OpenAlert, UnseenAlert } from '../delivery/sink-router.js';
 import { storedDelivery } from '../delivery/stored.js';
 import type { Engine } from '../engine/engine.js';
+import type { BlindAlert } from '../gateway/blind/blind-spots.js';
 import type { Gateway } from '../gateway/gateway.js';
 import { storedSettings, type Setting } from '../gateway/settings.js';
 import { own } from '../model/json.js';
@@ -96,6 +97,8 @@ export interface Status {
   readonly notices: readonly OpenAlert[];
   /** The alerts and blind notices that cleared before anybody acknowledged them. */
   readonly unacknowledged: readonly UnseenAlert[];
+  /** Each alert and device for which the gateway cannot see, even where a fault or an alert has told of it. */
+  readonly blind: readonly BlindAlert[];
   readonly mutes: readonly (Omit<Mute, 'until'> & { readonly until: string | undefined })[];
   /** The tags that have a value from `retegate set`. */
   readonly settings: readonly (Pick<Setting, 'device' | 'tag' | 'value' | 'by' | 'inFile'> & {
@@ -209,6 +212,7 @@ function commonStatus(
     notices,
     // A worker's alerts are acknowledged at the collector.
     unacknowledged: config.fleet ? [] : unacknowledged,
+    blind: view.blind(),
     mutes: mutes.map((mute) => ({ ...mute, until: optionalIso(mute.until) })),
     settings: settings
       .filter(({ device, tag, value }) => own(engine.tags(device), tag) === value)

@@ -1,4 +1,5 @@
 import type { Engine } from '../engine/engine.js';
+import type { BlindAlert } from '../gateway/blind/blind-spots.js';
 import type { Setup } from '../gateway/setup.js';
 import type { FleetStatus } from '../model/fleet-status.js';
 import type { StoredEvent } from '../store/commit.js';
@@ -21,5 +22,6 @@ export interface View extends RulesView {
   /** Engine time. A stopped gateway is seen as of its last commit. */
   readonly now: number;
   readonly running: boolean;
+  blind(): BlindAlert[];
   event(id: string): Required<StoredEvent> | undefined;
 }

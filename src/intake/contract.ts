@@ -9,6 +9,19 @@ export type Receipt =
   | { readonly fate: 'accepted'; readonly events: readonly InputEvent[] }
   | (Remark & { readonly fate: 'rejected' | 'dropped' });
 
+/** A device's try at a reading, which gave no usable value. */
+export interface FailedReading {
+  readonly source: string;
+  readonly device: string;
+  readonly property: string;
+  /** The time that the message carried, if it did. */
+  readonly time?: number | undefined;
+  /** As in "it read 900, which is outside `valid`". */
+  readonly detail: string;
+  /** Whether the value was null or empty, rather than wrong. */
+  readonly blank: boolean;
+}
+
 /** What intake needs of the gateway. The engine must have run all that is due before intake is given a message. */
 export interface Receiver {
   latest(device: string, property: string): LatestReading | undefined;
@@ -18,6 +31,8 @@ export interface Receiver {
   synchronised(): boolean;
   /** Called for each event in turn; `latest` must then know its readings. */
   ingest(event: InputEvent, arrival: number): Outcome;
+  /** Called for each failed reading, before the events of its message. */
+  failed(reading: FailedReading, arrival: number): void;
   /** Called once for each message or line, when it has been counted. */
   settled(source: string, receipt: Receipt, time: number, original?: Original): void;
   /** The devices that must not be forgotten, because an alert is open for them or is waiting on them. */

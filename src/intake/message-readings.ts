@@ -7,6 +7,8 @@ import { readValue } from '../formats/value.js';
 import type { Value } from '../model/reading.js';
 import { detached } from '../rdf/term.js';
 import { calibrate } from './calibration.js';
+import type { FailedReading } from './contract.js';
+import { isLooseProbe } from './loose-probe.js';
 import { propertyName, writtenName, type Address } from './naming.js';
 import type { SourcePlan } from './plan.js';
 import { KnownDevice, type DeviceRegistry } from './device-registry.js';
@@ -41,6 +43,7 @@ let messages = 0;
 
 export class MessageReadings {
   readonly readings: EventReading[] = [];
+  readonly failures: FailedReading[] = [];
   /** What was left out or changed, and why. */
   readonly remarks: Remark[] = [];
   /** The first limit that kept a reading out. */
@@ -100,7 +103,14 @@ export class MessageReadings {
     const { plan, limits, time, lastKnown } = this.#context;
     const read = readValue(raw);
     if (read === undefined)
-      return this.#skip(device, 'unknown value', `${property} of ${excerpt(device.name)} has no value`);
+      return this.#fail(
+        device,
+        property,
+        carried,
+        'unknown value',
+        'has no value',
+        raw === null || raw === '',
+      );
     if (Math.max(typeof read === 'string' ? read.length : 0, unit?.length ?? 0) > limits.text)
       return this.#refuse(
         overLimit('text', `${property} of ${excerpt(device.name)} is too long`, limits),
@@ -109,12 +119,18 @@ export class MessageReadings {
 
     const options = plan.propertiesOf(device.name).options.get(property);
     const value = options && !calibrated ? calibrate(read, options) : read;
-    if (value === undefined)
-      return this.#skip(
-        device,
-        'not valid',
-        `${property} of ${excerpt(device.name)} read ${excerpt(String(read))}, which is outside \`valid\``,
-      );
+    if (value === undefined) {
+      const what = `read ${excerpt(String(read))}, which is outside \`valid\``;
+      return this.#fail(device, property, carried, 'not valid', what);
+    }
+    if (
+      typeof read === 'number' &&
+      !calibrated &&
+      isLooseProbe(property, read, unit, Number(value), options)
+    ) {
+      const what = `read ${read}, which is a DS18B20's code for a loose wire`;
+      return this.#fail(device, property, carried, 'loose probe', what);
+    }
 
     const series = device.series.get(property) ?? this.#devices.admitSeries(device, property, time);
     if ('reason' in series) return this.#refuse(series, device);
@@ -163,9 +179,27 @@ export class MessageReadings {
     return undefined;
   }
 
-  #skip(device: KnownDevice, reason: string, detail: string): undefined {
-    this.remarks.push({ reason, detail });
-    device.countReject({ reason, detail });
+  /** Notes a failed reading. The properties that are computed from it fail with it. */
+  #fail(
+    device: KnownDevice,
+    property: string,
+    time: number | undefined,
+    reason: string,
+    what: string,
+    blank = false,
+  ): undefined {
+    const { source, plan } = this.#context;
+    const remark = { reason, detail: `${property} of ${excerpt(device.name)} ${what}` };
+    this.remarks.push(remark);
+    device.countReject(remark);
+    const failure = { source, device: device.name, property, time, detail: `it ${what}`, blank };
+    this.failures.push(failure);
+    const failed = [property];
+    for (const { property: result, inputs } of plan.propertiesOf(device.name).computed) {
+      if (!inputs.some(({ owner, name }) => owner === undefined && failed.includes(name))) continue;
+      failed.push(result);
+      this.failures.push({ ...failure, property: result, detail: `${property} ${what}` });
+    }
   }
 
   #refuse(limit: Remark, device?: KnownDevice): undefined {

@@ -73,6 +73,7 @@ export class SampleIngester {
       this.#devices,
     );
     for (const sample of samples) message.add(sample);
+    if (!lastKnown) for (const failure of message.failures) this.#receiver.failed(failure, now);
 
     const { echoes } = plan.format;
     let receipt: Receipt;

@@ -103,7 +103,7 @@ class Player {
       if (gateway && gateway.uncommitted >= GROUP) return false;
       const left = step.at - clock.now();
       if (left <= 0) return true;
-      const untilDue = gateway ? (gateway.engine.nextDue() ?? Infinity) - gateway.time.peek() : Infinity;
+      const untilDue = gateway ? gateway.nextDue() - gateway.time.peek() : Infinity;
       clock.pass(Math.min(left, Math.max(1, untilDue)));
     }
   }

@@ -68,9 +68,12 @@ function ofFleet({ fleet }: Status): MetricRow[] {
 }
 
 // prettier-ignore
-function ofRules({ rules, alerts, counts, clock }: Status): MetricRow[] {
-  const open = new Map<string | undefined, number>();
-  for (const { rule } of alerts) open.set(rule, (open.get(rule) ?? 0) + 1);
+function ofRules({ rules, alerts, blind, counts, clock }: Status): MetricRow[] {
+  const perRule = (entries: readonly { rule?: string }[]) => {
+    const totals = new Map<string | undefined, number>();
+    for (const { rule } of entries) totals.set(rule, (totals.get(rule) ?? 0) + 1);
+    return each('rule', rules, ({ name }) => totals.get(name) ?? 0);
+  };
   return [
     ['ticks_total', 'Ticks of the rules', one(counts.ticks)],
     ['ticks_refused_total', 'Ticks that were undone for passing a limit', one(counts.refused)],
@@ -80,7 +83,8 @@ function ofRules({ rules, alerts, counts, clock }: Status): MetricRow[] {
     ['window_events', 'Events in windows', one(counts.windowEvents)],
     ['rule_firings_total', "A rule's firings", each('rule', rules, ({ firings }) => firings)],
     ['rule_suspended', 'Whether a rule is suspended', each('rule', rules, ({ suspended }) => suspended)],
-    ['alerts_open', "A rule's open alerts", each('rule', rules, ({ name }) => open.get(name) ?? 0)],
+    ['alerts_open', "A rule's open alerts", perRule(alerts)],
+    ['alerts_blind', 'The devices for which an alert cannot see', perRule(blind)],
     ['clock_synchronised', "Whether the system's clock is synchronised", one(clock === 'synced')],
   ];
 }

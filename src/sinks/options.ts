@@ -98,6 +98,7 @@ export const sinkFields = z.strictObject({
       raised: template.describe('Sent while the alert is open'),
       cleared: template.describe('Sent while it is not'),
       acknowledged: template.optional().describe('Sent in place of `raised` once the alert is acknowledged'),
+      blind: template.optional().describe('Sent while the alert cannot see. Default: the `cleared` text'),
       stopped: template.optional().describe('Sent when the gateway stops, or the sink is removed'),
     })
     .optional()

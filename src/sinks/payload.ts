@@ -7,7 +7,9 @@ import { expandBody, scopeOf, type Escape, type Template } from './template.js';
 
 /** The template for an event, or `undefined` if the sink sends events in its `format`. */
 export function bodyFor({ states, body }: SinkOptions, event: DerivedEvent): Template | undefined {
-  return states ? states[stateOf(event)] : body;
+  if (!states) return body;
+  const template = states[stateOf(event)];
+  return template === undefined ? states.cleared : template;
 }
 
 /** One event's payload, for a transport that carries events one by one. */

@@ -1,7 +1,7 @@
 import type { DerivedEvent } from '../model/derived-event.js';
 
 /** The keys of a sink's `states`. When alerts share a target, it shows the first of these that any of them is in. */
-export const SINK_STATES = ['stopped', 'raised', 'acknowledged', 'cleared'] as const;
+export const SINK_STATES = ['stopped', 'raised', 'acknowledged', 'blind', 'cleared'] as const;
 export type SinkState = (typeof SINK_STATES)[number];
 
 /** What a sink with `states` is given to send: an event for its templates' names, and the state to show. */

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { loadSetup } from '../../src/daemon/setup.js';
 import { folderWith, jsonLines, retegate, startDaemon } from '../support/daemon.js';
+import { startUpstream } from '../support/upstream.js';
 import { compile } from './rig.js';
 
 const sources = { in: { http: true } };
@@ -95,4 +96,33 @@ test("a misspelt name in a sink's template is warned of", async () => {
   const sinks = { phone: { http: 'http://localhost/{device}', body: '{mesage} {temperature} {other}' } };
   const { warnings } = await load({ alerts: { warm: { when: 'temperature > 8' } }, sinks });
   expect(warnings).toEqual([expect.stringContaining('{mesage}; did you mean "message"?')]);
+});
+
+test('a heater goes off while its probe is loose, and status and explain say why', async () => {
+  const [heater, cooler] = [await startUpstream(), await startUpstream()];
+  const states = { raised: 'on', cleared: 'off' };
+  const daemon = await startDaemon({
+    sources,
+    grace: '1s',
+    alerts: { cold: { when: 'temperature < 5' } },
+    sinks: {
+      heater: { http: heater.url, rules: 'cold', states },
+      cooler: { http: cooler.url, rules: 'cold', states: { ...states, blind: 'hold' } },
+    },
+  });
+  const shown = () => expect.poll(() => [heater, cooler].map(({ bodies }) => bodies().at(-1)));
+  await daemon.post('in/bench', { temperature: 2 });
+  await shown().toEqual(['on', 'on']);
+  await daemon.post('in/bench', { temperature: -127 });
+  await shown().toEqual(['off', 'hold']);
+
+  await daemon.kill();
+  const [status, explained] = await Promise.all([daemon.run('status'), daemon.run('explain', 'cold')]);
+  expect(status.stdout).toMatch(
+    /Blind alerts\n +cold +bench +for .*loose wire.*\n.*Check the sensor of bench/,
+  );
+  expect(explained.stdout).toMatch(/blind for bench since .*: temperature gives no usable reading/);
+  await daemon.start();
+  await daemon.post('in/bench', { temperature: 2 });
+  await shown().toEqual(['on', 'on']);
 });

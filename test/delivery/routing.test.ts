@@ -415,3 +415,31 @@ describe('a failing disk', () => {
     });
   });
 });
+
+describe('`states.blind`', () => {
+  const shown = (rig) => rig.sent('relay').map(stateOf);
+  async function setBlind(rig, device, why) {
+    rig.delivery.setBlind('warm', device, why);
+    await rig.emit();
+  }
+
+  it('stands through a restart and `resend`, and then gives way to the true state', async () => {
+    const rig = startDelivery({ relay: { ...relay, resend: '1m' } });
+    await rig.emit(alert('raised'));
+    await setBlind(rig, 'fridge1', 'temperature has expired');
+    await rig.pass(MINUTE);
+    await rig.restart();
+    await rig.emit();
+    await setBlind(rig, 'fridge1', undefined);
+    expect(shown(rig).slice(-5)).toEqual(['raised', 'blind', 'blind', 'blind', 'raised']);
+  });
+
+  it('gives way to another open alert on the same target', async () => {
+    const rig = startDelivery({ relay });
+    await rig.emit(alert('raised', 'fridge2'));
+    await setBlind(rig, 'fridge1', 'limit has no value');
+    await rig.emit(alert('cleared', 'fridge2'));
+    await setBlind(rig, 'fridge1', undefined);
+    expect(shown(rig).slice(-3)).toEqual(['raised', 'blind', 'cleared']);
+  });
+});

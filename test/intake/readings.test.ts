@@ -23,6 +23,23 @@ describe('a value', () => {
     expect(source.intake.status().devices).toMatchObject([{ device: 'in', rejects: 6 }]);
   });
 
+  test.each([
+    ['temperature', -127, undefined, false],
+    ['t2', -196.6, undefined, false],
+    ['walk_in', -127, { unit: 'Cel', offset: 0.4 }, false],
+    ['temp', -127, { scale: 1.8, offset: 32, unit: '[degF]' }, false],
+    ['temp', -1270, { scale: 0.1 }, false],
+    ['temp', -127, { scale: 0.1 }, true],
+    ['temp', -127, { valid: [-150, 0] }, true],
+    ['temp', -196.6, { unit: 'Cel' }, true],
+    ['temp', -127, { unit: '[degF]' }, true],
+    ['probe_rssi', -127, undefined, true],
+    ['power', -127, undefined, true],
+  ])("is told from a loose probe's code: %s = %d with %j", async (name, value, options, usable) => {
+    const source = await intakeOf({ source: { properties: options && { [name]: options } } });
+    expect(source.send({ [name]: value })).toHaveLength(usable ? 1 : 0);
+  });
+
   test('is scaled, offset and then checked', async () => {
     const source = await intakeOf({
       source: { properties: { 'Air-Temp': { scale: 0.1, offset: -10, valid: [-5, 8.2], unit: 'Cel' } } },

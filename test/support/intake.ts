@@ -39,6 +39,7 @@ export async function intakeOf(settings = {}, { state = [], latest = new Map() }
           latest.set(`${reading.property} ${reading.device}`, { ...reading, source: event.source, arrival });
         return { accepted: true };
       },
+      failed() {},
       settled: (_source, { fate, detail }) => fate === 'rejected' && world.rejections.push(detail),
       watched: () => new Set(),
       forget() {},

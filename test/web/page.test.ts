@@ -77,6 +77,17 @@ describe.skipIf(!hasProgram('chromium'))('the web page', () => {
     );
   });
 
+  test('does not say that all is well while an alert is blind', async () => {
+    const served = await serve({ alerts: WARM, grace: '1s' });
+    const { text } = await visit(served.url);
+    await served.post('{"temperature":"<b>ERR"}', 'in/fridge');
+    await text('#headline').toBe('1 fault');
+    await text('#concerns li').toContain('Cannot watch fridge: temperature is the text "<b>ERR"');
+    await text('#devices li').toContain('warm is blind');
+    await served.post('{"temperature":4}', 'in/fridge');
+    await text('#headline').toBe('All is well');
+  });
+
   test('shows an alert as it is raised, explains it, and mutes it by keyboard', async () => {
     const served = await serve({ alerts: WARM });
     const { page, text, plot } = await visit(served.url);

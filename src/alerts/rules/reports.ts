@@ -24,13 +24,14 @@ function defaultMessage(
 ): MessagePart[] {
   const parts = [words(`${name} ${VERBS[kind]}`)];
   if (perDevice) parts.push(words(' for '), DEVICE);
+  const none = `: no ${options.of === undefined ? 'reading' : `usable ${options.of}`} for `;
   if (options.missing !== undefined && options.during !== undefined) {
     // The episode goes by the period: the silence may be older, and may not be over.
-    const least = `: no reading for at least ${formatDuration(options.missing)}`;
+    const least = `${none}at least ${formatDuration(options.missing)}`;
     return kind === 'cleared' ? parts : [...parts, words(least)];
   }
   if (options.missing !== undefined) {
-    return [...parts, words(kind === 'cleared' ? ': heard again after ' : ': no reading for '), DURATION];
+    return [...parts, words(kind === 'cleared' ? ': heard again after ' : none), DURATION];
   }
   if (kind === 'reminder' || kind === 'cleared') parts.push(words(' after '), DURATION);
   const inputs = (when ? inputsOf(when) : names).filter((input) => input.kind !== 'during');

@@ -22,6 +22,7 @@ interface UpdateRule extends Heading {
 interface QueryRule extends Heading {
   readonly kind: EventKind;
   readonly select: readonly string[];
+  readonly emitChanges?: boolean;
   /** A FROM clause. */
   readonly from?: string;
   /** Keys in `values`, by variable. */
@@ -71,7 +72,7 @@ export class RuleFileWriter {
     const annotations = writeAnnotations({
       name: `${folder}/${rule.name}`,
       priority,
-      emitChanges: false,
+      emitChanges: rule.emitChanges ?? false,
       noLoop: rule.noLoop ?? false,
       eventKind: rule.kind,
       reportsAs,

@@ -1,8 +1,10 @@
 /** The rules for `missing`. Each device has a timer that readings postpone. If it fires, the device is `silent`. */
 import { formatDuration } from '../../model/duration.js';
+import type { Reading } from '../../model/reading.js';
+import { slug } from '../vocabulary.js';
 import type { AlertWriter } from './alert-writer.js';
 import { windowOn } from './spans.js';
-import { block, durationText, optional, unless } from './sparql-text.js';
+import { block, durationText, optional, unless, type Lines } from './sparql-text.js';
 
 export const silenceTimer = (period: number) => `silence-${formatDuration(period)}`;
 
@@ -13,25 +15,75 @@ const BEHIND_AN_OUTAGE = [
   '{ SELECT ?source WHERE { GRAPH rg:gateway { ?any rg:source ?source } } GROUP BY ?source HAVING (COUNT(*) > 1) }',
 ];
 
+/** If one of these is "offline", the whole message is a will. Any other property may be about a part of the device. */
+const PRESENCE = ['status', 'state', 'online', 'availability', 'connection', 'lwt'];
+
+const saysOffline = (value: string) => `(!isNumeric(${value}) && LCASE(STR(${value})) = "offline")`;
+
+/** Whether a reading by itself shows that its device is there, as the rules below judge it. */
+export function provesLife({ property, value }: Reading): boolean {
+  if (typeof value === 'string') return value.toLowerCase() !== 'offline';
+  return property !== 'online' || Boolean(value);
+}
+
+function anyReading(window: string): Lines {
+  const reading = (subject: string, property: string, result: string) =>
+    block(
+      `WINDOW ${window}`,
+      `${subject} sosa:madeBySensor ?device ; sosa:observedProperty ${property} ; sosa:hasSimpleResult ${result}`,
+    );
+  const presence = `?about IN (${PRESENCE.map((name) => `prop:${name}`).join(', ')})`;
+  return [
+    reading('?reading', '?property', '?result'),
+    'FILTER(?property != prop:online || COALESCE(rg:number(?result) != 0, true))',
+    unless(reading('?will', '?about', '?word'), `FILTER(${saysOffline('?word')} && ${presence})`),
+  ];
+}
+
+function usableReading(writer: AlertWriter, window: string, of: string): Lines {
+  const numeric = `numeric-${slug(of)}`;
+  writer.file.update({
+    name: 'numeric',
+    comment: `Once ${of} has been a number, text in its place is an error.`,
+    insert: writer.fact(numeric, 'true'),
+    where: [
+      writer.watched,
+      block(
+        'FILTER EXISTS',
+        `GRAPH rg:latest { ?device ${writer.property(of)} ?value } FILTER(isNumeric(?value))`,
+      ),
+    ],
+  });
+  return [
+    optional(writer.fact(numeric, '?numeric')),
+    block(`WINDOW ${window}`, '?reading sosa:madeBySensor ?device ; sosa:hasSimpleResult ?result'),
+    'FILTER(!BOUND(?numeric) || DATATYPE(?result) != xsd:string)',
+    of === 'online' && 'FILTER(COALESCE(rg:number(?result) != 0, true))',
+  ];
+}
+
 export function writeSilence(writer: AlertWriter, period: number): void {
-  const timer = writer.timer(silenceTimer(period));
-  const arriving = windowOn('ANY STREAM', 0);
+  const { of } = writer.alert;
+  const name = silenceTimer(period);
+  const timer = writer.timer(name);
+  const arriving = windowOn(of === undefined ? 'ANY STREAM' : writer.property(of), 0);
   const whole = durationText(period);
   const silent = writer.fact('silent', 'true');
+  const paused = (left: string, at: string) => [
+    writer.fact(`${name}-left`, left),
+    writer.fact(`${name}-paused`, at),
+  ];
   writer.file.update({
     name: 'heard',
-    comment: `Every reading but "online: false" gives its device another ${formatDuration(period)}.`,
+    comment: `Every ${of ? `usable reading of ${of}` : 'reading'} gives its device another ${formatDuration(period)}, unless it says that the device is offline.`,
     delete: silent,
     insert: timer.set('after', whole),
     using: arriving.using,
     where: [
       // A sub-select, so that the timer is named once for each device, and not at each reading.
       block('', block('SELECT ?device ?timer WHERE', writer.watched, timer.named)),
-      block(
-        `WINDOW ${arriving.name}`,
-        '?reading sosa:madeBySensor ?device ; sosa:observedProperty ?property ; sosa:hasSimpleResult ?result',
-      ),
-      'FILTER(?property != prop:online || COALESCE(rg:number(?result) != 0, true))',
+      of === undefined ? anyReading(arriving.name) : usableReading(writer, arriving.name, of),
+      `FILTER(!${saysOffline('?result')})`,
     ],
   });
   writer.file.update({
@@ -43,12 +95,21 @@ export function writeSilence(writer: AlertWriter, period: number): void {
   writer.file.update({
     name: 'excuse',
     comment: 'No time counts while a source that carries several devices is down.',
-    delete: timer.cancel,
-    where: [BEHIND_AN_OUTAGE, timer.running],
+    delete: [timer.cancel, paused('?old', '?since')],
+    insert: paused('?left', '?now'),
+    where: [
+      BEHIND_AN_OUTAGE,
+      timer.running,
+      optional(paused('?old', '?since')),
+      'BIND(NOW() AS ?now)',
+      'BIND(?due - ?now AS ?left)',
+    ],
   });
   writer.file.update({
     name: 'wait',
-    comment: 'A device with no timer gets the whole period: at first, after a stop and after an outage.',
+    comment:
+      'A device with no timer gets the whole period, or after a shorter outage the time that it had left.',
+    delete: paused('?left', '?since'),
     insert: timer.set('after', '?wait'),
     where: [
       writer.watched,
@@ -57,7 +118,9 @@ export function writeSilence(writer: AlertWriter, period: number): void {
       unless(BEHIND_AN_OUTAGE),
       timer.named,
       STARTED,
-      `BIND(IF(COALESCE(?started > NOW(), false), ?started - NOW() + ${whole}, ${whole}) AS ?wait)`,
+      optional(paused('?left', '?since')),
+      'BIND(IF(COALESCE(?started > NOW(), false), ?started, NOW()) AS ?from)',
+      `BIND(?from - NOW() + IF(COALESCE(?from - ?since < ${whole}, false), ?left, ${whole}) AS ?wait)`,
     ],
   });
 }

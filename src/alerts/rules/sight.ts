@@ -1,0 +1,98 @@
+/**
+ * The standing queries that say what an alert lacks. They change nothing, and their events reach nobody: the gateway
+ * reads their matches. In each, `?alert` is the alert's name, and a numbered variable is about that one of its needs.
+ */
+import { GATEWAY_RULE } from '../../model/derived-event.js';
+import type { Need } from '../needs.js';
+import { namespaceOf } from '../vocabulary.js';
+import type { AlertWriter } from './alert-writer.js';
+import { FormulaBindings } from './bindings.js';
+import { RuleFileWriter } from './rule-file.js';
+import { block, optional, stringText, unless, type Lines } from './sparql-text.js';
+import { conditionOf } from './verdict.js';
+
+/** What the names of these queries begin with. */
+export const SIGHT_RULES = 'alerts/sight/';
+
+const isUnknown = (condition: string) => `COALESCE(IF(${condition}, false, false), true)`;
+const isText = (value: string) => `COALESCE(DATATYPE(${value}) = xsd:string, false)`;
+
+/**
+ * Selects the devices for which some name is no number or boolean. The condition is tested only for those, so a
+ * healthy device's readings stop here.
+ */
+function doubtfulDevices(writer: AlertWriter, needs: readonly Need[]): Lines {
+  const branches = needs.map(({ name }, index) => {
+    const { subject, pattern } = writer.subjectOf(name, '?sender');
+    const sound = 'FILTER(DATATYPE(?value) != xsd:string)';
+    return block(
+      index === 0 ? '' : 'UNION',
+      writer.watched,
+      unless(pattern, `${subject} ${writer.tag(name.name)} ?value`, sound),
+      unless(pattern, `GRAPH rg:latest { ${subject} ${writer.property(name.name)} ?value }`, sound),
+    );
+  });
+  return block('', block('SELECT DISTINCT ?device ?name WHERE', branches));
+}
+
+/** Binds `?_lackN` to "none" or "text" where that leaves the condition unknown. */
+function unknownConditions(writer: AlertWriter, needs: readonly Need[]): Lines {
+  const { alert } = writer;
+  const bindings = new FormulaBindings(writer);
+  const raises = writer.expression(conditionOf(alert, bindings));
+  const clears = alert.clear && writer.expression(bindings.condition(alert.clear));
+  const stuckOpen = clears && ` || BOUND(?open) && !(${raises}) && ${isUnknown(clears)}`;
+  const lacks = needs.map(({ name, tests, occasional, summed }, index) => {
+    const value = writer.expression(bindings.value(name));
+    const unknown = tests.map((test) => isUnknown(writer.expression(bindings.condition(test))));
+    const matters = `?_undecided && (${unknown.join(' || ')})`;
+    const none = occasional ? '?unbound' : `IF(!BOUND(${value}) && ${matters}, "none", ?unbound)`;
+    const text = summed ? isText(value) : `${isText(value)} && ${matters}`;
+    return `BIND(IF(${text}, "text", ${none}) AS ?_lack${index})`;
+  });
+  return [
+    doubtfulDevices(writer, needs),
+    clears && optional(writer.fact('open', '?open')),
+    bindings.patterns,
+    `BIND(${isUnknown(raises)}${stuckOpen ?? ''} AS ?_undecided)`,
+    lacks,
+    `FILTER(${needs.map((_, index) => `BOUND(?_lack${index})`).join(' || ')})`,
+  ];
+}
+
+/** Binds `?_senderN` to the other device that a name means, and `?_tagged` if the device has a tag that is needed. */
+function otherDevices(writer: AlertWriter, needs: readonly Need[]): Lines {
+  const senders = needs.map(({ name }, index) => {
+    if (name.owner === undefined) return undefined;
+    const { subject, pattern } = writer.subjectOf(name, `?_sender${index}`);
+    return pattern ? optional(pattern) : `BIND(${subject} AS ?_sender${index})`;
+  });
+  const tags = needs.flatMap(({ name }) =>
+    name.owner === undefined ? `EXISTS { ?device ${writer.tag(name.name)} ?value }` : [],
+  );
+  return [writer.watched, senders, `BIND(${tags.join(' || ') || 'true'} AS ?_tagged)`];
+}
+
+export function sightText(writer: AlertWriter, needs: readonly Need[]): string {
+  const { name } = writer.alert;
+  const file = new RuleFileWriter(SIGHT_RULES + name, GATEWAY_RULE, -1);
+  const query = (rule: string, comment: string, select: string[], where: Lines) =>
+    file.query({
+      name: rule,
+      comment,
+      kind: 'match',
+      emitChanges: true,
+      select: ['("blind" AS ?_reason)', `(${stringText(name)} AS ?alert)`, '?name', ...select],
+      where,
+    });
+  const numbered = (stem: string) => needs.map((_, index) => `?_${stem}${index}`);
+  query('unknown', 'Where its condition is unknown.', numbered('lack'), unknownConditions(writer, needs));
+  if (needs.some(({ name }) => name.owner !== undefined))
+    query(
+      'others',
+      'Whose values it uses.',
+      ['?_tagged', ...numbered('sender')],
+      otherDevices(writer, needs),
+    );
+  return file.text(`PREFIX this: <${namespaceOf(name)}>`);
+}

@@ -1,0 +1,36 @@
+/** The stored record of what alerts lack, which `status` and `explain` read too. */
+import type { StateReader } from '../../model/state.js';
+import { StoredMap } from '../../store/stored-map.js';
+import type { Shortfall } from './wording.js';
+
+/** An alert that lacks something for a device, whether or not `grace` has passed. */
+export interface Spot {
+  readonly rule: string;
+  readonly device: string | undefined;
+  /** When its condition became unknown, if it is. */
+  readonly unknownSince: number | undefined;
+  /** When the lack began that has made it blind, if one has. */
+  readonly blindSince: number | undefined;
+  readonly lacks: Shortfall[];
+}
+
+export interface BlindAlert extends Pick<Spot, 'rule' | 'device' | 'lacks'> {
+  /** ISO 8601 in UTC. */
+  readonly since: string;
+}
+
+export const storedSpots = (read: StateReader) => new StoredMap<Spot>('blind.spots', read);
+
+/** Lists the alerts that are blind, those that have been so longest first. */
+export function blindAlerts(spots: StoredMap<Spot>): BlindAlert[] {
+  return spots
+    .entries()
+    .filter(([, { blindSince }]) => blindSince !== undefined)
+    .sort(([aKey, a], [bKey, b]) => a.blindSince! - b.blindSince! || (aKey < bKey ? -1 : 1))
+    .map(([, { rule, device, lacks, blindSince }]) => ({
+      rule,
+      device,
+      since: new Date(blindSince!).toISOString(),
+      lacks,
+    }));
+}

@@ -1,0 +1,267 @@
+/**
+ * Knows which alerts are blind for which devices, and gives the `blind` notices. It changes nothing in the engine.
+ *
+ * A reading only updates its series and may ask for a look. A look surveys everything, and says when the next is due.
+ * On a healthy site that is once in each `grace`, and nothing is stored.
+ */
+import { provesLife } from '../../alerts/rules/silence.js';
+import type { DraftEvent, InputEvent } from '../../engine/contract.js';
+import type { Engine } from '../../engine/engine.js';
+import type { FailedReading } from '../../intake/contract.js';
+import { GATEWAY_RULE } from '../../model/derived-event.js';
+import { formatDuration } from '../../model/duration.js';
+import { StateGroup, type StatefulPart, type StateReader } from '../../model/state.js';
+import type { Notice } from '../../store/commit.js';
+import { keyOf, StoredMap } from '../../store/stored-map.js';
+import type { Setup } from '../setup.js';
+import { blindAlerts, storedSpots, type BlindAlert, type Spot } from './blind-spots.js';
+import { Survey, type Lack, type Lacking } from './survey.js';
+import { NeededSeries } from './series.js';
+import { lacksText, noticeText, shortfallOf, type Shortfall } from './wording.js';
+
+export interface LookoutListener {
+  notice(time: number, notice: Notice): void;
+  /** An alert that can stay open has become blind, or with no `why` sees again. It is told even where no notice is given. */
+  changed(rule: string, device: string | undefined, why: string | undefined): void;
+}
+
+/** However much changes, looks come no more often than this, but for a short burst. */
+const LOOKS_PER_GRACE = 300;
+const BURST = 10;
+
+const TOO_OLD = "its time is older than `max_age` allows; see to the device's clock";
+
+export class Lookout {
+  readonly state: StatefulPart;
+  /** When `look` must next be called. */
+  due = Infinity;
+  readonly #engine: Engine;
+  readonly #listener: LookoutListener;
+  readonly #series: NeededSeries;
+  readonly #spots: StoredMap<Spot>;
+  /** When each open notice was given, by device. */
+  readonly #notices: StoredMap<number>;
+  /** When each source that is down went down. */
+  readonly #down = new Map<string, number>();
+  /** Each device's last sign of life since this start. */
+  readonly #heard = new Map<string, number>();
+  /** The devices whose notice is left to a `missing` alert or a source's fault, until they are heard. */
+  readonly #covered = new Set<string>();
+  /** The spots whose condition has been known since the last look, and when it became so. */
+  readonly #breaks = new Map<string, number>();
+  #setup!: Setup;
+  #needed = new Set<string>();
+  #lastLook = -Infinity;
+  /** No change brings a look before this time. */
+  #restUntil = -Infinity;
+  /** Whether the last look found a series that has failed or stopped, or an alert that lacks something. */
+  #anyTrouble = false;
+
+  constructor(engine: Engine, read: StateReader, listener: LookoutListener) {
+    this.#engine = engine;
+    this.#listener = listener;
+    this.#series = new NeededSeries(engine, read);
+    this.#spots = storedSpots(read);
+    this.#notices = new StoredMap('blind.notices', read);
+    this.state = new StateGroup([this.#series.state, this.#spots, this.#notices]);
+  }
+
+  /** Call this at each reload. The engine must run the `sight` rules of the setup's alerts. */
+  configure(setup: Setup, now: number): void {
+    const { grace, limits } = setup.config;
+    this.#setup = setup;
+    this.#needed = new Set(setup.alerts.flatMap(({ needs }) => needs.map(({ name }) => name.name)));
+    const listed = new Set(setup.program.devices.map(({ name }) => name));
+    this.#series.configure({ grace, needed: this.#needed, listed, limit: limits.series });
+    this.due = now;
+  }
+
+  /** Call this before anything else. The time since `lastCommit` counts against no device. */
+  start(setup: Setup, lastCommit: number | undefined, now: number): void {
+    const length = now - (lastCommit ?? now);
+    this.configure(setup, now);
+    // What the engine has run for the time of the stop asks for no look before the start.
+    this.#lastLook = now;
+    this.#series.excuse(undefined, length, now);
+    this.#series.shiftFailures(length);
+    this.#spots.update((spot) =>
+      spot.unknownSince === undefined ? spot : { ...spot, unknownSince: spot.unknownSince + length },
+    );
+  }
+
+  setSourceUp(source: string, up: boolean, now: number): void {
+    const since = this.#down.get(source);
+    if (!up) this.#down.set(source, since ?? now);
+    if (!up || since === undefined) return;
+    this.#down.delete(source);
+    this.#series.excuse(source, now - since, now);
+    this.#lookSoon(now);
+  }
+
+  /** Takes an event that the engine has accepted. */
+  arrived(event: InputEvent, now: number): void {
+    this.#lookAgain(now);
+    if (this.#needed.size === 0 || !('readings' in event)) return;
+    for (const reading of event.readings) {
+      const { device, property, time } = reading;
+      if (!event.stale && provesLife(reading)) this.#heard.set(device, now);
+      if (this.#covered.has(device)) this.#lookSoon(now);
+      if (!this.#needed.has(property)) continue;
+      const latest = this.#engine.latest(device, property);
+      if (latest?.arrival === now) {
+        if (this.#series.arrived(device, property, now)) this.#lookSoon(now);
+        const stopsAt = this.#series.stopsAt(this.#series.get(device, property)!);
+        this.due = Math.min(this.due, stopsAt + this.#setup.config.grace);
+      } else if (event.stale && time > (latest?.time ?? -Infinity))
+        this.failed({ source: event.source, device, property, detail: TOO_OLD, blank: false }, now);
+    }
+  }
+
+  failed(reading: FailedReading, now: number): void {
+    const { device, property, time = Infinity } = reading;
+    if (!this.#needed.has(property) || time < (this.#engine.latest(device, property)?.time ?? time)) return;
+    if (this.#series.failed(reading, now)) this.#lookSoon(now);
+  }
+
+  /** Forgets devices that the engine has forgotten to make room. */
+  forget(devices: readonly string[], now: number): void {
+    for (const device of devices) {
+      this.#series.forget(device);
+      this.#heard.delete(device);
+    }
+    this.#lookSoon(now);
+  }
+
+  /** Is shown each of the engine's events. Returns true for one of a `sight` rule, which is for nobody else. */
+  takes({ time, rule, kind, reason, values }: DraftEvent): boolean {
+    // A tick that was undone may have changed the matches without an event.
+    if (kind === 'fault') this.#lookSoon(time);
+    this.#lookAgain(time);
+    if (rule !== GATEWAY_RULE || reason !== 'blind') return false;
+    this.#lookSoon(time);
+    const key = keyOf(String(values!.alert), String(values!.name));
+    if ('_tagged' in values! || !this.#spots.get(key)) return true;
+    if (kind === 'withdrawn' && !this.#breaks.has(key)) this.#breaks.set(key, time);
+    // A match that gives way to another at once only lacks other names.
+    else if (kind === 'match' && this.#breaks.get(key) === time) this.#breaks.delete(key);
+    return true;
+  }
+
+  /** The engine must have run all that is due by `now`, and nothing later. */
+  look(now: number): void {
+    const survey = new Survey(this.#setup, this.#engine, this.#series, now);
+    const pause = Math.ceil(this.#setup.config.grace / LOOKS_PER_GRACE);
+    this.#restUntil = Math.min(now, Math.max(this.#restUntil, now - BURST * pause)) + pause;
+    this.#lastLook = now;
+    this.#anyTrouble = survey.anyTroubled || survey.found.size > 0;
+    this.due = survey.nextStop + this.#setup.config.grace;
+    this.#covered.clear();
+    for (const [key, { rule, device, blindSince }] of this.#spots.entries()) {
+      if (survey.found.has(key)) continue;
+      this.#spots.delete(key);
+      if (blindSince !== undefined) this.#listener.changed(rule, device, undefined);
+    }
+
+    const troubled = new Set<string>();
+    const untold = new Map<string, { rule: string; lacks: Shortfall[] }[]>();
+    for (const [key, lacking] of [...survey.found].sort(([a], [b]) => (a < b ? -1 : 1))) {
+      const spot = this.#follow(key, lacking, now);
+      for (const lack of lacking.lacks) {
+        const device = lacking.device || lack.sender;
+        if (device === undefined) continue;
+        troubled.add(device);
+        if (this.#notices.get(device) !== undefined) continue;
+        if (!this.#isToBeTold(lack, lack.since ?? spot.unknownSince!, survey, now)) continue;
+        const lacks = spot.lacks.filter(({ name }) => name === lack.need.name.key);
+        untold.set(device, [...(untold.get(device) ?? []), { rule: spot.rule, lacks }]);
+      }
+    }
+    this.#breaks.clear();
+
+    const notice = { rule: GATEWAY_RULE, reason: 'blind' };
+    for (const [device, since] of this.#notices.entries()) {
+      if (troubled.has(device)) continue;
+      this.#notices.delete(device);
+      const lasted = formatDuration(Math.round((now - since) / 1000) * 1000);
+      const message = `no alert is blind for ${device} any more, after ${lasted}`;
+      this.#listener.notice(now, { ...notice, kind: 'cleared', device, message });
+    }
+    for (const [device, blind] of untold) {
+      this.#notices.set(device, now);
+      this.#listener.notice(now, { ...notice, kind: 'fault', device, ...noticeText(device, blind) });
+    }
+  }
+
+  /** Moves the stored times by the amount by which the clock was stepped. */
+  shift(by: number): void {
+    const moved = (time: number | undefined) => (time === undefined ? undefined : time + by);
+    this.#series.shift(by);
+    this.#notices.update((since) => since + by);
+    this.#spots.update((spot) => ({
+      ...spot,
+      unknownSince: moved(spot.unknownSince),
+      blindSince: moved(spot.blindSince),
+    }));
+    for (const times of [this.#down, this.#heard, this.#breaks])
+      for (const [key, time] of times) times.set(key, time + by);
+    this.due += by;
+    this.#lastLook += by;
+    this.#restUntil += by;
+  }
+
+  blindAlerts(): BlindAlert[] {
+    return blindAlerts(this.#spots);
+  }
+
+  /** Brings a spot up to date. Once it is blind, it stays so for as long as it lacks anything. */
+  #follow(key: string, { alert, device, lacks }: Lacking, now: number): Spot {
+    const before = this.#spots.get(key);
+    const unknown = lacks.some(({ since }) => since === undefined);
+    const unknownSince = unknown ? ((this.#breaks.has(key) ? now : before?.unknownSince) ?? now) : undefined;
+    const began = Math.min(...lacks.map(({ since }) => since ?? unknownSince!));
+    const isBlind = this.#hasCome(began + this.#setup.config.grace, now);
+    // A name may be lacking for two causes, and the first that was found says more.
+    const firsts = lacks.filter((lack) => lacks.find(({ need }) => need === lack.need) === lack);
+    const spot: Spot = {
+      rule: alert.name,
+      device: device || undefined,
+      unknownSince,
+      blindSince: before?.blindSince ?? (isBlind ? began : undefined),
+      lacks: firsts.map((lack) =>
+        shortfallOf(lack, this.#engine.latest(lack.sender ?? '', lack.need.name.name)),
+      ),
+    };
+    if (JSON.stringify(spot) !== JSON.stringify(before)) this.#spots.set(key, spot);
+    if (isBlind && before?.blindSince === undefined && !alert.definition.momentary)
+      this.#listener.changed(spot.rule, spot.device, lacksText(spot.lacks));
+    return spot;
+  }
+
+  #isToBeTold(lack: Lack, since: number, survey: Survey, now: number): boolean {
+    const { cause, sender = '', series } = lack;
+    const silent = cause === 'stopped' || cause === 'expired';
+    const excusedUntil = (silent ? series!.stored.excusedUntil : undefined) ?? -Infinity;
+    if (!this.#hasCome(Math.max(since + this.#setup.config.grace, excusedUntil), now)) return false;
+    const source = series?.stored.failure?.source ?? this.#engine.latest(sender, lack.need.name.name)?.source;
+    const behindOutage = source !== undefined && this.#down.has(source);
+    if (!behindOutage && !survey.isMissing(lack, this.#heard.get(sender) ?? -Infinity, since)) return true;
+    this.#covered.add(sender);
+    return false;
+  }
+
+  /** If the time has not come, this asks for a look then. */
+  #hasCome(time: number, now: number): boolean {
+    if (time > now) this.due = Math.min(this.due, time);
+    return time <= now;
+  }
+
+  /** Any input may make an alert watch a troubled device, or end a `missing` alert that had told of one. */
+  #lookAgain(now: number): void {
+    if (this.#anyTrouble)
+      this.due = Math.min(this.due, Math.max(now, this.#lastLook + Math.floor(this.#setup.config.grace / 5)));
+  }
+
+  #lookSoon(now: number): void {
+    this.due = Math.min(this.due, Math.max(now, this.#lastLook, this.#restUntil));
+  }
+}

@@ -1,0 +1,189 @@
+/** How the properties that alerts need have been coming: at what rhythm, and whether only as failed readings. */
+import type { Engine } from '../../engine/engine.js';
+import type { FailedReading } from '../../intake/contract.js';
+import type { StatefulPart, StateReader } from '../../model/state.js';
+import { keyOf, StoredMap } from '../../store/stored-map.js';
+import { afterInterval, fits, MISSED_BEATS, type Rhythm } from './rhythm.js';
+
+/** The failed readings since the last usable one. */
+interface Failure extends Pick<FailedReading, 'source' | 'detail' | 'blank'> {
+  readonly since: number;
+  readonly repeated: boolean;
+}
+
+interface Stored {
+  readonly rhythm: Rhythm;
+  readonly failure?: Failure;
+  /** Set by a stop or an outage: until then, the device may just not have had its turn. */
+  readonly excusedUntil?: number;
+  /** Whether the device is under `devices:`, so that it is forgotten when it is taken out. */
+  readonly listed: boolean;
+}
+
+export interface Series {
+  readonly device: string;
+  readonly property: string;
+  stored: Stored;
+  /** When its last usable reading arrived. */
+  last: number | undefined;
+}
+
+export interface SeriesSettings {
+  readonly grace: number;
+  /** The properties to follow. */
+  readonly needed: ReadonlySet<string>;
+  readonly listed: ReadonlySet<string>;
+  /** How many series may be added that have never had a usable reading. */
+  readonly limit: number;
+}
+
+/** The longest wait for a second reading after a failed one, from a device that has no rhythm. */
+const LONGEST_WAIT = 3_600_000;
+
+export class NeededSeries {
+  readonly #engine: Pick<Engine, 'latest' | 'allLatest'>;
+  readonly #stored: StoredMap<Stored>;
+  readonly #byProperty = new Map<string, Map<string, Series>>();
+  #settings!: SeriesSettings;
+
+  constructor(engine: Pick<Engine, 'latest' | 'allLatest'>, read: StateReader) {
+    this.#engine = engine;
+    this.#stored = new StoredMap('blind.series', read);
+  }
+
+  get state(): StatefulPart {
+    return this.#stored;
+  }
+
+  configure(settings: SeriesSettings): void {
+    this.#settings = settings;
+    this.#byProperty.clear();
+    for (const property of settings.needed) this.#byProperty.set(property, new Map());
+    for (const [key, stored] of this.#stored.entries()) {
+      const [device, property] = JSON.parse(key) as [string, string];
+      const listed = settings.listed.has(device);
+      if (!settings.needed.has(property) || (stored.listed && !listed)) this.#stored.delete(key);
+      else if (listed === stored.listed) this.#add(device, property, stored);
+      else this.#change(this.#add(device, property, stored), { listed });
+    }
+    for (const { device, property } of this.#engine.allLatest())
+      if (settings.needed.has(property) && !this.get(device, property)) this.#add(device, property);
+  }
+
+  /** There is a series for each needed property that a device has sent, or has tried to send. */
+  get(device: string, property: string): Series | undefined {
+    return this.#byProperty.get(property)?.get(device);
+  }
+
+  *all(): Iterable<Series> {
+    for (const devices of this.#byProperty.values()) yield* devices.values();
+  }
+
+  /** Takes a reading that has become the latest. Returns whether it ends a silence or a failure. */
+  arrived(device: string, property: string, now: number): boolean {
+    const series = this.get(device, property);
+    if (!series) {
+      this.#add(device, property);
+      return true;
+    }
+    const { rhythm, failure, excusedUntil } = series.stored;
+    const troubled = failure !== undefined || now >= this.stopsAt(series);
+    const interval = now - (series.last ?? now);
+    let next = rhythm;
+    if (series.last === undefined || interval >= this.#burst) {
+      // An interval that was stretched by a stop or an outage says nothing about the device.
+      if (interval > 0 && (excusedUntil === undefined || fits(rhythm, interval)))
+        next = afterInterval(rhythm, interval);
+      series.last = now;
+    }
+    if (next !== rhythm || failure || excusedUntil !== undefined)
+      this.#change(series, { rhythm: next, failure: undefined, excusedUntil: undefined });
+    return troubled;
+  }
+
+  /** Returns whether the failure is news. */
+  failed({ device, property, source, detail, blank }: FailedReading, now: number): boolean {
+    const known = this.get(device, property);
+    const { listed, limit } = this.#settings;
+    if (!known && this.#stored.size >= limit && !listed.has(device)) return false;
+    const series = known ?? this.#add(device, property);
+    const { since = now, ...before } = series.stored.failure ?? { blank: true, repeated: false };
+    const failure = {
+      since,
+      source,
+      detail,
+      blank: blank && before.blank,
+      repeated: now - since >= this.#burst,
+    };
+    if (series.stored.failure && failure.repeated === before.repeated && failure.blank === before.blank)
+      return false;
+    this.#change(series, { failure });
+    return true;
+  }
+
+  forget(device: string): void {
+    for (const [property, devices] of this.#byProperty)
+      if (devices.delete(device)) this.#stored.delete(keyOf(device, property));
+  }
+
+  /** When the series will have missed too many beats, or `Infinity` if it has no rhythm. */
+  stopsAt({ last = Infinity, stored }: Series): number {
+    return last + MISSED_BEATS * (stored.rhythm.beat ?? Infinity);
+  }
+
+  /** How long a single failed reading waits for the next reading, which may well be good. */
+  waitAfterFailure({ stored: { rhythm, failure }, last }: Series): number {
+    if (failure!.repeated || last === undefined) return 0;
+    return 2 * (rhythm.beat ?? Math.min(rhythm.run?.mean ?? failure!.since - last, LONGEST_WAIT / 2));
+  }
+
+  /** The gateway could not hear `source`, or else any source, for `length` until `now`. That time does not count. */
+  excuse(source: string | undefined, length: number, now: number): void {
+    for (const series of this.all()) {
+      const { device, property, last = now, stored } = series;
+      if (source !== undefined && this.#engine.latest(device, property)?.source !== source) continue;
+      const patience = MISSED_BEATS * (stored.rhythm.beat ?? 0) + this.#settings.grace;
+      const due = Math.max(last + patience, stored.excusedUntil ?? now, now);
+      this.#change(series, { excusedUntil: Math.min(due + length, now + patience) });
+    }
+  }
+
+  /** Makes failures younger, by the length of a stop or by a step of the clock. */
+  shiftFailures(by: number): void {
+    for (const series of this.all()) {
+      const { failure } = series.stored;
+      if (failure) this.#change(series, { failure: { ...failure, since: failure.since + by } });
+    }
+  }
+
+  /** Moves all times by the amount by which the clock was stepped. */
+  shift(by: number): void {
+    this.shiftFailures(by);
+    for (const series of this.all()) {
+      const { excusedUntil } = series.stored;
+      if (series.last !== undefined) series.last += by;
+      if (excusedUntil !== undefined) this.#change(series, { excusedUntil: excusedUntil + by });
+    }
+  }
+
+  /** Readings that come closer together than this are one beat, as when a logger uploads several. */
+  get #burst(): number {
+    return Math.min(1000, this.#settings.grace / 100);
+  }
+
+  #add(device: string, property: string, stored?: Stored): Series {
+    const series = {
+      device,
+      property,
+      stored: stored ?? { rhythm: {}, listed: this.#settings.listed.has(device) },
+      last: this.#engine.latest(device, property)?.arrival,
+    };
+    this.#byProperty.get(property)!.set(device, series);
+    return series;
+  }
+
+  #change(series: Series, change: Partial<Stored>): void {
+    series.stored = { ...series.stored, ...change };
+    this.#stored.set(keyOf(series.device, series.property), series.stored);
+  }
+}

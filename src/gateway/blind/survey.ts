@@ -1,0 +1,166 @@
+/** Finds what each alert lacks for each device, from the engine's matches and from how readings have been coming. */
+import type { CompiledAlert } from '../../alerts/compile.js';
+import type { Need } from '../../alerts/needs.js';
+import { SIGHT_RULES } from '../../alerts/rules/sight.js';
+import { isOpen, watches } from '../../alerts/standing.js';
+import type { Engine } from '../../engine/engine.js';
+import type { Term } from '../../rdf/term.js';
+import { deviceNamed } from '../../rdf/vocabulary.js';
+import { keyOf } from '../../store/stored-map.js';
+import type { Setup } from '../setup.js';
+import type { NeededSeries, Series } from './series.js';
+
+export interface Lack {
+  readonly need: Need;
+  readonly cause: 'none' | 'expired' | 'text' | 'failed' | 'stopped';
+  /** The device that should give the value, unless a tag that should name it does not. */
+  readonly sender: string | undefined;
+  readonly series: Series | undefined;
+  /** When it began to count. An unknown condition has no such time, and counts from when it was first found. */
+  readonly since?: number;
+}
+
+/** What one alert lacks for one device. The device is '' if the alert has none. */
+export interface Lacking {
+  readonly alert: CompiledAlert;
+  readonly device: string;
+  readonly lacks: Lack[];
+}
+
+type Match = Readonly<Record<string, Term | undefined>>;
+
+/** A `missing` alert that takes more than this longer than a notice would is too slow to take its place. */
+const WORTH_WAITING = 3_600_000;
+
+/** One look at the engine. Make a new one once the engine has had more input. */
+export class Survey {
+  /** By `keyOf(alert, device)`. */
+  readonly found = new Map<string, Lacking>();
+  /** When the next series that is still coming will have missed too many beats. */
+  nextStop = Infinity;
+  /** Whether any series has failed or stopped, even one that no alert watches. */
+  anyTroubled = false;
+  readonly #setup: Setup;
+  readonly #engine: Engine;
+  readonly #series: NeededSeries;
+  /** The matches that say whose values an alert uses, by alert and then by device. */
+  readonly #others = new Map<string, Map<string, Match>>();
+
+  constructor(setup: Setup, engine: Engine, series: NeededSeries, now: number) {
+    this.#setup = setup;
+    this.#engine = engine;
+    this.#series = series;
+    const unknown: Match[] = [];
+    for (const match of engine.matches((rule) => rule.startsWith(SIGHT_RULES))) {
+      const alert = match.alert!.value;
+      if (!match._tagged) unknown.push(match);
+      else
+        this.#others.set(
+          alert,
+          (this.#others.get(alert) ?? new Map<string, Match>()).set(match.name!.value, match),
+        );
+    }
+    this.#findTroubledSeries(now);
+    const alerts = new Map(setup.alerts.map((alert) => [alert.name, alert]));
+    for (const match of unknown) this.#addUnknown(alerts.get(match.alert!.value)!, match);
+  }
+
+  /** Whether a `missing` alert has told of this lack, or is about to. `heard` is the sender's last sign of life. */
+  isMissing({ need, cause, sender, series }: Lack, heard: number, silentFrom: number): boolean {
+    if (sender === undefined) return false;
+    const { scope, grace } = this.#setup.config;
+    const patience = silentFrom - (series?.last ?? silentFrom) + grace + WORTH_WAITING;
+    return this.#setup.alerts.some(({ definition }) => {
+      const { of, during, options } = definition;
+      if (options.missing === undefined || (of !== undefined && of !== need.name.name)) return false;
+      if (isOpen(definition, sender, scope, this.#engine)) return true;
+      const counting =
+        (cause === 'stopped' || cause === 'expired') && (of !== undefined || heard < silentFrom);
+      return counting && !during && options.missing <= patience && this.#watches(definition, sender);
+    });
+  }
+
+  #findTroubledSeries(now: number): void {
+    const troubled = new Map<string, Map<string, Series>>();
+    for (const series of this.#series.all()) {
+      const stopsAt = this.#series.stopsAt(series);
+      if (stopsAt > now) this.nextStop = Math.min(this.nextStop, stopsAt);
+      if (stopsAt > now && !series.stored.failure) continue;
+      const { device, property } = series;
+      troubled.set(property, (troubled.get(property) ?? new Map<string, Series>()).set(device, series));
+    }
+    this.anyTroubled = troubled.size > 0;
+    if (!this.anyTroubled) return;
+    for (const alert of this.#setup.alerts)
+      for (const [index, need] of alert.needs.entries()) {
+        const senders = troubled.get(need.name.name);
+        if (!senders) continue;
+        const own = need.name.owner === undefined;
+        for (const device of (own ? senders : this.#others.get(alert.name))?.keys() ?? []) {
+          const series = senders.get(this.#senderOf(alert, device, index) ?? '');
+          const lack = series && this.#lackOf(alert, need, series, now);
+          if (lack && (own ? this.#watches(alert.definition, device) : this.#concerns(alert, device)))
+            this.#add(alert, device, lack);
+        }
+      }
+  }
+
+  #lackOf({ definition }: CompiledAlert, need: Need, series: Series, now: number): Lack | undefined {
+    const { device: sender, property, stored } = series;
+    const latest = this.#engine.latest(sender, property);
+    // A button or a mode is often sent as empty while there is nothing to say.
+    const idle = stored.failure?.blank && (need.occasional || typeof latest?.value === 'string');
+    if (stored.failure && !idle) {
+      const since = stored.failure.since + this.#series.waitAfterFailure(series);
+      return { need, cause: 'failed', sender, series, since };
+    }
+    const since = this.#series.stopsAt(series);
+    if (since > now || need.occasional || definition.each !== undefined || !latest) return undefined;
+    const { sources, otherSource } = this.#setup.intake;
+    const { options } = (sources.get(latest.source) ?? otherSource).propertiesOf(sender);
+    if (options.get(property)?.sporadic) return undefined;
+    return { need, cause: 'stopped', sender, series, since };
+  }
+
+  #addUnknown(alert: CompiledAlert, match: Match): void {
+    const device = match.name!.value;
+    if (!this.#concerns(alert, device)) return;
+    for (const [index, need] of alert.needs.entries()) {
+      const lack = match[`_lack${index}`]?.value;
+      if (lack === undefined) continue;
+      const sender = this.#senderOf(alert, device, index);
+      const series = sender === undefined ? undefined : this.#series.get(sender, need.name.name);
+      const cause = lack === 'text' ? 'text' : series?.last === undefined ? 'none' : 'expired';
+      this.#add(alert, device, { need, cause, sender, series });
+    }
+  }
+
+  /**
+   * An alert concerns a device that has sent, or tried to send, a property that it needs. Another device's property
+   * is enough only if the alert needs nothing else of this device, or if this device has a tag that it needs.
+   */
+  #concerns(alert: CompiledAlert, device: string): boolean {
+    const tagged = this.#others.get(alert.name)?.get(device)?._tagged?.value === 'true';
+    return alert.needs.some(({ name }, index) => {
+      const sender = name.owner === undefined || tagged ? this.#senderOf(alert, device, index) : undefined;
+      return sender !== undefined && this.#series.get(sender, name.name) !== undefined;
+    });
+  }
+
+  #senderOf(alert: CompiledAlert, device: string, index: number): string | undefined {
+    if (alert.needs[index]!.name.owner === undefined) return device;
+    const sender = this.#others.get(alert.name)?.get(device)?.[`_sender${index}`];
+    return sender && deviceNamed(this.#setup.config.scope, sender);
+  }
+
+  #watches(alert: CompiledAlert['definition'], device: string): boolean {
+    const { config, program } = this.#setup;
+    return watches(alert, device, config.scope, this.#engine, () => program.tagsOf?.(device) ?? {});
+  }
+
+  #add(alert: CompiledAlert, device: string, lack: Lack): void {
+    const key = keyOf(alert.name, device);
+    if (!this.found.has(key)) this.found.set(key, { alert, device, lacks: [] });
+    this.found.get(key)!.lacks.push(lack);
+  }
+}
