@@ -6,7 +6,6 @@ import { checkRules } from '../engine/check.js';
 import type { Program, StreamSettings } from '../engine/contract.js';
 import { GATEWAY_RULE } from '../model/derived-event.js';
 import { located, Problem, type Position } from '../model/problem.js';
-import { redactor } from '../model/redaction.js';
 import { readRdfFile } from './data-files.js';
 import { iri, type Quad } from '../rdf/term.js';
 import type { Rule } from '../sparql/algebra.js';
@@ -18,7 +17,7 @@ import { declaredDevices, parseOptions, publicNames, type LoadedFiles } from './
 import { environmentFor, readConfig, type ConfigOptions } from './read.js';
 import { ruleFiles, shownPath } from './rule-files.js';
 import { alertsFileSchema } from './schema.js';
-import { secretsOf } from './secrets.js';
+import { redactorOf } from './secrets.js';
 import { readText } from './text-file.js';
 import { validate } from './validate.js';
 import { configWarnings } from './warnings.js';
@@ -47,7 +46,7 @@ export async function loadFiles(file: string | undefined, options: ConfigOptions
     ...configWarnings(config, yaml, publicNames(rules), compiled.alerts, devices),
   ];
   const { references } = substitute(yaml.value, options.environment ?? environmentFor(file));
-  const redact = redactor(secretsOf(config, references));
+  const redact = redactorOf(config, references);
   const keyAt = (path: readonly string[]) => yaml.keyAt(path);
   return { config, program, alerts: compiled.alerts, warnings, positions, redact, keyAt };
 }

@@ -150,6 +150,7 @@ export class Gateway {
         latest: (device, property) => engine.latest(device, property),
         tag: (device, name) => this.settings.tag(device, name),
         allLatest: () => engine.allLatest(),
+        redact: (text) => this.#setup.redact(text),
         ingest: (event, arrival) => this.#ingest(event, arrival),
         failed: (reading, arrival) => this.lookout.failed(reading, arrival),
         settled: (source, receipt, time, original) => this.#output.settled(source, receipt, time, original),

@@ -2,6 +2,7 @@ import type { InputEvent, LatestReading, Outcome } from '../engine/contract.js';
 import type { Remark } from '../formats/format.js';
 import type { Log } from '../model/log.js';
 import type { Value } from '../model/reading.js';
+import type { Redact } from '../model/redaction.js';
 import type { Original } from '../sources/message.js';
 
 /** A `rejected` message was faulty. A `dropped` one was sound and gave nothing, as a repeat or a header does. */
@@ -46,6 +47,8 @@ export interface Receiver {
   /** Reports that a limit is reached, or has room again. */
   notify(kind: 'fault' | 'cleared', message: string, now: number): void;
   readonly log: Log;
+  /** For the samples of messages, in which a device may have put its token. */
+  readonly redact: Redact;
 }
 
 export const accepted = (events: readonly InputEvent[]): Receipt => ({ fate: 'accepted', events });

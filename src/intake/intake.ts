@@ -143,7 +143,7 @@ export class Intake {
   #source(name: string): SourceState {
     let source = this.#sources.get(name);
     if (!source) {
-      const counter = new MessageCounter(name, this.#receiver.log);
+      const counter = new MessageCounter(name, this.#receiver.log, this.#receiver.redact);
       const memory = { header: this.#headers.get(name) };
       const plan = this.#plan.otherSource;
       source = { name, plan, addresses: new Addresses(name, plan), counter, memory };

@@ -1,6 +1,7 @@
 /** Counts one source's messages by their fate and its reason, and logs a sample of each reason now and then. */
 import type { Remark } from '../formats/format.js';
 import type { Log } from '../model/log.js';
+import type { Redact } from '../model/redaction.js';
 import { detached } from '../rdf/term.js';
 
 /** `rejected` is a faulty message; `dropped` is a sound one that gave nothing; `noted` is about a part of a message. */
@@ -34,20 +35,24 @@ type MutableCount = { -readonly [Key in keyof ReasonCount]: ReasonCount[Key] };
 /** Each reason is logged at most this often. Dropped messages are routine, so they are logged less often. */
 const LOG_INTERVAL = { rejected: 60_000, noted: 60_000, dropped: 3_600_000 };
 const SAMPLE_LENGTH = 120;
+/** More than the sample is redacted, since a secret that was cut in two might not be recognised. */
+const REDACTED_LENGTH = 4096;
 
 export class MessageCounter {
   readings = 0;
   stale = 0;
   readonly #source: string;
   readonly #log: Log;
+  readonly #redact: Redact;
   readonly #fates = { accepted: 0, rejected: 0, dropped: 0 };
   readonly #entries = new Map<string, MutableCount>();
   readonly #loggedAt = new Map<string, number>();
   #lastMessageAt: number | undefined;
 
-  constructor(source: string, log: Log) {
+  constructor(source: string, log: Log, redact: Redact) {
     this.#source = source;
     this.#log = log;
+    this.#redact = redact;
   }
 
   accept(now: number): void {
@@ -76,10 +81,11 @@ export class MessageCounter {
     // The wall clock may have been stepped back.
     if (Math.abs(now - (this.#loggedAt.get(key) ?? -Infinity)) < LOG_INTERVAL[heading]) return;
     this.#loggedAt.set(key, now);
-    entry.detail = detached(detail);
-    entry.sample = sample === undefined ? undefined : detached(sample.slice(0, SAMPLE_LENGTH).toString());
+    entry.detail = detached(this.#redact(detail));
+    const beginning = sample?.slice(0, REDACTED_LENGTH).toString();
+    entry.sample = beginning && detached(this.#redact(beginning).slice(0, SAMPLE_LENGTH));
     const fields = { source: this.#source, reason, count: entry.count, sample: entry.sample };
-    const text = `${this.#source}: ${heading === 'noted' ? '' : `${heading} a message: `}${detail}`;
+    const text = `${this.#source}: ${heading === 'noted' ? '' : `${heading} a message: `}${entry.detail}`;
     if (heading === 'dropped') this.#log.info(fields, text);
     else this.#log.warn(fields, text);
   }

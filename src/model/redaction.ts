@@ -13,13 +13,56 @@ export interface Secret {
 const SHORTEST = 4;
 const URL_PASSWORD = /(\/\/[^\s/:@]{0,256}:)[^\s/"]{0,256}@/g;
 
+/** So many letters and digits of a secret in a row give it away, though the rest was cut off or spelt another way. */
+const FRAGMENT = 12;
+const WORD = /[\w-]+/g;
+/** A word, and the mark that follows it if the text was cut there. */
+const WORD_AND_CUT = /[\w-]+(?=(…|\.\.\.)|)/g;
+
+const hex = (character: string) => character.charCodeAt(0).toString(16).padStart(4, '0');
+const inHtml = (text: string, apostrophe: string) =>
+  text.replace(
+    /[&<>"']/g,
+    (sign) => ({ '&': '&amp;', '<': '&lt;', '>': '&gt;', '"': '&quot;' })[sign] ?? apostrophe,
+  );
+
 /** A server that quotes a request may decode a value, and escape it again as a URL, a form, JSON or HTML does. */
 function spellingsOf(value: string): string[] {
   return [value, unescape(value)].flatMap((text) => {
-    const [json, inUrl] = [JSON.stringify(text).slice(1, -1), encodeURI(Buffer.from(text).toString())];
+    const bytes = Buffer.from(text);
+    const [json, inUrl] = [JSON.stringify(text).slice(1, -1), encodeURI(bytes.toString())];
     const inUrls = [inUrl, inUrl.replaceAll('%20', '+'), escape(text), escape(inUrl)];
-    return [text, text.replaceAll('&', '&amp;'), json, json.replaceAll('/', '\\/'), ...inUrls];
+    return [
+      ...[text, text.toLowerCase(), bytes.toString('latin1'), bytes.toString('base64')],
+      ...[text.replaceAll('&', '&amp;'), inHtml(text, '&#39;'), inHtml(text, '&#x27;')],
+      ...[json, json.replaceAll('/', '\\/')],
+      ...[/[^ -~]/g, /[&<>]/g].map((signs) => json.replace(signs, (sign) => `\\u${hex(sign)}`)),
+      ...inUrls.flatMap((url) => [url, url.replace(/%../g, (code) => code.toLowerCase())]),
+    ];
   });
+}
+
+function* fragmentsOf(word: string): Generator<string> {
+  for (let at = 0; at + FRAGMENT <= word.length; at++) yield word.slice(at, at + FRAGMENT);
+}
+
+/** Hides each word that holds a fragment of a secret's long word, or that was cut off within the beginning of one. */
+function fragmentRedactor(secrets: readonly Secret[]): Redact {
+  const [fragments, beginnings] = [new Map<string, string>(), new Map<string, string>()];
+  for (const { value, label } of secrets)
+    for (const word of value.toLowerCase().match(WORD) ?? []) {
+      for (const fragment of fragmentsOf(word)) fragments.set(fragment, label);
+      for (let length = SHORTEST; length < FRAGMENT && word.length >= FRAGMENT; length++)
+        beginnings.set(word.slice(0, length), label);
+    }
+  return (text) =>
+    text.replace(WORD_AND_CUT, (word, cut: string | undefined, at: number) => {
+      // A variable's name, which already stands in a secret's place, is left as it is.
+      if (text.endsWith('${', at)) return word;
+      const lower = word.toLowerCase();
+      for (const fragment of fragmentsOf(lower)) if (fragments.has(fragment)) return fragments.get(fragment)!;
+      return (cut && beginnings.get(lower)) ?? word;
+    });
 }
 
 /** Besides `secrets`, it hides the password of any URL. */
@@ -31,8 +74,10 @@ export function redactor(secrets: readonly Secret[]): Redact {
   );
   // Longest first, so that a secret which holds another is hidden whole.
   const known = [...labels].sort(([a], [b]) => b.length - a.length);
+  const hideFragments = fragmentRedactor(secrets);
   return (text) =>
-    known
-      .reduce((rest, [spelling, label]) => rest.split(spelling).join(label), text)
-      .replace(URL_PASSWORD, '$1***@');
+    hideFragments(known.reduce((rest, [spelling, label]) => rest.split(spelling).join(label), text)).replace(
+      URL_PASSWORD,
+      '$1***@',
+    );
 }

@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadFiles } from '../../src/config/load.js';
-import { folderWith } from '../support/daemon.js';
+import { folderWith, writeFiles } from '../support/daemon.js';
 
 async function redactorFor(sink, environment) {
   const file = join(folderWith({ 'retegate.yaml': { sinks: { up: sink } } }), 'retegate.yaml');
@@ -31,4 +31,34 @@ test("a URL's password is hidden, and the text between a port and an e-mail addr
   const redact = await redactorFor({ http: 'http://localhost/' }, {});
   const answer = '{"see":"http://db:8086/docs","error":"missing","contact":"ops@example.org"}';
   expect([redact(answer), redact('at mqtt://me:p@ss@host')]).toEqual([answer, 'at mqtt://me:***@host']);
+});
+
+test.each([
+  ['cut short', 'Xk29fjQp0aLm77Zr', 'Xk29fjQp0aLm7'],
+  ['cut shorter, with a mark', 'Xk29fjQp0aLm77Zr', 'Xk29f', '…'],
+  ['without its beginning', 'Xk29fjQp0aLm77Zr', 'fjQp0aLm77Zr'],
+  ['in capitals', 'Xk29fjQp0aLm77Zr', 'XK29FJQP0ALM77ZR'],
+  ['as a host name', 'Xk29f', 'xk29f'],
+  ['in base64', 'sesame', 'c2VzYW1l'],
+  ['in HTML', `a<b>"c'`, 'a&lt;b&gt;&quot;c&#39;'],
+  ["in Python's JSON", 'kühl', 'k\\u00fchl'],
+  ["in Go's JSON", 'a&b<c', 'a\\u0026b\\u003cc'],
+  ['as Latin-1', 'kühl', 'kÃ¼hl'],
+])('a secret is hidden when it is quoted %s', async (_, K, quoted, after = '!') => {
+  const redact = await redactorFor({ http: 'http://localhost/', headers: { 'X-Key': '${K}' } }, { K });
+  expect(redact(`bad ${quoted}${after}`)).toBe(`bad \${K}${after}`);
+});
+
+test('a password is hidden after its file has changed, and so is the one before', async () => {
+  const folder = folderWith({ password: 'first-word\n' });
+  const sink = { mqtt: 'mqtt://localhost', username: 'me', password_file: join(folder, 'password') };
+  const redact = await redactorFor(sink, {});
+  writeFiles(folder, { password: 'next-word\r\n' });
+  expect(redact('not first-word, nor next-word')).toBe('not ***, nor ***');
+});
+
+test('a duration or a name from a variable is no secret', async () => {
+  const sink = { serial: '${PORT}', baud: '${BAUD}', expire: '${LIFE}' };
+  const redact = await redactorFor(sink, { PORT: '/dev/ttyUSB0', BAUD: '9600', LIFE: '1h30m' });
+  expect(redact('/dev/ttyUSB0 at 9600 for 1h30m')).toBe('/dev/ttyUSB0 at 9600 for 1h30m');
 });

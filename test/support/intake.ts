@@ -45,6 +45,7 @@ export async function intakeOf(settings = {}, { state = [], latest = new Map() }
       forget() {},
       memoryFull: () => false,
       notify() {},
+      redact: (text) => text,
       log: { info: log, warn: log },
     },
     (section) => state.filter((record) => record.section === section),
