@@ -162,7 +162,7 @@ export class Gateway {
         postpone: options.realTime
           ? (source, payload) => void this.inbox.message(source, { payload })
           : undefined,
-        memoryFull: () => this.memory?.full ?? false,
+        reserveMemory: (what) => this.memory?.reserve(what) ?? true,
         notify: (kind, message, time) => this.#output.notice(time, { rule: GATEWAY_RULE, kind, message }),
         synchronised,
         log,
@@ -372,6 +372,7 @@ export class Gateway {
     this.lookout.configure(this.#ownRules(setup), this.time.latest);
     this.delivery.reload(deliverySettings(setup));
     this.#configure(setup);
+    this.memory?.expectChange();
     this.#end();
     this.commit();
     return change;

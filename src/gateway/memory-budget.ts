@@ -31,6 +31,10 @@ const WORTH_TAKING = 0.05;
 const LOOK_EVERY = 10;
 /** While the fault is open, the heap is also measured after this many times as long as the last measurement took. */
 const REST = 100;
+const LONGEST_REST = 60_000;
+/** The part of the budget that the new devices and series of one message may take, and about what each takes. */
+const NEW_IN_A_TICK = 0.15;
+const NEW = { series: 1200, device: 2000, deviceInAlert: 4000 };
 const ROUNDS = 4;
 const HOLDERS_SHOWN = 5;
 /** What the process needs outside its heap. */
@@ -59,7 +63,7 @@ interface Running {
 
 export class MemoryBudget {
   /** Whether no more room could be made, so that what is new must be refused. */
-  full = false;
+  #full = false;
   readonly state: StatefulPart;
   readonly #running: Running;
   readonly #meter: MemoryMeter;
@@ -71,6 +75,7 @@ export class MemoryBudget {
   readonly #leftOut: StateChange[] = [];
   /** The holders that the start cut, until that is said. */
   #cut: string[] = [];
+  #reserved = 0;
   #looked = -Infinity;
   #measured = { bytes: 0, restUntil: -Infinity };
 
@@ -103,8 +108,7 @@ export class MemoryBudget {
 
   /** Gives as much of the stored state as a start has room for. Each failed start halves that room. */
   fit(program: Program, failedStarts: number): StateReader {
-    const room =
-      (this.budget * MARKS.lastResort - this.#meter.atMost()) / 2 ** failedStarts;
+    const room = (this.budget * MARKS.lastResort - this.#meter.atMost()) / 2 ** failedStarts;
     const { read, cut } = fitState(this.#running.store.read, program, room, ({ section, key }) =>
       this.#leftOut.push({ section, key, value: undefined }),
     );
@@ -112,8 +116,21 @@ export class MemoryBudget {
     return read;
   }
 
+  /** Whether the coming tick has room for one more new device or series, beside those that it has been allowed. */
+  reserve(what: 'devices' | 'series'): boolean {
+    const alerts = this.#running.setup.alerts.length;
+    this.#reserved += what === 'series' ? NEW.series : NEW.device + alerts * NEW.deviceInAlert;
+    return !this.#full && this.#reserved <= this.budget * NEW_IN_A_TICK;
+  }
+
+  /** Has the next `check` measure afresh, since much may have been freed. */
+  expectChange(): void {
+    this.#measured.restUntil = -Infinity;
+  }
+
   /** Call it between ticks, as often as you like. It may raise faults, and make the engine run ticks. */
   check(): void {
+    this.#reserved = 0;
     const now = this.#clock.monotonic();
     if (now - this.#looked < LOOK_EVERY) return;
     this.#looked = now;
@@ -128,21 +145,22 @@ export class MemoryBudget {
     if (used >= budget * MARKS.short) this.#sayOnce(SHORT, () => this.#shortage(used));
     for (let round = 0; round < ROUNDS && used >= budget * MARKS.full && this.#shed(used); round++)
       used = this.#measure();
-    this.full = used >= budget * MARKS[this.full ? 'short' : 'full'];
-    this.#running.engine.setMemoryFull(this.full);
-    if (this.full) this.#sayOnce(FULL, () => this.#refusals());
+    this.#full = used >= budget * MARKS[this.#full ? 'short' : 'full'];
+    this.#running.engine.setMemoryFull(this.#full);
+    if (this.#full) this.#sayOnce(FULL, () => this.#refusals());
     if (isOpen && used < budget * MARKS.roomy) this.#clear(used);
   }
 
   status(): MemoryStatus {
-    const state = this.full ? 'full' : this.#said.get(SHORT) ? 'short' : 'ok';
+    const state = this.#full ? 'full' : this.#said.get(SHORT) ? 'short' : 'ok';
     return { budget: this.budget, used: this.#meter.atMost(), state, holders: this.#largest() };
   }
 
   #measure(): number {
     const began = this.#clock.monotonic();
     const bytes = this.#meter.exactly();
-    this.#measured = { bytes, restUntil: began + REST * (this.#clock.monotonic() - began) };
+    const ended = this.#clock.monotonic();
+    this.#measured = { bytes, restUntil: ended + Math.min(LONGEST_REST, REST * (ended - began)) };
     return bytes;
   }
 

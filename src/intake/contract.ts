@@ -42,8 +42,8 @@ export interface Receiver {
   forget(devices: readonly string[], now: number): void;
   /** Takes a serial line that is slow to decode, to give it back later as a message. Without it, intake waits. */
   readonly postpone?: ((source: string, line: Buffer) => void) | undefined;
-  /** Whether the gateway has no memory left for what is new. */
-  memoryFull(): boolean;
+  /** Asks for the memory of one new device or series, and returns whether there is any. */
+  reserveMemory(what: 'devices' | 'series'): boolean;
   /** Reports that a limit is reached, or has room again. */
   notify(kind: 'fault' | 'cleared', message: string, now: number): void;
   readonly log: Log;

@@ -127,7 +127,7 @@ export class DeviceRegistry {
 
   #noRoom(limit: RoomLimit, what: string): Remark {
     if (this.#room.isReached(limit)) return overLimit(limit, what, this.#plan.limits);
-    return { reason: 'memory', detail: `${what} (the gateway's \`memory\` is full)` };
+    return { reason: 'memory', detail: `${what} (the gateway's \`memory\` has no room for it)` };
   }
 
   #add(name: string, source: string): KnownDevice {

@@ -81,7 +81,7 @@ export class DeviceRoom {
 
   /** Whether `source` may have one more device or series. Other devices are forgotten if that makes room. */
   make(limit: RoomLimit, source: string, now: number): boolean {
-    const memoryFull = this.#receiver.memoryFull();
+    const memoryFull = !this.#receiver.reserveMemory(limit);
     if (this.isReached(limit)) this.#raise(limit, now);
     else if (!memoryFull) return true;
 

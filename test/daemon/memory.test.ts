@@ -109,7 +109,7 @@ describe('the memory budget', { timeout: 180_000 }, () => {
     let answer;
     for (let device = 0; device < 200 && answer?.status !== 400; device++)
       answer = await daemon.post(`in/d${device}`, pack);
-    expect(await answer.text()).toContain('`memory` is full');
+    expect(await answer.text()).toContain('`memory` has no room');
     expect(said(daemon, 'fault')).toContainEqual(expect.stringContaining('refuses new devices'));
     await postSmoke(daemon, 'hall');
     expect(raisedFor(daemon)).toEqual(['hall']);

@@ -43,7 +43,7 @@ export async function intakeOf(settings = {}, { state = [], latest = new Map() }
       settled: (_source, { fate, detail }) => fate === 'rejected' && world.rejections.push(detail),
       watched: () => new Set(),
       forget() {},
-      memoryFull: () => false,
+      reserveMemory: () => true,
       notify() {},
       redact: (text) => text,
       log: { info: log, warn: log },
