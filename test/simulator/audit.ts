@@ -68,6 +68,11 @@ function state({ machine: { gateway }, reference, same }) {
       .alerts.filter(({ rule }) => rule !== 'quiet')
       .map(content)
       .sort(),
+    ...delivery
+      .status()
+      .unacknowledged.filter(({ rule }) => rule !== 'quiet' && rule !== 'gateway')
+      .map(content)
+      .sort(),
   ];
   same('the state is whole', whatIsKept(gateway), whatIsKept(reference.gateway));
   same(

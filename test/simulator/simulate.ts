@@ -32,7 +32,7 @@ export async function createSimulator() {
     const world = new World(seed, NOON + (seed % MINUTE));
     const scratch = mkdtempSync(join(SCRATCH, 'retegate-simulator-'));
     try {
-      await simulate(world, sites, requests, scratch);
+      await simulate(world, sites, requests, scratch, seed % 2 === 0);
     } catch (error) {
       world.breach('nothing throws', error.stack);
     } finally {
@@ -44,7 +44,7 @@ export async function createSimulator() {
   };
 }
 
-async function simulate(world, sites, requests, scratch) {
+async function simulate(world, sites, requests, scratch, onCall) {
   const cramped = world.random.chance(0.15);
   const setups = world.random.pick(sites)[cramped ? 'cramped' : 'roomy'];
   const folder = join(scratch, 'state');
@@ -58,7 +58,7 @@ async function simulate(world, sites, requests, scratch) {
   const run = { world, account, machine, senders, receivers, setups, requests, folder, cramped };
   let reference;
   try {
-    planStorm(run);
+    planStorm(run, onCall);
     world.after(0, () => machine.start());
     await world.pass(STORM);
     await calmDown(run);
@@ -71,7 +71,7 @@ async function simulate(world, sites, requests, scratch) {
 }
 
 /** Each seed has its own mix: a kind of trouble that is absent lets the others run deeper. */
-function planStorm({ world, account, machine, senders, receivers, setups, requests }) {
+function planStorm({ world, account, machine, senders, receivers, setups, requests }, onCall) {
   const { random } = world;
   const times = (most, act) => {
     for (let count = random.chance(0.35) ? 0 : random.between(1, most); count > 0; count--)
@@ -113,6 +113,11 @@ function planStorm({ world, account, machine, senders, receivers, setups, reques
   times(1, () => {
     const mute = { rule: 'over', duration: random.between(SECOND, MINUTE) };
     command('mute', { mute }, ({ delivery }) => delivery.mute(mute));
+  });
+  if (!onCall) return;
+  times(2, () => {
+    for (const ack of [{ rule: 'over' }, { rule: 'warm' }])
+      command('acknowledgement', { ack }, (gateway) => gateway.acknowledge(ack));
   });
 }
 

@@ -44,10 +44,11 @@ export function runUndisturbed(steps, folder) {
   return { gateway, events, readings };
 }
 
-function play(gateway, { source, message, up, request, setup, mute }) {
+function play(gateway, { source, message, up, request, setup, mute, ack }) {
   gateway.wake();
   if (setup && setup !== gateway.setup) gateway.reload(setup);
   else if (request) gateway.update(request, '');
+  else if (ack) gateway.acknowledge(ack);
   else if (mute) gateway.delivery.mute(mute);
   else if (up !== undefined) gateway.setSourceUp(source, up);
   else if (source === 'board') gateway.bytes(source, message.payload);
