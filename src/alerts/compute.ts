@@ -1,12 +1,13 @@
 import type { Value } from '../model/reading.js';
 import { RG } from '../rdf/namespaces.js';
+import { followsSun } from '../rdf/period.js';
 import { literal } from '../rdf/term.js';
 import { datumOf } from '../rdf/xsd/datum.js';
 import { dateTimeLiteral, jsonValue, valueLiteral } from '../rdf/xsd/literals.js';
 import { isNumeric } from '../rdf/xsd/numbers.js';
 import { call, variable, type Expression } from '../sparql/algebra.js';
 import { compileExpression } from '../sparql/expression/compile.js';
-import { FormulaError, namesOf, type Name } from './formula/formula.js';
+import { FormulaError, namesOf, neededInputs, type Name } from './formula/formula.js';
 import { parseFormula } from './formula/parse.js';
 import { Translator } from './formula/translate.js';
 
@@ -42,9 +43,17 @@ export function compileComputation(text: string, timezone = 'UTC'): Computation 
   const inputs = new Map(namesOf(formula).map((name) => [identity(name), name]));
   if (inputs.size === 0) throw new FormulaError('it names no property, so nothing would ever compute it', 0);
   const slots = [...inputs.keys(), NOW.name];
+  const needed = neededInputs(formula).flatMap((input) =>
+    input.kind === 'name' ? slots.indexOf(identity(input)) : [],
+  );
 
   const expression = new Translator((input) => {
     if (input.kind === 'name') return variable(identity(input));
+    if (input.kind === 'during' && followsSun(input.period))
+      throw new FormulaError(
+        'a computed property cannot follow the sun; use this period in an alert',
+        input.offset,
+      );
     if (input.kind === 'during') return call(`${RG}during`, NOW, literal(input.text));
     throw new FormulaError(
       `a computed property cannot use a span; use ${input.text} in an alert`,
@@ -56,8 +65,11 @@ export function compileComputation(text: string, timezone = 'UTC'): Computation 
   return {
     inputs: [...inputs.values()],
     evaluate(values, now) {
-      if (values.includes(undefined)) return undefined;
-      const result = evaluate([...values.map((value) => valueLiteral(value!)), dateTimeLiteral(now)]);
+      if (needed.some((slot) => values[slot] === undefined)) return undefined;
+      const result = evaluate([
+        ...values.map((value) => (value === undefined ? value : valueLiteral(value))),
+        dateTimeLiteral(now),
+      ]);
       const value = result && jsonValue(result);
       return result && typeof value === 'string' && isNumeric(datumOf(result)) ? undefined : value;
     },

@@ -4,13 +4,14 @@ import { Problem, type Position } from '../model/problem.js';
 import { normaliseName, type Value } from '../model/reading.js';
 import { parseTimeOfDay } from '../rdf/local-time.js';
 import { MANY_GATEWAYS } from '../rdf/namespaces.js';
-import { splitDays } from '../rdf/period.js';
+import { followsSun, splitDays } from '../rdf/period.js';
+import type { Location } from '../rdf/sun.js';
 import { TRUE } from '../rdf/term.js';
 import {
   FormulaError,
   inputsOf,
+  isOverGroup,
   namesOf,
-  type During,
   type Formula,
   type FormulaInput,
   type Name,
@@ -30,6 +31,7 @@ export interface Site {
   readonly gateway: string;
   /** The declared devices. The names of their tags are normalised. */
   readonly devices: readonly { readonly name: string; readonly tags: Readonly<Record<string, Value>> }[];
+  readonly location?: Location | undefined;
   /** `limits.rule_nesting` */
   readonly nesting?: number;
 }
@@ -40,7 +42,9 @@ export interface Definition {
   readonly severity: Severity;
   readonly when: Formula | undefined;
   readonly clear: Formula | undefined;
-  readonly during: During | undefined;
+  /** Is true within any of the periods under `during`. */
+  readonly during: Formula | undefined;
+  readonly location: Location | undefined;
   readonly at: { readonly time: number; readonly days: ReadonlySet<number> } | undefined;
   readonly each: string | undefined;
   /** The one property that `missing` listens for. */
@@ -48,8 +52,10 @@ export interface Definition {
   /** Whether the alert gives single `match` events, and never stays open. */
   readonly momentary: boolean;
   readonly messages: Partial<Record<MessageKind, readonly MessagePart[]>>;
-  /** Every tag and property that the alert names, once for each spelling. */
+  /** Every tag and property that the alert names outside the span `group`, once for each spelling. */
   readonly names: readonly Name[];
+  /** Those that it names under `group`. */
+  readonly groupNames: readonly Name[];
   /** Whether each device has an alert of its own. */
   readonly perDevice: boolean;
   /** The tags that declared devices have. */
@@ -117,7 +123,10 @@ function refuseEpisode(formula: Formula, because: string): void {
 }
 
 /** Translating a formula is what finds its type errors, such as text where a number must be. */
-const typeChecker = new Translator(() => TRUE);
+const typeChecker: Translator = new Translator((input) => {
+  if (input.kind === 'summary') typeChecker.value(input.of);
+  return TRUE;
+});
 
 function parseCondition(text: string): Formula {
   const formula = parseFormula(text);
@@ -143,6 +152,27 @@ function parseTemplate(text: string, momentary: boolean): MessagePart[] {
   return parts;
 }
 
+/** Throws for what a formula asks that this site cannot give. */
+function checkOnSite(part: MessagePart, { gateway, location }: Site): void {
+  for (const input of isFormula(part) ? inputsOf(part) : []) {
+    if (isOverGroup(input) && gateway === MANY_GATEWAYS) {
+      const reason = 'a worker sees only some gateways at a time, so it has no "group"; put this alert on a gateway';
+      throw new FormulaError(reason, input.offset);
+    }
+    if (input.kind === 'during' && followsSun(input.period) && !location) {
+      const advice = 'add its latitude and longitude to the configuration, as in location: [52.5, 13.4]';
+      throw new FormulaError(`the times of the sun depend on where the gateway is; ${advice}`, input.offset);
+    }
+  }
+}
+
+const either = (left: Formula, right: Formula): Formula => ({
+  kind: 'apply',
+  name: 'or',
+  args: [left, right],
+  offset: 0,
+});
+
 /** Parses and checks an alert. Throws a `Problem` with its position. */
 export function defineAlert(written: WrittenAlert, site: Site): Definition {
   const { name, options } = written;
@@ -157,26 +187,39 @@ export function defineAlert(written: WrittenAlert, site: Site): Definition {
       throw error;
     }
   };
+  const readFormula = <Result extends Formula | MessagePart[]>(
+    path: string[],
+    text: string | undefined,
+    parse: (text: string) => Result,
+  ) =>
+    read(path, text, (source) => {
+      const parsed = parse(source);
+      for (const part of [parsed].flat()) checkOnSite(part, site);
+      return parsed;
+    });
   checkKeys(written, refuse);
 
   const momentary = options.at !== undefined || options.each !== undefined;
-  const when = read(['when'], options.when, parseCondition);
-  const clear = read(['clear'], options.clear, parseCondition);
+  const when = readFormula(['when'], options.when, parseCondition);
+  const clear = readFormula(['clear'], options.clear, parseCondition);
+  const periods = [options.during ?? []].flat().map((period, index): Formula => {
+    const path = Array.isArray(options.during) ? ['during', String(index)] : ['during'];
+    return readFormula(path, period, (text) => parseDuring(text, 0))!;
+  });
   const messages: Definition['messages'] = {};
   const { message = {} } = options;
   for (const kind of MESSAGE_KINDS) {
     const [path, text] =
       typeof message === 'string' ? [['message'], message] : [['message', kind], message[kind]];
     const happens = momentary ? kind === 'match' || kind === 'raised' : kind !== 'match';
-    if (happens) messages[kind] = read(path, text, (source) => parseTemplate(source, momentary));
+    if (happens) messages[kind] = readFormula(path, text, (source) => parseTemplate(source, momentary));
     else if (text !== undefined && path.length > 1)
       refuse(`it gives no "${kind}" events; take this text away`, path);
   }
 
   const parts = Object.values(messages).flatMap((template) => template ?? []);
-  const names = [when, clear, ...parts.filter(isFormula)].flatMap((formula) =>
-    formula ? namesOf(formula) : [],
-  );
+  const inputs = [when, clear, ...parts.filter(isFormula)].flatMap((formula) => (formula ? inputsOf(formula) : []));
+  const names = inputs.filter((input) => !isOverGroup(input)).flatMap(namesOf);
   const each = read(['each'], options.each, (text) => parseProperty('each', text));
   if (each && !names.some((known) => known.owner === undefined && known.name === each)) {
     names.push({ kind: 'name', key: options.each!, owner: undefined, name: each, offset: 0 });
@@ -190,13 +233,15 @@ export function defineAlert(written: WrittenAlert, site: Site): Definition {
     severity: options.severity ?? 'warning',
     when,
     clear,
-    during: read(['during'], options.during, (text) => parseDuring(text, 0)),
+    during: periods.length > 0 ? periods.reduce(either) : undefined,
+    location: site.location,
     at: read(['at'], options.at, parseAt),
     each,
     of: read(['of'], options.of, (text) => parseProperty('of', text)),
     momentary,
     messages,
     names: [...new Map(names.map((known) => [known.key, known])).values()],
+    groupNames: inputs.filter(isOverGroup).flatMap(namesOf),
     perDevice:
       options.missing !== undefined ||
       parts.some(({ kind }) => kind === 'device') ||

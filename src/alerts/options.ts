@@ -42,9 +42,13 @@ export const alertOptions = z
         .describe('The least time after it is cleared before it is raised again'),
       remind: durationSchema.optional().describe('The interval between reminders while it is open'),
       during: z
-        .string({ error: 'expected a period such as "Mon-Fri 19:00-07:00"' })
+        .union([z.string(), z.array(z.string()).min(1, 'expected at least one period')], {
+          error: 'expected a period such as "Mon-Fri 19:00-07:00", or a list of periods',
+        })
         .optional()
-        .describe('A period of local time, such as "Mon-Fri 19:00-07:00", outside which it is off'),
+        .describe(
+          'A period such as "Mon-Fri 19:00-07:00" or "sunset-sunrise", or a list of them, outside which it is off',
+        ),
       at: z
         .string({ error: 'expected a time of day such as "16:00"' })
         .optional()

@@ -12,6 +12,8 @@ import { linkPart, namespaceOf, STATE_GRAPH } from './vocabulary.js';
 export interface DeviceView {
   readonly name: string;
   fact(part: string): Term | undefined;
+  /** Gives the figure of the device's span of that part. */
+  figure(part: string): Term | undefined;
   /** Gives the time at which the device's timer for that part is due. */
   due(part: string): number | undefined;
   /** The IRI of the device that a name is about, if there is such a device. */
@@ -48,6 +50,7 @@ export class StateView {
     const facts = indexOf(workspace.quads(DEFAULT_GRAPH), (predicate) => predicate.startsWith(RG));
     const latest = indexOf(workspace.quads(rg.latest));
     const timers = indexOf(workspace.quads(rg.timers));
+    const figures = indexOf(workspace.quads(rg.figures), (predicate) => predicate.startsWith(namespace));
     this.alert = alert;
     this.#gateway = workspace.gateway;
     this.#namespace = namespace;
@@ -66,6 +69,7 @@ export class StateView {
         name,
         subjectOf,
         fact: (part) => this.fact(part, device),
+        figure: (part) => figures.get(namespace + part)?.get(device),
         due(part) {
           const due = timers.get(rg.due.value)?.get(`${namespace}${part}/${percentEncode(name)}`);
           return due && instantOf(due);

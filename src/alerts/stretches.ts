@@ -1,11 +1,12 @@
 /** The stretches of time that an alert's event rests on, read from the facts that its report matched. */
 import { DAY, formatDuration } from '../model/duration.js';
 import { instantOfLocal, localOf } from '../rdf/local-time.js';
-import type { Quad } from '../rdf/term.js';
+import { sameTerm, type Quad } from '../rdf/term.js';
+import { rg } from '../rdf/vocabulary.js';
 import { instantOf } from '../rdf/xsd/literals.js';
 import { everyInput, summarised, type Definition } from './definition.js';
 import { inputsOf, type Name, type Summary } from './formula/formula.js';
-import { figureOf } from './rules/running-figures.js';
+import { shownFigure, summaryPart } from './rules/figures.js';
 import { namespaceOf, STATE_GRAPH } from './vocabulary.js';
 
 export interface Stretch {
@@ -19,9 +20,9 @@ export interface Stretch {
   readonly from: number;
 }
 
-export const isAlertState = (quad: Quad) => quad[3].value === STATE_GRAPH;
+export const isAlertState = (quad: Quad) => quad[3].value === STATE_GRAPH || sameTerm(quad[3], rg.figures);
 
-/** `state` holds the `rg:alertState` facts from the evidence of an event at `time`. */
+/** `state` holds the facts of `rg:alertState` and `rg:figures` from the evidence of an event at `time`. */
 export function stretchesOf(
   alert: Definition,
   state: readonly Quad[],
@@ -34,13 +35,14 @@ export function stretchesOf(
   const since = (began && instantOf(began)) ?? time;
   const midnight = instantOfLocal(Math.floor(localOf(time, zone) / DAY) * DAY, zone);
   const start = ({ span }: Summary) =>
-    span === 'today' ? midnight : span === 'episode' ? since : time - span + 1;
+    typeof span === 'number' ? time - span + 1 : span === 'today' ? midnight : since;
 
   const stretches: Stretch[] = everyInput(alert)
     .filter((input) => input.kind === 'summary')
+    .filter(({ span }) => span !== 'group')
     .map((summary) => ({
       text: summary.text,
-      value: figureOf(summary, fact),
+      value: shownFigure(fact(summaryPart(summary))),
       of: summarised(summary.of, alert.tags),
       from: start(summary),
     }));

@@ -13,8 +13,8 @@ const PURPOSES: readonly (readonly [part: RegExp, words: string])[] = [
   [/^(min_on|min_off)-(.*)/, '$1 of $2'],
   [/^remind-(.*)/, 'reminder every $1'],
   [/^silence-(.*)/, 'missing after $1'],
+  [/^sun-.*/, 'a period that follows the sun'],
   [/^daily-(\d\d)(\d\d).*/, 'daily at $1:$2'],
-  [/.*-([^-]+)-covered$/, 'first $1 of readings'],
 ];
 
 /** What a timer is for, if it is an alert's. */

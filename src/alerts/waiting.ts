@@ -3,7 +3,7 @@ import { formatDuration } from '../model/duration.js';
 import { normaliseName, type Reading } from '../model/reading.js';
 import { didYouMean } from '../model/suggestion.js';
 import type { Quad, Term } from '../rdf/term.js';
-import { booleanLiteral, doubleLiteral, instantOf, jsonValue } from '../rdf/xsd/literals.js';
+import { booleanLiteral, instantOf, jsonValue } from '../rdf/xsd/literals.js';
 import { compareText } from '../rdf/xsd/order.js';
 import { variable } from '../sparql/algebra.js';
 import type { CompiledAlert } from './compile.js';
@@ -15,7 +15,7 @@ import { periodPart } from './rules/calendar.js';
 import { holdTimer } from './rules/episode.js';
 import { LEAST_TIMES, leastTimer } from './rules/least-times.js';
 import { silenceTimer } from './rules/silence.js';
-import { coverPart, figureOf } from './rules/running-figures.js';
+import { shownFigure, summaryPart } from './rules/figures.js';
 import { conditionOf } from './rules/verdict.js';
 import { StateView, type DeviceView } from './state-view.js';
 
@@ -90,17 +90,17 @@ interface Shown {
   readonly value: Term | undefined;
 }
 
-function showSummary(summary: Summary, device: DeviceView, now: number): Shown {
-  const covered = device.due(coverPart(summary));
-  if (covered !== undefined)
-    return { text: `${summary.text} needs ${span(covered - now)} more of readings`, value: undefined };
-  const figure = figureOf(summary, (part) => device.fact(part));
-  if (figure === undefined) return { text: `${summary.text} has no reading`, value: undefined };
-  return { text: `${summary.text} = ${figure}`, value: doubleLiteral(figure) };
+function showSummary(summary: Summary, device: DeviceView, view: StateView, now: number): Shown {
+  const part = summaryPart(summary);
+  const figure = summary.span === 'group' ? view.fact(part) : device.figure(part);
+  const full = figure && instantOf(figure);
+  if (full !== undefined)
+    return { text: `${summary.text} needs ${span(full - now)} more of readings`, value: undefined };
+  return { text: `${summary.text} ${figure ? `= ${shownFigure(figure)}` : 'has no reading'}`, value: figure };
 }
 
 function showInput(input: FormulaInput, device: DeviceView, view: StateView, now: number): Shown {
-  if (input.kind === 'summary') return showSummary(input, device, now);
+  if (input.kind === 'summary') return showSummary(input, device, view, now);
   if (input.kind === 'during') {
     const within = view.fact(periodPart(input))?.value === 'true';
     return { text: `${within ? 'within' : 'outside'} ${input.text}`, value: booleanLiteral(within) };

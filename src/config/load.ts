@@ -29,8 +29,12 @@ export async function loadFiles(file: string | undefined, options: ConfigOptions
   checkComputed(config, yaml);
   const devices = declaredDevices(config);
   const { sparql, written, positions } = readRules(config, yaml, options);
-  const { scope: gateway, limits } = config;
-  const compiled = compileAlerts(written, { gateway, devices, nesting: limits.rule_nesting }, sparql);
+  const { scope: gateway, location, limits } = config;
+  const compiled = compileAlerts(
+    written,
+    { gateway, devices, location, nesting: limits.rule_nesting },
+    sparql,
+  );
   const rules = [...sparql, ...compiled.rules];
   const ruleWarnings = checkRules(rules);
   const program: Program = {

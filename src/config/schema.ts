@@ -80,6 +80,11 @@ const devices = z
       }
   });
 
+function degrees(of: string, most: number) {
+  const error = `expected a ${of} in degrees, from -${most} to ${most}`;
+  return z.number({ error }).min(-most, error).max(most, error);
+}
+
 const shape = {
   gateway: name.default('local').describe('Its name, which is in its events and in the IRIs of its devices'),
   timezone: z
@@ -87,6 +92,12 @@ const shape = {
     .refine(isTimeZone, 'expected a time zone such as Europe/Berlin or UTC')
     .optional()
     .describe("For times with no zone, and for schedules; by default the system's"),
+  location: z
+    .tuple([degrees('latitude', 90), degrees('longitude', 180)], {
+      error: 'expected a latitude and a longitude, as in [52.5, 13.4]',
+    })
+    .optional()
+    .describe('Latitude and longitude, in degrees north and east, for periods that follow the sun'),
   state: path.optional().describe('The state folder; by default $STATE_DIRECTORY, else ./state'),
   commit: durationOrZero
     .prefault('5s')

@@ -8,6 +8,7 @@ import { EMPTY_ROW, sameRow } from '../rete/row.js';
 import type { QuadTemplate, Update } from '../sparql/algebra.js';
 import { Cause } from './cause.js';
 import { isAlertQuad, isGatewayQuad } from './reserved-graphs.js';
+import { definesSpan } from './spans/spans.js';
 import type { EngineState } from './state/engine-state.js';
 import { compileTemplate } from './template.js';
 import type { Tick } from './tick.js';
@@ -47,8 +48,11 @@ export class Editor {
       if (complaint) tick.complain(`a timer was not set: ${complaint}`);
     } else if (sameTerm(quad[3], rg.tick) || sameTerm(quad[3], rg.fired)) {
       tick.pass(this.#state.workspace.hold([quad]));
+    } else if (sameTerm(quad[3], rg.spanInput)) {
+      this.#state.spans.input(quad, tick.time);
     } else {
       this.#state.workspace.state(quad);
+      if (definesSpan(quad)) this.#state.spans.define(quad, tick.time);
     }
   }
 
@@ -58,6 +62,7 @@ export class Editor {
     else if (!mayWrite(quad, tick)) return;
     else if (sameTerm(quad[3], rg.timers)) this.#state.timers.delete(quad);
     else this.#state.workspace.delete(quad);
+    if (definesSpan(quad)) this.#state.spans.drop(quad);
   }
 
   /** `columns` names the slots of the rows that the WHERE gives. An update with no WHERE takes one empty row. */

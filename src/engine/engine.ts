@@ -200,7 +200,10 @@ export class Engine {
     });
     this.#notify(
       undefined,
-      () => this.#gatewayFacts.stepped(to),
+      () => {
+        state.spans.step(by, to);
+        this.#gatewayFacts.stepped(to);
+      },
       (tick) => tick.pass(state.workspace.hold([[rg.gateway, rg.steppedBy, durationLiteral(by), rg.tick]])),
     );
   }

@@ -10,6 +10,7 @@ import { isAlertQuad, isGatewayQuad } from './reserved-graphs.js';
 import { checkRoom } from './room.js';
 import type { RuleBook } from './rules/rule-book.js';
 import type { Schedule } from './schedule.js';
+import { FirstReleaseSpans } from './spans/first-release.js';
 import type { EngineState } from './state/engine-state.js';
 import type { Tick } from './tick.js';
 import { STARTED_WITHOUT, type Ticker } from './ticker.js';
@@ -39,6 +40,7 @@ export class Loader {
    */
   start(program: Program, now: number): ProgramChange {
     const { state, book, gatewayFacts, ticker, schedule } = this.#parts;
+    this.#noteOldSpans();
     const ruleChange = book.adopt(program.rules, false);
     ticker.reasoning = program.reasoning;
     state.timers.skipMissed(now);
@@ -72,6 +74,7 @@ export class Loader {
   reload(program: Program, now: number, settings: EngineSettings): ProgramChange {
     const { state, book, gatewayFacts, ticker } = this.#parts;
     let change!: ProgramChange;
+    this.#noteOldSpans();
     const error = ticker.runWhole(now, new Budget(settings.limits), (tick) => {
       const settingsChanged = state.changeSettings(settings);
       const ruleChange = book.adopt(program.rules, true);
@@ -83,9 +86,16 @@ export class Loader {
       if (settingsChanged) gatewayFacts.setStartedAt(now);
       change = { ...ruleChange, ...this.#apply(program, tick) };
     });
+    state.spans.inherited = undefined;
     if (error) throw asProblem(error);
     this.#finish(program);
     return change;
+  }
+
+  /** A fleet's partition runs the rules that its log holds, so there the first release's give way at a reload. */
+  #noteOldSpans(): void {
+    const { spans, workspace, windows, options } = this.#parts.state;
+    spans.inherited = new FirstReleaseSpans(workspace, windows.sliding, options.timezone);
   }
 
   /** At a start there are no old rules to fall back on, so a rule that cannot be loaded is suspended instead. */
@@ -137,6 +147,7 @@ export class Loader {
   #finish(program: Program): void {
     const { book, state } = this.#parts;
     for (const entry of book.entries) entry.fresh = false;
+    state.spans.inherited = undefined;
     const tagged = taggedByPattern(program, state.gateway);
     state.latest.onNewDevice = (name) => tagged(name).forEach((quad) => state.workspace.declareAlso(quad));
   }

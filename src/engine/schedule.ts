@@ -14,7 +14,7 @@ interface Streamed {
 
 /**
  * Runs the ticks that need no input, in order of time. Within one instant, expiries come first, as one tick. Then come
- * window reports, the events that rules have put on streams, and timers.
+ * window reports, the events that rules have put on streams, and timers. Last, the figures of spans move, as one tick.
  */
 export class Schedule {
   readonly #state: EngineState;
@@ -32,9 +32,9 @@ export class Schedule {
   }
 
   nextDue(): number {
-    const { windows, timers } = this.#state;
+    const { windows, timers, spans } = this.#state;
     const reports = earliest(windows.reporting);
-    return Math.min(this.#nextExpiry(), reports, this.#nextStreamedTime(), timers.nextDue());
+    return Math.min(this.#nextExpiry(), reports, this.#nextStreamedTime(), timers.nextDue(), spans.nextDue());
   }
 
   /** Runs all that is due by `until`. `cause` is the budget of a tick that has just run at that time. */
@@ -47,7 +47,8 @@ export class Schedule {
       else if (earliest(this.#state.windows.reporting) === time)
         budget = this.#report(due, time, this.#ticker.budget());
       else if (this.#nextStreamedTime() === time) budget = this.#stream(time);
-      else budget = this.#fireTimer(time);
+      else if (this.#state.timers.nextDue() === time) budget = this.#fireTimer(time);
+      else budget = this.#moveSpans(time);
     }
   }
 
@@ -117,6 +118,11 @@ export class Schedule {
       if (!(cause?.rule && budget.leavesOut(cause.rule))) tick.pass(workspace.hold(fired));
     };
     return this.#run(time, budget, fire, 'the timer was used up', useUp);
+  }
+
+  #moveSpans(time: number): Budget {
+    const move = () => this.#state.spans.run(time);
+    return this.#run(time, this.#ticker.budget(), move, 'spans moved on without rules seeing it', move);
   }
 
   #run(

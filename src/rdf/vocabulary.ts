@@ -50,6 +50,7 @@ export const rg = vocabulary(RG, [
     'latest',
     'alerts',
   ],
+  ...['alertState', 'span', 'spanInput', 'figures'],
   ...['Event', 'rule', 'kind', 'occurredAt', 'gatewayName', 'about', 'message', 'severity', 'binding'],
 ] as const);
 

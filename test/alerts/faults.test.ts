@@ -43,7 +43,7 @@ test.each([
   [{ at: '16:00', for: '5m' }, /^for:.*"for" cannot go with "at"/],
   [{ when: 't > 8', clear: 6 }, /^clear:.*as in temperature < 6/],
   [{ each: 't > 3' }, /^each:1:3:.*a condition goes under "when"/],
-  [{ during: '08:00-12:00, 14:00-18:00' }, /^during:.*for several, write in "when"/],
+  [{ during: '08:00-12:00, 14:00-18:00' }, /^during:.*for several, give "during" a list/],
   [{ at: '4pm' }, /^at:.*"4pm" is not a time of day/],
   [{ during: '19-07' }, /^during:.*is not a period/],
   [{ when: 't', message: { cleared: 'at {t' } }, /^message\.cleared:1:6:.*a "}" is missing/],

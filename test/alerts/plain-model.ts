@@ -4,17 +4,16 @@ const above = (value, limit) => (value === undefined ? undefined : value > limit
 const not = (a) => (a === undefined ? undefined : !a);
 const and = (a, b) => (a === false || b === false ? false : a && b);
 const or = (a, b) => not(and(not(a), not(b)));
-const mean = (values) => (values?.length ? values.reduce((a, b) => a + b) / values.length : undefined);
+const greatest = (values) => (values.length > 0 ? Math.max(...values) : undefined);
 
 export const CONDITIONS = {
   'x > 1': ({ latest }) => above(latest('x'), 1),
   'x > 1 and y > 0': ({ latest }) => and(above(latest('x'), 1), above(latest('y'), 0)),
   'x > 2 or not b.y': ({ latest }) => or(above(latest('x'), 2), not(above(latest('y', 'b'), 0))),
-  'avg(x, 4m) > 1': ({ covered, within }) => above(covered(4) ? mean(within(4)) : undefined, 1),
-  'change(x, 6m) > 0': ({ covered, within }) =>
-    covered(6) && within(6).length > 0 ? within(6).at(-1) > within(6)[0] : undefined,
+  'max(x, 4m) > 1': ({ covered, stood }) => above(covered(4) ? greatest(stood(4)) : undefined, 1),
+  'change(x, 6m) > 0': ({ covered, stood }) => (covered(6) ? above(stood(6).at(-1), stood(6)[0]) : undefined),
   'count(x > 1, 5m) >= 2': ({ within }) => within(5).filter((x) => x > 1).length >= 2,
-  'avg(x, today) > 1': ({ today }) => above(mean(today()), 1),
+  'count(x, today) > 3': ({ today }) => today().length > 3,
 };
 export const CLEARS = {
   'x < 1': ({ latest }) => not(above(latest('x'), 0)),
@@ -50,7 +49,6 @@ export class PlainModel {
       const now = ++this.#now;
       this.#judge(now - 1);
       this.#calendar = now;
-      this.#judge(now - 1);
       this.#judge();
       for (const device of this.#devices) {
         if (device.deadline === now && stopped) device.deadline = minute + missing;
@@ -81,12 +79,12 @@ export class PlainModel {
       for (const device of heard) device.deadline = up ? minute + this.#alert.missing : undefined;
   }
 
-  /** A span counts as covered if it is so at `coveredBy`: that happens on a timer, after expiries and edges. */
-  #judge(coveredBy = this.#now) {
+  /** Spans are as they were at `movedTo`. */
+  #judge(movedTo = this.#now) {
     const { when, clear, during, for: hold } = this.#alert;
     const inside = !during || (this.#calendar >= PERIOD.start && this.#calendar < PERIOD.end);
     for (const device of this.#devices) {
-      const view = this.#viewOf(device, coveredBy);
+      const view = this.#viewOf(device, movedTo);
       const holds = and(inside, when ? CONDITIONS[when](view) : device.silent === true);
       if (holds) {
         device.since ??= this.#now;
@@ -101,7 +99,7 @@ export class PlainModel {
     }
   }
 
-  #viewOf(device, coveredBy) {
+  #viewOf(device, movedTo) {
     const of = (property, { readings } = device) =>
       readings.filter((reading) => reading.property === property);
     const since = (start) => of('x').flatMap(({ time, value }) => (time >= start ? [value] : []));
@@ -113,8 +111,13 @@ export class PlainModel {
         ).at(-1);
         return last && this.#now < last.time + this.#expire ? last.value : undefined;
       },
-      covered: (minutes) => of('x')[0]?.time + minutes <= coveredBy,
-      within: (minutes) => since(this.#now - minutes + 1),
+      covered: (minutes) => of('x')[0]?.time + minutes <= movedTo,
+      within: (minutes) => since(movedTo - minutes + 1),
+      stood: (minutes) =>
+        of('x').flatMap(({ time, value }, index, all) => {
+          const until = Math.min(time + this.#expire, all[index + 1]?.time ?? Infinity);
+          return until > movedTo - minutes ? [value] : [];
+        }),
       today: () => since(this.#calendar >= MIDNIGHT ? MIDNIGHT : 0),
     };
   }

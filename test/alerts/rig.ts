@@ -9,6 +9,7 @@ import { iri } from '../../src/rdf/term.js';
 import { parseRules, parseUpdate } from '../../src/sparql/syntax/parse.js';
 
 export const MINUTE = 60_000;
+const BERLIN = [52.5, 13.4] as const;
 
 /** An alert with `copied` stands in a rule file, as `explain --sparql` prints it. */
 export function compile(alerts, devices = {}) {
@@ -25,7 +26,7 @@ export function compile(alerts, devices = {}) {
       options: alertOptions.parse(options),
       locate: (path, offset = 0) => ({ file: path.join('.'), line: 1, column: offset + 1 }),
     }));
-  const compiled = compileAlerts(written, { gateway: 'local', devices: declared }, copies);
+  const compiled = compileAlerts(written, { gateway: 'local', devices: declared, location: BERLIN }, copies);
   return { ...compiled, rules: [...copies, ...compiled.rules], devices: declared };
 }
 
@@ -47,7 +48,7 @@ export class Rig {
   }
 
   get #now() {
-    return this.#origin + this.minute * MINUTE;
+    return this.#origin + Math.round(this.minute * MINUTE);
   }
 
   get #program() {
@@ -127,9 +128,14 @@ export class Rig {
       );
   }
 
+  /** The messages of the events since the last call. */
+  messages() {
+    return this.engine.takeEvents().map(({ message }) => message);
+  }
+
   /** How many facts the alerts keep. */
   kept() {
-    const graphs = ['alertState', 'alerts', 'timers', 'tick'].map((name) => iri(`urn:retegate:${name}`));
+    const graphs = ['alertState', 'alerts', 'timers', 'tick', 'figures'].map((name) => iri(`urn:retegate:${name}`));
     return graphs.flatMap((graph) => [...this.engine.quads(graph)]).length;
   }
 

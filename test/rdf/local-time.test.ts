@@ -29,7 +29,7 @@ test.each([
   ['friday - Monday, wed 22:00-24:00', '2026-03-15T22:30Z', true],
   ['19:00-02:30', '2026-10-25T01:15Z', false],
 ])('%s in Berlin at %s is %s', (period, time, expected) => {
-  expect(inPeriod(Date.parse(time), parsePeriod(period), 'Europe/Berlin')).toBe(expected);
+  expect(inPeriod(Date.parse(time), parsePeriod(period), { zone: 'Europe/Berlin' })).toBe(expected);
 });
 
 test.each(['', '19:00', '19-07', 'Mo-Fr', 'Mon-Wed-Fri', 'Mon,', '08:00-25:00'])(

@@ -24,17 +24,17 @@ export interface Name {
   readonly offset: number;
 }
 
-export const SUMMARY_FUNCTIONS = ['avg', 'min', 'max', 'sum', 'count', 'change', 'integral'] as const;
+export const SUMMARY_FUNCTIONS = ['avg', 'min', 'max', 'sum', 'count', 'change', 'increase', 'integral', 'time'] as const;
 export type SummaryFunction = (typeof SUMMARY_FUNCTIONS)[number];
 
-/** A function over a span of readings. */
+/** A function over a span: a stretch of time, or the alert's devices. */
 export interface Summary {
   readonly kind: 'summary';
   readonly function: SummaryFunction;
-  /** A property, or for `count` also a condition. */
+  /** A property. `count` and `time` also take a condition, and a function over `group` any formula. */
   readonly of: Formula;
   /** A number is a duration in milliseconds. */
-  readonly span: number | 'today' | 'episode';
+  readonly span: number | 'today' | 'episode' | 'group';
   readonly text: string;
   readonly offset: number;
 }
@@ -75,4 +75,12 @@ export function namesOf(formula: Formula): Name[] {
   return inputsOf(formula).flatMap((input) =>
     input.kind === 'summary' ? namesOf(input.of) : input.kind === 'name' ? [input] : [],
   );
+}
+
+export const isOverGroup = (input: FormulaInput) => input.kind === 'summary' && input.span === 'group';
+
+/** Gives the inputs that a formula cannot do without, which are all but those that have a `default`. */
+export function neededInputs(formula: Formula): FormulaInput[] {
+  if (formula.kind !== 'apply') return inputsOf(formula);
+  return formula.args.slice(formula.name === 'default' ? 1 : 0).flatMap(neededInputs);
 }

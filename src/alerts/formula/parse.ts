@@ -2,7 +2,7 @@
 import { parseDuration } from '../../model/duration.js';
 import { normaliseName } from '../../model/reading.js';
 import { didYouMean } from '../../model/suggestion.js';
-import { parsePeriod } from '../../rdf/period.js';
+import { parsePeriod, PERIOD_ADVICE } from '../../rdf/period.js';
 import {
   FormulaError,
   inputsOf,
@@ -21,7 +21,11 @@ const DEEPEST = 20;
 
 export const COMPARISONS = ['<', '<=', '>', '>=', '==', '!='];
 const KEYWORDS = ['and', 'or', 'not'];
-const ARITIES = new Map(Object.entries({ abs: [1], sqrt: [1], exp: [1], ln: [1], pow: [2], round: [1, 2] }));
+const SPAN_WORDS = ['today', 'episode', 'group'] as const;
+const OVER_A_GROUP = ['avg', 'min', 'max', 'sum', 'count'];
+const ARITIES = new Map(
+  Object.entries({ abs: [1], sqrt: [1], exp: [1], ln: [1], pow: [2], round: [1, 2], default: [2] }),
+);
 
 const IN_PLACE_OF_AN_OPERATOR: readonly (readonly [RegExp, string])[] = [
   [/^for\b/i, 'a hold goes under its own key, as in for: 15m'],
@@ -36,8 +40,8 @@ export function parseDuring(text: string, offset: number): During {
   const period = parsePeriod(text);
   if (period) return { kind: 'during', text: text.trim(), period, offset };
   const example = /(\d:\d\d.*){3}/.test(text)
-    ? 'for several, write in "when": during("08:00-12:00") or during("14:00-18:00")'
-    : 'write it like "19:00-07:00", "Mon-Fri 08:00-17:00" or "Sat,Sun"';
+    ? 'for several, give "during" a list, as in ["08:00-12:00", "14:00-18:00"]'
+    : PERIOD_ADVICE;
   throw new FormulaError(`${JSON.stringify(text)} is not a period; ${example}`, offset);
 }
 
@@ -194,19 +198,22 @@ class Parser {
   }
 
   #summary(name: SummaryFunction, offset: number): Summary {
-    const usage = `${name} takes a property and a span, as in ${name}(light, 5m) or ${name}(light, today)`;
+    const [takes, example] = name === 'time' ? ['a condition', 'light > 300'] : ['a property', 'light'];
+    const usage = `${name} takes ${takes} and a span, as in ${name}(${example}, 5m) or ${name}(${example}, today)`;
     const start = this.#next.offset;
     const of = this.#disjunction();
     const inputs = inputsOf(of);
-    if ((name !== 'count' && of.kind !== 'name') || inputs.length === 0) throw new FormulaError(usage, start);
+    if (inputs.length === 0) throw new FormulaError(usage, start);
     const misplaced = inputs.find(({ kind }) => kind !== 'name');
-    if (misplaced)
-      throw new FormulaError('a counted condition cannot hold a span or a period', misplaced.offset);
+    if (misplaced) throw new FormulaError(`${name} cannot hold a span or a period`, misplaced.offset);
     this.#expect(',', usage);
     const { text, offset: spanOffset } = this.#next;
-    const word = text.toLowerCase();
-    const span = word === 'today' || word === 'episode' ? word : parseDuration(text);
+    const span = SPAN_WORDS.find((word) => word === text.toLowerCase()) ?? parseDuration(text);
     if (!span) throw new FormulaError(`${usage}; a duration is written like 30s, 5m, 2h or 7d`, spanOffset);
+    if (span === 'group' && !OVER_A_GROUP.includes(name))
+      throw new FormulaError(`${name} needs a stretch of time; "group" goes with ${OVER_A_GROUP.join(', ')}`, spanOffset);
+    if (of.kind !== 'name' && name !== 'count' && name !== 'time' && span !== 'group')
+      throw new FormulaError(usage, start);
     this.#take();
     const end = this.#expect(')', usage).offset + 1;
     return { kind: 'summary', function: name, of, span, text: this.#source.slice(offset, end), offset };

@@ -44,6 +44,7 @@ function typeOf(formula: Formula): 'number' | 'boolean' | 'text' | 'any' {
     case 'constant':
       return typeof formula.value === 'string' ? 'text' : (typeof formula.value as 'number' | 'boolean');
     case 'apply':
+      if (formula.name === 'default') return 'any';
       return formula.name in CONNECTIVES || COMPARISONS.includes(formula.name) ? 'boolean' : 'number';
   }
 }
@@ -72,6 +73,7 @@ export class Translator {
         formula.offset,
       );
     }
+    if (typeOf(formula) === 'any') return call(`${RG}truth`, this.value(formula));
     return typeOf(formula) === 'boolean'
       ? this.value(formula)
       : call('!=', this.#number(formula), numeral(0));
@@ -94,7 +96,14 @@ export class Translator {
     return call('coalesce', this.#number(formula), this.value(formula));
   }
 
+  /** Gives the value of a `default` as a reading of that text would have it, so that "OFF" is false. */
+  #fallback(formula: Formula): Expression {
+    const word = BOOLEAN_WORDS.get(quotedText(formula)?.toLowerCase() ?? '');
+    return word === undefined ? this.value(formula) : valueLiteral(word === 1);
+  }
+
   #application({ name, args }: Application): Expression {
+    if (name === 'default') return call('coalesce', this.value(args[0]!), this.#fallback(args[1]!));
     const connective = CONNECTIVES[name];
     if (connective) return call(connective, ...args.map((arg) => this.condition(arg)));
     if (COMPARISONS.includes(name)) return this.#comparison(name, args[0]!, args[1]!);

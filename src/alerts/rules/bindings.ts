@@ -1,15 +1,15 @@
-import { integerLiteral } from '../../rdf/xsd/literals.js';
+import { RG } from '../../rdf/namespaces.js';
 import { call, variable, type Expression, type Variable } from '../../sparql/algebra.js';
 import type { Formula, FormulaInput, Name, Summary } from '../formula/formula.js';
 import { Translator } from '../formula/translate.js';
 import { periodPart } from './calendar.js';
 import type { AlertWriter } from './alert-writer.js';
 import { flattenLines, inState, optional, type Lines } from './sparql-text.js';
-import { coverPart, resultParts } from './running-figures.js';
+import { figurePattern, summaryPart } from './figures.js';
 
 /** The variables that the rules use for themselves. */
 const RESERVED = `device name timer running fired due old new since silent open reading readings event sensor
-  result value time times duration now any unbound`.split(/\s+/);
+  result value span duration now any unbound`.split(/\s+/);
 
 /** The patterns that give one rule the values of the formulas in it. Any value may be unbound. */
 export class FormulaBindings {
@@ -100,16 +100,8 @@ export class FormulaBindings {
   }
 
   #summary(summary: Summary): Expression {
-    const { parts, operator } = resultParts(summary);
-    const figures = parts.map((part) => this.fresh(part));
-    const needsCover = typeof summary.span === 'number' && summary.function !== 'count';
-    this.#changing.push(
-      optional(
-        parts.map((part, index) => this.#writer.fact(part, `?${figures[index]!.name}`)),
-        needsCover && this.#writer.fact(coverPart(summary), 'true'),
-      ),
-    );
-    const result = operator ? call(operator, ...figures) : figures[0]!;
-    return summary.function === 'count' ? call('coalesce', result, integerLiteral(0)) : result;
+    const figure = this.fresh(summaryPart(summary));
+    this.#changing.push(optional(figurePattern(this.#writer, summary, `?${figure.name}`)));
+    return call(`${RG}number`, figure);
   }
 }

@@ -1,7 +1,7 @@
 /** Which devices an alert watches, and which others their tags name. */
 import type { Value } from '../../model/reading.js';
 import type { AlertWriter } from './alert-writer.js';
-import { inTick, optional, stringText, unless, type Lines } from './sparql-text.js';
+import { block, inTick, optional, stringText, unless, type Lines } from './sparql-text.js';
 
 const WILDCARDS: Record<string, string> = { '*': '.*', '?': '.' };
 
@@ -39,6 +39,10 @@ function selection(writer: AlertWriter): Lines {
   return [all, `FILTER(${tests.join(' || ')})`];
 }
 
+/** Binds `?device` to each device of the span `group`, which an alert that has no device of its own does not watch. */
+export const members = (writer: AlertWriter): Lines =>
+  writer.alert.perDevice ? writer.watched : block('', block('SELECT DISTINCT ?device WHERE', selection(writer)));
+
 function writeLink(writer: AlertWriter, owner: string, link: string): void {
   writer.file.update({
     name: link,
@@ -46,7 +50,7 @@ function writeLink(writer: AlertWriter, owner: string, link: string): void {
     delete: writer.fact(link, '?old'),
     insert: writer.fact(link, '?new'),
     where: [
-      writer.watched,
+      members(writer),
       writer.manyGateways && '?device tag:gateway ?site .',
       optional(`?device ${writer.tag(owner)} ?tag`),
       `BIND(COALESCE(rg:text(?tag), ${stringText(owner)}) AS ?other)`,
@@ -58,7 +62,7 @@ function writeLink(writer: AlertWriter, owner: string, link: string): void {
 }
 
 export function writeDevices(writer: AlertWriter): void {
-  const { perDevice, names } = writer.alert;
+  const { perDevice, names, groupNames } = writer.alert;
   writer.file.update({
     name: 'drop',
     comment:
@@ -77,7 +81,7 @@ export function writeDevices(writer: AlertWriter): void {
       ? [selection(writer), writer.manyGateways && `BIND(${FULL_NAME} AS ?name)`]
       : 'VALUES (?device ?name) { (rg:gateway "") }',
   });
-  for (const [link, owner] of new Map(names.map(({ owner }) => [writer.link(owner), owner]))) {
+  for (const [link, owner] of new Map([...names, ...groupNames].map(({ owner }) => [writer.link(owner), owner]))) {
     if (link && owner) writeLink(writer, owner, link);
   }
 }

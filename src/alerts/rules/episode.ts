@@ -2,7 +2,7 @@
 import { formatDuration } from '../../model/duration.js';
 import type { AlertWriter } from './alert-writer.js';
 import { afterLeastTime, beginLeastTime, writeLeastTimes } from './least-times.js';
-import { oldFigures, summariesOf, writeEpisodeSpans } from './spans.js';
+import { spanFact, summariesOf, writeEpisodeSpans } from './spans.js';
 import { block, durationText, inTick, optional, stringText, timeLeft, unless } from './sparql-text.js';
 import { conditionText, dueToClose, dueToOpen, keepsVerdict, verdictIs } from './verdict.js';
 
@@ -88,7 +88,7 @@ function writeEnd(writer: AlertWriter): void {
   const timer = hold === undefined ? undefined : writer.timer(holdTimer(hold));
   const figures = summariesOf(writer)
     .filter(({ span }) => span === 'episode')
-    .map((summary, index) => oldFigures(writer, summary, `old${index + 1}`));
+    .map((summary, index) => spanFact(writer, summary, `?span${index + 1}`));
   writer.file.update({
     name: 'end',
     comment: 'The episode ends when its hold is broken, or once its "cleared" has been reported.',

@@ -1,11 +1,16 @@
-/** Each span is worked out by one rule and kept as facts, so that editing a threshold loses none of its readings. */
+/**
+ * The rules that define an alert's spans and give them their values. The engine remembers those, and works out the
+ * figures (see `engine/spans/spans.ts`). A span is named for what it sums up, so editing a threshold loses nothing.
+ */
 import { formatDuration } from '../../model/duration.js';
+import { propertyIri } from '../../rdf/vocabulary.js';
 import { everyInput, summarised } from '../definition.js';
-import type { Summary, SummaryFunction } from '../formula/formula.js';
+import { inputsOf, type Summary } from '../formula/formula.js';
 import { FormulaBindings } from './bindings.js';
 import type { AlertWriter } from './alert-writer.js';
-import { block, durationText, inState, optional, unless, type Lines } from './sparql-text.js';
-import { coverPart, summaryPart, runningFiguresOf } from './running-figures.js';
+import { spanText, summaryPart } from './figures.js';
+import { writeGroup } from './group.js';
+import { block, inFired, inState, inTick, optional, stringText, type Lines } from './sparql-text.js';
 
 /** A window of range 0 holds an event for its own tick: "a reading has just arrived", whatever its source's `keep`. */
 export function windowOn(stream: string, range: number): { name: string; using: string; from: string } {
@@ -14,146 +19,140 @@ export function windowOn(stream: string, range: number): { name: string; using: 
   return { name, using: `USING ${clause}`, from: `FROM ${clause}` };
 }
 
-const propertyOf = (writer: AlertWriter, { of }: Summary) =>
-  writer.property(summarised(of, writer.alert.tags).name);
-
-const AGGREGATES: Record<SummaryFunction, string> = {
-  avg: 'AVG(?value)',
-  min: 'MIN(?value)',
-  max: 'MAX(?value)',
-  sum: 'SUM(?value)',
-  count: 'COUNT(*)',
-  // Observations' IRIs sort in order of arrival, even within one millisecond.
-  change: 'rg:last(?value, ?reading) - rg:first(?value, ?reading)',
-  integral: 'rg:integral(?value, ?times)',
-};
-
 /** Gives each of the alert's summaries once, however it is spelt. */
 export function summariesOf(writer: AlertWriter): Summary[] {
   const summaries = everyInput(writer.alert).filter((input) => input.kind === 'summary');
   return [...new Map(summaries.map((summary) => [summaryPart(summary), summary])).values()];
 }
 
-/** A sub-select of `projection` over the readings in `window` that the summary takes, joined to `?device`. */
-function overReadings(writer: AlertWriter, summary: Summary, window: string, projection: string): Lines {
-  const name = summarised(summary.of, writer.alert.tags);
-  const { subject, pattern: link } = writer.subjectOf(name, '?sensor');
-  const sensor = subject.startsWith('?') ? subject : '?sensor';
+/** Gives the pattern of the fact that defines a span. Deleting that fact forgets the span. */
+export const spanFact = (writer: AlertWriter, summary: Summary, variable: string) =>
+  writer.fact(summaryPart(summary), variable);
+
+const input = (writer: AlertWriter, summary: Summary, value: string) =>
+  `GRAPH rg:spanInput { ?device ${writer.part(summaryPart(summary))} ${value} }`;
+
+/** Gives the property that a span sums up, and the device that sends it, which `link` binds if a tag names it. */
+function sourceOf(writer: AlertWriter, { of }: Summary) {
+  const name = summarised(of, writer.alert.tags);
+  const { subject: sensor, pattern: link } = writer.subjectOf(name, '?sensor');
+  return { name, sensor, link };
+}
+
+function writeReadings(writer: AlertWriter, summary: Summary): void {
+  const { name, sensor, link } = sourceOf(writer, summary);
+  const arriving = windowOn(writer.property(name.name), 0);
   const bindings = new FormulaBindings(writer);
   bindings.assume(name, 'result');
-  const test = summary.of.kind === 'name' ? undefined : writer.expression(bindings.condition(summary.of));
-  const timed = projection.includes('?times');
-  // A reading that is added to running figures has just arrived, and NOW() costs less than asking its event.
-  const byEvent = timed && typeof summary.span === 'number';
-
-  const triples = `?reading sosa:madeBySensor ${sensor} ; sosa:hasSimpleResult ?result`;
-  // A condition that names other values is tested for each device. Any other is tested once for each sensor.
-  const ownValues = bindings.patterns.length > 0;
-  const key = ownValues ? '?device' : sensor;
+  const test = summary.of.kind !== 'name' && writer.expression(bindings.condition(summary.of));
+  const reading = `?reading sosa:madeBySensor ${sensor} ; sosa:hasSimpleResult ?result`;
   const where = block(
-    'WHERE',
-    ownValues && [writer.watched, link],
-    block(`WINDOW ${window}`, byEvent ? block('GRAPH ?event', triples) : triples),
-    sensor !== subject && `FILTER(?sensor = ${subject})`,
+    'SELECT ?device ?span ?reading ?result WHERE',
+    spanFact(writer, summary, '?span'),
+    link,
+    block(`WINDOW ${arriving.name}`, reading),
     bindings.patterns,
-    timed && `BIND(${byEvent ? 'rg:time(?event)' : 'NOW()'} AS ?times)`,
-    summary.function !== 'count' && ['BIND(rg:number(?result) AS ?value)', 'FILTER(BOUND(?value))'],
     test && `FILTER(${test})`,
   );
-  return [!ownValues && link, block('', `SELECT ${key} ${projection}`, where, `GROUP BY ${key}`)];
-}
-
-function writeWindow(writer: AlertWriter, summary: Summary, range: number): void {
-  const part = summaryPart(summary);
-  const window = windowOn(propertyOf(writer, summary), range);
-  const aggregate = AGGREGATES[summary.function];
   writer.file.update({
-    name: part,
-    comment: `Keeps ${summary.text} up to date as readings come and go.`,
-    delete: writer.fact(part, '?old'),
-    insert: writer.fact(part, '?new'),
-    using: window.using,
-    where: [
-      writer.watched,
-      optional(overReadings(writer, summary, window.name, `(${aggregate} AS ?new)`)),
-      optional(writer.fact(part, '?old')),
-      'FILTER(!sameTerm(COALESCE(?new, ""), COALESCE(?old, "")))',
-    ],
-  });
-  if (summary.function === 'count') return;
-
-  const covered = coverPart(summary);
-  const timer = writer.timer(covered);
-  writer.file.update({
-    name: `${part}-filling`,
-    comment: `It is unknown until the first reading is ${formatDuration(range)} old.`,
-    insert: [writer.fact(covered, 'false'), timer.set('after', durationText(range))],
-    where: [
-      writer.watched,
-      block('FILTER EXISTS', writer.fact(part, '?value')),
-      unless(writer.fact(covered, '?old')),
-      timer.named,
-    ],
-  });
-  writer.file.update({
-    name: covered,
-    comment: 'From then on it counts.',
-    delete: writer.fact(covered, 'false'),
-    insert: writer.fact(covered, 'true'),
-    where: timer.fired,
+    name: `${summaryPart(summary)}-input`,
+    comment: `Gives ${summary.text} each reading as it arrives.`,
+    insert: input(writer, summary, '?value'),
+    using: arriving.using,
+    where: [block('', where), `BIND(${summary.function === 'count' ? '1' : 'rg:number(?result)'} AS ?value)`],
   });
 }
 
-/** Gives the patterns that bind a summary's stored figures, as `?old_sum` and so on. */
-export const oldFigures = (writer: AlertWriter, summary: Summary, prefix = 'old') =>
-  runningFiguresOf(summary).map(({ name, part }) => writer.fact(part, `?${prefix}_${name}`));
+function writeStandingValues(writer: AlertWriter, summary: Summary): void {
+  const { name, sensor, link } = sourceOf(writer, summary);
+  const bindings = new FormulaBindings(writer);
+  const condition = summary.function === 'time' && writer.expression(bindings.condition(summary.of));
+  writer.file.update({
+    name: `${summaryPart(summary)}-input`,
+    comment: `Tells ${summary.text} which value stands from now on.`,
+    insert: input(writer, summary, '?value'),
+    where: [
+      spanFact(writer, summary, '?span'),
+      condition ? bindings.patterns : optional(link, `GRAPH rg:latest { ${sensor} ${writer.property(name.name)} ?result }`),
+      `BIND(COALESCE(rg:number(${condition || '?result'}), "unknown") AS ?value)`,
+    ],
+  });
+}
 
-function writeRunningFigures(writer: AlertWriter, summary: Summary): void {
-  const figures = runningFiguresOf(summary);
-  const old = oldFigures(writer, summary);
-  const arriving = windowOn(propertyOf(writer, summary), 0);
-  if (summary.span === 'today') {
-    writer.file.update({
-      name: `${summaryPart(summary)}-reset`,
-      comment: `${summary.text} starts afresh each day.`,
-      delete: old,
-      where: [old, unless(inState(`this: ${writer.part('today')} ?old_day`))],
-    });
-  }
-  const aggregates = Object.entries({
-    readings: 'COUNT(*)',
-    sum: 'SUM(?value)',
-    min: 'MIN(?value)',
-    max: 'MAX(?value)',
-    time: 'MAX(?times)',
-  }).filter(([figure]) => figures.some(({ next }) => next.includes(`?${figure}`)));
-  const projection = aggregates.map(([figure, aggregate]) => `(${aggregate} AS ?${figure})`).join(' ');
+/** Writes a span for each device that `devices` binds. It begins afresh if a tag comes to name another sender. */
+function writeSpan(writer: AlertWriter, summary: Summary, devices: Lines): void {
+  // The input rule comes first, so that it sees a span go before the same span is defined again.
+  if (summary.function === 'sum' || summary.function === 'count') writeReadings(writer, summary);
+  else writeStandingValues(writer, summary);
+
+  const { name, sensor, link } = sourceOf(writer, summary);
+  const own = stringText(`${summary.function} ${spanText(summary)} ${propertyIri(name.name).value}`);
+  const text = sensor === '?device' ? own : `CONCAT(${own}, " ", COALESCE(STR(${sensor}), ""))`;
   writer.file.update({
     name: summaryPart(summary),
-    comment: `Adds each reading to the running figures behind ${summary.text}.`,
-    noLoop: true,
-    delete: old,
-    insert: figures.map(({ name, part }) => writer.fact(part, `?new_${name}`)),
-    using: arriving.using,
+    comment: `Has the engine keep ${summary.text}, whose figure is then in rg:figures.`,
+    delete: spanFact(writer, summary, '?old'),
+    insert: spanFact(writer, summary, '?new'),
     where: [
-      summary.span === 'episode' ? writer.fact('since', '?since') : writer.watched,
-      overReadings(writer, summary, arriving.name, projection),
-      optional(old),
-      figures.map(({ name, next }) => `BIND(${next} AS ?new_${name})`),
+      devices,
+      link && optional(link),
+      `BIND(STRDT(${text}, rg:span) AS ?new)`,
+      optional(spanFact(writer, summary, '?old')),
+      'FILTER(!sameTerm(?new, COALESCE(?old, "")))',
     ],
   });
+}
+
+/** A figure moves in steps between readings. These rules make it exact at the moments when the alert acts or speaks. */
+function writeRenewals(writer: AlertWriter, spans: readonly Summary[]): void {
+  const { when, clear, each, at, momentary, options } = writer.alert;
+  const renew = (name: string, moment: string, summaries: readonly Summary[], where: Lines, using?: string) => {
+    const insert = summaries.map((summary) => input(writer, summary, '"now"'));
+    const comment = `Brings the figures up to date ${moment}.`;
+    if (insert.length > 0) writer.file.update({ name: `figures-${name}`, comment, insert, using, where });
+  };
+
+  const daily = spans.some(({ span }) => span === 'today');
+  if (daily || at || everyInput(writer.alert).some(({ kind }) => kind === 'during'))
+    renew('by-calendar', 'on a new day, and at its times of day', spans, [
+      writer.watched,
+      daily && optional(inState(`this: ${writer.part('today')} ?day`)),
+      optional(inFired('?fired rg:about this: ; rg:due ?due')),
+    ]);
+  if (each !== undefined) {
+    const { name, using } = windowOn(writer.property(each), 0);
+    const reading = block(`WINDOW ${name}`, '?reading sosa:madeBySensor ?device');
+    renew('at-reading', `at each ${each}`, spans, [writer.watched, reading], using);
+  }
+  if (momentary) return;
+  if (options.for !== undefined || options.remind !== undefined)
+    renew('at-timer', "when one of a device's timers fires", spans, [
+      inFired('?fired rg:about ?device ; rg:part ?part ; rg:due ?due'),
+      'FILTER(STRSTARTS(STR(?part), STR(this:)))',
+    ]);
+  // The figures of a condition are reported as they were judged.
+  const judged = [when, clear].flatMap((formula) => (formula ? inputsOf(formula) : []));
+  const parts = new Set(judged.flatMap((input) => (input.kind === 'summary' ? summaryPart(input) : [])));
+  renew(
+    'for-message',
+    'for a message',
+    spans.filter((summary) => !parts.has(summaryPart(summary))),
+    [block('', inTick('?device this:raised true')), block('UNION', inTick('?device this:cleared true'))],
+  );
 }
 
 /** Writes the spans that a condition may use. Their rules come first, so the condition never sees a stale span. */
 export function writeSpans(writer: AlertWriter): void {
-  for (const summary of summariesOf(writer)) {
-    if (typeof summary.span === 'number') writeWindow(writer, summary, summary.span);
-    else if (summary.span === 'today') writeRunningFigures(writer, summary);
+  const summaries = summariesOf(writer);
+  for (const summary of summaries) {
+    if (summary.span === 'group') writeGroup(writer, summary);
+    else if (summary.span !== 'episode') writeSpan(writer, summary, writer.watched);
   }
+  writeRenewals(writer, summaries.filter(({ span }) => span !== 'group'));
 }
 
 /** Writes the spans over an episode. They follow the rule that begins one, so they include its first reading. */
 export function writeEpisodeSpans(writer: AlertWriter): void {
   for (const summary of summariesOf(writer))
-    if (summary.span === 'episode') writeRunningFigures(writer, summary);
+    if (summary.span === 'episode') writeSpan(writer, summary, writer.fact('since', '?since'));
 }

@@ -53,11 +53,11 @@ function valuesOf(writer: AlertWriter, bindings: FormulaBindings, state: Lines):
 const selecting = (variables: string, values: Lines, test: string) =>
   block('', block(`SELECT ${variables} WHERE`, values, `FILTER(${test})`));
 
-export function conditionText({ options, during }: Definition): string {
+export function conditionText({ options }: Definition): string {
   const said = [
     options.when,
     options.missing !== undefined && 'the device is silent',
-    during && `it is ${during.text}`,
+    options.during && `it is ${[options.during].flat().join(' or ')}`,
   ];
   return said.filter(Boolean).join(', and ') || 'asked';
 }

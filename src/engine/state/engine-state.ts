@@ -1,6 +1,7 @@
 import type { StateChange, StateReader } from '../../model/state.js';
 import type { EngineOptions, EngineSettings } from '../contract.js';
 import { engineLimits, type EngineLimits, type RoomLimit } from '../limits.js';
+import { Spans } from '../spans/spans.js';
 import { Windows } from '../windows/windows.js';
 import { FreshNames } from './fresh-names.js';
 import { UndoLog } from './undo-log.js';
@@ -24,6 +25,7 @@ export class EngineState {
   readonly kept: KeptEvents;
   readonly latest: LatestReadings;
   readonly windows: Windows;
+  readonly spans: Spans;
   readonly latched: LatchedValues;
   /** A reload may replace these, so no part of the engine keeps a copy. */
   options: EngineOptions;
@@ -68,6 +70,7 @@ export class EngineState {
     this.kept = new KeptEvents(workspace, undoLog, sections);
     this.latest = new LatestReadings(gateway, workspace, undoLog, sections);
     this.windows = new Windows(gateway, this.names, undoLog, sections);
+    this.spans = new Spans(() => this.options.timezone, this.clock, workspace, undoLog, sections);
     this.latched = new LatchedValues(undoLog, sections);
     undoLog.keep();
   }

@@ -136,7 +136,8 @@ function* builtInShapes(key: FleetLayout['key'], tags: readonly string[]): Gener
   for (const part of [rg.name, ...tags.map(tagIri)]) yield about(DEFAULT_GRAPH, part);
   yield (key === 'gateway' ? linking : about)(DEFAULT_GRAPH, GATEWAY_TAG);
   yield about(rg.latest, ANY);
-  yield about(iri(`${RG}alertState`), ANY);
+  yield about(rg.alertState, ANY);
+  yield about(rg.figures, ANY);
   yield linking(rg.alerts, rg.about);
   for (const part of [rdf.type, rg.rule, rg.severity, rg.name, iri(`${RG}raisedAt`)])
     yield about(rg.alerts, part);

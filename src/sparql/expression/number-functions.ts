@@ -42,6 +42,14 @@ function finiteNumber(a: Datum): number | undefined {
   return Number.isFinite(number) ? number : undefined;
 }
 
+const TRUTH_WORDS = new Map(Object.entries({ open: true, yes: true, closed: false, no: false }));
+
+function truthOf(a: Datum): boolean | undefined {
+  const number = finiteNumber(a);
+  if (number !== undefined) return number !== 0;
+  return typeof a === 'string' ? TRUTH_WORDS.get(a.trim().toLowerCase()) : undefined;
+}
+
 const BUILT_IN_MATH = ['sqrt', 'exp', 'log', 'log10', 'sin', 'cos', 'tan', 'asin', 'acos', 'atan'] as const;
 
 export const numberFunctions: Builtins = {
@@ -51,6 +59,7 @@ export const numberFunctions: Builtins = {
   round: unary(keepingType(Math.round, (exact) => exact.rounded('half'))),
   [`${RG}round`]: onTerms(1, 2, roundToPlaces),
   [`${RG}number`]: unary(finiteNumber),
+  [`${RG}truth`]: unary(truthOf),
   [`${MATH}pi`]: onTerms(0, 0, () => Math.PI),
   [`${MATH}exp10`]: ofDouble((power) => 10 ** power),
   [`${MATH}pow`]: ofDoubles(Math.pow),

@@ -2,14 +2,25 @@ import { DAY, formatDuration } from '../../model/duration.js';
 import { Problem } from '../../model/problem.js';
 import { localOf } from '../../rdf/local-time.js';
 import { RG } from '../../rdf/namespaces.js';
-import { inPeriod, parsePeriod, weekdayOf, WEEKDAYS } from '../../rdf/period.js';
+import {
+  followsSun,
+  inPeriod,
+  nextEdge,
+  parsePeriod,
+  PERIOD_ADVICE,
+  type Place,
+  type WeeklyPeriod,
+  weekdayOf,
+  WEEKDAYS,
+} from '../../rdf/period.js';
 import { Term } from '../../rdf/term.js';
 import { termOf, type Datum } from '../../rdf/xsd/datum.js';
 import { dayTime, Duration } from '../../rdf/xsd/duration.js';
 import { Exact } from '../../rdf/xsd/exact.js';
-import { jsonValue } from '../../rdf/xsd/literals.js';
+import { dateTimeLiteral, jsonValue } from '../../rdf/xsd/literals.js';
 import { Moment, type MomentType } from '../../rdf/xsd/moment.js';
-import { binary, unary, type Builtin, type Builtins } from './builtin.js';
+import { isNumeric, toDouble } from '../../rdf/xsd/numbers.js';
+import { unary, type Builtin, type Builtins } from './builtin.js';
 
 const isDateTime = (datum: Datum): datum is Moment => datum instanceof Moment && datum.type === 'dateTime';
 
@@ -24,10 +35,34 @@ function ofLocalTime(apply: (local: number) => Datum | undefined): Builtin {
   return unary((a, zone) => (isDateTime(a) ? apply(localOf(a.instantIn(zone), zone)) : undefined));
 }
 
-const during = binary((time, text, zone) => {
-  const period = typeof text === 'string' ? parsePeriod(text) : undefined;
-  return period && isDateTime(time) ? inPeriod(time.instantIn(zone), period, zone) : undefined;
-});
+/** A function of a time and a period. A latitude and a longitude follow if the period goes by the sun. */
+function ofPeriod(apply: (instant: number, period: WeeklyPeriod, place: Place) => Datum): Builtin {
+  return {
+    arity: [2, 4],
+    compile(args, { timezone: zone, lenient }, call) {
+      const written = call.args[1];
+      if (written instanceof Term && !lenient) {
+        const period = parsePeriod(written.value);
+        const quoted = JSON.stringify(written.value);
+        if (!period) throw new Problem(`${quoted} is not a period; ${PERIOD_ADVICE}`, call.at);
+        if (followsSun(period) && args.length < 4)
+          throw new Problem(`${quoted} follows the sun; give a latitude and a longitude after it`, call.at);
+      }
+      return (row) => {
+        const [time, text, north, east] = args.map((arg) => arg.value(row));
+        const period = typeof text === 'string' ? parsePeriod(text) : undefined;
+        if (!period || time === undefined || !isDateTime(time)) return undefined;
+        const location = [degrees(north), degrees(east)] as const;
+        if (followsSun(period) && !(Math.abs(location[0]) <= 90 && Math.abs(location[1]) <= 180))
+          return undefined;
+        return apply(time.instantIn(zone), period, { zone, location });
+      };
+    },
+  };
+}
+
+const degrees = (datum: Datum | undefined) =>
+  datum !== undefined && isNumeric(datum) ? toDouble(datum) : NaN;
 
 /** Durations of a minute or more are rounded to seconds, which is all that a reader needs. */
 const durationText = (milliseconds: number) =>
@@ -48,17 +83,8 @@ export const timeFunctions: Builtins = {
   [`${RG}localDate`]: ofLocalTime((local) => Moment.at('date', local, undefined)),
   [`${RG}localTime`]: ofLocalTime((local) => Moment.at('time', local, undefined)),
   [`${RG}localDay`]: ofLocalTime((local) => WEEKDAYS[weekdayOf(Math.floor(local / DAY))]),
-  [`${RG}during`]: {
-    arity: during.arity,
-    compile(args, scope, call) {
-      const period = call.args[1];
-      if (period instanceof Term && !parsePeriod(period.value) && !scope.lenient) {
-        const example = 'write it like "19:00-07:00", "Mon-Fri 08:00-17:00" or "Sat,Sun"';
-        throw new Problem(`${JSON.stringify(period.value)} is not a period; ${example}`, call.at);
-      }
-      return during.compile(args, scope, call);
-    },
-  },
+  [`${RG}during`]: ofPeriod(inPeriod),
+  [`${RG}nextEdge`]: ofPeriod((...args) => dateTimeLiteral(nextEdge(...args))),
   [`${RG}text`]: unary((a) => {
     if (a instanceof Duration && a.months === 0) return durationText(a.milliseconds);
     return String(

@@ -1,0 +1,98 @@
+/**
+ * The migration of spans that the first release stored. It kept a duration as a sliding window on the property, with the
+ * facts `PART` and `PART-covered`. It kept `today` and `episode` as running figures, such as `PART-sum` and `PART-count`.
+ * Loading the present rules sweeps all that away, so it is noted just before.
+ */
+import { DAY } from '../../model/duration.js';
+import { resultOf } from '../../rdf/observation.js';
+import { sameTerm, type Term } from '../../rdf/term.js';
+import { rg } from '../../rdf/vocabulary.js';
+import { instantOf, jsonValue } from '../../rdf/xsd/literals.js';
+import type { Workspace } from '../state/workspace.js';
+import { isGraph, observationsOf } from '../windows/window-event.js';
+import type { Window } from '../windows/window.js';
+import { midnightOf, withValue, type Course } from './course.js';
+import { append } from './pieces.js';
+
+interface OldReading {
+  readonly time: number;
+  readonly value: number | undefined;
+}
+
+function numberOf(term: Term | undefined): number | undefined {
+  const value = term && jsonValue(term);
+  return value === undefined || typeof value === 'string' ? undefined : Number(value);
+}
+
+export class FirstReleaseSpans {
+  readonly #facts = new Map<string, Term>();
+  readonly #windows: readonly Window[];
+  readonly #readings = new Map<Window, Map<string, OldReading[]>>();
+  readonly #zone: string;
+
+  constructor(workspace: Workspace, slidingWindows: readonly Window[], zone: string) {
+    for (const [subject, part, value] of workspace.where((quad) => sameTerm(quad[3], rg.alertState)))
+      if (value.datatype !== rg.span.value) this.#facts.set(`${subject.value} ${part.value}`, value);
+    this.#windows = slidingWindows;
+    this.#zone = zone;
+  }
+
+  /** Gives a new course what the first release knew of its span, if anything. */
+  carryOn(subject: Term, part: Term, course: Course): Course {
+    const { extent, sensor = subject.value } = course.definition;
+    const fact = (suffix: string) => this.#facts.get(`${subject.value} ${part.value}${suffix}`);
+    if (typeof extent === 'number') return this.#fromWindow(course, extent, sensor, fact);
+    if (course.day !== undefined) {
+      const sameDay = fact('-day')?.value === new Date(course.day * DAY).toISOString().slice(0, 10);
+      return sameDay ? this.#fromFigures(course, midnightOf(course.day, this.#zone), fact) : course;
+    }
+    const since = this.#facts.get(`${subject.value} ${part.value.replace(/[^/]*$/, 'since')}`);
+    return this.#fromFigures(course, (since && instantOf(since)) ?? course.time, fact);
+  }
+
+  #fromWindow(fresh: Course, length: number, sensor: string, fact: (suffix: string) => Term | undefined): Course {
+    const [figure, covered] = [fact(''), fact('-covered')];
+    if (!figure && !covered) return fresh;
+    let readings = this.#readingsOf(fresh.definition.property, length, sensor);
+    // Only the rules know which readings met a count's condition, so as many of the newest stand in for them.
+    if (fresh.definition.function === 'count')
+      readings = readings.slice(-Number(numberOf(figure))).map(({ time }) => ({ time, value: 1 }));
+    const course = readings.reduce<Course>((sofar, { time, value }) => withValue(sofar, value, time, this.#zone), fresh);
+    return { ...course, time: fresh.time, began: covered?.value === 'true' ? fresh.time - length : course.began };
+  }
+
+  /** The running figures become one piece, which lasts from the span's start until now. */
+  #fromFigures(course: Course, from: number, fact: (suffix: string) => Term | undefined): Course {
+    const { function: name } = course.definition;
+    const figure = (suffix: string) => numberOf(fact(`-${suffix}`)) ?? NaN;
+    const to = course.time;
+    let amount = figure(name === 'change' ? 'first' : name);
+    if (name === 'avg') amount = (figure('sum') / figure('count')) * (to - from);
+    if (name === 'integral') {
+      const lastAt = fact('-time');
+      amount = figure('area') * 1000 + figure('last') * (to - ((lastAt && instantOf(lastAt)) ?? to));
+    }
+    if (Number.isNaN(amount)) return course;
+    const pages = append([], { from, to, amount, weight: to - from });
+    return { ...course, pages, began: from, value: name === 'change' ? figure('last') : 0 };
+  }
+
+  #readingsOf(property: string, length: number, sensor: string): readonly OldReading[] {
+    const window = this.#windows.find(
+      ({ definition: { stream, extent } }) => stream === property && extent.kind === 'sliding' && extent.range === length,
+    );
+    if (!window) return [];
+    let bySensor = this.#readings.get(window);
+    if (!bySensor) {
+      this.#readings.set(window, (bySensor = new Map<string, OldReading[]>()));
+      for (const { time, event } of window.elements()) {
+        for (const observation of isGraph(event) ? [] : observationsOf(event)) {
+          const readings = bySensor.get(observation[2].value) ?? [];
+          readings.push({ time, value: numberOf(resultOf(observation)) });
+          bySensor.set(observation[2].value, readings);
+        }
+      }
+    }
+    return bySensor.get(sensor) ?? [];
+  }
+}
