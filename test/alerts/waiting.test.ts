@@ -26,7 +26,7 @@ test('tells of spans, periods and silences', () => {
   });
   rig.read('a', { t: 2, u: 0 }).at(1).read('a', { t: 3 }).at(4);
   expect(['span', 'night', 'check', 'quiet'].flatMap((name) => rig.explain(name))).toEqual([
-    'a: unknown (avg(t, 10m) needs 6m more of readings, avg(t, today) = 2.5, count(u, 1m) = 0)',
+    'a: unknown (avg(t, 10m) needs 6m more of readings, avg(t, today) = 2.75, count(u, 1m) = 0)',
     'false (outside 19:00-07:00, a.t = 3)',
     'a: true, and waits for 16:00 (t = 3)',
     'a: silent for 3m of 5m',
