@@ -26,7 +26,10 @@ export function slipFor(typed: string, known: Iterable<string>): string {
 }
 
 /** Warns of names that no device has, but that are close to one of the `properties` that have been heard. */
-export function misspeltNames({ name: alert, names, groupNames, tags }: Definition, properties: ReadonlySet<string>) {
+export function misspeltNames(
+  { name: alert, names, groupNames, tags }: Definition,
+  properties: ReadonlySet<string>,
+) {
   return [...new Set([...names, ...groupNames].map(({ name }) => name))].flatMap((name) => {
     const meant = !tags.has(name) && slipFor(name, properties);
     return meant ? [`alert ${JSON.stringify(alert)}: no device has a property "${name}"${meant}`] : [];
@@ -45,9 +48,13 @@ function aboutPattern(pattern: string, { devices }: Site): string[] {
   return meant ? [`no declared device is named ${quoted}${meant}`] : [];
 }
 
-function aboutDevices({ options: { devices }, perDevice, groupNames, tags }: Definition, site: Site): string[] {
+function aboutDevices(
+  { options: { devices }, perDevice, groupNames, tags }: Definition,
+  site: Site,
+): string[] {
   if (devices === undefined) return [];
-  if (!perDevice && groupNames.length === 0) return ['"devices" has no effect, since the alert names nothing of its own device'];
+  if (!perDevice && groupNames.length === 0)
+    return ['"devices" has no effect, since the alert names nothing of its own device'];
   if (typeof devices === 'string' || Array.isArray(devices))
     return [devices].flat().flatMap((pattern) => aboutPattern(pattern, site));
   return Object.entries(devices).flatMap(([written, value]) => {
@@ -75,7 +82,11 @@ function aboutOperators(formula: Formula, alert: Definition, site: Site): string
     part?.kind === 'name' && !alert.tags.has(part.name);
   if (formula.kind === 'summary') {
     const { of, text } = formula;
-    const ofTag = formula.span !== 'group' && formula.function !== 'time' && of.kind === 'name' && alert.tags.has(of.name);
+    const ofTag =
+      formula.span !== 'group' &&
+      formula.function !== 'time' &&
+      of.kind === 'name' &&
+      alert.tags.has(of.name);
     return ofTag ? [`${text} takes readings, and ${of.key} is a tag`] : aboutOperators(of, alert, site);
   }
   if (formula.kind !== 'apply') return [];

@@ -156,7 +156,8 @@ function parseTemplate(text: string, momentary: boolean): MessagePart[] {
 function checkOnSite(part: MessagePart, { gateway, location }: Site): void {
   for (const input of isFormula(part) ? inputsOf(part) : []) {
     if (isOverGroup(input) && gateway === MANY_GATEWAYS) {
-      const reason = 'a worker sees only some gateways at a time, so it has no "group"; put this alert on a gateway';
+      const reason =
+        'a worker sees only some gateways at a time, so it has no "group"; put this alert on a gateway';
       throw new FormulaError(reason, input.offset);
     }
     if (input.kind === 'during' && followsSun(input.period) && !location) {
@@ -218,7 +219,9 @@ export function defineAlert(written: WrittenAlert, site: Site): Definition {
   }
 
   const parts = Object.values(messages).flatMap((template) => template ?? []);
-  const inputs = [when, clear, ...parts.filter(isFormula)].flatMap((formula) => (formula ? inputsOf(formula) : []));
+  const inputs = [when, clear, ...parts.filter(isFormula)].flatMap((formula) =>
+    formula ? inputsOf(formula) : [],
+  );
   const names = inputs.filter((input) => !isOverGroup(input)).flatMap(namesOf);
   const each = read(['each'], options.each, (text) => parseProperty('each', text));
   if (each && !names.some((known) => known.owner === undefined && known.name === each)) {

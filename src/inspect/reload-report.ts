@@ -16,7 +16,16 @@ export interface ReloadReport {
   readonly warnings: readonly string[];
 }
 
-const SETTINGS = ['timezone', 'location', 'commit', 'history', 'grace', 'reasoning', 'server', 'limits'] as const;
+const SETTINGS = [
+  'timezone',
+  'location',
+  'commit',
+  'history',
+  'grace',
+  'reasoning',
+  'server',
+  'limits',
+] as const;
 
 export function reloadReport(before: Setup, after: Setup, change: ProgramChange): ReloadReport {
   const entries = (key: 'sources' | 'sinks' | 'devices') => {

@@ -135,7 +135,9 @@ export class Rig {
 
   /** How many facts the alerts keep. */
   kept() {
-    const graphs = ['alertState', 'alerts', 'timers', 'tick', 'figures'].map((name) => iri(`urn:retegate:${name}`));
+    const graphs = ['alertState', 'alerts', 'timers', 'tick', 'figures'].map((name) =>
+      iri(`urn:retegate:${name}`),
+    );
     return graphs.flatMap((graph) => [...this.engine.quads(graph)]).length;
   }
 

@@ -42,7 +42,9 @@ function plainFigure(name, span, all, now, expire = Infinity) {
 
 const SPANS = Object.keys(FUNCTIONS).flatMap((name) => [7, 'today'].map((span) => [name, span]));
 const textOf = ([name, span]) => `${name}, ${span === 'today' ? span : `${span}m`})`;
-const showing = (spans) => ({ show: { each: 'ask', message: spans.map((span) => `{${textOf(span)}}`).join(' ') } });
+const showing = (spans) => ({
+  show: { each: 'ask', message: spans.map((span) => `{${textOf(span)}}`).join(' ') },
+});
 const ask = (rig) => rig.read('a', { ask: 1 }).messages()[0].split(' ').map(Number);
 
 const steps = fc.array(
@@ -74,15 +76,23 @@ test('every function agrees with a plain model, through stops and expiries', () 
     play(rig, script, expire, (step) => {
       if ('value' in step) readings.push({ time: rig.minute, value: step.value });
       if ('stop' in step) rig.restart(rig.minute + step.stop);
-      const named = (figures) => figures.map((figure, index) => `${textOf(SPANS[index])} ${Number(figure).toFixed(6)}`);
-      expect(named(ask(rig))).toEqual(named(SPANS.map(([name, span]) => plainFigure(name, span, readings, rig.minute, expire))));
+      const named = (figures) =>
+        figures.map((figure, index) => `${textOf(SPANS[index])} ${Number(figure).toFixed(6)}`);
+      expect(named(ask(rig))).toEqual(
+        named(SPANS.map(([name, span]) => plainFigure(name, span, readings, rig.minute, expire))),
+      );
     });
   };
   fc.assert(fc.property(steps, expiry, agrees), { ...settings, numRuns: Math.ceil(settings.numRuns / 2) });
 });
 
 test('a stop changes no event of a span that moves between readings', () => {
-  const when = fc.constantFrom('avg(x, 7m) > 2', 'integral(x, 3m) > 300', 'time(x > 1, today) > 400', 'avg(x, today) > 2');
+  const when = fc.constantFrom(
+    'avg(x, 7m) > 2',
+    'integral(x, 3m) > 300',
+    'time(x > 1, today) > 400',
+    'avg(x, today) > 2',
+  );
   const same = (alert, script, expire) => {
     const [steady, stopped] = [false, true].map((stops) => {
       const rig = new Rig({ alert }, { a: {} }, ORIGIN);
@@ -96,7 +106,10 @@ test('a stop changes no event of a span that moves between readings', () => {
     });
     expect(stopped).toEqual(steady);
   };
-  fc.assert(fc.property(fc.record({ when, for: fc.constantFrom(undefined, '100s') }), steps, expiry, same), settings);
+  fc.assert(
+    fc.property(fc.record({ when, for: fc.constantFrom(undefined, '100s') }), steps, expiry, same),
+    settings,
+  );
 });
 
 test.each([
@@ -115,7 +128,8 @@ test.each([
 
 test('a span comes to rest, and the mean of one value is exactly that value', () => {
   const rig = new Rig({ warm: { when: 'avg(t, 7m) != 4.1' } });
-  for (let minute = 0; minute < 30; minute += 1.37) rig.at(minute).read('a', { t: 'off line' }).read('a', { t: 4.1 });
+  for (let minute = 0; minute < 30; minute += 1.37)
+    rig.at(minute).read('a', { t: 'off line' }).read('a', { t: 4.1 });
   expect([rig.at(60).events(), rig.engine.nextDue()]).toEqual([[], undefined]);
 });
 
@@ -141,7 +155,9 @@ test('memory does not grow with the readings, and the far edge is within 1 % of 
     expect(figures[index], name).toBeLessThanOrEqual(Math.max(...bounds));
   });
   const written = rig.read('a', { x: 5 }).engine.takeChanges();
-  expect(written.filter(({ section, value }) => value && section.startsWith('engine.span')).length).toBeLessThanOrEqual(2 * spans.length);
+  expect(
+    written.filter(({ section, value }) => value && section.startsWith('engine.span')).length,
+  ).toBeLessThanOrEqual(2 * spans.length);
 });
 
 test('a group follows its members, whose names may belong to other devices', () => {
@@ -151,14 +167,31 @@ test('a group follows its members, whose names may belong to other devices', () 
     odd: { devices: { room: 1 }, when: 't > avg(t, group) + 3' },
   };
   expect(checkRules(compile(alerts, devices).rules)).toEqual([]);
-  const rig = new Rig(alerts, devices).read('p', { seen: false }).read('a', { t: 4 }).read('b', { t: 4 }, 5 * MINUTE);
+  const rig = new Rig(alerts, devices)
+    .read('p', { seen: false })
+    .read('a', { t: 4 })
+    .read('b', { t: 4 }, 5 * MINUTE);
   rig.at(1).read('q', { seen: false }).read('c', { t: 10 });
   expect(rig.events()).toEqual(['1 empty raised', '1 odd raised c']);
   expect(rig.restart(2).explain('empty')[0]).toContain('count(not pir.seen, group) = 2');
-  expect(rig.at(6).reload(alerts, { ...devices, b: { room: 2 } }).events()).toEqual(['5 odd cleared c', '6 empty cleared']);
+  expect(
+    rig
+      .at(6)
+      .reload(alerts, { ...devices, b: { room: 2 } })
+      .events(),
+  ).toEqual(['5 odd cleared c', '6 empty cleared']);
 });
 
 test('a removed alert leaves no span behind', () => {
-  const rig = new Rig(showing(SPANS)).read('a', { x: 1 }).at(1).read('a', { x: 2 }).restart(2).reload({}).restart(3);
-  expect([rig.kept(), [...rig.engine.snapshot()].filter(({ section }) => section.includes('span'))]).toEqual([0, []]);
+  const rig = new Rig(showing(SPANS))
+    .read('a', { x: 1 })
+    .at(1)
+    .read('a', { x: 2 })
+    .restart(2)
+    .reload({})
+    .restart(3);
+  expect([rig.kept(), [...rig.engine.snapshot()].filter(({ section }) => section.includes('span'))]).toEqual([
+    0,
+    [],
+  ]);
 });

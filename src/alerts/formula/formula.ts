@@ -24,7 +24,17 @@ export interface Name {
   readonly offset: number;
 }
 
-export const SUMMARY_FUNCTIONS = ['avg', 'min', 'max', 'sum', 'count', 'change', 'increase', 'integral', 'time'] as const;
+export const SUMMARY_FUNCTIONS = [
+  'avg',
+  'min',
+  'max',
+  'sum',
+  'count',
+  'change',
+  'increase',
+  'integral',
+  'time',
+] as const;
 export type SummaryFunction = (typeof SUMMARY_FUNCTIONS)[number];
 
 /** A function over a span: a stretch of time, or the alert's devices. */

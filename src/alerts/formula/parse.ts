@@ -211,7 +211,10 @@ class Parser {
     const span = SPAN_WORDS.find((word) => word === text.toLowerCase()) ?? parseDuration(text);
     if (!span) throw new FormulaError(`${usage}; a duration is written like 30s, 5m, 2h or 7d`, spanOffset);
     if (span === 'group' && !OVER_A_GROUP.includes(name))
-      throw new FormulaError(`${name} needs a stretch of time; "group" goes with ${OVER_A_GROUP.join(', ')}`, spanOffset);
+      throw new FormulaError(
+        `${name} needs a stretch of time; "group" goes with ${OVER_A_GROUP.join(', ')}`,
+        spanOffset,
+      );
     if (of.kind !== 'name' && name !== 'count' && name !== 'time' && span !== 'group')
       throw new FormulaError(usage, start);
     this.#take();

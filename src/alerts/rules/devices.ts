@@ -41,7 +41,9 @@ function selection(writer: AlertWriter): Lines {
 
 /** Binds `?device` to each device of the span `group`, which an alert that has no device of its own does not watch. */
 export const members = (writer: AlertWriter): Lines =>
-  writer.alert.perDevice ? writer.watched : block('', block('SELECT DISTINCT ?device WHERE', selection(writer)));
+  writer.alert.perDevice
+    ? writer.watched
+    : block('', block('SELECT DISTINCT ?device WHERE', selection(writer)));
 
 function writeLink(writer: AlertWriter, owner: string, link: string): void {
   writer.file.update({
@@ -81,7 +83,9 @@ export function writeDevices(writer: AlertWriter): void {
       ? [selection(writer), writer.manyGateways && `BIND(${FULL_NAME} AS ?name)`]
       : 'VALUES (?device ?name) { (rg:gateway "") }',
   });
-  for (const [link, owner] of new Map([...names, ...groupNames].map(({ owner }) => [writer.link(owner), owner]))) {
+  for (const [link, owner] of new Map(
+    [...names, ...groupNames].map(({ owner }) => [writer.link(owner), owner]),
+  )) {
     if (link && owner) writeLink(writer, owner, link);
   }
 }

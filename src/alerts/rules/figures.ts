@@ -29,7 +29,9 @@ export function summaryPart(summary: Summary): string {
  */
 export function figurePattern(writer: AlertWriter, summary: Summary, variable: string): string {
   const part = writer.part(summaryPart(summary));
-  return summary.span === 'group' ? inState(`this: ${part} ${variable}`) : `GRAPH rg:figures { ?device ${part} ${variable} }`;
+  return summary.span === 'group'
+    ? inState(`this: ${part} ${variable}`)
+    : `GRAPH rg:figures { ?device ${part} ${variable} }`;
 }
 
 /** Gives a figure as it is shown to people, unless it is not a number. */

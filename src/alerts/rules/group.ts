@@ -10,7 +10,9 @@ export function writeGroup(writer: AlertWriter, summary: Summary): void {
   const { function: name, of } = summary;
   const bindings = new FormulaBindings(writer);
   const counted = name === 'count';
-  const value = writer.expression(counted && of.kind !== 'name' ? bindings.condition(of) : bindings.value(of));
+  const value = writer.expression(
+    counted && of.kind !== 'name' ? bindings.condition(of) : bindings.value(of),
+  );
   const known = block(
     'WHERE',
     members(writer),
@@ -24,11 +26,7 @@ export function writeGroup(writer: AlertWriter, summary: Summary): void {
     delete: figurePattern(writer, summary, '?old'),
     insert: figurePattern(writer, summary, '?new'),
     where: [
-      block(
-        '',
-        `SELECT (${name.toUpperCase()}(?value) AS ?result) (COUNT(*) AS ?readings)`,
-        known,
-      ),
+      block('', `SELECT (${name.toUpperCase()}(?value) AS ?result) (COUNT(*) AS ?readings)`, known),
       `BIND(${counted ? '?result' : 'IF(?readings > 0, ?result, ?unbound)'} AS ?new)`,
       optional(figurePattern(writer, summary, '?old')),
       'FILTER(!sameTerm(COALESCE(?new, ""), COALESCE(?old, "")))',

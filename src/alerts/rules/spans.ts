@@ -73,7 +73,9 @@ function writeStandingValues(writer: AlertWriter, summary: Summary): void {
     insert: input(writer, summary, '?value'),
     where: [
       spanFact(writer, summary, '?span'),
-      condition ? bindings.patterns : optional(link, `GRAPH rg:latest { ${sensor} ${writer.property(name.name)} ?result }`),
+      condition
+        ? bindings.patterns
+        : optional(link, `GRAPH rg:latest { ${sensor} ${writer.property(name.name)} ?result }`),
       `BIND(COALESCE(rg:number(${condition || '?result'}), "unknown") AS ?value)`,
     ],
   });
@@ -106,7 +108,13 @@ function writeSpan(writer: AlertWriter, summary: Summary, devices: Lines): void 
 /** A figure moves in steps between readings. These rules make it exact at the moments when the alert acts or speaks. */
 function writeRenewals(writer: AlertWriter, spans: readonly Summary[]): void {
   const { when, clear, each, at, momentary, options } = writer.alert;
-  const renew = (name: string, moment: string, summaries: readonly Summary[], where: Lines, using?: string) => {
+  const renew = (
+    name: string,
+    moment: string,
+    summaries: readonly Summary[],
+    where: Lines,
+    using?: string,
+  ) => {
     const insert = summaries.map((summary) => input(writer, summary, '"now"'));
     const comment = `Brings the figures up to date ${moment}.`;
     if (insert.length > 0) writer.file.update({ name: `figures-${name}`, comment, insert, using, where });
@@ -148,7 +156,10 @@ export function writeSpans(writer: AlertWriter): void {
     if (summary.span === 'group') writeGroup(writer, summary);
     else if (summary.span !== 'episode') writeSpan(writer, summary, writer.watched);
   }
-  writeRenewals(writer, summaries.filter(({ span }) => span !== 'group'));
+  writeRenewals(
+    writer,
+    summaries.filter(({ span }) => span !== 'group'),
+  );
 }
 
 /** Writes the spans over an episode. They follow the rule that begins one, so they include its first reading. */

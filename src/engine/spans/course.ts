@@ -46,14 +46,20 @@ export function onDayOf(course: Course, time: number, zone: string): Course {
   if (course.day === undefined) return course;
   const day = dayOf(time, zone);
   if (day === course.day) return course;
-  const standing = course.standing === undefined ? undefined : Math.max(course.standing, midnightOf(day, zone));
+  const standing =
+    course.standing === undefined ? undefined : Math.max(course.standing, midnightOf(day, zone));
   return { ...course, pages: [], time, standing, day };
 }
 
 function standingPiece({ definition, value, standing, carried }: Course, to: number): Piece | undefined {
   if (standing === undefined) return undefined;
   const weight = to - standing;
-  return { from: standing, to, amount: isArea(definition.function) ? value * weight : value + carried, weight };
+  return {
+    from: standing,
+    to,
+    amount: isArea(definition.function) ? value * weight : value + carried,
+    weight,
+  };
 }
 
 function pagesWith({ definition: { function: name, extent }, pages: all }: Course, piece: Piece) {
@@ -71,7 +77,12 @@ export function withValue(before: Course, value: number | undefined, time: numbe
   const began = course.began ?? time;
   if (takesReadings(name)) {
     if (value === undefined) return course;
-    return { ...course, time, began, pages: pagesWith(course, { from: time, to: time, amount: value, weight: 0 }) };
+    return {
+      ...course,
+      time,
+      began,
+      pages: pagesWith(course, { from: time, to: time, amount: value, weight: 0 }),
+    };
   }
   if (value === (course.standing === undefined ? undefined : course.value)) return course;
 
@@ -81,12 +92,21 @@ export function withValue(before: Course, value: number | undefined, time: numbe
   const pages = ended && !yesterdays ? pagesWith(course, ended) : course.pages;
   if (value === undefined) return { ...course, time, pages, standing: undefined };
   const reset = name === 'increase' && value < course.value;
-  return { ...course, time, pages, began, value, standing: time, carried: course.carried + (reset ? course.value : 0) };
+  return {
+    ...course,
+    time,
+    pages,
+    began,
+    value,
+    standing: time,
+    carried: course.carried + (reset ? course.value : 0),
+  };
 }
 
 /** Gives the time at which a duration has had values for its whole length, if that is after `time`. */
 export function fillsUntil({ definition: { function: name, extent }, began }: Course, time: number) {
-  if (typeof extent !== 'number' || name === 'count' || name === 'time' || began === undefined) return undefined;
+  if (typeof extent !== 'number' || name === 'count' || name === 'time' || began === undefined)
+    return undefined;
   return began + extent > time ? began + extent : undefined;
 }
 
@@ -139,5 +159,11 @@ export function shifted(course: Course, by: number): Course {
     id,
     cells: cells.map((cell, index) => (index % 4 < 2 ? cell + by : cell)),
   }));
-  return { ...course, pages, time: course.time + by, began: move(course.began), standing: move(course.standing) };
+  return {
+    ...course,
+    pages,
+    time: course.time + by,
+    began: move(course.began),
+    standing: move(course.standing),
+  };
 }

@@ -50,15 +50,27 @@ export class FirstReleaseSpans {
     return this.#fromFigures(course, (since && instantOf(since)) ?? course.time, fact);
   }
 
-  #fromWindow(fresh: Course, length: number, sensor: string, fact: (suffix: string) => Term | undefined): Course {
+  #fromWindow(
+    fresh: Course,
+    length: number,
+    sensor: string,
+    fact: (suffix: string) => Term | undefined,
+  ): Course {
     const [figure, covered] = [fact(''), fact('-covered')];
     if (!figure && !covered) return fresh;
     let readings = this.#readingsOf(fresh.definition.property, length, sensor);
     // Only the rules know which readings met a count's condition, so as many of the newest stand in for them.
     if (fresh.definition.function === 'count')
       readings = readings.slice(-Number(numberOf(figure))).map(({ time }) => ({ time, value: 1 }));
-    const course = readings.reduce<Course>((sofar, { time, value }) => withValue(sofar, value, time, this.#zone), fresh);
-    return { ...course, time: fresh.time, began: covered?.value === 'true' ? fresh.time - length : course.began };
+    const course = readings.reduce<Course>(
+      (sofar, { time, value }) => withValue(sofar, value, time, this.#zone),
+      fresh,
+    );
+    return {
+      ...course,
+      time: fresh.time,
+      began: covered?.value === 'true' ? fresh.time - length : course.began,
+    };
   }
 
   /** The running figures become one piece, which lasts from the span's start until now. */
@@ -79,7 +91,8 @@ export class FirstReleaseSpans {
 
   #readingsOf(property: string, length: number, sensor: string): readonly OldReading[] {
     const window = this.#windows.find(
-      ({ definition: { stream, extent } }) => stream === property && extent.kind === 'sliding' && extent.range === length,
+      ({ definition: { stream, extent } }) =>
+        stream === property && extent.kind === 'sliding' && extent.range === length,
     );
     if (!window) return [];
     let bySensor = this.#readings.get(window);

@@ -55,7 +55,10 @@ export function merge(name: SpanFunction, pages: readonly Page[], piece: Piece):
   const { id, cells } = pages.at(-1)!;
   const { from, amount, weight } = newestPiece(pages)!;
   const merged = MERGES[name](amount, piece.amount);
-  return pages.with(-1, { id, cells: cells.slice(0, -CELLS).concat([from, piece.to, merged, weight + piece.weight]) });
+  return pages.with(-1, {
+    id,
+    cells: cells.slice(0, -CELLS).concat([from, piece.to, merged, weight + piece.weight]),
+  });
 }
 
 export function append(pages: readonly Page[], { from, to, amount, weight }: Piece): readonly Page[] {
@@ -82,7 +85,12 @@ export function firstEnd(pages: readonly Page[], start: number): number {
 }
 
 /** Gives the amount and weight of all that lies after `start`, in the pages and then in `open`, unless nothing does. */
-export function amountAfter(name: SpanFunction, pages: readonly Page[], open: Piece | undefined, start: number) {
+export function amountAfter(
+  name: SpanFunction,
+  pages: readonly Page[],
+  open: Piece | undefined,
+  start: number,
+) {
   const [together, area] = [MERGES[name], isArea(name)];
   let total = 0;
   let totalWeight = -1;

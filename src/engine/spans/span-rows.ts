@@ -18,7 +18,15 @@ export interface StoredSpan {
   saved: Course | undefined;
 }
 
-type Head = [definition: string, time: number, began: number | null, value: number, standing: number | null, carried: number, day: number | null];
+type Head = [
+  definition: string,
+  time: number,
+  began: number | null,
+  value: number,
+  standing: number | null,
+  carried: number,
+  day: number | null,
+];
 
 const keyOf = ({ subject, part }: StoredSpan) => JSON.stringify([encodeTerm(subject), encodeTerm(part)]);
 
@@ -27,11 +35,20 @@ function addChanges(span: StoredSpan, before: Course | undefined, changes: State
   const { course } = span;
   if (course === before) return;
   const key = keyOf(span);
-  const head = course && [course.definition.text, course.time, course.began, course.value, course.standing, course.carried, course.day];
+  const head = course && [
+    course.definition.text,
+    course.time,
+    course.began,
+    course.value,
+    course.standing,
+    course.carried,
+    course.day,
+  ];
   changes.push({ section: SPANS, key, value: head && JSON.stringify(head) });
   const old = new Map(before?.pages.map((page) => [page.id, page]));
   for (const page of course?.pages ?? []) {
-    if (old.get(page.id) !== page) changes.push({ section: PAGES, key: `${key} ${page.id}`, value: page.cells.join(' ') });
+    if (old.get(page.id) !== page)
+      changes.push({ section: PAGES, key: `${key} ${page.id}`, value: page.cells.join(' ') });
     old.delete(page.id);
   }
   for (const id of old.keys()) changes.push({ section: PAGES, key: `${key} ${id}`, value: undefined });
@@ -63,7 +80,16 @@ export class SpanRows<Span extends StoredSpan> implements StoredPart {
       const [subject, part] = (JSON.parse(key) as string[]).map((text) => decodeTerm(text));
       const [text, time, began, value, standing, carried, day] = JSON.parse(head) as Head;
       const pages = (pagesOf.get(key) ?? []).sort((a, b) => a.id - b.id);
-      const course = { definition: parseDefinition(text)!, pages, time, began: began ?? undefined, value, standing: standing ?? undefined, carried, day: day ?? undefined };
+      const course = {
+        definition: parseDefinition(text)!,
+        pages,
+        time,
+        began: began ?? undefined,
+        value,
+        standing: standing ?? undefined,
+        carried,
+        day: day ?? undefined,
+      };
       yield [subject!, part!, course];
     }
   }

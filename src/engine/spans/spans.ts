@@ -20,7 +20,16 @@ import type { Holding } from '../state/holding.js';
 import type { StoredSections } from '../state/stored-sections.js';
 import type { UndoLog } from '../state/undo-log.js';
 import type { Workspace } from '../state/workspace.js';
-import { figureAt, fillsUntil, newCourse, nextChange, onDayOf, shifted, withValue, type Course } from './course.js';
+import {
+  figureAt,
+  fillsUntil,
+  newCourse,
+  nextChange,
+  onDayOf,
+  shifted,
+  withValue,
+  type Course,
+} from './course.js';
 import { parseDefinition } from './definition.js';
 import type { FirstReleaseSpans } from './first-release.js';
 import { SpanRows, type StoredSpan } from './span-rows.js';
@@ -39,7 +48,8 @@ interface Span extends StoredSpan {
 
 const NOTHING: Shown = { figure: undefined, holding: undefined, due: Infinity };
 
-export const definesSpan = (quad: Quad) => quad[2].datatype === rg.span.value && sameTerm(quad[3], rg.alertState);
+export const definesSpan = (quad: Quad) =>
+  quad[2].datatype === rg.span.value && sameTerm(quad[3], rg.alertState);
 
 function figureTerm(course: Course, time: number): Term | undefined {
   const full = fillsUntil(course, time);
@@ -61,11 +71,21 @@ export class Spans {
   readonly #rows: SpanRows<Span>;
 
   /** `clock` is the engine's time at the last commit. Each figure is restored as rules had last seen it by then. */
-  constructor(timezone: () => string, clock: number, workspace: Workspace, undoLog: UndoLog, sections: StoredSections) {
+  constructor(
+    timezone: () => string,
+    clock: number,
+    workspace: Workspace,
+    undoLog: UndoLog,
+    sections: StoredSections,
+  ) {
     this.#timezone = timezone;
     this.#workspace = workspace;
     this.#undoLog = undoLog;
-    this.#rows = new SpanRows(sections, () => this.#all(), (span) => this.#forget(span));
+    this.#rows = new SpanRows(
+      sections,
+      () => this.#all(),
+      (span) => this.#forget(span),
+    );
     for (const [subject, part, course] of this.#rows.restore()) {
       const span = this.#spanFor(subject, part);
       span.course = span.saved = course;
@@ -104,7 +124,8 @@ export class Spans {
         : withValue(span.course, isNumeric(datum) ? toDouble(datum) : undefined, now, zone);
     if (course !== span.course) this.#show(span, course, now);
     // A restart must know that the figure was renewed between two of its steps, so that time is stored.
-    else if (!sameTerm(figureTerm(course, now), span.shown.figure)) this.#show(span, { ...course, time: now }, now);
+    else if (!sameTerm(figureTerm(course, now), span.shown.figure))
+      this.#show(span, { ...course, time: now }, now);
   }
 
   nextDue(): number {
@@ -119,7 +140,8 @@ export class Spans {
   /** Follows a clock that was moved `by` so much, to `now`. No time passes in a span, but `today` may be another day. */
   step(by: number, now: number): void {
     for (const span of this.#all()) {
-      if (span.course) this.#show(span, { ...onDayOf(shifted(span.course, by), now, this.#timezone()), time: now }, now);
+      if (span.course)
+        this.#show(span, { ...onDayOf(shifted(span.course, by), now, this.#timezone()), time: now }, now);
     }
   }
 
