@@ -78,8 +78,12 @@ export class Loader {
     const error = ticker.runWhole(now, new Budget(settings.limits), (tick) => {
       const settingsChanged = state.changeSettings(settings);
       const ruleChange = book.adopt(program.rules, true);
-      if (settingsChanged) state.timers.skipMissed(now);
-      ticker.rebuild(now, program.reasoning);
+      if (settingsChanged) {
+        state.timers.skipMissed(now);
+        ticker.rebuild(now, program.reasoning);
+      } else {
+        ticker.follow(now, program.reasoning);
+      }
       // A rule that does not fit is tried again after the tick, where that raises its fault.
       for (const entry of book.entries)
         if (entry.waiting && ticker.network.putIn(entry)) ticker.network.absent.add(entry);
@@ -146,7 +150,7 @@ export class Loader {
 
   #finish(program: Program): void {
     const { book, state } = this.#parts;
-    for (const entry of book.entries) entry.fresh = false;
+    for (const entry of book.entries) entry.fresh = entry.revived = false;
     state.spans.inherited = undefined;
     const tagged = taggedByPattern(program, state.gateway);
     state.latest.onNewDevice = (name) => tagged(name).forEach((quad) => state.workspace.declareAlso(quad));

@@ -59,6 +59,14 @@ export class Ticker {
     this.network = network;
   }
 
+  /** Within a tick, makes the network follow the rule book. If that tick is undone, the network is built again. */
+  follow(time: number, reasoning: 'none' | 'rdfs'): void {
+    const { network } = this;
+    this.#parts.state.undoLog.record(() => network.abandon());
+    this.#useWindows(time);
+    if (reasoning !== this.reasoning || !network.update()) this.rebuild(time, reasoning);
+  }
+
   /**
    * Runs one tick, which begins with `change`. If a rule passes a budget, the tick is run again without that rule, so
    * `change` may be called several times. If this returns an error, no rule is to blame and nothing has changed.

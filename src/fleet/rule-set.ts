@@ -24,7 +24,9 @@ const writtenSchema = z.object({
   grace: z.number().default(DEFAULT_GRACE),
   reasoning: z.enum(['none', 'rdfs']),
   limits: z.record(z.string(), z.number()),
-  rules: z.array(z.object({ name: z.string(), named: z.boolean(), text: z.string() })),
+  rules: z.array(
+    z.object({ name: z.string(), named: z.boolean(), text: z.string(), ofAlert: z.boolean().optional() }),
+  ),
   facts: z.array(z.string()),
   devices: z.array(
     z.object({
@@ -62,10 +64,11 @@ export function readRuleSet(text: string): RuleSet {
     grace,
     limits: { ...defaultLimits(engineLimits), ...limits },
     program: {
-      rules: rules.map(({ name, named, text }) => ({
+      rules: rules.map(({ name, named, text, ofAlert }) => ({
         ...parseRules(text, { file: name, prefixes, nesting: limits.rule_nesting })[0]!,
         name,
         named,
+        ofAlert,
       })),
       facts: facts.map(decodeQuad),
       reasoning,
@@ -82,7 +85,7 @@ export function ruleSetOf({ config, program }: Pick<LoadedFiles, 'config' | 'pro
     grace: config.grace,
     reasoning: program.reasoning,
     limits: Object.fromEntries(limits.map((key) => [key, config.limits[key]])),
-    rules: program.rules.map(({ name, named, text }) => ({ name, named, text })),
+    rules: program.rules.map(({ name, named, text, ofAlert }) => ({ name, named, text, ofAlert })),
     facts: program.facts.map(encodeQuad),
     devices: declaredDevices(config),
   };

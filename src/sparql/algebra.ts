@@ -237,7 +237,7 @@ export interface Rule {
   /** `# @value ?variable KEY`: keys in `values` that are no variable names, by variable. */
   readonly valueKeys: ReadonlyMap<string, string>;
   /** Whether the gateway wrote the rule for its alerts. Such a rule has no budget, and is never left out. */
-  readonly ofAlert?: boolean;
+  readonly ofAlert?: boolean | undefined;
   /** A whole rule file, with base, prefixes and annotations, that parses to this rule alone. */
   readonly text: string;
   readonly at: Position;

@@ -36,6 +36,7 @@ export class Rig {
   minute = 0;
   /** From the next start or reload. */
   timezone = 'UTC';
+  limits = {};
   #compiled;
   #starts = 0;
   readonly #origin;
@@ -90,7 +91,7 @@ export class Rig {
 
   reload(alerts, devices = {}) {
     this.#compiled = compile(alerts, devices);
-    const settings = { timezone: this.timezone, limits: defaultLimits(engineLimits) };
+    const settings = { timezone: this.timezone, limits: { ...defaultLimits(engineLimits), ...this.limits } };
     this.engine.reload(this.#program, this.#now, settings);
     return this;
   }
@@ -108,7 +109,7 @@ export class Rig {
       gateway: 'local',
       timezone: this.timezone,
       seed: `s${++this.#starts}`,
-      limits: defaultLimits(engineLimits),
+      limits: { ...defaultLimits(engineLimits), ...this.limits },
     };
     this.engine = new Engine(options, (wanted) =>
       [...this.#disk.values()].filter(({ section }) => section === wanted),

@@ -275,3 +275,16 @@ test('the backlog of a gateway that was cut off gives one `missed`, the same whe
   expect(results[0]).toMatchObject([{ reason: 'missed', gateway: 'north', device: 'fridge', values }]);
   expect(results[1]).toEqual(results[0]);
 });
+
+test("a runaway rule costs a partition's alert nothing, and the alert has no budget", async () => {
+  const bench = await benchWith(
+    { alerts: { smoke: { when: 'smoke' } }, limits: { firings: 5, rows: 1 } },
+    `# @name count
+     INSERT { ?o <urn:x:n> ?m }
+     WHERE { ?o sosa:observedProperty prop:smoke OPTIONAL { ?o <urn:x:n> ?n } BIND(COALESCE(?n, 0) + 1 AS ?m) }`,
+  );
+  expect(bench.events(1, bench.reading('north/kitchen', 'smoke', true))).toMatchObject([
+    { rule: 'count', kind: 'fault' },
+    { rule: 'smoke', kind: 'raised', device: 'kitchen' },
+  ]);
+});

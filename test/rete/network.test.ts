@@ -70,8 +70,15 @@ const step = fc.record({
   deletes: fc.array(fc.nat(), { maxLength: 3 }),
   inserts: fc.array(statement, { maxLength: 6 }),
   restart: mostly(fc.constant(false), fc.constant(true)),
+  runaway: mostly(fc.constant(false), fc.constant(true)),
 });
 const wheres = fc.array(group.filter(isValid), { minLength: 1, maxLength: 3 });
+
+/** This rule turns the dataset over again and again, and is then undone. */
+const RUNAWAY = `
+# @name churn
+DELETE { GRAPH :g { ?s :p ?o } ?s :q ?o . :turn :is ?n } INSERT { ?o :q ?s . ?s :p ?o . :turn :is ?next }
+WHERE { :turn :is ?n BIND(?n + 1 AS ?next) OPTIONAL { { ?s :q ?o } UNION { GRAPH :g { ?s :p ?o } } } }`;
 
 const printed = (values) => JSON.stringify(Object.entries(values).sort());
 
@@ -84,13 +91,14 @@ it(
       const rules = wheres
         .map((where, index) => `# @name r${index}\n# @emit changes\nSELECT DISTINCT * { ${where} }`)
         .join(';\n');
-      const rig = new Rig({ rules });
+      const rig = new Rig({ rules: `${rules};${RUNAWAY}` }, { limits: { firings: 3 } });
       const emptySize = rig.engine.counts().rows;
       const reported = wheres.map(() => new Set());
       let held = [];
 
       const check = () => {
         for (const { rule, kind, values } of rig.drafts()) {
+          if (rule === 'churn') continue;
           const rows = reported[Number(rule.slice(1))];
           expect(kind, 'a match comes only while it is absent').toBe(
             rows.has(printed(values)) ? 'withdrawn' : 'match',
@@ -115,7 +123,15 @@ it(
         });
       };
 
-      for (const { deletes, inserts, restart } of steps) {
+      for (const { deletes, inserts, restart, runaway } of steps) {
+        if (runaway) {
+          rig.update(0, 'INSERT DATA { :turn :is 0 }');
+          held.push(':turn :is 0 .');
+          check();
+          rig.update(0, `DELETE DATA { ${held.pop()} }`);
+          // A reload pardons the rule, so that it is never suspended.
+          rig.reload(0, rig.files);
+        }
         const gone = deletes.flatMap((index) => held[index % held.length] ?? []);
         held = [...new Set([...held.filter((each) => !gone.includes(each)), ...inserts])];
         rig.update(0, `DELETE DATA { ${gone.join(' ')} } ; INSERT DATA { ${inserts.join(' ')} }`);

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { Rig } from '../support/engine.js';
+import { checkRules } from '../../src/engine/check.js';
+import { Rig, rulesOf } from '../support/engine.js';
 
 const nodesOf = (plan) => [plan, ...plan.inputs.flatMap(nodesOf)];
 const planOf = (rules, name = 'r') => nodesOf(new Rig({ rules }).engine.plan(name));
@@ -82,4 +83,24 @@ it('keeps the rows of one input once for all the joins that want them under one 
     'index on ?b',
     'index on ?b (as above)',
   ]);
+});
+
+it('plans a FILTER of many conditions with work in proportion to their number', () => {
+  const [some, twice] = [300, 600].map((count) => {
+    const conditions = Array.from({ length: count }, (_, n) => `?${'vw'[n % 2]} != ${n}`).join(' && ');
+    const rules = rulesOf(`ASK { ?s :p ?v OPTIONAL { ?s :q ?w } FILTER(${conditions}) }`);
+    const { filter } = Array.prototype;
+    let searched = 0;
+    Array.prototype.filter = function (...args) {
+      searched += this.length;
+      return filter.apply(this, args);
+    };
+    try {
+      checkRules(rules);
+    } finally {
+      Array.prototype.filter = filter;
+    }
+    return searched;
+  });
+  expect(twice / some).toBeLessThan(2.2);
 });

@@ -7,7 +7,6 @@ import type { RuleBookEntry } from './rule-book.js';
 
 export interface Updater {
   readonly entry: RuleBookEntry;
-  readonly rank: number;
   readonly plan: RulePlan;
   readonly edit: Edit;
   readonly ordered: boolean;
@@ -74,7 +73,7 @@ export class Agenda {
     if (updaters.length === 0) return undefined;
     let first = 0;
     for (let index = 1; index < updaters.length; index++)
-      if (updaters[index]!.rank < updaters[first]!.rank) first = index;
+      if (updaters[index]!.entry.rank < updaters[first]!.entry.rank) first = index;
     const updater = updaters[first]!;
     updaters[first] = updaters[updaters.length - 1]!;
     updaters.pop();
@@ -84,7 +83,7 @@ export class Agenda {
 
   /** Puts the queued queries in order, for `takeReporter`. */
   sortReporters(): void {
-    if (this.#reporters.length > 1) this.#reporters.sort((a, b) => b.rank - a.rank);
+    if (this.#reporters.length > 1) this.#reporters.sort((a, b) => b.entry.rank - a.entry.rank);
   }
 
   /** Takes the next query that must report. */

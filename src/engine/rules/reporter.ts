@@ -23,7 +23,6 @@ export class Reporter {
 
   constructor(
     readonly entry: RuleBookEntry,
-    readonly rank: number,
     readonly plan: RulePlan,
     query: Query,
     windows: Windows,

@@ -37,6 +37,8 @@ class RuleRecord {
 
 export class RuleBookEntry extends RuleRecord {
   firings = 0;
+  /** The rule's place in the order of firing and reporting. */
+  rank = 0;
   /** By how many facts its firings have grown the workspace since the engine started. */
   factsAdded = 0;
   /** Whether the rule is new or changed, and has yet to fire on what it matches. */
@@ -46,7 +48,7 @@ export class RuleBookEntry extends RuleRecord {
 
   constructor(
     id: string,
-    readonly rule: Rule,
+    public rule: Rule,
   ) {
     super(id, rule);
   }
@@ -58,6 +60,13 @@ export class RuleBookEntry extends RuleRecord {
 
   get ofAlert(): boolean {
     return this.rule.ofAlert === true;
+  }
+
+  /** Whether the entry is running, and its nodes would do for this rule just as they are. */
+  runsAs({ name, named, text, ofAlert }: Rule): boolean {
+    const { rule } = this;
+    const same = name === rule.name && named === rule.named && text === rule.text && ofAlert === rule.ofAlert;
+    return same && !this.waiting && !this.suspended;
   }
 
   get suspended(): boolean {
@@ -122,6 +131,10 @@ export class RuleBook {
           : rule.named
             ? undefined
             : [...left].find((record) => !record.written.named && same(record));
+      if (known instanceof RuleBookEntry && known.runsAs(rule)) {
+        left.delete(known);
+        return this.#renew(known, rule, pardons);
+      }
       const entry = new RuleBookEntry(known?.id ?? this.#state.names.next(), rule);
       entry.revived = entry.ofAlert && known !== undefined && known.strikes >= STRIKES;
       entry.fresh = !known || entry.revived;
@@ -148,6 +161,12 @@ export class RuleBook {
   /** Marks an entry for the next commit, after something that is stored of it has changed. */
   touch(entry: RuleBookEntry): void {
     this.#section.touch(entry);
+  }
+
+  #renew(entry: RuleBookEntry, rule: Rule, pardons: boolean): RuleBookEntry {
+    const before = { rule: entry.rule, strikes: entry.strikes };
+    this.#state.undoLog.record(() => Object.assign(entry, before));
+    return Object.assign(entry, { rule, strikes: pardons ? 0 : entry.strikes });
   }
 
   #replace(entries: readonly RuleBookEntry[], records: readonly RuleRecord[]): void {

@@ -28,6 +28,10 @@ export interface NetworkParts {
 /** An operation with no WHERE has one match, for as long as it is loaded. */
 const ONCE: Where = { pattern: { kind: 'bgp', triples: [] }, dataset: undefined, windows: [] };
 
+/** A rule that is put into a running network shares no nodes. Past these numbers, building it again costs less in the end. */
+const MOST_CHANGED = 200;
+const MOST_UPDATES = 8;
+
 export const isQuery = (operation: Operation): operation is Query => 'streamOperator' in operation;
 export const whereOf = (operation: Operation): Where => ('windows' in operation ? operation : ONCE);
 
@@ -45,23 +49,21 @@ export class RuleNetwork {
   readonly #feeds: Feeds;
   readonly #guard: BudgetGuard;
   readonly #agenda = new Agenda();
-  readonly #ranks: ReadonlyMap<RuleBookEntry, number>;
+  /** The rules that are not suspended, by name, in order of rank. */
+  #entries = new Map<string, RuleBookEntry>();
+  #updates = 0;
 
   /** Plans the rules. Throws `Problem` for one that cannot be planned. */
   constructor(parts: NetworkParts, reasoning: 'none' | 'rdfs') {
     this.#parts = parts;
     const matcher = (this.matcher = new Matcher(reasoning));
-    const entries = parts.book.entries
-      .filter((entry) => !entry.suspended)
-      .sort((a, b) => b.rule.priority - a.rule.priority);
-    const byName = new Map(entries.map((entry) => [entry.rule.name, entry]));
-    this.#ranks = new Map(entries.map((entry, rank) => [entry, rank]));
+    this.#rank();
     this.#feeds = new Feeds(parts.state, matcher, matcher.router);
     this.#guard = new BudgetGuard(parts.state, matcher, {
-      named: (name) => byName.get(name)!,
+      named: (name) => this.#entries.get(name)!,
       takeOut: (entry) => this.#takeOut(entry),
     });
-    for (const entry of entries) if (!entry.waiting) this.#plan(entry, this.#feeds);
+    for (const entry of this.#entries.values()) if (!entry.waiting) this.#plan(entry, this.#feeds);
   }
 
   /** Whether an error has left the network unusable. */
@@ -71,26 +73,40 @@ export class RuleNetwork {
 
   /** Fills the network from the state. No rule fires on what is there, until `wake` lets the fresh ones do so. */
   load(): void {
-    const { state } = this.#parts;
-    const { network } = this.matcher;
-    const entries = [...this.plans.keys()];
-    const meterAllBut = (free: RuleBookEntry[]) => {
-      const names = new Set(free.map((entry) => entry.rule.name));
-      for (const node of network.nodes()) node.metered = ![...node.users].some((user) => names.has(user));
-    };
     this.#feeds.connect();
+    this.#fill([...this.plans.keys()], undefined);
+    for (const entry of this.#entries.values()) if (entry.waiting) this.#watch(entry);
+  }
 
-    // Only nodes that fresh rules alone use count against the budget: the others held their rows before.
-    const known = entries.filter((entry) => entry.ofAlert || !(entry.fresh || state.wary));
-    const { limits } = state.options;
-    meterAllBut(known);
-    this.#guard.begin(
-      new Budget(known.length < entries.length ? limits : { ...limits, rows: Number.MAX_SAFE_INTEGER }),
-    );
-    state.latched.during(() => this.#guard.propagate(undefined, Infinity));
-    meterAllBut(entries.filter((entry) => entry.ofAlert));
-    this.#calm();
-    for (const entry of this.#ranks.keys()) if (entry.waiting) this.#watch(entry);
+  /**
+   * Follows a change of the rule book. The nodes of rules that stay are not touched. Returns false if the network should
+   * be built again instead.
+   */
+  update(): boolean {
+    const { state } = this.#parts;
+    const before = new Set(this.#entries.values());
+    const entries = new Set(this.#rank());
+    const added = [...entries].filter((entry) => !before.has(entry) && !entry.waiting);
+    const gone = [...before].filter((entry) => !entries.has(entry));
+    if (added.length + gone.length > MOST_CHANGED) return false;
+    if (added.length > 0 && ++this.#updates > MOST_UPDATES) return false;
+    for (const entry of gone) {
+      this.#takeOut(entry);
+      this.absent.delete(entry);
+    }
+    const ids = [...added, ...gone].map((entry) => entry.id);
+    if (ids.length === 0) return true;
+    const feeds = this.#planApart(added);
+    feeds.replay();
+    this.#feeds.absorb(feeds);
+    try {
+      this.#fill(added, ids);
+    } catch (error) {
+      // The rules may yet fit when they share nodes with the others.
+      if (error instanceof Overrun) return false;
+      throw error;
+    }
+    return this.matcher.network.held <= state.options.limits.memory;
   }
 
   /** Lets fresh rules fire on what they matched when they were loaded. */
@@ -151,13 +167,14 @@ export class RuleNetwork {
    */
   putIn(entry: RuleBookEntry): Overrun | undefined {
     const { state, book } = this.#parts;
-    const feeds = this.#planApart(entry);
+    this.#takeOut(entry);
+    const feeds = this.#planApart([entry]);
     feeds.replay();
     this.#feeds.absorb(feeds);
     this.#guard.begin(new Budget(state.options.limits));
     let overrun: Overrun | undefined;
     try {
-      state.latched.during(() => this.#guard.propagate(undefined), entry.id);
+      state.latched.during(() => this.#guard.propagate(undefined), [entry.id]);
     } catch (error) {
       if (!(error instanceof Overrun)) throw error;
       overrun = error;
@@ -195,7 +212,8 @@ export class RuleNetwork {
 
   /** Gives a waiting rule one node in place of its patterns, which notes that something has matched one of them. */
   #watch(entry: RuleBookEntry): void {
-    const feeds = this.#planApart(entry);
+    this.#takeOut(entry);
+    const feeds = this.#planApart([entry]);
     this.#takeOut(entry);
     this.absent.delete(entry);
     const { network } = this.matcher;
@@ -207,12 +225,41 @@ export class RuleNetwork {
     this.#feeds.absorb(feeds, changes);
   }
 
-  #planApart(entry: RuleBookEntry): Feeds {
+  #planApart(entries: readonly RuleBookEntry[]): Feeds {
     const feeds = new Feeds(this.#parts.state, this.matcher);
-    this.#takeOut(entry);
     this.matcher.network.separate();
-    this.#plan(entry, feeds);
+    for (const entry of entries) this.#plan(entry, feeds);
     return feeds;
+  }
+
+  /**
+   * Propagates what has been fed to these rules' new nodes. Only the nodes that fresh SPARQL rules alone use have a
+   * budget: the others held their rows before. `latching` lists the ids whose latched values are at stake, if not all.
+   */
+  #fill(entries: readonly RuleBookEntry[], latching: readonly string[] | undefined): void {
+    const { latched, options } = this.#parts.state;
+    const { limits } = options;
+    const meterAllBut = (isFree: (entry: RuleBookEntry) => boolean) => {
+      for (const node of this.matcher.network.nodes())
+        node.metered = ![...node.users].some((name) => isFree(this.#entries.get(name)!));
+    };
+    const isKnown = (entry: RuleBookEntry) => entry.ofAlert || !entry.fresh;
+    meterAllBut(isKnown);
+    this.#guard.begin(
+      new Budget(entries.every(isKnown) ? { ...limits, rows: Number.MAX_SAFE_INTEGER } : limits),
+    );
+    latched.during(() => this.#guard.propagate(undefined, Infinity), latching);
+    meterAllBut((entry) => entry.ofAlert);
+    this.#calm(entries);
+  }
+
+  #rank(): RuleBookEntry[] {
+    const entries = this.#parts.book.entries
+      .filter((entry) => !entry.suspended)
+      .sort((a, b) => b.rule.priority - a.rule.priority);
+    entries.forEach((entry, rank) => (entry.rank = rank));
+    this.#entries = new Map(entries.map((entry) => [entry.rule.name, entry]));
+    return entries;
   }
 
   /** Has every rule count as having acted on its matches. The fresh ones among `entries` keep theirs for `wake`. */
@@ -287,7 +334,6 @@ export class RuleNetwork {
     const { state, editor, now } = this.#parts;
     const { operation, name } = entry.rule;
     const agenda = this.#agenda;
-    const rank = this.#ranks.get(entry)!;
     const environment: PlanEnvironment = {
       ...plainEnvironment(feeds.router),
       window: (clause, view) => feeds.window(clause, view),
@@ -302,7 +348,7 @@ export class RuleNetwork {
       const query = plannable(operation);
       const plan = planQuery(query, { ...request, onChange: () => agenda.queueReporter(reporter) });
       const report = compileReport(entry, query, plan, state);
-      const reporter: Reporter = new Reporter(entry, rank, plan, query, state.windows, report);
+      const reporter: Reporter = new Reporter(entry, plan, query, state.windows, report);
       agenda.add(reporter);
       this.plans.set(entry, plan);
     } else {
@@ -312,7 +358,7 @@ export class RuleNetwork {
       });
       const edit = editor.compile(operation, plan.columns);
       const ordered = dependsOnOrder(operation);
-      const updater: Updater = { entry, rank, plan, edit, ordered, queued: false, cause: undefined };
+      const updater: Updater = { entry, plan, edit, ordered, queued: false, cause: undefined };
       this.plans.set(entry, plan);
     }
   }

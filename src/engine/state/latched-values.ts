@@ -55,9 +55,9 @@ export class LatchedValues {
     };
   }
 
-  /** Fills the nodes of one rule, or else of all, and then drops the values that they did not ask for. */
-  during(fill: () => void, rule?: string): void {
-    const live = rule === undefined ? [...this.#live.values()].flat() : this.#peers(rule);
+  /** Fills the nodes of some rules, or else of all, and then drops the values that they did not ask for. */
+  during(fill: () => void, rules: readonly string[] = [...this.#live.keys()]): void {
+    const live = rules.flatMap((rule) => this.#peers(rule));
     const unclaimed = new Map(live.map((latched) => [latched.key, latched]));
     this.#unclaimed = unclaimed;
     try {
@@ -70,7 +70,7 @@ export class LatchedValues {
 
   /** Drops the values of a rule that has left the network. */
   drop(rule: string): void {
-    this.during(() => {}, rule);
+    this.during(() => {}, [rule]);
   }
 
   /** Frees the room of rules that are no longer in force. Call it between ticks. */

@@ -20,7 +20,10 @@ export class Assembly implements Joining {
   readonly #planning: Planning;
   readonly #conjunction: Conjunction;
   readonly #context: PatternContext;
-  #waiting: FilterOrBind[];
+  /** The steps that have not been applied, in order, each with its position. */
+  readonly #waiting: Map<FilterOrBind, number>;
+  /** The steps by the variable that they bind. */
+  readonly #binders = new Map<string | undefined, FilterOrBind[]>();
   /** The variables that applied BINDs have set. They may be unbound, but no later join can change them. */
   readonly #computed = new Set<string>();
 
@@ -28,13 +31,17 @@ export class Assembly implements Joining {
     this.#planning = planning;
     this.#conjunction = conjunction;
     this.#context = context;
-    this.#waiting = [...conjunction.steps];
+    this.#waiting = new Map(conjunction.steps.map((step, position) => [step, position]));
+    for (const step of conjunction.steps)
+      (this.#binders.get(step.binds) ?? this.#binders.set(step.binds, []).get(step.binds)!).push(step);
   }
 
   build(planBlock: BlockPlanner): Relation {
     const { triples, paths, blocks, relations } = this.#conjunction;
     const { graphs } = this.#planning;
-    const pinned = new Set(this.#waiting.flatMap((step) => termEquality(step.expression)?.name ?? []));
+    const pinned = new Set(
+      this.#conjunction.steps.flatMap((step) => termEquality(step.expression)?.name ?? []),
+    );
 
     // Blocks take their filters first, so that the filters drop rows before an OPTIONAL multiplies them.
     const planned = blocks.map((block) => this.#block(block, planBlock));
@@ -74,7 +81,7 @@ export class Assembly implements Joining {
   }
 
   enables(names: VariableSet): number {
-    return this.#waiting.filter((step) => step.binds === undefined && allAmong(step.needs, names)).length;
+    return this.#waitingFilters().filter((step) => allAmong(step.needs, names)).length;
   }
 
   crossProduct(left: Relation, right: Relation): void {
@@ -95,10 +102,8 @@ export class Assembly implements Joining {
     let filters: FilterOrBind[] = [];
     if (part.kind === 'optional' || part.kind === 'minus') {
       const bound = certain(part.left);
-      filters = this.#waiting.filter(
-        (step) => step.binds === undefined && !step.late && allAmong(step.needs, bound),
-      );
-      this.#waiting = this.#waiting.filter((step) => !filters.includes(step));
+      filters = this.#waitingFilters().filter((step) => !step.late && allAmong(step.needs, bound));
+      for (const step of filters) this.#waiting.delete(step);
     }
     return {
       relation: this.#filtered(planBlock(part, { ...this.#context, graph }, filters)),
@@ -106,10 +111,14 @@ export class Assembly implements Joining {
     };
   }
 
+  #waitingFilters(): FilterOrBind[] {
+    return [...this.#waiting.keys()].filter((step) => step.binds === undefined);
+  }
+
   /** Applies every filter that can be, with the BINDs that it needs. */
   #filtered(input: Relation): Relation {
     let relation = input;
-    for (const step of this.#waiting.filter((each) => each.binds === undefined)) {
+    for (const step of this.#waitingFilters()) {
       const chain = this.#chainTo(step, relation);
       if (chain) relation = this.#apply(relation, chain);
     }
@@ -124,7 +133,7 @@ export class Assembly implements Joining {
       for (const name of needs) {
         if (relation.certain.has(name) || (this.#computed.has(name) && relation.columns.includes(name)))
           continue;
-        const binder = this.#waiting.find((each) => each.binds === name);
+        const binder = this.#binders.get(name)?.find((each) => this.#waiting.has(each));
         if (!binder) return undefined;
         chain.add(binder);
       }
@@ -133,8 +142,8 @@ export class Assembly implements Joining {
   }
 
   #apply(input: Relation, steps: ReadonlySet<FilterOrBind>): Relation {
-    const ordered = this.#waiting.filter((step) => steps.has(step));
-    this.#waiting = this.#waiting.filter((step) => !steps.has(step));
+    const ordered = [...steps].sort((a, b) => this.#waiting.get(a)! - this.#waiting.get(b)!);
+    for (const step of steps) this.#waiting.delete(step);
     return ordered.reduce((relation, step) => {
       if (step.binds !== undefined) this.#computed.add(step.binds);
       return applyStep(this.#planning, relation, step);
@@ -145,15 +154,15 @@ export class Assembly implements Joining {
     const { environment } = this.#planning;
     const { now } = this.#conjunction;
     const late = new Set<FilterOrBind>();
-    for (const step of this.#waiting) {
-      if (step.late || [...late].some(({ binds }) => binds !== undefined && step.needs.has(binds)))
-        late.add(step);
+    const lateNames = new Set<string>();
+    for (const step of this.#waiting.keys()) {
+      if (!step.late && ![...step.needs].some((name) => lateNames.has(name))) continue;
+      late.add(step);
+      if (step.binds !== undefined) lateNames.add(step.binds);
     }
 
-    let relation = this.#apply(
-      this.#filtered(joined),
-      new Set(this.#waiting.filter((step) => !late.has(step))),
-    );
+    let relation = this.#filtered(joined);
+    relation = this.#apply(relation, new Set([...this.#waiting.keys()].filter((step) => !late.has(step))));
     const hold = (column: string, description: string, value: () => ReturnType<typeof environment.now>) => {
       relation = latch(this.#planning, relation, { column, description, eachCopy: column === RANDOM, value });
     };

@@ -73,8 +73,8 @@ export function pairCondition(
     if (!condition) return undefined;
     const settled = (name: string) => left.certain.has(name) || !right.columns.includes(name);
     const all = conjuncts(condition);
-    const ofLeft = all.filter((each) => [...variablesOf(each)].every(settled));
-    const ofPair = all.filter((each) => !ofLeft.includes(each));
+    const isOfLeft = (each: Expression) => [...variablesOf(each)].every(settled);
+    const [ofLeft, ofPair] = [all.filter(isOfLeft), all.filter((each) => !isOfLeft(each))];
     const compile = (over: Pick<Relation, 'columns'>, parts: Expression[]) =>
       parts.length > 0 ? compileFilter(planning, over, allOf(parts)) : undefined;
     const [guard, test] = [compile(left, ofLeft), compile({ columns }, ofPair)];
