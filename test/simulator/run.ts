@@ -1,10 +1,11 @@
-/** `npm run simulate`: many seeds, or with `--seed` one, whose whole trace is printed. */
+/** `npm run simulate`: many seeds, or with `--seed` one, whose whole trace is printed. `--plant` runs the plant. */
 import { parseArgs } from 'node:util';
-import { createSimulator } from './simulate.js';
 
-const USAGE = 'usage: npm run simulate -- [--seeds COUNT] [--from FIRST] | --seed NUMBER';
+const USAGE = 'usage: npm run simulate -- [--plant] ([--seeds COUNT] [--from FIRST] | --seed NUMBER)';
 const number = { type: 'string' };
-const { values } = parseArgs({ options: { seed: number, seeds: number, from: number } });
+const { values } = parseArgs({
+  options: { seed: number, seeds: number, from: number, plant: { type: 'boolean' } },
+});
 const [first, count] = (values.seed ? [values.seed, 1] : [values.from ?? 1, values.seeds ?? 1000]).map(
   Number,
 );
@@ -13,6 +14,7 @@ if (!Number.isSafeInteger(first) || !Number.isSafeInteger(count) || count < 1) {
   process.exit(2);
 }
 
+const { createSimulator } = await import(values.plant ? '../plant/simulate.js' : './simulate.js');
 const simulate = await createSimulator();
 const began = performance.now();
 const totals = {};
@@ -34,5 +36,5 @@ if (!values.seed)
 console.log(
   `${count - failed} of ${count} seeds passed in ${Math.round((performance.now() - began) / 1000)} s`,
 );
-if (failed > 0 && !values.seed) console.log('replay one with: npm run simulate -- --seed NUMBER');
+if (failed > 0 && !values.seed) console.log('replay one with --seed NUMBER');
 process.exitCode = failed > 0 ? 1 : 0;

@@ -2,8 +2,6 @@
  * One seeded run of the real gateway, engine, store and outbox through four bad minutes. Only the clock, the network
  * and the disk's faults are simulated; the database is a real file.
  */
-import { existsSync, mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { readUpdate } from '../../src/config/update-request.js';
 import { Account } from './account.js';
@@ -13,12 +11,10 @@ import { Receiver } from './receivers.js';
 import { Senders } from './senders.js';
 import { loadSites } from './site.js';
 import { runUndisturbed } from './undisturbed.js';
-import { World } from './world.js';
+import { simulator } from './world.js';
 
 const [SECOND, MINUTE, HOUR] = [1000, 60_000, 3_600_000];
-const NOON = Date.parse('2026-03-10T12:00:00Z');
 const STORM = 4 * MINUTE;
-const SCRATCH = existsSync('/dev/shm') ? '/dev/shm' : tmpdir();
 
 /** Gives the function from a seed to `{ breaches, trace, counts }`. */
 export async function createSimulator() {
@@ -28,20 +24,7 @@ export async function createSimulator() {
   );
   const origin = { file: 'update', folder: '.' };
   const requests = await Promise.all(texts.map((text) => readUpdate(text, sites[0].roomy[0].config, origin)));
-  return async (seed) => {
-    const world = new World(seed, NOON + (seed % MINUTE));
-    const scratch = mkdtempSync(join(SCRATCH, 'retegate-simulator-'));
-    try {
-      await simulate(world, sites, requests, scratch, seed % 2 === 0);
-    } catch (error) {
-      world.breach('nothing throws', error.stack);
-    } finally {
-      rmSync(scratch, { recursive: true });
-    }
-    // The folder's name is the one thing that a seed does not fix.
-    const trace = world.trace.map((line) => line.replaceAll(scratch, ''));
-    return { breaches: world.breaches, trace, counts: world.counts };
-  };
+  return simulator((world, scratch) => simulate(world, sites, requests, scratch, world.seed % 2 === 0));
 }
 
 async function simulate(world, sites, requests, scratch, onCall) {

@@ -1,7 +1,29 @@
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { Random } from './random.js';
 
+const NOON = Date.parse('2026-03-10T12:00:00Z');
+const SCRATCH = existsSync('/dev/shm') ? '/dev/shm' : tmpdir();
+
+/** Gives the function from a seed to `{ breaches, trace, counts }`. `run` gets a new world and an empty folder. */
+export const simulator = (run) => async (seed) => {
+  const world = new World(seed, NOON + (seed % 60_000));
+  const scratch = mkdtempSync(join(SCRATCH, 'retegate-simulator-'));
+  try {
+    await run(world, scratch);
+  } catch (error) {
+    world.breach('nothing throws', error.stack);
+  } finally {
+    rmSync(scratch, { recursive: true });
+  }
+  // The folder's name is the one thing that a seed does not fix.
+  const trace = world.trace.map((line) => line.replaceAll(scratch, ''));
+  return { breaches: world.breaches, trace, counts: world.counts };
+};
+
 /** What all parts of one run share: true time, chance, a trace, and the promises that were seen broken. */
-export class World {
+class World {
   trace = [];
   breaches = [];
   /** How often each kind of thing happened, which shows that the faults are really met. */

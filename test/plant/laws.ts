@@ -1,0 +1,86 @@
+/** Judges what reached the phone against what truly happened. */
+import { GRACE } from './site.js';
+
+export const NO_SILENT_MISS = 'an excursion is covered by an alarm or a notice';
+export const NO_NEEDLESS_NOTICE = 'a healthy site gets no notice';
+export const TRUE_NOTICES = 'a missed episode truly happened, and is told once';
+
+const overlap = (a, b) => a.from <= b.until && b.from <= a.until;
+const isNotice = ({ kind, reason }) => kind === 'fault' && ['blind', 'missed', 'gap'].includes(reason);
+const isMissed =
+  ({ name }) =>
+  (event) =>
+    event.reason === 'missed' && event.device === name;
+
+/** The stretch that a notice names. Its times are by a clock that is `offset` ahead of the true time. */
+function namedStretch({ values: { from, until }, at }, offset = 0) {
+  return { from: Date.parse(from) - offset, until: until === undefined ? at : Date.parse(until) - offset };
+}
+
+/** The stretches in which the person on call knew of an alarm, a silence or a lost source that bears on the probe. */
+function openStretches(told, probe) {
+  const source = probe.kind === 'logger' ? 'uploads' : 'broker';
+  const [open, stretches] = [new Map(), []];
+  for (const event of told) {
+    const { rule, kind, device, reason, at } = event;
+    if ((device !== probe.name && event.source !== source) || reason === 'missed') continue;
+    const subject = `${rule} ${device}`;
+    if (kind === 'cleared' && open.has(subject)) {
+      open.get(subject).until = at;
+      open.delete(subject);
+    } else if ((kind === 'raised' || kind === 'fault') && !open.has(subject)) {
+      stretches.push({ from: at, until: Infinity });
+      open.set(subject, stretches.at(-1));
+    }
+  }
+  return stretches;
+}
+
+function without(stretch, covers) {
+  let pieces = [stretch];
+  for (const cover of covers)
+    pieces = pieces
+      .flatMap(({ from, until }) => [
+        { from, until: Math.min(until, cover.from) },
+        { from: Math.max(from, cover.until), until },
+      ])
+      .filter(({ from, until }) => from < until);
+  return pieces;
+}
+
+/**
+ * How long a piece of an excursion may go untold: its hold, `grace` with a fifth to spare, and the wait for a reading
+ * at either end. Each trouble in it that silences the probe adds the time that it takes to tell a silence.
+ */
+function allowance(piece, probe, { hold, installation }) {
+  const silences = [...probe.troubles, ...installation.troubles].filter(
+    (trouble) =>
+      !trouble.kind.includes('text') && overlap({ ...trouble, until: trouble.until + probe.silence }, piece),
+  );
+  return hold + 1.2 * GRACE + 2 * probe.period + silences.length * probe.silence;
+}
+
+export function judge({ world, installation, probes, hold, healthy }) {
+  const told = [...installation.told.values()];
+  const gaps = told.filter(({ reason }) => reason === 'gap').map((event) => namedStretch(event));
+  const seconds = ({ from, until }) =>
+    `${(from - world.began) / 1000} s to ${(until - world.began) / 1000} s`;
+
+  for (const probe of probes) {
+    const missed = told.filter(isMissed(probe));
+    const named = missed.flatMap((event) => probe.offsets.map((offset) => namedStretch(event, offset)));
+    const covers = [...openStretches(told, probe), ...gaps, ...named];
+    for (const piece of probe.room.excursions.flatMap((excursion) => without(excursion, covers)))
+      if (piece.until - piece.from > allowance(piece, probe, { hold, installation }))
+        world.breach(NO_SILENT_MISS, `${probe.name} was warm and untold from ${seconds(piece)}`);
+
+    if (probe.offsets.length > 1) continue;
+    for (const [index, stretch] of named.entries())
+      if (!probe.room.excursions.some((excursion) => overlap(excursion, stretch)))
+        world.breach(TRUE_NOTICES, `${probe.name} was not warm from ${seconds(stretch)}`);
+      else if (named.slice(0, index).some(({ from }) => from === stretch.from))
+        world.breach(TRUE_NOTICES, `${probe.name} was told twice from ${seconds(stretch)}`);
+  }
+
+  for (const notice of healthy ? told.filter(isNotice) : []) world.breach(NO_NEEDLESS_NOTICE, notice.message);
+}
