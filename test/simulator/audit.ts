@@ -1,7 +1,7 @@
 /** The promises that can be judged only at the end of a run, when all is calm and the queues have drained. */
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { COMMAND_RULES, EXPIRE, UPSTREAM_RULES } from './site.js';
+import { COMMAND_RULES, EXPIRE, isBadRule, UPSTREAM_RULES } from './site.js';
 import { silences } from './undisturbed.js';
 
 /** A time-out and the longest back-off after it. */
@@ -31,7 +31,7 @@ export function audit(run) {
       world.breach(promise, `number ${index + 1} is ${got[index]}, and should be ${expected[index]}`);
   };
   const events = Array.from(run.account.events.values(), ({ event }) => event);
-  for (const check of [input, derived, state, log, upstream, phone, lamp, relay])
+  for (const check of [input, derived, badRules, state, log, upstream, phone, lamp, relay])
     check({ ...run, events, same });
 }
 
@@ -47,7 +47,8 @@ function input({ world, account, senders, machine }) {
 }
 
 function derived({ account, machine, events, reference, same }) {
-  const comparable = (all) => inOrder(all.filter(({ rule }) => rule !== 'gateway' && rule !== 'quiet'));
+  const comparable = (all) =>
+    inOrder(all.filter(({ rule }) => rule !== 'gateway' && rule !== 'quiet' && !isBadRule(rule)));
   same('the events are those of an undisturbed run', comparable(events), comparable(reference.events));
   const quiet = events.filter(({ rule }) => rule === 'quiet');
   same(
@@ -58,6 +59,19 @@ function derived({ account, machine, events, reference, same }) {
   const outages = events.filter(({ source }) => source === 'site').map(({ kind }) => kind);
   const pairs = Array(Math.ceil(outages.length / 2)).fill(['fault', 'cleared']);
   same('an outage is one fault and one end', outages, pairs.flat());
+}
+
+function badRules({ world, machine, events }) {
+  for (const { rule, kind, message } of events) {
+    if (kind !== 'fault' && rule !== 'gateway') continue;
+    const [, limit] = /limits\.(firings|rows|bytes|timers|facts)/.exec(message) ?? [];
+    if (limit) world.note(`limit met: ${limit}`);
+    if (rule !== 'gateway' && !isBadRule(rule)) world.breach("a rule's fault is its own", message);
+  }
+  for (const { name, suspended } of machine.gateway.engine.rules()) {
+    if (suspended) world.note('rule suspended');
+    if (suspended && !isBadRule(name)) world.breach('no good rule is suspended', name);
+  }
 }
 
 function state({ machine: { gateway }, reference, same }) {
@@ -110,8 +124,8 @@ function upstream({ world, account, machine, receivers: { upstream: receiver }, 
   const refused = receiver.refused.filter(lasted);
   const isReading = ({ kind }) => kind === 'reading';
   const isEvent = (event) => !isReading(event);
-  const owed = events.filter(({ rule, values }) =>
-    rule === 'gateway' ? values?.sink !== 'upstream' : UPSTREAM_RULES.includes(rule),
+  const owed = events.filter(({ rule, kind, values }) =>
+    rule === 'gateway' ? values?.sink !== 'upstream' : kind === 'fault' || UPSTREAM_RULES.includes(rule),
   );
   let missing = 0;
   const compare = (expected, wanted, name) => {

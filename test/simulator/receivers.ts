@@ -10,6 +10,8 @@ export class Receiver {
   /** When a request failed, in true time. */
   failures = [];
   downUntil = 0;
+  /** Until then it answers 400 to everything, as a server does during a bad deployment. */
+  refusingUntil = 0;
   #name;
   #world;
   #account;
@@ -68,6 +70,8 @@ export class Receiver {
     const world = this.#world;
     for (const event of events) this.#inspect(event);
     if (!world.calm && world.now < this.downUntil) return { kind: 'down', error: new Error('HTTP 503') };
+    if (!world.calm && world.now < this.refusingUntil)
+      return { kind: 'refuses all', error: new Refusal('HTTP 400') };
     if (world.mishap(this.#failureRate))
       return world.random.pick([
         { kind: 'down', error: new Error('HTTP 500') },

@@ -24,12 +24,14 @@ export async function createSimulator() {
   );
   const origin = { file: 'update', folder: '.' };
   const requests = await Promise.all(texts.map((text) => readUpdate(text, sites[0].roomy[0].config, origin)));
-  return simulator((world, scratch) => simulate(world, sites, requests, scratch, world.seed % 2 === 0));
+  return simulator((world, scratch) => simulate(world, sites, requests, scratch));
 }
 
-async function simulate(world, sites, requests, scratch, onCall) {
+async function simulate(world, sites, requests, scratch) {
   const cramped = world.random.chance(0.15);
-  const setups = world.random.pick(sites)[cramped ? 'cramped' : 'roomy'];
+  const site = world.random.pick(sites);
+  const unruly = !cramped && world.random.chance(0.4);
+  const setups = unruly ? world.random.pick(site.unruly) : site[cramped ? 'cramped' : 'roomy'];
   const folder = join(scratch, 'state');
   const account = new Account(world);
   const receivers = Object.fromEntries(
@@ -41,7 +43,7 @@ async function simulate(world, sites, requests, scratch, onCall) {
   const run = { world, account, machine, senders, receivers, setups, requests, folder, cramped };
   let reference;
   try {
-    planStorm(run, onCall);
+    planStorm(run);
     world.after(0, () => machine.start());
     await world.pass(STORM);
     await calmDown(run);
@@ -54,7 +56,7 @@ async function simulate(world, sites, requests, scratch, onCall) {
 }
 
 /** Each seed has its own mix: a kind of trouble that is absent lets the others run deeper. */
-function planStorm({ world, account, machine, senders, receivers, setups, requests }, onCall) {
+function planStorm({ world, account, machine, senders, receivers, setups, requests }) {
   const { random } = world;
   const times = (most, act) => {
     for (let count = random.chance(0.35) ? 0 : random.between(1, most); count > 0; count--)
@@ -97,7 +99,10 @@ function planStorm({ world, account, machine, senders, receivers, setups, reques
     const mute = { rule: 'over', duration: random.between(SECOND, MINUTE) };
     command('mute', { mute }, ({ delivery }) => delivery.mute(mute));
   });
-  if (!onCall) return;
+  times(2, () => {
+    random.pick(Object.values(receivers)).refusingUntil =
+      world.now + random.between(0, random.pick([6 * SECOND, 2 * MINUTE]));
+  });
   times(2, () => {
     for (const ack of [{ rule: 'over' }, { rule: 'warm' }])
       command('acknowledgement', { ack }, (gateway) => gateway.acknowledge(ack));

@@ -84,8 +84,43 @@ const EXTRA = `
   SELECT ?fridge ?v WHERE {
     ?o sosa:madeBySensor ?fridge ; sosa:hasSimpleResult ?v . ?fridge tag:limit ?limit FILTER(?v < ?limit) }`;
 
+const DIGITS = '{ 0 1 2 3 4 5 6 7 8 9 }';
+const reading = (property, test) =>
+  `?o sosa:observedProperty prop:${property} ; sosa:hasSimpleResult ?v FILTER(${test})`;
+
+/** Rules that run away, each set off by what the good rules wait for too. They write only facts that no other reads. */
+const RUNAWAYS = [
+  `# @name bad-loop
+   INSERT { ?o :turn ?next } WHERE { ${reading('temperature', '?v > 5')} OPTIONAL { ?o :turn ?n } BIND(COALESCE(?n, 0) + 1 AS ?next) } ;
+   # @name bad-text
+   INSERT { ?o :text ?longer }
+   WHERE { ${reading('angle', '?v > 40')} OPTIONAL { ?o :text ?text } BIND(CONCAT(COALESCE(?text, "ab"), COALESCE(?text, "cd")) AS ?longer) }`,
+  `# @name bad-join
+   SELECT * WHERE { ${reading('light', '?v > 50')} ${[...'abc'].map((name) => `VALUES ?${name} ${DIGITS}`).join(' ')}
+     FILTER(STRLEN(CONCAT(STR(?v), STR(?a), STR(?b), STR(?c))) > 0) } ;
+   # @name bad-alerts
+   INSERT { ?alert :turn ?next }
+   WHERE { GRAPH rg:alerts { ?alert a rg:Alert } OPTIONAL { ?alert :turn ?n } BIND(COALESCE(?n, 0) + 1 AS ?next) }`,
+  `# @name bad-timers
+   INSERT { ?timer :turn ?next }
+   WHERE { GRAPH rg:fired { ?timer rg:due ?due } OPTIONAL { ?timer :turn ?n } BIND(COALESCE(?n, 0) + 1 AS ?next) } ;
+   # @name bad-ping
+   INSERT { ?o :ping ?next } WHERE { ${reading('action', 'true')} OPTIONAL { ?o :pong ?n } BIND(COALESCE(?n, 0) + 1 AS ?next) } ;
+   # @name bad-pong
+   INSERT { ?o :pong ?n } WHERE { ?o :ping ?n }`,
+];
+const LOW_BUDGETS = { firings: 25, rows: 600 };
+
+/** A rule that settles each time, and yet uses up the timers and the room for facts. */
+const HOARDER = `# @name bad-hoard
+  INSERT { GRAPH rg:timers { ?timer rg:after "PT90S"^^xsd:duration } ?timer :of ?o }
+  WHERE { ?o a sosa:Observation VALUES ?n ${DIGITS} BIND(IRI(CONCAT(STR(?o), "/", STR(?n))) AS ?timer) }`;
+const LOW_ROOM = { timers: 20, facts: 250 };
+
+export const isBadRule = (rule = '') => rule.startsWith('bad-');
+
 /** Edits touch only what input drives, so an edit means the same whether it comes by a reload or at a start. */
-function edition(alerts, { limit, facts }) {
+function edition(alerts, { limit, facts, low }) {
   const unused = 'http://localhost/';
   return {
     timezone: 'UTC',
@@ -97,7 +132,7 @@ function edition(alerts, { limit, facts }) {
       board: { serial: '/dev/null' },
     },
     devices: {
-      ...Object.fromEntries(DOORS.map((door) => [door, {}])),
+      ...Object.fromEntries([...DOORS, ...(low ? ['board', 'button'] : [])].map((name) => [name, {}])),
       fridge1: { tags: { limit } },
       fridge2: { tags: { limit: 6 } },
     },
@@ -109,7 +144,7 @@ function edition(alerts, { limit, facts }) {
       lamp: { mqtt: 'mqtt://localhost', rules: COMMAND_RULES, body: 'ON', expire: `${EXPIRE}ms` },
       relay: { serial: 'board', rules: ['warm', 'bright'], states: { raised: '1', cleared: '0' } },
     },
-    limits: { facts, event_log: '4kB', sink_outage: '1m' },
+    limits: { facts, event_log: '4kB', sink_outage: '1m', ...low },
   };
 }
 
@@ -121,23 +156,41 @@ export const COMMAND_RULES = ['pressed', 'presses', 'silent', 'beat'];
 
 const EDITS = [{}, { limit: 3 }, { extra: true }, { extra: true, limit: 5, facts: 90_000 }];
 
-/** For each workload, the setups that a run goes between: with a roomy outbox, and with one that an outage fills. */
+/**
+ * For each workload, the sets of setups that a run goes between: with a roomy outbox, with one that an outage fills, and
+ * with bad rules under low limits. Each of the last has a `sound` twin, with neither.
+ */
 export async function loadSites() {
   const folder = mkdtempSync(join(tmpdir(), 'retegate-site-'));
   const file = join(folder, 'retegate.yaml');
-  const sites = [];
+  const load = async ({ rules, alerts = {} }, edit, bad, low) => {
+    const text = [bad, rules, edit.extra && EXTRA].filter(Boolean).join(' ;\n');
+    writeFileSync(join(folder, 'rules.rq'), `PREFIX : <urn:site:>\n${text}`);
+    writeFileSync(file, stringify(edition(alerts, { limit: 7, facts: 100_000, ...edit, low })));
+    return lighten(await loadSetup(file));
+  };
+  const inTurn = async (items, make) => {
+    const made = [];
+    for (const item of items) made.push(await make(item));
+    return made;
+  };
   try {
-    for (const { rules, alerts = {} } of WORKLOADS) {
-      const roomy = [];
-      for (const edit of EDITS) {
-        const text = [rules, edit.extra && EXTRA].filter(Boolean).join(' ;');
-        writeFileSync(join(folder, 'rules.rq'), `PREFIX : <urn:site:>${text}`);
-        writeFileSync(file, stringify(edition(alerts, { limit: 7, facts: 100_000, ...edit })));
-        roomy.push(lighten(await loadSetup(file)));
-      }
-      sites.push({ roomy, cramped: roomy.map(cramp) });
-    }
-    return sites;
+    return await inTurn(WORKLOADS, async (workload) => {
+      const roomy = await inTurn(EDITS, (edit) => load(workload, edit));
+      const edits = EDITS.slice(0, 2);
+      const sound = await inTurn(edits, (edit) => load(workload, edit, undefined, {}));
+      // Only alerts are promised room, so a hoarder is put beside nothing else.
+      const troubles = RUNAWAYS.map((bad) => [bad, LOW_BUDGETS]).concat(
+        workload.alerts ? [[HOARDER, LOW_ROOM]] : [],
+      );
+      const unruly = await inTurn(troubles, ([bad, low]) =>
+        inTurn(edits, async (edit) => ({
+          ...(await load(workload, edit, bad, low)),
+          sound: sound[edits.indexOf(edit)],
+        })),
+      );
+      return { roomy, cramped: roomy.map(cramp), unruly };
+    });
   } finally {
     rmSync(folder, { recursive: true });
   }

@@ -1,4 +1,7 @@
-/** What should have come of a history: the same input at the same times, on a gateway that is never stopped. */
+/**
+ * What should have come of a history: the same input at the same times, on a gateway that is never stopped, and
+ * that has no bad rule and no low limit.
+ */
 import { noCommits } from '../../src/gateway/commit-schedule.js';
 import { Gateway } from '../../src/gateway/gateway.js';
 import { VirtualClock } from '../../src/model/virtual-clock.js';
@@ -7,7 +10,8 @@ import { SILENT_LOG } from './machine.js';
 import { DOORS, SILENCE, TALLY_RANGE } from './site.js';
 
 /** Gives the gateway as it ends, and all that it derived and read. Its sinks never open, so their queues stay whole. */
-export function runUndisturbed(steps, folder) {
+export function runUndisturbed(history, folder) {
+  const steps = history.map((step) => ({ ...step, setup: step.setup?.sound ?? step.setup }));
   const [{ at: began, setup }] = steps;
   const clock = new VirtualClock(began);
   const limits = { ...setup.config.limits, outbox: Infinity };
