@@ -27,7 +27,7 @@ function testsOf(formula: Formula): Formula[] {
 /** `default` and the span `group` say what to do without a value, so they need none. */
 function usesOf(formula: Formula, span?: Summary): Use[] {
   if (formula.kind === 'name') return [{ name: formula, span }];
-  if (formula.kind === 'summary') return String(formula.span) === 'group' ? [] : usesOf(formula.of, formula);
+  if (formula.kind === 'summary') return formula.span === 'group' ? [] : usesOf(formula.of, formula);
   if (formula.kind !== 'apply') return [];
   return formula.args.slice(formula.name === 'default' ? 1 : 0).flatMap((arg) => usesOf(arg, span));
 }
@@ -44,7 +44,7 @@ export function needsOf({ when, clear, each }: Definition): Need[] {
         name: known.name,
         tests: [...new Set([...known.tests, test])],
         occasional: known.occasional && (counted || (name.owner === undefined && name.name === each)),
-        summed: known.summed || (span?.of === name && !counted && String(span.function) !== 'time'),
+        summed: known.summed || (span?.of === name && !counted && span.function !== 'time'),
       });
     }
   return [...needs.values()];
