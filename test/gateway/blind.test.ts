@@ -65,6 +65,55 @@ describe('an unknown condition', () => {
     expect(told(rig)).toEqual(['fault a 13']);
   });
 
+  test.each([
+    ['is told when the alarm is overdue, until the alarm comes', 9, ['fault a 15', 'cleared a 38']],
+    ['is nothing to tell while the value is within bounds', 4, []],
+  ])('that keeps breaking a hold %s', async (_, value, expected) => {
+    const rig = await startGateway({ alerts: { warm: { ...warm, for: '10m' } } });
+    for (let round = 0; round < 7; round++) {
+      repeat(rig, 3, { 'a/temperature': value });
+      repeat(rig, 1, { 'a/temperature': 'ERR' });
+    }
+    repeat(rig, 12, { 'a/temperature': value });
+    expect(told(rig)).toEqual(expected);
+  });
+
+  test.each([
+    [
+      'the condition has been false since',
+      [
+        [3, 9],
+        [1, 'ERR'],
+        [1, 4],
+        [9, 9],
+        [9, 4],
+      ],
+      [],
+    ],
+    [
+      'the alarm comes within `grace` of when it was due',
+      [
+        [3, 9],
+        [1, 'ERR'],
+        [15, 9],
+      ],
+      [],
+    ],
+    [
+      'the spell was told by itself',
+      [
+        [3, 9],
+        [20, 'ERR'],
+        [15, 9],
+      ],
+      ['fault a 8', 'cleared a 23'],
+    ],
+  ])('that broke a hold gives no notice of its own if %s', async (_, stretches, expected) => {
+    const rig = await startGateway({ alerts: { warm: { ...warm, for: '10m' } } });
+    for (const [minutes, value] of stretches) repeat(rig, minutes, { 'a/temperature': value });
+    expect(told(rig)).toEqual(expected);
+  });
+
   test('counts from when the value expires', async () => {
     const properties = { temperature: { expire: '10m' } };
     const rig = await startGateway({ sources: { site: { ...site, properties } }, alerts: { warm } });

@@ -36,6 +36,21 @@ function openStretches(told, probe) {
   return stretches;
 }
 
+/** An alarm that a backlog raises tells of the whole excursion, since nobody could have known of it sooner. */
+function raisedByBacklog(told, { name, room, backlogs }) {
+  const raises = told.filter(
+    ({ rule, kind, device }) => rule === 'warm' && kind === 'raised' && device === name,
+  );
+  return raises
+    .filter(({ at }) => backlogs.includes(at))
+    .flatMap(({ at }) =>
+      room.excursions
+        .filter(({ from }) => from < at)
+        .slice(-1)
+        .map(({ from }) => ({ from, until: at })),
+    );
+}
+
 function without(stretch, covers) {
   let pieces = [stretch];
   for (const cover of covers)
@@ -69,7 +84,7 @@ export function judge({ world, installation, probes, hold, healthy }) {
   for (const probe of probes) {
     const missed = told.filter(isMissed(probe));
     const named = missed.flatMap((event) => probe.offsets.map((offset) => namedStretch(event, offset)));
-    const covers = [...openStretches(told, probe), ...gaps, ...named];
+    const covers = [...openStretches(told, probe), ...raisedByBacklog(told, probe), ...gaps, ...named];
     for (const piece of probe.room.excursions.flatMap((excursion) => without(excursion, covers)))
       if (piece.until - piece.from > allowance(piece, probe, { hold, installation }))
         world.breach(NO_SILENT_MISS, `${probe.name} was warm and untold from ${seconds(piece)}`);

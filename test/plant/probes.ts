@@ -24,6 +24,8 @@ export class Probe {
   troubles = [];
   /** Its clock less the true time: at first, and after each step. */
   offsets = [0];
+  /** When it handed over readings that it had kept. */
+  backlogs = [];
   #world;
   #network;
   #failure;
@@ -97,6 +99,7 @@ export class Probe {
   #flush(send) {
     const kept = this.#kept.splice(0);
     if (kept.length <= 1) return kept.forEach(send);
+    this.backlogs.push(this.#world.now);
     const how = this.#world.random.pick(['in one message', 'oldest first', 'newest first']);
     this.#world.note(`backlog ${how}`, `${this.name} ${kept.length} readings`);
     if (how === 'in one message') send(kept);

@@ -77,7 +77,7 @@ export class Receiver {
         { kind: 'down', error: new Error('HTTP 500') },
         { kind: 'deferred', error: new Deferral('HTTP 429', world.random.between(1000, 30_000)) },
         { kind: 'request lost' },
-        { kind: 'answer lost' },
+        { kind: events.some((event) => this.refuses(event)) ? 'request lost' : 'answer lost' },
       ]);
     if (events.length > this.#mostEvents) return { kind: 'too large', error: new Refusal('HTTP 413') };
     if (events.some((event) => this.refuses(event)))

@@ -107,6 +107,11 @@ function planStorm({ world, account, machine, senders, receivers, setups, reques
     for (const ack of [{ rule: 'over' }, { rule: 'warm' }])
       command('acknowledgement', { ack }, (gateway) => gateway.acknowledge(ack));
   });
+  times(2, () => {
+    const duration = random.pick([undefined, random.between(SECOND, MINUTE)]);
+    const set = { device: 'fridge2', tag: 'limit', value: random.between(1, 9), duration };
+    command('setting', { set }, (gateway) => gateway.set(set));
+  });
 }
 
 /** Ends with a start from the disk, so that what is judged is what was stored. */

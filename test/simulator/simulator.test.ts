@@ -13,7 +13,9 @@ const FAULTS = [
   ...['before', 'within', 'after'].map((moment) => `crash ${moment} a commit`),
   ...['down', 'deferred', 'refused', 'too large', 'answer lost'].map((answer) => `sink: ${answer}`),
   ...['commit failed', 'repeat dropped', 'broker lost', 'reload', 'edit while stopped', 'clock stepped'],
-  ...['reboot in the past', 'outbox full', 'command expired'],
+  ...['reboot in the past', 'outbox full', 'command expired', 'acknowledgement', 'setting'],
+  ...['firings', 'rows', 'bytes', 'timers', 'facts'].map((limit) => `limit met: ${limit}`),
+  ...['rule suspended', 'sink: refuses all'],
 ];
 
 let simulate;

@@ -48,11 +48,12 @@ export function runUndisturbed(history, folder) {
   return { gateway, events, readings };
 }
 
-function play(gateway, { source, message, up, request, setup, mute, ack }) {
+function play(gateway, { source, message, up, request, setup, mute, ack, set }) {
   gateway.wake();
   if (setup && setup !== gateway.setup) gateway.reload(setup);
   else if (request) gateway.update(request, '');
   else if (ack) gateway.acknowledge(ack);
+  else if (set) gateway.set(set);
   else if (mute) gateway.delivery.mute(mute);
   else if (up !== undefined) gateway.setSourceUp(source, up);
   else if (source === 'board') gateway.bytes(source, message.payload);

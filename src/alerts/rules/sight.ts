@@ -87,6 +87,13 @@ export function sightText(writer: AlertWriter, needs: readonly Need[]): string {
     });
   const numbered = (stem: string) => needs.map((_, index) => `?_${stem}${index}`);
   query('unknown', 'Where its condition is unknown.', numbered('lack'), unknownConditions(writer, needs));
+  if (writer.alert.options.for !== undefined)
+    query(
+      'holding',
+      'Where its hold is running.',
+      ['?_began'],
+      [writer.fact('since', '?_began'), unless(writer.fact('open', '?open')), writer.watched],
+    );
   if (needs.some(({ name }) => name.owner !== undefined))
     query(
       'others',

@@ -15,6 +15,7 @@ import type { Notice } from '../../store/commit.js';
 import { keyOf, StoredMap } from '../../store/stored-map.js';
 import type { Setup } from '../setup.js';
 import { blindAlerts, storedSpots, type BlindAlert, type Spot } from './blind-spots.js';
+import { BrokenHolds } from './broken-holds.js';
 import { Survey, type Lack, type Lacking } from './survey.js';
 import { NeededSeries } from './series.js';
 import { lacksText, noticeText, shortfallOf, type Shortfall } from './wording.js';
@@ -38,6 +39,7 @@ export class Lookout {
   readonly #engine: Engine;
   readonly #listener: LookoutListener;
   readonly #series: NeededSeries;
+  readonly #holds: BrokenHolds;
   readonly #spots: StoredMap<Spot>;
   /** When each open notice was given, by device. */
   readonly #notices: StoredMap<number>;
@@ -61,9 +63,10 @@ export class Lookout {
     this.#engine = engine;
     this.#listener = listener;
     this.#series = new NeededSeries(engine, read);
+    this.#holds = new BrokenHolds(read);
     this.#spots = storedSpots(read);
     this.#notices = new StoredMap('blind.notices', read);
-    this.state = new StateGroup([this.#series.state, this.#spots, this.#notices]);
+    this.state = new StateGroup([this.#series.state, this.#holds.state, this.#spots, this.#notices]);
   }
 
   /** Call this at each reload. The engine must run the `sight` rules of the setup's alerts. */
@@ -138,8 +141,18 @@ export class Lookout {
     if (kind === 'fault') this.#lookSoon(time);
     this.#lookAgain(time);
     if (rule !== GATEWAY_RULE || reason !== 'blind') return false;
+    const [alert, device] = [String(values!.alert), String(values!.name)];
+    if ('_began' in values!) {
+      if (kind === 'withdrawn')
+        this.#holds.note(alert, device, time, { began: Date.parse(String(values._began)) });
+      if (this.#holds.has(alert, device)) this.#lookSoon(time);
+      return true;
+    }
     this.#lookSoon(time);
-    const key = keyOf(String(values!.alert), String(values!.name));
+    const needs = this.#setup.alerts.find(({ name }) => name === alert)?.needs;
+    const lacking = kind === 'match' && needs?.find((_, index) => `_lack${index}` in values!);
+    if (lacking) this.#holds.note(alert, device, time, { name: lacking.name.key });
+    const key = keyOf(alert, device);
     if ('_tagged' in values! || !this.#spots.get(key)) return true;
     if (kind === 'withdrawn' && !this.#breaks.has(key)) this.#breaks.set(key, time);
     // A match that gives way to another at once only lacks other names.
@@ -149,7 +162,7 @@ export class Lookout {
 
   /** The engine must have run all that is due by `now`, and nothing later. */
   look(now: number): void {
-    const survey = new Survey(this.#setup, this.#engine, this.#series, now);
+    const survey = new Survey(this.#setup, this.#engine, this.#series, this.#holds, now);
     const pause = Math.ceil(this.#setup.config.grace / LOOKS_PER_GRACE);
     this.#restUntil = Math.min(now, Math.max(this.#restUntil, now - BURST * pause)) + pause;
     this.#lastLook = now;
@@ -196,6 +209,7 @@ export class Lookout {
   shift(by: number): void {
     const moved = (time: number | undefined) => (time === undefined ? undefined : time + by);
     this.#series.shift(by);
+    this.#holds.shift(by);
     this.#notices.update((since) => since + by);
     this.#spots.update((spot) => ({
       ...spot,
@@ -220,6 +234,8 @@ export class Lookout {
     const unknownSince = unknown ? ((this.#breaks.has(key) ? now : before?.unknownSince) ?? now) : undefined;
     const began = Math.min(...lacks.map(({ since }) => since ?? unknownSince!));
     const isBlind = this.#hasCome(began + this.#setup.config.grace, now);
+    // A long spell is told as what it is, and its notice ends when the value is back.
+    if (now - (unknownSince ?? now) >= this.#setup.config.grace) this.#holds.forget(alert.name, device);
     // A name may be lacking for two causes, and the first that was found says more.
     const firsts = lacks.filter((lack) => lacks.find(({ need }) => need === lack.need) === lack);
     const spot: Spot = {

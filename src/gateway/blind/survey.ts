@@ -8,11 +8,12 @@ import type { Term } from '../../rdf/term.js';
 import { deviceNamed } from '../../rdf/vocabulary.js';
 import { keyOf } from '../../store/stored-map.js';
 import type { Setup } from '../setup.js';
+import type { BrokenHold, BrokenHolds } from './broken-holds.js';
 import type { NeededSeries, Series } from './series.js';
 
 export interface Lack {
   readonly need: Need;
-  readonly cause: 'none' | 'expired' | 'text' | 'failed' | 'stopped';
+  readonly cause: 'none' | 'expired' | 'text' | 'failed' | 'stopped' | 'intermittent';
   /** The device that should give the value, unless a tag that should name it does not. */
   readonly sender: string | undefined;
   readonly series: Series | undefined;
@@ -46,15 +47,18 @@ export class Survey {
   /** The matches that say whose values an alert uses, by alert and then by device. */
   readonly #others = new Map<string, Map<string, Match>>();
 
-  constructor(setup: Setup, engine: Engine, series: NeededSeries, now: number) {
+  constructor(setup: Setup, engine: Engine, series: NeededSeries, holds: BrokenHolds, now: number) {
     this.#setup = setup;
     this.#engine = engine;
     this.#series = series;
     const unknown: Match[] = [];
+    const undecided = new Set<string>();
     for (const match of engine.matches((rule) => rule.startsWith(SIGHT_RULES))) {
       const alert = match.alert!.value;
-      if (!match._tagged) unknown.push(match);
-      else
+      if (!match._tagged) {
+        undecided.add(keyOf(alert, match.name!.value));
+        if (!match._began) unknown.push(match);
+      } else
         this.#others.set(
           alert,
           (this.#others.get(alert) ?? new Map<string, Match>()).set(match.name!.value, match),
@@ -63,6 +67,9 @@ export class Survey {
     this.#findTroubledSeries(now);
     const alerts = new Map(setup.alerts.map((alert) => [alert.name, alert]));
     for (const match of unknown) this.#addUnknown(alerts.get(match.alert!.value)!, match);
+    for (const hold of holds.all())
+      if (undecided.has(keyOf(hold.alert, hold.device))) this.#addBroken(alerts.get(hold.alert)!, hold);
+      else holds.forget(hold.alert, hold.device);
   }
 
   /** Whether a `missing` alert has told of this lack, or is about to. `heard` is the sender's last sign of life. */
@@ -133,6 +140,15 @@ export class Survey {
       const cause = lack === 'text' ? 'text' : series?.last === undefined ? 'none' : 'expired';
       this.#add(alert, device, { need, cause, sender, series });
     }
+  }
+
+  /** A broken hold counts from when it would have run out. */
+  #addBroken(alert: CompiledAlert, { device, began, name }: BrokenHold): void {
+    const index = alert.needs.findIndex((need) => need.name.key === name);
+    const { for: hold } = alert.definition.options;
+    if (index < 0 || hold === undefined) return;
+    const [need, sender] = [alert.needs[index]!, this.#senderOf(alert, device, index)];
+    this.#add(alert, device, { need, cause: 'intermittent', sender, series: undefined, since: began + hold });
   }
 
   /**

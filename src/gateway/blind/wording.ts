@@ -44,6 +44,11 @@ function textAndAdvice({ need, cause, sender, series }: Lack, latest?: LatestRea
         `${key} gives no usable reading (${series!.stored.failure!.detail})`,
         `Check the sensor of ${sender} and its wiring.`,
       ];
+    case 'intermittent':
+      return [
+        `${key} has been unknown at times, which began the hold again, so the alarm is overdue`,
+        `Look at ${sender} now: the condition has been true whenever it was known.`,
+      ];
     case 'stopped':
       return [
         `${key} came every ${roughly(series!.stored.rhythm.beat!)} and has stopped`,
