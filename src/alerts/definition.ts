@@ -4,7 +4,7 @@ import { Problem, type Position } from '../model/problem.js';
 import { normaliseName, type Value } from '../model/reading.js';
 import { parseTimeOfDay } from '../rdf/local-time.js';
 import { MANY_GATEWAYS } from '../rdf/namespaces.js';
-import { followsSun, splitDays } from '../rdf/period.js';
+import { followsSun, NEEDS_LOCATION, splitDays } from '../rdf/period.js';
 import type { Location } from '../rdf/sun.js';
 import { TRUE } from '../rdf/term.js';
 import {
@@ -160,10 +160,8 @@ function checkOnSite(part: MessagePart, { gateway, location }: Site): void {
         'a worker sees only some gateways at a time, so it has no "group"; put this alert on a gateway';
       throw new FormulaError(reason, input.offset);
     }
-    if (input.kind === 'during' && followsSun(input.period) && !location) {
-      const advice = 'add its latitude and longitude to the configuration, as in location: [52.5, 13.4]';
-      throw new FormulaError(`the times of the sun depend on where the gateway is; ${advice}`, input.offset);
-    }
+    if (input.kind === 'during' && followsSun(input.period) && !location)
+      throw new FormulaError(NEEDS_LOCATION, input.offset);
   }
 }
 

@@ -2,29 +2,18 @@ import { z } from 'zod';
 import { MESSAGE_KINDS, SEVERITIES } from '../model/derived-event.js';
 import { durationSchema } from '../model/duration-schema.js';
 import { parseDuration } from '../model/duration.js';
+import { devicesSchema, duringSchema } from '../model/scope-schema.js';
 
 // YAML reads `when: true` and a device called `101` as other things than text.
 const text = (error: string) => z.union([z.string(), z.number(), z.boolean()], { error }).transform(String);
 const condition = text('expected a condition such as temperature > 8');
 const template = text('expected text; a message that starts with "{" needs quotes around it');
-const pattern = text('expected a name pattern such as fridge*');
 
 /** One alert. Durations come out in milliseconds; expressions are read by `compileAlerts`. */
 export const alertOptions = z
   .strictObject(
     {
-      devices: z
-        .union(
-          [
-            pattern,
-            z.array(pattern).min(1),
-            z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])),
-          ],
-          {
-            error:
-              'expected tags such as { kind: fridge }, a name pattern such as fridge*, or a list of patterns',
-          },
-        )
+      devices: devicesSchema
         .optional()
         .describe('Which devices it watches: tags, a name pattern or a list of patterns. Default: all'),
       when: condition.optional().describe('The condition that raises it, such as temperature > 8'),
@@ -41,10 +30,7 @@ export const alertOptions = z
         .optional()
         .describe('The least time after it is cleared before it is raised again'),
       remind: durationSchema.optional().describe('The interval between reminders while it is open'),
-      during: z
-        .union([z.string(), z.array(z.string()).min(1, 'expected at least one period')], {
-          error: 'expected a period such as "Mon-Fri 19:00-07:00", or a list of periods',
-        })
+      during: duringSchema
         .optional()
         .describe(
           'A period such as "Mon-Fri 19:00-07:00" or "sunset-sunrise", or a list of them, outside which it is off',

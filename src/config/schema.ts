@@ -8,6 +8,7 @@ import { parseDuration } from '../model/duration.js';
 import { normaliseName } from '../model/reading.js';
 import { isPattern } from '../model/glob.js';
 import { didYouMean } from '../model/suggestion.js';
+import { followsSun, NEEDS_LOCATION, parsePeriod } from '../rdf/period.js';
 import { serverOptions } from './server-options.js';
 import { sinkOptions } from '../sinks/checks.js';
 import { checkSharing, checkTransport, transportShape } from '../sources/options.js';
@@ -134,7 +135,7 @@ const shape = {
 };
 
 export const configSchema = z.strictObject(shape).superRefine(
-  ({ gateway, sources, sinks, devices, server, fleet }, context) => {
+  ({ gateway, sources, sinks, devices, server, fleet, location }, context) => {
     const fault = (path: string[], message: string) => context.addIssue({ code: 'custom', path, message });
     const serialSources = Object.keys(sources).filter((source) => sources[source]!.serial !== undefined);
     for (const [sink, { serial }] of Object.entries(sinks)) {
@@ -142,6 +143,9 @@ export const configSchema = z.strictObject(shape).superRefine(
       const message = `"${serial}" is neither a port's path nor a serial source${didYouMean(serial, serialSources)}`;
       fault(['sinks', sink, 'serial'], message);
     }
+    for (const [sink, { during = [] }] of Object.entries(sinks))
+      if (!location && [during].flat().some((period) => followsSun(parsePeriod(period)!)))
+        fault(['sinks', sink, 'during'], NEEDS_LOCATION);
     if (fleet)
       for (const [path, message] of workerProblems({ sources, sinks, devices })) fault(path, message);
     if (gateway.includes('/') && (fleet || Object.values(sinks).some((sink) => sink.fleet)))

@@ -4,12 +4,15 @@ import { slipFor } from '../alerts/advice.js';
 import type { CompiledAlert } from '../alerts/compile.js';
 import { tagClashes } from '../alerts/waiting.js';
 import type { DeclaredDevice } from '../engine/contract.js';
+import { isPattern } from '../model/glob.js';
 import { located } from '../model/problem.js';
 import { normaliseName } from '../model/reading.js';
+import { deviceTest } from '../sinks/selection.js';
 import { sinkWarnings } from '../sinks/warnings.js';
 import { namesIn } from '../sinks/template.js';
 import { FILE_KEYS } from '../transport/options.js';
 import type { Config } from './config.js';
+import { tagsByPattern } from './device-patterns.js';
 import { unreadable } from './text-file.js';
 import type { YamlFile } from './yaml-file.js';
 
@@ -32,6 +35,7 @@ export function configWarnings(
     ...fleetWarnings(config, yaml),
     ...alerts.flatMap((alert) => tagClashes(alert, devices, properties)),
     ...templateWarnings(config, yaml, alerts, devices),
+    ...deviceWarnings(config, yaml, devices),
     ...sinkWarnings(config.sinks, ruleNames),
   ];
 }
@@ -78,6 +82,29 @@ function* templateWarnings(
             yaml.keyAt(['sinks', sink, key]),
           );
       }
+}
+
+/** Warns of a sink's `devices` that looks mistyped, since that sink would be sent nothing. */
+function* deviceWarnings(
+  { sinks, gateway }: Config,
+  yaml: YamlFile,
+  listed: readonly DeclaredDevice[],
+): Generator<string> {
+  const names = listed.map(({ name }) => name);
+  for (const [sink, options] of Object.entries(sinks)) {
+    const { devices = [] } = options;
+    const about = (text: string) =>
+      located(`sink "${sink}": ${text}`, yaml.keyAt(['sinks', sink, 'devices']));
+    if (typeof devices === 'string' || Array.isArray(devices)) {
+      for (const name of [devices].flat()) {
+        const meant = isPattern(name) ? '' : slipFor(name, names);
+        if (meant) yield about(`no listed device is named "${name}"${meant}`);
+      }
+    } else if (!('gateway' in devices)) {
+      const fits = deviceTest(options, tagsByPattern(listed));
+      if (!names.some((device) => fits({ gateway, device }))) yield about('no listed device has these tags');
+    }
+  }
 }
 
 /** These are only warnings: a file may be readable only to the daemon's user, and is tried again at each connection. */

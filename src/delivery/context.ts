@@ -3,6 +3,7 @@ import type { Log } from '../model/log.js';
 import type { Redact } from '../model/redaction.js';
 import type { SinkLimits } from '../sinks/limits.js';
 import type { SinkOptions } from '../sinks/options.js';
+import type { Place } from '../sinks/schedule.js';
 import type { Sink, SinkContext, SharedTransports, TagsOf } from '../sinks/sink.js';
 import type { Store } from '../store/store.js';
 
@@ -36,5 +37,7 @@ export interface DeliverySettings {
   readonly sinks: Readonly<Record<string, SinkOptions>>;
   readonly limits: SinkLimits;
   readonly tags: TagsOf;
+  /** Where the periods under `during` are. */
+  readonly place: Place;
   readonly redact: Redact;
 }

@@ -2,7 +2,7 @@
  * From derived events to sinks. Routing is synchronous and only stages work in the store; nothing is sent before
  * `committed`.
  */
-import type { DerivedEvent } from '../model/derived-event.js';
+import type { DerivedEvent, Severity } from '../model/derived-event.js';
 import { isoTime } from '../model/iso-time.js';
 import { Problem } from '../model/problem.js';
 import type { Reading } from '../model/reading.js';
@@ -44,7 +44,7 @@ export class Delivery implements StatefulPart {
   #forwarding: RunningSink[] = [];
   readonly #takeovers: string[] = [];
   #running = false;
-  /** No escalation, end of a mute, average or removed sink's last day is due before this. */
+  /** No escalation, change of duty, end of a mute, average or removed sink's last day is due before this. */
   #due = Infinity;
   #cancelTimer: (() => void) | undefined;
 
@@ -59,7 +59,7 @@ export class Delivery implements StatefulPart {
     };
     this.#averages = new StoredMap('delivery.periods', read);
     this.#alerts = new OpenAlerts(read);
-    this.#router = new SinkRouter(this.#sinks, this.#alerts, read);
+    this.#router = new SinkRouter(this.#sinks, this.#alerts, read, context.now);
     this.#addresses = new SinkAddresses(read, (sink) => outbox.kept(sink));
     const { health, setAside, followed } = this.#records;
     const ofSinks = [this.#adoptSetAside(), health, setAside, followed, this.#addresses.state];
@@ -69,6 +69,7 @@ export class Delivery implements StatefulPart {
       this.#alerts.state,
       this.#router.mutes,
       this.#router.blind,
+      this.#router.faults.state,
     ]);
     this.#configure(settings);
   }
@@ -108,7 +109,7 @@ export class Delivery implements StatefulPart {
   }
 
   /** Says that an alert cannot see, and `why`, or without that, that it sees again. Only sinks with `states` care. */
-  setBlind(rule: string, device: string | undefined, why: string | undefined): void {
+  setBlind(rule: string, device: string | undefined, why: string | undefined, severity?: Severity): void {
     const { newId, gateway, now } = this.#context;
     const message = `${rule} ${why === undefined ? 'sees again' : `is blind: ${why}`}`;
     const event = {
@@ -119,6 +120,7 @@ export class Delivery implements StatefulPart {
       kind: 'cleared',
       device,
       message,
+      severity,
     } as const;
     this.#router.setBlind(event, why !== undefined);
     this.#wake();
@@ -131,7 +133,8 @@ export class Delivery implements StatefulPart {
     if (this.#due <= now) this.#runDue(now);
     let event: DerivedEvent | undefined;
     for (const sink of this.#forwarding) {
-      const { every } = sink.options;
+      const { every, devices } = sink.options;
+      if (devices !== undefined && !sink.caresFor((event ??= this.#readingEvent(reading)))) continue;
       if (every === undefined) sink.pass((event ??= this.#readingEvent(reading)), now);
       else this.#wakeBy(addToAverage(this.#averages, sink.name, every, reading, now));
     }
@@ -183,6 +186,8 @@ export class Delivery implements StatefulPart {
     this.#addresses.shift(to - from);
     this.#averages.update((average) => ({ ...average, due: average.due + to - from }));
     this.#reschedule();
+    // The step may have put a sink on or off duty.
+    if ([...this.#sinks.values()].some(({ options }) => options.during)) this.#wakeBy(to);
   }
 
   get dirty(): boolean {
@@ -259,6 +264,8 @@ export class Delivery implements StatefulPart {
 
     for (const [name] of this.#records.health.entries())
       if (!configured(name)) new SinkHealth(name, this.#records, this.#context).retire();
+    for (const [name] of this.#router.faults.state.entries())
+      if (!configured(name) || settings.sinks[name]!.states) this.#router.faults.state.delete(name);
     for (const [key, { sink }] of this.#records.followed.entries())
       if (!this.#sinks.get(sink)?.targets) this.#records.followed.delete(key);
     this.#reschedule();
@@ -268,6 +275,7 @@ export class Delivery implements StatefulPart {
     this.#context.store.outbox.rename(from, to);
     this.#records.health.rename(from, to);
     this.#records.setAside.rename(from, to);
+    this.#router.faults.state.rename(from, to);
     renameAverages(this.#averages, from, to);
     this.#alerts.renameSink(from, to);
     this.#takeovers.push(`sink "${to}" has the address that "${from}" had, and takes over its queue`);
@@ -308,20 +316,23 @@ export class Delivery implements StatefulPart {
     this.#router.runDue(upTo);
     this.#sendAverages(upTo);
     this.#dropRemoved(upTo);
-    this.#reschedule();
+    this.#reschedule(upTo);
     // Forwarded readings wait for the next commit; an escalation, the end of a mute or a fault does not.
-    const urgent = this.#alerts.state.dirty || this.#router.mutes.dirty || this.#records.notices.length > 0;
+    const { mutes, faults } = this.#router;
+    const urgent =
+      [this.#alerts.state, mutes, faults.state, this.#records.followed].some(({ dirty }) => dirty) ||
+      this.#records.notices.length > 0;
     if (this.dirty) this.#context.wake(urgent);
   }
 
-  #reschedule(): void {
+  #reschedule(time = this.#context.now()): void {
     this.#cancelTimer?.();
     this.#due = Infinity;
     const dues = [
       ...this.#averages.values().map(({ due }) => due),
       ...this.#addresses.removed().map(({ keptUntil }) => keptUntil),
     ];
-    this.#wakeBy(dues.reduce((first, due) => Math.min(first, due), this.#router.nextDue()));
+    this.#wakeBy(dues.reduce((first, due) => Math.min(first, due), this.#router.nextDue(time)));
   }
 
   /** Makes sure that the timer is set for `due` or sooner. */

@@ -8,8 +8,12 @@ export interface Episode {
   readonly raised: DerivedEvent;
   /** The time of the raise, moved by each step of the clock. */
   readonly since: number;
-  /** The sinks that have been told of it, or would have been but for their `rules` or a mute. */
+  /** The sinks that have been told of it, or would have been but for what they select or a mute. */
   readonly reached: readonly string[];
+  /** Those of `reached` whose `severity` or `devices` left it out. An edit or a new tag cannot then cost the others its end. */
+  readonly passedOver?: readonly string[];
+  /** The sinks that it did not reach at once. They are still owed it if an edit takes their `after` or `during` away. */
+  readonly owed?: readonly string[];
   /** The sinks from which a mute has so far kept the `raised` event. */
   readonly withheld?: readonly string[];
   readonly acknowledged?: DerivedEvent;
@@ -104,7 +108,7 @@ export class OpenAlerts {
     return this.#unseen.all();
   }
 
-  /** The open blind notices, oldest first. `all` and `oldestFirst` leave them out, since they are not escalated. */
+  /** The open blind notices, oldest first. `all` and `oldestFirst` leave them out. */
   notices(): Episode[] {
     return oldestFirst(this.#notices.entries());
   }
@@ -118,10 +122,10 @@ export class OpenAlerts {
   /** Gives a renamed sink the place that it had in each episode. */
   renameSink(from: string, to: string): void {
     const renamed = (sinks: readonly string[]) => sinks.map((sink) => (sink === from ? to : sink));
-    for (const episode of [...this.all(), ...this.notices()]) {
-      const { reached, withheld } = episode;
-      if (reached.includes(from))
-        this.change(episode, { reached: renamed(reached), withheld: withheld && renamed(withheld) });
+    for (let episode of [...this.all(), ...this.notices()]) {
+      for (const list of ['reached', 'owed', 'passedOver', 'withheld'] as const)
+        if (episode[list]?.includes(from))
+          episode = this.change(episode, { [list]: renamed(episode[list]!) });
     }
   }
 

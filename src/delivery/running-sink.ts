@@ -19,7 +19,8 @@ import { outdatedAmong, type ResendChoice, type ResendReport } from './resend.js
 import type { StoredMap } from '../store/stored-map.js';
 import { Heartbeat } from './heartbeat.js';
 import { Queue } from './queue.js';
-import { selectionOf } from '../sinks/selection.js';
+import { Schedule } from '../sinks/schedule.js';
+import { concernOf, selectionOf } from '../sinks/selection.js';
 import { Sender, type OutgoingBatch, type SenderContext } from './sender.js';
 
 export interface SinkStatus extends SinkCounts {
@@ -53,7 +54,11 @@ export class RunningSink {
   readonly name: string;
   readonly health: SinkHealth;
   options!: SinkOptions;
+  /** By its `rules` and `kinds`. */
   takes!: (event: DerivedEvent) => boolean;
+  /** By its `severity` and `devices`. */
+  caresFor!: (event: DerivedEvent) => boolean;
+  schedule!: Schedule;
   targets: StateTargets | undefined;
   readonly #context: DeliveryContext;
   readonly #records: SinkRecords;
@@ -87,6 +92,8 @@ export class RunningSink {
     this.#settings = settings;
     this.options = options;
     this.takes = selectionOf(this.name, options);
+    this.caresFor = concernOf(options, (device, origin) => this.#tags(device, origin));
+    this.schedule = new Schedule(options, settings.place);
     this.targets =
       options.states &&
       new StateTargets(this.name, options, settings.tags, this.#records.followed, this.#context);

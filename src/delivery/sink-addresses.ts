@@ -32,7 +32,21 @@ function knownAs(sink: SinkOptions): AddressRecord {
   const { topic, subject, fleet, states, rules, kinds, body, headers, readings, after } = sink;
   const withoutLogin = sink[sinkTransport(sink)]!.replace(/\/\/[^/]*@/g, '//');
   const address = digest([withoutLogin, topic, subject, fleet, states !== undefined]);
-  return { address, purpose: digest([address, rules, kinds, body, headers, readings, after]) };
+  return {
+    address,
+    purpose: digest([
+      address,
+      rules,
+      kinds,
+      body,
+      headers,
+      readings,
+      after,
+      sink.severity,
+      sink.devices,
+      sink.during,
+    ]),
+  };
 }
 
 /** Remembers where each sink sends to, so that a renamed sink is told from a removed one, even across a restart. */

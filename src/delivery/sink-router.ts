@@ -1,9 +1,10 @@
-import { ACTION_KINDS, type DerivedEvent } from '../model/derived-event.js';
+import { ACTION_KINDS, GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import type { StateReader } from '../model/state.js';
 import type { StateEvent } from '../sinks/states.js';
 import { keyOf, StoredMap } from '../store/stored-map.js';
 import { alertKey, deviceNamesOf, isOfEpisode, type Episode, type OpenAlerts } from './open-alerts.js';
 import type { RunningSink } from './running-sink.js';
+import { WaitingFaults } from './waiting-faults.js';
 
 export interface Mute {
   readonly rule: string;
@@ -25,17 +26,27 @@ export interface UnseenAlert extends DerivedEvent {
 }
 
 /**
- * Decides which sink is given which event, and when. A sink's `after` delays an alert. A mute holds back messages, but
- * neither a state nor the end of an alert that the sink was told of. An acknowledgement ends the escalation.
+ * Decides which sink is given which event, and when. An alert reaches a sink once its `after` has passed and it is on
+ * duty, unless somebody has acknowledged the alert by then. A mute holds back messages, but not states. Nothing holds
+ * back the end of an alert that the sink was told of.
  */
 export class SinkRouter {
   readonly mutes: StoredMap<Mute>;
   /** For each alert that is blind, the event that a sink with `states` is given, by `alertKey`. */
   readonly blind: StoredMap<DerivedEvent>;
+  readonly faults: WaitingFaults;
+  readonly #now: () => number;
   readonly #alerts: OpenAlerts;
   readonly #sinks: ReadonlyMap<string, RunningSink>;
 
-  constructor(sinks: ReadonlyMap<string, RunningSink>, alerts: OpenAlerts, read: StateReader) {
+  constructor(
+    sinks: ReadonlyMap<string, RunningSink>,
+    alerts: OpenAlerts,
+    read: StateReader,
+    now: () => number,
+  ) {
+    this.#now = now;
+    this.faults = new WaitingFaults(read);
     this.#sinks = sinks;
     this.#alerts = alerts;
     this.mutes = new StoredMap('delivery.mutes', read);
@@ -50,24 +61,29 @@ export class SinkRouter {
     const answersRaise = episode && (event.kind === 'cleared' || event.kind === 'acknowledged');
     for (const sink of this.#sinks.values()) {
       if (!sink.takes(event) || (ofEpisode && !hasReached(episode, sink))) continue;
-      if (sink.targets) sink.targets.follow(this.#wantedState(sink, event));
-      else if (answersRaise ? !isWithheld(episode, sink) : !muted) sink.pass(event, time);
+      if (sink.targets) this.#show(sink, event, episode?.raised);
+      else if (!(episode ? concerns(episode, sink) : sink.caresFor(event))) continue;
+      else if (answersRaise ? isWithheld(episode, sink) : muted) continue;
+      else if (!episode && isOfFault(event)) this.faults.offer(sink, event, time);
+      else if (answersRaise || sink.schedule.onDuty(time)) sink.pass(event, time);
     }
-    return episode && event.kind === 'raised' ? this.#firstEscalation(episode) : Infinity;
+    return episode && !answersRaise ? this.#firstEscalation(episode, time) : Infinity;
   }
 
   /** `event` names the alert and its device, and is of the kind `cleared`. */
   setBlind(event: DerivedEvent, blind: boolean): void {
     if (blind) this.blind.set(alertKey(event), event);
     else if (!this.blind.delete(alertKey(event))) return;
-    for (const sink of this.#sinks.values())
-      if (sink.takes(event)) sink.targets?.follow(this.#wantedState(sink, event));
+    for (const sink of this.#sinks.values()) if (sink.takes(event)) this.#show(sink, event);
   }
 
-  nextDue(): number {
+  /** When `runDue` next has work, seen from `time`. */
+  nextDue(time: number): number {
     let first = Infinity;
     for (const { until = Infinity } of this.mutes.values()) first = Math.min(first, until);
-    for (const episode of this.#alerts.all()) first = Math.min(first, this.#firstEscalation(episode));
+    for (const { schedule } of this.#sinks.values()) first = Math.min(first, schedule.nextChange(time));
+    for (const episode of [...this.#alerts.all(), ...this.#alerts.notices()])
+      first = Math.min(first, this.#firstEscalation(episode, time));
     return first;
   }
 
@@ -78,6 +94,10 @@ export class SinkRouter {
       this.endMute(mute, mute.until!);
     }
     this.#escalate(upTo);
+    for (const sink of this.#sinks.values()) {
+      this.faults.release(sink, upTo);
+      if (sink.options.during) this.#align(sink);
+    }
   }
 
   /** Ends a mute, and sends the alerts that it held back and that are still open. */
@@ -87,32 +107,24 @@ export class SinkRouter {
       const { raised } = episode;
       const covered = raised.rule === rule && deviceNamesOf(raised).includes(device);
       if (!covered || this.#muted(raised)) continue;
-      const { acknowledged, withheld = [] } = episode;
+      const { acknowledged, reached, withheld = [] } = episode;
       // Once somebody has it in hand, it goes only to complete the record of a sink that takes alerts at once.
-      const told = [...this.#sinks.values()].filter((sink) =>
+      const due = [...this.#sinks.values()].filter((sink) =>
         acknowledged ? isWithheld(episode, sink) && !sink.options.after : hasReached(episode, sink),
       );
+      // A sink that has gone off duty meanwhile is reached again when its next period begins.
+      const later = due.filter((sink) => isWithheld(episode, sink) && !canBeTold(sink, time));
       if (withheld.length > 0)
-        this.#alerts.change(episode, {
-          withheld: withheld.filter((name) => !told.some((sink) => sink.name === name)),
-        });
+        this.#alerts.change(episode, { withheld: without(withheld, due), reached: without(reached, later) });
+      const told = due.filter((sink) => !sink.targets && canBeTold(sink, time) && concerns(episode, sink));
       for (const event of acknowledged ? [raised, acknowledged] : [raised])
-        for (const sink of told) if (!sink.targets && sink.takes(event)) sink.pass(event, time);
+        for (const sink of told) if (sink.takes(event)) sink.pass(event, time);
     }
   }
 
   /** Makes each sink with `states` show the open alerts, after a start or a change of its settings. */
   alignStates(): void {
-    for (const sink of this.#sinks.values()) {
-      const { targets } = sink;
-      if (!targets) continue;
-      const open = this.#alerts.oldestFirst(
-        (episode) => sink.takes(episode.raised) && hasReached(episode, sink),
-      );
-      const blind = this.blind.values().filter(sink.takes);
-      for (const event of [...targets.followed(), ...blind, ...open.map(({ raised }) => raised)])
-        targets.follow(this.#wantedState(sink, event));
-    }
+    for (const sink of this.#sinks.values()) this.#align(sink);
   }
 
   /** Moves the stored times by the amount by which the clock was stepped. */
@@ -137,12 +149,30 @@ export class SinkRouter {
     };
   }
 
+  #align(sink: RunningSink): void {
+    if (!sink.targets) return;
+    const open = this.#alerts.oldestFirst(
+      (episode) => sink.takes(episode.raised) && hasReached(episode, sink),
+    );
+    const blind = this.blind.values().filter(sink.takes);
+    for (const event of [...sink.targets.followed(), ...blind, ...open.map(({ raised }) => raised)])
+      this.#show(sink, event);
+  }
+
+  /** A sink with `states` sends nothing, not even `cleared`, for an alert that has never concerned it. */
+  #show(sink: RunningSink, event: DerivedEvent, raised = event): void {
+    if (sink.targets && (sink.caresFor(raised) || sink.targets.follows(event)))
+      sink.targets.follow(this.#wantedState(sink, event));
+  }
+
   /** The one place that says which state a sink shows for an alert. `event` is any event of that alert. */
   #wantedState(sink: RunningSink, event: DerivedEvent): StateEvent {
     const episode = this.#alerts.of(event);
     const blind = this.blind.get(alertKey(event));
-    if (blind && sink.takes(blind)) return { ...episode?.raised, ...blind, sinkState: 'blind' };
-    if (!episode || !sink.takes(episode.raised) || !hasReached(episode, sink))
+    const shows = (cause: DerivedEvent) =>
+      sink.takes(cause) && sink.caresFor(cause) && sink.schedule.onDuty(this.#now());
+    if (blind && shows(blind)) return { ...episode?.raised, ...blind, sinkState: 'blind' };
+    if (!episode || !shows(episode.raised) || !hasReached(episode, sink))
       return { ...event, kind: 'cleared', sinkState: undefined };
     const { raised, acknowledged } = episode;
     if (!acknowledged || sink.options.states?.acknowledged === undefined) return raised;
@@ -152,41 +182,53 @@ export class SinkRouter {
   #follow(event: DerivedEvent, time: number): Episode | undefined {
     if (event.kind === 'cleared') return this.#alerts.close(event);
     if (event.kind === 'acknowledged') return this.#alerts.acknowledge(event);
-    if (event.kind === 'reminder') return this.#alerts.of(event);
-    const atOnce = [...this.#sinks.values()].filter(
-      ({ options }) => !options.after || event.kind === 'fault',
-    );
-    const reached = atOnce.map(({ name }) => name);
-    const withheld = this.#muted(event) ? reached : undefined;
-    return this.#alerts.open({ raised: event, since: time, reached, withheld });
+    const episode =
+      event.kind === 'reminder' ? this.#alerts.of(event) : this.#alerts.open(this.#begun(event, time));
+    if (!episode?.passedOver?.length || this.#muted(event)) return episode;
+    // The alert may have become more severe, or its device may have another tag.
+    const joining = [...this.#sinks.values()].filter((sink) => sink.caresFor(event) && canBeTold(sink, time));
+    return this.#alerts.change(episode, { passedOver: without(episode.passedOver, joining) });
+  }
+
+  #begun(raised: DerivedEvent, since: number): Episode {
+    const episode = { raised, since, reached: [] };
+    const atOnce = [...this.#sinks.values()].filter((sink) => dueFor(episode, sink, since) <= since);
+    const owed = without([...this.#sinks.keys()], atOnce);
+    return { ...episode, ...this.#reaching(episode, atOnce), ...(owed.length > 0 && { owed }) };
+  }
+
+  /** What changes in an episode when it reaches these sinks. */
+  #reaching({ raised, reached, withheld, passedOver = [] }: Episode, sinks: readonly RunningSink[]) {
+    const left = [...without(passedOver, sinks), ...namesOf(sinks.filter((sink) => !sink.caresFor(raised)))];
+    return {
+      reached: [...reached, ...namesOf(sinks)],
+      withheld: this.#muted(raised) ? [...(withheld ?? []), ...namesOf(sinks)] : withheld,
+      passedOver: left.length > 0 ? left : undefined,
+    };
   }
 
   #escalate(upTo: number): void {
-    for (const episode of this.#alerts.oldestFirst((open) => this.#firstEscalation(open) <= upTo)) {
+    const isDue = (episode: Episode) => this.#firstEscalation(episode, upTo) <= upTo;
+    for (const episode of [...this.#alerts.oldestFirst(isDue), ...this.#alerts.notices().filter(isDue)]) {
       const due = [...this.#sinks.values()].filter(
-        (sink) => !hasReached(episode, sink) && episode.since + sink.options.after! <= upTo,
+        (sink) => !hasReached(episode, sink) && dueFor(episode, sink, upTo) <= upTo,
       );
-      const { raised, since, reached, withheld = [] } = episode;
-      const names = due.map(({ name }) => name);
-      const muted = this.#muted(raised);
-      this.#alerts.change(episode, {
-        reached: [...reached, ...names],
-        ...(muted && { withheld: [...withheld, ...names] }),
-      });
+      const { raised } = this.#alerts.change(episode, this.#reaching(episode, due));
       for (const sink of due) {
         if (!sink.takes(raised)) continue;
-        if (sink.targets) sink.targets.follow(this.#wantedState(sink, raised));
-        else if (!muted) sink.pass(raised, since + sink.options.after!);
+        if (sink.targets) this.#show(sink, raised);
+        else if (sink.caresFor(raised) && !this.#muted(raised))
+          sink.pass(raised, dueFor(episode, sink, upTo));
       }
     }
   }
 
-  #firstEscalation(episode: Episode): number {
+  #firstEscalation(episode: Episode, time: number): number {
     if (episode.acknowledged) return Infinity;
     let soonest = Infinity;
     for (const sink of this.#sinks.values())
-      if (!hasReached(episode, sink)) soonest = Math.min(soonest, sink.options.after!);
-    return episode.since + soonest;
+      if (!hasReached(episode, sink)) soonest = Math.min(soonest, dueFor(episode, sink, time));
+    return soonest;
   }
 
   #muted(event: DerivedEvent): boolean {
@@ -196,8 +238,34 @@ export class SinkRouter {
   }
 }
 
-function hasReached(episode: Episode | undefined, { name, options }: RunningSink): boolean {
-  return !options.after || !!episode?.reached.includes(name);
+/** A sink with `states` is given every state at once, and shows `cleared` while it is off duty. */
+const keepsHours = ({ options }: RunningSink) => options.during !== undefined && !options.states;
+
+const canBeTold = (sink: RunningSink, time: number) => !keepsHours(sink) || sink.schedule.onDuty(time);
+
+/** When the episode may reach the sink, seen from `time`. A later instant is only when to ask again. */
+function dueFor({ raised, since }: Episode, sink: RunningSink, time: number): number {
+  const delayed = since + (raised.kind === 'fault' ? 0 : (sink.options.after ?? 0));
+  if (!keepsHours(sink) || delayed > time) return delayed;
+  return sink.schedule.onDuty(time) ? time : sink.schedule.nextChange(time);
 }
+
+function hasReached(episode: Episode | undefined, sink: RunningSink): boolean {
+  const waits = sink.options.after || keepsHours(sink) || episode?.owed?.includes(sink.name);
+  return !waits || !!episode?.reached.includes(sink.name);
+}
+
+/** The choice that was made when the episode reached the sink stands. A sink that was added since then has made none. */
+function concerns({ raised, reached, passedOver }: Episode, sink: RunningSink): boolean {
+  return reached.includes(sink.name) ? !passedOver?.includes(sink.name) : sink.caresFor(raised);
+}
+
+const isOfFault = ({ rule, kind }: DerivedEvent) =>
+  kind === 'fault' || (kind === 'cleared' && rule === GATEWAY_RULE);
+
+const namesOf = (sinks: readonly RunningSink[]) => sinks.map(({ name }) => name);
+
+const without = (names: readonly string[], sinks: readonly RunningSink[]) =>
+  names.filter((name) => !sinks.some((sink) => sink.name === name));
 
 const isWithheld = ({ withheld }: Episode, { name }: RunningSink) => !!withheld?.includes(name);

@@ -70,8 +70,13 @@ export class StateTargets {
     return this.#due.size;
   }
 
+  /** Whether it has been given a state for this event's alert. */
+  follows(event: StateEvent): boolean {
+    return this.#stored.get(this.#keyOf(event)) !== undefined;
+  }
+
   follow(event: StateEvent): void {
-    const key = keyOf(this.#sink, event.rule, event.gateway, event.device);
+    const key = this.#keyOf(event);
     const known = this.#stored.get(key)?.event;
     if (known?.id === event.id && stateOf(known) === stateOf(event)) return;
     this.#stored.set(key, { sink: this.#sink, event });
@@ -102,6 +107,10 @@ export class StateTargets {
     };
     const postpone = () => void (this.#due.delete(target) && this.#due.add(target));
     return { events: [event], timeLeft: Infinity, settle, postpone };
+  }
+
+  #keyOf({ rule, gateway, device }: StateEvent): string {
+    return keyOf(this.#sink, rule, gateway, device);
   }
 
   #shownBy({ active, cleared }: Target): StateEvent {

@@ -6,7 +6,7 @@ import { SinkRouter } from './sink-router.js';
 
 /** Delivery as a start with these sinks would find it, with no gateway running. */
 export function storedDelivery(reader: StoreReader, sinks: DeliverySettings['sinks'], now: number) {
-  const router = new SinkRouter(new Map(), new OpenAlerts(reader.read), reader.read);
+  const router = new SinkRouter(new Map(), new OpenAlerts(reader.read), reader.read, () => now);
   const [kept, queued, aside] = [reader.queued(), reader.queued('waiting'), reader.queued('aside')];
   const addresses = new SinkAddresses(reader.read, (sink) => kept[sink]);
   for (const [from, to] of addresses.configure(sinks, Object.keys(kept), now))

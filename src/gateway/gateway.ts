@@ -140,7 +140,10 @@ export class Gateway {
     });
     this.lookout = new Lookout(engine, store.read, {
       notice: (time, notice) => this.#output.notice(time, notice),
-      changed: (rule, device, why) => this.delivery.setBlind(rule, device, why),
+      changed: (rule, device, why) => {
+        const alert = this.#setup.alerts.find(({ name }) => name === rule);
+        this.delivery.setBlind(rule, device, why, alert?.definition.severity);
+      },
     });
     this.lookout.start(this.#ownRules(setup), store.lastCommit, this.startedAt);
     for (const source of this.outages.sources()) this.lookout.setSourceUp(source, false, this.startedAt);

@@ -48,7 +48,7 @@ export function deliverySettings({ config, redact }: Setup): DeliverySettings {
   const tagsOf = tagsByPattern(Object.entries(devices).map(([name, { tags = {} }]) => ({ name, tags })));
   const tags = (name: string, gateway: string) =>
     tagsOf(gateway === own && scope === own ? name : `${gateway}/${name}`);
-  return { sinks, limits, tags, redact };
+  return { sinks, limits, tags, place: { zone: config.timezone, location: config.location }, redact };
 }
 
 export function brokerLimits({ limits }: Config): BrokerLimits {

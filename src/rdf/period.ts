@@ -13,6 +13,10 @@ export const weekdayOf = (day: number) => (((day + 3) % 7) + 7) % 7;
 export const PERIOD_ADVICE =
   'write it like "19:00-07:00", "Mon-Fri 08:00-17:00", "Sat,Sun" or "sunset+30m-sunrise"';
 
+export const NEEDS_LOCATION =
+  'the times of the sun depend on where the gateway is; ' +
+  'add its latitude and longitude to the configuration, as in location: [52.5, 13.4]';
+
 const NOON = DAY / 2;
 /** In `sunrise-02:00`, a time before this belongs to the night that follows. */
 const END_OF_NIGHT = DAY / 6;

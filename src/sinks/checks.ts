@@ -1,4 +1,5 @@
 /** What can be wrong with a sink whose keys are each well formed. */
+import { parsePeriod, PERIOD_ADVICE } from '../rdf/period.js';
 import { natsProblems } from '../transport/nats-options.js';
 import { mqttProblems } from '../transport/options.js';
 import { sinkFields, TRANSPORT_KEYS, type SinkOptions } from './options.js';
@@ -58,6 +59,12 @@ function* routingProblems(sink: SinkOptions): Generator<SinkProblem> {
       [templated],
       `a sink with \`${templated}\` must name its \`rules\`, so that a fault never switches a relay`,
     ];
+  for (const period of [sink.during ?? []].flat())
+    if (!parsePeriod(period))
+      yield [
+        ['during'],
+        `${JSON.stringify(period)} is not a period; ${PERIOD_ADVICE}, or give a list of such`,
+      ];
   if (sink.every && !readings)
     yield [['every'], '`every` thins out forwarded readings: add `readings: true`'];
   if (kinds?.includes('reading') && !readings) yield [['kinds'], 'to forward readings, add `readings: true`'];
@@ -79,7 +86,7 @@ function* heartbeatProblems(sink: SinkOptions): Generator<SinkProblem> {
       'a sink with `states` repeats them with `resend`; give `heartbeat` to another sink',
     ];
   if (sink.fleet !== undefined) yield [['heartbeat'], 'a fleet takes no heartbeat; give it to another sink'];
-  for (const key of ['kinds', 'after'] as const)
+  for (const key of ['kinds', 'after', 'severity', 'during'] as const)
     if (sink[key] && !sink.rules)
       yield [[key], 'a sink with `heartbeat` takes events only if it names `rules`'];
   for (const key of ['http', 'topic', 'subject'] as const)

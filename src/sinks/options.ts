@@ -1,7 +1,8 @@
 // The keys of one sink. This file loads no transport.
 import { z } from 'zod';
-import { EVENT_KINDS } from '../model/derived-event.js';
+import { EVENT_KINDS, SEVERITIES } from '../model/derived-event.js';
 import { durationSchema as duration } from '../model/duration-schema.js';
+import { devicesSchema, duringSchema } from '../model/scope-schema.js';
 import { natsAddress, natsFields } from '../transport/nats-options.js';
 import { brokerAddress, mqttFields, serialFields, tlsFields } from '../transport/options.js';
 import { ENCODINGS } from './encodings.js';
@@ -87,6 +88,16 @@ export const sinkFields = z.strictObject({
   kinds: listOf(z.enum(EVENT_KINDS).exclude(['rejected', 'heartbeat']))
     .optional()
     .describe('The kinds of event that it takes (all)'),
+  severity: z
+    .union([z.enum(SEVERITIES), z.array(z.enum(SEVERITIES)).min(1)])
+    .optional()
+    .describe('The least severity that it takes, or a list of just those that it takes (all)'),
+  devices: devicesSchema
+    .optional()
+    .describe('Whose events and readings it takes: tags, a name pattern or a list of patterns (all)'),
+  during: duringSchema
+    .optional()
+    .describe('A period such as "Mon-Fri 08:00-17:00", or a list of them, in which it is on duty (always)'),
   readings: z.boolean().optional().describe('Also forwards readings'),
   every: duration.optional().describe('Forwards one reading, the mean, for each device, property and period'),
   after: duration

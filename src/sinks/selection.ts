@@ -1,6 +1,14 @@
-import { ACTION_KINDS, GATEWAY_RULE, type DerivedEvent, type EventKind } from '../model/derived-event.js';
+import {
+  ACTION_KINDS,
+  GATEWAY_RULE,
+  SEVERITIES,
+  type DerivedEvent,
+  type EventKind,
+} from '../model/derived-event.js';
 import { globMatcher } from '../model/glob.js';
+import { normaliseName } from '../model/reading.js';
 import type { SinkOptions } from './options.js';
+import type { TagsOf } from './sink.js';
 
 const CHANGE_STATES: readonly EventKind[] = ['raised', 'acknowledged', 'cleared'];
 
@@ -24,5 +32,43 @@ export function selectionOf(name: string, options: SinkOptions): (event: Derived
     if (kind !== 'fault' && rule !== GATEWAY_RULE) return named(rule);
     const aboutItself = rule === GATEWAY_RULE && values?.sink === name;
     return takesFaults && !aboutItself && (named(rule) || named(GATEWAY_RULE));
+  };
+}
+
+type Subject = Pick<DerivedEvent, 'gateway' | 'device'>;
+
+/** Whether a device fits a sink's `devices`, by the same tests as for an alert's. */
+export function deviceTest({ devices }: SinkOptions, tagsOf: TagsOf): (subject: Subject) => boolean {
+  if (devices === undefined) return () => true;
+  if (typeof devices === 'string' || Array.isArray(devices)) {
+    const fits = globMatcher([devices].flat());
+    const fitsInFull = globMatcher([devices].flat().filter((pattern) => pattern.includes('/')));
+    return ({ gateway, device }) =>
+      device !== undefined && (fits(device) || fitsInFull(`${gateway}/${device}`));
+  }
+  return ({ gateway, device }) => {
+    if (device === undefined) return false;
+    const tags = Object.entries({ gateway, ...tagsOf(device, gateway) });
+    const values = new Map(tags.map(([tag, value]) => [normaliseName(tag), String(value)]));
+    return Object.entries(devices).every(([tag, value]) => values.get(normaliseName(tag)) === String(value));
+  };
+}
+
+/**
+ * Which events concern a sink, by its `severity` and `devices`. A fault or a person's action is never left out for
+ * lacking a severity or a device. A rule's event that has no severity counts as a warning, as an alert's does.
+ */
+export function concernOf(options: SinkOptions, tagsOf: TagsOf): (event: DerivedEvent) => boolean {
+  const { severity: given = SEVERITIES } = options;
+  const severities = typeof given === 'string' ? SEVERITIES.slice(SEVERITIES.indexOf(given)) : given;
+  const fits = deviceTest(options, tagsOf);
+  return (event) => {
+    const { rule, kind, severity, device } = event;
+    if (kind === 'reading') return fits(event);
+    if (kind === 'fault' || rule === GATEWAY_RULE || ACTION_KINDS.includes(kind))
+      return (
+        (severity === undefined || severities.includes(severity)) && (device === undefined || fits(event))
+      );
+    return severities.includes(severity ?? 'warning') && fits(event);
   };
 }

@@ -25,6 +25,7 @@ export function startDelivery(sinks, { real = false, limits = {}, tags = {}, sto
     sinks: Object.fromEntries(Object.entries(sinks).map(([name, sink]) => [name, sinkOptions.parse(sink)])),
     limits: { ...defaultLimits(sinkLimits), ...limits },
     tags: (device) => tags[device],
+    place: { zone: 'UTC', location: [52.5, 13.4] },
     redact: (text) => text,
   });
   const stamped = (fields) => ({
