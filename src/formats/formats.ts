@@ -14,17 +14,17 @@ const table = {
   turtle: { load: () => import('./turtle.js') },
   trig: { load: () => import('./trig.js') },
   'json-ld': { load: () => import('./json-ld.js') },
-  zigbee2mqtt: { load: () => import('./zigbee2mqtt.js'), topics: ['zigbee2mqtt/#'] },
+  zigbee2mqtt: { load: () => import('./devices/zigbee2mqtt.js'), topics: ['zigbee2mqtt/#'] },
   tasmota: {
-    load: () => import('./tasmota.js'),
+    load: () => import('./devices/tasmota.js'),
     topics: ['tele/+/SENSOR', 'tele/+/STATE', 'tele/+/LWT', 'stat/+/POWER'],
   },
   shelly: {
-    load: () => import('./shelly.js'),
+    load: () => import('./devices/shelly.js'),
     topics: ['+/events/rpc', '+/status/+', '+/online', 'shellies/#'],
   },
   esphome: {
-    load: () => import('./esphome.js'),
+    load: () => import('./devices/esphome.js'),
     topics: [
       '+/sensor/+/state',
       '+/binary_sensor/+/state',
@@ -33,13 +33,13 @@ const table = {
       '+/status',
     ],
   },
-  'things-stack': { load: () => import('./things-stack.js'), topics: ['v3/+/devices/+/up'] },
-  rtl_433: { load: () => import('./rtl-433.js'), topics: ['rtl_433/+/events'] },
-  senml: { load: () => import('./senml.js') },
+  'things-stack': { load: () => import('./devices/things-stack.js'), topics: ['v3/+/devices/+/up'] },
+  rtl_433: { load: () => import('./devices/rtl-433.js'), topics: ['rtl_433/+/events'] },
+  senml: { load: () => import('./devices/senml.js') },
   influx: { load: () => import('./influx.js') },
-  nmea: { load: () => import('./nmea.js') },
+  nmea: { load: () => import('./devices/nmea.js') },
   owntracks: {
-    load: () => import('./owntracks.js'),
+    load: () => import('./devices/owntracks.js'),
     topics: ['owntracks/+/+', 'owntracks/+/+/event', 'owntracks/+/+/step'],
   },
 } satisfies Record<string, Entry>;

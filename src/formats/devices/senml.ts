@@ -1,9 +1,9 @@
 /** SenML in JSON, RFC 8428, with the secondary units of RFC 8798. */
-import type { JsonObject } from '../model/json.js';
-import { reject, type DecodeContext, type Decoded, type Format, type Sample } from './format.js';
-import { parseJsonObjects, unitTable } from './json-text.js';
-import { excerpt } from './text.js';
-import { epochTime } from './time.js';
+import type { JsonObject } from '../../model/json.js';
+import { reject, type DecodeContext, type Decoded, type Format, type Sample } from '../format.js';
+import { parseJsonObjects, unitTable } from '../json-text.js';
+import { excerpt } from '../text.js';
+import { epochTime } from '../time.js';
 
 /** The units that SenML spells otherwise than UCUM. */
 const UNITS = unitTable({

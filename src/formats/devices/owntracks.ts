@@ -1,8 +1,8 @@
 /** OwnTracks, over MQTT or HTTP. The device is `user/device`. */
-import type { JsonObject } from '../model/json.js';
-import { reject, type DecodeContext, type Decoded, type Format, type Sample } from './format.js';
-import { flatten, parseJsonObjects, unitTable } from './json-text.js';
-import { readTime } from './time.js';
+import type { JsonObject } from '../../model/json.js';
+import { reject, type DecodeContext, type Decoded, type Format, type Sample } from '../format.js';
+import { flatten, parseJsonObjects, unitTable } from '../json-text.js';
+import { readTime } from '../time.js';
 
 const UNITS = unitTable({ deg: 'lat lon cog', m: 'acc alt vac rad', 'km/h': 'vel', '%': 'batt', kPa: 'p' });
 const NO_READINGS = new Set('_type _id tst tid created_at topic wtst rid inrids from to'.split(' '));

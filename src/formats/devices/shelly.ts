@@ -1,9 +1,9 @@
 /** Shelly: the notifications and status topics of the second generation and later, and the first's bare values. */
-import { isObject, type JsonObject } from '../model/json.js';
-import { reject, type DecodeContext, type Decoded, type Format, type Sample } from './format.js';
-import { flatten, parseJsonObjects, unitTable } from './json-text.js';
-import { readTime } from './time.js';
-import { readPresence } from './value.js';
+import { isObject, type JsonObject } from '../../model/json.js';
+import { reject, type DecodeContext, type Decoded, type Format, type Sample } from '../format.js';
+import { flatten, parseJsonObjects, unitTable } from '../json-text.js';
+import { readTime } from '../time.js';
+import { readPresence } from '../value.js';
 
 const UNITS = unitTable({
   Cel: 'tC',

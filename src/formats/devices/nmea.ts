@@ -1,9 +1,9 @@
 /** NMEA 0183, from any talker: positions, transducers and a few marine instruments. */
-import { DAY } from '../model/duration.js';
-import { checkedBody, hasGoodChecksum } from './checksum.js';
-import { eachLine } from './each-line.js';
-import { reject, type DecodeContext, type Decoded, type Format, type Sample } from './format.js';
-import { calendarTime } from './time.js';
+import { DAY } from '../../model/duration.js';
+import { checkedBody, hasGoodChecksum } from '../checksum.js';
+import { eachLine } from '../each-line.js';
+import { reject, type DecodeContext, type Decoded, type Format, type Sample } from '../format.js';
+import { calendarTime } from '../time.js';
 
 /** The standard allows a sentence 82 characters; some makers take more. */
 const MOST_FIELDS = 256;

@@ -1,8 +1,8 @@
 /** rtl_433's JSON events. The device is `model/channel/id`, less the parts that it lacks. */
-import type { JsonObject } from '../model/json.js';
-import { reject, type DecodeContext, type Decoded, type Format, type Sample } from './format.js';
-import { flatten, parseJsonObjects, unitTable } from './json-text.js';
-import { readTime } from './time.js';
+import type { JsonObject } from '../../model/json.js';
+import { reject, type DecodeContext, type Decoded, type Format, type Sample } from '../format.js';
+import { flatten, parseJsonObjects, unitTable } from '../json-text.js';
+import { readTime } from '../time.js';
 
 const WHOLE_KEYS = unitTable({ '%': 'humidity moisture', dB: 'rssi snr noise', lx: 'lux' });
 

@@ -1,8 +1,8 @@
 /** The Things Stack's uplinks, over MQTT or from a webhook. */
-import { isObject, type JsonObject } from '../model/json.js';
-import { reject, type DecodeContext, type Decoded, type Format, type Sample } from './format.js';
-import { flatten, parseJsonObjects } from './json-text.js';
-import { readTime } from './time.js';
+import { isObject, type JsonObject } from '../../model/json.js';
+import { reject, type DecodeContext, type Decoded, type Format, type Sample } from '../format.js';
+import { flatten, parseJsonObjects } from '../json-text.js';
+import { readTime } from '../time.js';
 
 function uplinkSamples({ end_device_ids: ids, uplink_message: uplink, received_at }: JsonObject): Sample[] {
   if (!isObject(ids) || typeof ids.device_id !== 'string')

@@ -1,10 +1,10 @@
 /** Tasmota: topics such as `tele/NAME/SENSOR` or `NAME/tele/SENSOR`, and the same messages as logged on a serial port. */
-import { isObject, type JsonObject } from '../model/json.js';
-import type { DecodeContext, Decoded, Format, Sample } from './format.js';
-import { flatten, parseJsonObjects, unitTable } from './json-text.js';
-import { readTime } from './time.js';
-import { unitCode } from './units.js';
-import { readPresence } from './value.js';
+import { isObject, type JsonObject } from '../../model/json.js';
+import type { DecodeContext, Decoded, Format, Sample } from '../format.js';
+import { flatten, parseJsonObjects, unitTable } from '../json-text.js';
+import { readTime } from '../time.js';
+import { unitCode } from '../units.js';
+import { readPresence } from '../value.js';
 
 const UNITS = unitTable({
   '%': 'Humidity Moisture Battery BatteryPercentage',

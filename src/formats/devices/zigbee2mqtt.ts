@@ -1,9 +1,9 @@
 /** Zigbee2MQTT: a device's state as JSON on `BASE/NAME`, where the name may hold slashes. */
-import type { JsonObject } from '../model/json.js';
-import type { DecodeContext, Decoded, Format, Remark } from './format.js';
-import { flatten, parseJsonObjects, unitTable } from './json-text.js';
-import { readTime } from './time.js';
-import { readPresence } from './value.js';
+import type { JsonObject } from '../../model/json.js';
+import type { DecodeContext, Decoded, Format, Remark } from '../format.js';
+import { flatten, parseJsonObjects, unitTable } from '../json-text.js';
+import { readTime } from '../time.js';
+import { readPresence } from '../value.js';
 
 // `voltage` gets no unit, since it is a battery's millivolts on some devices and a plug's volts on others.
 const UNITS = unitTable({

@@ -1,7 +1,7 @@
 /** ESPHome: a bare value on `NODE/COMPONENT/ID/state`, and the node's presence on `NODE/status`. */
-import type { DecodeContext, Decoded, Format } from './format.js';
-import { flatten, parseJsonObjects } from './json-text.js';
-import { readPresence } from './value.js';
+import type { DecodeContext, Decoded, Format } from '../format.js';
+import { flatten, parseJsonObjects } from '../json-text.js';
+import { readPresence } from '../value.js';
 
 const WITH_PARTS = new Set(['climate', 'cover', 'fan', 'valve']);
 
