@@ -1,5 +1,5 @@
 /** The stretches of time that an alert's event rests on, read from the facts that its report matched. */
-import { DAY, formatDuration } from '../model/duration.js';
+import { DAY, readableDuration } from '../model/duration.js';
 import { instantOfLocal, localOf } from '../rdf/local-time.js';
 import { sameTerm, type Quad } from '../rdf/term.js';
 import { rg } from '../rdf/vocabulary.js';
@@ -51,7 +51,7 @@ export function stretchesOf(
   for (const of of alert.when && since < time ? inputsOf(alert.when) : []) {
     if (of.kind === 'name' && !alert.tags.has(of.name))
       stretches.push({
-        text: `${of.key} in the ${formatDuration(time - since)} since it began`,
+        text: `${of.key} in the ${readableDuration(time - since)} since it began`,
         of,
         from: since,
       });

@@ -1,10 +1,11 @@
 import { unescape } from 'node:querystring';
+import { parseDuration, readableDuration } from '../model/duration.js';
 import { ALERTS } from './vocabulary.js';
 
 export interface TimerPurpose {
   readonly rule: string;
   readonly device: string | undefined;
-  /** As in "hold of 15m". */
+  /** As in "hold of 15 min". */
   readonly purpose: string;
 }
 
@@ -17,6 +18,11 @@ const PURPOSES: readonly (readonly [part: RegExp, words: string])[] = [
   [/^daily-(\d\d)(\d\d).*/, 'daily at $1:$2'],
 ];
 
+function asRead(word: string): string {
+  const duration = parseDuration(word);
+  return duration === undefined ? word : readableDuration(duration);
+}
+
 /** What a timer is for, if it is an alert's. */
 export function purposeOf(timer: string): TimerPurpose | undefined {
   if (!timer.startsWith(ALERTS)) return undefined;
@@ -25,6 +31,6 @@ export function purposeOf(timer: string): TimerPurpose | undefined {
   return {
     rule: unescape(rule),
     device: device ? unescape(device) : undefined,
-    purpose: known ? part.replace(...known) : part,
+    purpose: known ? part.replace(...known).replace(/\S+$/, asRead) : part,
   };
 }

@@ -1,5 +1,5 @@
 /** What an alert is waiting for, in words. It reads the state that the alert's rules keep, and decides nothing. */
-import { formatDuration } from '../model/duration.js';
+import { readableDuration } from '../model/duration.js';
 import { normaliseName, type Reading } from '../model/reading.js';
 import { didYouMean } from '../model/suggestion.js';
 import type { Quad, Term } from '../rdf/term.js';
@@ -46,7 +46,7 @@ type Known = readonly (Pick<Reading, 'device' | 'property'> & { readonly expired
 
 const STATES: readonly DeviceWait['state'][] = ['open', 'holding', 'ready', 'unknown', 'quiet'];
 
-const span = (milliseconds: number) => formatDuration(Math.max(0, Math.round(milliseconds / 1000) * 1000));
+const span = (milliseconds: number) => readableDuration(Math.max(0, Math.round(milliseconds / 1000) * 1000));
 
 /** Warns of names that are both a tag and a property of one device. The alert sees only the tag. */
 export function tagClashes(
@@ -138,14 +138,14 @@ function stateOf(
   }
   const held = options.for === undefined ? undefined : device.due(holdTimer(options.for));
   if (held !== undefined && options.for !== undefined) {
-    return ['holding', `true for ${span(options.for - (held - now))} of ${formatDuration(options.for)}`];
+    return ['holding', `true for ${span(options.for - (held - now))} of ${readableDuration(options.for)}`];
   }
   if (options.missing !== undefined && !device.fact('silent')) {
     const due = device.due(silenceTimer(options.missing));
     if (due === undefined) return ['quiet', 'not counting while its source is down'];
     return [
       'quiet',
-      `silent for ${span(options.missing - (due - now))} of ${formatDuration(options.missing)}`,
+      `silent for ${span(options.missing - (due - now))} of ${readableDuration(options.missing)}`,
     ];
   }
   if (momentary && truth) return ['ready', `true, and waits for ${options.at ?? `the next ${options.each}`}`];

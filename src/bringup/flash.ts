@@ -1,6 +1,6 @@
 import { format } from '../formats/auto.js';
 import { FRAME_START } from '../formats/frame.js';
-import { formatDuration } from '../model/duration.js';
+import { readableDuration } from '../model/duration.js';
 import { BOARDS, writeFirmware, type Board } from './avrdude.js';
 import { FIRMWARE_BAUD } from './firmware-image.js';
 import { decodeLines, listen, openAlone, type Capture } from './listen.js';
@@ -61,7 +61,7 @@ async function write(
     'check that it is an Uno or a Nano, that nothing is wired to pins 0 and 1, and press its reset button as flashing begins';
   const late = new AbortController();
   const timer = setTimeout(
-    () => late.abort(new Error(`${path} was not flashed within ${formatDuration(timeout)}; ${remedy}`)),
+    () => late.abort(new Error(`${path} was not flashed within ${readableDuration(timeout)}; ${remedy}`)),
     timeout,
   );
   try {

@@ -2,7 +2,7 @@ import type { DerivedEvent } from '../model/derived-event.js';
 import type { FleetStatus, PartitionStatus } from '../model/fleet-status.js';
 import { callDaemon, DaemonNotRunning } from '../host/control-socket.js';
 import type { DeviceEntry, PropertyEntry, SourceEntry, Status } from '../inspect/status.js';
-import { formatDuration } from '../model/duration.js';
+import { readableDuration } from '../model/duration.js';
 import { formatSize } from '../model/size.js';
 import { terminalText } from '../model/terminal-text.js';
 import { configOption, jsonOption, print, settingsFor } from './command.js';
@@ -25,11 +25,7 @@ export function define(command: Command): void {
     });
 }
 
-/** Writes a duration to the second, or past an hour to the minute. */
-function roughly(milliseconds: number): string {
-  const unit = Math.abs(milliseconds) < 3_600_000 ? 1000 : 60_000;
-  return formatDuration(Math.round(milliseconds / unit) * unit);
-}
+const roughly = (milliseconds: number) => readableDuration(Math.round(milliseconds / 1000) * 1000);
 
 function statusText(status: Status): string {
   const now = status.running ? Date.parse(status.time!) : Date.now();

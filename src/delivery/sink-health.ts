@@ -1,5 +1,5 @@
 import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
-import { formatDuration } from '../model/duration.js';
+import { readableDuration } from '../model/duration.js';
 import { isoTime } from '../model/iso-time.js';
 import type { Notice } from '../store/commit.js';
 import type { DeliveryContext } from './context.js';
@@ -107,7 +107,7 @@ export class SinkHealth {
     this.#cancelFault = clock.after(faultAfter, () => {
       this.#begin(
         'down',
-        `has failed for ${formatDuration(faultAfter)} (${this.error}); its events wait in the outbox`,
+        `has failed for ${readableDuration(faultAfter)} (${this.error}); its events wait in the outbox`,
       );
       wake(true);
     });

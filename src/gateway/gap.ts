@@ -1,5 +1,5 @@
 import { GATEWAY_RULE } from '../model/derived-event.js';
-import { formatDuration } from '../model/duration.js';
+import { readableDuration } from '../model/duration.js';
 import { isoTime } from '../model/iso-time.js';
 import type { Notice } from '../store/commit.js';
 
@@ -46,7 +46,7 @@ export class Gap {
     const correction = this.#told === undefined ? '' : 'now that its clock is set, it is clear that ';
     this.#told = this.#until;
     const [from, until] = [isoTime(this.#from), isoTime(this.#until)];
-    const length = formatDuration(Math.round((this.#until - this.#from) / 1000) * 1000);
+    const length = readableDuration(this.#until - this.#from);
     return {
       rule: GATEWAY_RULE,
       kind: 'fault',

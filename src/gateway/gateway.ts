@@ -12,7 +12,7 @@ import type { Receipt } from '../intake/contract.js';
 import { Intake } from '../intake/intake.js';
 import { LateReadings } from '../late/late-readings.js';
 import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
-import { formatDuration } from '../model/duration.js';
+import { readableDuration } from '../model/duration.js';
 import { StateGroup } from '../model/state.js';
 import type { Message } from '../sources/message.js';
 import type { Update } from '../sparql/algebra.js';
@@ -551,7 +551,7 @@ export class Gateway {
     const times = { from: new Date(from).toISOString(), to: new Date(to).toISOString() };
     log.warn(
       times,
-      `the clock was stepped by ${formatDuration(to - from)}; timers keep the time that they had left`,
+      `the clock was stepped by ${readableDuration(to - from)}; timers keep the time that they had left`,
     );
   }
 }

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { publicNames } from '../config/loaded.js';
 import type { Mute } from '../delivery/sink-router.js';
 import { GATEWAY_RULE } from '../model/derived-event.js';
-import { formatDuration } from '../model/duration.js';
+import { readableDuration } from '../model/duration.js';
 import { isoTime } from '../model/iso-time.js';
 import { Problem } from '../model/problem.js';
 import { didYouMean } from '../model/suggestion.js';
@@ -35,7 +35,7 @@ export function muteRequests(gateway: Gateway) {
       `${rule} ${kind}`,
       device !== undefined && ` for ${device}`,
       by && ` by ${by}`,
-      duration && `, for ${formatDuration(duration)}`,
+      duration && `, for ${readableDuration(duration)}`,
     ];
     const values = duration ? { until: isoTime(until!) } : undefined;
     gateway.notify({ rule, kind, device, values, by, message: message.filter(Boolean).join('') });

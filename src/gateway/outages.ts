@@ -1,5 +1,5 @@
 import type { Clock } from '../model/clock.js';
-import { formatDuration } from '../model/duration.js';
+import { readableDuration } from '../model/duration.js';
 import type { StatefulPart, StateReader } from '../model/state.js';
 import { StoredMap } from '../store/stored-map.js';
 
@@ -54,7 +54,7 @@ export class Outages {
   up(source: string): void {
     const since = this.#open.get(source);
     if (since === undefined || this.#cancelClearing.has(source)) return;
-    const lasted = formatDuration(Math.round(Math.max(0, this.#now() - since) / 1000) * 1000);
+    const lasted = readableDuration(Math.round(Math.max(0, this.#now() - since) / 1000) * 1000);
     const clear = () => this.#clear(source, `source "${source}" is up again after ${lasted}`);
     const oldest = this.#recentFailures.get(source)?.at(-FLAPPING_FAILURES) ?? -Infinity;
     if (this.#clock.monotonic() - oldest > FLAPPING_SPAN) clear();

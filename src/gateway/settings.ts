@@ -1,7 +1,7 @@
 /** The values that people have given to devices' tags with `retegate set`, and when each ends. */
 import type { Engine } from '../engine/engine.js';
 import type { DerivedEvent } from '../model/derived-event.js';
-import { formatDuration } from '../model/duration.js';
+import { readableDuration } from '../model/duration.js';
 import { own } from '../model/json.js';
 import { Problem } from '../model/problem.js';
 import { normaliseName, type Value } from '../model/reading.js';
@@ -116,7 +116,7 @@ export class Settings {
     const value = this.tag(device, tag);
     const message = [
       `${tag} of ${device} ${value === undefined ? 'has no value' : `is ${value}`}`,
-      until !== undefined && ` for ${formatDuration(until - time)}`,
+      until !== undefined && ` for ${readableDuration(until - time)}`,
       was !== undefined && was !== value && ` in place of ${was}`,
       reason && ENDINGS[reason],
       by !== undefined && `, by ${by}`,

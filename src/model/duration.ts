@@ -28,3 +28,12 @@ export function formatDuration(milliseconds: number): string {
   }
   return text === '' ? '0s' : (milliseconds < 0 ? '-' : '') + text;
 }
+
+/** A duration for people to read, rounded to its two largest units and to whole seconds: `10 s`, `1 h 30 min`. */
+export function readableDuration(milliseconds: number): string {
+  const length = Math.round(Math.abs(milliseconds));
+  const step = length < 1000 ? 1 : length < 3_600_000 ? 1000 : length < DAY ? 60_000 : 3_600_000;
+  const parts = formatDuration(Math.round(length / step) * step).matchAll(/(\d+)(\D+)/g);
+  const text = Array.from(parts, ([, amount, unit]) => `${amount} ${unit === 'm' ? 'min' : unit}`).join(' ');
+  return (milliseconds < 0 ? '-' : '') + text;
+}

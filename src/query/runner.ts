@@ -1,5 +1,5 @@
 import { Worker } from 'node:worker_threads';
-import { formatDuration } from '../model/duration.js';
+import { readableDuration } from '../model/duration.js';
 import { Problem } from '../model/problem.js';
 import { formatSize } from '../model/size.js';
 import type { QueryOutput, QueryRequest, ThreadReply } from './request.js';
@@ -63,7 +63,7 @@ async function inThread(request: QueryRequest, signals: readonly AbortSignal[]):
         fail(
           new QueryStopped(by, `the query needs more than ${amount}; narrow it, or raise limits.query_${by}`),
         );
-      timer = setTimeout(() => over('time', formatDuration(time)), Math.min(time, LONGEST_TIMER));
+      timer = setTimeout(() => over('time', readableDuration(time)), Math.min(time, LONGEST_TIMER));
       cancel = () => fail(cancelled);
       for (const signal of signals) signal.addEventListener('abort', cancel);
       worker.on('message', done);

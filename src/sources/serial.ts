@@ -1,4 +1,4 @@
-import { formatDuration } from '../model/duration.js';
+import { readableDuration } from '../model/duration.js';
 import { DEFAULT_BAUD } from '../transport/addresses.js';
 import { twinWarning } from '../transport/serial-ports.js';
 import type { TransportOptions } from './options.js';
@@ -22,7 +22,7 @@ export function startSerialSource(
       listener.up();
       if (reopenAfter !== undefined) {
         const why = {
-          cause: `${path} was silent for ${formatDuration(reopenAfter)}`,
+          cause: `${path} was silent for ${readableDuration(reopenAfter)}`,
           remedy: 'it is being opened afresh',
         };
         silence = setTimeout(() => line.reopen(why), reopenAfter);

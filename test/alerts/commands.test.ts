@@ -42,8 +42,8 @@ test('explain shows the spans and the hold behind an event; status and mute poin
   );
   expect(total.stdout).not.toContain('alertState');
   const [span] = JSON.parse(held.stdout).spans;
-  expect([span.text, span.readings[0].value]).toEqual(['level in the 200ms since it began', 3]);
-  expect(status.stdout).toMatch(/in \S+ +slow +probe 1 +hold of 1h\n/);
+  expect([span.text, span.readings[0].value]).toEqual(['level in the 200 ms since it began', 3]);
+  expect(status.stdout).toMatch(/in [\w ]+ +slow +probe 1 +hold of 1 h\n/);
   expect(status.stdout).toContain('alert "typo": no device has a property "levl"; did you mean "level"?');
   expect(mute.stderr).toContain('no device is named "probe1"; did you mean "probe 1"?');
 });

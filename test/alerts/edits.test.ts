@@ -52,7 +52,7 @@ describe.each([
       return [...early, ...rig.engine.takeEvents()].map(({ kind, message }) => `${kind} ${message}`);
     };
     expect([cleared(prompt, 15, held), cleared(held, 15, prompt), cleared(held, 5, prompt)]).toEqual(
-      Array(3).fill(['raised up', 'cleared after 30m']),
+      Array(3).fill(['raised up', 'cleared after 30 min']),
     );
   });
 
@@ -60,7 +60,7 @@ describe.each([
     const message = { raised: 'up', cleared: '{duration}' };
     const rig = edit(new Rig({ warm }).read('a', { t: 9 }).at(5), { warm: { when: 't > 12', message } });
     rig.at(20).read('a', { t: 13 }).at(30).read('a', { t: 1 });
-    expect(rig.engine.takeEvents().map(({ message }) => message)).toEqual(['up', '10m']);
+    expect(rig.engine.takeEvents().map(({ message }) => message)).toEqual(['up', '10 min']);
   });
 
   test('leaves a changed alert open, for its new condition to clear', () => {

@@ -22,7 +22,9 @@ test('an edited least time counts from the last switch, and leaves nothing behin
 
 test('explain says how long a least time still holds the alert', () => {
   const rig = new Rig({ cool }).read('a', { t: 9 }).at(1).read('a', { t: 4 });
-  expect(rig.explain('cool')).toEqual(['a: open, began 1m ago; stays open for 4m more, by min_on (t = 4)']);
+  expect(rig.explain('cool')).toEqual([
+    'a: open, began 1 min ago; stays open for 4 min more, by min_on (t = 4)',
+  ]);
   rig.at(6).read('a', { t: 9 });
-  expect(rig.explain('cool')).toEqual(['a: true, but stays cleared for 14m more, by min_off (t = 9)']);
+  expect(rig.explain('cool')).toEqual(['a: true, but stays cleared for 14 min more, by min_off (t = 9)']);
 });

@@ -10,8 +10,8 @@ test('says how far each device has come, the most urgent first', () => {
   );
   rig.read('c', { t: 12 }).read('a', { t: 7 }).at(11).read('d é', { t: 9.1 }).at(20);
   expect(rig.explain('warm')).toEqual([
-    'c: open, began 20m ago; clears when t < 6 (t = 12, limit = 8)',
-    'd é: true for 9m of 15m (t = 9.1, limit = 8)',
+    'c: open, began 20 min ago; clears when t < 6 (t = 12, limit = 8)',
+    'd é: true for 9 min of 15 min (t = 9.1, limit = 8)',
     'b: unknown (t has no value, limit = 8)',
     'a: false (t = 7, limit = 8)',
   ]);
@@ -26,12 +26,12 @@ test('tells of spans, periods and silences', () => {
   });
   rig.read('a', { t: 2, u: 0 }).at(1).read('a', { t: 3 }).at(4);
   expect(['span', 'night', 'check', 'quiet'].flatMap((name) => rig.explain(name))).toEqual([
-    'a: unknown (avg(t, 10m) needs 6m more of readings, avg(t, today) = 2.75, count(u, 1m) = 0)',
+    'a: unknown (avg(t, 10m) needs 6 min more of readings, avg(t, today) = 2.75, count(u, 1m) = 0)',
     'false (outside 19:00-07:00, a.t = 3)',
     'a: true, and waits for 16:00 (t = 3)',
-    'a: silent for 3m of 5m',
+    'a: silent for 3 min of 5 min',
   ]);
-  expect(rig.at(9).explain('quiet')).toEqual(['a: open, silent for 8m; clears at its next reading']);
+  expect(rig.at(9).explain('quiet')).toEqual(['a: open, silent for 8 min; clears at its next reading']);
 });
 
 test('says whether the next reading would match an alert with each', () => {

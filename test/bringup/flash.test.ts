@@ -42,7 +42,7 @@ describe.skipIf(!hasProgram('socat', 'avrdude', 'avr-gcc', 'arduino-builder'))('
     const { status, stderr } = await flash([(await startPty()).path, '--timeout', '500ms']);
     expect({ status, stderr }).toEqual({
       status: 1,
-      stderr: expect.stringMatching(/not flashed within 500ms; check that/),
+      stderr: expect.stringMatching(/not flashed within 500 ms; check that/),
     });
   });
 

@@ -129,7 +129,7 @@ describe('on a gateway that has run', () => {
     expect(over).toMatch(/Readings\n +fridge1 +temperature +9/);
     expect(over).toMatch(/Facts\n +dev:fridge1 tag:limit "8"/);
     expect(hot).toMatch(/Readings\n +fridge1 +temperature +9 Cel +\d{4}-/);
-    expect(slow).toMatch(/fridge1: true for \d+s of 15m/);
+    expect(slow).toMatch(/fridge1: true for \d+ s of 15 min/);
     expect(typo).toContain('no device has a property "temprature"; did you mean "temperature"?');
     expect(slip).toContain('no device has a property "temperatur"; did you mean "temperature"?');
     expect(plan).toMatch(/^over\n {2}.*\[\d+ rows?/);

@@ -144,7 +144,7 @@ describe('the clock', () => {
       rig.clock.pass(20_000);
     }
     expect(rig.events).toEqual([]);
-    expect(rig.logged.filter((text) => /stepped by (6h|-1h)\b/.test(text))).toHaveLength(2);
+    expect(rig.logged.filter((text) => /stepped by (6 h|-1 h)\b/.test(text))).toHaveLength(2);
     rig.clock.pass(20_000);
     expect(rig.seen()).toEqual([['quiet', 'raised', 5 * HOUR + 220_000]]);
   });
@@ -249,7 +249,7 @@ describe('outages', () => {
     rig.clock.pass(0);
     expect(rig.events).toMatchObject([
       { rule: 'gateway', kind: 'fault', source: 'site', message: 'source "site" is down: refused' },
-      { rule: 'gateway', kind: 'cleared', source: 'site', message: 'source "site" is up again after 2m' },
+      { rule: 'gateway', kind: 'cleared', source: 'site', message: 'source "site" is up again after 2 min' },
     ]);
   });
 

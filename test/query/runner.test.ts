@@ -12,7 +12,7 @@ const request = (text, limits = {}) => ({
 });
 
 it.each([
-  [{ query_time: 200 }, /more than 200ms.*limits\.query_time/],
+  [{ query_time: 200 }, /more than 200 ms.*limits\.query_time/],
   [{ query_memory: 48e6 }, /more than 48MB.*limits\.query_memory/],
   [{ rows: 1000 }, /more than 1000 rows/],
 ])('stops a query at %j, and goes on with the next', async (limits, message) => {

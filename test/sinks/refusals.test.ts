@@ -162,7 +162,7 @@ describe("a sink's outage", () => {
     expect(notices(rig)).toEqual([]);
     await rig.pass(1, 1);
     expect(notices(rig)).toMatchObject([
-      { kind: 'fault', message: expect.stringContaining('5m (HTTP 503)') },
+      { kind: 'fault', message: expect.stringContaining('5 min (HTTP 503)') },
     ]);
     expect(upstream.requests).toHaveLength(1);
   });

@@ -89,7 +89,7 @@ describe.skipIf(!hasProgram('socat'))('a serial source', () => {
   test('opens a silent port afresh if told to', async () => {
     const { source } = await openSource({ reopen_after: '100ms' });
     await expect.poll(() => source.stream).toMatch(/^<></);
-    expect(source.states[1]).toMatch(/was silent for 100ms/);
+    expect(source.states[1]).toMatch(/was silent for 100 ms/);
   });
 
   test.each(['name', 'path'])(

@@ -48,7 +48,7 @@ it.each(names)('the state folder %s opens whole, and goes on where it stopped', 
     '14:30 warm cleared fridge1',
   ]);
   expect(events[2].values).toEqual({ readings: 3, sum: 28.5 });
-  expect(events[4].message).toBe('fridge1 reached 9.5 in 2h30m');
+  expect(events[4].message).toBe('fridge1 reached 9.5 in 2 h 30 min');
   expect(delivery.status().alerts).toMatchObject([{ device: 'fridge2', muted: true }]);
   expect(loggedIds(folder)).toEqual([...old, ...events].map(({ id }) => id));
 });

@@ -45,7 +45,7 @@ it('the state of sources and sinks that 342b2be left opens whole, and goes on wh
   gateway.bytes('board', Buffer.from('94,7\n'));
   await waitUntil('12:29');
   expect([...gateway.store.eventsNewestFirst()].slice(0, 1).reverse()[0].message).toBe(
-    'source "site" is up again after 15m',
+    'source "site" is up again after 15 min',
   );
   expect([sentTo('lamp'), sentTo('boss')]).toMatchObject([[{ kind: 'raised' }], []]);
   await waitUntil('12:31');

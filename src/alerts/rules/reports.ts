@@ -1,6 +1,6 @@
 /** The queries that give an alert's events. Each matches a fact that lasts one tick, so a reload repeats no event. */
 import type { MessageKind } from '../../model/derived-event.js';
-import { formatDuration } from '../../model/duration.js';
+import { readableDuration } from '../../model/duration.js';
 import { TRUE } from '../../rdf/term.js';
 import { inputsOf } from '../formula/formula.js';
 import type { MessagePart } from '../formula/parse.js';
@@ -27,7 +27,7 @@ function defaultMessage(
   const none = `: no ${options.of === undefined ? 'reading' : `usable ${options.of}`} for `;
   if (options.missing !== undefined && options.during !== undefined) {
     // The episode goes by the period: the silence may be older, and may not be over.
-    const least = `${none}at least ${formatDuration(options.missing)}`;
+    const least = `${none}at least ${readableDuration(options.missing)}`;
     return kind === 'cleared' ? parts : [...parts, words(least)];
   }
   if (options.missing !== undefined) {

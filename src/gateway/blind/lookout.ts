@@ -9,7 +9,7 @@ import type { DraftEvent, InputEvent } from '../../engine/contract.js';
 import type { Engine } from '../../engine/engine.js';
 import type { FailedReading } from '../../intake/contract.js';
 import { GATEWAY_RULE } from '../../model/derived-event.js';
-import { formatDuration } from '../../model/duration.js';
+import { readableDuration } from '../../model/duration.js';
 import { StateGroup, type StatefulPart, type StateReader } from '../../model/state.js';
 import type { Notice } from '../../store/commit.js';
 import { keyOf, StoredMap } from '../../store/stored-map.js';
@@ -195,7 +195,7 @@ export class Lookout {
     for (const [device, since] of this.#notices.entries()) {
       if (troubled.has(device)) continue;
       this.#notices.delete(device);
-      const lasted = formatDuration(Math.round((now - since) / 1000) * 1000);
+      const lasted = readableDuration(now - since);
       const message = `no alert is blind for ${device} any more, after ${lasted}`;
       this.#listener.notice(now, { ...notice, kind: 'cleared', device, message });
     }

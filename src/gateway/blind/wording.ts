@@ -1,6 +1,6 @@
 /** What an alert lacks, and what to do about it, in words. */
 import type { LatestReading } from '../../engine/contract.js';
-import { formatDuration } from '../../model/duration.js';
+import { readableDuration } from '../../model/duration.js';
 import type { Lack } from './survey.js';
 
 export interface Shortfall {
@@ -14,8 +14,6 @@ export interface Shortfall {
 
 const MOST_NAMED = 10;
 const LONGEST_VALUE = 40;
-
-const roughly = (beat: number) => formatDuration(beat < 1000 ? beat : Math.round(beat / 1000) * 1000);
 
 function textAndAdvice({ need, cause, sender, series }: Lack, latest?: LatestReading): [string, string] {
   const { key, name, owner } = need.name;
@@ -51,7 +49,7 @@ function textAndAdvice({ need, cause, sender, series }: Lack, latest?: LatestRea
       ];
     case 'stopped':
       return [
-        `${key} came every ${roughly(series!.stored.rhythm.beat!)} and has stopped`,
+        `${key} came every ${readableDuration(series!.stored.rhythm.beat!)} and has stopped`,
         `Check the power and the link of ${sender}. If it sends only changes, give ${name} \`sporadic: true\`.`,
       ];
   }

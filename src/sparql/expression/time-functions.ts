@@ -1,4 +1,4 @@
-import { DAY, formatDuration } from '../../model/duration.js';
+import { DAY, readableDuration } from '../../model/duration.js';
 import { Problem } from '../../model/problem.js';
 import { localOf } from '../../rdf/local-time.js';
 import { RG } from '../../rdf/namespaces.js';
@@ -64,10 +64,6 @@ function ofPeriod(apply: (instant: number, period: WeeklyPeriod, place: Place) =
 const degrees = (datum: Datum | undefined) =>
   datum !== undefined && isNumeric(datum) ? toDouble(datum) : NaN;
 
-/** Durations of a minute or more are rounded to seconds, which is all that a reader needs. */
-const durationText = (milliseconds: number) =>
-  formatDuration(Math.abs(milliseconds) < 60_000 ? milliseconds : Math.round(milliseconds / 1000) * 1000);
-
 export const timeFunctions: Builtins = {
   year: field((local) => local.getUTCFullYear(), 'time'),
   month: field((local) => local.getUTCMonth() + 1, 'time'),
@@ -86,7 +82,7 @@ export const timeFunctions: Builtins = {
   [`${RG}during`]: ofPeriod(inPeriod),
   [`${RG}nextEdge`]: ofPeriod((...args) => dateTimeLiteral(nextEdge(...args))),
   [`${RG}text`]: unary((a) => {
-    if (a instanceof Duration && a.months === 0) return durationText(a.milliseconds);
+    if (a instanceof Duration && a.months === 0) return readableDuration(a.milliseconds);
     return String(
       typeof a === 'string' || Number.isFinite(a) ? (a as string | number) : jsonValue(termOf(a)),
     );

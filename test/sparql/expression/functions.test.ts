@@ -176,7 +176,7 @@ table(
   rg:localTime(?t) → time 00:30:00
   rg:during(?t, "Tue 19:00-07:00") → true
   rg:during(?t, "Wed 19:00-07:00") → false
-  rg:text("PT5400.2S"^^xsd:duration) → string 1h30m
+  rg:text("PT5400.2S"^^xsd:duration) → string 1 h 30 min
   rg:text(1.50E1) → string 15
 `,
 );
