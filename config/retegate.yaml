@@ -10,6 +10,7 @@
 gateway: local # in every event; choose it before the first run, since stored IRIs hold it
 # timezone: Europe/Berlin    # for schedules and for times with no zone; default: the system's
 # state: ./state             # default: $STATE_DIRECTORY, else ./state
+grace: 5m # how long an alert may be unable to see before a notice says so
 commit: 5s # the longest wait before input that derived nothing is on disk
 history: 7d # how long readings are stored for export and replay
 
@@ -21,7 +22,7 @@ sources:
     properties:
       irradiance: { scale: 1, offset: 0 } # your calibration
   site:
-    mqtt: embedded # or a broker's URL, such as mqtt://localhost
+    mqtt: embedded # with a `password`, other machines can reach it; or a broker's URL, such as mqtt://localhost
     topics: ['site/{device}/{property}', 'site/{device}']
     properties:
       temperature: { valid: [-55, 125], unit: Cel }
@@ -41,6 +42,7 @@ alerts:
     message: '{device} is at {temperature} °C'
   too-dark: { devices: window-sill, when: irradiance < 5, for: 1m, during: '08:00-18:00' }
   gone-quiet: { missing: 10m }
+  probe-silent: { devices: { kind: fridge }, missing: 15m, of: temperature }
 
 # facts: [site.ttl]          # static RDF for rules
 # rules: [rules]             # standing SPARQL in .rq and .ru files, and more alerts in .yaml files

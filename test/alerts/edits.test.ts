@@ -11,7 +11,7 @@ const opened = (alert, devices?) => {
 test('an alert whose hold was taken away during a stop is judged by what is left at the start', () => {
   const sliding = { when: 'avg(t, 3m) > 5' };
   const rig = new Rig({ warm: { ...sliding, for: '30m' } });
-  for (const minute of [0, 1, 2, 3, 4]) rig.at(minute).read('a', { t: 9 + minute }, 2 * MINUTE);
+  for (const minute of [0, 1, 2, 3, 4]) rig.at(minute).read('a', { t: 9 + minute }, 120_000);
   expect(rig.restart(20, { warm: sliding }).events()).toEqual([]);
 
   const either = { when: 't > 5 or h > 5' };

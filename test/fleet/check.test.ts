@@ -278,7 +278,7 @@ test("a window on a gateway's source is warned of", async () => {
 test.each([
   [{ sources: { in: { http: true } } }, /only input is its fleet's log/],
   [{ devices: { fridge: {} } }, /write "\*\/fridge"/],
-  [{ devices: { '*/fridge': { aliases: ['x'] } } }, /give `aliases` to the gateway/],
+  [{ devices: { 'north/fridge': { aliases: ['x'] } } }, /give `aliases` to the gateway/],
   [{ sinks: { fleet: { http: 'http://127.0.0.1/' } } }, /sends the results/],
   [{ fleet: { ...FLEET, partitions: 4, own: [4] } }, /count from 0 to 3/],
   [{ fleet: { ...FLEET, name: 'a.b' } }, /letters, digits/],

@@ -86,7 +86,7 @@ test('of 6,000 numbered readings at 10 a second, each is stored or counted', asy
   const good = [];
   for (let number = 0; number < 6000; number++) {
     if (number % 100 === 17) rig.send('a/n', '{"n":');
-    else if (number % 100 === 58) rig.send('a/n', number, { retained: true });
+    else if (number % 100 === 58) rig.send('a/n', good.at(-1), { retained: true });
     else rig.send('a/n', good[good.push(number) - 1]);
     rig.clock.pass(100);
   }

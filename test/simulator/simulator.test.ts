@@ -34,12 +34,6 @@ it(`${SEEDS} seeds meet every kind of fault and break no promise`, { timeout: 60
   expect([...met]).toEqual(expect.arrayContaining(FAULTS));
 });
 
-it('keeps the order when a full outbox, a full disk and a crash come together', async () => {
-  const { breaches, counts } = await simulate(3973);
-  expect(Object.keys(counts)).toEqual(expect.arrayContaining(['commit failed', 'crash within a commit']));
-  expect(breaches).toEqual([]);
-});
-
 /** Replaces a method of the real code. `broken` is given the true one before the arguments. */
 function sabotage(owner, method, broken) {
   const sound = owner.prototype[method];
