@@ -34,6 +34,8 @@ export interface CompiledAlert {
   readonly text: string;
   /** The rules of `text`. Each has the alert's name as its `reportsAs`. */
   readonly rules: readonly Rule[];
+  /** The parts of its state (see `vocabulary.ts`), which the housekeeping rules keep. */
+  readonly parts: readonly string[];
   readonly definition: Definition;
   readonly needs: readonly Need[];
   /** The queries that say which of its `needs` it lacks. They are no part of `text` or `rules`. */
@@ -75,38 +77,41 @@ function parseAlert(text: string, name: string, at: Position, { gateway, nesting
   }
 }
 
+/** Throws a located `Problem`. */
+export function compileAlert(alert: WrittenAlert, site: Site): CompiledAlert {
+  const { name } = alert;
+  const definition = defineAlert(alert, site);
+  const writer = new AlertWriter(definition, site.gateway);
+  const text = write(writer);
+  const { parts } = writer;
+  const rules = parseAlert(text, name, alert.locate([]), site);
+  const needs = needsOf(definition);
+  const sight = needs.length > 0 ? parseAlert(sightText(writer, needs), name, alert.locate([]), site) : [];
+  return { name, text, rules, parts, definition, needs, sight, warnings: adviceOn(definition, alert, site) };
+}
+
+/** The rules that forget whatever state belongs neither to these alerts nor to a copy among the user's SPARQL. */
+export function housekeepingRules(
+  alerts: readonly CompiledAlert[],
+  others: readonly Rule[],
+  gateway: string,
+): Rule[] {
+  const parts = copiedParts(others);
+  for (const alert of alerts) parts.set(namespaceOf(alert.name), [...alert.parts]);
+  const rules = parseRules(housekeepingText(parts), { file: 'alerts', prefixes: standardPrefixes(gateway) });
+  return rules.map((rule) => ({ ...rule, ofAlert: true }));
+}
+
 /** `others` are the user's SPARQL rules. Throws a located `Problem`. */
 export function compileAlerts(
   written: readonly WrittenAlert[],
   site: Site,
   others: readonly Rule[] = [],
 ): CompiledAlerts {
-  const parts = copiedParts(others);
   const byName = new Map(others.map((rule) => [rule.name, rule]));
-  const alerts = written.map((alert): CompiledAlert => {
-    const definition = defineAlert(alert, site);
-    const writer = new AlertWriter(definition, site.gateway);
-    const text = write(writer);
-    parts.set(namespaceOf(alert.name), writer.parts);
-    const rules = parseAlert(text, alert.name, alert.locate([]), site);
-    refuseTwins(alert.name, rules, byName);
-    const needs = needsOf(definition);
-    const sight =
-      needs.length > 0 ? parseAlert(sightText(writer, needs), alert.name, alert.locate([]), site) : [];
-    return {
-      name: alert.name,
-      text,
-      rules,
-      definition,
-      needs,
-      sight,
-      warnings: adviceOn(definition, alert, site),
-    };
-  });
-  const housekeeping = parseRules(housekeepingText(parts), {
-    file: 'alerts',
-    prefixes: standardPrefixes(site.gateway),
-  }).map((rule) => ({ ...rule, ofAlert: true }));
+  const alerts = written.map((alert) => compileAlert(alert, site));
+  for (const { name, rules } of alerts) refuseTwins(name, rules, byName);
+  const housekeeping = housekeepingRules(alerts, others, site.gateway);
   const warnings = alerts.flatMap((alert) => alert.warnings);
   return { alerts, rules: [...alerts.flatMap(({ rules }) => rules), ...housekeeping], warnings };
 }

@@ -90,6 +90,7 @@ function ruleLines(rule: RuleExplanation): string[] {
   const matching = `${matches} ${matches === 1 ? 'match' : 'matches'} now`;
   const lines = [
     ...(running ? [] : [`the gateway is not running; this is as of ${time}`]),
+    ...(rule.stored ? [`given over HTTP by ${rule.stored.by} at ${rule.stored.time}`] : []),
     ...(suspended ? ['it is suspended after three faults; mend it, and reload'] : []),
     ...(kind === 'alert'
       ? []

@@ -51,6 +51,11 @@ function statusText(status: Status): string {
       device,
       `until ${until}`,
     ]),
+    'Stored rules': status.storedRules.map(({ name, kind, by, time, problem }) => [
+      name,
+      problem ? `${kind}, not in force` : kind,
+      `by ${by} at ${time}`,
+    ]),
     Settings: status.settings.map(({ device, tag, value, by, inFile, until }) => [
       device,
       `${tag} = ${value}${inFile === undefined ? '' : ` (the file says ${inFile})`}`,

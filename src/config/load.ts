@@ -13,7 +13,7 @@ import { parseQuery, parseRules } from '../sparql/syntax/parse.js';
 import type { Config } from './config.js';
 import { devicesByPattern } from './device-patterns.js';
 import { substitute } from './environment.js';
-import { declaredDevices, parseOptions, publicNames, type LoadedFiles } from './loaded.js';
+import { declaredDevices, parseOptions, publicNames, siteOf, type LoadedFiles } from './loaded.js';
 import { environmentFor, readConfig, type ConfigOptions } from './read.js';
 import { ruleFiles, shownPath } from './rule-files.js';
 import { alertsFileSchema } from './schema.js';
@@ -29,12 +29,7 @@ export async function loadFiles(file: string | undefined, options: ConfigOptions
   checkComputed(config, yaml);
   const devices = declaredDevices(config);
   const { sparql, written, positions } = readRules(config, yaml, options);
-  const { scope: gateway, location, limits } = config;
-  const compiled = compileAlerts(
-    written,
-    { gateway, devices, location, nesting: limits.rule_nesting },
-    sparql,
-  );
+  const compiled = compileAlerts(written, siteOf(config), sparql);
   const rules = [...sparql, ...compiled.rules];
   const ruleWarnings = checkRules(rules);
   const program: Program = {

@@ -1,5 +1,5 @@
 /** What `load.ts` makes of the files. */
-import type { CompiledAlert } from '../alerts/compile.js';
+import type { CompiledAlert, Site } from '../alerts/compile.js';
 import type { DeclaredDevice, Program } from '../engine/contract.js';
 import { GATEWAY_RULE } from '../model/derived-event.js';
 import type { Position } from '../model/problem.js';
@@ -36,6 +36,12 @@ export function declaredDevices({ devices }: Config): DeclaredDevice[] {
     name,
     tags: Object.fromEntries(Object.entries(tags).map(([tag, value]) => [normaliseName(tag), value])),
   }));
+}
+
+/** What an alert is compiled for. */
+export function siteOf(config: Config): Site {
+  const { scope, location, limits } = config;
+  return { gateway: scope, devices: declaredDevices(config), location, nesting: limits.rule_nesting };
 }
 
 /** How the user's SPARQL is parsed. There is no base IRI: with one, moving the files would make rules fire again. */

@@ -36,4 +36,14 @@ export const serverLimits = {
     unit: 'size',
     means: "Size of a source's events that are kept for subscribers that resume",
   },
+  stored_rules: {
+    default: 100,
+    unit: 'count',
+    means: 'Alerts and rules that are given over HTTP',
+  },
+  stored_rule_size: {
+    default: 32_000,
+    unit: 'size',
+    means: 'Size of one alert or rule that is given over HTTP',
+  },
 } as const satisfies Record<string, Limit>;

@@ -48,7 +48,10 @@ export const serverOptions = z
       .record(z.string().min(1), namedToken)
       .default({})
       .describe('Tokens by the name of who holds each, with what each may do'),
-    update: z.boolean().default(false).describe('Allows SPARQL Update over HTTP'),
+    update: z
+      .boolean()
+      .default(false)
+      .describe('Allows SPARQL Update over HTTP, and lets `token` change rules'),
     public: z
       .array(z.string().startsWith('/', 'a route begins with /, as in /events'))
       .default([])

@@ -6,7 +6,6 @@ import { randomBytes } from 'node:crypto';
 import { setDefaultAutoSelectFamilyAttemptTimeout } from 'node:net';
 import { isDeepStrictEqual } from 'node:util';
 import type { Config } from '../config/config.js';
-import type { ProgramChange } from '../engine/contract.js';
 import { Partitions } from '../fleet/partitions.js';
 import { Worker } from '../fleet/worker.js';
 import { groupCommits } from '../gateway/commit-schedule.js';
@@ -225,9 +224,8 @@ export class Daemon {
   }
 
   async #reload(): Promise<ReloadReport> {
-    const before = this.gateway.setup;
     const after = await loadSetup(this.#options.file);
-    const { config } = after;
+    const [before, { config }] = [this.gateway.files, after];
     for (const key of ['gateway', 'state', 'fleet'] as const)
       if (!isDeepStrictEqual(config[key], before.config[key]))
         throw new Problem(
@@ -237,11 +235,14 @@ export class Daemon {
 
     const listen = ({ server }: Config) => JSON.stringify(server && server.listen);
     const moves = listen(config) !== listen(before.config);
-    let change: ProgramChange;
+    let report: ReloadReport;
     try {
       if (moves) await this.#moveServer(config);
       const ofFleet = await this.#worker?.reload(after);
-      change = this.gateway.reload(after);
+      // Nothing is awaited between these lines, so a stored rule that changes meanwhile is no part of the report.
+      const { setup } = this.gateway;
+      const change = this.gateway.reload(after);
+      report = reloadReport(setup, this.gateway.setup, change);
       this.#server?.closeUnauthorised();
       if (ofFleet) return reloadReport(ofFleet.before, ofFleet.after, ofFleet.change);
     } catch (error) {
@@ -250,7 +251,7 @@ export class Daemon {
     }
     await this.#sources.retain(config.sources);
     this.#sources.start(config.sources);
-    return reloadReport(before, after, change);
+    return report;
   }
 
   async #moveServer(config: Config): Promise<void> {

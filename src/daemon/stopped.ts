@@ -3,6 +3,7 @@ import { Engine } from '../engine/engine.js';
 import { Partitions } from '../fleet/partitions.js';
 import { blindAlerts, storedSpots } from '../gateway/blind/blind-spots.js';
 import { engineOptions, type Setup } from '../gateway/setup.js';
+import { StoredRules } from '../gateway/stored-rules/stored-rules.js';
 import { explain } from '../inspect/explain.js';
 import { stoppedStatus } from '../inspect/status.js';
 import type { RulesView, View } from '../inspect/view.js';
@@ -33,8 +34,9 @@ async function withStoppedView<Result>(
   }
 }
 
-function restoredRules(setup: Setup, stored: StateReader, now: number): RulesView {
-  if (setup.config.fleet) return new Partitions(setup, stored).view();
+function restoredRules(files: Setup, stored: StateReader, now: number): RulesView {
+  if (files.config.fleet) return new Partitions(files, stored).view();
+  const setup = new StoredRules(stored).over(files);
   const engine = new Engine(engineOptions(setup.config, 'view'), stored);
   engine.start(setup.program, now);
   return { setup, engine };

@@ -61,6 +61,28 @@ export interface Acknowledgement extends EpisodeChoice {
   readonly note?: string | undefined;
 }
 
+/** An alert as JSON, or a rule as SPARQL. */
+export interface RuleText {
+  readonly name: string;
+  readonly kind: 'alert' | 'rule';
+  readonly text: string;
+}
+
+/** An alert or a rule that was given at run time. */
+export interface StoredRule extends RuleText {
+  readonly by: string | undefined;
+  readonly time: string;
+  /** In a `Setup`, why it is not in force. This is never stored. */
+  readonly problem?: string;
+}
+
+/** What `PUT /rules/NAME` asks for, or with no `rule`, `DELETE`. */
+export interface RuleChange {
+  readonly name: string;
+  readonly rule?: Omit<RuleText, 'name'> | undefined;
+  readonly by?: string | undefined;
+}
+
 /** One line of a recording: what `run --record` writes and `replay` reads. */
 export interface RecordedStep {
   /** Milliseconds since 1970 UTC. */
@@ -74,6 +96,7 @@ export interface RecordedStep {
   readonly update?: string;
   readonly settings?: readonly SettingChange[] | undefined;
   readonly ack?: Acknowledgement | undefined;
+  readonly ruleChange?: RuleChange | undefined;
   readonly stop?: boolean;
   /** Whether the clock was stepped to `at`. */
   readonly stepped?: boolean;

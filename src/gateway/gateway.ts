@@ -23,7 +23,7 @@ import { acknowledgementsOf } from './acknowledgements.js';
 import { Lookout } from './blind/lookout.js';
 import type { CommitSchedule } from './commit-schedule.js';
 import { Committer, type GatewayListener } from './committer.js';
-import type { Acknowledgement, GatewayOptions, SettingChange } from './contract.js';
+import type { Acknowledgement, GatewayOptions, RuleChange, SettingChange } from './contract.js';
 import { EventMaker, type Unstamped } from './event-maker.js';
 import { Gap } from './gap.js';
 import { Inbox } from './inbox.js';
@@ -34,6 +34,7 @@ import { Quarantine } from './quarantine.js';
 import { Settings } from './settings.js';
 import { deliverySettings, engineOptions, type Setup } from './setup.js';
 import { SourceStreams } from './source-streams.js';
+import { StoredRules } from './stored-rules/stored-rules.js';
 import { Timekeeper } from './timekeeper.js';
 import { WakeTimer } from './wake-timer.js';
 import { watchedDevices } from './watched-devices.js';
@@ -73,14 +74,18 @@ export class Gateway {
   readonly #schedule: CommitSchedule;
   readonly #committer: Committer;
   readonly #quarantine: Quarantine | undefined;
+  readonly #storedRules: StoredRules;
+  #files: Setup;
   #setup: Setup;
   #stopped = false;
 
   /** Restores the state and runs what is overdue. Nothing is written or sent before `start`. */
-  constructor(setup: Setup, options: GatewayOptions) {
+  constructor(files: Setup, options: GatewayOptions) {
     const { store, clock, log, seed, transports, withoutEvidence } = options;
-    const { gateway } = setup.config;
-    this.#setup = setup;
+    const { gateway } = files.config;
+    this.#files = files;
+    this.#storedRules = new StoredRules(store.read);
+    const setup = (this.#setup = this.#storedRules.over(files));
     this.#options = options;
     this.store = store;
     this.#schedule = options.commits(() => this.commit());
@@ -201,6 +206,7 @@ export class Gateway {
       this.delivery,
       this.outages.state,
       this.settings.state,
+      this.#storedRules.state,
       this.#late.state,
       this.lookout.state,
       this.bookmarks,
@@ -209,7 +215,12 @@ export class Gateway {
     ]);
   }
 
-  /** The setup in force, which a reload replaces. */
+  /** What the files say, without the rules that were given at run time. */
+  get files(): Setup {
+    return this.#files;
+  }
+
+  /** The setup in force, which a reload or a change to a stored rule replaces. */
   get setup(): Setup {
     return this.#setup;
   }
@@ -241,6 +252,10 @@ export class Gateway {
 
   start(): void {
     this.#options.record?.({ at: this.startedAt });
+    // A replay starts with no state, so it must be given the stored rules.
+    for (const { name, kind, text, by, problem } of this.#setup.stored ?? [])
+      if (!problem)
+        this.#options.record?.({ at: this.startedAt, ruleChange: { name, rule: { kind, text }, by } });
     this.#takeEvents();
     this.#configure(this.#setup);
     this.#tellGap(this.startedAt);
@@ -366,16 +381,26 @@ export class Gateway {
     return events;
   }
 
-  /** Throws a `Problem` and changes nothing if `setup` cannot be applied. The owner starts and stops the sources. */
-  reload(setup: Setup): ProgramChange {
-    const change = this.engine.reload(this.#programOf(setup), this.#begin(), setup.config);
-    this.#setup = setup;
-    this.#configureLate(setup);
+  /** Stores or deletes a rule in one tick, or throws a `Problem`. Answer only once it is `committed`. */
+  changeRule(change: RuleChange): void {
+    const now = this.#begin();
+    const event = this.#storedRules.change(this.#files, change, now, (setup) => this.#useRules(setup, now));
+    if (event) {
+      this.#options.record?.({ at: now, ruleChange: change });
+      this.#output.notice(now, event);
+      this.#tellOfStoredRules();
+    }
+    this.#end();
+  }
+
+  /** Throws a `Problem` and changes nothing if `files` cannot be applied. The owner starts and stops the sources. */
+  reload(files: Setup): ProgramChange {
+    const setup = this.#storedRules.over(files);
+    const change = this.#useRules(setup, this.#begin());
+    this.#files = files;
     this.intake.reconfigure(setup.intake);
-    this.lookout.configure(this.#ownRules(setup), this.time.latest);
     this.delivery.reload(deliverySettings(setup));
     this.#configure(setup);
-    this.memory?.expectChange();
     this.#end();
     this.commit();
     return change;
@@ -419,6 +444,21 @@ export class Gateway {
     this.#stopped = true;
   }
 
+  /** Throws a `Problem` and changes nothing if the engine cannot take the setup's program. */
+  #useRules(setup: Setup, now: number): ProgramChange {
+    const change = this.engine.reload(this.#programOf(setup), now, setup.config);
+    this.#setup = setup;
+    this.#configureLate(setup);
+    this.lookout.configure(this.#ownRules(setup), this.time.latest);
+    this.memory?.expectChange();
+    return change;
+  }
+
+  #tellOfStoredRules(): void {
+    for (const notice of this.#storedRules.takeNotices(this.#setup))
+      this.#output.notice(this.time.latest, notice);
+  }
+
   /** The setup with only the rules that this gateway runs itself. */
   #ownRules(setup: Setup): Setup {
     return this.#options.externalRules ? { ...setup, program: NO_RULES, alerts: [] } : setup;
@@ -433,6 +473,7 @@ export class Gateway {
   #configure({ config }: Setup): void {
     this.store.configure(config);
     this.settings.followFiles(this.time.latest);
+    this.#tellOfStoredRules();
     this.streams.keepOnly((source) => Object.hasOwn(config.sources, source));
     for (const source of this.outages.sources()) {
       // An `http` source cannot be down, so nothing else would end a fault from when it was another kind.

@@ -9,10 +9,13 @@ import { planIntake, type IntakePlan } from '../intake/plan.js';
 import { Problem } from '../model/problem.js';
 import { normaliseName } from '../model/reading.js';
 import type { BrokerLimits } from '../transport/embedded-broker.js';
+import type { StoredRule } from './contract.js';
 
 /** All that the user's files say, checked and compiled: what a gateway starts with, and what a reload replaces. */
 export interface Setup extends LoadedFiles {
   readonly intake: IntakePlan;
+  /** The rules that were given at run time, once `StoredRules` has joined them to the files' own. */
+  readonly stored?: readonly StoredRule[];
 }
 
 /** Throws a `Problem` for a `compute` that cannot be used. */

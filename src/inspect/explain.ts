@@ -10,8 +10,11 @@ import { quadText, shortIris } from '../rdf/nquads.js';
 import type { Quad } from '../rdf/term.js';
 import type { Rule } from '../sparql/algebra.js';
 import type { BlindAlert } from '../gateway/blind/blind-spots.js';
+import type { StoredRule } from '../gateway/contract.js';
 import { holderOf } from '../gateway/evidence.js';
+import { notInForce } from '../gateway/stored-rules/compile.js';
 import { splitEvidence, type EvidenceReading } from './evidence.js';
+import { placeOf, sparqlOf } from './rule-list.js';
 import { ruleEntries, type RuleEntry } from './status.js';
 import { unmetPatterns } from './unmet-patterns.js';
 import type { View } from './view.js';
@@ -20,6 +23,8 @@ export interface RuleExplanation extends RuleEntry {
   readonly kind: 'alert' | 'rule';
   /** FILE:LINE:COLUMN */
   readonly at: string;
+  /** Who gave it at run time, when, and as what text. A file's rule has none. */
+  readonly stored: StoredRule | undefined;
   /** The time that this describes. For a stopped gateway it is the last commit. */
   readonly time: string;
   readonly running: boolean;
@@ -61,6 +66,8 @@ export type Explanation = RuleExplanation | EventExplanation;
 export function explain(view: View, subject: string): Explanation {
   const found = explainRule(view, subject) ?? explainEvent(view, subject);
   if (found) return found;
+  const leftOut = view.setup.stored?.find(({ name }) => name === subject);
+  if (leftOut) throw new Problem(notInForce(leftOut)!);
   const hint = didYouMean(
     subject,
     ruleEntries(view).map(({ name }) => name),
@@ -113,16 +120,16 @@ function explainRule(view: View, name: string): RuleExplanation | undefined {
         latest: [...engine.allLatest()],
       })
     : { problems: entry.matches > 0 ? [] : rules.flatMap((rule) => unmetPatterns(rule, view)), devices: [] };
-  const { file, line, column } = setup.positions.get(name) ?? rules[0]!.at;
   return {
     ...entry,
     kind: alert ? 'alert' : 'rule',
-    at: `${file}:${line}:${column}`,
+    at: placeOf(setup, name),
+    stored: setup.stored?.find((rule) => rule.name === name && !rule.problem),
     time: new Date(now).toISOString(),
     running,
     ...waiting,
     blind: view.blind().filter(({ rule }) => rule === name),
-    sparql: alert?.text ?? rules.map(({ text }) => text).join(';\n'),
+    sparql: sparqlOf(setup, name),
     plans: rules.map((rule) => ({ rule: rule.name, plan: engine.plan(rule.name) })),
   };
 }

@@ -10,8 +10,11 @@ import type { Mute, OpenAlert, UnseenAlert } from '../delivery/sink-router.js';
 import { storedDelivery } from '../delivery/stored.js';
 import type { Engine } from '../engine/engine.js';
 import type { BlindAlert } from '../gateway/blind/blind-spots.js';
+import type { StoredRule } from '../gateway/contract.js';
 import type { Gateway } from '../gateway/gateway.js';
 import { storedSettings, type Setting } from '../gateway/settings.js';
+import type { Setup } from '../gateway/setup.js';
+import { notInForce } from '../gateway/stored-rules/compile.js';
 import { own } from '../model/json.js';
 import type { MemoryStatus } from '../gateway/memory-budget.js';
 import type { DeviceCounts } from '../intake/device-registry.js';
@@ -68,6 +71,8 @@ export interface RuleEntry {
   suspended: boolean;
 }
 
+export type StoredEntry = Omit<StoredRule, 'text'>;
+
 /** An alert's timer also says what it is for. */
 interface TimerEntry extends Partial<TimerPurpose> {
   readonly timer: string;
@@ -92,6 +97,8 @@ export interface Status {
   readonly sources: readonly SourceEntry[];
   readonly devices: readonly DeviceEntry[];
   readonly rules: readonly RuleEntry[];
+  /** The alerts and rules that were given at run time. One that has a `problem` is not in force. */
+  readonly storedRules: readonly StoredEntry[];
   readonly alerts: readonly OpenAlert[];
   /** The open blind notices. */
   readonly notices: readonly OpenAlert[];
@@ -198,6 +205,7 @@ function commonStatus(
     })),
     devices: deviceEntries(view, heard, now),
     rules: ruleEntries(view),
+    storedRules: storedEntries(setup),
     timers: engine
       .timers()
       .sort((a, b) => a.due - b.due)
@@ -231,6 +239,7 @@ function commonStatus(
         ...misspeltNames(alert.definition, properties),
       ]),
       ...removedSinks.map(removedSinkWarning),
+      ...(setup.stored ?? []).flatMap((rule) => notInForce(rule) ?? []),
     ],
   };
 }
@@ -257,6 +266,9 @@ function deviceEntries({ setup, engine }: View, heard: readonly DeviceCounts[], 
   }
   return [...devices.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
+
+export const storedEntries = ({ stored = [] }: Setup): StoredEntry[] =>
+  stored.map(({ name, kind, by, time, problem }) => ({ name, kind, by, time, problem }));
 
 /** An alert's rules are counted together. */
 export function ruleEntries({ setup, engine }: View): RuleEntry[] {

@@ -12,6 +12,8 @@ export const EVENT_KINDS = [
   'acknowledged',
   'muted',
   'unmuted',
+  'defined',
+  'deleted',
   'reading',
   'rejected',
   'heartbeat',
@@ -19,7 +21,14 @@ export const EVENT_KINDS = [
 export type EventKind = (typeof EVENT_KINDS)[number];
 
 /** The kinds of event that record what a person did. */
-export const ACTION_KINDS: readonly EventKind[] = ['acknowledged', 'muted', 'unmuted', 'set'];
+export const ACTION_KINDS: readonly EventKind[] = [
+  'acknowledged',
+  'muted',
+  'unmuted',
+  'set',
+  'defined',
+  'deleted',
+];
 
 /** The kinds of event for which an alert can have a `message`. */
 export const MESSAGE_KINDS = ['raised', 'reminder', 'cleared', 'match'] as const;

@@ -9,7 +9,10 @@ import { VirtualClock } from '../model/virtual-clock.js';
 import { Store } from '../store/store.js';
 import { Transports } from '../transport/transports.js';
 import { noCommits } from '../gateway/commit-schedule.js';
+import type { RuleChange } from '../gateway/contract.js';
 import { Gateway } from '../gateway/gateway.js';
+import { NameTaken } from '../gateway/stored-rules/compile.js';
+import { NotStored } from '../gateway/stored-rules/stored-rules.js';
 import type { Log } from '../model/log.js';
 import { brokerLimits, type Setup } from '../gateway/setup.js';
 import { readUpdate } from '../config/update-request.js';
@@ -108,8 +111,9 @@ class Player {
     }
   }
 
-  play({ source, message, opened, up, settings, ack }: InputStep): void {
+  play({ source, message, opened, up, settings, ack, ruleChange }: InputStep): void {
     const gateway = (this.#gateway ??= this.#start());
+    if (ruleChange) this.#changeRule(gateway, ruleChange);
     for (const change of settings ?? []) gateway.set(change);
     if (ack && gateway.acknowledge(ack).length === 0)
       this.#options.warn?.(located(`"${ack.rule}" has nothing to acknowledge here`, this.#position()));
@@ -167,6 +171,18 @@ class Player {
     for (const { definition, warnings } of this.#setup.alerts)
       for (const warning of [...warnings, ...misspeltNames(definition, this.#properties)])
         this.#options.warn?.(warning);
+  }
+
+  /** A rule may have moved into the files since it was recorded, or have been out of force when the recording began. */
+  #changeRule(gateway: Gateway, change: RuleChange): void {
+    try {
+      gateway.changeRule(change);
+    } catch (error) {
+      if (!(error instanceof Problem)) throw error;
+      if (!(error instanceof NameTaken || error instanceof NotStored))
+        throw new Problem(error.message, this.#position());
+      this.#options.warn?.(located(`this step is left out: ${error.message}`, this.#position()));
+    }
   }
 
   #start(): Gateway {

@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { appendFileSync, closeSync, fstatSync, openSync, readSync } from 'node:fs';
-import type { RecordedStep, SettingChange } from '../gateway/contract.js';
+import type { RecordedStep, RuleChange, SettingChange } from '../gateway/contract.js';
 import { formatDuration } from '../model/duration.js';
 import type { Log } from '../model/log.js';
 import { Problem } from '../model/problem.js';
@@ -54,7 +54,7 @@ export class Recorder {
   }
 }
 
-function stepLine({ at, source, message, settings, ack, ...rest }: RecordedStep): string {
+function stepLine({ at, source, message, settings, ack, ruleChange, ...rest }: RecordedStep): string {
   const fields = message && messageFields(message);
   // A message that gave the rules nothing is recorded only as a time.
   const about = message && !fields ? {} : { source, ...fields };
@@ -63,8 +63,18 @@ function stepLine({ at, source, message, settings, ack, ...rest }: RecordedStep)
     ...about,
     ...(settings && settingFields(settings)),
     ...(ack && { ack: ack.rule, device: ack.device, by: ack.by, note: ack.note }),
+    ...(ruleChange && ruleFields(ruleChange)),
     ...rest,
   });
+}
+
+function ruleFields({ name, rule, by }: RuleChange): object {
+  if (!rule) return { delete: name, by };
+  return {
+    define: name,
+    ...(rule.kind === 'alert' ? { alert: JSON.parse(rule.text) as unknown } : { sparql: rule.text }),
+    by,
+  };
 }
 
 /** The changes of one step differ only in their tags and values. */

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
 import { unreadable } from '../config/text-file.js';
-import type { Acknowledgement, RecordedStep, SettingChange } from '../gateway/contract.js';
+import type { Acknowledgement, RecordedStep, RuleChange, SettingChange } from '../gateway/contract.js';
 import { parseDuration } from '../model/duration.js';
 import { chunkDecoder } from '../model/encoding.js';
 import { isObject } from '../model/json.js';
@@ -36,6 +36,10 @@ const KEYS = new Map(
     set: 'object',
     for: 'string',
     ack: 'string',
+    define: 'string',
+    alert: 'object',
+    sparql: 'string',
+    delete: 'string',
     by: 'string',
     note: 'string',
     stop: 'boolean',
@@ -48,8 +52,9 @@ type StepFields = Partial<
     'at' | 'source' | 'topic' | 'device' | 'type' | 'hex' | 'update' | 'for' | 'ack' | 'by' | 'note',
     string
   > &
+    Record<'define' | 'sparql' | 'delete', string> &
     Record<'retained' | 'opened' | 'up' | 'stop' | 'stepped', boolean> &
-    Record<'payload' | 'samples' | 'fault' | 'set', unknown>
+    Record<'payload' | 'samples' | 'fault' | 'set' | 'alert', unknown>
 >;
 
 const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)$/i;
@@ -130,6 +135,7 @@ function parseStep(text: string, file: string, line: number): InputStep {
     update,
     settings: settingsOf(fields),
     ack: ackOf(fields),
+    ruleChange: ruleChangeOf(fields),
     stop,
     stepped,
   };
@@ -138,6 +144,15 @@ function parseStep(text: string, file: string, line: number): InputStep {
 function ackOf({ ack, device, by, note }: StepFields): Acknowledgement | undefined {
   if (ack === undefined && note !== undefined) throw new Error('a step with a "note" needs "ack"');
   return ack === undefined ? undefined : { rule: ack, device, by, note };
+}
+
+function ruleChangeOf({ define, alert, sparql, delete: deleted, by }: StepFields): RuleChange | undefined {
+  const texts = Number(alert !== undefined) + Number(sparql !== undefined);
+  if (texts !== Number(define !== undefined) || (define !== undefined && deleted !== undefined))
+    throw new Error('"define" names a rule, and goes with either "alert" or "sparql", and without "delete"');
+  if (define === undefined) return deleted === undefined ? undefined : { name: deleted, by };
+  const text = sparql ?? JSON.stringify(alert);
+  return { name: define, rule: { kind: sparql === undefined ? 'alert' : 'rule', text }, by };
 }
 
 /** A tag whose value is `null` is unset. */

@@ -13,10 +13,12 @@ import { apiRoutes } from './routes/api.js';
 import { healthRoutes } from './routes/health.js';
 import { metricsRoutes } from './routes/metrics.js';
 import { pageRoutes } from './routes/page.js';
+import { ruleRoutes } from './routes/rules.js';
 import { sessionRoutes } from './routes/session.js';
 import { sourceRoutes } from './routes/sources.js';
 import { sparqlRoutes } from './routes/sparql.js';
 import { streamRoutes } from './routes/streams.js';
+import { tagRoutes } from './routes/tags.js';
 import { Uploads } from './uploads.js';
 
 const ROUTES: readonly RouteGroup[] = [
@@ -26,6 +28,8 @@ const ROUTES: readonly RouteGroup[] = [
   streamRoutes,
   sparqlRoutes,
   alertRoutes,
+  tagRoutes,
+  ruleRoutes,
   pageRoutes,
   sessionRoutes,
   apiRoutes,

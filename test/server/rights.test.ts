@@ -47,6 +47,12 @@ const ROUTES = {
   'POST /alerts/:alert/ack': 'operate',
   'POST /alerts/:alert/mute': 'operate',
   'POST /alerts/:alert/unmute': 'operate',
+  'PUT /devices/:device/tags/:tag': 'operate',
+  'DELETE /devices/:device/tags/:tag': 'operate',
+  'GET /rules': 'view',
+  'GET /rules/:name': 'view',
+  'PUT /rules/:name': 'admin',
+  'DELETE /rules/:name': 'admin',
   'POST /api/v1/mute': 'operate',
   'POST /api/v1/unmute': 'operate',
 };
