@@ -8,7 +8,8 @@ const UNITS = new Map([
   ['[ppb]', 'ppb'],
   ['kW.h', 'kWh'],
   ['W.h', 'Wh'],
-  ['dB[mW]', 'dBm'],
+  ['dB{mW}', 'dBm'],
+  ['[lb_av]', 'lb'],
   ['1', ''],
 ]);
 

@@ -5,7 +5,7 @@ import { reject, type DecodeContext, type Decoded, type Format } from './format.
 import { decodeFrame, FRAME_START } from './frame.js';
 import { decodeJson } from './json.js';
 import { decodePairs } from './pairs.js';
-import { decodeRow, readCell } from './rows.js';
+import { decodeRow } from './rows.js';
 import { readTime } from './time.js';
 
 const JSON_START = /^(?:\{|\[\s*[[{"]|\[[^[\]]*\]$)/;
@@ -17,7 +17,7 @@ const isLabelled = (line: string) =>
 
 /** What the ROMs and system libraries of ESP chips print. Some of it looks like pairs. */
 const BOOT_MESSAGE =
-  /^(?:ets [A-Z]|ESP-ROM:|Build:[A-Z]|mode:[DQ](?:IO|OUT),|rst cause:|[EWIDV] \(\d+\) |\[ *\d+\]\[[EWIDV]\])/;
+  /^(?:ets [A-Z]|ESP-ROM:|Build:[A-Z]|mode:[DQ](?:IO|OUT),|configsip: |(?:rst|load):0x|rst cause:|[EWIDV] \(\d+\) |\[ *\d+\]\[[EWIDV]\])/;
 const SENTENCE = /^[$!][A-Z]{2}[A-Z\d]{2,4},|\*[\dA-F]{2}$/;
 const RDF = /^(?:@prefix\s|@base\s|PREFIX\s|<[a-z]+:[^\s<>]*>\s)/;
 
@@ -63,7 +63,7 @@ function decode(text: string, context: DecodeContext): Decoded {
 
 function bareValue(text: string, columns?: readonly string[]): Decoded {
   const unquoted = /^"([^"\\]*)"$/.exec(text)?.[1] ?? text;
-  return { samples: [{ name: columns?.length === 1 ? columns[0]! : '', ...readCell(unquoted) }] };
+  return { samples: [{ name: columns?.length === 1 ? columns[0]! : '', value: unquoted }] };
 }
 
 export const format: Format = { decode, hasGoodChecksum };

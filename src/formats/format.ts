@@ -15,9 +15,11 @@ export interface Sample {
   readonly device?: string | undefined;
   /** Empty for a bare value, which the topic or `columns` may name. */
   readonly name: string;
-  /** The raw value. If `readValue` finds no value in it, the sample is counted as unknown. */
+  /** The raw value. If `readCell` finds no value in it, the sample is a failed reading. */
   readonly value: unknown;
-  /** A UCUM code. */
+  /** The text of a `value` that has been read already, for a property with `type: text`. */
+  readonly written?: string | undefined;
+  /** A UCUM code. A unit that is written in `value` wins. */
   readonly unit?: string | undefined;
   readonly time?: CarriedTime | undefined;
 }
@@ -73,6 +75,8 @@ export interface FormatState {
   header?: readonly string[] | undefined;
   /** Whether rows have followed that header since the port opened. */
   confirmed?: boolean;
+  /** Whether lines have been a name, a tab and a value. */
+  tabbed?: boolean;
   /** The firmware's last frame. */
   frame?: { readonly id: string | undefined; readonly number: number };
   /** Whether the format has given the advice that it gives once. */
@@ -88,6 +92,8 @@ export interface DecodeContext {
   readonly serial?: boolean;
   readonly mediaType?: string | undefined;
   readonly columns?: readonly string[] | undefined;
+  /** The properties that the configuration names, for the source or for any device, each with its `type`. */
+  readonly declared?: ReadonlyMap<string, 'text' | undefined>;
   readonly limits: FormatLimits;
   readonly memory: FormatState;
 }

@@ -22,6 +22,7 @@ const topic = z.string().superRefine((pattern, context) => {
 });
 
 const propertyOptions = z.strictObject({
+  type: z.enum(['text']).optional().describe('With `text`, a value such as 007 or ON stays as it is written'),
   scale: z.number().optional().describe('Multiplies the value'),
   offset: z.number().optional().describe('Is added to the value, after `scale`'),
   valid: z
@@ -52,6 +53,9 @@ export const propertiesOptions = z
       if (name === '') fault("a property's name needs a letter or a digit");
       else if (seen.has(name)) fault(`"${seen.get(name)}" and "${written}" are both the property "${name}"`);
       seen.set(name, written);
+      const { type, scale, offset, valid } = properties[written]!;
+      if (type === 'text' && (scale ?? offset ?? valid) !== undefined)
+        fault('`scale`, `offset` and `valid` are for numbers, and this property has `type: text`');
     }
   })
   .describe('Calibration, units and computed values, by property');

@@ -1,55 +1,66 @@
 /** Reads pairs such as `light:5120,temp:21.5` and `Temp = 23.4 C`. A label is every word since the last value and its unit. */
-import { reject, rejectOverLimit, type DecodeContext, type Decoded, type Sample } from './format.js';
+import { normaliseName } from '../model/reading.js';
+import { reject, rejectOverLimit, type DecodeContext, type Decoded } from './format.js';
 import { readRecord } from './record.js';
-import { namedValues, readCell, type Cell } from './rows.js';
+import { namedValues } from './rows.js';
 import { excerpt } from './text.js';
-import { splitUnit, unitCode } from './units.js';
-import { isWords, NUMBER } from './value.js';
+import { isUnitLike, splitUnit, unitCode } from './units.js';
+import { readCell, readValue } from './value.js';
 
 // These patterns are all sticky: each is tried at one place only, which keeps the scan linear.
 const GAP = /[\s,;|]*/y;
 const LABEL = /[^:=,;|\t]*/y;
 /** A tab after the colon pads a number, but before anything else it ends an empty value. */
-const PADDING = /[ \t]*(?=[-+.\d])| */y;
-const NUMBER_HERE = new RegExp(NUMBER, 'y');
+const PADDING = /[ \t]*(?=[-+−.\d])| */y;
 const WORD = /[^\s,;|]*/y;
-/** Text that directly follows a number. It is bounded because it is scanned again if it turns out to be no unit. */
-const ATTACHED = /[^\s,;|]{0,20}/y;
+/** A word that may be a number. It is bounded because it is scanned again if it turns out to be none. */
+const NUMBER_WORD = /(?:[-+−] (?=\d))?[-+−]?\.?\d[^\s,;|]{0,40}(?![^\s,;|])/y;
+/** Digits with commas among them, and any unit that touches them. */
+const WITH_COMMAS = /[-+−]?\d[\d.]{0,20}(?:,\d[\d.]{0,20}){1,4}[^\s,;|:=]{0,16}(?![^\s,;|])/y;
 const NEXT_LABEL = /[^\s,;|:=\d][^\s,;|:=]* *[:=](?!\/\/)/y;
 const UNIT_WORDS = / +([^\s,;|:=]+)(?: ([^\s,;|:=]+))?/y;
+/** What shows that a word after a number does not begin the next label. */
+const END_OF_FIELD = / {2}| *(?:[\t,;|]|$)/y;
+const CAPITAL = / \p{Lu}/uy;
 const COLON = / *[:=]/y;
-const QUOTED = /"([^"]*)"/y;
+const ENCLOSED = /"([^"]*)"|\[([^[\]]*)\]/y;
+const HEX_BYTES = /[\da-f]{2}(?: [\da-f]{2}){3,31}(?![^\s,;|])/iy;
 const CLOCK_TIME = / \d\d?:\d\d[^\s,;|]*/y;
 
-/** Text after a number that is no known unit, but leaves it a number: a full stop, or the like of `mg/dL` and `NTU`. */
-const STILL_A_NUMBER = /^(?:\.|[\p{L}%°]+\/\p{L}[\p{L}\d^/]*|NTU|ppt|in)$/u;
+const RUN_TOGETHER = /^[-+]?(?:\d+[a-z_]{2}|\d*\.\d*[a-z_])[^:=]*[:=]/i;
+const CODE = /^(?=.*\d)[\da-f ]+$/i;
 
-/** `0x…` values are what a boot ROM prints. */
-const HEX_VALUE = /[:=] ?0x[\da-f]/i;
-
-interface Pair extends Cell {
+interface Pair {
+  /** Empty for a value with no label. */
   readonly name: string;
-  /** Whether the value is words with a space after the colon, as in `Status: ready`, which is likely meant for people. */
+  readonly value: string;
+  readonly unit?: string | undefined;
+  /** Whether the pair is likely meant for people, as `Status: ready` and `Chip ID: 0x60` are. */
   readonly prose?: boolean;
 }
 
+/** Finds where each label and value is. What a value means is left to `readCell`. */
 class Scanner {
   readonly #line: string;
+  readonly #context: DecodeContext;
+  /** Whether semicolons separate the pairs, which leaves the comma free to mark decimals. */
+  readonly #hasSemicolons: boolean;
   #at = 0;
 
-  constructor(line: string) {
+  constructor(line: string, context: DecodeContext) {
     this.#line = line;
+    this.#context = context;
+    this.#hasSemicolons = line.includes(';');
   }
 
-  /** A value with no label has an empty name. */
-  pairs({ limits }: DecodeContext): Pair[] {
+  pairs(): Pair[] {
+    const { limits } = this.#context;
     const pairs: Pair[] = [];
     while ((this.#take(GAP), this.#at < this.#line.length)) {
       if (pairs.length >= limits.values) rejectOverLimit('values', 'the line has too many values', limits);
       const start = this.#at;
-      const unlabelled = this.#sees(NUMBER_HERE) ? this.#number() : undefined;
-      if (unlabelled && !this.#sees(COLON)) {
-        pairs.push({ name: '', ...unlabelled });
+      if (this.#isUnlabelledNumber()) {
+        pairs.push({ name: '', value: this.#line.slice(start, this.#at) });
         continue;
       }
       this.#at = start;
@@ -60,61 +71,90 @@ class Scanner {
     return pairs;
   }
 
+  /** In `2nd probe: 4` and `5v rail: 4.9`, the digits begin a label. */
+  #isUnlabelledNumber(): boolean {
+    const word = this.#take(NUMBER_WORD);
+    const { value, unit } = readCell(word);
+    if (typeof value !== 'number') return false;
+    if (/[\d.]$/.test(word)) this.#takeUnit('');
+    else if (unit === undefined && !word.includes('/') && !this.#sees(END_OF_FIELD)) return false;
+    return !this.#sees(COLON);
+  }
+
   #pair(label: string): Pair {
     const { name, unit } = splitUnit(label);
+    const { declared } = this.#context;
     const padded = this.#take(PADDING) !== '';
-    const number = this.#number();
-    if (number) return { name, value: number.value, unit: number.unit ?? unit };
-    if (padded && this.#sees(NEXT_LABEL)) return { name, value: '' };
-    const quoted = this.#line[this.#at] === '"' && this.#take(QUOTED);
-    if (quoted) return { name, value: quoted.slice(1, -1) };
-
     const start = this.#at;
+    const enclosed = this.#take(ENCLOSED);
+    if (enclosed)
+      return { name, value: enclosed.slice(1, -1), unit: unitCode(this.#takeUnit(label)) ?? unit };
+    const isText = declared?.size && declared.get(normaliseName(name)) === 'text';
+    const bytes = this.#take(HEX_BYTES);
+    if (isText ? bytes : /[a-f]/i.test(bytes)) return { name, value: bytes };
+    this.#at = start;
+    if (!isText && this.#takeNumber(label))
+      return { name, value: this.#line.slice(start, this.#at).replace(/\.$/, ''), unit };
+    this.#at = start;
+    if (
+      padded &&
+      this.#sees(NEXT_LABEL) &&
+      !/^[\da-f]{2}:[\da-f]{2}:/i.test(this.#line.slice(start, start + 6))
+    )
+      return { name, value: '' };
+
     const word = this.#take(WORD);
-    if (/^[-+]?[\d.]+[a-z_]{2}[^:=]*[:=]/i.test(word))
+    if (RUN_TOGETHER.test(word))
       reject('run together', `${excerpt(word)} looks like two lines run together; was a newline lost?`);
-    // A failed float keeps the unit that the sketch prints after it.
-    const failed = /^(?:-?nan|-?inf|ovf|\?)/i.exec(word)?.[0];
-    if (failed && (failed === word || unitCode(word.slice(failed.length)))) {
-      this.#unit();
-      return { name, value: failed };
+    if (!isText && typeof readValue(word) !== 'string') {
+      // A failed float keeps the unit that the sketch prints after it.
+      if (word !== '' && readValue(word) === undefined) this.#takeUnit(label);
+      return { name, value: word };
     }
-    if (!isWords(word)) return { name, value: word };
     // Words run to the end of their field, unless another label stands in it.
     this.#take(CLOCK_TIME);
     const end = this.#at;
     this.#take(LABEL);
     if (this.#sees(COLON)) this.#at = end;
-    return { name, value: this.#line.slice(start, this.#at), prose: padded };
+    const value = this.#line.slice(start, this.#at);
+    return { name, value, prose: /^0x[\da-f]/i.test(value) || (padded && !CODE.test(value)) };
   }
 
-  /** Takes a number and its unit, or nothing if the word here is not one. */
-  #number(): Cell | undefined {
+  /** Takes a number and its unit, and returns whether there was one. */
+  #takeNumber(label: string): boolean {
     const start = this.#at;
-    const digits = this.#take(NUMBER_HERE);
-    if (digits === '') return undefined;
-    const attached = this.#take(ATTACHED);
-    if (attached === '') return { value: Number(digits), unit: this.#unit() };
-    const { unit } = readCell(digits + attached);
-    if (unit !== undefined || STILL_A_NUMBER.test(attached)) return { value: Number(digits), unit };
+    // A comma separates values, unless a unit follows, semicolons do that, or `columns` expects only one.
+    const withCommas = this.#take(WITH_COMMAS);
+    if (withCommas && typeof readValue(withCommas) !== 'string') {
+      const unit = readCell(withCommas).unit ?? unitCode(this.#takeUnit(label));
+      const { columns } = this.#context;
+      if (columns ? columns.length === 1 : unit !== undefined || this.#hasSemicolons) return true;
+    }
     this.#at = start;
-    return undefined;
+    // The number may end a sentence.
+    const word = this.#take(NUMBER_WORD).replace(/\.$/, '');
+    if (typeof readValue(word) !== 'number') return false;
+    if (/\d$/.test(word)) this.#takeUnit(label);
+    return true;
   }
 
-  /** Takes the next one or two words if they are a unit, and not the next label. */
-  #unit(): string | undefined {
-    if (this.#line[this.#at] !== ' ') return undefined;
+  /** Takes and returns the next one or two words if they are a unit, and not the next label. */
+  #takeUnit(label: string): string {
     const start = this.#at;
     UNIT_WORDS.lastIndex = start;
     const [whole, first, second] = UNIT_WORDS.exec(this.#line) ?? [];
-    if (whole === undefined) return undefined;
-    for (const words of second === undefined ? [first!] : [`${first} ${second}`, first!]) {
-      const unit = unitCode(words);
+    if (whole === undefined || first === undefined) return '';
+    for (const words of second === undefined ? [first] : [`${first} ${second}`, first]) {
       this.#at = start + whole.indexOf(words) + words.length;
-      if (unit !== undefined && !this.#sees(COLON)) return unit;
+      if (this.#sees(COLON)) continue;
+      if (unitCode(words) !== undefined) return words;
+      // Where labels begin with a capital, as in `Weight: 13 stone Brood: 27`, a word in lower case begins none.
+      const beginsNoLabel = this.#sees(CAPITAL) && /^\p{Lu}/u.test(label) && /^\p{Ll}+$/u.test(words);
+      const hasSigns = /[/°%]/.test(words) && !/^\p{Lu}\p{Ll}/u.test(words);
+      if (isUnitLike(words) && (this.#sees(END_OF_FIELD) || beginsNoLabel || hasSigns)) return words;
     }
     this.#at = start;
-    return undefined;
+    return '';
   }
 
   #sees(pattern: RegExp): boolean {
@@ -130,18 +170,24 @@ class Scanner {
   }
 }
 
+/** Whether the configuration names this label, under `columns` or `properties`. */
+export function isDeclared(label: string, { columns, declared }: DecodeContext): boolean {
+  const name = normaliseName(label);
+  return declared?.has(name) === true || columns?.some((column) => normaliseName(column) === name) === true;
+}
+
+/** `temp:21,5` and `lux:1 234.5` may each be one value or two. */
+const SPLIT_NUMBER =
+  /[:=][ \t]*[-+−]?(?:[\d.]+,[-+]?\d[\d.]*|[1-9]\d{0,2} (?:0\d\d|\d{3}(?=[.,]\d| ?[\p{L}%°]))[\d.]*)(?![\w.]*[:=])/u;
+
 export function decodePairs(line: string, context: DecodeContext): Decoded {
-  if (HEX_VALUE.test(line)) return { dropped: 'words' };
   const { columns } = context;
-  const pairs = new Scanner(line).pairs(context);
-  const isBanner = ({ name, prose }: Pair) =>
-    prose === true && !columns?.some((column) => column.toLowerCase() === name.toLowerCase());
-  if (pairs.every(isBanner)) return { dropped: 'words' };
+  const pairs = new Scanner(line, context).pairs();
+  if (pairs.every(({ name, prose }) => prose && !isDeclared(name, context))) return { dropped: 'words' };
   if (columns) return { samples: namedValues(pairs, columns) };
 
-  const labelled: Sample[] = pairs.filter(({ name }) => name !== '');
-  // In `temp:21,5` the comma may be a decimal mark or come before a second value, so 21 may be wrong.
-  if (labelled.length < pairs.length && /[:=] *[-+]?[\d.]+,[-+]?\d[\d.]*(?![\w.]*[:=])/.test(line))
+  const labelled = pairs.filter(({ name }) => name !== '');
+  if (labelled.length < pairs.length && SPLIT_NUMBER.test(line))
     reject(
       'value with no label',
       'a value has no label; print one, or name the values in order under `columns`',

@@ -1,25 +1,17 @@
 /** Reads rows: lines of values with no labels, which a header or `columns` names. */
+import { normaliseName } from '../model/reading.js';
 import { reject, rejectOverLimit, type DecodeContext, type Decoded, type Sample } from './format.js';
 import { readRecord } from './record.js';
 import { readTime } from './time.js';
-import { splitUnit, unitCode } from './units.js';
-import { isWords, NUMBER } from './value.js';
+import { splitUnit } from './units.js';
+import { isWords, readCell } from './value.js';
 
-export type Cell = Pick<Sample, 'value' | 'unit'>;
+type RawValue = Pick<Sample, 'value' | 'unit'>;
 
-const LEADING_NUMBER = new RegExp(`^${NUMBER}`);
 const DECIMAL_COMMA = /^[-+]?\d+,\d+$/;
 
-/** `21.5 °C` is a number with a unit; any other text is left for `readValue`. */
-export function readCell(text: string): Cell {
-  const number = LEADING_NUMBER.exec(text)?.[0];
-  if (number === undefined || number.length === text.length) return { value: text };
-  const unit = unitCode(text.slice(number.length).trim());
-  return unit === undefined ? { value: text } : { value: number, unit };
-}
-
 /** Names values by their position. A date and time before them is their time, as it is in a table with no header. */
-function numbered(cells: readonly Cell[]): Sample[] {
+function numbered(cells: readonly RawValue[]): Sample[] {
   const first = cells[0]?.value;
   const time =
     cells.length > 1 && typeof first === 'string' && first.includes(':') ? readTime(first) : undefined;
@@ -33,7 +25,7 @@ function numbered(cells: readonly Cell[]): Sample[] {
 
 /** Gives each cell its name. A row of the wrong length is rejected: after a lost newline, its values would be misnamed. */
 export function namedValues(
-  cells: readonly Cell[],
+  cells: readonly RawValue[],
   names: readonly string[] | undefined,
   namedBy = '`columns`',
 ): Sample[] {
@@ -72,12 +64,15 @@ function splitCells(line: string, { limits }: DecodeContext): string[] {
   if (separator && outside.split(separator, limits.values + 1).length > limits.values)
     rejectOverLimit('values', 'the row has too many values', limits);
   const cells = quoted ? splitQuoted(tidy, separator ?? ',') : tidy.split(separator ?? ',');
-  return cells
-    .map((cell) => cell.trim())
-    .map((cell) => (DECIMAL_COMMA.test(cell) ? cell.replace(',', '.') : cell));
+  const trimmed = cells.map((cell) => cell.trim());
+  if ((separator ?? ',') === ',') return trimmed;
+  return trimmed.map((cell) => (DECIMAL_COMMA.test(cell) ? cell.replace(',', '.') : cell));
 }
 
-const isText = ({ value }: Cell) => isWords(value) && readTime(value) === undefined;
+const isText = (cell: string) => typeof readCell(cell).value === 'string' && readTime(cell) === undefined;
+/** A number before a word that is no known unit may also be a name, such as `5v`, or a banner, such as `3 sensors`. */
+const mayBeText = (cell: string) => isWords(cell) && /\p{L}/u.test(cell) && readCell(cell).unit === undefined;
+const COUNT_OF_THINGS = /^\d+ \p{L}{4,}\.?$/u;
 const isSentence = (cell: string) => /[.!:]$/.test(cell) || cell.split(' ', 5).length > 4;
 
 /**
@@ -90,15 +85,27 @@ export function decodeRow(line: string, context: DecodeContext, kind: RowKind): 
   const { memory, columns } = context;
   const names = columns ?? memory.header;
   const mayBeProse = kind === 'any';
-  let texts = splitCells(line, context);
-  if (mayBeProse && texts.length === 1 && line.includes(' ')) texts = spacedNumbers(line, context) ?? texts;
+  // Where one value is expected, a comma separates nothing.
+  const isOneValue =
+    names?.length === 1 &&
+    (columns || memory.confirmed || !mayBeProse) &&
+    line.includes(',') &&
+    !isText(line);
+  let texts = isOneValue ? [line] : splitCells(line, context);
+  if (mayBeProse && COUNT_OF_THINGS.test(line) && mayBeText(line)) return { dropped: 'words' };
+  if (mayBeProse && !isOneValue && texts.length === 1 && line.includes(' '))
+    texts = spacedNumbers(line, context) ?? texts;
   // Many sketches print a separator after every value, the last too.
   if (texts.length > 1 && texts.at(-1) === '' && texts.length !== names?.length) texts.pop();
-  const cells = texts.map(readCell);
+  const cells = texts.map((value) => ({ value }));
   const fits = texts.length === names?.length;
 
-  const words = cells.filter(isText).length;
-  if (words > 0 && words === texts.filter(Boolean).length) {
+  const isDeclaredText = (index: number) =>
+    fits && context.declared?.get(normaliseName(names[index]!)) === 'text' && texts[index] !== names[index];
+  const words = texts.filter((cell, index) => isText(cell) && !isDeclaredText(index)).length;
+  const isName = (cell: string, index: number) =>
+    !isDeclaredText(index) && (isText(cell) || (mayBeText(cell) && (!fits || cell === names[index])));
+  if (words > 0 && texts.every((cell, index) => cell === '' || isName(cell, index))) {
     // Words in the midst of rows are more often "Error, retrying" than a new header.
     const isProse = texts.length === 1 || texts.some(isSentence) || (memory.confirmed && line.includes(', '));
     if (mayBeProse && isProse) return { dropped: 'words' };
@@ -126,5 +133,5 @@ function takeHeader(names: readonly string[], { memory, limits }: DecodeContext)
 /** Splits a line of numbers with spaces between them, such as `512 21.5`, which the Arduino plotter accepts. */
 function spacedNumbers(line: string, { limits }: DecodeContext): string[] | undefined {
   const words = line.split(/ +/, limits.values + 1);
-  return words.some((word) => isText(readCell(word))) ? undefined : words;
+  return words.some(isText) ? undefined : words;
 }

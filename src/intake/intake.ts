@@ -253,6 +253,7 @@ export class Intake {
           serial: !message,
           mediaType,
           columns: plan.options.columns,
+          declared: plan.declared,
           limits: this.#plan.limits,
           memory,
         })

@@ -3,7 +3,7 @@ import type { EventReading } from '../engine/contract.js';
 import { overLimit, type Remark, type Sample } from '../formats/format.js';
 import type { FormatLimits } from '../formats/limits.js';
 import { excerpt } from '../formats/text.js';
-import { readValue } from '../formats/value.js';
+import { readCell, readPlainValue, readText, type Cell } from '../formats/value.js';
 import type { Value } from '../model/reading.js';
 import { detached } from '../rdf/term.js';
 import { calibrate } from './calibration.js';
@@ -37,6 +37,15 @@ export interface MessageContext {
   readonly lastKnown: boolean;
   /** Whether the samples are stored readings, which are not calibrated again. */
   readonly stored: boolean;
+}
+
+type RawValue = Pick<Sample, 'value' | 'written' | 'unit'>;
+type Origin = 'sent' | 'stored' | 'computed';
+
+/** Text that the gateway has stored or computed is not searched for a number and a unit again. */
+function cellOf({ value, written }: RawValue, origin: Origin, type: 'text' | undefined): Cell {
+  if (type === 'text') return { value: readText(written ?? value) };
+  return origin === 'sent' ? readCell(value) : { value: readPlainValue(value) };
 }
 
 let messages = 0;
@@ -79,7 +88,13 @@ export class MessageReadings {
       return this.#refuse(overLimit('name', 'a property has too long a name', limits), device);
     const property = propertyName(written);
     if (property === '') return;
-    const reading = this.#reading(device, property, sample, this.#carriedTime(sample), this.#context.stored);
+    const reading = this.#reading(
+      device,
+      property,
+      sample,
+      this.#carriedTime(sample),
+      this.#context.stored ? 'stored' : 'sent',
+    );
     if (!reading) return;
     if (this.readings.length > 0 && reading.time !== this.readings[0]!.time) this.#oneEvent = false;
     this.readings.push(reading);
@@ -89,19 +104,26 @@ export class MessageReadings {
   computed(name: string, property: string, value: Value, beside: EventReading): EventReading | undefined {
     const device = this.#devices.admit(name, this.#context.source, this.#context.time);
     if (!(device instanceof KnownDevice)) return this.#refuse(device);
-    return this.#reading(device, property, { value }, beside.carried ? beside.time : undefined, false);
+    return this.#reading(device, property, { value }, beside.carried ? beside.time : undefined, 'computed');
   }
 
   /** Makes a reading, or a remark on why there is none. */
   #reading(
     device: KnownDevice,
     property: string,
-    { value: raw, unit }: Pick<Sample, 'value' | 'unit'>,
+    sample: RawValue,
     carried: number | undefined,
-    calibrated: boolean,
+    origin: Origin,
   ): EventReading | undefined {
     const { plan, limits, time, lastKnown } = this.#context;
-    const read = readValue(raw);
+    const options = plan.propertiesOf(device.name).options.get(property);
+    const { value: raw } = sample;
+    const { value: read, unit = sample.unit, ambiguous } = cellOf(sample, origin, options?.type);
+    const calibrated = origin === 'stored';
+    if (ambiguous) {
+      const what = `read ${excerpt(String(raw))}, whose comma may mark decimals or thousands; send a decimal point`;
+      return this.#fail(device, property, carried, 'ambiguous number', what);
+    }
     if (read === undefined)
       return this.#fail(
         device,
@@ -117,7 +139,6 @@ export class MessageReadings {
         device,
       );
 
-    const options = plan.propertiesOf(device.name).options.get(property);
     const value = options && !calibrated ? calibrate(read, options) : read;
     if (value === undefined) {
       const what = `read ${excerpt(String(read))}, which is outside \`valid\``;

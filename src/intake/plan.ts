@@ -45,6 +45,8 @@ export interface SourcePlan {
   readonly zone: TimeZone;
   /** The source's `properties`, under those of the keys of `devices:` that fit the device. */
   propertiesOf(device: string): PropertyPlan;
+  /** The names under any of those `properties`, each with its `type`. */
+  readonly declared: ReadonlyMap<string, PropertyOptions['type']>;
   /** Whether any property of any of its devices is computed. */
   readonly computes: boolean;
 }
@@ -108,6 +110,9 @@ async function planSource(
   // Planning these now finds a `compute` that runs in a circle before any device is heard.
   for (const key of keys) planFor(isPattern(key) ? [key] : fitting(key));
   planFor(keys.filter(isPattern));
+  const declared = new Map<string, PropertyOptions['type']>();
+  for (const plan of plans.values())
+    for (const [name, { type }] of plan.options) declared.set(name, type ?? declared.get(name));
   const saysItsSyntax = (options.ztreamy ?? options.http) !== undefined;
   return {
     options,
@@ -118,6 +123,7 @@ async function planSource(
     patterns: options.topics?.map((pattern) => new TopicPattern(pattern)),
     zone: new TimeZone(options.timezone ?? timezone),
     propertiesOf: keys.length === 0 ? () => common : (device) => planFor(fitting(device)),
+    declared,
     computes: [...plans.values()].some(({ computed }) => computed.length > 0),
   };
 }

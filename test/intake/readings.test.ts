@@ -16,7 +16,7 @@ describe('a value', () => {
       g: '-inf',
       h: 'Unknown',
       i: '',
-      j: '1e999',
+      j: '1.5e999',
     };
     expect(source.send(message)).toEqual(['a=7', 'b=true', 'c=false', 'd="0x1F"']);
     expect(source.reasons()).toEqual({ 'unknown value': 6 });

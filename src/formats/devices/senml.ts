@@ -16,7 +16,7 @@ const UNITS = unitTable({
   '/min': '1/min beat/min',
   '/h': '1/h',
   'dB[W]': 'dBW',
-  'dB[mW]': 'dBm',
+  'dB{mW}': 'dBm',
   'B[SPL]': 'Bspl',
   '[pH]': 'pH',
   '[ppm]': 'ppm',

@@ -16,7 +16,7 @@ const UNITS = unitTable({
   A: 'current',
   Hz: 'freq',
   'W.h': 'total act act_ret act_energy act_ret_energy',
-  'dB[mW]': 'rssi',
+  'dB{mW}': 'rssi',
   s: 'uptime',
 });
 

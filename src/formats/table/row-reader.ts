@@ -6,10 +6,11 @@ import { excerpt } from '../text.js';
 import { inZone } from '../time.js';
 import { TimeZone } from '../time-zone.js';
 import { unitCode } from '../units.js';
+import type { DecimalMark } from '../value.js';
 import { columnsOf, type Columns } from './columns.js';
 import { readMoment, type DateOrder } from './dates.js';
 import { isBlank, trimCells, type TableLayout } from './layout.js';
-import { readTableCell, type DecimalMark } from './numbers.js';
+import { readTableCell } from './numbers.js';
 import type { TableLine } from './table-file.js';
 
 export interface TableRow {
@@ -28,6 +29,8 @@ export interface RowOptions {
   readonly dateOrder: DateOrder;
   readonly decimal: DecimalMark | undefined;
 }
+
+type RawValue = Pick<Sample, 'value' | 'written' | 'unit'>;
 
 const HOUR = 3_600_000;
 const EXPORT_HEADER = 'time,device,property,value,unit';
@@ -93,16 +96,22 @@ export class RowReader {
 
     const samples: Sample[] = properties.map(({ index, name, unit }) => {
       const cell = this.#cell(line, index);
-      return { name, value: cell.value, unit: cell.unit ?? unit, time };
+      return { name, value: cell.value, written: cell.written, unit: cell.unit ?? unit, time };
     });
     if (long) {
-      const cell =
+      const cell: RawValue =
         this.isExport && this.#options.decimal !== 'comma'
           ? { value: unguarded(cells[long.value]) }
           : this.#cell(line, long.value);
       const written = unguarded(cells[long.unit ?? -1]);
       const unit = (!this.isExport && unitCode(written)) || written || cell.unit;
-      samples.push({ name: unguarded(cells[long.property]), value: cell.value, unit, time });
+      samples.push({
+        name: unguarded(cells[long.property]),
+        value: cell.value,
+        written: cell.written,
+        unit,
+        time,
+      });
     }
     const message = {
       samples,
@@ -112,10 +121,11 @@ export class RowReader {
     return { time, line: line.number, message };
   }
 
-  #cell({ number, cells }: TableLine, index: number): Pick<Sample, 'value' | 'unit'> {
+  #cell({ number, cells }: TableLine, index: number): RawValue {
     const text = cells[index] ?? '';
-    const cell = readTableCell(text, this.#options.decimal);
-    if (cell) return cell;
+    const { value, unit, ambiguous } = readTableCell(text, this.#options.decimal);
+    if (value !== undefined) return { value, written: text, unit };
+    if (!ambiguous) return { value: null };
     const at = { file: this.#options.path, line: number, column: 1 };
     throw new Problem(
       `the comma in ${excerpt(text)} may mark decimals or thousands; say --decimal comma or --decimal point`,

@@ -3,15 +3,16 @@ import { parse } from 'node:path';
 import { Problem } from '../../model/problem.js';
 import { excerpt } from '../text.js';
 import { TimeZone } from '../time-zone.js';
+import type { DecimalMark } from '../value.js';
 import { writtenDate, type DateOrder } from './dates.js';
 import { findLayout, trimCells, type TableLayout } from './layout.js';
-import { marksIn, type DecimalMark } from './numbers.js';
+import { marksIn } from './numbers.js';
 import { inTimeOrder } from './order.js';
 import { RowReader, type TableRow } from './row-reader.js';
 import { TableFile, type TableLine, type TableProgress } from './table-file.js';
 
 export { DATE_ORDERS, type DateOrder } from './dates.js';
-export { DECIMAL_MARKS, type DecimalMark } from './numbers.js';
+export { DECIMAL_MARKS, type DecimalMark } from '../value.js';
 export type { TableRow } from './row-reader.js';
 
 export interface TableOptions {

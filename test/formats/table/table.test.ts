@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll, describe, expect, test } from 'vitest';
 import { readTable } from '../../../src/formats/table/table.js';
-import { readValue } from '../../../src/formats/value.js';
+import { readPlainValue } from '../../../src/formats/value.js';
 import { Problem } from '../../../src/model/problem.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'retegate-table-'));
@@ -22,8 +22,10 @@ async function rowsOf(content, options = {}, progress = undefined) {
 /** A row as `13T11:00:00 shed temp=4.5Cel`, in UTC and without the usual year and month. */
 async function read(content, options) {
   return (await rowsOf(content, options)).map(({ time, message }) => {
-    const known = message.samples?.filter(({ value }) => readValue(value) !== undefined);
-    const values = known?.map(({ name, value, unit = '' }) => `${name}=${readValue(value)}${unit}`).sort();
+    const known = message.samples?.filter(({ value }) => readPlainValue(value) !== undefined);
+    const values = known
+      ?.map(({ name, value, unit = '' }) => `${name}=${readPlainValue(value)}${unit}`)
+      .sort();
     return [
       new Date(time).toISOString().replace(/^2026-03-|(\.000)?Z$/g, ''),
       message.device,
