@@ -91,8 +91,9 @@ export class RunningSink {
     const changed = !isDeepStrictEqual(options, this.options);
     this.#settings = settings;
     this.options = options;
-    this.takes = selectionOf(this.name, options);
-    this.caresFor = concernOf(options, (device, origin) => this.#tags(device, origin));
+    const tags: TagsOf = (device, origin) => this.#tags(device, origin);
+    this.takes = selectionOf(this.name, options, tags);
+    this.caresFor = concernOf(options, tags);
     this.schedule = new Schedule(options, settings.place);
     this.targets =
       options.states &&

@@ -5,7 +5,7 @@
  */
 import type { DerivedEvent } from '../model/derived-event.js';
 import { findStream, layoutOf, logSubject, missingFleet, partitionOf } from '../transport/nats-fleet.js';
-import { resultPlace, resultsStream, resultsSubject, type FleetLayout } from '../transport/nats-fleet.js';
+import { isResultOf, resultsStream, resultsSubject, type FleetLayout } from '../transport/nats-fleet.js';
 import { NatsFailure, NatsLink, natsOutage, type NatsSession } from '../transport/nats-link.js';
 import { errorCode, errorText } from '../transport/outage.js';
 import type { SinkOptions } from './options.js';
@@ -74,7 +74,7 @@ function toLog(fleet: string): Send {
     const shares = new Map<number, DerivedEvent[]>();
     for (const event of events) {
       // A gateway may also be a collector of its fleet, and must not send the results round again.
-      if (event.id.startsWith(`${fleet}-`) && resultPlace(event.id)) continue;
+      if (isResultOf(fleet, event.id)) continue;
       const partition = partitionOf(layout, event.gateway, event.device);
       if (!shares.get(partition)?.push(event)) shares.set(partition, [event]);
     }

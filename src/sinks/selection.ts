@@ -7,8 +7,10 @@ import {
 } from '../model/derived-event.js';
 import { globMatcher } from '../model/glob.js';
 import { normaliseName } from '../model/reading.js';
+import { isResultOf } from '../transport/nats-fleet.js';
 import type { SinkOptions } from './options.js';
 import type { TagsOf } from './sink.js';
+import { namesIn, scopeOf } from './template.js';
 
 const CHANGE_STATES: readonly EventKind[] = ['raised', 'acknowledged', 'cleared'];
 
@@ -18,17 +20,25 @@ export function isCommandSink({ http, body, states }: SinkOptions): boolean {
 }
 
 /** Which derived events a sink takes, by its `rules`, `kinds` and `states`. */
-export function selectionOf(name: string, options: SinkOptions): (event: DerivedEvent) => boolean {
+export function selectionOf(
+  name: string,
+  options: SinkOptions,
+  tagsOf: TagsOf = () => undefined,
+): (event: DerivedEvent) => boolean {
   const { heartbeat, rules = heartbeat ? [] : ['*'], kinds, states } = options;
   const named = globMatcher(rules);
   // A relay is not switched by a fault that merely fits a pattern, or that is about the relay's own rule.
   const takesFaults = !isCommandSink(options) || rules.includes(GATEWAY_RULE) || !!kinds?.includes('fault');
   const sendsJson = options.body === undefined && options.format === 'json';
-  return ({ rule = GATEWAY_RULE, kind, values }) => {
+  // A topic or URL that was written for alerts may name what an action lacks, which would set the event aside.
+  const inAddress = namesIn([options.topic ?? '', options.subject ?? '', options.http?.split('?')[0] ?? '']);
+  const hasAddress = (event: DerivedEvent) => !inAddress.map(scopeOf(event, tagsOf)).includes(undefined);
+  return (event) => {
+    const { rule = GATEWAY_RULE, kind, values } = event;
     if (states) return rule !== GATEWAY_RULE && CHANGE_STATES.includes(kind) && named(rule);
     if (kinds?.every((taken) => taken !== kind)) return false;
     if (ACTION_KINDS.includes(kind))
-      return kinds ? rule === GATEWAY_RULE || named(rule) : sendsJson && named(rule);
+      return kinds ? rule === GATEWAY_RULE || named(rule) : sendsJson && named(rule) && hasAddress(event);
     if (kind !== 'fault' && rule !== GATEWAY_RULE) return named(rule);
     const aboutItself = rule === GATEWAY_RULE && values?.sink === name;
     return takesFaults && !aboutItself && (named(rule) || named(GATEWAY_RULE));
@@ -65,6 +75,9 @@ export function concernOf(options: SinkOptions, tagsOf: TagsOf): (event: Derived
   return (event) => {
     const { rule, kind, severity, device } = event;
     if (kind === 'reading') return fits(event);
+    // A fleet is not sent its own results, nor therefore their acknowledgements, which could come back to a later episode.
+    if (options.fleet !== undefined && !('results' in options) && isResultOf(options.fleet, event.id))
+      return false;
     if (kind === 'fault' || rule === GATEWAY_RULE || ACTION_KINDS.includes(kind))
       return (
         (severity === undefined || severities.includes(severity)) && (device === undefined || fits(event))

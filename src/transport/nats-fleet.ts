@@ -126,3 +126,5 @@ function isEvent(item: unknown): item is DerivedEvent {
   if (event.kind !== 'reading') return derivedParts.safeParse(event).success;
   return isName(device) && isName(property) && isValue(value) && (unit === undefined || isName(unit));
 }
+
+export const isResultOf = (fleet: string, id: string) => id.startsWith(`${fleet}-`) && !!resultPlace(id);

@@ -443,3 +443,39 @@ describe('`states.blind`', () => {
     expect(shown(rig).slice(-3)).toEqual(['raised', 'blind', 'cleared']);
   });
 });
+
+describe('what a person did', () => {
+  const actions = [
+    ...['acknowledged', 'muted', 'unmuted'].map((kind) => alert(kind)),
+    { kind: 'set', device: 'fridge1' },
+    ...['defined', 'deleted'].map((kind) => ({ kind, rule: 'warm' })),
+  ];
+
+  it('goes only to sinks that send it as JSON, to an address that it can fill, or that name its kind', async () => {
+    const mqtt = 'embedded';
+    const rig = startDelivery({
+      json: { http },
+      fleet: { nats: 'nats://127.0.0.1', fleet: 'farms' },
+      topics: { mqtt, topic: '{rule}/{device}' },
+      named: { mqtt, body: 'x', rules: '*', kinds: ['set', 'deleted'] },
+      text: { http, body: '{message}' },
+      lamp: { mqtt, body: 'ON', rules: ['*', 'gateway'] },
+      rdf: { http, format: 'trig' },
+      relay: { ...relay, rules: '*' },
+    });
+    await rig.emit(alert('raised'), ...actions);
+    const kinds = (sink) => rig.sent(sink).map(({ kind }) => kind);
+    for (const sink of ['json', 'fleet'])
+      expect(kinds(sink)).toEqual(['raised', ...actions.map(({ kind }) => kind)]);
+    expect(kinds('topics')).toEqual(['raised', 'acknowledged', 'muted', 'unmuted']);
+    expect(kinds('named')).toEqual(['set', 'deleted']);
+    for (const sink of ['text', 'lamp', 'rdf']) expect(kinds(sink), sink).toEqual(['raised']);
+    expect(kinds('relay').filter((kind) => kind !== 'cleared')).toEqual(['raised']);
+  });
+
+  it("is not sent round a fleet if it answers that fleet's own result", async () => {
+    const rig = startDelivery({ up: { nats: 'nats://127.0.0.1', fleet: 'farms' } });
+    await rig.emit({ ...alert('raised'), id: 'farms-a1-0-7-0' }, alert('acknowledged'));
+    expect(rig.told('up')).toEqual([]);
+  });
+});

@@ -47,6 +47,7 @@ export async function gatewayHere(config, files = {}) {
   daemon.gateway.listen({ events: (more) => events.push(...more) });
   return {
     events,
+    gateway: daemon.gateway,
     status: () => daemon.status(),
     send: (device, values) => daemon.gateway.message('in', { device, payload: JSON.stringify(values) }),
   };

@@ -254,3 +254,17 @@ test('a tag is set and unset under the name of the token, and a slip is refused'
   ])
     expect((await set(body, 'fridge/tags/mode')).value).toBe(value);
 });
+
+test('a rule that runs away is stopped, and the gateway still starts and watches', async () => {
+  const served = await site({ alerts: { warm: { when: 't > 8' } }, limits: { firings: 200 } });
+  const grow =
+    'INSERT { <a:s> <a:n> ?m } WHERE { { BIND(0 AS ?n) } UNION { <a:s> <a:n> ?n } BIND(?n + 1 AS ?m) }';
+  expect(await served.put('grow', grow)).toMatchObject({
+    status: 400,
+    error: expect.stringContaining('limits.firings'),
+  });
+  await served.restart();
+  await served.read('t:9');
+  expect(served.told()).toEqual(['raised warm']);
+  expect(served.daemon.status().storedRules).toEqual([]);
+});
