@@ -102,7 +102,7 @@ describe('on a gateway that has run', () => {
     const daemon = await start();
     const { stdout } = await daemon.run('status');
     expect(stdout).toMatch(/in +http +up .* 2 received: 1 accepted, 1 rejected, 0 dropped/);
-    expect(stdout).toMatch(/fridge1 +\d+s ago +.*temperature=9 Cel.*1 reject/);
+    expect(stdout).toMatch(/fridge1 +\d+ s ago +.*temperature=9 Cel.*1 reject/);
     expect(stdout).toMatch(/never +never heard/);
     expect(stdout).toMatch(/Open alerts\n +hot +fridge1 +warning/);
     expect(stdout).not.toContain('\u001b');
