@@ -1,4 +1,5 @@
-import type { Decoded, Format, FormatState } from '../formats/format.js';
+import { contextWithoutSource } from '../formats/context.js';
+import type { Decoded, Format } from '../formats/format.js';
 import { Rejection } from '../formats/format.js';
 import { formatLimits } from '../formats/limits.js';
 import { LineFramer } from '../formats/lines.js';
@@ -70,15 +71,13 @@ export function decodeLines(
   capture: Capture,
   format: Format,
 ): { text: string; result: Decoded | Rejection }[] {
-  const memory: FormatState = {};
+  const context = { ...contextWithoutSource(Date.now(), LIMITS), serial: true };
   return capture.lines.flatMap(({ bytes, early }): { text: string; result: Decoded | Rejection }[] => {
     let text = '';
     try {
       text = lineText(bytes);
       if (text === '' || (early && !format.hasGoodChecksum?.(text))) return [];
-      return [
-        { text, result: format.decode(text, { arrival: Date.now(), serial: true, limits: LIMITS, memory }) },
-      ];
+      return [{ text, result: format.decode(text, context) }];
     } catch (error) {
       if (error instanceof Rejection) return [{ text, result: error }];
       throw error;

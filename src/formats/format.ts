@@ -1,6 +1,7 @@
-/** The contract of a format. A format knows nothing of transports, reads no clock, and keeps only its `FormatState`. */
+/** The contract of a format. A format knows nothing of transports, reads no clock, and keeps only its `FormatState` and `Notes`. */
 import type { Quad } from '../rdf/term.js';
 import type { FormatLimits } from './limits.js';
+import type { TimeZone } from './time-zone.js';
 
 /** A date and time with no zone, held as the milliseconds that the same figures would be in UTC. */
 export interface LocalTime {
@@ -22,6 +23,8 @@ export interface Sample {
   /** A UCUM code. A unit that is written in `value` wins. */
   readonly unit?: string | undefined;
   readonly time?: CarriedTime | undefined;
+  /** Set if the message says this only by what it leaves out. It can update an earlier reading, but starts no series. */
+  readonly implied?: boolean;
 }
 
 /** A fault or a warning about a message, which intake counts and logs. */
@@ -81,6 +84,14 @@ export interface FormatState {
   frame?: { readonly id: string | undefined; readonly number: number };
   /** Whether the format has given the advice that it gives once. */
   advised?: boolean;
+  /** When each report came of which a copy may follow. */
+  originals?: Map<string, number>;
+}
+
+/** What a format has learnt about a source's devices, as JSON values. Unlike `FormatState`, it outlasts a restart. */
+export interface Notes {
+  get(subject: string): unknown;
+  set(subject: string, note: unknown): void;
 }
 
 export interface DecodeContext {
@@ -96,6 +107,12 @@ export interface DecodeContext {
   readonly declared?: ReadonlyMap<string, 'text' | undefined>;
   readonly limits: FormatLimits;
   readonly memory: FormatState;
+  readonly notes: Notes;
+  readonly zone: TimeZone;
+  /** The source's `topics`. */
+  readonly topics?: readonly string[] | undefined;
+  /** The device that the source, the URL or the topic's pattern names. */
+  readonly device?: string | undefined;
 }
 
 export interface Format {

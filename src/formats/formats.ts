@@ -17,7 +17,7 @@ const table = {
   zigbee2mqtt: { load: () => import('./devices/zigbee2mqtt.js'), topics: ['zigbee2mqtt/#'] },
   tasmota: {
     load: () => import('./devices/tasmota.js'),
-    topics: ['tele/+/SENSOR', 'tele/+/STATE', 'tele/+/LWT', 'stat/+/POWER'],
+    topics: ['tele/+/+', 'stat/+/+', '+/tele/+', '+/stat/+'],
   },
   shelly: {
     load: () => import('./devices/shelly.js'),
@@ -35,6 +35,7 @@ const table = {
   },
   'things-stack': { load: () => import('./devices/things-stack.js'), topics: ['v3/+/devices/+/up'] },
   rtl_433: { load: () => import('./devices/rtl-433.js'), topics: ['rtl_433/+/events'] },
+  rflink: { load: () => import('./devices/rflink.js') },
   senml: { load: () => import('./devices/senml.js') },
   influx: { load: () => import('./influx.js') },
   nmea: { load: () => import('./devices/nmea.js') },

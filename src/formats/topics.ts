@@ -21,6 +21,18 @@ export function subscriptions({ format = 'auto', topics }: Subscriber): string[]
   return [...new Set(filters)];
 }
 
+/** The levels of a pattern that come before its first wildcard. A pattern with none is a topic, and has no prefix. */
+export function patternPrefix(pattern: string): string[] {
+  const levels = pattern.replace(SHARED_SUBSCRIPTION, '').split('/');
+  return levels.slice(
+    0,
+    Math.max(
+      0,
+      levels.findIndex((level) => /^[+#{]/.test(level)),
+    ),
+  );
+}
+
 /** What is wrong with a pattern, if anything. */
 export function patternFault(pattern: string): string | undefined {
   if (pattern === '') return 'a topic cannot be empty';

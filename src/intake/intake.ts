@@ -3,7 +3,14 @@
  * synchronous, reads no clock, and throws nothing for any input: every message is counted under one fate.
  */
 import { isDeepStrictEqual } from 'node:util';
-import { overLimit, Rejection, type Decoded, type Format, type FormatState } from '../formats/format.js';
+import {
+  overLimit,
+  Rejection,
+  type Decoded,
+  type Format,
+  type FormatState,
+  type Notes,
+} from '../formats/format.js';
 import { format as jsonLd } from '../formats/json-ld.js';
 import { LineFramer } from '../formats/lines.js';
 import { excerpt, lineText, payloadText, WRONG_BAUD } from '../formats/text.js';
@@ -13,6 +20,7 @@ import type { Message, Original, Payload } from '../sources/message.js';
 import { StoredMap } from '../store/stored-map.js';
 import { accepted, dropped, rejected, type Receipt, type Receiver } from './contract.js';
 import { KnownDevice, DeviceRegistry, type DeviceCounts } from './device-registry.js';
+import { FormatNotes } from './format-notes.js';
 import { MessageCounter, type SourceCounts } from './message-counter.js';
 import { Addresses, type Address } from './naming.js';
 import type { IntakePlan, SourcePlan } from './plan.js';
@@ -31,6 +39,7 @@ interface SourceState {
   addresses: Addresses;
   readonly counter: MessageCounter;
   readonly memory: FormatState;
+  readonly notes: Notes;
   framer?: LineFramer;
 }
 
@@ -59,6 +68,7 @@ export class Intake {
   readonly #ingester: SampleIngester;
   /** CSV headers, by source. A board prints its own once, and not every board is reset when the gateway starts. */
   readonly #headers: StoredMap<readonly string[]>;
+  readonly #notes: FormatNotes;
   readonly #sources = new Map<string, SourceState>();
   #plan: IntakePlan;
 
@@ -69,7 +79,8 @@ export class Intake {
     const retained = new RetainedValues(stored);
     this.#ingester = new SampleIngester(plan, this.#devices, retained, receiver);
     this.#headers = new StoredMap('intake.headers', stored);
-    this.state = new StateGroup([this.#headers, this.#devices.state, retained.state]);
+    this.#notes = new FormatNotes(stored);
+    this.state = new StateGroup([this.#headers, this.#notes.state, this.#devices.state, retained.state]);
     this.reconfigure(plan);
   }
 
@@ -78,6 +89,7 @@ export class Intake {
     this.#plan = plan;
     this.#devices.reconfigure(plan);
     this.#ingester.reconfigure(plan);
+    this.#notes.reconfigure(plan);
     for (const [name] of this.#headers.entries()) if (!plan.sources.has(name)) this.#headers.delete(name);
     for (const name of this.#sources.keys()) if (!plan.sources.has(name)) this.#sources.delete(name);
     for (const [name, own] of plan.sources)
@@ -146,7 +158,14 @@ export class Intake {
       const counter = new MessageCounter(name, this.#receiver.log, this.#receiver.redact);
       const memory = { header: this.#headers.get(name) };
       const plan = this.#plan.otherSource;
-      source = { name, plan, addresses: new Addresses(name, plan), counter, memory };
+      source = {
+        name,
+        plan,
+        addresses: new Addresses(name, plan),
+        counter,
+        memory,
+        notes: this.#notes.of(name),
+      };
       this.#sources.set(name, source);
     }
     return source;
@@ -229,7 +248,7 @@ export class Intake {
   }
 
   #decode(
-    { name, plan, memory }: SourceState,
+    { name, plan, memory, notes }: SourceState,
     input: Payload | string,
     address: Address,
     now: number,
@@ -256,6 +275,10 @@ export class Intake {
           declared: plan.declared,
           limits: this.#plan.limits,
           memory,
+          notes,
+          zone: plan.zone,
+          topics: plan.options.topics,
+          device: address.device,
         })
       );
     } catch (error) {

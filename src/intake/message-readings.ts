@@ -7,6 +7,7 @@ import { readCell, readPlainValue, readText, type Cell } from '../formats/value.
 import type { Value } from '../model/reading.js';
 import { detached } from '../rdf/term.js';
 import { calibrate } from './calibration.js';
+import type { KnownValues } from './computed.js';
 import type { FailedReading } from './contract.js';
 import { isLooseProbe } from './loose-probe.js';
 import { propertyName, writtenName, type Address } from './naming.js';
@@ -61,13 +62,15 @@ export class MessageReadings {
   device: KnownDevice | undefined;
   readonly #context: MessageContext;
   readonly #devices: DeviceRegistry;
+  readonly #known: KnownValues;
   readonly #message = ++messages;
   #deviceName: string | undefined;
   #oneEvent = true;
   #timeReplaced = false;
 
-  constructor(context: MessageContext, devices: DeviceRegistry) {
+  constructor(context: MessageContext, devices: DeviceRegistry, known: KnownValues) {
     this.#context = context;
+    this.#known = known;
     this.#devices = devices;
   }
 
@@ -87,7 +90,7 @@ export class MessageReadings {
     if (written.length > limits.name)
       return this.#refuse(overLimit('name', 'a property has too long a name', limits), device);
     const property = propertyName(written);
-    if (property === '') return;
+    if (property === '' || (sample.implied && !this.#updates(device, property, sample))) return;
     const reading = this.#reading(
       device,
       property,
@@ -186,6 +189,13 @@ export class MessageReadings {
       event.push(reading);
     }
     return events;
+  }
+
+  /** Whether a sample is newer than a reading that its series has. A retained one with no time may be of any age. */
+  #updates(device: KnownDevice, property: string, sample: Sample): boolean {
+    const { lastKnown, time: arrival } = this.#context;
+    const time = this.#carriedTime(sample) ?? (lastKnown ? -Infinity : arrival);
+    return time >= (this.#known.latest(device.name, property)?.time ?? Infinity);
   }
 
   #carriedTime({ time }: Sample): number | undefined {

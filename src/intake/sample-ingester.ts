@@ -71,6 +71,7 @@ export class SampleIngester {
     const message = new MessageReadings(
       { source: name, plan, limits, address, time: now, synchronised, lastKnown, stored },
       this.#devices,
+      this.#known,
     );
     for (const sample of samples) message.add(sample);
     if (!lastKnown) for (const failure of message.failures) this.#receiver.failed(failure, now);

@@ -20,7 +20,7 @@ const examples = {
     ],
     ['zigbee2mqtt/a/b/availability', 'online', ['a/b.online=true']],
     ['zigbee2mqtt/shed/temperature', '4.5', ['shed.temperature=4.5 Cel']],
-    ['zigbee2mqtt/button/action', 'single', []],
+    ['zigbee2mqtt/button/action', 'single', ['button.action="single"']],
     ['zigbee2mqtt/lamp/set/state', 'ON', []],
     ['zigbee2mqtt/lamp/get', { state: '' }, []],
     ['zigbee2mqtt/bridge/state', { state: 'online' }, []],

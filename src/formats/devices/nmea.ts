@@ -37,6 +37,21 @@ function datedTime(clock = '', date = ''): number | undefined {
   );
 }
 
+/** GPS counts weeks in ten bits, so an older receiver's date is early by a multiple of this. */
+const ROLLOVER = 1024 * 7 * DAY;
+
+/** Puts a date forward by whole rollovers, if that brings it within a week of its arrival. */
+function withoutRollover(time: number | undefined, arrival: number): number | undefined {
+  if (time === undefined) return undefined;
+  const mended = time + Math.max(0, Math.round((arrival - time) / ROLLOVER)) * ROLLOVER;
+  return Math.abs(mended - arrival) <= 7 * DAY ? mended : time;
+}
+
+/** Whether a sentence's mode says that its position is simulated, typed in or not valid. */
+const isUnmeasured = (mode = '') => /^[SMN]$/.test(mode);
+/** The qualities of a GGA fix that is typed in or simulated. */
+const UNMEASURED_QUALITY = /^0?[78]$/;
+
 /** A time of day with no date, on the day that puts it nearest to arrival. */
 function undatedTime(clock: string | undefined, arrival: number): number | undefined {
   const time = datedTime(clock, '010100');
@@ -54,9 +69,9 @@ const WIND_UNITS = new Map(Object.entries({ N: '[kn_i]', M: 'm/s', K: 'km/h', S:
 
 const SENTENCES = new Map<string, Sentence>(
   Object.entries<Sentence>({
-    RMC(fields) {
-      if (fields[1] !== 'A') return undefined;
-      const time = datedTime(fields[0], fields[8]);
+    RMC(fields, arrival) {
+      if (fields[1] !== 'A' || isUnmeasured(fields[11])) return undefined;
+      const time = withoutRollover(datedTime(fields[0], fields[8]), arrival);
       return [
         ...position(fields.slice(2), time),
         { name: 'speed', value: fields[6], unit: '[kn_i]', time },
@@ -64,12 +79,14 @@ const SENTENCES = new Map<string, Sentence>(
       ];
     },
     GGA(fields, arrival) {
-      if (!Number(fields[5])) return undefined;
+      if (!Number(fields[5]) || UNMEASURED_QUALITY.test(fields[5]!)) return undefined;
       const time = undatedTime(fields[0], arrival);
       return [...position(fields.slice(1), time), { name: 'altitude', value: fields[8], unit: 'm', time }];
     },
     GLL: (fields, arrival) =>
-      fields[5] === 'A' ? position(fields, undatedTime(fields[4], arrival)) : undefined,
+      fields[5] === 'A' && !isUnmeasured(fields[6])
+        ? position(fields, undatedTime(fields[4], arrival))
+        : undefined,
     XDR(fields) {
       const groups = Array.from({ length: (fields.length + 1) / 4 }, (_, at) =>
         fields.slice(at * 4, at * 4 + 4),

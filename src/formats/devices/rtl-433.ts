@@ -1,4 +1,4 @@
-/** rtl_433's JSON events. The device is `model/channel/id`, less the parts that it lacks. */
+/** rtl_433's JSON events. The device is `model/subtype/channel/id`, less the parts that it lacks. */
 import type { JsonObject } from '../../model/json.js';
 import { reject, type DecodeContext, type Decoded, type Format, type Sample } from '../format.js';
 import { flatten, parseJsonObjects, unitTable } from '../json-text.js';
@@ -37,10 +37,14 @@ const NO_READINGS = new Set(
 );
 const skip = (key: string) => NO_READINGS.has(key);
 
+/** The models whose `subtype` is the kind of message, such as a leak or a button's press, and not the kind of sensor. */
+const SUBTYPE_OF_MESSAGE = new Set(['Fineoffset-WHx080', 'Govee-H5059', 'LandisGyr-GS', 'DeltaDore-X3D']);
+
 function eventSamples(event: JsonObject): Sample[] {
   if (typeof event.model !== 'string')
     return reject('wrong shape', 'an rtl_433 event has a `model`, and this has none');
-  const parts = [event.model, event.channel, event.id].filter(
+  const subtype = SUBTYPE_OF_MESSAGE.has(event.model) ? undefined : event.subtype;
+  const parts = [event.model, subtype, event.channel, event.id].filter(
     (part) => typeof part === 'string' || typeof part === 'number',
   );
   const how = { device: parts.join('/'), time: readTime(event.time), skip, unit };

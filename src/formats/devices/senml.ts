@@ -63,11 +63,37 @@ function checked(record: JsonObject): SenmlRecord {
 // Rounding removes the binary error of the sum, so that 0.1 and 0.2 give 0.3.
 const added = (base: number, value: number) => (base === 0 ? value : Number((base + value).toPrecision(15)));
 
-function decode(text: string, { limits, arrival }: DecodeContext): Decoded {
-  const records = parseJsonObjects(text, limits, 'a SenML record').map(checked);
-  // Records with no name of their own, as in the RFC's example of a moving sensor, differ only in their units.
-  const byUnit = new Set(records.filter(({ n }) => !n).map(({ u }) => u)).size > 1;
-  const samples: Sample[] = [];
+/** These units have no letter to make a name of. */
+const UNIT_NAMES = new Map(Object.entries({ '%': 'percent', '/': 'ratio' }));
+
+/**
+ * A record with no name of its own is named after its unit, as in the RFC's example of a moving sensor, unless the
+ * topic names the one property. Records that share a name and differ in their units get the unit after the name.
+ */
+function namer(records: readonly Resolved[], topicNames: boolean): (record: Resolved) => string {
+  const units = new Map<string, Set<string>>();
+  const keyOf = ({ device, name }: Resolved) => `${device}\n${name}`;
+  for (const record of records)
+    units.set(keyOf(record), (units.get(keyOf(record)) ?? new Set<string>()).add(record.unit));
+  return (record) => {
+    const { name, unit } = record;
+    const byUnit = units.get(keyOf(record))!.size > 1 || (name === '' && !topicNames);
+    return [name, byUnit && (UNIT_NAMES.get(unit) ?? unit)].filter(Boolean).join('_');
+  };
+}
+
+/** A record with the base fields applied. Its unit is spelled as in SenML. */
+interface Resolved {
+  readonly device: string;
+  readonly name: string;
+  readonly unit: string;
+  readonly time: number | undefined;
+  readonly value: unknown;
+  readonly sum: number | undefined;
+}
+
+function resolve(records: readonly SenmlRecord[], arrival: number): Resolved[] {
+  const resolved: Resolved[] = [];
   let [device, bt, bv, bs, bu] = ['', 0, 0, 0, ''];
   for (const record of records) {
     if (typeof record.bn === 'string') device = record.bn.replace(/[:/._-]$/, '');
@@ -79,13 +105,26 @@ function decode(text: string, { limits, arrival }: DecodeContext): Decoded {
         : seconds === 0
           ? undefined
           : Math.round(arrival + seconds * 1000);
-    const written = record.u ?? bu;
-    const name = record.n || (byUnit ? written : '');
     const value = typeof record.v === 'number' ? added(bv, record.v) : (record.vb ?? record.vs ?? record.v);
-    const unit = typeof value === 'number' && written ? (UNITS.get(written) ?? written) : undefined;
+    const sum = typeof record.s === 'number' ? added(bs, record.s) : undefined;
+    const unit = record.u ?? ('v' in record || 's' in record ? bu : '');
+    if (value !== undefined || sum !== undefined)
+      resolved.push({ device, name: record.n ?? '', unit, time, value, sum });
+  }
+  return resolved;
+}
+
+function decode(text: string, { limits, arrival, named = false }: DecodeContext): Decoded {
+  const records = resolve(parseJsonObjects(text, limits, 'a SenML record').map(checked), arrival);
+  const nameOf = namer(records, named);
+  const samples: Sample[] = [];
+  for (const record of records) {
+    const { device, time, value, sum } = record;
+    const name = nameOf(record);
+    const unit =
+      typeof value === 'number' && record.unit ? (UNITS.get(record.unit) ?? record.unit) : undefined;
     if (value !== undefined) samples.push({ device, name, value, unit, time });
-    if (typeof record.s === 'number')
-      samples.push({ device, name: `${name}_sum`, value: added(bs, record.s), time });
+    if (sum !== undefined) samples.push({ device, name: `${name}_sum`, value: sum, time });
   }
   return { samples };
 }

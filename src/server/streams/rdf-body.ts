@@ -1,3 +1,4 @@
+import { contextWithoutSource } from '../../formats/context.js';
 import { Rejection, type Decoded } from '../../formats/format.js';
 import { format as jsonLd } from '../../formats/json-ld.js';
 import type { FormatLimits } from '../../formats/limits.js';
@@ -27,7 +28,7 @@ export function parseRdfBody(
   if (triples !== undefined)
     return triples?.map(quadFromParts) ?? new Rejection('bad RDF', 'it cannot be read');
   try {
-    const context = { arrival: 0, mediaType: bareType(syntax), limits, memory: {} };
+    const context = { ...contextWithoutSource(0, limits), mediaType: bareType(syntax) };
     const decoded = trig.decode(body.toString().trim(), context);
     return 'quads' in decoded ? decoded.quads : [];
   } catch (error) {
