@@ -1,7 +1,16 @@
 // What `npm start` and `npm test` do first, so that each works on a fresh clone. It uses only Node's own modules.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync,
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -41,6 +50,13 @@ function isInstalled({ program, file }) {
   return folders.some((folder) => existsSync(join(folder, program)));
 }
 
+function apt(...args) {
+  // Without a terminal nobody could give sudo a password.
+  const sudo = process.getuid?.() === 0 ? [] : ['sudo', ...(process.stdin.isTTY ? [] : ['-n'])];
+  const [command, ...rest] = [...sudo, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq'];
+  return succeeds(command, [...rest, '-o', 'DPkg::Lock::Timeout=600', ...args]);
+}
+
 /** Takes `{ name, program }` or `{ name, file }` for each Debian package, and returns those that are still missing. */
 export function installDebianPackages(packages) {
   const missing = packages.filter((each) => !isInstalled(each));
@@ -48,16 +64,28 @@ export function installDebianPackages(packages) {
 
   const names = missing.map((each) => each.name);
   console.error(`Installing Debian packages: ${names.join(' ')}`);
-  // Without a terminal nobody could give sudo a password.
-  const sudo = process.getuid?.() === 0 ? [] : ['sudo', ...(process.stdin.isTTY ? [] : ['-n'])];
-  const apt = (...args) => {
-    const [command, ...rest] = [...sudo, 'env', 'DEBIAN_FRONTEND=noninteractive', 'apt-get', '-qq'];
-    return succeeds(command, [...rest, '-o', 'DPkg::Lock::Timeout=600', ...args]);
-  };
   const install = (...some) => apt('install', '-y', '--no-install-recommends', ...some);
   // One package that this release of Debian lacks must not keep out the others.
   if (apt('update') && !install(...names)) for (const name of names) install(name);
   return packages.filter((each) => !isInstalled(each));
+}
+
+/**
+ * Takes one program out of a Debian package and puts it in node_modules/.bin. This is for a server, whose package would
+ * start it as a service if it were installed. Returns whether the program can be run.
+ */
+export function unpackDebianProgram({ name, program }) {
+  const target = join(root, 'node_modules', '.bin', program);
+  if (isInstalled({ program }) || existsSync(target)) return true;
+  if (!isInstalled({ program: 'apt-get' })) return false;
+  console.error(`Unpacking ${program} from the Debian package ${name}`);
+  const cwd = mkdtempSync(join(tmpdir(), 'retegate-package-'));
+  const download = () => succeeds('apt-get', ['-qq', 'download', name], { cwd });
+  const fetched = download() || (apt('update') && download());
+  if (fetched && succeeds('dpkg-deb', ['--extract', readdirSync(cwd)[0], 'files'], { cwd }))
+    copyFileSync(join(cwd, 'files', 'usr', 'bin', program), target);
+  rmSync(cwd, { recursive: true });
+  return existsSync(target);
 }
 
 /** As `installDebianPackages`, for work that cannot go on without them. */

@@ -1,5 +1,5 @@
 // `npm test`: installs what is lacking, builds and runs the tests. Arguments go to vitest.
-import { build, installDebianPackages, installDependencies, succeeds } from './setup.js';
+import { build, installDebianPackages, installDependencies, succeeds, unpackDebianProgram } from './setup.js';
 
 const PACKAGES = [
   { name: 'socat', program: 'socat', tests: 'serial ports, Modbus RTU and the daemon end to end' },
@@ -19,8 +19,11 @@ const PACKAGES = [
   { name: 'nats-server', program: 'nats-server', tests: 'NATS and the fleet' },
 ];
 
+const INFLUXDB = { name: 'influxdb', program: 'influxd', tests: '`format: influx`' };
+
 installDependencies();
 const missing = installDebianPackages(PACKAGES);
+if (!unpackDebianProgram(INFLUXDB)) missing.push(INFLUXDB);
 const skipped = missing.map(({ name, tests }) => `  ${name} is missing: the tests of ${tests}`).join('\n');
 if (missing.length > 0 && process.env.CI) {
   console.error(`Under CI no test may be skipped, but these would be:\n${skipped}`);

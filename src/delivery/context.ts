@@ -1,6 +1,7 @@
 import type { Clock } from '../model/clock.js';
 import type { Log } from '../model/log.js';
 import type { Redact } from '../model/redaction.js';
+import type { SiteView } from '../sinks/formats/site-view.js';
 import type { SinkLimits } from '../sinks/limits.js';
 import type { SinkOptions } from '../sinks/options.js';
 import type { Place } from '../sinks/schedule.js';
@@ -22,6 +23,8 @@ export interface DeliveryContext {
   readonly newId: () => string;
   /** The tags that one of this gateway's devices has now, whoever wrote them. */
   readonly presentTags: (device: string) => ReturnType<TagsOf>;
+  /** How the gateway's own alerts and properties stand now. It says nothing of episodes, which are delivery's. */
+  readonly site: () => SiteView;
   readonly log: Log;
   /** Asks the gateway to take the notices and commit: soon after this returns if `urgent`, else within `commit`. */
   readonly wake: (urgent: boolean) => void;

@@ -12,6 +12,7 @@ import type { Notice } from '../store/commit.js';
 import { keyOf, StoredMap } from '../store/stored-map.js';
 import { addToAverage, readingOf, renameAverages, type Average } from './averages.js';
 import type { DeliveryContext, DeliverySettings } from './context.js';
+import { renameRetained } from './mirror.js';
 import { OpenAlerts, type Episode, type EpisodeChoice } from './open-alerts.js';
 import type { ResendChoice, ResendReport } from './resend.js';
 import { RunningSink, type SinkRecords, type SinkStatus } from './running-sink.js';
@@ -51,20 +52,23 @@ export class Delivery implements StatefulPart {
   constructor(context: DeliveryContext, settings: DeliverySettings) {
     const { read, outbox } = context.store;
     this.#context = context;
+    this.#alerts = new OpenAlerts(read);
     this.#records = {
+      alerts: this.#alerts,
+      retained: new StoredMap('delivery.retained', read),
       health: new StoredMap('delivery.sinks', read),
       setAside: new StoredMap('delivery.refusals', read),
       followed: new StoredMap('delivery.states', read),
       notices: [],
     };
     this.#averages = new StoredMap('delivery.periods', read);
-    this.#alerts = new OpenAlerts(read);
     this.#router = new SinkRouter(this.#sinks, this.#alerts, read, context.now);
     this.#addresses = new SinkAddresses(read, (sink) => outbox.kept(sink));
     const { health, setAside, followed } = this.#records;
     const ofSinks = [this.#adoptSetAside(), health, setAside, followed, this.#addresses.state];
     this.#state = new StateGroup([
       ...ofSinks,
+      this.#records.retained,
       this.#averages,
       this.#alerts.state,
       this.#router.mutes,
@@ -260,7 +264,7 @@ export class Delivery implements StatefulPart {
       if (sink) sink.configure(settings);
       else this.#sinks.set(name, new RunningSink(name, settings, this.#records, this.#context));
     }
-    this.#forwarding = [...this.#sinks.values()].filter(({ options }) => options.readings);
+    this.#forwarding = [...this.#sinks.values()].filter(({ options, mirror }) => options.readings && !mirror);
 
     for (const [name] of this.#records.health.entries())
       if (!configured(name)) new SinkHealth(name, this.#records, this.#context).retire();
@@ -277,6 +281,7 @@ export class Delivery implements StatefulPart {
     this.#records.setAside.rename(from, to);
     this.#router.faults.state.rename(from, to);
     renameAverages(this.#averages, from, to);
+    renameRetained(this.#records.retained, from, to);
     this.#alerts.renameSink(from, to);
     this.#takeovers.push(`sink "${to}" has the address that "${from}" had, and takes over its queue`);
   }

@@ -18,6 +18,9 @@ import {
 import { outdatedAmong, type ResendChoice, type ResendReport } from './resend.js';
 import type { StoredMap } from '../store/stored-map.js';
 import { Heartbeat } from './heartbeat.js';
+import { Mirror, type RetainedTopic } from './mirror.js';
+import type { OpenAlerts } from './open-alerts.js';
+import { HOME_ASSISTANT } from '../sinks/formats/home-assistant.js';
 import { Queue } from './queue.js';
 import { Schedule } from '../sinks/schedule.js';
 import { concernOf, selectionOf } from '../sinks/selection.js';
@@ -42,6 +45,8 @@ export interface SinkStatus extends SinkCounts {
 
 export interface SinkRecords extends HealthRecords {
   readonly followed: StoredMap<Followed>;
+  readonly retained: StoredMap<RetainedTopic>;
+  readonly alerts: OpenAlerts;
 }
 
 /** An error's text is cut to this length after it is redacted, since half of a secret would not be recognised. */
@@ -60,6 +65,7 @@ export class RunningSink {
   caresFor!: (event: DerivedEvent) => boolean;
   schedule!: Schedule;
   targets: StateTargets | undefined;
+  mirror: Mirror | undefined;
   readonly #context: DeliveryContext;
   readonly #records: SinkRecords;
   readonly #queue: Queue;
@@ -98,7 +104,15 @@ export class RunningSink {
     this.targets =
       options.states &&
       new StateTargets(this.name, options, settings.tags, this.#records.followed, this.#context);
-    const dropped = options.states ? this.#context.store.outbox.clear(this.name) : 0;
+    if (changed) {
+      const { retained, alerts } = this.#records;
+      this.mirror?.stop();
+      this.mirror =
+        options.format === HOME_ASSISTANT
+          ? new Mirror(this, retained, alerts, this.#context, () => this.#sender.nudge())
+          : undefined;
+    }
+    const dropped = options.states || this.mirror ? this.#context.store.outbox.clear(this.name) : 0;
     if (dropped > 0) this.health.replacedByStates(dropped);
     this.#outdated ||= changed && this.#started;
   }
@@ -115,12 +129,14 @@ export class RunningSink {
 
   /** Queues an event for a sink without `states`. `since` is the engine time from which `expire` counts. */
   pass(event: DerivedEvent, since: number): void {
+    if (this.mirror) return;
     this.#queue.add(event, this.options.expire === undefined ? undefined : since);
   }
 
   committed(): void {
     this.#dropped = this.health.record.dropped;
     this.targets?.committed();
+    this.mirror?.committed();
     this.health.checkRoom();
     if (this.#started) this.#sender.nudge();
   }
@@ -168,6 +184,7 @@ export class RunningSink {
   stop(): Promise<void> {
     this.#cancelResend?.();
     this.#heartbeat.every(undefined);
+    this.mirror?.stop();
     this.health.stop();
     return this.#sender.stop();
   }
@@ -184,7 +201,7 @@ export class RunningSink {
       error,
       lastFailure,
       limited: this.#limited,
-      queued: this.targets?.waiting ?? count,
+      queued: (this.targets ?? this.mirror)?.waiting ?? count,
       bytes,
       delivered,
       dropped: this.#dropped,
@@ -215,7 +232,7 @@ export class RunningSink {
             this.#limited = note;
           },
           connected: () => {
-            this.targets?.sendAgain();
+            (this.targets ?? this.mirror)?.sendAgain();
             this.#sender.retry();
           },
         });
@@ -230,12 +247,12 @@ export class RunningSink {
         this.#wake(this.options.body !== undefined && !this.options.readings);
       },
       setAside: (event, reason) => {
-        this.health.refused(event, shown(reason), !this.targets);
+        this.health.refused(event, shown(reason), !this.targets && !this.mirror);
         this.#wake(false);
       },
       failed: (cause, refused) => {
         // The other side may have been reset, and lost the states that it was sent before.
-        if (!refused) this.targets?.sendAgain();
+        if (!refused) (this.targets ?? this.mirror)?.sendAgain();
         this.health.failed(shown(cause), this.#settings.limits.sink_outage, refused);
         this.#wake(false);
       },
@@ -245,6 +262,7 @@ export class RunningSink {
   #next(count: number, sent: ReadonlySet<number>): OutgoingBatch | undefined {
     if (this.targets?.waiting === 0) this.#whenAllSent?.();
     if (this.targets) return this.targets.next();
+    if (this.mirror) return this.mirror.next(count);
     const beat = this.#heartbeat.postponed ? undefined : this.#heartbeat.next();
     if (beat) return beat;
     const { batch_size } = this.#settings.limits;

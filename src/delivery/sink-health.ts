@@ -144,7 +144,7 @@ export class SinkHealth {
   /** Reports a queue that is dropped because its sink now follows states. */
   replacedByStates(count: number): void {
     this.#count('dropped', count);
-    this.#notify('fault', `now has \`states\`, so the events that waited for it (${count}) are dropped`);
+    this.#notify('fault', `now follows states, so the events that waited for it (${count}) are dropped`);
   }
 
   expired(event: DerivedEvent): void {

@@ -21,6 +21,7 @@ import type { Store } from '../store/store.js';
 import { StoredMap } from '../store/stored-map.js';
 import { acknowledgementsOf } from './acknowledgements.js';
 import { Lookout } from './blind/lookout.js';
+import { siteView } from './blind/site-view.js';
 import type { CommitSchedule } from './commit-schedule.js';
 import { Committer, type GatewayListener } from './committer.js';
 import type { Acknowledgement, GatewayOptions, RuleChange, SettingChange } from './contract.js';
@@ -190,6 +191,7 @@ export class Gateway {
         newId,
         gateway,
         presentTags,
+        site: () => siteView(this.#ownRules(this.#setup), engine, this.lookout, now()),
         rulesRun,
         log,
         wake,

@@ -2,6 +2,7 @@
 import { parsePeriod, PERIOD_ADVICE } from '../rdf/period.js';
 import { natsProblems } from '../transport/nats-options.js';
 import { mqttProblems } from '../transport/options.js';
+import { HOME_ASSISTANT } from './formats/home-assistant.js';
 import { sinkFields, TRANSPORT_KEYS, type SinkOptions } from './options.js';
 import { isCommandSink } from './selection.js';
 import { SINK_STATES } from './states.js';
@@ -11,6 +12,7 @@ type SinkProblem = readonly [path: string[], message: string];
 
 const HEADER_NAME = /^[\w!#$%&'*+.^`|~-]+$/;
 const HEARTBEAT_FIELDS = ['id', 'time', 'gateway', 'kind', 'message'];
+const HOME_ASSISTANT_KEYS = ['format', 'rules', 'severity', 'devices', 'readings'];
 const FRAMING_HEADERS = ['content-length', 'transfer-encoding'];
 
 export const sinkOptions = sinkFields.superRefine((sink, context) => {
@@ -29,6 +31,7 @@ function* sinkProblems(sink: SinkOptions): Generator<SinkProblem, void, void> {
       if (!TRANSPORT_KEYS.get(transport)!.includes(key))
         yield [[key], `\`${key}\` is for ${other} sinks, and this one is ${transport}`];
 
+  yield* formatProblems(sink);
   yield* routingProblems(sink);
   if (sink.heartbeat) yield* heartbeatProblems(sink);
   yield* bodyProblems(['body'], sink.body, sink);
@@ -49,6 +52,20 @@ function* sinkProblems(sink: SinkOptions): Generator<SinkProblem, void, void> {
       yield [[key], `a fleet takes events as they are: leave out \`${key}\``];
   if (/[+#\p{Cc}]/u.test(withPlainValues(sink.topic ?? '')))
     yield [['topic'], 'a topic to publish to holds no +, # or control character'];
+}
+
+function* formatProblems(sink: SinkOptions): Generator<SinkProblem> {
+  if (sink.format === 'influx' && /[?&]precision=(?!ns?(&|$))/.test(sink.http ?? ''))
+    yield [['http'], 'times are written in nanoseconds: leave `precision` out of the URL'];
+  if (sink.format !== HOME_ASSISTANT) return;
+  if (sink.mqtt === undefined)
+    return yield [['format'], "Home Assistant is reached through MQTT: give its broker's URL as `mqtt`"];
+  const allowed = [...TRANSPORT_KEYS.get('mqtt')!.filter((key) => key !== 'retain'), ...HOME_ASSISTANT_KEYS];
+  for (const [key, value] of Object.entries(sink))
+    if (value !== undefined && !allowed.includes(key))
+      yield [[key], `Home Assistant is shown how things stand now, and not events: leave out \`${key}\``];
+  if (/[{}]|\/$/.test(sink.topic ?? ''))
+    yield [['topic'], 'for Home Assistant, `topic` is its discovery prefix, such as homeassistant'];
 }
 
 function* routingProblems(sink: SinkOptions): Generator<SinkProblem> {

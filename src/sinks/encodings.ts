@@ -4,6 +4,8 @@ import { termText } from '../rdf/nquads.js';
 import { fromDerived } from '../ztreamy/derived.js';
 import { EVENT_TYPE } from '../ztreamy/event.js';
 import { writeNative } from '../ztreamy/native.js';
+import { HOME_ASSISTANT, type RetainedMessage } from './formats/home-assistant.js';
+import { influxLine } from './formats/influx.js';
 
 /** How a sink without a template writes events. */
 interface Encoding {
@@ -23,6 +25,9 @@ const oneAfterAnother = (contentType: string, single: (event: DerivedEvent) => s
 /** By the value of a sink's `format`. */
 export const ENCODINGS = {
   json: { contentType: 'application/json', batch: JSON.stringify, single: JSON.stringify } as Encoding,
+  influx: oneAfterAnother('text/plain; charset=utf-8', influxLine),
+  // Such a sink is given no events, but the messages that `delivery/mirror.ts` finds to be due.
+  [HOME_ASSISTANT]: oneAfterAnother('text/plain', (message) => (message as RetainedMessage).payload),
   ztreamy: oneAfterAnother(EVENT_TYPE, (event) => writeNative(fromDerived(event)).toString()),
   // One named graph for each event, so that a receiver can tell them apart, and a retry from a new event.
   trig: oneAfterAnother(

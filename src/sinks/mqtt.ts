@@ -1,7 +1,9 @@
 import { defaultClientId } from '../transport/mqtt-client-id.js';
-import type { BrokerGrant, MqttPublisher } from '../transport/mqtt-link.js';
+import type { BrokerGrant, MqttPublisher, MqttUser } from '../transport/mqtt-link.js';
 import { errorCode, errorText } from '../transport/outage.js';
 import { FirstAttempt } from './first-attempt.js';
+import { availabilityTopic, birthTopics, HOME_ASSISTANT, OFFLINE, ONLINE } from './formats/home-assistant.js';
+import type { RetainedMessage } from './formats/home-assistant.js';
 import type { SinkOptions } from './options.js';
 import { payloadOf } from './payload.js';
 import { Refusal, Unsendable, type Sink, type SinkContext } from './sink.js';
@@ -24,20 +26,29 @@ export function openMqttSink(mqtt: string, options: SinkOptions, context: SinkCo
   const clientId = defaultClientId(context.gateway, `sink-${context.name}`);
   let firstAttempt: FirstAttempt;
   let closing = Promise.resolve();
+  const mirrors = options.format === HOME_ASSISTANT;
+  const retain = mirrors || options.retain;
+  const presence: MqttUser = {
+    will: { topic: availabilityTopic(context.gateway), payload: OFFLINE },
+    hears: { topics: birthTopics(options), message: (text) => text === ONLINE && context.connected() },
+  };
 
   /** A connection that replaces a failed one at once is no news: it must not cut the back-off short. */
   function connect(replacing: boolean): MqttPublisher {
     const attempt = (firstAttempt = new FirstAttempt());
     return context.transports.mqtt({ ...options, mqtt }, clientId, {
+      ...(mirrors && presence),
       connected() {
         attempt.ended();
-        context.limited(shortfallOf(broker.grant ?? {}, options));
+        context.limited(shortfallOf(broker.grant ?? {}, retain));
         if (!replacing) context.connected();
         replacing = false;
       },
       down() {
         attempt.ended();
         replacing = false;
+        // The last will has made all entities unavailable, so the sink is failing even while nothing changes.
+        if (mirrors) context.connected();
       },
     });
   }
@@ -55,7 +66,9 @@ export function openMqttSink(mqtt: string, options: SinkOptions, context: SinkCo
     async send(events, signal, reached) {
       // All messages are built and measured before any is sent, so that a batch can be split with no repeats.
       const messages = events.map((event) => {
-        const topic = expandText(options.topic ?? DEFAULT_TOPIC, scopeOf(event, context.tags), asTopicLevel);
+        const topic = mirrors
+          ? (event as RetainedMessage).topic
+          : expandText(options.topic ?? DEFAULT_TOPIC, scopeOf(event, context.tags), asTopicLevel);
         if (Buffer.byteLength(topic) > LONGEST_TOPIC) throw new Unsendable('the topic is too long for MQTT');
         return { topic, payload: payloadOf(event, options, context.tags, asText).text };
       });
@@ -65,7 +78,7 @@ export function openMqttSink(mqtt: string, options: SinkOptions, context: SinkCo
       signal.addEventListener('abort', reconnect);
       if (grant) reached?.();
       try {
-        await publishAll(broker, messages, options, signal);
+        await publishAll(broker, messages, retain, signal);
       } catch (error) {
         // A broker may hang up on one packet, and the event after it should find a connection.
         if (grant && !broker.grant && !signal.aborted) reconnect();
@@ -80,13 +93,13 @@ export function openMqttSink(mqtt: string, options: SinkOptions, context: SinkCo
 async function publishAll(
   broker: MqttPublisher,
   messages: readonly Message[],
-  options: SinkOptions,
+  retain: boolean | undefined,
   signal: AbortSignal,
 ): Promise<void> {
   const { receiveMaximum, maximumQoS, retainAvailable } = broker.grant ?? {};
   const flags = {
     qos: maximumQoS === 0 ? 0 : 1,
-    retain: options.retain && retainAvailable !== false,
+    retain: retain && retainAvailable !== false,
   } as const;
   const rest = messages.values();
   const failures: unknown[] = [];
@@ -119,7 +132,7 @@ function checkSizes(messages: readonly Message[], { maximumPacketSize, maximumQo
 
 function shortfallOf(
   { maximumQoS, retainAvailable }: BrokerGrant,
-  { retain }: SinkOptions,
+  retain: boolean | undefined,
 ): string | undefined {
   const notes = [
     maximumQoS === 0 && 'sends at QoS 0, as its broker allows no more, so an event can be lost unnoticed',

@@ -42,7 +42,9 @@ const TRANSPORT_FIELDS = {
       .string()
       .min(1)
       .optional()
-      .describe('The topic, which may hold {names} (retegate/{gateway}/events)'),
+      .describe(
+        'The topic, which may hold {names} (retegate/{gateway}/events); for Home Assistant, its discovery prefix',
+      ),
     retain: z.boolean().optional().describe('Has the broker keep the last message for later subscribers'),
     ...mqttFields,
   },

@@ -8,6 +8,7 @@ import {
 import { globMatcher } from '../model/glob.js';
 import { normaliseName } from '../model/reading.js';
 import { isResultOf } from '../transport/nats-fleet.js';
+import { HOME_ASSISTANT } from './formats/home-assistant.js';
 import type { SinkOptions } from './options.js';
 import type { TagsOf } from './sink.js';
 import { namesIn, scopeOf } from './template.js';
@@ -35,7 +36,8 @@ export function selectionOf(
   const hasAddress = (event: DerivedEvent) => !inAddress.map(scopeOf(event, tagsOf)).includes(undefined);
   return (event) => {
     const { rule = GATEWAY_RULE, kind, values } = event;
-    if (states) return rule !== GATEWAY_RULE && CHANGE_STATES.includes(kind) && named(rule);
+    if (states || options.format === HOME_ASSISTANT)
+      return rule !== GATEWAY_RULE && CHANGE_STATES.includes(kind) && named(rule);
     if (kinds?.every((taken) => taken !== kind)) return false;
     if (ACTION_KINDS.includes(kind))
       return kinds ? rule === GATEWAY_RULE || named(rule) : sendsJson && named(rule) && hasAddress(event);

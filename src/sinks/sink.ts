@@ -52,7 +52,7 @@ export interface SinkContext {
   readonly gateway: string;
   readonly tags: TagsOf;
   readonly now: () => number;
-  /** To be called each time that a lasting connection opens. */
+  /** To be called each time that a lasting connection opens, or the other side may have lost what it was sent. */
   readonly connected: () => void;
   /** Says how the other side makes the sink do less than it was asked to, or with `undefined` that it does not. */
   readonly limited: (note: string | undefined) => void;

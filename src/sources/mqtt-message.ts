@@ -3,6 +3,11 @@ import type { IPublishPacket } from 'mqtt';
 import type { Envelope } from './message.js';
 import type { SourceContext } from './source.js';
 
+/** The topics of `sinks/formats/home-assistant.ts`. Read as input, each would be announced in its turn, without end. */
+const ANNOUNCED =
+  /^retegate\/[\w-]+\/(availability$|(binary_)?sensor\/\w+--)|\/(binary_)?sensor\/retegate-[\w-]+\/[\w-]+\/config$/;
+const OWN_OUTPUT = { reason: 'announcement', detail: 'a gateway published it for Home Assistant' };
+
 /** Whether every topic that fits `narrow`, which may be a plain topic, also fits the filter `wide`. */
 export function covers(wide: string, narrow: string): boolean {
   if (narrow.startsWith('$') && /^[+#]/.test(wide)) return false;
@@ -40,6 +45,7 @@ export function handOver(
   const { topic, messageId } = packet;
   const payload = typeof packet.payload === 'string' ? Buffer.from(packet.payload) : packet.payload;
   const slot = acknowledge && slotOf(sender, messageId);
+  if (ANNOUNCED.test(topic)) return listener.message({ dropped: OWN_OUTPUT, slot, acknowledge, urgent });
   const limit = messageLimit();
   if (payload.length > limit) {
     const detail = `a message on ${topic.slice(0, 200)} is too large (limits.message is ${limit})`;

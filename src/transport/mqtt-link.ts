@@ -35,6 +35,10 @@ export interface MqttUser {
   connected?(): void;
   /** Called when the broker is lost or cannot be reached, and again only when the cause changes. */
   down?(outage: Outage): void;
+  /** Is published and retained when the connection ends, whether it is lost or closed. */
+  readonly will?: { readonly topic: string; readonly payload: string };
+  /** Plain topics on which a sink wants to hear what is published from now on. */
+  readonly hears?: { readonly topics: readonly string[]; message(text: string): void };
 }
 
 /** What a source gives a link in order to subscribe. The broker then keeps its session between connections. */
@@ -106,6 +110,9 @@ export class MqttLink implements MqttPublisher {
     clearTimeout(this.#timer);
     const client = this.#client;
     if (!client) return;
+    const { will } = this.#user;
+    // A broker discards the will of a client that says goodbye.
+    if (will && client.connected) client.publish(will.topic, will.payload, { retain: true }, () => {});
     await new Promise<void>((resolve) => {
       const timer = setTimeout(resolve, client.connected ? 1000 : 0);
       client.once('close', () => {
@@ -121,6 +128,7 @@ export class MqttLink implements MqttPublisher {
     const [{ connect }, { webSocketOptions }] = await Promise.all([import('mqtt'), import('./websocket.js')]);
     if (this.#closed) return;
     const session = this.#session;
+    const { will, hears } = this.#user;
     let client: MqttClient | undefined;
     let hidden: Socket | undefined;
     let failure: unknown;
@@ -133,6 +141,7 @@ export class MqttLink implements MqttPublisher {
         clientId: this.#clientId,
         protocolVersion: version,
         clean: !session,
+        will: will && { ...will, retain: true },
         keepalive: KEEPALIVE_SECONDS,
         connectTimeout: this.#slow ? SLOW_CONNECT_TIMEOUT : CONNECT_TIMEOUT,
         reconnectPeriod: 0,
@@ -148,6 +157,10 @@ export class MqttLink implements MqttPublisher {
       });
       client.on('error', (error) => (failure ??= error));
       if (session) this.#receiveFrom(client, session);
+      if (hears)
+        client.on('message', (_, payload, { retain }) => {
+          if (!retain && !this.#closed) hears.message(payload.toString());
+        });
       client.connect();
     } catch (error) {
       return this.#retry(mqttOutage(error, this.name));
@@ -169,6 +182,8 @@ export class MqttLink implements MqttPublisher {
       this.#outage = undefined;
       if (this.#closed) return;
       session?.begin(current, connack.sessionPresent);
+      // What is heard only prompts a repeat, so a broker that refuses the subscription is still of use.
+      if (hears) current.subscribe([...hears.topics], () => {});
       this.#user.connected?.();
     });
     current.once('close', () => {

@@ -1,6 +1,6 @@
 import type { CountRefusal } from '../model/refusals.js';
 import { EMBEDDED } from './addresses.js';
-import { EmbeddedBroker, type BrokerLimits } from './embedded-broker.js';
+import { EmbeddedBroker, type BrokerLimits, type BrokerUser } from './embedded-broker.js';
 import { MqttLink, type MqttPublisher, type MqttUser } from './mqtt-link.js';
 import type { MqttSettings, SerialSettings } from './options.js';
 import { resolvePort } from './serial-faults.js';
@@ -118,11 +118,22 @@ export class Transports {
    */
   mqtt(settings: MqttSettings, clientId: string, user: MqttUser): MqttPublisher {
     if (settings.mqtt !== EMBEDDED) return new MqttLink(settings, clientId, user);
-    this.broker.attach(user, settings);
+    const { will, hears } = user;
+    const attached: BrokerUser = {
+      connected: () => user.connected?.(),
+      down: (outage) => user.down?.(outage),
+      receive: ({ topic, payload }) =>
+        void (hears?.topics.includes(topic) && hears.message(payload.toString())),
+    };
+    this.broker.attach(attached, settings);
     return {
       grant: undefined,
       publish: (topic, payload, options) => this.broker.publish(topic, payload, options),
-      close: () => this.broker.detach(user),
+      close: async () => {
+        // A broker that is not running has no client to tell.
+        if (will) await this.broker.publish(will.topic, will.payload, { retain: true }).catch(() => {});
+        await this.broker.detach(attached);
+      },
     };
   }
 }

@@ -227,6 +227,27 @@ export class Lookout {
     return blindAlerts(this.#spots);
   }
 
+  /** What an alert lacks, if it is blind or its condition is unknown. An unknown condition does not wait for `grace`. */
+  lacking(rule: string, device: string | undefined): string | undefined {
+    const spot = this.#spots.get(keyOf(rule, device ?? ''));
+    return spot && (spot.blindSince ?? spot.unknownSince) !== undefined ? lacksText(spot.lacks) : undefined;
+  }
+
+  lackingDevices(): string[] {
+    return this.#spots.values().flatMap(({ device }) => device ?? []);
+  }
+
+  isDown(source: string): boolean {
+    return this.#down.has(source);
+  }
+
+  /** Whether the readings of a property that an alert needs have failed, or have lost their rhythm. */
+  isTroubled(device: string, property: string, now: number): boolean {
+    const series = this.#series.get(device, property);
+    if (!series) return false;
+    return series.stored.failure !== undefined || now >= this.#series.stopsAt(series);
+  }
+
   /** Brings a spot up to date. Once it is blind, it stays so for as long as it lacks anything. */
   #follow(key: string, { alert, device, lacks }: Lacking, now: number): Spot {
     const before = this.#spots.get(key);
