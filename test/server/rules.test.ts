@@ -268,3 +268,19 @@ test('a rule that runs away is stopped, and the gateway still starts and watches
   expect(served.told()).toEqual(['raised warm']);
   expect(served.daemon.status().storedRules).toEqual([]);
 });
+
+test('stored rules that have been suspended block neither a reload nor a change', async () => {
+  const served = await site({ limits: { firings: 200 } });
+  for (const name of ['a', 'b'])
+    await served.put(
+      name,
+      `INSERT { <a:${name}> <a:n> ?m } WHERE {
+        { ?o sosa:hasSimpleResult ?n } UNION { <a:${name}> <a:n> ?n } BIND(?n + 1 AS ?m) }`,
+    );
+  for (const value of [1, 2, 3, 4]) await served.read(`t:${value}`);
+  expect(served.daemon.status().rules).toMatchObject([{ suspended: true }, { suspended: true }]);
+  await served.restart();
+  await served.daemon.reload();
+  expect((await served.put('warm', WARM)).status).toBe(201);
+  for (const name of ['a', 'b']) expect((await served.call('DELETE', `/rules/${name}`)).status).toBe(200);
+});
