@@ -125,7 +125,7 @@ export class OpenAlerts {
     for (let episode of [...this.all(), ...this.notices()]) {
       for (const list of ['reached', 'owed', 'passedOver', 'withheld'] as const)
         if (episode[list]?.includes(from))
-          episode = this.change(episode, { [list]: renamed(episode[list]!) });
+          episode = this.change(episode, { [list]: renamed(episode[list]) });
     }
   }
 
