@@ -40,7 +40,7 @@ export class Loader {
    */
   start(program: Program, now: number): ProgramChange {
     const { state, book, gatewayFacts, ticker, schedule } = this.#parts;
-    this.#noteOldSpans();
+    this.#noteOldSpans(program);
     const ruleChange = book.adopt(program.rules, false);
     ticker.reasoning = program.reasoning;
     state.timers.skipMissed(now);
@@ -74,7 +74,7 @@ export class Loader {
   reload(program: Program, now: number, settings: EngineSettings): ProgramChange {
     const { state, book, gatewayFacts, ticker } = this.#parts;
     let change!: ProgramChange;
-    this.#noteOldSpans();
+    this.#noteOldSpans(program);
     const error = ticker.runWhole(now, new Budget(settings.limits), (tick) => {
       const settingsChanged = state.changeSettings(settings);
       const ruleChange = book.adopt(program.rules, true);
@@ -97,8 +97,10 @@ export class Loader {
   }
 
   /** A fleet's partition runs the rules that its log holds, so there the first release's give way at a reload. */
-  #noteOldSpans(): void {
+  #noteOldSpans({ rules }: Program): void {
     const { spans, workspace, windows, options } = this.#parts.state;
+    // The search reads the whole workspace, and can find nothing once a span of the present kind exists.
+    if (spans.any || !rules.some(({ ofAlert }) => ofAlert)) return;
     spans.inherited = new FirstReleaseSpans(workspace, windows.sliding, options.timezone);
   }
 

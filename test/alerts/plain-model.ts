@@ -33,6 +33,7 @@ export class PlainModel {
   /** Lags `#now` until a minute's expiries are over, since edges of the calendar come after them. */
   #calendar = 0;
   #down = false;
+  #downSince;
 
   /** `alert` has `when` or `missing`, and its durations in minutes. */
   constructor(alert, names, expire) {
@@ -75,8 +76,12 @@ export class PlainModel {
     const heard = this.#devices.filter(({ readings }) => readings.length > 0);
     if (up !== this.#down) return;
     this.#down = !up;
-    if (heard.length > 1)
-      for (const device of heard) device.deadline = up ? minute + this.#alert.missing : undefined;
+    if (!up) this.#downSince = minute;
+    const [{ missing }, outage] = [this.#alert, minute - this.#downSince];
+    for (const device of heard.length > 1 ? heard : []) {
+      if (!up) device.left = device.deadline - minute;
+      device.deadline = up ? minute + (outage < missing ? device.left : missing) : undefined;
+    }
   }
 
   /** Spans are as they were at `movedTo`. */

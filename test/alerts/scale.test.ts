@@ -47,7 +47,7 @@ test('a thousand devices may all go off at one instant', () => {
   }
   expect(counts).toEqual({
     '10 warm raised': 1000,
-    '36 quiet raised': 1000,
+    '31 quiet raised': 1000,
     '60 check match': 1000,
     '70 warm reminder': 1000,
     '120 warm cleared': 1000,

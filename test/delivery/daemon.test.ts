@@ -93,7 +93,12 @@ describe('the daemon', () => {
     await expect
       .poll(() => brief(distinct(upstream.events())))
       .toEqual(['muted fridge1', 'raised fridge2', 'raised fridge1', 'unmuted fridge1']);
-    expect(brief(daemon.events())).toEqual(['raised fridge1', 'raised fridge2']);
+    expect(brief(daemon.events())).toEqual([
+      'muted fridge1',
+      'raised fridge1',
+      'raised fridge2',
+      'unmuted fridge1',
+    ]);
   });
 
   it('goes on alerting after its database is cut short, and from a backup as it was', async () => {

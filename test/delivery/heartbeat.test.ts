@@ -55,8 +55,8 @@ describe('a heartbeat', () => {
 
   it('reaches a server until a rule is suspended', async () => {
     const upstream = await startUpstream();
-    const runaway = `INSERT { <urn:a> <urn:n> 0 } WHERE { ?o sosa:hasSimpleResult ?v } ;
-      DELETE { <urn:a> <urn:n> ?n } INSERT { <urn:a> <urn:n> ?m } WHERE { <urn:a> <urn:n> ?n BIND(?n + 1 AS ?m) }`;
+    const runaway = `INSERT { ?o <urn:n> ?m }
+      WHERE { ?o sosa:hasSimpleResult ?v OPTIONAL { ?o <urn:n> ?n } BIND(COALESCE(?n, 0) + 1 AS ?m) }`;
     const sinks = { up: { http: upstream.url, heartbeat: '20ms', rules: ['gateway'] } };
     const served = await serve({ sinks, limits: { firings: 100 } }, { 'loop.rq': runaway });
     const said = () => upstream.events().map(({ message }) => message);

@@ -60,3 +60,32 @@ it('the state of sources and sinks that 342b2be left opens whole, and goes on wh
       .sort(),
   ).toEqual(['humidity=92', 'level=3', 'light=6', 'temperature=9']);
 });
+
+// That gateway stopped at 12:20. From 12:00, fridge1 had read 4, 6, 10, 5 and 7 °C, five minutes apart.
+it('the spans, holds and open alerts that 342b2be left carry on', async () => {
+  const folder = scratchFolder();
+  cpSync(join(import.meta.dirname, 'releases/342b2be-spans'), folder, { recursive: true });
+  const site = await startSite(folder, '12:22', 'new', async () => {});
+  onTestFinished(site.stop);
+  for (const time of ['12:25', '12:35', '12:44', '12:51', '12:56', '13:01']) {
+    site.waitUntil(time);
+    site.report('fridge1', 7);
+  }
+  site.gateway.commit();
+  const events = site.gateway.store.eventsAfter(undefined, Infinity);
+  expect(events.map(({ time, rule, kind }) => `${time.slice(11, 16)} ${rule} ${kind}`).sort()).toEqual([
+    '12:10 busy raised',
+    '12:10 spikes raised',
+    '12:30 held raised',
+    '12:30 peak raised',
+    '12:40 day match',
+    '12:45 peak cleared',
+    '12:50 busy cleared',
+    '12:50 spikes cleared',
+    '12:51 busy raised',
+    '13:00 filling raised',
+  ]);
+  const messageOf = (name) => events.findLast(({ rule }) => rule === name).message;
+  expect(messageOf('day')).toBe('4 10 46 7 3 16350 6.4');
+  expect(messageOf('filling')).toMatch(/= 4$/);
+});

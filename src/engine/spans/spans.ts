@@ -95,6 +95,10 @@ export class Spans {
     }
   }
 
+  get any(): boolean {
+    return this.#byPart.size > 0;
+  }
+
   /** Begins the span that a fact defines. A span that is defined so already goes on. */
   define([subject, part, { value: text }]: Quad, now: number): void {
     const definition = parseDefinition(text);
