@@ -1,9 +1,10 @@
+import { framerFor } from '../formats/blocks.js';
 import { contextWithoutSource } from '../formats/context.js';
 import type { Decoded, Format } from '../formats/format.js';
 import { Rejection } from '../formats/format.js';
 import { formatLimits } from '../formats/limits.js';
 import { LineFramer } from '../formats/lines.js';
-import { lineText } from '../formats/text.js';
+import { isWhole, textFor } from '../formats/text.js';
 import { defaultLimits } from '../model/limit.js';
 import { outageText } from '../transport/outage.js';
 import { portHolder, resolvePort, serialOutage } from '../transport/serial-faults.js';
@@ -14,10 +15,14 @@ const MOST_LINES = 200;
 /** The first milliseconds are left out of `tail`: ESP chips begin with a burst at another baud rate than the sketch's. */
 const BOOT_BURST = 700;
 const MOST_BYTES = 512;
+/** Room for a few blocks of several lines. */
+const MOST_HEAD = 8192;
 
 export interface Capture {
   /** Whole lines, a character for each byte. The first is `early` if it may have lost its beginning. */
   readonly lines: { readonly bytes: string; readonly early: boolean }[];
+  /** The first bytes, for the formats whose messages are not lines. */
+  head: Buffer;
   /** The latest bytes, not counting the first moments. */
   tail: Buffer;
   silent: boolean;
@@ -42,7 +47,7 @@ export async function listen(
   enough: (capture: Capture) => boolean,
 ): Promise<Capture> {
   const port = await openAlone(path, baud);
-  const capture: Capture = { lines: [], tail: Buffer.alloc(0), silent: true };
+  const capture: Capture = { lines: [], head: Buffer.alloc(0), tail: Buffer.alloc(0), silent: true };
   const framer = new LineFramer({
     line: (bytes, early) => capture.lines.length < MOST_LINES && capture.lines.push({ bytes, early }),
     abandoned: () => undefined,
@@ -55,6 +60,7 @@ export async function listen(
     port.read((chunk) => {
       const now = performance.now();
       capture.silent = false;
+      if (capture.head.length < MOST_HEAD) capture.head = Buffer.concat([capture.head, chunk]);
       if (now - opened > BOOT_BURST)
         capture.tail = Buffer.concat([capture.tail, chunk]).subarray(-MOST_BYTES);
       framer.write(chunk, now, LIMITS.line);
@@ -66,17 +72,29 @@ export async function listen(
   return capture;
 }
 
-/** Decodes the captured lines as a source with this format would, leaving out those that it would drop as fragments. */
+function blocksOf({ head }: Capture, format: Format): Capture['lines'] {
+  const blocks: Capture['lines'] = [];
+  const framer = framerFor(format, {
+    line: (bytes, early) => blocks.push({ bytes, early }),
+    abandoned: () => undefined,
+  });
+  framer.opened(0);
+  framer.write(head, 0, LIMITS.line);
+  return blocks;
+}
+
+/** Decodes the captured lines or blocks as a source with this format would, leaving out those that it would drop as fragments. */
 export function decodeLines(
   capture: Capture,
   format: Format,
 ): { text: string; result: Decoded | Rejection }[] {
   const context = { ...contextWithoutSource(Date.now(), LIMITS), serial: true };
-  return capture.lines.flatMap(({ bytes, early }): { text: string; result: Decoded | Rejection }[] => {
+  const messages = format.blockEnd ? blocksOf(capture, format) : capture.lines;
+  return messages.flatMap(({ bytes, early }): { text: string; result: Decoded | Rejection }[] => {
     let text = '';
     try {
-      text = lineText(bytes);
-      if (text === '' || (early && !format.hasGoodChecksum?.(text))) return [];
+      text = textFor(format, bytes);
+      if (text === '' || (early && !isWhole(format, bytes))) return [];
       return [{ text, result: format.decode(text, context) }];
     } catch (error) {
       if (error instanceof Rejection) return [{ text, result: error }];

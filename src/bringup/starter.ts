@@ -4,7 +4,7 @@ import type { SurveyedPort, DetectedDevice } from './survey.js';
 
 /** Properties that get no first alert: counters, coordinates, and the last five, which are words of the alert language. */
 const UNSUITED =
-  /^(?:id|seq|sequence|count|counter|index|uptime|latitude|longitude|course|and|or|not|true|false)$/;
+  /^(?:id|seq|sequence|count|counter|index|uptime|tariff|energy_(?:im|ex)port\w*|latitude|longitude|course|and|or|not|true|false)$/;
 
 const quoted = (text: string) => JSON.stringify(text).replaceAll('${', '$$${');
 const comment = (text: string) => `# ${terminalText(text.slice(0, 200))}`;

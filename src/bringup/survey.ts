@@ -1,6 +1,7 @@
 // Works out what is on a serial port by listening to it. Nothing is ever written to the port.
 import { formats, type FormatName } from '../formats/formats.js';
-import type { Format } from '../formats/format.js';
+import { SIGNATURES as DEVICE_SIGNATURES } from '../formats/devices/signatures.js';
+import { Rejection, type Format } from '../formats/format.js';
 import { FRAME_START } from '../formats/frame.js';
 import { isNoise } from '../formats/lines.js';
 import { readValue } from '../formats/value.js';
@@ -14,10 +15,13 @@ const NOISE_SAMPLE = 12;
 
 /**
  * The formats to try in order, each with a pattern that identifies its lines. `auto` is last, since it would misread
- * the others.
+ * the others. A format of blocks needs no pattern, since it finds none in anything else.
  */
 const SIGNATURES: readonly (readonly [FormatName, RegExp])[] = [
   ['nmea', /^[$!][A-Z]{5},.*\*[\dA-F]{2}$/],
+  ['dsmr', /^/],
+  ['vedirect', /^/],
+  ['rflink', DEVICE_SIGNATURES.rflink.line],
   ['senml', /^\[\s*\{.*"b?n"\s*:/],
   ['rtl_433', /^\{.*"model"\s*:.*"(?:id|channel)"\s*:/],
   ['influx', /^[\w-]+(?:,[\w-]+=[^\s,]+)+ [\w-]+=|^[\w-]+ [\w-]+=\S+ \d{10,19}$/],
@@ -97,14 +101,24 @@ function understand(capture: Capture, candidates: readonly Candidate[]) {
       }),
     );
     const firmware = example.startsWith(FRAME_START);
+    // `auto` reads the lines of a VE.Direct block long before a whole block has come.
+    const foreign = lines.some(
+      ({ result }) => result instanceof Rejection && result.reason === 'wrong format',
+    );
+    const cameRound = new Set(values.map(([name]) => name)).size < values.length;
     return {
-      found: { format: name, firmware, example, values: Object.fromEntries(values) },
+      found: {
+        format: name,
+        firmware,
+        example: example.trim().split('\r\n')[0]!,
+        values: Object.fromEntries(values),
+      },
       checksummed: checksummed !== undefined,
       // Some sketches spread their values over several lines: all have come once the first comes round again.
       sure:
         firmware ||
         (checksummed !== undefined && lines.length >= 30) ||
-        (useful.length >= 3 && new Set(values.map(([name]) => name)).size < values.length),
+        (!foreign && useful.length >= 3 && cameRound),
     };
   }
   return undefined;

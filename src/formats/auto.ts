@@ -1,5 +1,6 @@
 /** The format `auto`: tells JSON, label:value pairs, rows and bare values apart by how each message looks. */
 import { hasGoodChecksum } from './checksum.js';
+import { rejectIfSigned } from './devices/signatures.js';
 import { eachLine } from './each-line.js';
 import { reject, type DecodeContext, type Decoded, type Format } from './format.js';
 import { decodeFrame, FRAME_START } from './frame.js';
@@ -30,6 +31,7 @@ const ENCLOSED = /^[(<]([-+.\d][-+.\d ,;]*)[)>]$/;
 function decodeLine(line: string, context: DecodeContext): Decoded {
   if (line.startsWith(FRAME_START)) return decodeFrame(line, context);
   if (line.startsWith('#') || BOOT_MESSAGE.test(line)) return { dropped: 'words' };
+  rejectIfSigned(line);
   if (SENTENCE.test(line))
     reject(
       'bad checksum',

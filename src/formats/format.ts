@@ -23,6 +23,8 @@ export interface Sample {
   /** A UCUM code. A unit that is written in `value` wins. */
   readonly unit?: string | undefined;
   readonly time?: CarriedTime | undefined;
+  /** Set for a code, which stays text even if it is all digits. */
+  readonly type?: 'text';
   /** Set if the message says this only by what it leaves out. It can update an earlier reading, but starts no series. */
   readonly implied?: boolean;
 }
@@ -120,7 +122,12 @@ export interface Format {
   decode(text: string, context: DecodeContext): Decoded;
   /** Set if `decode` may block. It gives the same result without blocking, or rejects with the same `Rejection`. */
   readonly decodeAhead?: (text: string, limits: FormatLimits) => Promise<Decoded>;
-  /** Whether the line has a valid checksum, which shows that it is whole even if it came just as the port opened. */
+  /**
+   * Set if a message is a block of several lines, to a pattern for its last bytes. The format is then given bytes in
+   * place of text: a character for each, and nothing trimmed.
+   */
+  readonly blockEnd?: RegExp;
+  /** Whether the line or block has a valid checksum, which shows that it is whole even if it came just as the port opened. */
   hasGoodChecksum?(line: string): boolean;
   /**
    * Set if devices send each message several times over, so that the same values in quick succession count once.

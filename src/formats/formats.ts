@@ -39,6 +39,8 @@ const table = {
   senml: { load: () => import('./devices/senml.js') },
   influx: { load: () => import('./influx.js') },
   nmea: { load: () => import('./devices/nmea.js') },
+  vedirect: { load: () => import('./devices/vedirect.js') },
+  dsmr: { load: () => import('./devices/dsmr.js') },
   owntracks: {
     load: () => import('./devices/owntracks.js'),
     topics: ['owntracks/+/+', 'owntracks/+/+/event', 'owntracks/+/+/step'],

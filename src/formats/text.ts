@@ -1,6 +1,7 @@
 /** Gives the text of a message or of a serial line, and rejects bytes that are noise. */
 import { decodeText, likelyEncoding } from '../model/encoding.js';
-import { reject } from './format.js';
+import { rejectIfSigned } from './devices/signatures.js';
+import { reject, type Format } from './format.js';
 
 const PLAIN = /^[ -~\t\r\n]*$/;
 // eslint-disable-next-line no-control-regex
@@ -41,8 +42,20 @@ export function lineText(bytes: string): string {
   const text = decoded(Buffer.from(bytes, 'latin1'));
   // eslint-disable-next-line no-control-regex
   const plain = text === undefined ? undefined : trimmed(text.replace(/\x1b\[[\d;]{0,16}[mK]/g, ''));
-  return plain === undefined || CONTROL.test(plain) ? reject(WRONG_BAUD.reason, WRONG_BAUD.detail) : plain;
+  if (plain !== undefined && !CONTROL.test(plain)) return plain;
+  rejectIfSigned(bytes.trim());
+  return reject(WRONG_BAUD.reason, WRONG_BAUD.detail);
 }
+
+/** What a format's `decode` is given of a serial line's bytes, or of a whole message. */
+export function textFor({ blockEnd }: Format, input: string | { readonly payload: Buffer | string }): string {
+  if (typeof input === 'string') return blockEnd ? input : lineText(input);
+  return blockEnd ? Buffer.from(input.payload).toString('latin1') : payloadText(input.payload);
+}
+
+/** Whether a line or block that came just as the port opened shows by its checksum that it is whole. */
+export const isWhole = (format: Format, bytes: string) =>
+  format.hasGoodChecksum?.(format.blockEnd ? bytes : bytes.trim()) === true;
 
 /** The beginning of a user's text, quoted, for a message about it. */
 export const excerpt = (text: string, length = 60) =>

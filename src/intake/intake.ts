@@ -11,9 +11,9 @@ import {
   type FormatState,
   type Notes,
 } from '../formats/format.js';
+import { framerFor, type Framer } from '../formats/blocks.js';
 import { format as jsonLd } from '../formats/json-ld.js';
-import { LineFramer } from '../formats/lines.js';
-import { excerpt, lineText, payloadText, WRONG_BAUD } from '../formats/text.js';
+import { excerpt, isWhole, payloadText, textFor, WRONG_BAUD } from '../formats/text.js';
 import { StateGroup, type StatefulPart, type StateReader } from '../model/state.js';
 import { quadParts } from '../rdf/codec.js';
 import type { Message, Original, Payload } from '../sources/message.js';
@@ -40,7 +40,7 @@ interface SourceState {
   readonly counter: MessageCounter;
   readonly memory: FormatState;
   readonly notes: Notes;
-  framer?: LineFramer;
+  framer?: Framer | undefined;
 }
 
 const FRAGMENT = dropped('fragment', 'the port opened while this line was under way');
@@ -92,8 +92,11 @@ export class Intake {
     this.#notes.reconfigure(plan);
     for (const [name] of this.#headers.entries()) if (!plan.sources.has(name)) this.#headers.delete(name);
     for (const name of this.#sources.keys()) if (!plan.sources.has(name)) this.#sources.delete(name);
-    for (const [name, own] of plan.sources)
-      Object.assign(this.#source(name), { plan: own, addresses: new Addresses(name, own) });
+    for (const [name, own] of plan.sources) {
+      const source = this.#source(name);
+      if (own.format.blockEnd !== source.plan.format.blockEnd) source.framer = undefined;
+      Object.assign(source, { plan: own, addresses: new Addresses(name, own) });
+    }
   }
 
   /** A serial port has opened, which resets most boards. */
@@ -171,8 +174,8 @@ export class Intake {
     return source;
   }
 
-  #framer(source: SourceState): LineFramer {
-    return (source.framer ??= new LineFramer({
+  #framer(source: SourceState): Framer {
+    return (source.framer ??= framerFor(source.plan.format, {
       line: (bytes, early, now) => {
         if (!early && this.postponesLines(source.name))
           this.#receiver.postpone!(source.name, Buffer.from(bytes, 'latin1'));
@@ -190,7 +193,7 @@ export class Intake {
   }
 
   #line(source: SourceState, bytes: string, early: boolean, now: number): Receipt {
-    if (early && !source.plan.format.hasGoodChecksum?.(bytes.trim())) return FRAGMENT;
+    if (early && !isWhole(source.plan.format, bytes)) return FRAGMENT;
     const address = { device: source.plan.options.device, defaultDevice: source.name };
     return this.#read(source, bytes, address, now);
   }
@@ -258,7 +261,7 @@ export class Intake {
     const format = formatOf(plan, mediaType);
     const { header } = memory;
     try {
-      const text = typeof input === 'string' ? lineText(input) : payloadText(input.payload);
+      const text = textFor(format, input);
       // An empty line is spacing, and an empty MQTT message clears a retained one.
       if (text === '' && message && message.topic === undefined)
         return new Rejection('empty', 'the message is empty');

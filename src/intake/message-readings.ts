@@ -40,12 +40,12 @@ export interface MessageContext {
   readonly stored: boolean;
 }
 
-type RawValue = Pick<Sample, 'value' | 'written' | 'unit'>;
+type RawValue = Pick<Sample, 'value' | 'written' | 'unit' | 'type'>;
 type Origin = 'sent' | 'stored' | 'computed';
 
 /** Text that the gateway has stored or computed is not searched for a number and a unit again. */
-function cellOf({ value, written }: RawValue, origin: Origin, type: 'text' | undefined): Cell {
-  if (type === 'text') return { value: readText(written ?? value) };
+function cellOf({ value, written, type: own }: RawValue, origin: Origin, type: 'text' | undefined): Cell {
+  if ((type ?? own) === 'text') return { value: readText(written ?? value) };
   return origin === 'sent' ? readCell(value) : { value: readPlainValue(value) };
 }
 

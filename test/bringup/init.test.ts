@@ -7,6 +7,7 @@ import { survey } from '../../src/bringup/survey.js';
 import { flashImage, SimulatedUno } from '../../src/demo/simulated-uno.js';
 import { loadSetup } from '../../src/daemon/setup.js';
 import { folderWith, retegate } from '../support/daemon.js';
+import { telegram, veDirectBlock } from '../formats/blocks.js';
 import { hasProgram } from '../support/programs.js';
 import { startPty } from '../support/pty.js';
 import { baudOf, every } from './boards.js';
@@ -63,6 +64,9 @@ describe.skipIf(!hasProgram('socat'))('init', () => {
     ['512,21.5\r\n', { format: 'auto', columns: ['value_1', 'value_2'] }, 'value_1 > 614'],
     ['{"seq":7,"t":-18,"note":"${HOME}"}\n', { format: 'auto' }, 't > -14.4'],
     ['weather,device=roof wind=5i\n', { format: 'influx' }, 'wind > 6'],
+    [veDirectBlock({ PID: '0xA053', V: 12_000, I: -5 }), { format: 'vedirect' }, 'v > 14400'],
+    [telegram('1-0:1.8.1(000010.000*kWh)', '1-0:1.7.0(01.000*kW)'), { format: 'dsmr' }, 'power_import > 1.2'],
+    ['20;1C;Acme;ID=71b4;TEMP=0064;\r\n', { format: 'rflink' }, 'temp > 12'],
     ['$GPRMC,,V,,,,,,,,,,N*53\r\n', { format: 'nmea' }, 'temperature > 30'],
   ])('writes a configuration that loads for a device that sends %j', async (line, source, when) => {
     const text = starterConfig([await survey(await device(line), 30_000)], false);

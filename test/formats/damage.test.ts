@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { FORMAT_NAMES } from '../../src/formats/formats.js';
+import { FORMAT_NAMES, formats } from '../../src/formats/formats.js';
 import { intakeOf, NOON, sentence } from '../support/intake.js';
 
 const cases = new URL('../cases/devices/', import.meta.url);
@@ -77,7 +77,8 @@ test.each(FORMAT_NAMES)('%s turns any bytes into sound readings or a counted ref
     }),
     { seed: 1, numRuns: format === 'json-ld' ? 100 : 400 },
   );
-  expect(source.counts().received).toBe(messages);
+  // A format of blocks makes one message of many lines.
+  if (!(await formats[format].load()).format.blockEnd) expect(source.counts().received).toBe(messages);
 });
 
 const UNITS = [

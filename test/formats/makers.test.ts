@@ -27,6 +27,13 @@ describe('Tasmota', () => {
     expect(send({ ZbState: { Status: 34 } }, { topic: 'tele/hall/RESULT' })).toEqual([]);
   });
 
+  test('keeps a radio code as text when it is all digits', async () => {
+    const { send } = await intakeOf(settings);
+    expect(send({ RfReceived: { Data: '012E04' } }, { topic: 'tele/rf/RESULT' })).toEqual([
+      'rf.rfreceived_data="012E04"',
+    ]);
+  });
+
   test('counts a relay once when both RESULT and its own topic report it', async () => {
     const { send } = await intakeOf(settings);
     expect(send({ POWER1: 'ON' }, { topic: 'stat/pump/RESULT' })).toEqual(['pump.power1=true']);

@@ -47,6 +47,9 @@ const EVENT = /^(?:POWER\d*|(?:Button|Switch)\d+|\w+Received|\w+_IN[TP])$/;
 /** Under `tele` it has events, and the progress of pairing with Zigbee or Matter. */
 const PAIRING = /^(?:Zb(?!Received)|Mtr)/;
 
+/** The hexadecimal codes of remote controls and tags. */
+const CODE = /^(?:RfReceived_Data|\w+_UID)$/;
+
 /** Which keys of a topic's JSON hold readings, or `undefined` if none does. */
 function wantedKeys(prefix: string | undefined, kind: string): ((key: string) => boolean) | undefined {
   if (/^(?:SENSOR|STATUS8|STATUS10)$/.test(kind)) return () => true;
@@ -65,7 +68,9 @@ function reportSamples(report: JsonObject, device: string, time: number | undefi
     if (key === 'Pressure' || key === 'SeaPressure') return stated('PressureUnit');
     return key === 'Speed' ? stated('SpeedUnit') : UNITS.get(key);
   };
-  return flatten(report, '', { device, time, skip, unit });
+  return flatten(report, '', { device, time, skip, unit }).map((sample) =>
+    CODE.test(sample.name) ? { ...sample, type: 'text' } : sample,
+  );
 }
 
 function decode(text: string, context: DecodeContext): Decoded {
