@@ -109,6 +109,13 @@ test('only a telegram older than DSMR 4 may come without a CRC', async () => {
   expect(meter.rejections).toEqual([expect.stringContaining('CRC')]);
 });
 
+test('a line of the wrong shape is skipped under a right CRC, and rejects a telegram that has none', async () => {
+  const meter = await intakeOf({ source: { format: 'dsmr' } });
+  const lines = ['1-0:72:32.0(00000)', '1-0:1.7.0(01.000*kW)'];
+  expect(meter.serial(telegram(...lines))).toEqual(['power_import=1 kW']);
+  expect(meter.serial(`/XYZ5 A\r\n\r\n${lines.join('\r\n')}\r\n!\r\n`)).toEqual([]);
+});
+
 test('a telegram is read when a bridge has changed its line ends', async () => {
   const meter = await intakeOf({ source: { format: 'dsmr' } });
   expect(meter.send(METER.replaceAll('\r', '').trim())).toHaveLength(5);

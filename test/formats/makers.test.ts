@@ -23,6 +23,8 @@ describe('Tasmota', () => {
     const { send } = await intakeOf(settings);
     const topic = 'stat/hall/RESULT';
     expect(send({ Button1: { Action: 'HOLD' } }, { topic })).toEqual(['hall.button1_action="HOLD"']);
+    expect(send({ ACTION: 'HOLD' }, { topic: 'stat/hall/BUTTON1' })).toEqual(['hall.button1_action="HOLD"']);
+    expect(send({ 'PCF8574-1_INP': { D1: 0 } }, { topic })).toEqual(['hall.pcf8574_1_inp_d1=0']);
     expect(send({ MqttPassword: 'secret', SwitchMode1: 2 }, { topic })).toEqual([]);
     expect(send({ ZbState: { Status: 34 } }, { topic: 'tele/hall/RESULT' })).toEqual([]);
   });

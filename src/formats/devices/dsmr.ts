@@ -69,12 +69,15 @@ function checkedBody(block: string): string | undefined {
   return /^[\da-f]{1,4}$/i.test(stated) && parseInt(stated, 16) === crc ? body : undefined;
 }
 
-function objectsOf(body: string): CosemObject[] {
+/** With no CRC, a line of the wrong shape is the only sign of damage. With one, it is the meter's quirk, and is skipped. */
+function objectsOf(body: string, hasCrc: boolean): CosemObject[] {
   // A long object goes on in the next line.
   const lines = body.replaceAll('\r\n(', '(').split('\r\n').filter(Boolean);
-  return lines.map((line) => {
-    const [, medium = '', channel = '', code = '', values = ''] =
-      OBJECT.exec(line) ?? reject('wrong shape', 'a line of the telegram is no OBIS code with a value');
+  return lines.flatMap((line) => {
+    const parts = OBJECT.exec(line);
+    if (!parts)
+      return hasCrc ? [] : reject('wrong shape', 'a line of the telegram is no OBIS code with a value');
+    const [, medium = '', channel = '', code = '', values = ''] = parts;
     return { medium, channel, code, values: values.split(')(') };
   });
 }
@@ -87,6 +90,7 @@ function quantity(text = ''): { value: number; unit: string | undefined } | unde
 function decodeTelegram(block: string): Sample[] {
   const objects = objectsOf(
     checkedBody(block) ?? reject('bad checksum', "the telegram's header or CRC is wrong or missing"),
+    !block.trimEnd().endsWith('!'),
   );
   const time = meterTime(objects.find(({ code }) => code === '1.0.0')?.values[0]);
   const types = new Map(

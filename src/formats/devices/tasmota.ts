@@ -40,10 +40,11 @@ const NO_READINGS = new Set('Time Epoch Id TempUnit PressureUnit SpeedUnit Total
 const skip = (key: string) => NO_READINGS.has(key);
 const PREFIXES = new Set(['tele', 'stat', 'cmnd']);
 const RELAY = /^POWER\d*$/;
+const BUTTON = /^(?:BUTTON|SWITCH)\d+$/;
 const CONSOLE_LINE = /^[\d:.]+ (?:MQT|RSL): (\S+) = /;
 
 /** Under `stat`, RESULT also has the answer to every command, with settings and keys. Only these are events. */
-const EVENT = /^(?:POWER\d*|(?:Button|Switch)\d+|\w+Received|\w+_IN[TP])$/;
+const EVENT = /^(?:POWER\d*|(?:Button|Switch)\d+|\w+Received|[\w-]+_IN[TP])$/i;
 /** Under `tele` it has events, and the progress of pairing with Zigbee or Matter. */
 const PAIRING = /^(?:Zb(?!Received)|Mtr)/;
 
@@ -55,7 +56,7 @@ function wantedKeys(prefix: string | undefined, kind: string): ((key: string) =>
   if (/^(?:SENSOR|STATUS8|STATUS10)$/.test(kind)) return () => true;
   if (kind === 'STATE' || RELAY.test(kind)) return (key) => RELAY.test(key);
   // With `SetOption4`, a result's topic is its key in capitals.
-  if (kind !== 'RESULT' && !kind.endsWith('RECEIVED')) return undefined;
+  if (kind !== 'RESULT' && !EVENT.test(kind)) return undefined;
   return prefix === 'tele' ? (key) => !PAIRING.test(key) : (key) => EVENT.test(key);
 }
 
@@ -97,7 +98,8 @@ function decode(text: string, context: DecodeContext): Decoded {
 
   let remark: Remark | undefined;
   const samples = parseJsonObjects(payload, limits, `Tasmota's ${kind}`).flatMap((message) => {
-    const whole = isObject(message.StatusSNS) ? message.StatusSNS : message;
+    const status = isObject(message.StatusSNS) ? message.StatusSNS : message;
+    const whole = BUTTON.test(kind) && 'ACTION' in status ? { [kind]: status } : status;
     const time = deviceTime(readTime(whole.Epoch ?? whole.Time), sender, context);
     const entries = Object.entries(whole).filter(([key]) => wanted(key));
     for (const [key, value] of entries)

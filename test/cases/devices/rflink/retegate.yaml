@@ -1,0 +1,3 @@
+timezone: UTC
+sources:
+  in: { serial: /dev/ttyUSB0, baud: 57600, format: rflink }

@@ -1,0 +1,3 @@
+timezone: UTC
+sources:
+  in: { serial: /dev/ttyUSB0, baud: 19200, format: vedirect }
