@@ -11,7 +11,7 @@ import { parseRules } from '../sparql/syntax/parse.js';
 import { adviceOn } from './advice.js';
 import { copiedParts, refuseTwins } from './copies.js';
 import { defineAlert, type Definition, type Site, type WrittenAlert } from './definition.js';
-import { needsOf, type Need } from './needs.js';
+import { groupNeedsOf, needsOf, type Need } from './needs.js';
 import { writeCalendar } from './rules/calendar.js';
 import { writeDevices } from './rules/devices.js';
 import { AlertWriter } from './rules/alert-writer.js';
@@ -38,6 +38,7 @@ export interface CompiledAlert {
   readonly parts: readonly string[];
   readonly definition: Definition;
   readonly needs: readonly Need[];
+  readonly groupNeeds: readonly Need[];
   /** The queries that say which of its `needs` it lacks. They are no part of `text` or `rules`. */
   readonly sight: readonly Rule[];
   readonly warnings: readonly string[];
@@ -86,8 +87,11 @@ export function compileAlert(alert: WrittenAlert, site: Site): CompiledAlert {
   const { parts } = writer;
   const rules = parseAlert(text, name, alert.locate([]), site);
   const needs = needsOf(definition);
-  const sight = needs.length > 0 ? parseAlert(sightText(writer, needs), name, alert.locate([]), site) : [];
-  return { name, text, rules, parts, definition, needs, sight, warnings: adviceOn(definition, alert, site) };
+  const groupNeeds = groupNeedsOf(definition);
+  const queries = sightText(writer, needs, groupNeeds);
+  const sight = queries === undefined ? [] : parseAlert(queries, name, alert.locate([]), site);
+  const warnings = adviceOn(definition, alert, site);
+  return { name, text, rules, parts, definition, needs, groupNeeds, sight, warnings };
 }
 
 /** The rules that forget whatever state belongs neither to these alerts nor to a copy among the user's SPARQL. */

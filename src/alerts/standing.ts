@@ -38,8 +38,17 @@ export function watches(
   const [subject, name] = [deviceIri(gateway, device), valueLiteral(device)];
   if (facts.has([subject, rg.name, name, DEFAULT_GRAPH]))
     return facts.has(stateQuad(alert, subject, 'watched', name));
+  return selects(alert, device, futureTags);
+}
+
+/** Whether the alert's `devices` cover a device of this name and these tags. */
+export function selects(
+  alert: Definition,
+  device: string,
+  tagsOf: () => Readonly<Record<string, Value>>,
+): boolean {
   const { devices = '*' } = alert.options;
   if (typeof devices === 'string' || Array.isArray(devices)) return globMatcher([devices].flat())(device);
-  const tags = new Map(Object.entries(futureTags()).map(([tag, value]) => [tag, String(value)]));
+  const tags = new Map(Object.entries(tagsOf()).map(([tag, value]) => [tag, String(value)]));
   return Object.entries(devices).every(([tag, value]) => tags.get(normaliseName(tag)) === String(value));
 }

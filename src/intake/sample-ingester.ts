@@ -74,7 +74,8 @@ export class SampleIngester {
       this.#known,
     );
     for (const sample of samples) message.add(sample);
-    if (!lastKnown) for (const failure of message.failures) this.#receiver.failed(failure, now);
+    const failures = lastKnown ? [] : message.failures;
+    for (const failure of failures) if (failure.time === undefined) this.#receiver.failed(failure, now);
 
     const { echoes } = plan.format;
     let receipt: Receipt;
@@ -83,6 +84,8 @@ export class SampleIngester {
     else if (echoes && !stored && isEcho(message.device!, message.readings, echoes.varying, now))
       receipt = REPEAT;
     else receipt = this.#events(source, message, now, { stored });
+    // These are set against the message's own readings, so that an upload's older ones do not end a newer failure.
+    for (const failure of failures) if (failure.time !== undefined) this.#receiver.failed(failure, now);
 
     for (const remark of message.remarks) counter.count('noted', remark, now);
     if (message.refusal && receipt.fate !== 'rejected') counter.count('noted', message.refusal, now);

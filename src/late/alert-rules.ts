@@ -6,7 +6,7 @@ import { Term } from '../rdf/term.js';
 import type { Rule } from '../sparql/algebra.js';
 
 export interface AlertRules {
-  /** The alerts that watch values. A `missing` alert is not among them, since it is about arrivals. */
+  /** The alerts that watch values. A `missing` alert is about arrivals, and one that names no property is about the clock. */
   readonly names: ReadonlySet<string>;
   /** Their rules, but for reminders, and the rules that keep house for them. */
   readonly rules: readonly Rule[];
@@ -27,6 +27,10 @@ export function alertRulesOf(all: readonly Rule[]): AlertRules {
   const having = (part: string) => all.filter((rule) => isPart(rule, part)).map((rule) => rule.reportsAs!);
   const names = new Set(having('watch'));
   for (const name of having('silent')) names.delete(name);
+  const readsValues = (rule: Rule) =>
+    [...collectIris(rule.operation, new Set())].some((iri) => iri.startsWith(PROPERTY));
+  for (const name of names)
+    if (!all.some((rule) => rule.reportsAs === name && readsValues(rule))) names.delete(name);
   const own = all.filter(
     (rule) => names.has(rule.reportsAs ?? '') && !isPart(rule, 'remind') && !isPart(rule, 'reminder'),
   );

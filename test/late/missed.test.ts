@@ -263,3 +263,9 @@ test('a site whose readings carry no time stores none for this', async () => {
   rig.send('a', '{"t":4}');
   expect([rig.missed(), [...rig.store.read('late.readings')]]).toEqual([[], []]);
 });
+
+test('an alert that goes by the clock alone is not run over late readings', async () => {
+  const rig = await startSite({ ...WARM, lamp: { during: '10:00-11:00' }, bell: { at: '10:30' } });
+  rig.upload(series(-180, 0));
+  expect(rig.missed()).toEqual([]);
+});

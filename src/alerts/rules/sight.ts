@@ -3,10 +3,13 @@
  * reads their matches. In each, `?alert` is the alert's name, and a numbered variable is about that one of its needs.
  */
 import { GATEWAY_RULE } from '../../model/derived-event.js';
+import { summarised } from '../definition.js';
+import type { Summary } from '../formula/formula.js';
 import type { Need } from '../needs.js';
 import { namespaceOf } from '../vocabulary.js';
 import type { AlertWriter } from './alert-writer.js';
 import { FormulaBindings } from './bindings.js';
+import { figurePattern } from './figures.js';
 import { RuleFileWriter } from './rule-file.js';
 import { block, optional, stringText, unless, type Lines } from './sparql-text.js';
 import { conditionOf } from './verdict.js';
@@ -15,48 +18,64 @@ import { conditionOf } from './verdict.js';
 export const SIGHT_RULES = 'alerts/sight/';
 
 const isUnknown = (condition: string) => `COALESCE(IF(${condition}, false, false), true)`;
+const anyOf = (tests: readonly string[]) => tests.join(' || ') || 'false';
 const isText = (value: string) => `COALESCE(DATATYPE(${value}) = xsd:string, false)`;
 
 /**
- * Selects the devices for which some name is no number or boolean. The condition is tested only for those, so a
- * healthy device's readings stop here.
+ * Selects the devices for which some name is no number or boolean, or all while one of the `groups` has no figure. The
+ * condition is tested only for those, so a healthy device's readings stop here.
  */
-function doubtfulDevices(writer: AlertWriter, needs: readonly Need[]): Lines {
-  const branches = needs.map(({ name }, index) => {
+function doubtfulDevices(writer: AlertWriter, needs: readonly Need[], groups: readonly Summary[]): Lines {
+  const ofNames = needs.map(({ name }) => {
     const { subject, pattern } = writer.subjectOf(name, '?sender');
     const sound = 'FILTER(DATATYPE(?value) != xsd:string)';
-    return block(
-      index === 0 ? '' : 'UNION',
-      writer.watched,
+    return [
       unless(pattern, `${subject} ${writer.tag(name.name)} ?value`, sound),
       unless(pattern, `GRAPH rg:latest { ${subject} ${writer.property(name.name)} ?value }`, sound),
-    );
+    ];
   });
+  const ofGroups = groups.map((group) => unless(figurePattern(writer, group, '?value')));
+  const branches = [...ofNames, ...ofGroups].map((doubt, index) =>
+    block(index === 0 ? '' : 'UNION', writer.watched, doubt),
+  );
   return block('', block('SELECT DISTINCT ?device ?name WHERE', branches));
 }
 
-/** Binds `?_lackN` to "none" or "text" where that leaves the condition unknown. */
-function unknownConditions(writer: AlertWriter, needs: readonly Need[]): Lines {
+/** Gives the test for whether a span has to pass over the value that stands now. */
+function skips(writer: AlertWriter, bindings: FormulaBindings, { function: name, of }: Summary): string {
+  const value = writer.expression(bindings.value(summarised(of, writer.alert.tags)));
+  if (of.kind === 'name' && name !== 'time') return name === 'count' ? 'false' : isText(value);
+  return `BOUND(${value}) && ${isUnknown(writer.expression(bindings.condition(of)))}`;
+}
+
+/**
+ * Binds `?_lackN` to "none" or "text" where that leaves the condition unknown, or makes a span skip. Binds `?_group`
+ * where the condition is unknown while one of the `groups` is.
+ */
+function unknownConditions(writer: AlertWriter, needs: readonly Need[], groups: readonly Summary[]): Lines {
   const { alert } = writer;
   const bindings = new FormulaBindings(writer);
   const raises = writer.expression(conditionOf(alert, bindings));
   const clears = alert.clear && writer.expression(bindings.condition(alert.clear));
   const stuckOpen = clears && ` || BOUND(?open) && !(${raises}) && ${isUnknown(clears)}`;
-  const lacks = needs.map(({ name, tests, occasional, summed }, index) => {
+  const lacks = needs.map(({ name, tests, spans, occasional, defaulted }, index) => {
     const value = writer.expression(bindings.value(name));
     const unknown = tests.map((test) => isUnknown(writer.expression(bindings.condition(test))));
-    const matters = `?_undecided && (${unknown.join(' || ')})`;
-    const none = occasional ? '?unbound' : `IF(!BOUND(${value}) && ${matters}, "none", ?unbound)`;
-    const text = summed ? isText(value) : `${isText(value)} && ${matters}`;
-    return `BIND(IF(${text}, "text", ${none}) AS ?_lack${index})`;
+    const undecided = `?_undecided && (${unknown.join(' || ')})`;
+    const skipped = spans.map((span) => skips(writer, bindings, span));
+    const text = `${isText(value)} && (${anyOf([undecided, ...skipped])})`;
+    const none = `!BOUND(${value}) && (${anyOf(defaulted ? [] : occasional ? skipped : [undecided, ...skipped])})`;
+    return `BIND(IF(${text}, "text", IF(${none}, "none", ?unbound)) AS ?_lack${index})`;
   });
+  const noFigure = anyOf(groups.map((group) => isUnknown(writer.expression(bindings.condition(group)))));
   return [
-    doubtfulDevices(writer, needs),
+    doubtfulDevices(writer, needs, groups),
     clears && optional(writer.fact('open', '?open')),
     bindings.patterns,
     `BIND(${isUnknown(raises)}${stuckOpen ?? ''} AS ?_undecided)`,
     lacks,
-    `FILTER(${needs.map((_, index) => `BOUND(?_lack${index})`).join(' || ')})`,
+    `BIND(IF(?_undecided && (${noFigure}), true, ?unbound) AS ?_group)`,
+    `FILTER(${anyOf(['BOUND(?_group)', ...needs.map((_, index) => `BOUND(?_lack${index})`)])})`,
   ];
 }
 
@@ -73,7 +92,14 @@ function otherDevices(writer: AlertWriter, needs: readonly Need[]): Lines {
   return [writer.watched, senders, `BIND(${tags.join(' || ') || 'true'} AS ?_tagged)`];
 }
 
-export function sightText(writer: AlertWriter, needs: readonly Need[]): string {
+/** Gives nothing for an alert that needs no value. */
+export function sightText(
+  writer: AlertWriter,
+  needs: readonly Need[],
+  groupNeeds: readonly Need[],
+): string | undefined {
+  const groups = [...new Set(groupNeeds.flatMap(({ spans }) => spans))];
+  if (needs.length + groups.length === 0) return undefined;
   const { name } = writer.alert;
   const file = new RuleFileWriter(SIGHT_RULES + name, GATEWAY_RULE, -1);
   const query = (rule: string, comment: string, select: string[], where: Lines) =>
@@ -86,7 +112,12 @@ export function sightText(writer: AlertWriter, needs: readonly Need[]): string {
       where,
     });
   const numbered = (stem: string) => needs.map((_, index) => `?_${stem}${index}`);
-  query('unknown', 'Where its condition is unknown.', numbered('lack'), unknownConditions(writer, needs));
+  query(
+    'unknown',
+    'Where its condition is unknown.',
+    ['?_group', ...numbered('lack')],
+    unknownConditions(writer, needs, groups),
+  );
   if (writer.alert.options.for !== undefined)
     query(
       'holding',

@@ -34,7 +34,15 @@ export function fitState(
   leftOut: (row: StateRecord) => void,
 ): FittedState {
   const holders = new Map<string, Rows>();
-  for (const section of [PAGES, KEPT, 'engine.reading', 'engine.timer', 'engine.fact'])
+  for (const section of [
+    PAGES,
+    KEPT,
+    'engine.reading',
+    'engine.timer',
+    'engine.fact',
+    'engine.span',
+    'engine.spanPage',
+  ])
     for (const row of stored(section)) {
       const [place, cost] = [placeOf(row), costOf(row)];
       if (!place) {

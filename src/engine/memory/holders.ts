@@ -8,7 +8,7 @@ import { isGraph, observationsOf, type WindowEvent } from '../windows/window-eve
 import type { Window } from '../windows/window.js';
 
 /** About how many bytes each takes, beside its text. */
-const BYTES = { reading: 400, quad: 250, row: 100, series: 900, timer: 1000 };
+const BYTES = { reading: 400, quad: 250, row: 100, series: 900, timer: 1000, span: 600, page: 350 };
 const SAMPLES = 32;
 
 export const KEPT_EVENTS = 'the events that sources `keep` for a time';
@@ -54,6 +54,7 @@ export function holdersOf(state: EngineState, network: RuleNetwork): Holder[] {
   }
 
   const { workspace, kept, latest, timers } = state;
+  const { spans, pages } = state.spans.sizes();
   const expiring = kept.expiring();
   const keptBytes = sampled(expiring, (holding) => quadBytes(holding.quads()));
   const keptFacts = sampled(expiring, (holding) => holding.quads().length);
@@ -64,6 +65,7 @@ export function holdersOf(state: EngineState, network: RuleNetwork): Holder[] {
     ...rules.values(),
     { name: KEPT_EVENTS, bytes: keptBytes, events: droppable(expiring.length, () => kept.dropOldest()) },
     { name: "the devices' latest readings", bytes: latest.size * BYTES.series },
+    { name: "the alerts' spans", bytes: spans * BYTES.span + pages * BYTES.page },
     { name: 'the timers', bytes: timers.size * BYTES.timer },
     { name: 'the facts that stay until they are deleted', bytes: otherFacts * BYTES.quad },
   ];

@@ -99,6 +99,16 @@ export class Spans {
     return this.#byPart.size > 0;
   }
 
+  /** How many spans there are, and how many pages they hold. */
+  sizes(): { spans: number; pages: number } {
+    const sizes = { spans: 0, pages: 0 };
+    for (const { course } of this.#all()) {
+      sizes.spans++;
+      sizes.pages += course?.pages.length ?? 0;
+    }
+    return sizes;
+  }
+
   /** Begins the span that a fact defines. A span that is defined so already goes on. */
   define([subject, part, { value: text }]: Quad, now: number): void {
     const definition = parseDefinition(text);

@@ -73,7 +73,9 @@ export class Lookout {
   configure(setup: Setup, now: number): void {
     const { grace, limits } = setup.config;
     this.#setup = setup;
-    this.#needed = new Set(setup.alerts.flatMap(({ needs }) => needs.map(({ name }) => name.name)));
+    this.#needed = new Set(
+      setup.alerts.flatMap(({ needs, groupNeeds }) => [...needs, ...groupNeeds].map(({ name }) => name.name)),
+    );
     const listed = new Set(setup.program.devices.map(({ name }) => name));
     this.#series.configure({ grace, needed: this.#needed, listed, limit: limits.series });
     this.due = now;
@@ -269,7 +271,9 @@ export class Lookout {
       ),
     };
     if (JSON.stringify(spot) !== JSON.stringify(before)) this.#spots.set(key, spot);
-    if (isBlind && before?.blindSince === undefined && !alert.definition.momentary)
+    // An alert with no device goes on seeing by the rest of its group when one device is lost.
+    const { momentary, perDevice } = alert.definition;
+    if (isBlind && before?.blindSince === undefined && !momentary && (perDevice || !device))
       this.#listener.changed(spot.rule, spot.device, lacksText(spot.lacks));
     return spot;
   }

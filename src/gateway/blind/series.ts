@@ -75,6 +75,10 @@ export class NeededSeries {
     return this.#byProperty.get(property)?.get(device);
   }
 
+  of(property: string): Series[] {
+    return [...(this.#byProperty.get(property)?.values() ?? [])];
+  }
+
   *all(): Iterable<Series> {
     for (const devices of this.#byProperty.values()) yield* devices.values();
   }

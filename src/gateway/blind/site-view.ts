@@ -22,10 +22,12 @@ export function siteView(setup: Setup, engine: Engine, lookout: Lookout, now: nu
   function viewOf({ name: rule, definition, needs }: CompiledAlert, device: string | undefined): AlertView[] {
     const { severity, options } = definition;
     const tags = device === undefined ? {} : engine.tags(device);
-    const inputs = needs.flatMap(({ name: { owner, name, key }, occasional }) => {
+    const inputs = needs.flatMap(({ name: { owner, name, key }, occasional, defaulted }) => {
       const sender = owner === undefined ? device! : String(own(tags, normaliseName(owner)) ?? owner);
       const isTag = own(owner === undefined ? tags : engine.tags(sender), name) !== undefined;
-      return isTag ? [] : { key, owner, occasional, source: engine.latest(sender, name)?.source };
+      return isTag || defaulted
+        ? []
+        : { key, owner, occasional, source: engine.latest(sender, name)?.source };
     });
     const lacking = lookout.lacking(rule, device);
     const ownInputs = inputs.filter(({ owner }) => owner === undefined);

@@ -2,8 +2,9 @@
 import type { CompiledAlert } from '../../alerts/compile.js';
 import type { Need } from '../../alerts/needs.js';
 import { SIGHT_RULES } from '../../alerts/rules/sight.js';
-import { isOpen, watches } from '../../alerts/standing.js';
+import { isOpen, selects, watches } from '../../alerts/standing.js';
 import type { Engine } from '../../engine/engine.js';
+import { own } from '../../model/json.js';
 import type { Term } from '../../rdf/term.js';
 import { deviceNamed } from '../../rdf/vocabulary.js';
 import { keyOf } from '../../store/stored-map.js';
@@ -102,19 +103,57 @@ export class Survey {
       for (const [index, need] of alert.needs.entries()) {
         const senders = troubled.get(need.name.name);
         if (!senders) continue;
-        const own = need.name.owner === undefined;
-        for (const device of (own ? senders : this.#others.get(alert.name))?.keys() ?? []) {
+        const isOwn = need.name.owner === undefined;
+        for (const device of (isOwn ? senders : this.#others.get(alert.name))?.keys() ?? []) {
           const series = senders.get(this.#senderOf(alert, device, index) ?? '');
           const lack = series && this.#lackOf(alert, need, series, now);
-          if (lack && (own ? this.#watches(alert.definition, device) : this.#concerns(alert, device)))
+          if (lack && (isOwn ? this.#watches(alert.definition, device) : this.#concerns(alert, device)))
             this.#add(alert, device, lack);
         }
       }
+    for (const alert of this.#setup.alerts)
+      for (const need of alert.groupNeeds)
+        if (troubled.has(need.name.name)) this.#addTroubledMembers(alert, need, now);
+  }
+
+  /** Each troubled device of a group is told of. An alert with no device is itself blind once the last is troubled. */
+  #addTroubledMembers(alert: CompiledAlert, need: Need, now: number): void {
+    const members = this.#membersOf(alert, need);
+    const lacks = members.flatMap((series) => this.#lackOf(alert, need, series, now) ?? []);
+    for (const lack of lacks) this.#add(alert, lack.sender!, lack);
+    const last = lacks.sort((a, b) => a.since! - b.since!).at(-1);
+    if (last && lacks.length === members.length && !alert.definition.perDevice) this.#add(alert, '', last);
+  }
+
+  /** Adds what each device of a group lacks, when none has a value to give. */
+  #addUnknownGroup(alert: CompiledAlert, device: string): void {
+    const members = alert.groupNeeds.flatMap((need) => this.#membersOf(alert, need));
+    for (const sender of new Set(members.map((series) => series.device)))
+      for (const need of alert.groupNeeds) {
+        const { name } = need.name;
+        const latest = this.#engine.latest(sender, name);
+        const value = own(this.#engine.tags(sender), name) ?? (latest?.expired ? undefined : latest?.value);
+        if (value === undefined ? need.defaulted : typeof value !== 'string') continue;
+        const cause = value !== undefined ? 'text' : latest ? 'expired' : 'none';
+        this.#add(alert, device, { need, cause, sender, series: this.#series.get(sender, name) });
+      }
+  }
+
+  #membersOf({ definition }: CompiledAlert, { name }: Need): Series[] {
+    const tagsOf = (device: string) => ({
+      ...this.#setup.program.tagsOf?.(device),
+      ...this.#engine.tags(device),
+    });
+    return this.#series
+      .of(name.name)
+      .filter(({ device }) => selects(definition, device, () => tagsOf(device)));
   }
 
   #lackOf({ definition }: CompiledAlert, need: Need, series: Series, now: number): Lack | undefined {
     const { device: sender, property, stored } = series;
     const latest = this.#engine.latest(sender, property);
+    // `default` makes up for a value that is absent, but not for an old one that still stands.
+    if (need.defaulted && (!latest || latest.expired)) return undefined;
     // A button or a mode is often sent as empty while there is nothing to say.
     const idle = stored.failure?.blank && (need.occasional || typeof latest?.value === 'string');
     if (stored.failure && !idle) {
@@ -131,7 +170,9 @@ export class Survey {
 
   #addUnknown(alert: CompiledAlert, match: Match): void {
     const device = match.name!.value;
-    if (!this.#concerns(alert, device)) return;
+    const concerns = this.#concerns(alert, device);
+    if (match._group && (concerns || device === '')) this.#addUnknownGroup(alert, device);
+    if (!concerns) return;
     for (const [index, need] of alert.needs.entries()) {
       const lack = match[`_lack${index}`]?.value;
       if (lack === undefined) continue;
