@@ -1,4 +1,5 @@
 // `npm test`: installs what is lacking, builds and runs the tests. Arguments go to vitest.
+import { installNtfy } from './ntfy.js';
 import { build, installDebianPackages, installDependencies, succeeds, unpackDebianProgram } from './setup.js';
 
 const PACKAGES = [
@@ -29,6 +30,7 @@ if (missing.length > 0 && process.env.CI) {
   console.error(`Under CI no test may be skipped, but these would be:\n${skipped}`);
   process.exit(1);
 }
+const withoutNtfy = installNtfy();
 build();
 const passed = succeeds(
   process.execPath,
@@ -38,4 +40,5 @@ const passed = succeeds(
   },
 );
 if (missing.length > 0) console.error(`Skipped, since a program could not be installed:\n${skipped}`);
+if (withoutNtfy) console.error(`Skipped the tests that go through a real ntfy server: ${withoutNtfy}`);
 process.exitCode = passed ? 0 : 1;

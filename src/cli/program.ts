@@ -23,6 +23,7 @@ const COMMANDS: readonly (readonly [name: string, summary: string, load: Load])[
   ['unmute', 'end a mute', () => import('./unmute.js')],
   ['set', "give a device's tag a value, for good or for a while", () => import('./set.js')],
   ['unset', 'give a tag the value in the file again', () => import('./unset.js')],
+  ['notify', 'send a test message to a sink, and print the answer', () => import('./notify.js')],
   ['resend', 'send again what a sink has set aside', () => import('./resend.js')],
   ['backup', 'write a consistent copy of the state', () => import('./backup.js')],
   ['ports', 'list the serial ports', () => import('./ports.js')],

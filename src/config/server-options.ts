@@ -20,6 +20,14 @@ const origin = z
   })
   .transform((text) => new URL(text).origin);
 
+const url = z
+  .string()
+  .refine((text) => /^https?:\/\/[^@?#\s]+$/i.test(text) && URL.canParse(text), {
+    error: 'expected a URL with no login or query, such as https://gateway.example.org',
+    abort: true,
+  })
+  .transform((text) => new URL(text).href.replace(/\/$/, ''));
+
 const token = z
   .string({ error: 'must be text: put it in quotes' })
   .regex(/^[!-~]+$/, 'must not be empty, and may hold no spaces and only ASCII');
@@ -43,6 +51,7 @@ export const hasToken = ({ token, tokens }: { token?: string | undefined; tokens
 export const serverOptions = z
   .strictObject({
     listen: listen.prefault(`${LOOPBACK}:8735`).describe('Any other than a loopback address needs a token'),
+    url: url.optional().describe('How phones reach this server; messages then have a link that acknowledges'),
     token: token.optional().describe('A token that may post, view and operate; best written "${NAME}"'),
     tokens: z
       .record(z.string().min(1), namedToken)

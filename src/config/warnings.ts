@@ -16,9 +16,10 @@ import { tagsByPattern } from './device-patterns.js';
 import { unreadable } from './text-file.js';
 import type { YamlFile } from './yaml-file.js';
 
-const EVENT_FIELDS = 'time gateway rule kind device values value message severity property unit reason'.split(
-  ' ',
-);
+const EVENT_FIELDS =
+  'time gateway rule kind device values value message severity property unit reason text title links'.split(
+    ' ',
+  );
 
 /** Warns of settings that are valid, but probably not meant. */
 export function configWarnings(
@@ -73,7 +74,7 @@ function* templateWarnings(
     ...devices.flatMap(({ tags }) => Object.keys(tags)),
   ]);
   for (const [sink, options] of Object.entries(sinks))
-    for (const key of ['http', 'topic', 'body', 'states'] as const)
+    for (const key of ['http', 'topic', 'subject', 'body', 'states'] as const)
       for (const name of new Set(namesIn(options[key]))) {
         const meant = slipFor(name, known);
         if (meant)

@@ -56,6 +56,10 @@ export function controlRequests(daemon: ControlledDaemon): ControlHandler {
       ...ackRequests(gateway),
       ...muteRequests(gateway),
       ...settingRequests(gateway),
+      notify: request(
+        { sink: z.string(), device: z.string().optional(), force: z.boolean().optional() },
+        (body) => gateway.delivery.test(body),
+      ),
       resend: (body: unknown) => resendRequest(gateway, body),
       lend: request({ path: z.string() }, async ({ path }) => {
         const takeBack = await daemon.transports.lend(path, RECLAIM_AFTER);

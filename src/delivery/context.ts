@@ -1,8 +1,10 @@
 import type { Clock } from '../model/clock.js';
+import type { DerivedEvent } from '../model/derived-event.js';
 import type { Log } from '../model/log.js';
 import type { Redact } from '../model/redaction.js';
 import type { SiteView } from '../sinks/formats/site-view.js';
 import type { SinkLimits } from '../sinks/limits.js';
+import type { EventDetails } from '../sinks/messages/message.js';
 import type { SinkOptions } from '../sinks/options.js';
 import type { Place } from '../sinks/schedule.js';
 import type { Sink, SinkContext, SharedTransports, TagsOf } from '../sinks/sink.js';
@@ -25,6 +27,10 @@ export interface DeliveryContext {
   readonly presentTags: (device: string) => ReturnType<TagsOf>;
   /** How the gateway's own alerts and properties stand now. It says nothing of episodes, which are delivery's. */
   readonly site: () => SiteView;
+  /** What a message about this event should say besides its fields. */
+  readonly detailsOf: (event: DerivedEvent) => EventDetails;
+  /** Whether a source's fault is open. */
+  readonly isDown: (source: string) => boolean;
   readonly log: Log;
   /** Asks the gateway to take the notices and commit: soon after this returns if `urgent`, else within `commit`. */
   readonly wake: (urgent: boolean) => void;
@@ -42,5 +48,7 @@ export interface DeliverySettings {
   readonly tags: TagsOf;
   /** Where the periods under `during` are. */
   readonly place: Place;
+  /** Where the links in messages lead: `server.url`. */
+  readonly url?: string | undefined;
   readonly redact: Redact;
 }

@@ -13,6 +13,9 @@ import { keyOf, StoredMap } from '../store/stored-map.js';
 import { addToAverage, readingOf, renameAverages, type Average } from './averages.js';
 import type { DeliveryContext, DeliverySettings } from './context.js';
 import { renameRetained } from './mirror.js';
+import { AckLinks } from './messages/ack-links.js';
+import { linkedEpisode, type LinkedEpisode } from './messages/linked-episode.js';
+import { testEvent, type TestReport, type TestRequest } from './messages/test-message.js';
 import { OpenAlerts, type Episode, type EpisodeChoice } from './open-alerts.js';
 import type { ResendChoice, ResendReport } from './resend.js';
 import { RunningSink, type SinkRecords, type SinkStatus } from './running-sink.js';
@@ -44,6 +47,7 @@ export class Delivery implements StatefulPart {
   readonly #closing = new Set<Promise<void>>();
   #forwarding: RunningSink[] = [];
   readonly #takeovers: string[] = [];
+  #settings!: DeliverySettings;
   #running = false;
   /** No escalation, change of duty, end of a mute, average or removed sink's last day is due before this. */
   #due = Infinity;
@@ -56,6 +60,8 @@ export class Delivery implements StatefulPart {
     this.#records = {
       alerts: this.#alerts,
       retained: new StoredMap('delivery.retained', read),
+      links: new AckLinks(read),
+      shown: new StoredMap('delivery.shown', read),
       health: new StoredMap('delivery.sinks', read),
       setAside: new StoredMap('delivery.refusals', read),
       followed: new StoredMap('delivery.states', read),
@@ -64,8 +70,16 @@ export class Delivery implements StatefulPart {
     this.#averages = new StoredMap('delivery.periods', read);
     this.#router = new SinkRouter(this.#sinks, this.#alerts, read, context.now);
     this.#addresses = new SinkAddresses(read, (sink) => outbox.kept(sink));
-    const { health, setAside, followed } = this.#records;
-    const ofSinks = [this.#adoptSetAside(), health, setAside, followed, this.#addresses.state];
+    const { health, setAside, followed, shown, links } = this.#records;
+    const ofSinks = [
+      this.#adoptSetAside(),
+      health,
+      setAside,
+      followed,
+      shown,
+      links.state,
+      this.#addresses.state,
+    ];
     this.#state = new StateGroup([
       ...ofSinks,
       this.#records.retained,
@@ -184,6 +198,18 @@ export class Delivery implements StatefulPart {
     return sink.resend(choice);
   }
 
+  /** Sends a sink the test message of `retegate notify`. */
+  test(request: TestRequest): Promise<TestReport> {
+    const event = testEvent(request, this.#settings, this.#context);
+    return this.#sinks.get(request.sink)!.test(event);
+  }
+
+  /** What a message's link is about, by the link's last segment. It is `undefined` unless this gateway made the link. */
+  linked(code: string): LinkedEpisode | undefined {
+    const grant = this.#records.links.grantOf(code);
+    return grant && linkedEpisode(grant, this.#alerts, this.#settings.place.zone);
+  }
+
   /** The wall clock was set. Escalations, mutes and averages keep the time that they had left. */
   step(from: number, to: number): void {
     this.#router.shift(to - from);
@@ -249,6 +275,8 @@ export class Delivery implements StatefulPart {
   #configure(settings: DeliverySettings): void {
     const configured = (name: string) => Object.hasOwn(settings.sinks, name);
     const { store, now } = this.#context;
+    this.#settings = settings;
+    this.#records.links.configure(settings.url);
     const renamed = new Map(this.#addresses.configure(settings.sinks, store.outbox.sinks(), now()));
     for (const [name, sink] of this.#sinks) {
       if (configured(name)) continue;
@@ -272,6 +300,8 @@ export class Delivery implements StatefulPart {
       if (!configured(name) || settings.sinks[name]!.states) this.#router.faults.state.delete(name);
     for (const [key, { sink }] of this.#records.followed.entries())
       if (!this.#sinks.get(sink)?.targets) this.#records.followed.delete(key);
+    for (const [key, { sink }] of this.#records.shown.entries())
+      if (!configured(sink)) this.#records.shown.delete(key);
     this.#reschedule();
   }
 

@@ -103,6 +103,13 @@ export class OpenAlerts {
     return [...this.unseen(), ...this.oldestFirst(isChosen), ...this.notices()].filter(isChosen);
   }
 
+  /** The episode, open or ended unacknowledged, whose `raised` event has this id. */
+  withId(id: string): Episode | undefined {
+    return [...this.all(), ...this.#notices.values(), ...this.unseen()].find(
+      ({ raised }) => raised.id === id,
+    );
+  }
+
   /** The episodes that ended before anybody acknowledged them, in that order. */
   unseen(): Episode[] {
     return this.#unseen.all();
@@ -124,8 +131,7 @@ export class OpenAlerts {
     const renamed = (sinks: readonly string[]) => sinks.map((sink) => (sink === from ? to : sink));
     for (let episode of [...this.all(), ...this.notices()]) {
       for (const list of ['reached', 'owed', 'passedOver', 'withheld'] as const)
-        if (episode[list]?.includes(from))
-          episode = this.change(episode, { [list]: renamed(episode[list]) });
+        if (episode[list]?.includes(from)) episode = this.change(episode, { [list]: renamed(episode[list]) });
     }
   }
 

@@ -10,6 +10,9 @@ type Stamp = readonly [boot: string, monotonic: number, wall: number | null];
 /** How many bytes of events `resend` has in memory at a time. */
 const RESEND_PART = 1_000_000;
 
+/** How many bytes of events `scan` has in memory at a time. */
+const SCAN_PART = 250_000;
+
 /** One sink's share of the outbox. */
 export class Queue {
   readonly #sink: string;
@@ -69,6 +72,24 @@ export class Queue {
       if (timeLeft > 0) return this.#batch([event], timeLeft, entry);
     }
     return undefined;
+  }
+
+  /** Gives `each` every event that may be sent, in order. `settle` then removes them. */
+  scan(
+    expire: number | undefined,
+    each: (event: DerivedEvent) => void,
+  ): { count: number; settle: () => void } {
+    const { outbox } = this.#context.store;
+    let [count, last] = [0, 0];
+    for (let part; (part = outbox.head(this.#sink, Infinity, SCAN_PART, last)).length > 0;)
+      for (const entry of part) {
+        const event = JSON.parse(entry.json) as DerivedEvent;
+        last = entry.number;
+        if (this.#timeLeft(entry, event, expire) <= 0) continue;
+        count++;
+        each(event);
+      }
+    return { count, settle: () => outbox.remove(this.#sink, last) };
   }
 
   /**

@@ -19,8 +19,11 @@ import { outdatedAmong, type ResendChoice, type ResendReport } from './resend.js
 import type { StoredMap } from '../store/stored-map.js';
 import { Heartbeat } from './heartbeat.js';
 import { Mirror, type RetainedTopic } from './mirror.js';
-import type { OpenAlerts } from './open-alerts.js';
 import { HOME_ASSISTANT } from '../sinks/formats/home-assistant.js';
+import { withoutLinks } from './messages/ack-links.js';
+import { Messenger, type MessageRecords } from './messages/messenger.js';
+import { reportOf, type TestReport } from './messages/test-message.js';
+import { sendsMessages } from '../sinks/messages/style.js';
 import { Queue } from './queue.js';
 import { Schedule } from '../sinks/schedule.js';
 import { concernOf, selectionOf } from '../sinks/selection.js';
@@ -43,10 +46,9 @@ export interface SinkStatus extends SinkCounts {
   readonly setAside: readonly SetAside[];
 }
 
-export interface SinkRecords extends HealthRecords {
+export interface SinkRecords extends HealthRecords, MessageRecords {
   readonly followed: StoredMap<Followed>;
   readonly retained: StoredMap<RetainedTopic>;
-  readonly alerts: OpenAlerts;
 }
 
 /** An error's text is cut to this length after it is redacted, since half of a secret would not be recognised. */
@@ -71,6 +73,8 @@ export class RunningSink {
   readonly #queue: Queue;
   readonly #sender: Sender;
   readonly #heartbeat: Heartbeat;
+  /** Only a sink that puts events into words has one. */
+  #messenger: Messenger | undefined;
   #settings!: DeliverySettings;
   #started = false;
   #outdated = false;
@@ -105,6 +109,8 @@ export class RunningSink {
       options.states &&
       new StateTargets(this.name, options, settings.tags, this.#records.followed, this.#context);
     if (changed) {
+      this.#messenger?.stop();
+      this.#messenger = sendsMessages(options) ? this.#newMessenger(options) : undefined;
       const { retained, alerts } = this.#records;
       this.mirror?.stop();
       this.mirror =
@@ -130,7 +136,10 @@ export class RunningSink {
   /** Queues an event for a sink without `states`. `since` is the engine time from which `expire` counts. */
   pass(event: DerivedEvent, since: number): void {
     if (this.mirror) return;
-    this.#queue.add(event, this.options.expire === undefined ? undefined : since);
+    this.#queue.add(
+      this.#messenger?.detailed(event) ?? event,
+      this.options.expire === undefined ? undefined : since,
+    );
   }
 
   committed(): void {
@@ -181,8 +190,20 @@ export class RunningSink {
     return report;
   }
 
+  /** Sends the event of `retegate notify`. What `states` switches is then sent its true state again. */
+  async test(event: DerivedEvent): Promise<TestReport> {
+    const report = await reportOf(this.#sender.sendOnce(event), (text) =>
+      shownWith(this.#settings.redact, text),
+    );
+    this.targets?.sendAgain();
+    this.#sender.nudge();
+    this.#wake(false);
+    return report;
+  }
+
   stop(): Promise<void> {
     this.#cancelResend?.();
+    this.#messenger?.stop();
     this.#heartbeat.every(undefined);
     this.mirror?.stop();
     this.health.stop();
@@ -200,7 +221,7 @@ export class RunningSink {
       up: error === undefined,
       error,
       lastFailure,
-      limited: this.#limited,
+      limited: record.recipients ? `cannot reach ${record.recipients}` : this.#limited,
       queued: (this.targets ?? this.mirror)?.waiting ?? count,
       bytes,
       delivered,
@@ -216,17 +237,20 @@ export class RunningSink {
     const { gateway, now, transports, openSink: open = openSink } = this.#context;
     // An answer may come after a reload, and quotes the secrets that the sink was opened with.
     let redact: Redact;
-    const shown = (text: string) => redact(text).replace(/\s+/g, ' ').slice(0, LONGEST_CAUSE).trim();
+    const shown = (text: string) => shownWith(redact, text);
     return {
-      open: () => {
+      open: async () => {
         ({ redact } = this.#settings);
         this.#limited = undefined;
-        return open(this.options, {
+        const messenger = this.#messenger;
+        const sink = await open(this.options, {
           name: this.name,
           gateway,
           now,
           transports,
           tags: (device, origin) => this.#tags(device, origin),
+          zone: () => this.#settings.place.zone,
+          refusedFor: (recipients) => this.health.refusedFor(recipients && shown(recipients)),
           limited: (note) => {
             if (note && note !== this.#limited) this.#context.log.warn({ sink: this.name }, `sink ${note}`);
             this.#limited = note;
@@ -236,6 +260,7 @@ export class RunningSink {
             this.#sender.retry();
           },
         });
+        return messenger?.around(sink) ?? sink;
       },
       next: (count, sent) => this.#next(count, sent),
       after: (position) => this.#queue.after(position, this.options.expire),
@@ -244,13 +269,15 @@ export class RunningSink {
         this.health.delivered(count);
         this.health.checkRoom();
         // A receiver of batches drops repeats by their ids. A phone or a lamp cannot, so commit its delivery at once.
-        this.#wake(this.options.body !== undefined && !this.options.readings);
+        this.#wake((this.options.body ?? this.#messenger) !== undefined && !this.options.readings);
       },
       setAside: (event, reason) => {
+        this.#messenger?.failed();
         this.health.refused(event, shown(reason), !this.targets && !this.mirror);
         this.#wake(false);
       },
       failed: (cause, refused) => {
+        this.#messenger?.failed();
         // The other side may have been reset, and lost the states that it was sent before.
         if (!refused) (this.targets ?? this.mirror)?.sendAgain();
         this.health.failed(shown(cause), this.#settings.limits.sink_outage, refused);
@@ -273,7 +300,19 @@ export class RunningSink {
     if (this.options.heartbeat === undefined && store.outbox.total(this.name).count === 0) this.health.idle();
     // A commit is needed if events have expired, or if the read met a damaged database.
     if (store.dirty || this.#records.notices.length > 0) this.#wake(false);
-    return batch ?? this.#heartbeat.next();
+    return (this.#messenger ? this.#messenger.next(batch) : batch) ?? this.#heartbeat.next();
+  }
+
+  #newMessenger(options: SinkOptions): Messenger {
+    const sink = {
+      name: this.name,
+      options,
+      queue: this.#queue,
+      tags: (device: string, origin: string) => this.#tags(device, origin),
+      zone: () => this.#settings.place.zone,
+      nudge: () => this.#sender.nudge(),
+    };
+    return new Messenger(sink, this.#records, this.#context);
   }
 
   *#takenNewestFirst(): Generator<DerivedEvent> {
@@ -301,6 +340,9 @@ export class RunningSink {
     return this.targets || origin !== gateway ? inFiles : withValues(inFiles, presentTags(device));
   }
 }
+
+const shownWith = (redact: Redact, text: string) =>
+  withoutLinks(redact(text)).replace(/\s+/g, ' ').slice(0, LONGEST_CAUSE).trim();
 
 /** A template may name a tag as the file writes it, while the present tags have normalised names. */
 function withValues(inFiles: ReturnType<TagsOf> = {}, present: ReturnType<TagsOf> = {}) {

@@ -23,12 +23,16 @@ export interface OutgoingBatch {
   readonly timeLeft: number;
   /** Where its last event stands in the queue. A state or a heartbeat has none, and is not set aside when it is refused. */
   readonly position?: number;
+  /** How many events are delivered with it, if those in `events` only stand for them. */
+  readonly count?: number;
   /** Removes the events from the queue, once they have been delivered. */
   settle(): void;
   /** Moves the one event out of the queue, to be kept for `resend`. */
   setAside?(): void;
   /** Lets whatever else waits go before this state or heartbeat. */
   postpone?(): void;
+  /** Has the events of a group that was refused offered one at a time. */
+  split?(): void;
 }
 
 /** What a `Sender` needs of the running sink that owns it. */
@@ -54,11 +58,19 @@ interface Failure {
   readonly suspicion?: Suspicion;
 }
 
+/** An event that is sent ahead of the queue, and only once. */
+interface Trial {
+  readonly event: DerivedEvent;
+  readonly resolve: (answer: string | void) => void;
+  readonly reject: (error: unknown) => void;
+}
+
 /** Sends one sink's events in order, one request at a time, until each is taken or set aside. */
 export class Sender {
   readonly #context: SenderContext;
   readonly #clock: Clock;
   readonly #random: () => number;
+  readonly #trials: Trial[] = [];
   #sink: Sink | undefined;
   #outdated = false;
   #batchLimit = Infinity;
@@ -101,6 +113,14 @@ export class Sender {
     this.nudge();
   }
 
+  /** Sends an event as soon as the sink is free, and gives the answer. A failure is neither counted nor tried again. */
+  sendOnce(event: DerivedEvent): Promise<string | void> {
+    return new Promise((resolve, reject) => {
+      this.#trials.push({ event, resolve, reject });
+      this.retry();
+    });
+  }
+
   /** Opens the sink afresh with its new settings. A request that is under way ends first, which keeps the order. */
   reopen(): void {
     this.#outdated = true;
@@ -124,6 +144,11 @@ export class Sender {
           await this.#open();
           continue;
         }
+        const trial = this.#trials.shift();
+        if (trial) {
+          await this.#request(this.#sink, [trial.event], Infinity).then(trial.resolve, trial.reject);
+          continue;
+        }
         const { overtakers } = this.#held;
         const most = this.#sink.batches && this.#held.last === 0 ? this.#context.limits().batch : 1;
         const batch = this.#context.next(Math.min(most, this.#batchLimit), overtakers);
@@ -131,10 +156,12 @@ export class Sender {
         await this.#deliver(this.#sink, batch);
       }
     } catch (error) {
+      if (!this.#sink) for (const { reject } of this.#trials.splice(0)) reject(error);
       if (!this.#stopped) this.#backOff(error);
     } finally {
       this.#busy = false;
     }
+    if (this.#trials.length > 0) this.retry();
   }
 
   async #open(): Promise<void> {
@@ -163,7 +190,9 @@ export class Sender {
     }
 
     const { error, suspicion } = failure;
-    if (events.length > 1 && (error instanceof Refusal || error instanceof Unsendable)) {
+    const turnedDown = error instanceof Refusal || error instanceof Unsendable;
+    if (turnedDown && batch.split) return batch.split();
+    if (turnedDown && events.length > 1) {
       this.#batchLimit = Math.ceil(events.length / 2);
       return;
     }
@@ -216,7 +245,7 @@ export class Sender {
     this.#failures = this.#failedProbes = this.#waited = 0;
     if (batch.position !== undefined) this.#suspectFailures = 0;
     batch.settle();
-    this.#context.delivered(batch.events.length);
+    this.#context.delivered(batch.count ?? batch.events.length);
   }
 
   #setAside(batch: OutgoingBatch, error: unknown): void {
@@ -227,6 +256,15 @@ export class Sender {
 
   async #send(sink: Sink, { events, timeLeft }: OutgoingBatch): Promise<Failure | undefined> {
     let reached = false;
+    try {
+      await this.#request(sink, events, timeLeft, () => (reached = true));
+      return undefined;
+    } catch (error) {
+      return { error, suspicion: this.#stopped ? undefined : suspicionOf(error, reached) };
+    }
+  }
+
+  async #request(sink: Sink, events: readonly DerivedEvent[], timeLeft: number, reached?: () => void) {
     const attempt = (this.#attempt = new AbortController());
     const { signal } = attempt;
     const cancelTimeout = this.#clock.after(Math.min(timeLeft, this.#context.limits().sink_timeout), () =>
@@ -236,10 +274,7 @@ export class Sender {
       signal.addEventListener('abort', () => reject(signal.reason as Error)),
     );
     try {
-      await Promise.race([aborted, sink.send(events, signal, () => (reached = true))]);
-      return undefined;
-    } catch (error) {
-      return { error, suspicion: this.#stopped ? undefined : suspicionOf(error, reached) };
+      return await Promise.race([aborted, sink.send(events, signal, reached)]);
     } finally {
       cancelTimeout();
       this.#attempt = undefined;
@@ -286,7 +321,7 @@ function suspicionOf(error: unknown, reached: boolean): Suspicion | undefined {
 }
 
 /** A connection that fails on each of a host's addresses has no message of its own. */
-function causeOf(error: unknown): string {
+export function causeOf(error: unknown): string {
   if (error instanceof AggregateError) return causeOf(error.errors[0]);
   return error instanceof Error ? error.message : String(error);
 }

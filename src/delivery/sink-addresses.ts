@@ -1,6 +1,7 @@
 import { hash } from 'node:crypto';
 import { DAY } from '../model/duration.js';
 import type { StatefulPart, StateReader } from '../model/state.js';
+import { recipientsOf } from '../sinks/messages/options.js';
 import type { SinkOptions } from '../sinks/options.js';
 import { sinkTransport } from '../sinks/sinks.js';
 import type { QueueSize } from '../store/outbox-table.js';
@@ -31,7 +32,14 @@ const digest = (parts: unknown[]) => hash('sha256', JSON.stringify(parts), 'base
 function knownAs(sink: SinkOptions): AddressRecord {
   const { topic, subject, fleet, states, rules, kinds, body, headers, readings, after } = sink;
   const withoutLogin = sink[sinkTransport(sink)]!.replace(/\/\/[^/]*@/g, '//');
-  const address = digest([withoutLogin, topic, subject, fleet, states !== undefined]);
+  const address = digest([
+    withoutLogin,
+    topic,
+    subject,
+    fleet,
+    states !== undefined,
+    ...recipientsOf(sink.to),
+  ]);
   return {
     address,
     purpose: digest([

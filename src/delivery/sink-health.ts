@@ -28,6 +28,8 @@ export interface HealthRecord extends SinkCounts {
   /** Whether each of a sink's two faults is open. */
   readonly full: boolean;
   readonly down: boolean;
+  /** The recipients that are refused, and why. While there are any, that is a third fault. */
+  readonly recipients?: string | undefined;
 }
 
 /** The outbox keeps every event that is set aside. `status` shows this many, with their reasons. */
@@ -133,6 +135,16 @@ export class SinkHealth {
       this.#notify('fault', `cannot take event ${event.id}, which is set aside: ${reason}${remedy}`);
   }
 
+  /** Without `recipients`, all have been taken. Servers vary their reasons, so a change is told once an hour at most. */
+  refusedFor(recipients: string | undefined): void {
+    const before = this.record.recipients;
+    if (recipients === before) return;
+    this.#records.health.set(this.#sink, { ...this.record, recipients });
+    if (recipients === undefined) this.#notify('cleared', 'reaches all its recipients again', before);
+    else if (this.#atMostEvery(REFUSAL_FAULT_INTERVAL, 'recipients') || before === undefined)
+      this.#notify('fault', `cannot reach ${recipients}; check the addresses under \`to\``, recipients);
+  }
+
   /** Stops showing the events that have left the outbox's part that is set aside. */
   unlist(gone: (event: DerivedEvent) => boolean): void {
     this.#records.setAside.set(
@@ -168,6 +180,7 @@ export class SinkHealth {
   /** Ends the faults of a sink that is no longer configured. */
   retire(): void {
     for (const fault of ['full', 'down'] as const) this.#end(fault, 'was removed');
+    if (this.record.recipients) this.#notify('cleared', 'was removed', this.record.recipients);
     this.#records.health.delete(this.#sink);
     this.#records.setAside.delete(this.#sink);
   }
@@ -199,10 +212,11 @@ export class SinkHealth {
     this.#notify('cleared', text);
   }
 
-  #notify(kind: Notice['kind'], text: string): void {
+  #notify(kind: Notice['kind'], text: string, refused?: string): void {
     const sink = this.#sink;
     const message = `sink "${sink}" ${text}`;
-    this.#records.notices.push({ rule: GATEWAY_RULE, kind, message, severity: 'warning', values: { sink } });
+    const values: Record<string, string> = refused === undefined ? { sink } : { sink, refused };
+    this.#records.notices.push({ rule: GATEWAY_RULE, kind, message, severity: 'warning', values });
   }
 
   #warn(message: string, fields: object): void {

@@ -25,6 +25,7 @@ import { siteView } from './blind/site-view.js';
 import type { CommitSchedule } from './commit-schedule.js';
 import { Committer, type GatewayListener } from './committer.js';
 import type { Acknowledgement, GatewayOptions, RuleChange, SettingChange } from './contract.js';
+import { detailsOf } from './event-details.js';
 import { EventMaker, type Unstamped } from './event-maker.js';
 import { Gap } from './gap.js';
 import { Inbox } from './inbox.js';
@@ -192,6 +193,8 @@ export class Gateway {
         gateway,
         presentTags,
         site: () => siteView(this.#ownRules(this.#setup), engine, this.lookout, now()),
+        detailsOf: (event) => detailsOf(event, this),
+        isDown: (source) => this.outages.has(source),
         rulesRun,
         log,
         wake,

@@ -51,7 +51,9 @@ export function deliverySettings({ config, redact }: Setup): DeliverySettings {
   const tagsOf = tagsByPattern(Object.entries(devices).map(([name, { tags = {} }]) => ({ name, tags })));
   const tags = (name: string, gateway: string) =>
     tagsOf(gateway === own && scope === own ? name : `${gateway}/${name}`);
-  return { sinks, limits, tags, place: { zone: config.timezone, location: config.location }, redact };
+  // People are told by a fleet's collector, and acknowledge there.
+  const url = config.server && !config.fleet ? config.server.url : undefined;
+  return { sinks, limits, tags, url, place: { zone: config.timezone, location: config.location }, redact };
 }
 
 export function brokerLimits({ limits }: Config): BrokerLimits {

@@ -17,6 +17,7 @@ export const EVENT_KINDS = [
   'reading',
   'rejected',
   'heartbeat',
+  'test',
 ] as const;
 export type EventKind = (typeof EVENT_KINDS)[number];
 

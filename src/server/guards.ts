@@ -76,7 +76,7 @@ export function guard(app: FastifyInstance, connections: Connections, options: (
   });
   app.addHook('onRequest', (request, reply, next) => {
     void reply.headers({ 'cache-control': 'no-store', 'x-content-type-options': 'nosniff' });
-    const forbidden = forbiddenSite(request, options());
+    const forbidden = !request.routeOptions.config.anySite && forbiddenSite(request, options());
     if (forbidden) return next(forbidden);
     if (isForeign(request)) {
       void reply.headers({ 'access-control-allow-origin': request.headers.origin, vary: 'Origin' });

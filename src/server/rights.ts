@@ -9,6 +9,8 @@ declare module 'fastify' {
     right?: Right | 'nothing';
     /** The route needs a token even if `server.public` covers it. */
     neverPublic?: boolean;
+    /** The route's URL is its own credential, so it is served whichever site or host name a request comes by. */
+    anySite?: boolean;
   }
   interface FastifyRequest {
     /** Set before the handler of any route that needs a right. */
@@ -35,7 +37,10 @@ const INCLUDED: Record<Right, readonly Right[]> = {
 };
 
 /** The options of a route that needs this right, as in `app.get('/metrics', needs('view'), handler)`. */
-export const needs = (right: Right | 'nothing', config: { neverPublic?: true; endlessBody?: true } = {}) => ({
+export const needs = (
+  right: Right | 'nothing',
+  config: { neverPublic?: true; endlessBody?: true; anySite?: true } = {},
+) => ({
   config: { right, ...config },
 });
 

@@ -8,6 +8,7 @@ import { guard } from './guards.js';
 import { addressOf } from './guesses.js';
 import { HttpError, METHODS, Refused } from './request.js';
 import type { RouteGroup, ServerContext } from './route.js';
+import { ackLinkRoutes } from './routes/ack-links.js';
 import { alertRoutes } from './routes/alerts.js';
 import { apiRoutes } from './routes/api.js';
 import { healthRoutes } from './routes/health.js';
@@ -28,6 +29,7 @@ const ROUTES: readonly RouteGroup[] = [
   streamRoutes,
   sparqlRoutes,
   alertRoutes,
+  ackLinkRoutes,
   tagRoutes,
   ruleRoutes,
   pageRoutes,

@@ -3,6 +3,7 @@ import { parsePeriod, PERIOD_ADVICE } from '../rdf/period.js';
 import { natsProblems } from '../transport/nats-options.js';
 import { mqttProblems } from '../transport/options.js';
 import { HOME_ASSISTANT } from './formats/home-assistant.js';
+import { isPercentEncoded, messageProblems } from './messages/checks.js';
 import { sinkFields, TRANSPORT_KEYS, type SinkOptions } from './options.js';
 import { isCommandSink } from './selection.js';
 import { SINK_STATES } from './states.js';
@@ -36,8 +37,11 @@ function* sinkProblems(sink: SinkOptions): Generator<SinkProblem, void, void> {
   if (sink.heartbeat) yield* heartbeatProblems(sink);
   yield* bodyProblems(['body'], sink.body, sink);
   for (const state of SINK_STATES) yield* bodyProblems(['states', state], sink.states?.[state], sink);
-  if (sink.http !== undefined) yield* httpProblems(sink.http, sink.headers ?? {});
-  if (sink.http !== undefined) yield* tlsProblems(sink.http, sink);
+  for (const [key, message] of messageProblems(sink)) yield [[key], message];
+  if (sink.http !== undefined) yield* httpProblems(sink.http);
+  yield* headerProblems(sink.headers ?? {});
+  const webAddress = sink.http ?? sink.ntfy;
+  if (webAddress !== undefined) yield* tlsProblems(webAddress, sink);
   if (sink.proxy !== undefined) yield* proxyProblems(sink.proxy);
   if (sink.encoding === 'latin1') yield* latin1Problems(sink);
   if (sink.mqtt !== undefined)
@@ -138,12 +142,15 @@ function* bodyProblems(
     ];
 }
 
-function* httpProblems(template: string, headers: Readonly<Record<string, string>>): Generator<SinkProblem> {
+function* httpProblems(template: string): Generator<SinkProblem> {
   const origin = /^https?:\/\/[^/?#\\]+/i.exec(template)?.[0];
   if (origin && /[{}]/.test(origin))
     yield [['http'], "only a URL's path and query may hold {names}, so that no device can choose the host"];
   else if (!origin || !URL.canParse(withPlainValues(template)))
     yield [['http'], 'expected a URL that begins http:// or https://'];
+}
+
+function* headerProblems(headers: Readonly<Record<string, string>>): Generator<SinkProblem> {
   for (const [name, value] of Object.entries(headers)) {
     const path = ['headers', name];
     if (!HEADER_NAME.test(name)) yield [path, `${JSON.stringify(name)} is no name for a header`];
@@ -158,15 +165,6 @@ function* proxyProblems(proxy: string): Generator<SinkProblem> {
       ['proxy'],
       'expected a URL such as http://user:password@proxy:3128; in a password, write % as %25, # as %23, / as %2F and ? as %3F',
     ];
-}
-
-function isPercentEncoded(text: string): boolean {
-  try {
-    decodeURIComponent(text);
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function* latin1Problems(sink: SinkOptions): Generator<SinkProblem> {

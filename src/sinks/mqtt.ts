@@ -7,7 +7,7 @@ import type { RetainedMessage } from './formats/home-assistant.js';
 import type { SinkOptions } from './options.js';
 import { payloadOf } from './payload.js';
 import { Refusal, Unsendable, type Sink, type SinkContext } from './sink.js';
-import { asText, asTopicLevel, expandText, scopeOf } from './template.js';
+import { asText, asTopicLevel, expandText, sinkScope } from './template.js';
 
 const DEFAULT_TOPIC = 'retegate/{gateway}/events';
 const LONGEST_TOPIC = 65_535;
@@ -68,9 +68,9 @@ export function openMqttSink(mqtt: string, options: SinkOptions, context: SinkCo
       const messages = events.map((event) => {
         const topic = mirrors
           ? (event as RetainedMessage).topic
-          : expandText(options.topic ?? DEFAULT_TOPIC, scopeOf(event, context.tags), asTopicLevel);
+          : expandText(options.topic ?? DEFAULT_TOPIC, sinkScope(event, context), asTopicLevel);
         if (Buffer.byteLength(topic) > LONGEST_TOPIC) throw new Unsendable('the topic is too long for MQTT');
-        return { topic, payload: payloadOf(event, options, context.tags, asText).text };
+        return { topic, payload: payloadOf(event, options, context, asText).text };
       });
       await firstAttempt.wait(signal);
       const { grant } = broker;

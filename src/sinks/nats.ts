@@ -11,7 +11,7 @@ import { errorCode, errorText } from '../transport/outage.js';
 import type { SinkOptions } from './options.js';
 import { payloadOf } from './payload.js';
 import { Refusal, Unsendable, type Sink, type SinkContext } from './sink.js';
-import { asText, expandText, scopeOf } from './template.js';
+import { asText, expandText, sinkScope } from './template.js';
 
 /** The options of the sink that the configuration adds to a worker, to send its results. */
 export type ResultsSinkOptions = SinkOptions & { readonly results?: true };
@@ -102,16 +102,16 @@ function asSubjectWord(text: string | undefined, name: string): string {
   );
 }
 
-function toSubject(template: string, options: SinkOptions, { tags }: SinkContext): Send {
+function toSubject(template: string, options: SinkOptions, context: SinkContext): Send {
   const denials = new WeakMap<NatsSession, Error[]>();
   return async (session, events, _signal, reached) => {
     const { connection } = session;
     // All messages are built before any is sent, so that a refused batch can be split and tried again with no repeats.
     const messages = events.map((event) => {
-      const subject = expandText(template, scopeOf(event, tags), asSubjectWord);
+      const subject = expandText(template, sinkScope(event, context), asSubjectWord);
       if (Buffer.byteLength(subject) > LONGEST_SUBJECT)
         throw new Unsendable('the subject is too long for NATS');
-      return { subject, data: payloadOfSize(payloadOf(event, options, tags, asText).text, session) };
+      return { subject, data: payloadOfSize(payloadOf(event, options, context, asText).text, session) };
     });
     if (!denials.has(session)) denials.set(session, collectErrors(session));
     for (const { subject, data } of messages) connection.publish(subject, data);

@@ -6,6 +6,7 @@ import { devicesSchema, duringSchema } from '../model/scope-schema.js';
 import { natsAddress, natsFields } from '../transport/nats-options.js';
 import { brokerAddress, mqttFields, serialFields, tlsFields } from '../transport/options.js';
 import { ENCODINGS } from './encodings.js';
+import { mailFields, ntfyFields } from './messages/options.js';
 import type { Template } from './template.js';
 
 /** One item may stand for a list of one. */
@@ -21,19 +22,23 @@ const template = z
 
 const headerValue = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 
+const webFields = {
+  headers: z
+    .record(z.string(), headerValue)
+    .optional()
+    .describe('HTTP headers; their values may hold {names}'),
+  proxy: z
+    .string()
+    .optional()
+    .describe('The URL of an HTTP proxy to send through, with any user name and password'),
+};
+
 /** Each transport's own keys. The first of each is the one that chooses it. */
 const TRANSPORT_FIELDS = {
   http: {
     http: z.string().optional().describe('The URL to send to; its path and query may hold {names}'),
     method: z.enum(['POST', 'PUT']).optional().describe('The HTTP method (POST)'),
-    headers: z
-      .record(z.string(), headerValue)
-      .optional()
-      .describe('HTTP headers; their values may hold {names}'),
-    proxy: z
-      .string()
-      .optional()
-      .describe('The URL of an HTTP proxy to send through, with any user name and password'),
+    ...webFields,
     ...tlsFields,
   },
   mqtt: {
@@ -61,6 +66,8 @@ const TRANSPORT_FIELDS = {
     ...serialFields,
   },
   nats: { nats: natsAddress.optional(), ...natsFields },
+  smtp: mailFields,
+  ntfy: { ...ntfyFields, ...webFields },
 };
 
 export type SinkTransport = keyof typeof TRANSPORT_FIELDS;
@@ -75,6 +82,8 @@ export const sinkFields = z.strictObject({
   ...TRANSPORT_FIELDS.mqtt,
   ...TRANSPORT_FIELDS.serial,
   ...TRANSPORT_FIELDS.nats,
+  ...TRANSPORT_FIELDS.smtp,
+  ...TRANSPORT_FIELDS.ntfy,
   format: z
     .enum(Object.keys(ENCODINGS) as (keyof typeof ENCODINGS)[])
     .default('json')
@@ -87,7 +96,7 @@ export const sinkFields = z.strictObject({
     .describe(
       "Names or patterns of the rules whose events it takes; `gateway` is the gateway's faults (all)",
     ),
-  kinds: listOf(z.enum(EVENT_KINDS).exclude(['rejected', 'heartbeat']))
+  kinds: listOf(z.enum(EVENT_KINDS).exclude(['rejected', 'heartbeat', 'test']))
     .optional()
     .describe('The kinds of event that it takes (all)'),
   severity: z
@@ -106,6 +115,12 @@ export const sinkFields = z.strictObject({
     .optional()
     .describe('Takes an alert only if it is still open this long after it was raised'),
   expire: duration.optional().describe('An event that could not be sent within this time is dropped'),
+  group: z
+    .union([duration, z.literal(false)], { error: 'expected a duration such as 1m, or false' })
+    .optional()
+    .describe(
+      'Events that follow a message within this time are sent as one (1m for smtp and ntfy, else false)',
+    ),
   states: z
     .strictObject({
       raised: template.describe('Sent while the alert is open'),

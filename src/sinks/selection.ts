@@ -9,6 +9,7 @@ import { globMatcher } from '../model/glob.js';
 import { normaliseName } from '../model/reading.js';
 import { isResultOf } from '../transport/nats-fleet.js';
 import { HOME_ASSISTANT } from './formats/home-assistant.js';
+import { isMailOrNtfy } from './messages/style.js';
 import type { SinkOptions } from './options.js';
 import type { TagsOf } from './sink.js';
 import { namesIn, scopeOf } from './template.js';
@@ -16,8 +17,9 @@ import { namesIn, scopeOf } from './template.js';
 const CHANGE_STATES: readonly EventKind[] = ['raised', 'acknowledged', 'cleared'];
 
 /** Whether the sink's messages may switch something, such as a relay. */
-export function isCommandSink({ http, body, states }: SinkOptions): boolean {
-  return http === undefined && (body !== undefined || states !== undefined);
+export function isCommandSink(options: SinkOptions): boolean {
+  const { http, body, states } = options;
+  return http === undefined && !isMailOrNtfy(options) && (body !== undefined || states !== undefined);
 }
 
 /** Which derived events a sink takes, by its `rules`, `kinds` and `states`. */
@@ -30,7 +32,7 @@ export function selectionOf(
   const named = globMatcher(rules);
   // A relay is not switched by a fault that merely fits a pattern, or that is about the relay's own rule.
   const takesFaults = !isCommandSink(options) || rules.includes(GATEWAY_RULE) || !!kinds?.includes('fault');
-  const sendsJson = options.body === undefined && options.format === 'json';
+  const sendsJson = options.body === undefined && options.format === 'json' && !isMailOrNtfy(options);
   // A topic or URL that was written for alerts may name what an action lacks, which would set the event aside.
   const inAddress = namesIn([options.topic ?? '', options.subject ?? '', options.http?.split('?')[0] ?? '']);
   const hasAddress = (event: DerivedEvent) => !inAddress.map(scopeOf(event, tagsOf)).includes(undefined);
@@ -42,7 +44,10 @@ export function selectionOf(
     if (ACTION_KINDS.includes(kind))
       return kinds ? rule === GATEWAY_RULE || named(rule) : sendsJson && named(rule) && hasAddress(event);
     if (kind !== 'fault' && rule !== GATEWAY_RULE) return named(rule);
-    const aboutItself = rule === GATEWAY_RULE && values?.sink === name;
+    // A collector logs the test message of a fleet's gateway, which was not meant for its own sinks.
+    if (kind === 'test') return false;
+    // A sink's other recipients can be told that one is refused.
+    const aboutItself = rule === GATEWAY_RULE && values?.sink === name && values.refused === undefined;
     return takesFaults && !aboutItself && (named(rule) || named(GATEWAY_RULE));
   };
 }

@@ -10,8 +10,11 @@ export interface Sink {
    * Resolves once the other side has all the events. It is never called while an earlier call runs, and once `signal` is
    * aborted it must send nothing more. It calls `reached` when the other side has been given the events: a failure after
    * that may be an event's fault, so later events get a turn. A sink whose order must never change does not call it.
+   * It may resolve to the other side's answer, which `retegate notify` prints.
    */
-  send(events: readonly DerivedEvent[], signal: AbortSignal, reached?: () => void): Promise<void>;
+  send(events: readonly DerivedEvent[], signal: AbortSignal, reached?: () => void): Promise<string | void>;
+  /** Takes the message that was sent for the event with this id off its readers' screens. */
+  withdraw?(id: string, signal: AbortSignal): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -52,9 +55,13 @@ export interface SinkContext {
   readonly gateway: string;
   readonly tags: TagsOf;
   readonly now: () => number;
+  /** The gateway's time zone. */
+  readonly zone: () => string;
   /** To be called each time that a lasting connection opens, or the other side may have lost what it was sent. */
   readonly connected: () => void;
   /** Says how the other side makes the sink do less than it was asked to, or with `undefined` that it does not. */
   readonly limited: (note: string | undefined) => void;
+  /** Says which recipients the other side has refused and why, or with `undefined` that it has taken them all. */
+  readonly refusedFor: (recipients: string | undefined) => void;
   readonly transports: SharedTransports;
 }

@@ -1,4 +1,6 @@
 import { openHttpSink } from './http.js';
+import { openMailSink } from './messages/mail.js';
+import { openNtfySink } from './messages/ntfy.js';
 import { openMqttSink } from './mqtt.js';
 import { openNatsSink } from './nats.js';
 import type { SinkOptions, SinkTransport } from './options.js';
@@ -6,7 +8,14 @@ import { openSerialSink } from './serial.js';
 import type { Sink, SinkContext } from './sink.js';
 
 // Each transport loads its library when it first connects, so that an unused one costs no memory.
-const OPENERS = { http: openHttpSink, mqtt: openMqttSink, serial: openSerialSink, nats: openNatsSink };
+const OPENERS = {
+  http: openHttpSink,
+  mqtt: openMqttSink,
+  serial: openSerialSink,
+  nats: openNatsSink,
+  smtp: openMailSink,
+  ntfy: openNtfySink,
+};
 const TRANSPORTS = Object.keys(OPENERS) as SinkTransport[];
 
 export const sinkTransport = (sink: SinkOptions) => TRANSPORTS.find((name) => sink[name] !== undefined)!;

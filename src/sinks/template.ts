@@ -5,26 +5,30 @@
 import type { DerivedEvent } from '../model/derived-event.js';
 import { own } from '../model/json.js';
 import type { Value } from '../model/reading.js';
-import { Unsendable, type TagsOf } from './sink.js';
+import { linksText, MESSAGE, type MessageEvent } from './messages/message.js';
+import { formatTime } from './messages/time-format.js';
+import { Unsendable, type SinkContext, type TagsOf } from './sink.js';
 
 /** Text, or a structure that is sent as JSON. */
 export type Template = Value | null | readonly Template[] | { readonly [key: string]: Template };
 
 type ScopeValue = Value | Readonly<Record<string, Value>> | undefined;
-export type TemplateScope = (name: string) => ScopeValue;
+/** `format` is what follows the colon in `{time:%H:%M}`. */
+export type TemplateScope = (name: string, format?: string) => ScopeValue;
+export type TemplateContext = Pick<SinkContext, 'tags' | 'zone'>;
 
 /** Gives the text that stands for a value, or throws an `Unsendable`. `text` is `undefined` if there is no value. */
 export type Escape = (text: string | undefined, name: string) => string;
 
-// A name holds neither quotes nor colons, so that the braces of JSON are not taken for a placeholder.
-const NAME = String.raw`\{([\p{L}_\x60][^{}"':,\n]*)\}`;
+// A name holds neither quotes nor colons, and a format begins with %, so that the braces of JSON are not taken for a placeholder.
+const NAME = String.raw`\{([\p{L}_\x60][^{}"':,\n]*)(?::(%[^{}"\n]*))?\}`;
 const PLACEHOLDERS = new RegExp(NAME, 'gu');
 const ONE_PLACEHOLDER = new RegExp(`^${NAME}$`, 'u');
 
 export const BEYOND_LATIN1 = /[\u0100-\u{10ffff}]/u;
 
 /** Looks a name up in the event's fields, its values, then its device's tags. `values.x` and `tags.x` pick one. */
-export function scopeOf(event: DerivedEvent, tagsOf: TagsOf): TemplateScope {
+export function scopeOf(event: DerivedEvent, tagsOf: TagsOf): (name: string) => ScopeValue {
   const tags = event.device === undefined ? undefined : tagsOf(event.device, event.gateway);
   return (name) =>
     own<ScopeValue>({ ...event }, name) ??
@@ -35,20 +39,38 @@ export function scopeOf(event: DerivedEvent, tagsOf: TagsOf): TemplateScope {
     (name === 'message' ? summary(event) : undefined);
 }
 
+/** The scope of what a sink sends. It adds local times, and the parts of the event's message if it has one. */
+export function sinkScope(event: MessageEvent, { tags, zone }: TemplateContext): TemplateScope {
+  const ofEvent = scopeOf(event, tags);
+  const message = event[MESSAGE];
+  const parts = message && { text: message.text, title: message.title, links: linksText(message) };
+  return (name, format) => {
+    const part = own(parts, name);
+    // One device's tag must not hide the text of a whole group.
+    const value = message && message.count > 1 ? (part ?? ofEvent(name)) : (ofEvent(name) ?? part);
+    return format === undefined ? value : formatTime(value, format, zone());
+  };
+}
+
 /** Stands for the message of an event that has none, so that a phone never shows an empty note. */
 function summary({ rule, kind, device, property, value, unit, values }: DerivedEvent): string {
   const pairs = Object.entries(values ?? {}).map(([name, item]) => `${name}=${item}`);
   return [rule, kind, device, property, value, unit, ...pairs].filter((part) => part !== undefined).join(' ');
 }
 
-export function namesIn(template: Template | undefined): string[] {
-  if (typeof template === 'string') return [...template.matchAll(PLACEHOLDERS)].map((match) => match[1]!);
-  return typeof template === 'object' && template ? Object.values(template).flatMap(namesIn) : [];
+function placeholdersIn(template: Template | undefined): RegExpExecArray[] {
+  if (typeof template === 'string') return [...template.matchAll(PLACEHOLDERS)];
+  return typeof template === 'object' && template ? Object.values(template).flatMap(placeholdersIn) : [];
 }
 
+export const namesIn = (template: Template | undefined) => placeholdersIn(template).map(([, name]) => name!);
+
+export const formatsIn = (template: Template | undefined) =>
+  placeholdersIn(template).flatMap(([, , format]) => format ?? []);
+
 export function expandText(template: string, scope: TemplateScope, escape: Escape): string {
-  return template.replace(PLACEHOLDERS, (_, name: string) => {
-    const value = scope(name);
+  return template.replace(PLACEHOLDERS, (_, name: string, format: string | undefined) => {
+    const value = scope(name, format);
     return escape(typeof value === 'object' ? JSON.stringify(value) : value?.toString(), name);
   });
 }
@@ -56,8 +78,8 @@ export function expandText(template: string, scope: TemplateScope, escape: Escap
 /** A text that is one placeholder takes its value's type. Keys are not expanded. */
 function expandJson(template: Template, scope: TemplateScope): Template {
   if (typeof template === 'string') {
-    const name = ONE_PLACEHOLDER.exec(template)?.[1];
-    return name === undefined ? expandText(template, scope, asText) : (scope(name) ?? null);
+    const [, name, format] = ONE_PLACEHOLDER.exec(template) ?? [];
+    return name === undefined ? expandText(template, scope, asText) : (scope(name, format) ?? null);
   }
   if (typeof template !== 'object' || template === null) return template;
   if (Array.isArray(template)) return template.map((item: Template) => expandJson(item, scope));

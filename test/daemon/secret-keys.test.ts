@@ -74,6 +74,21 @@ const sinksAt = (at) => [
     http: `${at('http', 'http')}/${variable()}`,
     proxy: at('http', 'http', `me:${password}@`),
   })),
+  ...[{ token: variable() }, { username: variable(), password: written() }].map((login) => ({
+    ntfy: `${at('http', 'http')}/${variable()}`,
+    ...login,
+  })),
+  { ntfy: `${at('http', 'http', `me:${written()}@`)}/${variable()}?auth=${written()}`, body: variable() },
+  ...[
+    { smtp: at('smtp', 'smtp', `me:${written()}@`) },
+    { smtp: at('smtp', 'smtp'), username: variable(), password: variable() },
+    { smtp: at('smtp', 'smtp') },
+  ].map((login) => ({
+    ...login,
+    from: `${variable()}@example.org`,
+    to: `${variable()}@example.org`,
+    subject: variable(),
+  })),
   ...mqttLogins(at).map((login) => ({ ...login, topic: `out/${variable()}` })),
   ...natsLogins(at).map((login) => ({ ...login, subject: `out.${variable()}` })),
 ];
@@ -83,7 +98,7 @@ const serverOptions = () => ({
   tokens: { probe: { token: written(), may: 'post' }, viewer: { token: variable(), may: 'view' } },
 });
 
-const TLS_SCHEMES = { http: 'https', mqtt: 'mqtts', ws: 'wss', nats: 'tls', tcp: 'tcp' };
+const TLS_SCHEMES = { http: 'https', mqtt: 'mqtts', ws: 'wss', nats: 'tls', tcp: 'tcp', smtp: 'smtps' };
 /** A Ztreamy stream may well be silent, so there it is the handshake that times out. */
 const usesTls = (way, scheme) => way === 'untrusted' || (way === 'silent' && scheme === 'http');
 const addressing =
@@ -103,7 +118,7 @@ test('every key that takes free text is either planted here, or listed as one to
     !schema.enum &&
     !['integer', 'number', 'boolean'].includes(schema.type) &&
     (schema.anyOf ?? [schema.items].filter(Boolean)).every((inner, _, all) => all.some(takesText));
-  const at = addressing('refused', { http: 1, mqtt: 1, nats: 1 });
+  const at = addressing('refused', { http: 1, mqtt: 1, nats: 1, smtp: 1 });
   const sections = {
     sources: [top.sources.additionalProperties, sourcesAt(at)],
     sinks: [top.sinks.additionalProperties, sinksAt(at)],

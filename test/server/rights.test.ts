@@ -26,6 +26,8 @@ const ROUTES = {
   'GET /': 'nothing',
   'GET /api/v1/page/:file': 'nothing',
   'GET /health': 'nothing',
+  'GET /ack/:code': 'nothing',
+  'POST /ack/:code': 'nothing',
   'POST /sources/:name': 'post',
   'POST /sources/:name/:device': 'post',
   'POST /streams/:name/publish': 'post',

@@ -51,7 +51,8 @@ export function startDelivery(sinks, { real = false, limits = {}, tags = {}, sto
       return work;
     };
     const sink = await counted(openSink(options, context));
-    return { ...sink, send: (...args) => counted(sink.send(...args)) };
+    const withdraw = (...args) => counted(sink.withdraw(...args));
+    return { ...sink, send: (...args) => counted(sink.send(...args)), withdraw };
   }
 
   function commit(fields = []) {
@@ -80,6 +81,8 @@ export function startDelivery(sinks, { real = false, limits = {}, tags = {}, sto
       synchronised: () => rig.synchronised,
       rulesRun: () => true,
       presentTags: () => undefined,
+      detailsOf: () => ({}),
+      isDown: () => false,
       newId: () => `e${ids++}`,
       log: { info() {}, warn: (fields, message) => rig.warnings.push({ ...fields, message }) },
       wake: (urgent) => queueMicrotask(() => life?.store === store && (urgent || store.durable) && commit()),

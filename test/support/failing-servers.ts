@@ -56,6 +56,19 @@ const nats = (words) =>
     }),
   );
 
+/** It answers the command that fits `failing` with `code`, and takes every other. */
+const smtp = (failing, code) =>
+  portOf(
+    createServer((socket) => {
+      let heard = '';
+      socket.write('220 ready\r\n');
+      socket.on('data', (command) => {
+        heard += printable(command);
+        socket.write(failing.test(command.toString()) ? `${code} ${heard}\r\n` : '250 ok\r\n');
+      });
+    }),
+  );
+
 async function http(status) {
   const { url } = await startUpstream(({ url, headers, body }) => {
     const login = atob(/^Basic (.*)/.exec(headers.authorization ?? '')?.[1] ?? '');
@@ -77,15 +90,30 @@ async function http(status) {
 export async function failingServers() {
   const folder = makeCertificates();
   const [cert, key] = ['pem', 'key'].map((end) => readFileSync(join(folder, `server.${end}`)));
-  const inAll = (port) => ({ http: port, mqtt: port, nats: port });
+  const inAll = (port) => ({ http: port, mqtt: port, nats: port, smtp: port });
   const ways = {
     refused: inAll(await freePort()),
     silent: inAll(await portOf(createServer((socket) => socket.resume()))),
     echoed: inAll(await portOf(createServer((socket) => socket.once('data', (bytes) => socket.end(bytes))))),
     untrusted: inAll(await portOf(createTlsServer({ cert, key }))),
-    login: { http: await http(401), mqtt: await mqtt(0x86), nats: await nats('Authorization Violation') },
-    quoted: { http: await http(400), mqtt: await mqtt(0x80), nats: await nats('Unknown Protocol Operation') },
-    later: { http: await http(302), mqtt: await mqtt(0), nats: await nats('Permissions Violation for') },
+    login: {
+      http: await http(401),
+      mqtt: await mqtt(0x86),
+      nats: await nats('Authorization Violation'),
+      smtp: await smtp(/^MAIL|^STARTTLS/, 530),
+    },
+    quoted: {
+      http: await http(400),
+      mqtt: await mqtt(0x80),
+      nats: await nats('Unknown Protocol Operation'),
+      smtp: await smtp(/^RCPT|^STARTTLS/, 550),
+    },
+    later: {
+      http: await http(302),
+      mqtt: await mqtt(0),
+      nats: await nats('Permissions Violation for'),
+      smtp: await smtp(/^DATA|^STARTTLS/, 451),
+    },
   };
   return { ways, unreadableStream: await http(200), certificates: folder };
 }

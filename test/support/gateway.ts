@@ -15,7 +15,7 @@ export const [MINUTE, HOUR] = [60_000, 3_600_000];
 export const site = { mqtt: 'mqtt://localhost', topics: ['{device}/{property}'] };
 
 /** The core on a virtual clock and a real database. */
-export async function startGateway(config, files = {}) {
+export async function startGateway(config, files = {}, openSink = () => new Promise(() => {})) {
   const folder = folderWith(files);
   const load = (config) => {
     writeFiles(folder, { 'retegate.yaml': { state: 'state', sources: { site }, ...config } });
@@ -41,7 +41,7 @@ export async function startGateway(config, files = {}) {
       log: { info: log, warn: log, error: log },
       record: (step) => rig.recorded.push(step),
       transports: new Transports(() => brokerLimits(setup.config)),
-      network: { openSink: () => new Promise(() => {}) },
+      network: { openSink },
     });
     rig.gateway.listen({ events: (events) => rig.events.push(...events) });
     rig.gateway.start();

@@ -1,0 +1,216 @@
+/**
+ * Turns one sink's queue into few messages. Events that wait for a group stay in the outbox until a message that tells
+ * of them has been taken, so a crash can repeat a message but not lose one.
+ */
+import { GATEWAY_RULE, type DerivedEvent } from '../../model/derived-event.js';
+import { isoTime } from '../../model/iso-time.js';
+import type { Rest, Tally } from '../../sinks/messages/digest.js';
+import { MESSAGE, type DetailedEvent, type MessageEvent } from '../../sinks/messages/message.js';
+import { groupOf } from '../../sinks/messages/style.js';
+import { urgencyOf } from '../../sinks/messages/wording.js';
+import type { SinkOptions } from '../../sinks/options.js';
+import type { Sink, SinkContext } from '../../sinks/sink.js';
+import type { StoredMap } from '../../store/stored-map.js';
+import type { DeliveryContext } from '../context.js';
+import { isOfEpisode, type OpenAlerts } from '../open-alerts.js';
+import type { Queue } from '../queue.js';
+import type { OutgoingBatch } from '../sender.js';
+import type { AckLinks } from './ack-links.js';
+import { Backlog } from './backlog.js';
+import { Composer } from './composer.js';
+import { ShownMessages, type ShownMessage } from './shown-messages.js';
+
+const NO_REST: Rest = { count: 0, tallies: [], events: [] };
+
+/** What the messengers of all sinks share. */
+export interface MessageRecords {
+  readonly alerts: OpenAlerts;
+  readonly links: AckLinks;
+  readonly shown: StoredMap<ShownMessage>;
+}
+
+/** What a messenger needs of its own sink. */
+export interface MessengerSink extends Pick<SinkContext, 'name' | 'tags' | 'zone'> {
+  readonly queue: Queue;
+  readonly options: SinkOptions;
+  /** Called when events that were held back may be sent. */
+  readonly nudge: () => void;
+}
+
+/** Stands in a batch for the request to withdraw the message that has its id. */
+interface Withdrawal extends MessageEvent {
+  readonly withdrawal?: true;
+}
+
+export class Messenger {
+  readonly #sink: MessengerSink;
+  readonly #records: MessageRecords;
+  readonly #context: DeliveryContext;
+  readonly #shown: ShownMessages;
+  /** Set while events wait for the end of `group`. */
+  #cancelHold: (() => void) | undefined;
+  /** Whether a critical alert has been sent since the sink was last free to send. */
+  #criticalSent = false;
+  /** The id of the first critical event since then, which does not wait. */
+  #urgent: string | undefined;
+  /** After an outage, what is open goes first and the summary follows at once. */
+  #catchingUp: 'open' | 'summary' | undefined;
+  /** Whether a group was refused, so that events go singly until it is known which is at fault. */
+  #split = false;
+  #stopped = false;
+
+  constructor(sink: MessengerSink, records: MessageRecords, context: DeliveryContext) {
+    this.#sink = sink;
+    this.#records = records;
+    this.#context = context;
+    this.#shown = new ShownMessages(sink.name, records.shown);
+    if (this.#queued > 0) this.#catchingUp = 'open';
+  }
+
+  /** Takes each event that is about to be queued, and adds what its message will need. */
+  detailed(event: DerivedEvent): DetailedEvent {
+    if (urgencyOf(event) === 'critical' && !this.#criticalSent) this.#urgent ??= event.id;
+    const episode = event.kind === 'reminder' ? this.#records.alerts.of(event)?.raised.id : undefined;
+    return { ...event, details: { ...this.#context.detailsOf(event), episode } };
+  }
+
+  /** Makes a sink that words each event before it hands it to `sink`. */
+  around(sink: Sink): Sink {
+    return {
+      batches: false,
+      close: () => sink.close(),
+      send: async (events, signal, reached) => {
+        const event: Withdrawal = events[0]!;
+        if (event.withdrawal) return sink.withdraw?.(event.id, signal);
+        if (event[MESSAGE]) return sink.send(events, signal, reached);
+        const [told, open] = [this.#composer().one(event), this.#isOpen(event) ? [event] : []];
+        const answer = await sink.send([told], signal, reached);
+        if (event.kind !== 'heartbeat' && event.kind !== 'test') this.#sent(told, open);
+        return answer;
+      },
+    };
+  }
+
+  /** What to send in the place of `head`, which is the first event in the queue. */
+  next(head: OutgoingBatch | undefined): OutgoingBatch | undefined {
+    if (this.#queued === 0) this.#catchingUp = this.#urgent = undefined;
+    if (!head) return this.#withdrawal();
+    if (!groupOf(this.#sink.options) || this.#split) return head;
+    if (this.#cancelHold && !this.#catchingUp && !this.#urgent) return this.#withdrawal();
+    return this.#queued === 1 ? head : this.#group(head);
+  }
+
+  /** Call it when a try has failed, or an event has been set aside. */
+  failed(): void {
+    this.#catchingUp = 'open';
+    this.#split = false;
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    this.#cancelHold?.();
+  }
+
+  get #queued(): number {
+    return this.#context.store.outbox.total(this.#sink.name).count;
+  }
+
+  #group({ timeLeft }: OutgoingBatch): OutgoingBatch {
+    const backlog = new Backlog();
+    let holdsUrgent = false;
+    const { count, settle } = this.#sink.queue.scan(this.#sink.options.expire, (event) => {
+      holdsUrgent ||= event.id === this.#urgent;
+      backlog.add(event, this.#isOpen(event));
+    });
+    const { open, rest } = backlog;
+    const shown = this.#catchingUp && rest.count > 0 ? this.#shown.eventIds() : undefined;
+    const untold = open.filter(({ latest }) => !shown?.has(latest.id));
+
+    const batch = (tallies: readonly Tally[], others: Rest, taken: () => void) => {
+      const told = this.#composer().several(tallies, others);
+      return {
+        events: [told],
+        timeLeft,
+        settle: () => {
+          this.#sent(
+            told,
+            tallies.map(({ latest }) => latest),
+          );
+          taken();
+        },
+        split: () => {
+          this.#catchingUp ??= 'summary';
+          this.#split = true;
+        },
+      };
+    };
+    // Only the queue's beginning can be removed, so the open events stay in it until the summary is taken.
+    if (this.#catchingUp === 'open' && untold.length > 0 && rest.count > 0)
+      return { ...batch(untold, NO_REST, () => (this.#catchingUp = 'summary')), count: 0 };
+    const taken = () => {
+      this.#catchingUp = undefined;
+      if (holdsUrgent) [this.#urgent, this.#criticalSent] = [undefined, true];
+      settle();
+    };
+    return { ...batch(untold, rest, taken), count };
+  }
+
+  #sent(told: MessageEvent, open: readonly DetailedEvent[]): void {
+    this.#split = false;
+    const options = this.#sink.options;
+    const group = groupOf(options);
+    if (group || options.ntfy !== undefined) this.#shown.add(told.id, open);
+    if (options.ntfy === undefined) for (const id of this.#outdated()) this.#shown.forget(id);
+    if (!group || this.#stopped) return;
+    this.#cancelHold?.();
+    if (told[MESSAGE]!.urgency === 'critical') [this.#urgent, this.#criticalSent] = [undefined, true];
+    this.#cancelHold = this.#context.clock.after(group, () => {
+      this.#cancelHold = undefined;
+      this.#criticalSent = false;
+      this.#sink.nudge();
+    });
+  }
+
+  /** A withdrawal makes no sound, so it does not wait for a group. */
+  #withdrawal(): OutgoingBatch | undefined {
+    const [id] = this.#sink.options.ntfy === undefined ? [] : this.#outdated();
+    if (id === undefined) return undefined;
+    const { gateway, now } = this.#context;
+    const event: Withdrawal = { id, time: isoTime(now()), gateway, kind: 'withdrawn', withdrawal: true };
+    return { events: [event], count: 0, timeLeft: Infinity, settle: () => this.#shown.forget(id) };
+  }
+
+  #outdated(): string[] {
+    return this.#shown.outdated((event) => this.#isOpen(event));
+  }
+
+  /** The open episode that the event raises or recalls. */
+  #episodeOf(event: DetailedEvent) {
+    const episode = isOfEpisode(event) ? this.#records.alerts.of(event) : undefined;
+    return episode?.raised.id === (event.details?.episode ?? event.id) ? episode : undefined;
+  }
+
+  #isOpen(event: DetailedEvent): boolean {
+    const { rule, kind, source, gateway } = event;
+    if (rule !== GATEWAY_RULE || source === undefined) return this.#episodeOf(event) !== undefined;
+    return kind === 'fault' && gateway === this.#context.gateway && this.#context.isDown(source);
+  }
+
+  #composer(): Composer {
+    const { name: sink, tags, zone, options } = this.#sink;
+    const { alerts, links } = this.#records;
+    return new Composer(options, {
+      ...{ gateway: this.#context.gateway, now: this.#context.now, tags, zone },
+      sequelOf: (event) => {
+        if (['raised', 'reminder'].includes(event.kind) && !alerts.of(event)) return 'It has cleared since.';
+        return this.#episodeOf(event)?.acknowledged?.message;
+      },
+      linkOf: (event) => {
+        const episode = this.#episodeOf(event);
+        return episode && !episode.acknowledged
+          ? links.urlOf({ sink, episode: episode.raised.id })
+          : undefined;
+      },
+    });
+  }
+}
