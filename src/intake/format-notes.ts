@@ -29,12 +29,14 @@ export class FormatNotes {
   }
 
   of(source: string): Notes {
+    const isTooLong = (subject: string) => subject.length > this.#longestKey;
     return {
-      get: (subject) => this.#stored.get(keyOf(source, subject)),
+      get: (subject) => (isTooLong(subject) ? undefined : this.#stored.get(keyOf(source, subject))),
       set: (subject, note) => {
+        if (isTooLong(subject)) return;
         const key = keyOf(source, subject);
-        const fits = this.#stored.size < this.#most && subject.length <= this.#longestKey;
-        if (fits || this.#stored.get(key) !== undefined) this.#stored.set(key, note);
+        if (this.#stored.size < this.#most || this.#stored.get(key) !== undefined)
+          this.#stored.set(key, note);
       },
     };
   }

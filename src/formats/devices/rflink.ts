@@ -29,7 +29,7 @@ const FIELDS = new Map(
       ['KWATT', hex, 'kW'],
       ['UV RGBW', hex, undefined],
     ] as const
-  ).flatMap(([keys, read, unit]) => keys.split(' ').map((key) => [key as string, { read, unit }] as const)),
+  ).flatMap(([keys, read, unit]) => keys.split(' ').map((key) => [key, { read, unit }] as const)),
 );
 
 const MOST_FIELDS = 64;

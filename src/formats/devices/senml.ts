@@ -71,14 +71,16 @@ const UNIT_NAMES = new Map(Object.entries({ '%': 'percent', '/': 'ratio' }));
  * topic names the one property. Records that share a name and differ in their units get the unit after the name.
  */
 function namer(records: readonly Resolved[], topicNames: boolean): (record: Resolved) => string {
-  const units = new Map<string, Set<string>>();
-  const keyOf = ({ device, name }: Resolved) => `${device}\n${name}`;
-  for (const record of records)
-    units.set(keyOf(record), (units.get(keyOf(record)) ?? new Set<string>()).add(record.unit));
-  return (record) => {
-    const { name, unit } = record;
-    const byUnit = units.get(keyOf(record))!.size > 1 || (name === '' && !topicNames);
-    return [name, byUnit && (UNIT_NAMES.get(unit) ?? unit)].filter(Boolean).join('_');
+  /** By device and name, the one unit that its records have, or `null` if they have several. */
+  const units = new Map<string, Map<string, string | null>>();
+  for (const { device, name, unit } of records) {
+    const own = units.get(device) ?? new Map<string, string | null>();
+    units.set(device, own.set(name, !own.has(name) || own.get(name) === unit ? unit : null));
+  }
+  return ({ device, name, unit }) => {
+    const byUnit = units.get(device)!.get(name) === null || (name === '' && !topicNames);
+    if (!byUnit || unit === '') return name;
+    return `${name}${name && '_'}${UNIT_NAMES.get(unit) ?? unit}`;
   };
 }
 
