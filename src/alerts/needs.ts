@@ -23,7 +23,8 @@ interface Use {
 
 const CONNECTIVES = ['and', 'or', 'not'];
 
-function testsOf(formula: Formula): Formula[] {
+/** Gives the comparisons and other tests that a condition's `and`, `or` and `not` join. */
+export function testsOf(formula: Formula): Formula[] {
   const connects = formula.kind === 'apply' && CONNECTIVES.includes(formula.name);
   return connects ? formula.args.flatMap(testsOf) : [formula];
 }

@@ -1,6 +1,6 @@
 import { ACTION_KINDS, GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import type { StateReader } from '../model/state.js';
-import type { StateEvent } from '../sinks/states.js';
+import { blindState, type StateEvent } from '../sinks/states.js';
 import { keyOf, StoredMap } from '../store/stored-map.js';
 import { alertKey, deviceNamesOf, isOfEpisode, type Episode, type OpenAlerts } from './open-alerts.js';
 import type { RunningSink } from './running-sink.js';
@@ -67,6 +67,7 @@ export class SinkRouter {
       else if (!episode && isOfFault(event)) this.faults.offer(sink, event, time);
       else if (answersRaise || sink.schedule.onDuty(time)) sink.pass(event, time);
     }
+    if (event.kind === 'acknowledged' && event.rule === GATEWAY_RULE) this.alignStates();
     return episode && !answersRaise ? this.#firstEscalation(episode, time) : Infinity;
   }
 
@@ -171,7 +172,14 @@ export class SinkRouter {
     const blind = this.blind.get(alertKey(event));
     const shows = (cause: DerivedEvent) =>
       sink.takes(cause) && sink.caresFor(cause) && sink.schedule.onDuty(this.#now());
-    if (blind && shows(blind)) return { ...episode?.raised, ...blind, sinkState: 'blind' };
+    if (blind && shows(blind)) {
+      const notice = this.#alerts.of({ ...blind, rule: GATEWAY_RULE });
+      return {
+        ...episode?.raised,
+        ...blind,
+        sinkState: blindState(sink.options.states, !!notice?.acknowledged),
+      };
+    }
     if (!episode || !shows(episode.raised) || !hasReached(episode, sink))
       return { ...event, kind: 'cleared', sinkState: undefined };
     const { raised, acknowledged } = episode;

@@ -1,6 +1,6 @@
 import type { SinkOptions } from '../sinks/options.js';
 import type { TagsOf } from '../sinks/sink.js';
-import { SINK_STATES, stateOf, type StateEvent } from '../sinks/states.js';
+import { precedence, stateOf, type SinkState, type StateEvent } from '../sinks/states.js';
 import { namesIn, scopeOf } from '../sinks/template.js';
 import type { DeliveryContext } from './context.js';
 import { alertKey } from './open-alerts.js';
@@ -23,8 +23,6 @@ interface Target {
   cleared: StateEvent | undefined;
 }
 
-const rankOf = (event: StateEvent) => SINK_STATES.indexOf(stateOf(event));
-
 /**
  * What a sink with `states` has to send. Alerts for which its templates name the same rule, device and tags share a
  * target, which is raised while any of them is open: two dark rooms on one lamp do not switch it off for each other.
@@ -34,6 +32,7 @@ export class StateTargets {
   readonly #stored: StoredMap<Followed>;
   readonly #tags: TagsOf;
   readonly #names: string[];
+  readonly #precedence: readonly SinkState[];
   readonly #targets = new Map<string, Target>();
   readonly #due = new Set<Target>();
   #uncommitted: boolean;
@@ -51,6 +50,7 @@ export class StateTargets {
     this.#tags = tags;
     this.#uncommitted = stored.dirty;
     const { http = '', topic = '', states } = options;
+    this.#precedence = precedence(states);
     const particular = (name: string) => !COMMON_NAMES.includes(name);
     this.#names = namesIn([http, topic, states?.cleared ?? '']).filter(particular);
     // A sink with one target starts as cleared, even before any alert has had an event.
@@ -114,6 +114,7 @@ export class StateTargets {
   }
 
   #shownBy({ active, cleared }: Target): StateEvent {
+    const rankOf = (event: StateEvent) => this.#precedence.indexOf(stateOf(event));
     let first: StateEvent | undefined;
     for (const event of active.values()) if (!first || rankOf(event) < rankOf(first)) first = event;
     first ??= cleared!;

@@ -23,6 +23,8 @@ export function noteLive(
   // An episode is over at the instant at which it is cleared.
   const end = kind === 'cleared' ? 1 : 0;
   told.add(rule, device, Math.min(last?.time ?? time, until) - end, until - end);
+  // A match that no reading caused is at a time of day, which is the same instant when the alerts are run again.
+  if (kind === 'match' && until !== time && last!.arrival < time) told.add(rule, device, time, time);
 }
 
 /** Gives the notices for the episodes that have not been told, and notes them as told. */

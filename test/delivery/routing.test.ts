@@ -442,6 +442,28 @@ describe('`states.blind`', () => {
     await setBlind(rig, 'fridge1', undefined);
     expect(shown(rig).slice(-3)).toEqual(['raised', 'blind', 'cleared']);
   });
+
+  const siren = { ...relay, states: { ...relay.states, acknowledged: 'FLASH\n', blind: 'R1\n' } };
+  const notice = (kind) => ({ rule: 'gateway', kind, reason: 'blind', device: 'fridge1' });
+
+  it('is not hidden by an acknowledged alert, and is silenced by acknowledging its own notice', async () => {
+    const rig = startDelivery({ relay: siren });
+    await rig.emit(alert('raised', 'fridge2'), alert('acknowledged', 'fridge2'));
+    await setBlind(rig, 'fridge1', 'limit has no value');
+    await rig.emit(notice('fault'));
+    await rig.emit(notice('acknowledged'));
+    expect(shown(rig).slice(-3)).toEqual(['acknowledged', 'blind', 'acknowledged']);
+  });
+
+  it('does not switch off what an acknowledged alert needs, where it has no text of its own', async () => {
+    const rig = startDelivery({ relay: { ...siren, states: { ...siren.states, blind: undefined } } });
+    await rig.emit(alert('raised', 'fridge2'), alert('acknowledged', 'fridge2'));
+    await setBlind(rig, 'fridge1', 'limit has no value');
+    await rig.emit(notice('fault'), notice('acknowledged'));
+    expect(shown(rig).at(-1)).toBe('acknowledged');
+    await rig.emit(alert('cleared', 'fridge2'));
+    expect(shown(rig).at(-1)).toBe('blind');
+  });
 });
 
 describe('what a person did', () => {

@@ -29,6 +29,7 @@ test.each([
   ['count(t > 8, 1h) > 3', 'ERR', ['fault a t']],
   ['count(t > limit, 1h) > 3', 4, ['fault a limit']],
   ['count(t > 8 and armed, 1h) > 3', 4, []],
+  ['count(t == "hot" and armed, 1h) > 3', 'hot', ['fault a armed']],
   ['count(t > default(limit, 8), 1h) > 3', 4, []],
 ])('%s, when %s keeps coming', async (when, value, expected) => {
   const rig = await startGateway({ alerts: { warm: { when } } });

@@ -369,3 +369,17 @@ describe('at limits.devices', () => {
     expect(said(rig)).toEqual([['fault', expect.stringContaining('limits.series')]]);
   });
 });
+
+test("the alerts' spans are among the holders of memory, and grow only up to a bound", async () => {
+  const rig = await startGateway({ alerts: { warm: { when: 'avg(t, 1h) > 8' } } });
+  const bytesAfter = (readings) => {
+    for (let index = 0; index < readings; index++) {
+      rig.send('a/t', index % 7);
+      rig.clock.pass(1000);
+    }
+    return rig.gateway.engine.holders().find(({ name }) => name === "the alerts' spans").bytes;
+  };
+  const [few, many] = [bytesAfter(10), bytesAfter(600)];
+  expect(many).toBeGreaterThan(5 * few);
+  expect(many).toBeLessThan(25_000);
+});

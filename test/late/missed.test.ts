@@ -269,3 +269,17 @@ test('an alert that goes by the clock alone is not run over late readings', asyn
   rig.upload(series(-180, 0));
   expect(rig.missed()).toEqual([]);
 });
+
+test('a match at a time of day is not told again because readings took a moment to come', async () => {
+  const rig = await startSite({ check: { at: '12:30', when: 't > 8' } });
+  rig.live(
+    [
+      [0, 14],
+      [20, 14],
+    ],
+    -0.05,
+  );
+  rig.until(60);
+  rig.upload(series(25, 60, [[0, 99]]));
+  expect([rig.missed(), rig.alarms()]).toEqual([[], ['match 30']]);
+});

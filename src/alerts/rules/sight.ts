@@ -4,8 +4,8 @@
  */
 import { GATEWAY_RULE } from '../../model/derived-event.js';
 import { summarised } from '../definition.js';
-import type { Summary } from '../formula/formula.js';
-import type { Need } from '../needs.js';
+import { namesOf, type Name, type Summary } from '../formula/formula.js';
+import { testsOf, type Need } from '../needs.js';
 import { namespaceOf } from '../vocabulary.js';
 import type { AlertWriter } from './alert-writer.js';
 import { FormulaBindings } from './bindings.js';
@@ -41,11 +41,22 @@ function doubtfulDevices(writer: AlertWriter, needs: readonly Need[], groups: re
   return block('', block('SELECT DISTINCT ?device ?name WHERE', branches));
 }
 
-/** Gives the test for whether a span has to pass over the value that stands now. */
-function skips(writer: AlertWriter, bindings: FormulaBindings, { function: name, of }: Summary): string {
+/** Gives the test for whether a span has to pass over the value that stands now, in a test that uses `needed`. */
+function skips(
+  writer: AlertWriter,
+  bindings: FormulaBindings,
+  { function: name, of }: Summary,
+  needed: Name,
+): string {
   const value = writer.expression(bindings.value(summarised(of, writer.alert.tags)));
   if (of.kind === 'name' && name !== 'time') return name === 'count' ? 'false' : isText(value);
-  return `BOUND(${value}) && ${isUnknown(writer.expression(bindings.condition(of)))}`;
+  const tests = testsOf(of).filter((test) =>
+    namesOf(test).some(({ owner, name }) => owner === needed.owner && name === needed.name),
+  );
+  const [whole, ...own] = [of, ...tests].map((test) =>
+    isUnknown(writer.expression(bindings.condition(test))),
+  );
+  return `BOUND(${value}) && ${whole} && (${anyOf(own)})`;
 }
 
 /**
@@ -62,7 +73,7 @@ function unknownConditions(writer: AlertWriter, needs: readonly Need[], groups: 
     const value = writer.expression(bindings.value(name));
     const unknown = tests.map((test) => isUnknown(writer.expression(bindings.condition(test))));
     const undecided = `?_undecided && (${unknown.join(' || ')})`;
-    const skipped = spans.map((span) => skips(writer, bindings, span));
+    const skipped = spans.map((span) => skips(writer, bindings, span, name));
     const text = `${isText(value)} && (${anyOf([undecided, ...skipped])})`;
     const none = `!BOUND(${value}) && (${anyOf(defaulted ? [] : occasional ? skipped : [undecided, ...skipped])})`;
     return `BIND(IF(${text}, "text", IF(${none}, "none", ?unbound)) AS ?_lack${index})`;
