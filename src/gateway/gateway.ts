@@ -60,6 +60,7 @@ export class Gateway {
   readonly settings: Settings;
   readonly memory: MemoryBudget | undefined;
   readonly lookout: Lookout;
+  readonly late: LateReadings;
   /** How far each source that reads a log has got. */
   readonly bookmarks: StoredMap<unknown>;
   readonly streams: SourceStreams;
@@ -72,7 +73,6 @@ export class Gateway {
   readonly #output: Output;
   readonly #wakeTimer: WakeTimer;
   readonly #gap: Gap;
-  readonly #late: LateReadings;
   readonly #schedule: CommitSchedule;
   readonly #committer: Committer;
   readonly #quarantine: Quarantine | undefined;
@@ -136,9 +136,9 @@ export class Gateway {
     engine.start(this.#programOf(setup), this.startedAt, failedStarts > 0);
     for (const source of this.outages.sources())
       if (Object.hasOwn(setup.config.sources, source)) engine.setSourceUp(source, false, this.startedAt);
-    this.#late = new LateReadings(store.read, LATE_TICKS);
+    this.late = new LateReadings(store.read, LATE_TICKS);
     this.#configureLate(setup);
-    this.#late.restarted(this.startedAt);
+    this.late.restarted(this.startedAt);
     this.settings = new Settings(store.read, {
       engine,
       fileTags: (device) => this.#setup.program.tagsOf?.(device),
@@ -212,7 +212,7 @@ export class Gateway {
       this.outages.state,
       this.settings.state,
       this.#storedRules.state,
-      this.#late.state,
+      this.late.state,
       this.lookout.state,
       this.bookmarks,
       this.streams,
@@ -246,7 +246,7 @@ export class Gateway {
       this.engine.nextDue() ?? Infinity,
       this.settings.nextDue,
       this.lookout.due,
-      this.#late.due,
+      this.late.due,
     );
   }
 
@@ -492,7 +492,7 @@ export class Gateway {
   #configureLate(setup: Setup): void {
     const { config } = setup;
     const options = engineOptions(config, this.#options.seed);
-    this.#late.configure({
+    this.late.configure({
       engine: this.engine,
       options,
       program: this.#ownRules(setup).program,
@@ -510,7 +510,7 @@ export class Gateway {
   #advance(to: number): void {
     this.settings.runUntil(to);
     this.#advanceRules(to);
-    for (const notice of this.#late.advance(to)) this.#output.derived(notice);
+    for (const notice of this.late.advance(to)) this.#output.derived(notice);
   }
 
   /** Runs the engine's ticks and the lookout's looks in order of time. A tick may bring a look forward. */
@@ -553,7 +553,7 @@ export class Gateway {
 
   #ingest(event: InputEvent, arrival: number): Outcome {
     const byTime = this.#setup.config.sources[event.source]?.order !== 'arrival';
-    const outcome = this.engine.ingest(this.#late.arriving(event, arrival, byTime), arrival);
+    const outcome = this.engine.ingest(this.late.arriving(event, arrival, byTime), arrival);
     if (outcome.accepted && 'readings' in event) this.#output.readings(event.source, event.readings, arrival);
     if (outcome.accepted) this.lookout.arrived(event, arrival);
     this.#takeEvents();
@@ -565,7 +565,7 @@ export class Gateway {
   #takeEvents(): void {
     for (const draft of this.engine.takeEvents()) {
       if (this.lookout.takes(draft)) continue;
-      this.#late.derived(draft);
+      this.late.derived(draft);
       this.#output.derived(draft);
     }
   }
@@ -590,7 +590,7 @@ export class Gateway {
     this.#gap.stepped(from, to);
     this.#tellGap(to);
     this.settings.shift(to - from);
-    this.#late.shift(to - from);
+    this.late.shift(to - from);
     this.lookout.shift(to - from);
     this.#wakeTimer.forget();
     this.#schedule.soon();

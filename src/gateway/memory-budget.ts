@@ -8,6 +8,7 @@ import type { Engine } from '../engine/engine.js';
 import { fitState } from '../engine/memory/fit.js';
 import type { Holder } from '../engine/memory/holders.js';
 import { levelFor } from '../engine/memory/level.js';
+import type { LateReadings } from '../late/late-readings.js';
 import type { Clock } from '../model/clock.js';
 import { GATEWAY_RULE } from '../model/derived-event.js';
 import type { MemoryMeter } from '../model/memory.js';
@@ -58,6 +59,7 @@ interface Running {
   readonly store: Store;
   readonly streams: SourceStreams;
   readonly inbox: Inbox;
+  readonly late: LateReadings;
   readonly time: Timekeeper;
 }
 
@@ -199,14 +201,18 @@ export class MemoryBudget {
   }
 
   #largest(): MemoryStatus['holders'] {
-    const { engine, streams, inbox } = this.#running;
+    const { engine, streams, inbox, late } = this.#running;
     const queues = [
       ...streams
         .sizes()
         .map(([source, bytes]) => ({ name: `the queue for subscribers to "${source}"`, bytes })),
       ...inbox.sizes().map(([source, bytes]) => ({ name: `the queue of JSON-LD from "${source}"`, bytes })),
     ];
-    return [...engine.holders(), ...queues]
+    return [
+      ...engine.holders(),
+      ...queues,
+      { name: 'the readings kept for `missed` notices', bytes: late.bytes },
+    ]
       .map(({ name, bytes }) => ({ name, bytes: Math.round(bytes) }))
       .filter(({ bytes }) => bytes > 0)
       .sort((a, b) => b.bytes - a.bytes)

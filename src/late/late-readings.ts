@@ -19,6 +19,7 @@ import { doubtOf, Trails, type Trail } from './trails.js';
 
 /** The most readings in all trails. It leaves room for the largest message beside the live readings. */
 const MOST_READINGS = 80_000;
+const READING_BYTES = 300;
 /** An upload that is still under way is checked after this many times `grace`. */
 const LONGEST_UPLOAD = 6;
 
@@ -65,6 +66,11 @@ export class LateReadings {
   restarted(now: number): void {
     this.#waiting.update((waiting) => ({ ...waiting, due: Math.max(waiting.due, now + this.#slack) }));
     this.#startAfresh();
+  }
+
+  /** About how much memory its readings take. */
+  get bytes(): number {
+    return this.#trails.size * READING_BYTES;
   }
 
   /** When `advance` next has work, or `Infinity`. */
