@@ -53,9 +53,8 @@ sinks:
   #   http: https://example.org/events
   #   headers: { Authorization: 'Bearer ${UPSTREAM_TOKEN}' }
   # phone:
-  #   http: https://ntfy.example.org/greenhouse
+  #   ntfy: https://ntfy.example.org/greenhouse
   #   kinds: [raised, cleared, fault]
-  #   body: '{message}'
 
 server:
   listen: 127.0.0.1:8735 # any other than a loopback address needs `token`

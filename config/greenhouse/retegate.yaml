@@ -43,6 +43,5 @@ sinks:
     states: { raised: "R1 90\n", cleared: "R0\n", stopped: "R0\n" }
     resend: 30s
   phone:
-    http: https://ntfy.example.org/greenhouse # put your own address here
-    body: '{message}'
+    ntfy: https://ntfy.example.org/greenhouse # put your own address here
     rules: [too-little-light, sensor-silent, gateway]

@@ -38,6 +38,5 @@ sinks:
     kinds: [raised]
     expire: 1m # a command that was held up by an outage must not arrive in the morning
   caretaker:
-    http: https://ntfy.example.org/building # put your own address here
-    body: '{message}'
+    ntfy: https://ntfy.example.org/building # put your own address here
     rules: [gateway] # the gateway's own faults

@@ -46,8 +46,7 @@ ${alert.map((line) => `  ${line}`).join('\n')}
 # \`retegate tail -f\` shows the events. A sink sends them on, and holds them while the network is down.
 # sinks:
 #   phone:
-#     http: https://ntfy.example.org/my-topic
-#     body: "{message}"
+#     ntfy: https://ntfy.example.org/my-topic
 `;
 }
 

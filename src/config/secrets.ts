@@ -24,7 +24,7 @@ export const SHOWN_KEYS = [
     'order',
   ],
   ...['rules', 'kinds', 'method', 'version', 'parity', 'fleet', 'name', 'listen', 'public', 'origins', 'may'],
-  'url',
+  ...['url', 'devices', 'during'],
   ...['serial', 'mapping', 'password_file', 'creds', 'ca', 'cert', 'key', 'cert_key'],
 ];
 const CREDENTIAL_NAME = /auth|cookie|key|pass|secret|sig|token/i;

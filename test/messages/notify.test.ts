@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { callDaemon } from '../../src/host/control-socket.js';
+import { clientOf, natsFor } from '../fleet/harness.js';
 import { folderWith, retegate } from '../support/daemon.js';
 import { startMosquitto } from '../support/mosquitto.js';
 import { freePort } from '../support/ports.js';
@@ -77,6 +78,17 @@ test.skipIf(!hasProgram('mosquitto', 'socat'))(
     ]).toMatchObject(Array(3).fill({ kind: 'test' }));
   },
 );
+
+test.skipIf(!hasProgram('nats-server'))('a NATS subject is sent one too', async () => {
+  const { url } = await natsFor();
+  const client = await clientOf(url);
+  const subscription = client.subscribe('site.events', { max: 1 });
+  await client.flush();
+  const served = await running({ bus: { nats: url, subject: 'site.events' } });
+  expect((await served.notify('bus')).taken).toBe(true);
+  const { value } = await subscription[Symbol.asyncIterator]().next();
+  expect(value.json()).toMatchObject({ kind: 'test' });
+});
 
 test('nothing that may switch is sent anything without --force', async () => {
   const upstream = await startUpstream();
