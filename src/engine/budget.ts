@@ -1,7 +1,6 @@
 import { formatSize } from '../model/size.js';
-import type { Cause } from './cause.js';
 import type { EngineLimits, RoomLimit } from './limits.js';
-import type { RuleBookEntry } from './rules/rule-book.js';
+import type { RuleBookEntry } from './rules/rule-book-entry.js';
 
 /** No alert's rules feed each other for this long, unless they have a bug. */
 const MOST_ALERT_FIRINGS = 100_000;
@@ -13,6 +12,14 @@ interface Spending {
   firings: number;
   rows: number;
   bytes: number;
+}
+
+/** What a budget needs to know of a `Cause`. */
+interface Firing {
+  readonly rule?: RuleBookEntry;
+  readonly alertFirings: number;
+  firings(): ReadonlyMap<RuleBookEntry, number>;
+  looping(): RuleBookEntry | undefined;
 }
 
 /** What one input, timer or window report may cost, together with all the ticks that it causes at that instant. */
@@ -48,7 +55,7 @@ export class Budget {
   }
 
   /** Counts a firing. The limit applies to each rule separately, so many rules that fire once do not pass it. */
-  chargeFiring(firing: Cause): void {
+  chargeFiring(firing: Firing): void {
     const rule = firing.rule!;
     if (rule.ofAlert) {
       if (firing.alertFirings > MOST_ALERT_FIRINGS)

@@ -1,5 +1,5 @@
 import type { Budget } from './budget.js';
-import type { RuleBookEntry } from './rules/rule-book.js';
+import type { RuleBookEntry } from './rules/rule-book-entry.js';
 
 /**
  * A firing, with the firing that gave it its match, and so on back to the input. A rule that is in a loop comes again and

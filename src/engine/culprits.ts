@@ -1,5 +1,5 @@
 import type { Overrun } from './budget.js';
-import type { RuleBookEntry } from './rules/rule-book.js';
+import type { RuleBookEntry } from './rules/rule-book-entry.js';
 
 /**
  * The rules that one tick is being run without. A rule that fires on a runaway's facts may pass a budget before the

@@ -2,7 +2,7 @@ import type { Budget } from './budget.js';
 import type { Cause } from './cause.js';
 import type { DraftEvent } from './contract.js';
 import type { RoomLimit } from './limits.js';
-import type { RuleBookEntry } from './rules/rule-book.js';
+import type { RuleBookEntry } from './rules/rule-book-entry.js';
 import type { Holding } from './state/holding.js';
 import type { UndoLog } from './state/undo-log.js';
 import type { Window } from './windows/window.js';

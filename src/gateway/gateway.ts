@@ -257,6 +257,7 @@ export class Gateway {
 
   start(): void {
     this.#options.record?.({ at: this.startedAt });
+    this.settings.resume(this.startedAt);
     // A replay starts with no state, so it must be given the stored rules.
     for (const { name, kind, text, by, problem } of this.#setup.stored ?? [])
       if (!problem)

@@ -71,6 +71,12 @@ export class Settings {
     this.#findNextDue();
   }
 
+  /** Makes the settings that ran out during a stop end at the start, since the rules catch up before anything else. */
+  resume(now: number): void {
+    this.state.update((each) => ((each.until ?? now) < now ? { ...each, until: now } : each));
+    this.#findNextDue();
+  }
+
   /** Ends the settings that run out by `now`, each at its own time among the rules' timers. */
   runUntil(now: number): void {
     while (this.nextDue <= now) {

@@ -21,6 +21,10 @@ async function run(folder) {
   return { alerts: setup.alerts, events };
 }
 
+/** Only an alert gives `blind` notices, and those take up ids. */
+const ofRules = (events) =>
+  events.filter(({ reason }) => reason !== 'blind').map((event) => ({ ...event, id: undefined }));
+
 test.each(folders.map((folder) => [basename(folder), folder]))(
   'the rules printed for %s give the same events from rule files',
   async (_, folder) => {
@@ -37,6 +41,8 @@ test.each(folders.map((folder) => [basename(folder), folder]))(
     writeFileSync(join(copy, 'retegate.yaml'), stringify({ ...config, alerts: undefined, rules }));
 
     expect(events).not.toEqual([]);
-    expect(await run(copy)).toEqual({ alerts: [], events });
+    const copied = await run(copy);
+    expect(copied.alerts).toEqual([]);
+    expect(ofRules(copied.events)).toEqual(ofRules(events));
   },
 );

@@ -9,7 +9,9 @@ test("every folder's limits are keys of the configuration, and no two folders sh
     .filter((file) => /[/-]limits\.ts$/.test(file) && file !== 'config/limits.ts')
     .map((file) => new URL(file, source));
   const modules = await Promise.all(files.map((file) => import(file.pathname)));
-  const keys = modules.flatMap(Object.values).flatMap(Object.keys);
+  const keys = modules
+    .flatMap(Object.values)
+    .flatMap((table) => (Array.isArray(table) ? [] : Object.keys(table)));
   expect(keys.sort()).toEqual(Object.keys(allLimits).sort());
 });
 

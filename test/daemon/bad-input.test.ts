@@ -20,7 +20,8 @@ async function daemonWith(source) {
     daemon,
     /** Once the good reading has raised its alert: the count of each reason for a rejection. */
     async refusals() {
-      await expect.poll(() => daemon.events(), { timeout: 100_000 }).toMatchObject([{ rule: 'warm' }]);
+      const alarms = () => daemon.events().filter(({ rule }) => rule !== 'gateway');
+      await expect.poll(alarms, { timeout: 100_000 }).toMatchObject([{ rule: 'warm' }]);
       const { reasons } = await counts();
       const refused = reasons.filter(({ heading }) => heading === 'rejected');
       for (const { reason } of refused) expect(daemon.log).toContain(`${reason} is`);

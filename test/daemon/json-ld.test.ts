@@ -6,7 +6,7 @@ import { startMosquitto } from '../support/mosquitto.js';
 const EX = 'http://example.org/';
 /** The parser would take minutes over this. */
 const SLOW = JSON.stringify({
-  [`${EX}b`]: Array.from({ length: 20_000 }, (_, index) => ({ [`${EX}c`]: index })),
+  [`${EX}b`]: Array.from({ length: 80_000 }, (_, index) => ({ [`${EX}c`]: index })),
 });
 const step = (number) => JSON.stringify({ '@id': `${EX}a`, [`${EX}step`]: number });
 

@@ -14,7 +14,7 @@ function offered(line) {
 }
 
 test.each([
-  ['retegate re', 'reload replay'],
+  ['retegate re', 'reload replay resend'],
   ['retegate help fl', 'flash'],
   ['retegate tail --f', '--follow'],
   ['retegate tail --since ', ''],

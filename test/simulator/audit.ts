@@ -125,7 +125,9 @@ function upstream({ world, account, machine, receivers: { upstream: receiver }, 
   const isReading = ({ kind }) => kind === 'reading';
   const isEvent = (event) => !isReading(event);
   const owed = events.filter(({ rule, kind, values }) =>
-    rule === 'gateway' ? values?.sink !== 'upstream' : kind === 'fault' || UPSTREAM_RULES.includes(rule),
+    rule === 'gateway'
+      ? values?.sink !== 'upstream'
+      : kind === 'fault' || kind === 'set' || UPSTREAM_RULES.includes(rule),
   );
   let missing = 0;
   const compare = (expected, wanted, name) => {

@@ -38,6 +38,7 @@ export function runUndisturbed(history, folder) {
       clock.pass(step.since - clock.now());
       gateway.commit();
       const before = events.length;
+      gateway.settings.resume(step.at);
       clock.pass(step.at - step.since);
       gateway.commit();
       events.push(...lessMissed(events.splice(before), step.since, readings));

@@ -1,6 +1,6 @@
 /** Estimates what holds the engine's memory. The figures only rank the holders: the total is measured outside. */
 import type { Quad } from '../../rdf/term.js';
-import type { RuleBookEntry } from '../rules/rule-book.js';
+import type { RuleBookEntry } from '../rules/rule-book-entry.js';
 import { whereOf, type RuleNetwork } from '../rules/rule-network.js';
 import type { EngineState } from '../state/engine-state.js';
 import { showDefinition } from '../windows/definition.js';

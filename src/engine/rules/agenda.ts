@@ -3,7 +3,7 @@ import type { Cause } from '../cause.js';
 import type { Edit } from '../editor.js';
 import type { Window } from '../windows/window.js';
 import type { Reporter } from './reporter.js';
-import type { RuleBookEntry } from './rule-book.js';
+import type { RuleBookEntry } from './rule-book-entry.js';
 
 export interface Updater {
   readonly entry: RuleBookEntry;

@@ -6,7 +6,7 @@ import { largest, type Cause } from '../cause.js';
 import type { Matcher } from '../matcher.js';
 import { wouldPass } from '../room.js';
 import type { EngineState } from '../state/engine-state.js';
-import type { RuleBookEntry } from './rule-book.js';
+import type { RuleBookEntry } from './rule-book-entry.js';
 
 /** Rows that each changed triple may cost on top of the budget, so that a large input is not taken for a runaway. */
 const ROWS_FOR_EACH_TRIPLE = 8;

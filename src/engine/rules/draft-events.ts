@@ -14,7 +14,7 @@ import type { EngineState } from '../state/engine-state.js';
 import { compileTemplate } from '../template.js';
 import type { Tick } from '../tick.js';
 import { compileEvidence } from './evidence.js';
-import type { RuleBookEntry } from './rule-book.js';
+import type { RuleBookEntry } from './rule-book-entry.js';
 
 /** Adds draft events to the tick for these matches, which have appeared or, if `withdrawn`, have gone. */
 export type Report = (rows: readonly Row[], withdrawn: boolean, tick: Tick) => void;

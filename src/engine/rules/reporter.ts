@@ -6,7 +6,7 @@ import type { Tick } from '../tick.js';
 import type { Window } from '../windows/window.js';
 import type { Windows } from '../windows/windows.js';
 import type { Report } from './draft-events.js';
-import type { RuleBookEntry, Unreported } from './rule-book.js';
+import type { RuleBookEntry, Unreported } from './rule-book-entry.js';
 
 /** Decides when a standing query reports, and which of its matches it reports. */
 export class Reporter {

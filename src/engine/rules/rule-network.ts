@@ -16,7 +16,8 @@ import { BudgetGuard } from './budget-guard.js';
 import { compileReport } from './draft-events.js';
 import { Feeds } from './feeds.js';
 import { Reporter } from './reporter.js';
-import type { RuleBook, RuleBookEntry } from './rule-book.js';
+import type { RuleBookEntry } from './rule-book-entry.js';
+import type { RuleBook } from './rule-book.js';
 
 export interface NetworkParts {
   readonly state: EngineState;
