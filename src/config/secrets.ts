@@ -1,7 +1,6 @@
 /** Which values of a configuration must never be shown. */
 import { readFileSync } from 'node:fs';
 import { unescape } from 'node:querystring';
-import { isDeepStrictEqual } from 'node:util';
 import { redactor, type Redact, type Secret } from '../model/redaction.js';
 import type { Config } from './config.js';
 import { asSecret, type Reference } from './environment.js';
@@ -50,18 +49,17 @@ export function redactorOf(config: Config, references: readonly Reference[]): Re
     connections.flatMap(({ password_file, creds }) => [password_file, creds]).filter(isText),
   );
 
-  // A file is read again for each connection, so it may hold a new password by now, while the old one is still in use.
-  let inFiles = [...files].map(credentialsInFile);
-  const withFiles = (values: string[][]) =>
-    redactor([...values.flat().map(unnamed).flatMap(partsOf), ...secrets]);
-  let redact = withFiles(inFiles);
-  const first = inFiles;
+  // A file is read again for each connection, so it may hold a new password by now, while an old one is still in use.
+  const inFiles = new Set<string>();
+  let redact = redactor(secrets);
+  function readFiles(): void {
+    const known = inFiles.size;
+    for (const file of files) for (const credential of credentialsInFile(file)) inFiles.add(credential);
+    if (inFiles.size > known) redact = redactor([...[...inFiles].map(unnamed).flatMap(partsOf), ...secrets]);
+  }
+  readFiles();
   return (text) => {
-    const present = [...files].map(credentialsInFile);
-    if (!isDeepStrictEqual(present, inFiles)) {
-      redact = withFiles([...first, ...inFiles, ...present]);
-      inFiles = present;
-    }
+    readFiles();
     return redact(text);
   };
 }
@@ -95,7 +93,9 @@ function credentialsIn({ password, token, headers, ...others }: Connection): str
     named.push(...searchParams);
   }
   for (const [name, value] of named) {
-    if (CREDENTIAL_NAME.test(name)) found.push(value);
+    // A server may quote a credential without its scheme, as in `Bearer …`, or without its cookie's name.
+    if (CREDENTIAL_NAME.test(name))
+      found.push(value, ...value.split(/; */).map((part) => part.replace(/^[\w-]+[ =] */, '')));
     const login = /^Basic +(\S+)$/i.exec(value)?.[1];
     if (login) found.push(Buffer.from(login, 'base64').toString().replace(/^.*?:/, ''));
   }
@@ -117,5 +117,5 @@ function credentialsInFile(path: string): string[] {
 function partsOf({ value, label }: Secret): Secret[] {
   const rest = value.replace(/^\w+:\/\/[^/?]*/, '');
   const words = value.split(/[^\w.~+%-]/).filter((word) => UNUSUAL_WORD.test(word));
-  return [value, rest, rest.split('?')[0]!, ...words].map((part) => ({ value: part, label }));
+  return [value, value.trim(), rest, rest.split('?')[0]!, ...words].map((part) => ({ value: part, label }));
 }

@@ -56,9 +56,7 @@ function fragmentRedactor(secrets: readonly Secret[]): Redact {
         beginnings.set(word.slice(0, length), label);
     }
   return (text) =>
-    text.replace(WORD_AND_CUT, (word, cut: string | undefined, at: number) => {
-      // A variable's name, which already stands in a secret's place, is left as it is.
-      if (text.endsWith('${', at)) return word;
+    text.replace(WORD_AND_CUT, (word, cut: string | undefined) => {
       const lower = word.toLowerCase();
       for (const fragment of fragmentsOf(lower)) if (fragments.has(fragment)) return fragments.get(fragment)!;
       return (cut && beginnings.get(lower)) ?? word;
@@ -75,9 +73,10 @@ export function redactor(secrets: readonly Secret[]): Redact {
   // Longest first, so that a secret which holds another is hidden whole.
   const known = [...labels].sort(([a], [b]) => b.length - a.length);
   const hideFragments = fragmentRedactor(secrets);
-  return (text) =>
-    hideFragments(known.reduce((rest, [spelling, label]) => rest.split(spelling).join(label), text)).replace(
-      URL_PASSWORD,
-      '$1***@',
-    );
+  // Only the text around a secret is searched further, so that its label is left whole.
+  const hide = (text: string): string => {
+    const found = known.find(([spelling]) => text.includes(spelling));
+    return found ? text.split(found[0]).map(hide).join(found[1]) : hideFragments(text);
+  };
+  return (text) => hide(text).replace(URL_PASSWORD, '$1***@');
 }

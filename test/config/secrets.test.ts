@@ -57,6 +57,39 @@ test('a password is hidden after its file has changed, and so is the one before'
   expect(redact('not first-word, nor next-word')).toBe('not ***, nor ***');
 });
 
+test('every password that a file has held stays hidden, since a connection may still use it', async () => {
+  const folder = folderWith({ password: 'first-word\n' });
+  const sink = { mqtt: 'mqtt://localhost', username: 'me', password_file: join(folder, 'password') };
+  const redact = await redactorFor(sink, {});
+  for (const password of ['second-word', 'third-word', 'fourth-word']) {
+    writeFiles(folder, { password });
+    expect(redact(`${password} is not second-word`)).toBe('*** is not ***');
+  }
+});
+
+test.each([
+  [{ Authorization: 'Bearer opensesame' }, {}],
+  [{ Authorization: '${K}' }, { K: 'Token opensesame' }],
+  [{ Cookie: 'theme=on; session=opensesame' }, {}],
+])(
+  'a credential is hidden when it is quoted without the rest of its header: %j',
+  async (headers, variables) => {
+    const redact = await redactorFor({ http: 'http://localhost/', headers }, variables);
+    expect(redact('no session for opensesame')).toBe('no session for ***');
+  },
+);
+
+test('a secret that was pasted with a space after it is hidden without the space', async () => {
+  const redact = await redactorFor({ http: 'http://localhost/${K}' }, { K: 'opensesame ' });
+  expect(redact('no hook "opensesame"')).toBe('no hook "${K}"');
+});
+
+test("a variable's name is shown whole, though it holds another secret", async () => {
+  const sink = { mqtt: 'mqtt://localhost', username: '${LOGIN}', password: '${COLD_PASSWORD}' };
+  const redact = await redactorFor(sink, { LOGIN: 'COLD', COLD_PASSWORD: 'opensesame' });
+  expect(redact('COLD gave opensesame')).toBe('${LOGIN} gave ${COLD_PASSWORD}');
+});
+
 test('a duration or a name from a variable is no secret', async () => {
   const sink = { serial: '${PORT}', baud: '${BAUD}', expire: '${LIFE}' };
   const redact = await redactorFor(sink, { PORT: '/dev/ttyUSB0', BAUD: '9600', LIFE: '1h30m' });
