@@ -37,7 +37,7 @@ import { EngineState } from './state/engine-state.js';
 import type { Tick } from './tick.js';
 import { Ticker } from './ticker.js';
 
-/** Events that are dropped in one tick. More at once would take memory just when there is none. */
+/** How many of a holder's parts are given up in one tick. More at once would take memory just when there is none. */
 const DROPS_IN_A_TICK = 1000;
 const ACCEPTED: Outcome = { accepted: true };
 
@@ -165,12 +165,12 @@ export class Engine {
     this.#state.memoryFull = full;
   }
 
-  /** Drops a holder's oldest events, or else suspends its rule. `holder` must be from the latest call of `holders`. */
-  shed({ events, rule }: Holder, count: number, now: number): void {
+  /** Gives up `count` of a holder's parts, or else suspends its rule. `holder` must be from the latest call of `holders`. */
+  shed({ parts, rule }: Holder, count: number, now: number): void {
     if (rule) this.#ticker.strike(rule, "holds too much of the gateway's `memory`", now, true);
-    for (; events && count > 0; count -= DROPS_IN_A_TICK) {
+    for (; parts && count > 0; count -= DROPS_IN_A_TICK) {
       const some = Math.min(count, DROPS_IN_A_TICK);
-      this.#notify(now, () => events.dropOldest(some));
+      this.#notify(now, () => parts.giveUp(some));
     }
   }
 

@@ -173,30 +173,26 @@ export class MemoryBudget {
     const holders = engine.holders().sort((a, b) => b.bytes - a.bytes);
     const lastResort = used >= budget * MARKS.lastResort;
     const worth = budget * WORTH_TAKING;
-    const ofRules = holders.filter(({ events, ofAlert }) => events?.count && !ofAlert);
-    const ofAlerts = holders.filter(({ events, ofAlert }) => events?.count && ofAlert);
+    const ofRules = holders.filter(({ parts, ofAlert }) => parts?.count && !ofAlert);
+    const ofAlerts = holders.filter(({ parts, ofAlert }) => parts?.count && ofAlert);
     const rules = holders.filter(({ rule }) => rule);
     const ruleBytes = rules[0]?.bytes ?? 0;
 
-    if (sumOf(ofRules) >= Math.max(worth, ruleBytes)) this.#dropEvents(ofRules, used - budget * MARKS.short);
+    if (sumOf(ofRules) >= Math.max(worth, ruleBytes)) this.#takeFrom(ofRules, used - budget * MARKS.short);
     else if ((lastResort ? sumOf(rules) : ruleBytes) >= worth) engine.shed(rules[0]!, 0, time.latest);
-    // An alert that has lost its oldest readings is better than a gateway that aborts.
-    else if (lastResort && sumOf(ofAlerts) >= worth) this.#dropEvents(ofAlerts, used - budget * MARKS.full);
+    // An alert that has lost some of its past is better than a gateway that aborts.
+    else if (lastResort && sumOf(ofAlerts) >= worth) this.#takeFrom(ofAlerts, used - budget * MARKS.full);
     else return false;
     return true;
   }
 
-  #dropEvents(holders: readonly Holder[], excess: number): void {
+  #takeFrom(holders: readonly Holder[], excess: number): void {
     const { engine, time } = this.#running;
     const sizes = holders.map(({ bytes }) => bytes);
     const level = levelFor(sizes, sumOf(holders) - excess);
     for (const holder of holders.filter(({ bytes }) => bytes > level)) {
-      this.#sayOnce(
-        holder.name,
-        () =>
-          `memory is short, so the oldest events are being dropped from ${holder.name}. Results that need them are incomplete`,
-      );
-      engine.shed(holder, Math.ceil(holder.events!.count * (1 - level / holder.bytes)), time.latest);
+      this.#sayOnce(holder.name, () => `memory is short, so ${holder.parts!.loss}`);
+      engine.shed(holder, Math.ceil(holder.parts!.count * (1 - level / holder.bytes)), time.latest);
     }
   }
 

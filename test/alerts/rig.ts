@@ -37,6 +37,8 @@ export class Rig {
   /** From the next start or reload. */
   timezone = 'UTC';
   limits = {};
+  /** SPARQL rules that run beside the alerts. */
+  sparql = '';
   #compiled;
   #starts = 0;
   readonly #origin;
@@ -54,7 +56,14 @@ export class Rig {
 
   get #program() {
     const { rules, devices } = this.#compiled;
-    return { rules, devices, facts: [], streams: new Map([['site', {}]]), reasoning: 'none' };
+    const others = parseRules(this.sparql, { file: 'others.rq', prefixes: standardPrefixes('local') });
+    return {
+      rules: [...rules, ...others],
+      devices,
+      facts: [],
+      streams: new Map([['site', {}]]),
+      reasoning: 'none',
+    };
   }
 
   at(minute) {

@@ -15,7 +15,7 @@ export const [MINUTE, HOUR] = [60_000, 3_600_000];
 export const site = { mqtt: 'mqtt://localhost', topics: ['{device}/{property}'] };
 
 /** The core on a virtual clock and a real database. */
-export async function startGateway(config, files = {}, openSink = () => new Promise(() => {})) {
+export async function startGateway(config, files = {}, openSink = () => new Promise(() => {}), memory?) {
   const folder = folderWith(files);
   const load = (config) => {
     writeFiles(folder, { 'retegate.yaml': { state: 'state', sources: { site }, ...config } });
@@ -42,6 +42,7 @@ export async function startGateway(config, files = {}, openSink = () => new Prom
       record: (step) => rig.recorded.push(step),
       transports: new Transports(() => brokerLimits(setup.config)),
       network: { openSink },
+      memory,
     });
     rig.gateway.listen({ events: (events) => rig.events.push(...events) });
     rig.gateway.start();

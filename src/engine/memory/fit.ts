@@ -5,11 +5,14 @@
 import type { StateReader, StateRecord } from '../../model/state.js';
 import type { Program } from '../contract.js';
 import { whereOf } from '../rules/rule-network.js';
+import { SPAN_SECTIONS } from '../spans/span-rows.js';
 import { decodeDefinition, definitionOf, encodeDefinition, showDefinition } from '../windows/definition.js';
 import { KEPT_EVENTS } from './holders.js';
 import { levelFor } from './level.js';
 
 const [PAGES, KEPT] = ['engine.window-events', 'engine.event'];
+/** The other sections that can be large. They are loaded whole. */
+const WHOLE = ['engine.reading', 'engine.timer', 'engine.fact', 'engine.latch', ...SPAN_SECTIONS];
 /** About what each value of a row's JSON takes while it is being loaded, and what the row itself does. */
 const [VALUE_BYTES, ROW_BYTES] = [60, 200];
 
@@ -34,15 +37,7 @@ export function fitState(
   leftOut: (row: StateRecord) => void,
 ): FittedState {
   const holders = new Map<string, Rows>();
-  for (const section of [
-    PAGES,
-    KEPT,
-    'engine.reading',
-    'engine.timer',
-    'engine.fact',
-    'engine.span',
-    'engine.spanPage',
-  ])
+  for (const section of [PAGES, KEPT, ...WHOLE])
     for (const row of stored(section)) {
       const [place, cost] = [placeOf(row), costOf(row)];
       if (!place) {

@@ -8,10 +8,18 @@ import { isGraph, observationsOf, type WindowEvent } from '../windows/window-eve
 import type { Window } from '../windows/window.js';
 
 /** About how many bytes each takes, beside its text. */
-const BYTES = { reading: 400, quad: 250, row: 100, series: 900, timer: 1000, span: 600, page: 350 };
+const BYTES = { reading: 400, quad: 250, row: 100, series: 900, timer: 1000, span: 600, spanPage: 350 };
 const SAMPLES = 32;
 
 export const KEPT_EVENTS = 'the events that sources `keep` for a time';
+
+/** The events of a window or a source, or the spans that can be coarsened. */
+interface Parts {
+  readonly count: number;
+  /** What is lost, in words that follow "memory is short, so". */
+  readonly loss: string;
+  giveUp(count: number): void;
+}
 
 export interface Holder {
   /** A phrase, as in `the rule "daily"`. */
@@ -19,8 +27,8 @@ export interface Holder {
   readonly bytes: number;
   /** Whether an alert depends on it. */
   readonly ofAlert?: boolean;
-  /** It is set if room can be made by dropping events. */
-  readonly events?: { readonly count: number; dropOldest(count: number): void };
+  /** It is set if room can be made by giving up some of its parts. */
+  readonly parts?: Parts;
   /** It is set if room can be made by suspending a rule, which is never an alert's. */
   readonly rule?: RuleBookEntry;
 }
@@ -48,13 +56,15 @@ export function holdersOf(state: EngineState, network: RuleNetwork): Holder[] {
     const facts = entry.ofAlert ? 0 : Math.min(Math.max(0, entry.factsAdded), state.workspace.size);
     factsOfRules += facts;
     const bytes = (events > 0 ? 0 : held * BYTES.row) + facts * BYTES.quad;
-    const title = `the ${entry.ofAlert ? 'alert' : 'rule'} ${JSON.stringify(entry.label)}`;
+    // An alert's rules count together. SPARQL rules do not, even if they report under one name, as each is suspended alone.
+    const title = entry.ofAlert
+      ? `the alert ${JSON.stringify(entry.label)}`
+      : `the rule ${JSON.stringify(name)}`;
     const rule = entry.ofAlert ? undefined : entry;
     rules.set(title, { name: title, bytes: bytes + (rules.get(title)?.bytes ?? 0), rule });
   }
 
   const { workspace, kept, latest, timers } = state;
-  const { spans, pages } = state.spans.sizes();
   const expiring = kept.expiring();
   const keptBytes = sampled(expiring, (holding) => quadBytes(holding.quads()));
   const keptFacts = sampled(expiring, (holding) => holding.quads().length);
@@ -63,9 +73,13 @@ export function holdersOf(state: EngineState, network: RuleNetwork): Holder[] {
   return [
     ...Array.from(readers, ([window, { entries, rows }]) => windowHolder(window, entries, rows)),
     ...rules.values(),
-    { name: KEPT_EVENTS, bytes: keptBytes, events: droppable(expiring.length, () => kept.dropOldest()) },
+    {
+      name: KEPT_EVENTS,
+      bytes: keptBytes,
+      parts: oldestEvents(KEPT_EVENTS, expiring.length, () => kept.dropOldest()),
+    },
+    spanHolder(state),
     { name: "the devices' latest readings", bytes: latest.size * BYTES.series },
-    { name: "the alerts' spans", bytes: spans * BYTES.span + pages * BYTES.page },
     { name: 'the timers', bytes: timers.size * BYTES.timer },
     { name: 'the facts that stay until they are deleted', bytes: otherFacts * BYTES.quad },
   ];
@@ -74,17 +88,33 @@ export function holdersOf(state: EngineState, network: RuleNetwork): Holder[] {
 function windowHolder(window: Window, readers: readonly RuleBookEntry[], rows: number): Holder {
   const labels = [...new Set(readers.map(({ label }) => JSON.stringify(label)))];
   const others = labels.length > 3 ? ` and ${labels.length - 3} more` : '';
+  const name = `the window ${showDefinition(window.definition)} of ${labels.slice(0, 3).join(', ')}${others}`;
   return {
-    name: `the window ${showDefinition(window.definition)} of ${labels.slice(0, 3).join(', ')}${others}`,
+    name,
     bytes: sampled(window.elements(), ({ event }) => eventBytes(event)) + rows * BYTES.row,
     ofAlert: readers.some(({ ofAlert }) => ofAlert),
-    events: droppable(window.size, () => window.live && window.size > 0 && window.dropOldest()),
+    parts: oldestEvents(name, window.size, () => window.live && window.size > 0 && window.dropOldest()),
   };
 }
 
-const droppable = (count: number, dropOne: () => unknown): Holder['events'] => ({
+function spanHolder(state: EngineState): Holder {
+  const { spans, pages, large } = state.spans.sizes();
+  return {
+    name: "the alerts' spans",
+    bytes: spans * BYTES.span + pages * BYTES.spanPage,
+    ofAlert: true,
+    parts: {
+      count: large,
+      loss: "the alerts' spans are being kept in less detail. A value may count for up to a tenth longer than its span lasts",
+      giveUp: (count) => state.spans.coarsen(count, state.clock),
+    },
+  };
+}
+
+const oldestEvents = (holder: string, count: number, dropOne: () => unknown): Parts => ({
   count,
-  dropOldest(some) {
+  loss: `the oldest events are being dropped from ${holder}. Results that need them are incomplete`,
+  giveUp(some) {
     while (some-- > 0) dropOne();
   },
 });

@@ -5,7 +5,17 @@
 import { DAY } from '../../model/duration.js';
 import { instantOfLocal, localOf } from '../../rdf/local-time.js';
 import type { SpanDefinition, SpanFunction } from './definition.js';
-import { amountAfter, append, firstEnd, isArea, isCrowded, merge, newestPiece, since } from './pieces.js';
+import {
+  amountAfter,
+  append,
+  firstEnd,
+  isArea,
+  isCrowded,
+  merge,
+  mergeAll,
+  newestPiece,
+  since,
+} from './pieces.js';
 import type { Page, Piece } from './pieces.js';
 
 export interface Course {
@@ -27,6 +37,8 @@ export interface Course {
 /** A duration's far edge and its figure move in steps of at most this part of its length. */
 const STEP = 0.01;
 const STEP_OF_A_DAY = 60_000;
+/** However short memory is, a duration keeps this many steps. */
+const FEWEST_STEPS = 10;
 /** Adding many doubles leaves an error of up to about this part of the result. */
 const ERROR = 1e-13;
 
@@ -101,6 +113,14 @@ export function withValue(before: Course, value: number | undefined, time: numbe
     standing: time,
     carried: course.carried + (reset ? course.value : 0),
   };
+}
+
+/** Makes a duration's past several times smaller. It forgets no value, but its far edge moves in longer steps. */
+export function coarsened(course: Course, time: number): Course {
+  const { function: name, extent } = course.definition;
+  if (typeof extent !== 'number') return course;
+  const step = extent / Math.max(FEWEST_STEPS, course.pages.length);
+  return { ...course, time, pages: mergeAll(name, since(course.pages, time - extent), step) };
 }
 
 /** Gives the time at which a duration has had values for its whole length, if that is after `time`. */

@@ -45,9 +45,16 @@ const MERGES: Record<SpanFunction, (older: number, newer: number) => number> = {
 /** Whether the function weighs values by time. Its amounts are then areas, in value × milliseconds. */
 export const isArea = (name: SpanFunction) => name === 'avg' || name === 'integral' || name === 'time';
 
+const pieceAt = (cells: readonly number[], at: number): Piece => ({
+  from: cells[at]!,
+  to: cells[at + 1]!,
+  amount: cells[at + 2]!,
+  weight: cells[at + 3]!,
+});
+
 export function newestPiece(pages: readonly Page[]): Piece | undefined {
   const cells = pages.at(-1)?.cells;
-  return cells && { from: cells.at(-4)!, to: cells.at(-3)!, amount: cells.at(-2)!, weight: cells.at(-1)! };
+  return cells && pieceAt(cells, cells.length - CELLS);
 }
 
 /** Merges the piece into the newest, which must exist. */
@@ -67,6 +74,18 @@ export function append(pages: readonly Page[], { from, to, amount, weight }: Pie
   if (last && last.cells.length < CELLS * PIECES_IN_A_PAGE)
     return pages.with(-1, { id: last.id, cells: last.cells.concat(cells) });
   return [...pages, { id: last ? last.id + 1 : 0, cells }];
+}
+
+/** Merges neighbours into pieces that are at most `length` long. */
+export function mergeAll(name: SpanFunction, pages: readonly Page[], length: number): readonly Page[] {
+  let merged: readonly Page[] = [];
+  for (const { cells } of pages)
+    for (let at = 0; at < cells.length; at += CELLS) {
+      const piece = pieceAt(cells, at);
+      const fits = piece.to - (newestPiece(merged)?.from ?? -Infinity) <= length;
+      merged = fits ? merge(name, merged, piece) : append(merged, piece);
+    }
+  return merged;
 }
 
 export const isCrowded = (pages: readonly Page[]) => pages.length >= EXACT_PAGES;

@@ -7,8 +7,9 @@ import type { Course } from './course.js';
 import { parseDefinition } from './definition.js';
 import type { Page } from './pieces.js';
 
-const SPANS = 'engine.span';
-const PAGES = 'engine.spanPage';
+export const SPAN_SECTIONS = ['engine.span', 'engine.spanPage'] as const;
+const [SPANS, PAGES] = SPAN_SECTIONS;
+const NO_CELLS: readonly number[] = [];
 
 export interface StoredSpan {
   readonly subject: Term;
@@ -97,6 +98,11 @@ export class SpanRows<Span extends StoredSpan> implements StoredPart {
   touch(span: Span): void {
     this.#touched.add(span);
     this.#sections.dirty = true;
+  }
+
+  /** Lets go of the pages of the last commit. Their ids are enough for the next to replace or delete their rows. */
+  releaseSaved(span: Span): void {
+    span.saved &&= { ...span.saved, pages: span.saved.pages.map(({ id }) => ({ id, cells: NO_CELLS })) };
   }
 
   takeChanges(changes: StateChange[]): void {

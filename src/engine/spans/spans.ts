@@ -21,6 +21,7 @@ import type { StoredSections } from '../state/stored-sections.js';
 import type { UndoLog } from '../state/undo-log.js';
 import type { Workspace } from '../state/workspace.js';
 import {
+  coarsened,
   figureAt,
   fillsUntil,
   newCourse,
@@ -46,7 +47,12 @@ interface Span extends StoredSpan {
   position: number;
 }
 
+/** A span of up to this many pages gains nothing from being coarsened. */
+const FEW_PAGES = 3;
+
 const NOTHING: Shown = { figure: undefined, holding: undefined, due: Infinity };
+
+const pagesOf = ({ course }: Span) => course?.pages.length ?? 0;
 
 export const definesSpan = (quad: Quad) =>
   quad[2].datatype === rg.span.value && sameTerm(quad[3], rg.alertState);
@@ -99,16 +105,6 @@ export class Spans {
     return this.#byPart.size > 0;
   }
 
-  /** How many spans there are, and how many pages they hold. */
-  sizes(): { spans: number; pages: number } {
-    const sizes = { spans: 0, pages: 0 };
-    for (const { course } of this.#all()) {
-      sizes.spans++;
-      sizes.pages += course?.pages.length ?? 0;
-    }
-    return sizes;
-  }
-
   /** Begins the span that a fact defines. A span that is defined so already goes on. */
   define([subject, part, { value: text }]: Quad, now: number): void {
     const definition = parseDefinition(text);
@@ -156,6 +152,26 @@ export class Spans {
     for (const span of this.#all()) {
       if (span.course)
         this.#show(span, { ...onDayOf(shifted(span.course, by), now, this.#timezone()), time: now }, now);
+    }
+  }
+
+  /** Counts the spans, their pages, and the large spans, which `coarsen` can make smaller. */
+  sizes(): { spans: number; pages: number; large: number } {
+    const sizes = { spans: 0, pages: 0, large: 0 };
+    for (const span of this.#all()) {
+      sizes.spans++;
+      sizes.pages += pagesOf(span);
+      if (pagesOf(span) > FEW_PAGES) sizes.large++;
+    }
+    return sizes;
+  }
+
+  /** Frees memory by merging the pieces of the `count` largest spans. */
+  coarsen(count: number, now: number): void {
+    const large = [...this.#all()].filter((span) => pagesOf(span) > FEW_PAGES);
+    for (const span of large.sort((a, b) => pagesOf(b) - pagesOf(a)).slice(0, count)) {
+      this.#rows.releaseSaved(span);
+      this.#show(span, coarsened(span.course!, now), now);
     }
   }
 

@@ -1,0 +1,30 @@
+import { expect, test } from 'vitest';
+import { MINUTE, startGateway } from '../support/gateway.js';
+
+const BUDGET = 400_000;
+const alerts = Object.fromEntries(
+  Array.from({ length: 10 }, (_, n) => [`peak${n}`, { when: `max(x, ${10 + n}h) > 100` }]),
+);
+
+test('spans that grow after their device was let in stay within the budget, and their alerts go on', async () => {
+  // A real heap would take a minute to fill, so this one is the holders on top of a fixed part.
+  let holders = () => [];
+  const used = () => holders().reduce((sum, { bytes }) => sum + bytes, BUDGET / 2);
+  const memory = { machine: Infinity, heapLimit: BUDGET, atMost: used, exactly: used };
+  const rig = await startGateway({ alerts, history: 0 }, {}, undefined, memory);
+  holders = () => rig.gateway.engine.holders();
+
+  let most = 0;
+  for (let reading = 0; reading < 300; reading++) {
+    rig.send('fridge/x', reading % 7);
+    rig.clock.pass(4 * MINUTE);
+    most = Math.max(most, used());
+  }
+  expect(most).toBeLessThan(BUDGET * 0.9);
+  expect(rig.events.map(({ message }) => message)).toContainEqual(
+    expect.stringContaining("the alerts' spans are being kept in less detail"),
+  );
+  rig.send('fridge/x', 101);
+  rig.clock.pass(MINUTE);
+  expect(rig.events.filter(({ kind }) => kind === 'raised')).toHaveLength(10);
+});
