@@ -19,11 +19,15 @@ function valueView({ device, property, value }) {
   if (plottable) node.onclick = () => toggle({ device, property });
   return {
     node,
-    update({ value, unit, age, deviceAge, expired, retained }) {
-      const note = retained ? 'age unknown' : expired ? 'expired' : age > deviceAge + LAGGING && ageText(age);
-      setText(name, dotted(property.replaceAll('_', ' '), note));
+    update({ value, unit, age, deviceAge, expired, retained, failing }) {
+      const note = retained
+        ? 'age unknown'
+        : expired
+          ? 'expired'
+          : (failing || age > deviceAge + LAGGING) && ageText(age);
+      setText(name, dotted(property.replaceAll('_', ' '), note, failing && 'failing'));
       setText(shown, valueText(value, unit));
-      node.classList.toggle('old', Boolean(retained || expired));
+      node.classList.toggle('old', Boolean(retained || expired || failing));
       if (!plottable) return;
       node.setAttribute('aria-pressed', isSelected({ device, property }));
       node.style.setProperty('--series', `var(${colourOf(device)})`);

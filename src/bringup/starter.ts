@@ -1,5 +1,7 @@
 // Writes the starter configuration of `retegate init`. Its comments are the first instructions that a user reads.
 import { terminalText } from '../model/terminal-text.js';
+import { W1_PROBES } from '../transport/files/pattern.js';
+import type { Probe } from './probes.js';
 import type { SurveyedPort, DetectedDevice } from './survey.js';
 
 /** Properties that get no first alert: counters, coordinates, and the last five, which are words of the alert language. */
@@ -11,16 +13,21 @@ const comment = (text: string) => `# ${terminalText(text.slice(0, 200))}`;
 const round = (value: number) => Number(value.toPrecision(3));
 
 /** The text of the configuration. If `wanted`, the ports become sources even where no device was detected. */
-export function starterConfig(ports: readonly SurveyedPort[], wanted: boolean): string {
+export function starterConfig(
+  ports: readonly SurveyedPort[],
+  wanted: boolean,
+  probes: readonly Probe[] = [],
+): string {
   const named = ports.map((port, index) => ({
     port,
     name: index === 0 ? 'board' : `board${index + 1}`,
   }));
   const working = named.flatMap(({ port, name }) => ('problem' in port ? [] : [{ port, name }]));
-  const hasPort = working.length > 0 || (wanted && ports.length > 0);
+  const hasPort = working.length > 0 || probes.length > 0 || (wanted && ports.length > 0);
   const alert = working.map(({ port, name }) => firstAlert(name, port)).find(Boolean) ?? EXAMPLE_ALERT;
   const sources = [
     ...named.flatMap(({ name, port }) => source(name, port, wanted)),
+    ...(probes.length > 0 ? PROBE_SOURCE : []),
     ...(hasPort ? [] : WEB_SOURCE),
   ];
   return `# retegate's configuration. After an edit, \`retegate check\` finds mistakes and \`retegate reload\` applies it.
@@ -35,7 +42,7 @@ ${sources.map((line) => `  ${line}`).join('\n')}
   # site:
   #   mqtt: mqtt://localhost
   #   topics: ["site/{device}/{property}"]
-
+${probeNames(probes)}
 alerts:
 ${alert.map((line) => `  ${line}`).join('\n')}
 
@@ -48,6 +55,22 @@ ${alert.map((line) => `  ${line}`).join('\n')}
 #   phone:
 #     ntfy: https://ntfy.example.org/my-topic
 `;
+}
+
+const PROBE_SOURCE = [
+  '# The thermometers on the 1-Wire bus.',
+  'probes:',
+  `  file: ${quoted(W1_PROBES)}`,
+  '  format: w1',
+  '  poll: 10s',
+];
+
+function probeNames(probes: readonly Probe[]): string {
+  if (probes.length === 0) return '';
+  const lines = probes.map(
+    ({ id, says }, index) => `  probe${index + 1}: { aliases: ${quoted(id)} } ${comment(says)}\n`,
+  );
+  return `\n# Name each probe for its place. To tell which is which, warm one in your hand and watch \`retegate status\`.\ndevices:\n${lines.join('')}`;
 }
 
 const WEB_SOURCE = [

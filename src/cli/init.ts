@@ -1,6 +1,7 @@
 import { accessSync, chmodSync, constants, existsSync, lstatSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { Option } from 'commander';
+import { findProbes } from '../bringup/probes.js';
 import { installService } from '../bringup/service.js';
 import { starterConfig } from '../bringup/starter.js';
 import { survey, type SurveyedPort } from '../bringup/survey.js';
@@ -43,15 +44,17 @@ async function init(given: string | undefined, flags: Flags): Promise<void> {
 
   const file = join(folder, 'retegate.yaml');
   const kept = flags.systemd === true && existsSync(file);
-  const ports = kept ? [] : await writeStarter(folder, file, flags);
+  const { ports = [], probes = [] } = kept ? {} : await writeStarter(folder, file, flags);
   // The service has a user of its own, whom a strict umask would shut out.
   if (forService && !kept) chmodSync(file, 0o644);
 
-  if (flags.json) return print(terminalText(JSON.stringify({ file: resolve(file), ports, installed })));
+  if (flags.json)
+    return print(terminalText(JSON.stringify({ file: resolve(file), ports, probes, installed })));
   for (const path of installed ?? []) await print(`Wrote ${path}.`);
-  if (ports.length === 0 && !kept)
+  if (ports.length + probes.length === 0 && !kept)
     await print('No board is plugged in by USB, so the configuration takes readings by HTTP.');
   for (const port of ports) await print(terminalText(`${port.path}: ${describe(port)}`));
+  for (const { id, says } of probes) await print(terminalText(`1-Wire probe ${id}: ${says}`));
   const flag = resolve(folder) === resolve('.') ? '' : ` -c ${file}`;
   const [start, watch] = forService
     ? ['sudo systemctl enable --now retegate', 'sudo retegate tail -f']
@@ -59,14 +62,15 @@ async function init(given: string | undefined, flags: Flags): Promise<void> {
   await print(`${kept ? 'Kept' : 'Wrote'} ${file}. Start it with \`${start}\`, and watch with \`${watch}\`.`);
 }
 
-async function writeStarter(folder: string, file: string, { port, wait }: Flags): Promise<SurveyedPort[]> {
+async function writeStarter(folder: string, file: string, { port, wait }: Flags) {
   prepare(folder, file);
   const given = port?.map((path) => (/^COM\d+$/i.test(path) ? path : resolve(path)));
   const paths = [...new Set(given ?? (await listPorts()).filter(({ usb }) => usb).map(({ path }) => path))];
   for (const path of paths) process.stderr.write(`Listening to ${terminalText(path)}…\n`);
   const ports = await Promise.all(paths.map((path) => survey(path, wait)));
-  writeFileSync(file, starterConfig(ports, given !== undefined), { flag: 'wx' });
-  return ports;
+  const probes = await findProbes();
+  writeFileSync(file, starterConfig(ports, given !== undefined, probes), { flag: 'wx' });
+  return { ports, probes };
 }
 
 /** Checks that the file can be written, before any time is spent on listening. */

@@ -200,13 +200,21 @@ function sourceRows(source: SourceEntry): string[][] {
   return [[name, transport, state, address, counts], ...notes.map((note) => ['', note])];
 }
 
-function propertyText([name, { value, unit, expired, retained }]: [string, PropertyEntry]): string {
-  const note = retained ? ' (retained)' : expired ? ' (expired)' : '';
+/** A value that is failing, or this many seconds older than its device's newest, shows its own age. */
+const LAGGING = 60;
+
+function propertyText(name: string, entry: PropertyEntry, deviceAge = 0): string {
+  const { value, unit, age = 0, expired, retained, failing } = entry;
+  const ownAge = !retained && (failing || age > deviceAge + LAGGING) && `${roughly(age * 1000)} ago`;
+  const notes = [ownAge, retained && 'retained', expired && 'expired', failing && 'failing since'].filter(
+    Boolean,
+  );
+  const note = notes.length > 0 ? ` (${notes.join(', ')})` : '';
   return `${name}=${typeof value === 'string' ? JSON.stringify(value) : value}${unit ? ` ${unit}` : ''}${note}`;
 }
 
 function deviceRow({ name, age, rejects, lastReject, properties }: DeviceEntry): string[] {
-  const values = Object.entries(properties).map(propertyText);
+  const values = Object.entries(properties).map(([property, entry]) => propertyText(property, entry, age));
   if (rejects > 0) values.push(`${counted(rejects, 'reject')} (${lastReject})`);
   return [name, age === undefined ? 'never heard' : `${roughly(age * 1000)} ago`, values.join(', ')];
 }

@@ -75,6 +75,8 @@ export function readConfig(
     if (sink.serial && isPortPath(sink.serial)) sink.serial = port(sink.serial);
   for (const source of Object.values(parsed.sources)) {
     source.mapping &&= absolute(source.mapping);
+    source.file &&= absolute(source.file);
+    if (source.format === 'auto' && source.file?.endsWith('/w1_slave')) source.format = 'w1';
     source.serial &&= port(source.serial);
     if (source.subject !== undefined) source.topics ??= [subjectAsPattern(source.subject)];
     if (source.fleet !== undefined) source.format = 'trig';
@@ -91,7 +93,7 @@ function unusedOffline([section, name, key]: KeyPath): number | undefined {
   if (section === 'server' || section === 'state') return 1;
   if (section === 'sinks') return 2;
   return section === 'sources' &&
-    ['password', 'username', 'token', 'client_id', 'headers'].includes(String(key))
+    ['password', 'username', 'token', 'client_id', 'headers', 'http', 'send'].includes(String(key))
     ? AS_WRITTEN
     : undefined;
 }

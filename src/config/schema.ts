@@ -9,6 +9,7 @@ import { normaliseName } from '../model/reading.js';
 import { isPattern } from '../model/glob.js';
 import { didYouMean } from '../model/suggestion.js';
 import { followsSun, NEEDS_LOCATION, parsePeriod } from '../rdf/period.js';
+import { modbusSinkProblems } from './checks/modbus-sinks.js';
 import { serverOptions } from './server-options.js';
 import { sinkOptions } from '../sinks/checks.js';
 import { checkSharing, checkTransport, transportShape } from '../sources/options.js';
@@ -146,12 +147,15 @@ export const configSchema = z.strictObject(shape).superRefine(
     for (const [sink, { during = [] }] of Object.entries(sinks))
       if (!location && [during].flat().some((period) => followsSun(parsePeriod(period)!)))
         fault(['sinks', sink, 'during'], NEEDS_LOCATION);
+    for (const [name, sink] of Object.entries(sinks))
+      for (const [path, message] of modbusSinkProblems(sink, sources))
+        fault(['sinks', name, ...path], message);
     if (fleet)
       for (const [path, message] of workerProblems({ sources, sinks, devices })) fault(path, message);
     if (gateway.includes('/') && (fleet || Object.values(sinks).some((sink) => sink.fleet)))
       fault(['gateway'], 'in a fleet a device is GATEWAY/DEVICE, so this name cannot hold a "/"');
     for (const [source, { http }] of Object.entries(sources))
-      if (http && /\/|^\.\.?$/.test(source) && server)
+      if (http === true && /\/|^\.\.?$/.test(source) && server)
         fault(['sources', source], 'this name cannot be part of a URL');
   },
   { when: ({ issues }) => issues.length === 0 },

@@ -45,7 +45,7 @@ function* unusedParts({ file, rules, sources, server }: Config, yaml: YamlFile):
   if (rules.length === 0 && existsSync(join(dirname(file), 'rules')))
     yield 'the folder "rules" is not read; add `rules: [rules]`';
   for (const [name, { http }] of Object.entries(sources))
-    if (http && !server)
+    if (http === true && !server)
       yield located(
         `source "${name}" takes POSTs, but \`server: false\` opens no port`,
         yaml.keyAt(['sources', name]),

@@ -12,8 +12,13 @@ import { loadSetup } from './setup.js';
 export async function notifyStopped(file: string, request: TestRequest): Promise<TestReport> {
   const setup = await loadSetup(file);
   const { gateway, sinks } = setup.config;
-  const { mqtt, serial, format } = own(sinks, request.sink) ?? {};
-  if (mqtt === EMBEDDED || format === 'home-assistant' || (serial !== undefined && !isPortPath(serial)))
+  const { mqtt, serial, modbus, format } = own(sinks, request.sink) ?? {};
+  if (
+    mqtt === EMBEDDED ||
+    modbus !== undefined ||
+    format === 'home-assistant' ||
+    (serial !== undefined && !isPortPath(serial))
+  )
     throw new Problem(
       `sink "${request.sink}" can be tried only through a running gateway; start one with "retegate run" first`,
     );

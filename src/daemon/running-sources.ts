@@ -41,7 +41,7 @@ class RunningSource {
     this.#name = name;
     this.#parts = parts;
     this.#redact = gateway.setup.redact;
-    this.#state = options.http ? 'up' : 'connecting';
+    this.#state = options.http === true ? 'up' : 'connecting';
     this.#cancelGrace = clock.after(FIRST_CONNECT_GRACE, () => {
       if (this.#state !== 'connecting') return;
       this.#state = 'down';
@@ -97,6 +97,13 @@ class RunningSource {
       },
       fault: (text) =>
         gateway.notify({ rule: GATEWAY_RULE, kind: 'fault', source, message: this.#redact(text) }),
+      device: (name, kind, text) => {
+        const device = gateway.setup.intake.aliased(name) ?? name;
+        const message = this.#redact(`${device}, on source "${source}", ${text}`);
+        gateway.inbox.inTurn(source, () =>
+          gateway.notify({ rule: GATEWAY_RULE, kind, source, device, message }),
+        );
+      },
       warn: (text) => log.warn({ source }, `${source}: ${this.#redact(text)}`),
       up: () => {
         if (!gateway.outages.has(source)) log.info({ source }, `source "${source}" is up`);

@@ -29,8 +29,8 @@ export interface DeliveryContext {
   readonly site: () => SiteView;
   /** What a message about this event should say besides its fields. */
   readonly detailsOf: (event: DerivedEvent) => EventDetails;
-  /** Whether a source's fault is open. */
-  readonly isDown: (source: string) => boolean;
+  /** Whether a source's fault is open, or with `device`, that of a device which it polls. */
+  readonly isDown: (source: string, device?: string) => boolean;
   readonly log: Log;
   /** Asks the gateway to take the notices and commit: soon after this returns if `urgent`, else within `commit`. */
   readonly wake: (urgent: boolean) => void;

@@ -34,7 +34,7 @@ function knownAs(sink: SinkOptions): AddressRecord {
   const withoutLogin = sink[sinkTransport(sink)]!.replace(/\/\/[^/]*@/g, '//');
   const address = digest([
     withoutLogin,
-    topic,
+    topic ?? sink.write,
     subject,
     fleet,
     states !== undefined,

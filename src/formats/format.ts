@@ -25,6 +25,8 @@ export interface Sample {
   readonly time?: CarriedTime | undefined;
   /** Set for a code, which stays text even if it is all digits. */
   readonly type?: 'text';
+  /** Why there is no value, if that is known, in words that follow the property's name: `failed its CRC`. */
+  readonly failure?: string | undefined;
   /** Set if the message says this only by what it leaves out. It can update an earlier reading, but starts no series. */
   readonly implied?: boolean;
 }

@@ -37,6 +37,7 @@ const table = {
   rtl_433: { load: () => import('./devices/rtl-433.js'), topics: ['rtl_433/+/events'] },
   rflink: { load: () => import('./devices/rflink.js') },
   senml: { load: () => import('./devices/senml.js') },
+  w1: { load: () => import('./devices/w1.js') },
   influx: { load: () => import('./influx.js') },
   nmea: { load: () => import('./devices/nmea.js') },
   vedirect: { load: () => import('./devices/vedirect.js') },

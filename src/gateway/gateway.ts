@@ -15,6 +15,7 @@ import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import { readableDuration } from '../model/duration.js';
 import { StateGroup } from '../model/state.js';
 import type { Message } from '../sources/message.js';
+import { lostDevices } from '../sources/polled/roll-call.js';
 import type { Update } from '../sparql/algebra.js';
 import type { StoredEvent } from '../store/commit.js';
 import type { Store } from '../store/store.js';
@@ -192,9 +193,14 @@ export class Gateway {
         newId,
         gateway,
         presentTags,
-        site: () => siteView(this.#ownRules(this.#setup), engine, this.lookout, now()),
+        site: () => siteView(this.#ownRules(this.#setup), this, now()),
         detailsOf: (event) => detailsOf(event, this),
-        isDown: (source) => this.outages.has(source),
+        isDown: (source, device) =>
+          device === undefined
+            ? this.outages.has(source)
+            : lostDevices(this.bookmarks.get(source)).some(
+                (name) => (this.#setup.intake.aliased(name) ?? name) === device,
+              ),
         rulesRun,
         log,
         wake,
@@ -482,8 +488,8 @@ export class Gateway {
     this.#tellOfStoredRules();
     this.streams.keepOnly((source) => Object.hasOwn(config.sources, source));
     for (const source of this.outages.sources()) {
-      // An `http` source cannot be down, so nothing else would end a fault from when it was another kind.
-      if (Object.hasOwn(config.sources, source) && !config.sources[source]!.http) continue;
+      // A source that takes POSTs cannot be down, so nothing else would end a fault from when it was another kind.
+      if (Object.hasOwn(config.sources, source) && config.sources[source]!.http !== true) continue;
       this.outages.forget(source);
       this.engine.setSourceUp(source, true, this.time.latest);
       this.lookout.setSourceUp(source, true, this.time.latest);

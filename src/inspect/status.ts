@@ -51,6 +51,8 @@ export interface PropertyEntry {
   readonly age?: number;
   readonly expired?: true | undefined;
   readonly retained?: true;
+  /** Whether a reading has failed since this value came. */
+  readonly failing?: true;
 }
 
 export interface DeviceEntry {
@@ -257,9 +259,11 @@ function deviceEntries({ setup, engine }: View, heard: readonly DeviceCounts[], 
     shown.properties[property] = { value, unit, time: iso(time), age, expired: expired || undefined };
     if (age <= (shown.age ?? Infinity)) Object.assign(shown, { age, source });
   }
-  for (const { device, source, rejects, lastReject, lastKnown } of heard) {
+  for (const { device, source, rejects, lastReject, lastKnown, failing } of heard) {
     const shown = Object.assign(entry(device), { rejects, lastReject });
     shown.source ??= source;
+    for (const property of failing.filter((name) => Object.hasOwn(shown.properties, name)))
+      shown.properties[property] = { ...shown.properties[property]!, failing: true };
     for (const { property, value, unit } of lastKnown)
       if (shown.properties[property]?.value !== value)
         shown.properties[property] = { value, unit, retained: true };

@@ -13,6 +13,8 @@ export interface KnownSeries {
   message: number;
   /** The reading from a retained message, until a live one comes. */
   lastKnown: Reading | undefined;
+  /** Whether a reading has failed since the last usable one. */
+  failing: boolean;
 }
 
 export class KnownDevice implements Occupant {
@@ -45,6 +47,8 @@ export interface DeviceCounts {
   readonly lastReject: string | undefined;
   /** The readings from retained messages, for properties with no live reading since. Their age is unknown. */
   readonly lastKnown: readonly Reading[];
+  /** The properties whose last reading failed. */
+  readonly failing: readonly string[];
 }
 
 export class DeviceRegistry {
@@ -122,6 +126,7 @@ export class DeviceRegistry {
       rejects,
       lastReject,
       lastKnown: [...series.values()].flatMap(({ lastKnown }) => lastKnown ?? []),
+      failing: [...series].flatMap(([property, { failing }]) => (failing ? property : [])),
     }));
   }
 
@@ -138,7 +143,7 @@ export class DeviceRegistry {
   }
 
   #addSeries(device: KnownDevice, property: string): KnownSeries {
-    const series = { message: 0, lastKnown: undefined };
+    const series = { message: 0, lastKnown: undefined, failing: false };
     device.series.set(property, series);
     this.#room.count(device, 0, 1);
     return series;

@@ -215,8 +215,22 @@ export class Intake {
     const device = message.device
       ? this.#devices.admit(defaultDevice, source.name, now)
       : this.#devices.find(defaultDevice);
-    if (device instanceof KnownDevice) device.countReject(message.fault);
-    return rejected(message.fault);
+    const { fault, failed = [] } = message;
+    const missed =
+      failed === true
+        ? this.#seriesOf(source.name, message.device)
+        : failed.map((name) => ({ device: defaultDevice, name }));
+    if (missed.length > 0) this.#ingester.missed(source, missed, fault.detail, now);
+    else if (device instanceof KnownDevice) device.countReject(fault);
+    return rejected(fault);
+  }
+
+  /** The series whose latest readings came from a source, for one device or for all. */
+  #seriesOf(source: string, written: string | undefined): { device: string; name: string }[] {
+    const only = written === undefined ? undefined : (this.#plan.aliased(written) ?? written);
+    return [...this.#receiver.allLatest()]
+      .filter((latest) => latest.source === source && latest.device === (only ?? latest.device))
+      .map(({ device, property }) => ({ device, name: property }));
   }
 
   #payload(source: SourceState, message: Payload, now: number): Receipt {

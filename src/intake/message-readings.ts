@@ -40,7 +40,7 @@ export interface MessageContext {
   readonly stored: boolean;
 }
 
-type RawValue = Pick<Sample, 'value' | 'written' | 'unit' | 'type'>;
+type RawValue = Pick<Sample, 'value' | 'written' | 'unit' | 'type' | 'failure'>;
 type Origin = 'sent' | 'stored' | 'computed';
 
 /** Text that the gateway has stored or computed is not searched for a number and a unit again. */
@@ -119,6 +119,8 @@ export class MessageReadings {
     origin: Origin,
   ): EventReading | undefined {
     const { plan, limits, time, lastKnown } = this.#context;
+    if (sample.failure !== undefined)
+      return this.#fail(device, property, carried, 'failed reading', sample.failure);
     const options = plan.propertiesOf(device.name).options.get(property);
     const { value: raw } = sample;
     const { value: read, unit = sample.unit, ambiguous } = cellOf(sample, origin, options?.type);
@@ -160,6 +162,7 @@ export class MessageReadings {
     if ('reason' in series) return this.#refuse(series, device);
     if (series.message === this.#message) this.#oneEvent = false;
     series.message = this.#message;
+    series.failing = false;
     const reading: EventReading = {
       device: device.name,
       property,
@@ -231,6 +234,8 @@ export class MessageReadings {
       failed.push(result);
       this.failures.push({ ...failure, property: result, detail: `${property} ${what}` });
     }
+    for (const series of blank ? [] : failed.flatMap((name) => device.series.get(name) ?? []))
+      series.failing = true;
   }
 
   #refuse(limit: Remark, device?: KnownDevice): undefined {

@@ -113,7 +113,7 @@ async function planSource(
   const declared = new Map<string, PropertyOptions['type']>();
   for (const plan of plans.values())
     for (const [name, { type }] of plan.options) declared.set(name, type ?? declared.get(name));
-  const saysItsSyntax = (options.ztreamy ?? options.http) !== undefined;
+  const saysItsSyntax = options.ztreamy !== undefined || options.http === true;
   return {
     options,
     format: (await formats[options.format ?? 'auto'].load()).format,

@@ -92,6 +92,31 @@ export class SampleIngester {
     return receipt;
   }
 
+  /** Takes the properties that a failed poll was to give, as failed readings. */
+  missed(
+    { name: source, plan }: CountedSource,
+    series: readonly Pick<Sample, 'device' | 'name'>[],
+    why: string,
+    now: number,
+  ): void {
+    const address = { device: undefined, defaultDevice: source };
+    const { limits } = this.#plan;
+    const context = {
+      source,
+      plan,
+      limits,
+      address,
+      time: now,
+      synchronised: false,
+      lastKnown: false,
+      stored: false,
+    };
+    const message = new MessageReadings(context, this.#devices, this.#known);
+    const failure = `could not be read (${this.#receiver.redact(why)})`;
+    for (const one of series) message.add({ ...one, value: null, failure });
+    for (const failed of message.failures) this.#receiver.failed(failed, now);
+  }
+
   #events(
     { name: source, plan, counter }: CountedSource,
     message: MessageReadings,

@@ -86,7 +86,7 @@ function settingFields(changes: readonly SettingChange[]): object {
 
 function messageFields(message: Message): object | undefined {
   if ('samples' in message) return { samples: message.samples, device: message.device };
-  if ('fault' in message) return { fault: message.fault, device: message.device };
+  if ('fault' in message) return { fault: message.fault, device: message.device, failed: message.failed };
   if (!('payload' in message)) return undefined;
   const { payload, topic, retained, device, mediaType } = message;
   const content =

@@ -29,6 +29,7 @@ const KEYS = new Map(
     hex: 'string',
     samples: 'object',
     fault: 'object',
+    failed: undefined,
     retained: 'boolean',
     opened: 'boolean',
     up: 'boolean',
@@ -54,7 +55,7 @@ type StepFields = Partial<
   > &
     Record<'define' | 'sparql' | 'delete', string> &
     Record<'retained' | 'opened' | 'up' | 'stop' | 'stepped', boolean> &
-    Record<'payload' | 'samples' | 'fault' | 'set' | 'alert', unknown>
+    Record<'payload' | 'samples' | 'fault' | 'failed' | 'set' | 'alert', unknown>
 >;
 
 const ISO_TIME = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)$/i;
@@ -173,7 +174,7 @@ function settingsOf({ set, device, for: length, by }: StepFields): SettingChange
 }
 
 function messageOf(fields: StepFields): Message | undefined {
-  const { payload, hex, samples, fault, topic, retained, device, type } = fields;
+  const { payload, hex, samples, fault, failed, topic, retained, device, type } = fields;
   if (payload !== undefined) {
     // JSON within JSON is tiresome to write by hand.
     const text = typeof payload === 'string' ? payload : JSON.stringify(payload);
@@ -192,6 +193,9 @@ function messageOf(fields: StepFields): Message | undefined {
     throw new Error('"samples" must be a list of objects with "name" and "value"');
   }
   if (fault === undefined) return undefined;
-  if (hasText(fault, 'reason') && hasText(fault, 'detail')) return { fault, device } as Message;
+  const isList = Array.isArray(failed) && failed.every((name) => typeof name === 'string');
+  if (failed !== undefined && failed !== true && !isList)
+    throw new Error('"failed" must be true, or a list of properties');
+  if (hasText(fault, 'reason') && hasText(fault, 'detail')) return { fault, device, failed } as Message;
   throw new Error('"fault" must have "reason" and "detail"');
 }

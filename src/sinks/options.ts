@@ -68,6 +68,14 @@ const TRANSPORT_FIELDS = {
   nats: { nats: natsAddress.optional(), ...natsFields },
   smtp: mailFields,
   ntfy: { ...ntfyFields, ...webFields },
+  modbus: {
+    modbus: z.string().min(1).optional().describe('The name of the Modbus source through which it writes'),
+    write: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("UNIT.REGISTER: a coil or register of that source's that is `writable`"),
+  },
 };
 
 export type SinkTransport = keyof typeof TRANSPORT_FIELDS;
@@ -84,6 +92,7 @@ export const sinkFields = z.strictObject({
   ...TRANSPORT_FIELDS.nats,
   ...TRANSPORT_FIELDS.smtp,
   ...TRANSPORT_FIELDS.ntfy,
+  ...TRANSPORT_FIELDS.modbus,
   format: z
     .enum(Object.keys(ENCODINGS) as (keyof typeof ENCODINGS)[])
     .default('json')

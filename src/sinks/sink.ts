@@ -47,8 +47,8 @@ export class Deferral extends Error {
 
 export type TagsOf = (device: string, gateway: string) => Readonly<Record<string, Value>> | undefined;
 
-/** The serial ports and the embedded broker, which sinks share with sources. */
-export type SharedTransports = Pick<Transports, 'serial' | 'mqtt'>;
+/** The serial ports, Modbus buses and the embedded broker, which sinks share with sources. */
+export type SharedTransports = Pick<Transports, 'serial' | 'mqtt' | 'modbus'>;
 
 export interface SinkContext {
   readonly name: string;

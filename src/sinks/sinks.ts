@@ -1,6 +1,7 @@
 import { openHttpSink } from './http.js';
 import { openMailSink } from './messages/mail.js';
 import { openNtfySink } from './messages/ntfy.js';
+import { openModbusSink } from './modbus.js';
 import { openMqttSink } from './mqtt.js';
 import { openNatsSink } from './nats.js';
 import type { SinkOptions, SinkTransport } from './options.js';
@@ -15,6 +16,7 @@ const OPENERS = {
   nats: openNatsSink,
   smtp: openMailSink,
   ntfy: openNtfySink,
+  modbus: openModbusSink,
 };
 const TRANSPORTS = Object.keys(OPENERS) as SinkTransport[];
 

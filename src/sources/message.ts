@@ -28,6 +28,11 @@ interface Samples {
 interface Faulty {
   readonly fault: Remark;
   readonly device?: string | undefined;
+  /**
+   * For a poll that failed, the properties that it was to give, each of which is then a failed reading. `true` stands for
+   * all that the source has given before, of `device` if that is set.
+   */
+  readonly failed?: true | readonly string[] | undefined;
 }
 
 /** A sound message that holds nothing new. It counts as dropped. */

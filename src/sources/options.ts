@@ -3,8 +3,11 @@ import { z } from 'zod';
 import { durationSchema } from '../model/duration-schema.js';
 import { EMBEDDED, isLoopback, parseListen, tcpAddress } from '../transport/addresses.js';
 import { natsAddress, natsFields, natsProblems } from '../transport/nats-options.js';
-import { brokerAddress, mqttFields, mqttProblems, serialFields } from '../transport/options.js';
+import { brokerAddress, mqttFields, mqttProblems, serialFields, tlsFields } from '../transport/options.js';
 import { modbusFields } from './modbus/options.js';
+import { DEVICE } from '../transport/files/pattern.js';
+
+const HTTP_EXPECTED = 'expected `true` to take POSTs, or a URL to poll that begins http:// or https://';
 
 /** A source's transport keys. They are spread into its schema, which `checkTransport` then refines. */
 export const transportShape = {
@@ -13,6 +16,28 @@ export const transportShape = {
   reopen_after: durationSchema
     .optional()
     .describe('Opens the serial port afresh after this long with no data'),
+  send: z
+    .string()
+    .min(1)
+    .refine(
+      (text) => !/\\[rn]$/.test(text),
+      'put it in double quotes, as in "R\\r", so that YAML reads the escape',
+    )
+    .optional()
+    .describe('Text to write to the serial port at each `poll`, for a probe that answers when asked'),
+
+  file: z
+    .string()
+    .refine(
+      (path) => /^[^{}]+(\{device\}[^{}]*)?$|^\{device\}[^{}]*$/.test(path),
+      'expected a path, which may hold {device} once',
+    )
+    .optional()
+    .describe('A file to read at each `poll`; with {device} in its path, one for each device'),
+  poll: durationSchema.optional().describe('How often it is read or asked (10s; for a URL, 1m)'),
+  timeout: durationSchema
+    .optional()
+    .describe('How long an answer may take (10s; for `send`, 5s; for Modbus, 1s)'),
 
   mqtt: brokerAddress.optional(),
   ...mqttFields,
@@ -30,7 +55,10 @@ export const transportShape = {
     .optional()
     .describe('Where the embedded broker listens (127.0.0.1:1883; with a password, 0.0.0.0:1883)'),
 
-  http: z.literal(true).optional().describe('Takes POSTs at /sources/NAME'),
+  http: z
+    .union([z.literal(true), z.url({ protocol: /^https?$/, error: HTTP_EXPECTED })], { error: HTTP_EXPECTED })
+    .optional()
+    .describe('`true` takes POSTs at /sources/NAME; a URL is fetched at each `poll`'),
 
   ztreamy: z
     .url({ protocol: /^https?$/, error: 'expected a URL such as http://HOST:8735/events/stream' })
@@ -42,7 +70,7 @@ export const transportShape = {
       z.string().regex(/^[\t -~]*$/, 'a header holds only ASCII, and no line break'),
     )
     .optional()
-    .describe("HTTP headers for the subscription, such as another gateway's token"),
+    .describe("HTTP headers for the request, such as an API's key or another gateway's token"),
 
   ...modbusFields,
 
@@ -57,12 +85,13 @@ const keysOf = (shape: object) => Object.keys(shape) as Key[];
 
 /** Each transport's key, with the other keys that it takes. */
 const TRANSPORT_KEYS = {
-  serial: [...keysOf(serialFields), 'reopen_after'],
+  serial: [...keysOf(serialFields), 'reopen_after', 'send', 'poll', 'timeout'],
   mqtt: [...keysOf(mqttFields), 'inflight', 'listen'],
-  http: [],
+  http: ['headers', 'poll', 'timeout', ...keysOf(tlsFields)],
   ztreamy: ['headers'],
   modbus: [...keysOf(serialFields), 'units', 'poll', 'timeout'],
   nats: keysOf(natsFields),
+  file: ['poll', 'timeout'],
 } as const satisfies Partial<Record<Key, readonly Key[]>>;
 
 export type SourceTransport = keyof typeof TRANSPORT_KEYS;
@@ -87,6 +116,20 @@ function* transportProblems(options: TransportOptions): Generator<[key: string, 
     const owners = TRANSPORTS.filter((name) => takes(name, key)).join(' and ');
     yield [key, `\`${key}\` is for ${owners} sources, and this one is ${transport}`];
   }
+  if (options.http === true)
+    for (const key of TRANSPORT_KEYS.http.filter(given))
+      yield [key, `\`${key}\` is for a URL that is polled, and \`http: true\` takes POSTs`];
+  else if (options.http !== undefined) {
+    if (given('cert') !== given('key'))
+      yield [given('cert') ? 'cert' : 'key', 'a client certificate needs both `cert` and `key`'];
+    if ((given('ca') || given('cert')) && !/^https:/i.test(options.http))
+      yield ['http', 'a certificate needs TLS: begin the URL with https://'];
+  }
+  if (transport === 'serial' && !given('send'))
+    for (const key of (['poll', 'timeout'] as const).filter(given))
+      yield [key, `\`${key}\` is for a probe that is asked: give the question, as in send: "R\\r"`];
+  if (options.file?.includes(DEVICE) && 'device' in options && options.device !== undefined)
+    yield ['device', `\`device\` would make one device of all the files; name each with \`aliases\``];
   if (options.mqtt !== undefined) yield* mqttProblems({ ...options, mqtt: options.mqtt });
   if (options.mqtt === EMBEDDED) {
     const host = options.listen === undefined ? undefined : parseListen(options.listen)?.host;
@@ -102,6 +145,11 @@ function* transportProblems(options: TransportOptions): Generator<[key: string, 
   if (options.nats !== undefined) yield* natsProblems({ ...options, nats: options.nats }, 'source');
   if (options.modbus !== undefined) {
     if (!given('units')) yield ['modbus', 'a modbus source needs `units`, with the registers to read'];
+    for (const [name, { id, registers }] of tcpAddress(options.modbus)
+      ? []
+      : Object.entries(options.units ?? {}))
+      if (id === 0 && Object.values(registers).some(({ writable }) => writable))
+        yield ['units', `a write to "${name}" would reach every unit on the line, since its \`id\` is 0`];
     for (const key of tcpAddress(options.modbus) ? keysOf(serialFields).filter(given) : []) {
       yield [key, `\`${key}\` is for a serial port, not for Modbus TCP`];
     }

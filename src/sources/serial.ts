@@ -2,6 +2,7 @@ import { readableDuration } from '../model/duration.js';
 import { DEFAULT_BAUD } from '../transport/addresses.js';
 import { twinWarning } from '../transport/serial-ports.js';
 import type { TransportOptions } from './options.js';
+import { startAsking } from './polled/serial.js';
 import type { Source, SourceContext } from './source.js';
 
 export function startSerialSource(
@@ -13,13 +14,17 @@ export function startSerialSource(
   let stopped = false;
   let write: (chunk: Buffer) => void;
   let silence: NodeJS.Timeout | undefined;
+  let asking: ReturnType<typeof startAsking> | undefined;
 
   const handle = transports.sourceSerial(name, path, options, {
     opened() {
       if (stopped) return;
       clearTimeout(silence);
       write = listener.stream();
-      listener.up();
+      asking?.stop();
+      // A probe that must be asked is up only once it answers.
+      if (options.send === undefined) listener.up();
+      else asking = startAsking(options, handle, listener);
       if (reopenAfter !== undefined) {
         const why = {
           cause: `${path} was silent for ${readableDuration(reopenAfter)}`,
@@ -32,11 +37,13 @@ export function startSerialSource(
     bytes(chunk) {
       if (stopped) return;
       silence?.refresh();
+      asking?.heard();
       write(chunk);
     },
     down(outage) {
       if (stopped) return;
       clearTimeout(silence);
+      asking?.stop();
       listener.down(outage);
     },
   });
@@ -52,6 +59,7 @@ export function startSerialSource(
     stop() {
       stopped = true;
       clearTimeout(silence);
+      asking?.stop();
       return handle.close();
     },
   };

@@ -23,6 +23,8 @@ export interface SourceListener {
   warn(text: string): void;
   /** Raises a `fault`, because input has been lost and the owner must be told. */
   fault(text: string): void;
+  /** Begins or ends a fault of one of the devices that the source polls. `text` follows the device's name. */
+  device(name: string, kind: 'fault' | 'cleared', text: string): void;
 }
 
 /** How far a source has read, as JSON. It is committed with what the listener was given in the same turn. */

@@ -5,6 +5,8 @@ import { ModbusSource } from './modbus/modbus.js';
 import { MqttSource } from './mqtt.js';
 import { startNatsSource } from './nats.js';
 import { TRANSPORTS, type SourceTransport, type TransportOptions } from './options.js';
+import { startFileSource } from './polled/file.js';
+import { startHttpSource } from './polled/http.js';
 import { startSerialSource } from './serial.js';
 import type { Source, SourceContext } from './source.js';
 import { ZtreamySource } from './ztreamy.js';
@@ -24,11 +26,12 @@ const STARTERS: Starters = {
   modbus: (options, context) => new ModbusSource(options, context),
   nats: startNatsSource,
   ztreamy: (options, context) => new ZtreamySource(options, context),
-  // The server takes its messages, so there is nothing to start.
-  http: (_options, { name }) => ({
-    status: () => ({ address: `POST /sources/${name}` }),
-    stop: () => Promise.resolve(),
-  }),
+  file: startFileSource,
+  // The server takes the messages of `http: true`, so there is nothing to start.
+  http: (options, context) =>
+    options.http === true
+      ? { status: () => ({ address: `POST /sources/${context.name}` }), stop: () => Promise.resolve() }
+      : startHttpSource(options.http, options, context),
 };
 
 /** The transport of a source whose options have passed `checkTransport`. */

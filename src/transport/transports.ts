@@ -1,6 +1,7 @@
 import type { CountRefusal } from '../model/refusals.js';
 import { EMBEDDED } from './addresses.js';
 import { EmbeddedBroker, type BrokerLimits, type BrokerUser } from './embedded-broker.js';
+import { ModbusWriters } from './modbus/writers.js';
 import { MqttLink, type MqttPublisher, type MqttUser } from './mqtt-link.js';
 import type { MqttSettings, SerialSettings } from './options.js';
 import { resolvePort } from './serial-faults.js';
@@ -19,13 +20,14 @@ export function isPortPath(text: string): boolean {
   return /[/\\]|^COM\d+$/i.test(text);
 }
 
-/** What the sources and sinks of one gateway share: serial ports and the embedded broker. It opens nothing unasked. */
+/** What the sources and sinks of one gateway share: serial ports, Modbus buses and the embedded broker. It opens nothing unasked. */
 export class Transports {
   readonly #lines = new Map<string, SerialLine>();
   readonly #sourceLines = new Map<string, SerialLine>();
   readonly #sourceOfSink = new Map<SerialUser, string>();
   readonly #openPort: PortOpener;
   readonly broker: EmbeddedBroker;
+  readonly modbus = new ModbusWriters();
 
   constructor(limits: () => BrokerLimits, openPort = openSerialPort, refused: CountRefusal = () => {}) {
     this.#openPort = openPort;

@@ -60,6 +60,8 @@ const states = () => ({ raised: variable(), cleared: variable() });
 
 const sourcesAt = (at) => [
   ...webAddresses(at).map(({ url, ...rest }) => ({ ztreamy: url, ...rest })),
+  ...webAddresses(at).map(({ url, ...rest }) => ({ http: url, timeout: '2s', ...rest })),
+  { serial: `absent/port${++count}`, send: variable() },
   ...mqttLogins(at),
   ...natsLogins(at).map((login) => ({ ...login, subject: `in.${variable()}` })),
   {
@@ -70,6 +72,7 @@ const sourcesAt = (at) => [
 const sinksAt = (at) => [
   ...webAddresses(at).map(({ url, ...rest }) => ({ http: url, body: { key: variable() }, ...rest })),
   { http: at('http', 'http'), states: states() },
+  { modbus: variable('relays'), write: 'pump.run', states: { raised: 1, cleared: 0 } },
   ...[written(), variable()].map((password) => ({
     http: `${at('http', 'http')}/${variable()}`,
     proxy: at('http', 'http', `me:${password}@`),
@@ -208,6 +211,10 @@ test.skipIf(!hasProgram('openssl'))(
       sources: {
         ...sources,
         in: { http: true },
+        relays: {
+          modbus: 'absent/bus',
+          units: { pump: { registers: { run: { address: 0, writable: true } } } },
+        },
         own: { mqtt: 'embedded', listen: `127.0.0.1:${brokerPort}`, password: brokerPassword },
       },
       sinks: { ...sinks, witness: { http: witness.url } },

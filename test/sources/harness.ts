@@ -31,6 +31,8 @@ export function watch(
     samples: [],
     rejected: [],
     warnings: [],
+    /** The faults of single devices, and their ends. */
+    told: [],
     hurried: 0,
     payloads: () => seen.messages.map((message) => message.payload.toString()),
     commit: () => waiting.splice(0).forEach((acknowledge) => acknowledge?.()),
@@ -44,7 +46,8 @@ export function watch(
   };
   const listener = {
     message(message) {
-      if (message.fault) seen.rejected.push({ ...message.fault, device: message.device });
+      if (message.fault)
+        seen.rejected.push({ ...message.fault, device: message.device, failed: message.failed });
       else if (message.samples) seen.samples.push(message.samples);
       else seen.messages.push(message);
       waiting.push(message.acknowledge);
@@ -63,6 +66,7 @@ export function watch(
       endStream();
       if (seen.state !== outageText(outage)) seen.states.push((seen.state = outageText(outage)));
     },
+    device: (name, kind, text) => seen.told.push(`${kind} ${name} ${text}`),
     warn: (text) => seen.warnings.push(text),
   };
   const context = {

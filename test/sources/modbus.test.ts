@@ -3,6 +3,7 @@ import { connect, createServer } from 'node:net';
 import Modbus from 'modbus-serial';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { planReads } from '../../src/sources/modbus/register-map.js';
+import { startDaemon } from '../support/daemon.js';
 import { freePort } from '../support/ports.js';
 import { hasProgram } from '../support/programs.js';
 import { startPty } from '../support/pty.js';
@@ -86,6 +87,81 @@ describe('a Modbus TCP source', () => {
     });
     await expect.poll(() => source.samples.length).toBeGreaterThan(1);
     expect(source.states).toEqual(['up']);
+  });
+
+  test('reads every register of a server that hangs up after each reply', async () => {
+    const port = await freePort();
+    onTestFinished(await serve(port));
+    const relay = createServer((socket) => {
+      const server = socket
+        .on('error', () => {})
+        .pipe(connect(port, '127.0.0.1'))
+        .on('error', () => {});
+      server.once('data', (reply) => socket.end(reply));
+    });
+    await once(relay.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void relay.close());
+    const source = watch({
+      modbus: `tcp://127.0.0.1:${relay.address().port}`,
+      poll: '10ms',
+      timeout: '20s',
+      units: { meter: { registers } },
+    });
+    await expect.poll(() => source.samples.slice(0, 5).map(valuesOf)).toEqual(Array(5).fill(values));
+    expect([source.states, source.rejected]).toEqual([['up'], []]);
+  });
+
+  test.each([
+    ['hangs up', (socket) => socket.once('data', () => socket.end()), /did not answer: the server hung up/],
+    ['says nothing', (socket) => socket.resume(), /did not answer; check its id/],
+  ])('tells of a server that only %s', async (_, answer, cause) => {
+    const server = createServer((socket) => answer(socket.on('error', () => {})));
+    await once(server.listen(0, '127.0.0.1'), 'listening');
+    onTestFinished(() => void server.close());
+    const units = { meter: { registers: { level: registers.level } } };
+    const source = watch({
+      modbus: `tcp://127.0.0.1:${server.address().port}`,
+      poll: '10ms',
+      timeout: '200ms',
+      units,
+    });
+    await expect.poll(() => source.told).toEqual([expect.stringMatching(cause)]);
+  });
+
+  test('a register that fails is shown as failing, with its own age, and is told of', async () => {
+    const port = await freePort();
+    let broken = false;
+    const getInputRegister = () => {
+      if (broken) throw { modbusErrorCode: 4 };
+      return 3;
+    };
+    const server = new Modbus.ServerTCP(
+      { ...meter, getInputRegister },
+      { host: '127.0.0.1', port, unitID: 1 },
+    );
+    onTestFinished(() => new Promise((resolve) => server.close(resolve)));
+    await once(server, 'initialized');
+    const daemon = await startDaemon({
+      grace: '1s',
+      sources: { bus: { modbus: `tcp://127.0.0.1:${port}`, poll: '50ms', units: { meter: { registers } } } },
+      alerts: { low: { when: 'level < 0.1' } },
+    });
+    await expect.poll(async () => (await daemon.status()).devices[0]?.properties.level?.value).toBe(0.3);
+    broken = true;
+    await expect
+      .poll(() => daemon.events())
+      .toMatchObject([
+        {
+          kind: 'fault',
+          source: 'bus',
+          device: 'meter',
+          message: expect.stringContaining('asked for level'),
+        },
+        { kind: 'fault', reason: 'blind', device: 'meter' },
+      ]);
+    const { stdout } = await daemon.run('status');
+    expect(stdout).toMatch(/level=0\.3 \([1-9]\d* ?s ago, failing since\)/);
+    expect(stdout).toMatch(/voltage=230\.1 V,/);
   });
 
   test('survives a server that is not Modbus', async () => {

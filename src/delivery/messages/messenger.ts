@@ -193,7 +193,9 @@ export class Messenger {
   #isOpen(event: DetailedEvent): boolean {
     const { rule, kind, source, gateway } = event;
     if (rule !== GATEWAY_RULE || source === undefined) return this.#episodeOf(event) !== undefined;
-    return kind === 'fault' && gateway === this.#context.gateway && this.#context.isDown(source);
+    return (
+      kind === 'fault' && gateway === this.#context.gateway && this.#context.isDown(source, event.device)
+    );
   }
 
   #composer(): Composer {

@@ -2,13 +2,21 @@
 import type { CompiledAlert } from '../../alerts/compile.js';
 import { isOpen, watches } from '../../alerts/standing.js';
 import type { Engine } from '../../engine/engine.js';
+import type { Intake } from '../../intake/intake.js';
 import { own } from '../../model/json.js';
 import { normaliseName } from '../../model/reading.js';
 import type { AlertView, SiteView } from '../../sinks/formats/site-view.js';
 import type { Setup } from '../setup.js';
 import type { Lookout } from './lookout.js';
 
-export function siteView(setup: Setup, engine: Engine, lookout: Lookout, now: number): SiteView {
+interface Parts {
+  readonly engine: Engine;
+  readonly lookout: Lookout;
+  readonly intake: Intake;
+}
+
+export function siteView(setup: Setup, { engine, lookout, intake }: Parts, now: number): SiteView {
+  const failing = new Map(intake.status().devices.map((counts) => [counts.device, counts.failing]));
   const { config, program } = setup;
   const latest = [...engine.allLatest()];
   const heard = new Set(latest.map(({ device }) => device));
@@ -58,7 +66,11 @@ export function siteView(setup: Setup, engine: Engine, lookout: Lookout, now: nu
         .flatMap((name) => viewOf(alert, name));
     }),
     properties: latest.map(({ device, property, value, unit, source, expired }) => {
-      const stale = expired || lookout.isDown(source) || lookout.isTroubled(device, property, now);
+      const stale =
+        expired ||
+        !!failing.get(device)?.includes(property) ||
+        lookout.isDown(source) ||
+        lookout.isTroubled(device, property, now);
       return { device, property, value, unit, stale };
     }),
   };

@@ -16,7 +16,7 @@ const RDF_FORMATS = ['turtle', 'trig', 'json-ld'];
 
 /** Returns `name`, or throws a 404 unless that is a source with `http: true`. */
 export function postedSource(name: string, { setup: { config } }: Gateway): string {
-  const known = Object.keys(config.sources).filter((other) => config.sources[other]!.http);
+  const known = Object.keys(config.sources).filter((other) => config.sources[other]!.http === true);
   if (known.includes(name)) return name;
   throw new HttpError(404, `no source with \`http: true\` is named "${name}"${didYouMean(name, known)}`);
 }

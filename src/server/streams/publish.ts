@@ -42,7 +42,7 @@ export function publishContinuously(source: string, reply: FastifyReply, gateway
       throw new HttpError(400, 'send the stream without a Content-Encoding');
     let count = 0;
     const take = async (events: Iterable<ZtreamyEvent | BadEvent>) => {
-      if (!gateway.setup.config.sources[source]?.http)
+      if (gateway.setup.config.sources[source]?.http !== true)
         throw new HttpError(404, 'the source has been removed');
       for (const read of events) {
         const message = await checked(read, ++count, gateway);

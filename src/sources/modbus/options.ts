@@ -1,5 +1,4 @@
 import { z } from 'zod';
-import { durationSchema } from '../../model/duration-schema.js';
 import { tcpAddress } from '../../transport/addresses.js';
 
 const REGISTER_TABLES = ['holding', 'input', 'coil', 'discrete'] as const;
@@ -38,6 +37,7 @@ const register = z
       .describe('For a value of several registers (high-first)'),
     scale: z.number().optional().describe('Multiplies the value'),
     unit: z.string().min(1).optional().describe('A UCUM code such as Cel'),
+    writable: z.boolean().optional().describe('Lets a sink write it (false)'),
   })
   .superRefine((given, context) => {
     const fault = (key: string, message: string) =>
@@ -45,6 +45,8 @@ const register = z
     for (const key of ['type', 'word_order', 'scale'] as const) {
       if (holdsBits(given.table) && given[key] !== undefined) fault(key, `a single bit has no \`${key}\``);
     }
+    if (given.writable && (given.table === 'input' || given.table === 'discrete'))
+      fault('writable', 'only a coil or a holding register can be written');
     if (given.address + REGISTER_WIDTHS[given.type ?? 'uint16'] > 65_536) {
       fault('address', `a ${given.type} here would run past the last register, 65535`);
     }
@@ -61,6 +63,8 @@ const unit = z.strictObject({
     .describe('By property'),
 });
 
+export type ModbusUnits = Readonly<Record<string, z.output<typeof unit>>>;
+
 export const modbusFields = {
   modbus: z
     .string()
@@ -75,6 +79,4 @@ export const modbusFields = {
     .refine(isFilled, 'name at least one unit')
     .optional()
     .describe('The Modbus units to poll, by the name of their device'),
-  poll: durationSchema.optional().describe('How often each Modbus unit is read (10s)'),
-  timeout: durationSchema.optional().describe('How long a Modbus unit may take to answer (1s)'),
 };
