@@ -81,7 +81,7 @@ test.skipIf(!hasProgram('mosquitto', 'socat'))(
 
 test.skipIf(!hasProgram('nats-server'))('a NATS subject is sent one too', async () => {
   const { url } = await natsFor();
-  const client = await clientOf(url);
+  const { connection: client } = await clientOf(url);
   const subscription = client.subscribe('site.events', { max: 1 });
   await client.flush();
   const served = await running({ bus: { nats: url, subject: 'site.events' } });

@@ -4,6 +4,7 @@ import { startDaemon } from '../support/daemon.js';
 import { freePort } from '../support/ports.js';
 import { hasProgram, programPath } from '../support/programs.js';
 import { serve } from '../support/server.js';
+import { startUpstream } from '../support/upstream.js';
 
 const QUIET = [
   '--disable-gpu',
@@ -160,5 +161,24 @@ describe.skipIf(!hasProgram('chromium'))('the web page', () => {
     await text('#headline').toBe('The gateway does not answer');
     await served.restart();
     await text('#headline').toBe('All is well');
+  });
+
+  test("a message's link opens a form, which acknowledges when its button is pressed", async () => {
+    const [chat, listen] = [await startUpstream(), `127.0.0.1:${await freePort()}`];
+    const served = await serve({
+      alerts: { warm: { when: 'temperature > 8' } },
+      sinks: { ana: { http: chat.url, body: '{links}' } },
+      server: { listen, url: `http://${listen}`, token: 'key', public: ['/sources'] },
+    });
+    await served.post('{"temperature":9}');
+    await expect.poll(chat.bodies).toHaveLength(1);
+    const page = await browser.newPage();
+    onTestFinished(() => page.close());
+    await page.goto(chat.bodies()[0].replace('Acknowledge: ', ''));
+    await page.getByLabel('Note').fill('Tür zu');
+    expect(served.daemon.status().alerts[0].acknowledged).toBeUndefined();
+    await page.getByRole('button', { name: 'Acknowledge' }).click();
+    await page.getByRole('heading', { name: 'Acknowledged' }).waitFor();
+    expect(served.daemon.status().alerts[0].acknowledged).toMatchObject({ by: 'ana', note: 'Tür zu' });
   });
 });
