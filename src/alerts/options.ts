@@ -5,9 +5,14 @@ import { parseDuration } from '../model/duration.js';
 import { devicesSchema, duringSchema } from '../model/scope-schema.js';
 
 // YAML reads `when: true` and a device called `101` as other things than text.
-const text = (error: string) => z.union([z.string(), z.number(), z.boolean()], { error }).transform(String);
+const text = (error: string | z.core.$ZodErrorMap) =>
+  z.union([z.string(), z.number(), z.boolean()], { error }).transform(String);
 const condition = text('expected a condition such as temperature > 8');
-const template = text('expected text; a message that starts with "{" needs quotes around it');
+const template = text(({ input }) =>
+  input === null
+    ? 'no value; write the message, in quotes if it starts with "#", or leave the key out'
+    : 'expected text; a message that starts with "{" needs quotes around it',
+);
 
 /** One alert. Durations come out in milliseconds; expressions are read by `compileAlerts`. */
 export const alertOptions = z

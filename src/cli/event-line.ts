@@ -10,7 +10,7 @@ export function eventLine(event: DerivedEvent, own = event.gateway): string {
   const origin = event.gateway === own ? '' : `${event.gateway}/`;
   const columns = [
     event.time,
-    event.kind.padEnd(9),
+    (event.dropped ? 'dropped' : event.kind).padEnd(9),
     terminalText(event.rule ?? event.source ?? '-').padEnd(18),
     terminalText(origin + (event.device ?? '-')).padEnd(12),
     terminalText(detail(event)),
@@ -19,7 +19,8 @@ export function eventLine(event: DerivedEvent, own = event.gateway): string {
 }
 
 function detail(event: DerivedEvent): string {
-  if (event.kind === 'rejected') return event.reason ?? '';
+  if (event.kind === 'rejected')
+    return `${event.reason ?? ''}${event.message ? `: ${JSON.stringify(event.message)}` : ''}`;
   if (event.value !== undefined) return `${pair(event.property ?? 'value', event.value)} ${event.unit ?? ''}`;
   const values = Object.entries(event.values ?? {}).map(([name, value]) => pair(name, value));
   const said = event.message ?? event.rdf?.trim().replaceAll('\n', ' ') ?? values.join(' ');

@@ -35,7 +35,7 @@ export function define(command: Command): void {
     .argument('[files...]', 'recordings (.ndjson) or tables; several are merged by time')
     .addOption(configOption())
     .addOption(jsonOption())
-    .option('--readings', 'also print each reading and each rejected message')
+    .option('--readings', 'also print each reading, and each message that gave none')
     .optionsGroup('Stored readings:')
     .option('--history', "take the gateway's stored readings, in place of files")
     .addOption(sinceOption())

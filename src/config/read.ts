@@ -3,6 +3,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { parseEnv } from 'node:util';
 import { connectionOf, RESULTS_SINK } from './fleet-options.js';
+import { Problem } from '../model/problem.js';
 import { SERVICE } from '../model/service.js';
 import { MANY_GATEWAYS } from '../rdf/namespaces.js';
 import type { ResultsSinkOptions } from '../sinks/nats.js';
@@ -50,6 +51,9 @@ export function readConfig(
   { environment = environmentFor(file), offline }: ConfigOptions = {},
 ): { config: Config; yaml: YamlFile } {
   const yaml = file === undefined ? new YamlFile(FILE_NAME, '') : new YamlFile(file);
+  // A file that was cut short as it was saved would otherwise be reloaded as a gateway that watches nothing.
+  if (file !== undefined && yaml.isEmpty && !offline)
+    throw new Problem('the file is empty; `retegate init` writes one to start from', yaml.keyAt([]));
   const parsed = validate(configSchema, yaml, {
     environment,
     dispensable: offline ? unusedOffline : undefined,

@@ -19,6 +19,12 @@ export class YamlFile {
     const options = { lineCounter: this.#lines, prettyErrors: false, stringKeys: true, merge: true };
     this.#document = parseDocument(text, options);
     const [error] = [...this.#document.errors, ...this.#document.warnings];
+    const fence = error && /^[ \t]*(?:```|~~~)/m.exec(text);
+    if (fence)
+      throw new Problem(
+        'this is a code fence, which is no part of YAML; remove it, and the one that closes it',
+        this.#position(fence.index),
+      );
     if (error) throw new Problem(explained(error, text), this.#position(error.pos[0]));
     visit(this.#document, {
       Alias: (_, alias, above) => {
@@ -35,6 +41,11 @@ export class YamlFile {
     } catch (error) {
       throw new Problem((error as Error).message, this.#position(0));
     }
+  }
+
+  /** Whether the file holds nothing, or only comments. */
+  get isEmpty(): boolean {
+    return this.#document.contents === null;
   }
 
   /** Where the key at `path` is written, or else the nearest one above it. */

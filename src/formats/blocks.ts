@@ -2,7 +2,7 @@
 import { isNoise, LineFramer, type LineListener } from './lines.js';
 import { reject, Rejection, type Decoded, type Format, type Remark, type Sample } from './format.js';
 
-export type Framer = Pick<LineFramer, 'opened' | 'closed' | 'write'>;
+export type Framer = Pick<LineFramer, 'opened' | 'closed' | 'write' | 'unfinished'>;
 
 /** Cuts a serial port's bytes into the messages of a format. */
 export const framerFor = ({ blockEnd }: Format, listener: LineListener): Framer =>
@@ -33,6 +33,10 @@ class BlockFramer implements Framer {
 
   opened(): void {
     this.#early = true;
+  }
+
+  get unfinished(): string {
+    return this.#held;
   }
 
   closed(): string {

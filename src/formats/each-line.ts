@@ -8,15 +8,17 @@ import {
   type Sample,
 } from './format.js';
 
+export const LINE_END = /\r\n?|\n/;
+
 /** Decodes each line of a message, and joins the samples. Faulty lines reject the message only if no line has a sample. */
 export function eachLine(
   text: string,
   context: DecodeContext,
   decodeLine: (line: string, context: DecodeContext) => Decoded,
 ): Decoded {
-  if (!text.includes('\n')) return decodeLine(text, context);
+  if (!LINE_END.test(text)) return decodeLine(text, context);
   const { limits } = context;
-  const lines = text.split('\n', limits.values + 1);
+  const lines = text.split(LINE_END, limits.values + 1);
   if (lines.length > limits.values) rejectOverLimit('values', 'the message has too many lines', limits);
   const samples: Sample[] = [];
   let fault: Remark | undefined;

@@ -14,6 +14,8 @@ export type CarriedTime = number | LocalTime;
 /** A value as its message gave it: not yet named, typed, checked or calibrated. */
 export interface Sample {
   readonly device?: string | undefined;
+  /** What tells this sensor from others that may send under the same device's name, such as InfluxDB's tags. */
+  readonly part?: string | undefined;
   /** Empty for a bare value, which the topic or `columns` may name. */
   readonly name: string;
   /** The raw value. If `readCell` finds no value in it, the sample is a failed reading. */
@@ -107,6 +109,8 @@ export interface DecodeContext {
   readonly serial?: boolean;
   readonly mediaType?: string | undefined;
   readonly columns?: readonly string[] | undefined;
+  /** The source's `device_from`, normalised. */
+  readonly deviceFrom?: readonly string[] | undefined;
   /** The properties that the configuration names, for the source or for any device, each with its `type`. */
   readonly declared?: ReadonlyMap<string, 'text' | undefined>;
   readonly limits: FormatLimits;

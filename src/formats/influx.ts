@@ -1,6 +1,8 @@
 /** InfluxDB's line protocol: `measurement,tag=value field=value,field=value time`. */
+import { normaliseName } from '../model/reading.js';
 import { eachLine } from './each-line.js';
 import { reject, rejectOverLimit, type DecodeContext, type Decoded, type Format } from './format.js';
+import { joinNames } from './sender.js';
 import { excerpt } from './text.js';
 import { readTime } from './time.js';
 import { NUMBER } from './value.js';
@@ -61,16 +63,33 @@ class Line {
   }
 }
 
-function decodeLine(text: string, { limits }: DecodeContext): Decoded {
+type Pairs = [name: string, value: unknown][];
+
+/** The device is the tag `device`, or else the measurement. The other tags tell its series apart. */
+function seriesOf(measurement: string, tags: Pairs, { deviceFrom, device: addressed }: DecodeContext) {
+  const tag = (wanted: string) => tags.find(([name]) => normaliseName(name) === wanted)?.[1];
+  const chosen = joinNames(deviceFrom?.map(tag) ?? []);
+  const device = chosen || joinNames([tags.find(([name]) => name === 'device')?.[1]]) || measurement;
+  if (deviceFrom && (deviceFrom.length === 0 || addressed !== undefined)) return { device, part: chosen };
+  const others = tags
+    .filter(([name, value]) => (addressed ?? device) !== value && !deviceFrom?.includes(normaliseName(name)))
+    .map(([name, value]) => `${name}=${String(value)}`);
+  return {
+    device,
+    part: joinNames([(addressed ?? device) === measurement ? '' : measurement, ...others.sort()]),
+  };
+}
+
+function decodeLine(text: string, context: DecodeContext): Decoded {
   if (text.startsWith('#')) return { dropped: 'comment' };
+  const { limits } = context;
   const line = new Line(text);
-  let device = line.until(', ') || malformed('it has no measurement');
-  while (line.skip(',')) {
-    const [tag, value] = [line.key('tag'), line.until(', ')];
-    if (tag === 'device') device = value;
-  }
+  const measurement = line.until(', ') || malformed('it has no measurement');
+  const tags: Pairs = [];
+  while (line.skip(',')) tags.push([line.key('tag'), line.until(', ')]);
+  const { device, part } = seriesOf(measurement, tags, context);
   line.skipSpaces();
-  const fields: [name: string, value: unknown][] = [];
+  const fields: Pairs = [];
   do {
     if (fields.push([line.key('field'), line.fieldValue()]) > limits.values)
       rejectOverLimit('values', 'the line has too many fields', limits);
@@ -79,7 +98,7 @@ function decodeLine(text: string, { limits }: DecodeContext): Decoded {
   const stamp = line.until('');
   if (!/^(?:-?\d{1,19})?$/.test(stamp)) malformed(`${excerpt(stamp)} is no timestamp`);
   const time = readTime(stamp);
-  return { samples: fields.map(([name, value]) => ({ device, name, value, time })) };
+  return { samples: fields.map(([name, value]) => ({ device, part, name, value, time })) };
 }
 
 export const format: Format = { decode: (text, context) => eachLine(text, context, decodeLine) };

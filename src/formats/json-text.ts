@@ -1,7 +1,10 @@
 /** Parses JSON as small devices write it, within the limits, and turns its nested keys into samples. */
 import { isObject, type JsonObject } from '../model/json.js';
 import { reject, rejectOverLimit, type Sample } from './format.js';
+import { itemNames, keyIn, TIME_KEYS, timeOf } from './json-items.js';
 import type { FormatLimits } from './limits.js';
+import { fieldText } from './sender.js';
+import { unitCode } from './units.js';
 
 /** Refuses a text that is too deep or too wide before any of it is built. */
 export function checkJsonSize(text: string, limits: FormatLimits): void {
@@ -28,19 +31,30 @@ function endOfString(text: string, start: number): number {
   return at;
 }
 
-const QUOTE_OR_NON_NUMBER = /"|-?\b(?:nan|infinity|inf|ovf)\b|\?/gi;
-
-/** Replaces `nan`, `inf`, `ovf` and `?` with `null`. A sketch writes these into its JSON when it prints a failed float. */
-function withNulls(text: string): string {
+/** Replaces what `pattern` finds outside strings. The pattern is global, and must also match a quote. */
+function replaceUnquoted(text: string, pattern: RegExp, replacement: (found: string) => string): string {
   let [mended, copied] = ['', 0];
-  QUOTE_OR_NON_NUMBER.lastIndex = 0;
-  for (let found; (found = QUOTE_OR_NON_NUMBER.exec(text));) {
-    if (found[0] === '"') QUOTE_OR_NON_NUMBER.lastIndex = endOfString(text, found.index) + 1;
+  pattern.lastIndex = 0;
+  for (let found; (found = pattern.exec(text));) {
+    if (found[0] === '"') pattern.lastIndex = endOfString(text, found.index) + 1;
     else
-      [mended, copied] = [`${mended}${text.slice(copied, found.index)}null`, QUOTE_OR_NON_NUMBER.lastIndex];
+      [mended, copied] = [
+        mended + text.slice(copied, found.index) + replacement(found[0]),
+        pattern.lastIndex,
+      ];
   }
   return mended + text.slice(copied);
 }
+
+/** Replaces `nan`, `inf`, `ovf` and `?` with `null`. A sketch writes these into its JSON when it prints a failed float. */
+const withNulls = (text: string) =>
+  replaceUnquoted(text, /"|-?\b(?:nan|infinity|inf|ovf)\b|\?/gi, () => 'null');
+
+/** Quotes the integers that `JSON.parse` might round, so that a long id keeps its digits. */
+export const withLongIntegersQuoted = (text: string) =>
+  /\d{16}/.test(text)
+    ? replaceUnquoted(text, /"|(?<![\w.+-])\d{16,}(?![\w.])/g, (digits) => `"${digits}"`)
+    : text;
 
 function tryParse(text: string): { value: unknown } | Error {
   try {
@@ -79,7 +93,7 @@ export interface Flattening extends Pick<Sample, 'device' | 'time'> {
   readonly unit?: (key: string, holder: JsonObject) => string | undefined;
 }
 
-/** Adds a sample for each leaf, named by its keys and indexes with `prefix` before them. */
+/** Adds a sample for each leaf, named by its keys, and its items' names or positions, with `prefix` before them. */
 export function flatten(
   object: JsonObject,
   prefix: string,
@@ -101,9 +115,41 @@ function addLeaves(
   samples: Sample[],
 ): void {
   if (isObject(value)) flatten(value, name, how, samples);
-  else if (Array.isArray(value))
-    value.forEach((item, index) => addLeaves(item, `${name}_${index}`, unit, how, samples));
+  else if (Array.isArray(value)) addItems(value, name, unit, how, samples);
   else samples.push({ device: how.device, name, value, unit, time: how.time });
+}
+
+function addItems(
+  items: readonly unknown[],
+  prefix: string,
+  unit: string | undefined,
+  how: Flattening,
+  samples: Sample[],
+): void {
+  const names = items.some(isObject) ? itemNames(items) : [];
+  for (const [index, item] of items.entries()) {
+    const { name: own = index, keys = [] } = names[index] ?? {};
+    const name = `${prefix}_${own}`;
+    if (!isObject(item) || keys.length === 0) {
+      addLeaves(item, name, unit, how, samples);
+      continue;
+    }
+    const time = timeOf(item);
+    const within = time === undefined ? how : { ...how, time };
+    const [valueKey, unitKey] = [keyIn(item, 'value'), keyIn(item, 'unit')];
+    const described = [...keys, ...(time === undefined ? [] : TIME_KEYS.map((key) => keyIn(item, key)))];
+    if (valueKey !== undefined) {
+      const stated = fieldText(item[unitKey ?? '']);
+      addLeaves(item[valueKey], name, unitCode(stated) ?? (stated || unit), within, samples);
+      described.push(valueKey, unitKey);
+    }
+    flatten(
+      Object.fromEntries(Object.entries(item).filter(([key]) => !described.includes(key))),
+      name,
+      within,
+      samples,
+    );
+  }
 }
 
 /**

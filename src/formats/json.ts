@@ -1,32 +1,67 @@
 /** Plain JSON: an object, an array of objects, an array of values, or one value. */
 import { isObject, type JsonObject } from '../model/json.js';
 import type { DecodeContext, Decoded, Format, Sample } from './format.js';
-import { flatten, parseJsonDocuments } from './json-text.js';
+import { keyIn, timeOf, valueNames } from './json-items.js';
+import { flatten, parseJsonDocuments, withLongIntegersQuoted } from './json-text.js';
 import { readRecord } from './record.js';
 import { namedValues } from './rows.js';
+import { senderFields } from './sender.js';
 
-const AS_THEY_ARE = {};
+/** In a list, these name an item's sender too. Beside a time, an `id` may be the number of a row. */
+const OF_TIMED_ITEM = /^(?:name|label)$/i;
+const OF_ITEM = /^(?:name|label|id)$/i;
+const DEVICE = /^device(?:_?id)?$/i;
 
-const isNamedValue = (item: unknown): item is JsonObject =>
-  isObject(item) && typeof item.name === 'string' && 'value' in item && !('property' in item);
+/** Whether an item of a nested list is a record of its own, since a field plainly names its sender. */
+function hasSender(item: unknown, { deviceFrom }: DecodeContext): item is JsonObject {
+  if (!isObject(item)) return false;
+  const fields = Object.entries(item).map(([name, value]) => ({ name, value }));
+  return fields.length > 1 && senderFields(fields, { deviceFrom, device: '' }, DEVICE).length > 0;
+}
+
+function recordOf(object: JsonObject, context: DecodeContext, also?: RegExp): Sample[] {
+  const within: Sample[] = [];
+  const skip = (key: string, holder: JsonObject) => {
+    const list = holder[key];
+    if (!Array.isArray(list) || !list.every((item) => hasSender(item, context))) return false;
+    for (const item of list)
+      for (const sample of itemOf(item, { ...context, device: undefined }))
+        within.push(context.device === undefined ? sample : { ...sample, part: sample.device });
+    return true;
+  };
+  return readRecord(flatten(object, '', { skip }).concat(within), context, also);
+}
+
+function itemOf(item: JsonObject, context: DecodeContext): Sample[] {
+  const [key] = valueNames(item);
+  if (key === undefined) return recordOf(item, context, timeOf(item) === undefined ? OF_ITEM : OF_TIMED_ITEM);
+  // In a list of `{ name, value }`, each item would otherwise be a reading of the same property, `value`.
+  // An `id` beside the name is that of the value, and names no sender.
+  const { [key]: property, ...rest } = item;
+  const id = context.deviceFrom ? undefined : keyIn(rest, 'id');
+  const fields = Object.entries(rest).filter(([name]) => name !== id);
+  return recordOf({ ...Object.fromEntries(fields), property }, context);
+}
 
 function samplesOf(document: unknown, context: DecodeContext): Sample[] {
-  if (isObject(document)) return readRecord(flatten(document, '', AS_THEY_ARE));
+  if (isObject(document)) return recordOf(document, context);
   if (!Array.isArray(document)) return [{ name: context.columns?.[0] ?? '', value: document }];
-  // In a list of `{ name, value }`, each item would otherwise be a reading of the same property, `value`.
-  if (document.length > 1 && document.every(isNamedValue))
-    return document.flatMap(({ name, ...rest }) => samplesOf({ property: name, ...rest }, context));
   if (document.some((item) => typeof item === 'object' && item !== null))
-    return document.flatMap((item) => samplesOf(item, context));
+    return document.flatMap((item) => (isObject(item) ? itemOf(item, context) : samplesOf(item, context)));
   return namedValues(
     document.map((value: unknown) => ({ value })),
     context.columns,
+    context,
   );
 }
 
 export function decodeJson(text: string, context: DecodeContext): Decoded {
-  const documents = parseJsonDocuments(text, context.limits);
-  return { samples: samplesOf(documents.length === 1 ? documents[0] : documents, context) };
+  const documents = parseJsonDocuments(withLongIntegersQuoted(text), context.limits);
+  const samplesIn = (document: unknown) =>
+    documents.length > 1 && isObject(document) && valueNames(document).length > 0
+      ? itemOf(document, context)
+      : samplesOf(document, context);
+  return { samples: documents.flatMap(samplesIn) };
 }
 
 export const format: Format = { decode: decodeJson };

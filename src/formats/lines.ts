@@ -1,7 +1,7 @@
 /** Cuts a serial port's bytes into lines. */
 import { ReadlineParser } from '@serialport/parser-readline';
 
-const LF = 0x0a;
+const [LF, CR] = [0x0a, 0x0d];
 
 /** Bytes that come this soon after opening were on the wire already, and may be the end of a line. */
 const SETTLING = 250;
@@ -21,6 +21,13 @@ export function isNoise(bytes: Buffer): boolean {
   return bytes.toString('utf8').replace(/[^\p{Cc}\ufffd]|\s/gu, '').length * 3 >= bytes.length;
 }
 
+/** A line may end in CR alone, and must not wait for an LF that never comes. */
+function withLfAfterCr(chunk: Buffer): Buffer {
+  let at = chunk.indexOf(CR);
+  while (at >= 0 && chunk[at + 1] === LF) at = chunk.indexOf(CR, at + 2);
+  return at < 0 ? chunk : Buffer.from(chunk.toString('latin1').replace(/\r(?!\n)/g, '\r\n'), 'latin1');
+}
+
 // Latin-1 keeps every byte for the caller to decode. In object mode, each `read` returns one line without waiting.
 const newParser = () =>
   new ReadlineParser({ encoding: 'latin1', includeDelimiter: true, readableObjectMode: true });
@@ -34,6 +41,8 @@ export class LineFramer {
   #skipping = false;
   #openedAt: number | undefined;
   #early = false;
+  /** Whether the last read ended in CR, so that an LF now ends no further line. */
+  #afterCr = false;
 
   constructor(listener: LineListener) {
     this.#listener = listener;
@@ -46,12 +55,20 @@ export class LineFramer {
   /** Forgets the unfinished line, and returns it. */
   closed(): string {
     const unfinished = this.#takeHeld();
-    this.#skipping = this.#early = false;
+    this.#skipping = this.#early = this.#afterCr = false;
     this.#openedAt = undefined;
     return unfinished;
   }
 
-  write(chunk: Buffer, now: number, limit: number): void {
+  /** The bytes of the unfinished line. */
+  get unfinished(): Buffer | string {
+    return this.#parser.buffer;
+  }
+
+  write(read: Buffer, now: number, limit: number): void {
+    if (read.length === 0) return;
+    const chunk = withLfAfterCr(this.#afterCr && read[0] === LF ? read.subarray(1) : read);
+    this.#afterCr = read.at(-1) === CR;
     if (chunk.length === 0) return;
     if (this.#openedAt !== undefined) this.#early = now - this.#openedAt <= SETTLING;
     this.#openedAt = undefined;

@@ -74,6 +74,14 @@ export const readingShape = {
     .describe(
       "The device of all its readings; by default what the topic or payload names, else the source's name",
     ),
+  device_from: z
+    .array(
+      z.string().transform(normaliseName).pipe(z.string().min(1, "a field's name needs a letter or a digit")),
+    )
+    .optional()
+    .describe(
+      'The fields whose values name the device, in place of usual ones such as sensor_id; [] for none',
+    ),
   topics: z
     .array(topic)
     .min(1)

@@ -23,12 +23,14 @@ const UNIT_WORDS = / +([^\s,;|:=]+)(?: ([^\s,;|:=]+))?/y;
 const END_OF_FIELD = / {2}| *(?:[\t,;|]|$)/y;
 const CAPITAL = / \p{Lu}/uy;
 const COLON = / *[:=]/y;
-const ENCLOSED = /"([^"]*)"|\[([^[\]]*)\]/y;
+const ENCLOSED = /"[^"]*"|\[[^[\]]*\]|\( *[-+]?\d[^()]*\)/y;
 const HEX_BYTES = /[\da-f]{2}(?: [\da-f]{2}){3,31}(?![^\s,;|])/iy;
 const CLOCK_TIME = / \d\d?:\d\d[^\s,;|]*/y;
 
 const RUN_TOGETHER = /^[-+]?(?:\d+[a-z_]{2}|\d*\.\d*[a-z_])[^:=]*[:=]/i;
 const CODE = /^(?=.*\d)[\da-f ]+$/i;
+
+const isProse = (value: string) => typeof readValue(value) === 'string' && !CODE.test(value);
 
 interface Pair {
   /** Empty for a value with no label. */
@@ -87,8 +89,18 @@ class Scanner {
     const padded = this.#take(PADDING) !== '';
     const start = this.#at;
     const enclosed = this.#take(ENCLOSED);
-    if (enclosed)
-      return { name, value: enclosed.slice(1, -1), unit: unitCode(this.#takeUnit(label)) ?? unit };
+    if (enclosed) {
+      const inside = enclosed.slice(1, -1);
+      const after = unitCode(this.#takeUnit(label));
+      const isList = enclosed[0] !== '"' && inside.includes(',') && !(after ?? readCell(inside).unit);
+      if (isList && typeof readValue(inside) !== 'string')
+        reject(
+          'value with no label',
+          `${excerpt(enclosed)} may be one value or several; print a decimal point`,
+        );
+      const value = isList ? enclosed : inside;
+      return { name, value, unit: after ?? unit, prose: padded && enclosed[0] !== '"' && isProse(value) };
+    }
     const isText = declared?.size && declared.get(normaliseName(name)) === 'text';
     const bytes = this.#take(HEX_BYTES);
     if (isText ? bytes : /[a-f]/i.test(bytes)) return { name, value: bytes };
@@ -117,7 +129,7 @@ class Scanner {
     this.#take(LABEL);
     if (this.#sees(COLON)) this.#at = end;
     const value = this.#line.slice(start, this.#at);
-    return { name, value, prose: /^0x[\da-f]/i.test(value) || (padded && !CODE.test(value)) };
+    return { name, value, prose: /^0x[\da-f]/i.test(value) || (padded && isProse(value)) };
   }
 
   /** Takes a number and its unit, and returns whether there was one. */
@@ -126,9 +138,9 @@ class Scanner {
     // A comma separates values, unless a unit follows, semicolons do that, or `columns` expects only one.
     const withCommas = this.#take(WITH_COMMAS);
     if (withCommas && typeof readValue(withCommas) !== 'string') {
-      const unit = readCell(withCommas).unit ?? unitCode(this.#takeUnit(label));
+      const hasUnit = !/[\d.]$/.test(withCommas) || unitCode(this.#takeUnit(label)) !== undefined;
       const { columns } = this.#context;
-      if (columns ? columns.length === 1 : unit !== undefined || this.#hasSemicolons) return true;
+      if (columns ? columns.length === 1 : hasUnit || this.#hasSemicolons) return true;
     }
     this.#at = start;
     // The number may end a sentence.
@@ -180,11 +192,14 @@ export function isDeclared(label: string, { columns, declared }: DecodeContext):
 const SPLIT_NUMBER =
   /[:=][ \t]*[-+−]?(?:[\d.]+,[-+]?\d[\d.]*|[1-9]\d{0,2} (?:0\d\d|\d{3}(?=[.,]\d| ?[\p{L}%°]))[\d.]*)(?![\w.]*[:=])/u;
 
+const ID = /^id$/i;
+const NUMBERED_SENDER = /^(?:node|device|station|sensor|probe) #?(\d+)$/i;
+
 export function decodePairs(line: string, context: DecodeContext): Decoded {
   const { columns } = context;
   const pairs = new Scanner(line, context).pairs();
   if (pairs.every(({ name, prose }) => prose && !isDeclared(name, context))) return { dropped: 'words' };
-  if (columns) return { samples: namedValues(pairs, columns) };
+  if (columns) return { samples: namedValues(pairs, columns, context) };
 
   const labelled = pairs.filter(({ name }) => name !== '');
   if (labelled.length < pairs.length && SPLIT_NUMBER.test(line))
@@ -198,5 +213,9 @@ export function decodePairs(line: string, context: DecodeContext): Decoded {
       reject('run together', `it has ${excerpt(name)} twice; was a newline lost? If not, set \`columns\``);
     names.add(name);
   }
-  return { samples: readRecord(labelled) };
+  // In `Node 3: temp=4`, the first label names the sender.
+  const sender = pairs[0]!.value === '' ? NUMBERED_SENDER.exec(pairs[0]!.name) : null;
+  if (sender && labelled.length > 1 && labelled[1]!.value !== '' && !/\d/.test(labelled[1]!.name))
+    labelled[0] = { name: 'id', value: sender[1]! };
+  return { samples: readRecord(labelled, context, ID) };
 }

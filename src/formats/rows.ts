@@ -27,6 +27,7 @@ function numbered(cells: readonly RawValue[]): Sample[] {
 export function namedValues(
   cells: readonly RawValue[],
   names: readonly string[] | undefined,
+  context: DecodeContext,
   namedBy = '`columns`',
 ): Sample[] {
   if (!names) return numbered(cells);
@@ -39,7 +40,10 @@ export function namedValues(
     const column = splitUnit(names[index]!);
     return { name: column.name, value, unit: unit ?? column.unit };
   });
-  return readRecord(fields.filter(({ name }) => name !== ''));
+  return readRecord(
+    fields.filter(({ name }) => name !== ''),
+    context,
+  );
 }
 
 function splitQuoted(line: string, separator: string): string[] {
@@ -116,7 +120,12 @@ export function decodeRow(line: string, context: DecodeContext, kind: RowKind): 
   if (words > 0 && mayBeProse && !fits) return { dropped: 'words' };
   // Until rows have confirmed it, a header may be a banner, or left from the sketch that ran before.
   const doubtful = mayBeProse && !columns && !memory.confirmed && cells.length === 1;
-  const samples = namedValues(cells, doubtful ? undefined : names, columns ? '`columns`' : 'the header');
+  const samples = namedValues(
+    cells,
+    doubtful ? undefined : names,
+    context,
+    columns ? '`columns`' : 'the header',
+  );
   memory.confirmed = !doubtful;
   return { samples };
 }

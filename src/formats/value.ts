@@ -24,8 +24,8 @@ export interface Sheet {
 
 const WHOLE_NUMBER = new RegExp(`^${NUMBER}$`);
 // `ovf` is what Arduino prints for a large float, and `?` what AVR's sprintf prints for any.
-const UNKNOWN = /^(?:[-+]?(?:nan|inf|infinity|ovf)|null|unavailable|unknown|n\/a|\?|)$/i;
-const UNKNOWN_WITH_UNIT = /^(?:[-+]?(?:nan|inf|ovf)|\?)( ?)(.+)$/i;
+const UNKNOWN = /^(?:[-+]?(?:nan|inf|infinity|ovf)|null|unavailable|unknown|n\/a|\?|--+\.-+|)$/i;
+const UNKNOWN_WITH_UNIT = /^(?:[-+]?(?:nan|inf|ovf)|\?|--+\.-+)( ?)(.+)$/i;
 const TRUE = /^(?:true|on)$/i;
 const FALSE = /^(?:false|off)$/i;
 

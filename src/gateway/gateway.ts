@@ -164,7 +164,7 @@ export class Gateway {
         redact: (text) => this.#setup.redact(text),
         ingest: (event, arrival) => this.#ingest(event, arrival),
         failed: (reading, arrival) => this.lookout.failed(reading, arrival),
-        settled: (source, receipt, time, original) => this.#output.settled(source, receipt, time, original),
+        settled: (...settled) => this.#output.settled(...settled),
         watched: () => watchedDevices(engine, this.delivery),
         forget: (devices, time) => {
           engine.forget(devices, time);
@@ -174,7 +174,8 @@ export class Gateway {
           ? (source, payload) => void this.inbox.message(source, { payload })
           : undefined,
         reserveMemory: (what) => this.memory?.reserve(what) ?? true,
-        notify: (kind, message, time) => this.#output.notice(time, { rule: GATEWAY_RULE, kind, message }),
+        notify: (kind, message, time, about) =>
+          this.#output.notice(time, { rule: GATEWAY_RULE, kind, ...about, message }),
         synchronised,
         log,
       },
@@ -253,6 +254,7 @@ export class Gateway {
       this.settings.nextDue,
       this.lookout.due,
       this.late.due,
+      this.intake.unread.due,
     );
   }
 
@@ -486,6 +488,7 @@ export class Gateway {
     this.store.configure(config);
     this.settings.followFiles(this.time.latest);
     this.#tellOfStoredRules();
+    this.intake.unread.keepOnly((source) => Object.hasOwn(config.sources, source), this.time.latest);
     this.streams.keepOnly((source) => Object.hasOwn(config.sources, source));
     for (const source of this.outages.sources()) {
       // A source that takes POSTs cannot be down, so nothing else would end a fault from when it was another kind.
@@ -517,6 +520,7 @@ export class Gateway {
   #advance(to: number): void {
     this.settings.runUntil(to);
     this.#advanceRules(to);
+    this.intake.unread.advance(to);
     for (const notice of this.late.advance(to)) this.#output.derived(notice);
   }
 
@@ -599,6 +603,7 @@ export class Gateway {
     this.settings.shift(to - from);
     this.late.shift(to - from);
     this.lookout.shift(to - from);
+    this.intake.unread.shift(to - from);
     this.#wakeTimer.forget();
     this.#schedule.soon();
     const times = { from: new Date(from).toISOString(), to: new Date(to).toISOString() };

@@ -54,12 +54,19 @@ export class Output {
   }
 
   /** Takes what became of a message. The source's stream gets its original, or else the events that it gave. */
-  settled(source: string, receipt: Receipt, time: number, original: Original | undefined): void {
-    const { group, wanted } = this.#parts.committer;
-    if (receipt.fate === 'rejected' && this.#parts.echo)
+  settled(source: string, receipt: Receipt, time: number, original?: Original, sample?: () => string): void {
+    const { echo, events, committer } = this.#parts;
+    const { group, wanted } = committer;
+    if (echo && receipt.fate !== 'accepted' && (receipt.fate === 'rejected' || receipt.reason !== 'empty')) {
+      const message = sample?.().trim();
+      const details = {
+        ...(receipt.fate === 'dropped' && { dropped: true as const }),
+        ...(message && { message }),
+      };
       group.announced.push(
-        this.#parts.events.echo(time, { kind: 'rejected', source, reason: receipt.detail }),
+        events.echo(time, { kind: 'rejected', source, reason: receipt.detail, ...details }),
       );
+    }
     if (!wanted.sourceEvents) return;
     if (original) group.sourceEvents.push({ source, original });
     else if (receipt.fate === 'accepted') for (const event of receipt.events) group.sourceEvents.push(event);

@@ -34,8 +34,8 @@ export interface Receiver {
   ingest(event: InputEvent, arrival: number): Outcome;
   /** Called for each failed reading, before the events of its message. */
   failed(reading: FailedReading, arrival: number): void;
-  /** Called once for each message or line, when it has been counted. */
-  settled(source: string, receipt: Receipt, time: number, original?: Original): void;
+  /** Called once for each message or line, when it has been counted. `sample` gives the beginning of its text. */
+  settled(source: string, receipt: Receipt, time: number, original?: Original, sample?: () => string): void;
   /** The devices that must not be forgotten, because an alert is open for them or is waiting on them. */
   watched(): ReadonlySet<string>;
   /** Called with the devices that have given way to new ones. `latest` must then know nothing of them. */
@@ -44,8 +44,13 @@ export interface Receiver {
   readonly postpone?: ((source: string, line: Buffer) => void) | undefined;
   /** Asks for the memory of one new device or series, and returns whether there is any. */
   reserveMemory(what: 'devices' | 'series'): boolean;
-  /** Reports that a limit is reached, or has room again. */
-  notify(kind: 'fault' | 'cleared', message: string, now: number): void;
+  /** Reports that a limit is reached or a source gives no reading, or that this has ended. */
+  notify(
+    kind: 'fault' | 'cleared',
+    message: string,
+    now: number,
+    about?: { source: string; reason: string },
+  ): void;
   readonly log: Log;
   /** For the samples of messages, in which a device may have put its token. */
   readonly redact: Redact;

@@ -12,6 +12,7 @@ import {
   type Notes,
 } from '../formats/format.js';
 import { framerFor, type Framer } from '../formats/blocks.js';
+import { withoutFormSecrets } from '../formats/form.js';
 import { format as jsonLd } from '../formats/json-ld.js';
 import { excerpt, isWhole, payloadText, textFor, WRONG_BAUD } from '../formats/text.js';
 import { StateGroup, type StatefulPart, type StateReader } from '../model/state.js';
@@ -26,6 +27,8 @@ import { Addresses, type Address } from './naming.js';
 import type { IntakePlan, SourcePlan } from './plan.js';
 import { RetainedValues } from './retained-values.js';
 import { RETAINED, SampleIngester } from './sample-ingester.js';
+import { SeriesOwners } from './series-owners.js';
+import { UnreadSources } from './unread-sources.js';
 
 export interface IntakeStatus {
   readonly sources: Readonly<Record<string, SourceCounts>>;
@@ -46,6 +49,9 @@ interface SourceState {
 const FRAGMENT = dropped('fragment', 'the port opened while this line was under way');
 const UNFINISHED = dropped('fragment', 'the port closed before this line ended');
 const OTHER_TOPIC = dropped('other topic', 'its topic matches none of `topics`');
+const NO_LINE_END = 'its line has no end; does the device end its lines with LF or CR?';
+/** Text that was meant for people, or that rows should have followed. */
+const TALK = new Set(['words', 'header', 'comment']);
 const RDF_MEDIA_TYPE = /^(?:text\/(?:n3|turtle)|application\/(?:trig|n-triples|n-quads|ld\+json))\b/i;
 
 /** No character takes more than three bytes, so most texts need not be measured. */
@@ -63,6 +69,7 @@ function formatOf(plan: SourcePlan, mediaType: string | undefined): Format {
 
 export class Intake {
   readonly state: StatefulPart;
+  readonly unread: UnreadSources;
   readonly #receiver: Receiver;
   readonly #devices: DeviceRegistry;
   readonly #ingester: SampleIngester;
@@ -75,18 +82,32 @@ export class Intake {
   constructor(plan: IntakePlan, receiver: Receiver, stored: StateReader) {
     this.#plan = plan;
     this.#receiver = receiver;
-    this.#devices = new DeviceRegistry(plan, receiver, stored);
+    this.unread = new UnreadSources(stored, receiver);
+    const forget: Receiver['forget'] = (devices, now) => {
+      owners.forget(devices);
+      receiver.forget(devices, now);
+    };
+    this.#devices = new DeviceRegistry(plan, { ...receiver, forget }, stored);
+    const owners = new SeriesOwners(stored, this.#devices);
     const retained = new RetainedValues(stored);
-    this.#ingester = new SampleIngester(plan, this.#devices, retained, receiver);
+    this.#ingester = new SampleIngester(plan, this.#devices, retained, owners, receiver);
     this.#headers = new StoredMap('intake.headers', stored);
     this.#notes = new FormatNotes(stored);
-    this.state = new StateGroup([this.#headers, this.#notes.state, this.#devices.state, retained.state]);
+    this.state = new StateGroup([
+      this.#headers,
+      this.#notes.state,
+      this.#devices.state,
+      retained.state,
+      owners.state,
+      this.unread.state,
+    ]);
     this.reconfigure(plan);
   }
 
   /** A source that keeps its name keeps its counts, its header and its unfinished line. */
   reconfigure(plan: IntakePlan): void {
     this.#plan = plan;
+    this.unread.grace = plan.grace;
     this.#devices.reconfigure(plan);
     this.#ingester.reconfigure(plan);
     this.#notes.reconfigure(plan);
@@ -103,19 +124,26 @@ export class Intake {
   opened(name: string, now: number): void {
     this.closed(name, now);
     const source = this.#source(name);
-    source.memory.confirmed = false;
+    source.memory.confirmed = source.memory.tabbed = false;
     this.#framer(source).opened(now);
   }
 
   closed(name: string, now: number): void {
     const source = this.#sources.get(name);
+    this.unread.restart(name);
     const unfinished = source?.framer?.closed();
     if (source && unfinished) this.#settle(source, UNFINISHED, now, unfinished);
   }
 
   /** Bytes as they were read from a serial port. Each line that they end is a message. */
   bytes(name: string, chunk: Buffer, now: number): void {
-    this.#framer(this.#source(name)).write(chunk, now, this.#plan.limits.line);
+    const source = this.#source(name);
+    const framer = this.#framer(source);
+    const before = framer.unfinished.length;
+    framer.write(chunk, now, this.#plan.limits.line);
+    // A line that is only begun says nothing yet, but one that still grows may never end.
+    if (before > 0 && framer.unfinished.length === before + chunk.length)
+      this.#noteUnread(source, NO_LINE_END, framer.unfinished, now);
   }
 
   /** Whether a port's lines are given to the receiver's `postpone`. */
@@ -184,10 +212,12 @@ export class Intake {
       abandoned: (why, beginning, now) => {
         const tooLong = overLimit(
           'line',
-          'the line is too long; does the device end its lines with LF?',
+          'the line is too long; does the device end its lines with LF or CR?',
           this.#plan.limits,
         );
-        this.#settle(source, rejected(why === 'noise' ? WRONG_BAUD : tooLong), now, beginning);
+        const remark = why === 'noise' ? WRONG_BAUD : tooLong;
+        this.#noteUnread(source, remark.detail, beginning, now);
+        this.#settle(source, rejected(remark), now, beginning);
       },
     }));
   }
@@ -245,6 +275,13 @@ export class Intake {
   #read(source: SourceState, input: Payload | string, address: Address, now: number): Receipt {
     this.#devices.review(now);
     const decoded = this.#decode(source, input, address, now);
+    this.#watch(
+      source,
+      decoded,
+      typeof input === 'string' ? input : input.payload,
+      typeof input === 'string',
+      now,
+    );
     if (decoded instanceof Rejection) {
       this.#devices.find(address.device ?? decoded.device ?? address.defaultDevice)?.countReject(decoded);
       return rejected(decoded);
@@ -262,6 +299,29 @@ export class Intake {
     return this.#ingester.samples(source, decoded.samples, device ? { ...address, device } : address, now, {
       lastKnown,
     });
+  }
+
+  /**
+   * Notes whether the format found readings. A failed or repeated one counts as found. On a broker, a format also drops
+   * much that says nothing of the sensors, such as a bridge's reports.
+   */
+  #watch(
+    source: SourceState,
+    decoded: Decoded | Rejection,
+    input: Buffer | string,
+    serial: boolean,
+    now: number,
+  ): void {
+    if (decoded instanceof Rejection) this.#noteUnread(source, decoded.detail, input, now);
+    else if ('dropped' in decoded) {
+      if (serial ? decoded.dropped !== 'empty' : TALK.has(decoded.dropped))
+        this.#noteUnread(source, `it is no reading (${decoded.dropped})`, input, now);
+    } else if ('quads' in decoded || decoded.samples.length > 0) this.unread.read(source.name, now);
+    else if (serial) this.#noteUnread(source, 'it holds no value', input, now);
+  }
+
+  #noteUnread({ name, counter }: SourceState, cause: string, input: Buffer | string, now: number): void {
+    this.unread.unread(name, now, cause, () => counter.sampleOf(input).trim());
   }
 
   #decode(
@@ -289,6 +349,7 @@ export class Intake {
           serial: !message,
           mediaType,
           columns: plan.options.columns,
+          deviceFrom: plan.options.device_from,
           declared: plan.declared,
           limits: this.#plan.limits,
           memory,
@@ -299,7 +360,8 @@ export class Intake {
         })
       );
     } catch (error) {
-      return asRejection(error);
+      const { reason, detail, device } = asRejection(error);
+      return new Rejection(reason, withoutFormSecrets(detail), device);
     } finally {
       if (memory.header !== header) this.#storeHeader(name, memory.header);
     }
@@ -319,7 +381,7 @@ export class Intake {
   ): Receipt {
     if (receipt.fate === 'accepted') source.counter.accept(now);
     else source.counter.count(receipt.fate, receipt, now, sample);
-    this.#receiver.settled(source.name, receipt, now, original);
+    this.#receiver.settled(source.name, receipt, now, original, () => source.counter.sampleOf(sample ?? ''));
     return receipt;
   }
 }

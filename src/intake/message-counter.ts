@@ -1,4 +1,5 @@
 /** Counts one source's messages by their fate and its reason, and logs a sample of each reason now and then. */
+import { withoutFormSecrets } from '../formats/form.js';
 import type { Remark } from '../formats/format.js';
 import type { Log } from '../model/log.js';
 import type { Redact } from '../model/redaction.js';
@@ -82,12 +83,17 @@ export class MessageCounter {
     if (Math.abs(now - (this.#loggedAt.get(key) ?? -Infinity)) < LOG_INTERVAL[heading]) return;
     this.#loggedAt.set(key, now);
     entry.detail = detached(this.#redact(detail));
-    const beginning = sample?.slice(0, REDACTED_LENGTH).toString();
-    entry.sample = beginning && detached(this.#redact(beginning).slice(0, SAMPLE_LENGTH));
+    entry.sample = sample && this.sampleOf(sample);
     const fields = { source: this.#source, reason, count: entry.count, sample: entry.sample };
     const text = `${this.#source}: ${heading === 'noted' ? '' : `${heading} a message: `}${entry.detail}`;
     if (heading === 'dropped') this.#log.info(fields, text);
     else this.#log.warn(fields, text);
+  }
+
+  /** The beginning of a message, without its secrets. */
+  sampleOf(message: Buffer | string): string {
+    const beginning = withoutFormSecrets(message.slice(0, REDACTED_LENGTH).toString());
+    return detached(this.#redact(beginning).slice(0, SAMPLE_LENGTH));
   }
 
   counts(): SourceCounts {

@@ -74,9 +74,11 @@ export class MessageReadings {
     this.#devices = devices;
   }
 
-  add(sample: Sample): void {
+  /** With a `part`, the sample belongs to the device `NAME/PART`. */
+  add(sample: Sample, part?: string): void {
     const { address, limits, source, time } = this.#context;
-    const deviceName = address.device ?? (sample.device || address.defaultDevice);
+    const whole = address.device ?? (sample.device || address.defaultDevice);
+    const deviceName = part ? `${whole}/${part}` : whole;
     if (deviceName !== this.#deviceName) {
       // Only the first refusal is reported, so do not build the text of thousands more.
       if (this.refusal && !this.#devices.makeRoomFor(deviceName, source, time)) return;

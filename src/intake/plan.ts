@@ -23,6 +23,7 @@ interface DeviceSettings {
 }
 
 export interface IntakeSettings {
+  readonly grace?: number;
   readonly timezone: string;
   readonly sources: Readonly<Record<string, SourceSettings>>;
   readonly devices: Readonly<Record<string, DeviceSettings>>;
@@ -52,6 +53,8 @@ export interface SourcePlan {
 }
 
 export interface IntakePlan {
+  /** How long a source may receive input and give no reading. */
+  readonly grace: number;
   readonly limits: FormatLimits;
   readonly sources: ReadonlyMap<string, SourcePlan>;
   /** The plan for a source that the configuration does not have, such as the stream of a replayed table. */
@@ -66,6 +69,7 @@ export interface IntakePlan {
 
 /** Throws a `Problem` for a `compute` that cannot be used. */
 export async function planIntake({
+  grace = Infinity,
   timezone,
   sources,
   devices,
@@ -83,6 +87,7 @@ export async function planIntake({
       watchers.set(device, computed);
   }
   return {
+    grace,
     limits,
     watchers,
     sources: planned,

@@ -9,6 +9,7 @@ import type { Address } from './naming.js';
 import type { IntakePlan, SourcePlan } from './plan.js';
 import { isEcho, isRepeat } from './repeats.js';
 import type { RetainedValues } from './retained-values.js';
+import type { SeriesOwners } from './series-owners.js';
 import type { DeviceRegistry } from './device-registry.js';
 import type { MessageCounter } from './message-counter.js';
 
@@ -32,11 +33,19 @@ export class SampleIngester {
   readonly #devices: DeviceRegistry;
   readonly #receiver: Receiver;
   readonly #retained: RetainedValues;
+  readonly #owners: SeriesOwners;
   readonly #known: KnownValues;
   #plan: IntakePlan;
 
-  constructor(plan: IntakePlan, devices: DeviceRegistry, retained: RetainedValues, receiver: Receiver) {
+  constructor(
+    plan: IntakePlan,
+    devices: DeviceRegistry,
+    retained: RetainedValues,
+    owners: SeriesOwners,
+    receiver: Receiver,
+  ) {
     this.#retained = retained;
+    this.#owners = owners;
     this.#plan = plan;
     this.#devices = devices;
     this.#receiver = receiver;
@@ -73,7 +82,7 @@ export class SampleIngester {
       this.#devices,
       this.#known,
     );
-    for (const sample of samples) message.add(sample);
+    this.#owners.assign(samples, address, plan, (sample, part) => message.add(sample, part));
     const failures = lastKnown ? [] : message.failures;
     for (const failure of failures) if (failure.time === undefined) this.#receiver.failed(failure, now);
 

@@ -69,6 +69,8 @@ export interface DerivedEvent {
   readonly source?: string;
   /** Why a message was rejected, a setting ended, or an alert was cleared by an edit; or the kind of a notice. */
   readonly reason?: string;
+  /** Set in a `rejected` event if the message was sound, and only held no reading. */
+  readonly dropped?: true;
   /** The tag that a `set` event is about. */
   readonly tag?: string;
   /** Who did what the event records. */

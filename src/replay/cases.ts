@@ -52,7 +52,7 @@ export async function runCase(
   const notices = expected.some(isNotice);
   return compare(
     expected,
-    batches.flat().filter((event) => notices || !isNotice(event)),
+    batches.flat().filter((event) => !event.dropped && (notices || !isNotice(event))),
   );
 }
 

@@ -9,7 +9,7 @@ import { readRecording, type InputStep, type OnProgress } from './recording.js';
 /** Steps come in batches, so that there is one promise for many. */
 export type ReplayInput = AsyncIterable<readonly InputStep[]>;
 
-export interface FileOptions extends Omit<TableOptions, 'timezone'> {
+export interface FileOptions extends Omit<TableOptions, 'timezone' | 'deviceFrom'> {
   /** The stream that a table's rows are on. */
   readonly source?: string | undefined;
 }
@@ -37,8 +37,13 @@ async function* tableInput(
   const { readTable } = await import('../formats/table/table.js');
   const { source = TABLE_SOURCE } = options;
   const timezone = config.sources[source]?.timezone ?? config.timezone;
+  const deviceFrom = config.sources[source]?.device_from;
   let steps: InputStep[] = [];
-  for await (const { time, line, message } of readTable(file, { ...options, timezone }, onProgress)) {
+  for await (const { time, line, message } of readTable(
+    file,
+    { ...options, timezone, deviceFrom },
+    onProgress,
+  )) {
     if (steps.push({ file, line, at: time, source, message }) < BATCH_SIZE) continue;
     yield steps;
     steps = [];

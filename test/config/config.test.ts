@@ -21,7 +21,18 @@ async function load(yaml, { files, environment = {}, offline } = {}) {
   }
 }
 
-test('an empty file has every default', async () => {
+test.each([
+  ['', /1:1: the file is empty/],
+  ['# sources:\n', /the file is empty/],
+  ['```yaml\nsources:\n  a: { http: true }\n```\n', /1:1: this is a code fence/],
+  ['sources:\n  a: { http: true }\n```\n', /3:1: this is a code fence/],
+  ['alerts:\n  a:\n    when: t > 1\n    message:\n', /message: no value/],
+  ['devices:\n  a: { properties: { t: { type: text, scale: 2 } } }', /are for numbers/],
+])('%j is refused with its cause', async (yaml, cause) => {
+  expect((await load(yaml)).error).toMatch(cause);
+});
+
+test('a file with only headings has every default', async () => {
   const { config, folder } = await load('# nothing yet\nsources:\nlimits:\n');
   expect(config).toMatchObject({
     gateway: 'local',

@@ -64,7 +64,7 @@ test.each(FORMAT_NAMES)('%s turns any bytes into sound readings or a counted ref
     fc.property(damaged(format), ({ topic, payload }) => {
       source.send(payload, { topic });
       source.serial(Buffer.concat([payload, Buffer.from('\n')]));
-      messages += 2 + payload.filter((byte) => byte === 10).length;
+      messages += 1 + `${payload.toString('latin1')}\n`.match(/\r\n?|\n/g).length;
       // This is the reason under which an exception out of a format is counted.
       expect(source.reasons().unreadable).toBeUndefined();
       for (const { device, property, value, time } of source.events

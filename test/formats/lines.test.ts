@@ -3,17 +3,29 @@ import { expect, test } from 'vitest';
 import { LineFramer } from '../../src/formats/lines.js';
 import { intakeOf, NOON } from '../support/intake.js';
 
-test('a line that comes in several reads is one reading, which arrives with its newline', async () => {
+test('a line that comes in several reads is one reading, which arrives with its end', async () => {
   const board = await intakeOf();
   const chunks = ['te', 'mp:2', '1.5\r', '\n'];
   expect(chunks.map((chunk, index) => board.serial(chunk, NOON + index))).toEqual([
     [],
     [],
-    [],
     ['temp=21.5'],
+    [],
   ]);
-  expect(board.events[0].time).toBe(NOON + 3);
+  expect(board.events[0].time).toBe(NOON + 2);
+  expect(board.counts().received).toBe(1);
 });
+
+test.each(['\r', '\n', '\r\n', '\n\r'])(
+  'lines may end in %j, however they are cut into reads',
+  async (end) => {
+    const board = await intakeOf();
+    const bytes = Buffer.from(`6.8${end}5.4${end}`);
+    expect(board.serial(bytes)).toEqual(['value=6.8', 'value=5.4']);
+    expect([...bytes].flatMap((byte) => board.serial([byte]))).toEqual(['value=6.8', 'value=5.4']);
+    expect(board.send(`a:1${end}b:2`)).toEqual(['a=1', 'b=2']);
+  },
+);
 
 test('a character may be split between reads', async () => {
   const board = await intakeOf();
@@ -55,7 +67,7 @@ test.each([
 test('however bytes are cut into reads, each line comes out at once, or is refused once if too long', () => {
   const LIMIT = 20;
   const lines = fc.array(
-    fc.string({ unit: fc.constantFrom('a', '1', ' ', '\r', 'é'), maxLength: 30, size: 'max' }),
+    fc.string({ unit: fc.constantFrom('a', '1', ' ', 'é'), maxLength: 30, size: 'max' }),
     { maxLength: 60, size: 'max' },
   );
   fc.assert(

@@ -1,5 +1,6 @@
 /** What each column of a table is, by its header. */
 import { normaliseName } from '../../model/reading.js';
+import { senderFields, type SenderOptions } from '../sender.js';
 import { splitUnit, unitCode } from '../units.js';
 import type { Spelling } from './spellings.js';
 import { zoneIn } from './zones.js';
@@ -23,6 +24,10 @@ export interface Columns extends TimeColumns {
   /** The zone that the header names, as in `Time (UTC)`, `Date Time, GMT+01:00` or `Time (Europe/London)`. */
   readonly zone: string | undefined;
   readonly device: number | undefined;
+  /** The other columns that name a row's sender, such as `sensor_id`. */
+  readonly senders: readonly number[];
+  /** The tags of an InfluxDB export, which tell its series apart. */
+  readonly tags: readonly PropertyColumn[];
   /** Set in the long form, where each row names its property. */
   readonly long:
     { readonly property: number; readonly value: number; readonly unit: number | undefined } | undefined;
@@ -54,8 +59,8 @@ export function unitIn(cell: string): string | undefined {
   return unitCode(plain) ?? (bracketed.name === '_' ? bracketed.unit : undefined);
 }
 
-/** HOBO loggers write `Temp, °F (LGR S/N: 1, SEN S/N: 1, LBL: attic)`. */
-const SERIAL_NUMBERS = / ?\(LGR S\/N:[^()]*?(?:LBL: ([^()]*))?\)$/;
+/** HOBO loggers write `Temp, °F (LGR S/N: 1, SEN S/N: 1, LBL: attic)`, or leave out the brackets, or end in `#20912345`. */
+const SERIAL_NUMBERS = /,? ?(?:\(?(?:LGR|SEN) S\/N:[^()]*?(?:LBL: ([^()]*))?\)?|(?<=\)|°[CF]|%),? +#\d{6,})$/;
 /** A unit with no brackets or space before it, as in Elitech's `Temperature°C`. It also stays part of the name. */
 const ATTACHED_UNIT = /(?:°[CF]|℃|%RH)$/;
 const LONGEST_HEADER = 256;
@@ -70,16 +75,72 @@ function headerIn(cell: string): { name: string; unit?: string | undefined } {
   return { name, unit: unit ?? header.unit ?? unitCode(ATTACHED_UNIT.exec(header.name)?.[0] ?? '') };
 }
 
-export function columnsOf(names: readonly string[], units: readonly string[], time: TimeColumns): Columns {
+/** What is known of a table beside its header. */
+export interface Evidence extends Pick<SenderOptions, 'deviceFrom'> {
+  /** The cells of its first rows. */
+  readonly rows: readonly (readonly string[])[];
+}
+
+/**
+ * A column such as `id` may as well number the rows, and `probe` may hold a measurement. They name senders if their
+ * values come again, or if rows of one time differ in them.
+ */
+function senderColumns(keys: readonly string[], time: TimeColumns, { rows, deviceFrom }: Evidence): number[] {
+  const distinct = (...indexes: number[]) =>
+    new Set(rows.map((cells) => indexes.map((at) => cells[at]).join('\n'))).size;
+  const times = [time.date, time.clock ?? time.date];
+  const columns = keys.map((name, index) => ({
+    name,
+    index,
+    value: rows.find((cells) => cells[index])?.[index] ?? name,
+  }));
+  const varies = (index: number) => distinct(index) > 1 && distinct(index) < rows.length;
+  const isProven = ({ name, index, value }: (typeof columns)[number]) =>
+    name === 'id'
+      ? varies(index)
+      : /^(?:sensor|probe|channel)$/.test(name) &&
+        /^\d+$/.test(value) &&
+        varies(index) &&
+        distinct(...times) * 2 <= distinct(...times, index);
+  const proven = columns.filter(isProven).map(({ name }) => name);
+  // A logger's own serial number, or the one name of a column such as `sensor`, tells no two rows apart.
+  const candidates = columns.filter(
+    ({ name, index }) =>
+      deviceFrom ??
+      (distinct(index) > 1 || !/^(?:serial_|(?:id|sensor|probe)$)/.test(name) || keys.includes('model')),
+  );
+  const also = proven.length > 0 ? new RegExp(`^(?:${proven.join('|')})$`) : undefined;
+  return senderFields(candidates, { deviceFrom }, also).map(({ index }) => index);
+}
+
+export function columnsOf(
+  names: readonly string[],
+  units: readonly string[],
+  time: TimeColumns,
+  evidence: Evidence,
+): Columns {
   const headers = names.map(headerIn);
   const keys = headers.map(({ name }) => normaliseName(name));
   const find = (key: string) => (keys.includes(key) ? keys.indexOf(key) : undefined);
-  const [device, unit] = [find('device') ?? find('device_id'), find('unit')];
+  const isInflux = names.includes('_field');
+  // In an InfluxDB export, `unit` may be a tag such as `east`.
+  const isUnitsTag = isInflux && !evidence.rows.some((cells) => unitCode(cells[find('unit') ?? -1] ?? ''));
+  const [device, unit] = [
+    evidence.deviceFrom?.length ? undefined : (find('device') ?? find('device_id')),
+    isUnitsTag ? undefined : find('unit'),
+  ];
   const [property, value] =
     LONG_FORMS.map((form) => form.map(find)).find((at) => !at.includes(undefined)) ?? [];
   const long = property === undefined || value === undefined ? undefined : { property, value, unit };
   const taken = [time.date, time.clock, device, find('millis'), ...(long ? [property, value, unit] : [])];
-  if (names.includes('_field')) taken.push(...QUERY_COLUMNS.map(find));
+  if (isInflux) taken.push(...QUERY_COLUMNS.map(find));
+  const senders = senderColumns(
+    keys.map((key, index) => (taken.includes(index) ? '' : key)),
+    time,
+    evidence,
+  );
+  // Beside `device`, they are readings too.
+  if (device === undefined) taken.push(...senders);
 
   const uses = new Map<string, number>();
   const properties = headers.flatMap(({ unit }, index) => {
@@ -91,5 +152,15 @@ export function columnsOf(names: readonly string[], units: readonly string[], ti
   });
   const timeHeaders = [time.date, time.clock ?? time.date].flatMap((index) => [names[index], units[index]]);
   const zone = zoneIn(timeHeaders.join(' '));
-  return { ...time, count: names.length, zone, device, long, properties };
+  const tags = isInflux && !evidence.deviceFrom ? properties : [];
+  return {
+    ...time,
+    count: names.length,
+    zone,
+    device,
+    senders,
+    tags,
+    long,
+    properties: isInflux ? [] : properties,
+  };
 }

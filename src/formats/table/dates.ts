@@ -2,7 +2,7 @@
 import { DAY } from '../../model/duration.js';
 import type { CarriedTime } from '../format.js';
 import { calendarTime, inZone, readTime } from '../time.js';
-import { ABBREVIATION, asOffset } from './zones.js';
+import { ABBREVIATION, asOffset, SHARED_ABBREVIATION, sharedZoneIn } from './zones.js';
 
 export const DATE_ORDERS = ['dmy', 'mdy', 'ymd'] as const;
 export type DateOrder = (typeof DATE_ORDERS)[number];
@@ -10,7 +10,7 @@ export type DateOrder = (typeof DATE_ORDERS)[number];
 const LONGEST = 96;
 
 const CLOCK = String.raw`(\d\d?)[:.h](\d\d?)(?:[:.](\d\d?)(?:[.,:](\d+))?)?\s?(?:([ap])(?:\.? ?m\.?)?|Uhr)?`;
-const ZONE = String.raw`(Z|(?:UTC|GMT)(?:[+-]\d\d?(?::?\d\d)?)?|[+-]\d\d(?::?\d\d)?|${ABBREVIATION})`;
+const ZONE = String.raw`(Z|(?:UTC|GMT)(?:[+-]\d\d?(?::?\d\d)?)?|[+-]\d\d(?::?\d\d)?|${ABBREVIATION}|${SHARED_ABBREVIATION})`;
 const TIME_OF_DAY = new RegExp(String.raw`^(?:T|_|-|,? (?:at |- )?)?${CLOCK} ?${ZONE}?$`, 'i');
 
 const WEEKDAY = /^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? /i;
@@ -125,5 +125,9 @@ export function readMoment(cell: string, clock: string, order: DateOrder): Carri
   const hours = half === undefined ? +hour : (+hour % 12) + (half.toLowerCase() === 'p' ? 12 : 0);
   const fullYear = year >= 100 ? year : year + (year < 70 ? 2000 : 1900);
   const local = calendarTime([fullYear, month, day], [hours, +minute, +second], fraction);
-  return local === undefined ? undefined : inZone(local, asOffset(zone));
+  return local === undefined ? undefined : inZone(local, sharedZoneIn(rest) ? undefined : asOffset(zone));
 }
+
+/** A time's milliseconds, in whichever zone it is. That is enough to compare the rows of one table. */
+export const localOf = (moment: CarriedTime | undefined) =>
+  typeof moment === 'object' ? moment.local : moment;

@@ -5,8 +5,10 @@ import { didYouMean } from '../../model/suggestion.js';
 import { excerpt } from '../text.js';
 import { splitUnit } from '../units.js';
 import { isWords } from '../value.js';
-import { columnsOf, isTimeName, unitIn, type Columns, type TimeColumns } from './columns.js';
+import { alignedNames } from './aligned.js';
+import { columnsOf, isTimeName, unitIn, type Columns, type Evidence, type TimeColumns } from './columns.js';
 import { isEpoch, isRoundedEpoch, isSerial, isTimeOfDay, writtenDate } from './dates.js';
+import { dateJoiner } from './moments.js';
 import { clockSpelling, dateSpelling, isClockName } from './spellings.js';
 import type { TableLine, TableFile } from './table-file.js';
 import { zoneIn } from './zones.js';
@@ -18,8 +20,15 @@ export interface TableLayout {
   /** The header's names, one for each cell of a row. */
   readonly names: readonly string[];
   readonly columns: Columns;
+  /** What the header says above the dates. */
+  readonly dateHeading: string;
+  readonly evidence: Evidence;
   /** The rows of data in the file's head. */
   readonly sample: readonly TableLine[];
+}
+
+interface LayoutOptions extends Pick<Evidence, 'deviceFrom'> {
+  readonly timeColumn?: string | undefined;
 }
 
 // The order breaks ties. A comma comes after the separators beside which it would be a decimal mark.
@@ -97,7 +106,8 @@ function mainBlock(blocks: readonly Block[], isTime: TimeTest): Block | undefine
   return blocks.find(headedByTime) ?? blocks.toSorted((a, b) => a.rows.length - b.rows.length).at(-1);
 }
 
-export function findLayout(file: TableFile, timeColumn: string | undefined): TableLayout | undefined {
+export function findLayout(file: TableFile, options: LayoutOptions): TableLayout | undefined {
+  const { timeColumn } = options;
   const declared = /^"?sep=(.)"?\s*[\r\n]/i.exec(file.head)?.[1];
   const readings = (declared ? [declared] : SEPARATORS).map((separator) => ({
     separator,
@@ -107,6 +117,14 @@ export function findLayout(file: TableFile, timeColumn: string | undefined): Tab
       .map(trimCells)
       .filter((line) => !isBlank(line)),
   }));
+  for (const { lines } of readings) {
+    const cells = lines.map((line) => line.cells);
+    const header = cells.findIndex((names) => dateJoiner([names]));
+    if (header < 0 || cells.slice(header).some((row) => row.some((cell) => writtenDate(cell)))) continue;
+    // The joined header names no year, so this happens once.
+    file.rewrite = dateJoiner(cells.slice(header))!;
+    return findLayout(file, options);
+  }
   for (const isTime of [isDateOrEpoch, isAnyTime]) {
     const found = readings.flatMap(({ separator, lines }) => {
       const blocks = blocksOf(lines, isTime);
@@ -119,7 +137,7 @@ export function findLayout(file: TableFile, timeColumn: string | undefined): Tab
         : [];
     });
     const [best] = found.toSorted((a, b) => b.rows - a.rows);
-    if (best) return layoutOf(file, best.separator, best.block, timeColumn);
+    if (best) return layoutOf(file, best.separator, best.block, options);
   }
 
   const { lines } = readings.at(-1)!;
@@ -136,7 +154,7 @@ function layoutOf(
   file: TableFile,
   separator: string,
   block: Block,
-  timeColumn: string | undefined,
+  { timeColumn, deviceFrom }: LayoutOptions,
 ): TableLayout {
   const { rows } = block;
   const header = headerOf(block);
@@ -147,6 +165,17 @@ function layoutOf(
   let names = header.names?.cells.map((cell, index) =>
     index === 0 ? cell.replace(/^#\s+|^#(?=\w)/, '') : cell,
   );
+  if (names && separator === ' ' && !file.head.includes('"') && !names.includes('')) {
+    const texts = file.head.split(/\r\n?|\n/);
+    const widest = rows.reduce((most, row) => (row.cells.length > most.cells.length ? row : most));
+    const heading = texts[header.names!.number - 1]!.replace(/^#/, ' ');
+    const aligned = alignedNames(heading, texts[widest.number - 1]!);
+    if (!aligned && names.length >= widest.cells.length)
+      fail(
+        'the headings cannot be matched to the columns; put two spaces between headings, or save the table as CSV',
+      );
+    names = aligned ?? names;
+  }
   let units = header.units?.cells ?? [];
   const width = names?.length ?? 0;
   const hasExtraCell =
@@ -177,10 +206,57 @@ function layoutOf(
       values.length === 1 ? 'value' : `value_${values.indexOf(index) + 1}`,
     );
   }
-  const columns = columnsOf(names, units, time);
+  const evidence = { rows: rows.map(({ cells }) => cells), deviceFrom };
+  const columns = columnsOf(names, units, time, evidence);
+  const lacking = deviceFrom?.find(
+    (field) => !columns.senders.some((index) => normaliseName(names[index]!) === field),
+  );
+  if (lacking && columns.senders.length === 0)
+    fail(`\`device_from\` names ${excerpt(lacking)}, and there is no such column`);
+  if (timeColumn === undefined) refuseMidnights(names, columns, evidence.rows, fail);
+  const dateHeading = `${names[time.date]} ${units[time.date] ?? ''}`;
   const zone = columns.zone ?? zoneAbove(file, (header.names ?? first).number);
-  return { separator, start: block.start, names, columns: { ...columns, zone }, sample: rows };
+  return {
+    separator,
+    start: block.start,
+    names,
+    columns: { ...columns, zone },
+    dateHeading,
+    evidence,
+    sample: rows,
+  };
 }
+
+/** Dates with no time of day are right for a table with one row a day. In any other, the times have been missed. */
+function refuseMidnights(
+  names: readonly string[],
+  { date, clock, spelling, device, senders, tags, long, properties }: Columns,
+  rows: Evidence['rows'],
+  fail: (reason: string) => never,
+): void {
+  const dates = rows.map((cells) => cells[date] ?? '');
+  if (clock !== undefined || spelling || !dates.every(isDateAlone)) return;
+  // A quick logger's first rows may all be from the minute after midnight.
+  if (new Set(dates).size === 1 && writtenDate(dates[0]!)?.rest) return;
+  const way = `to read the dates alone, say --time-column ${date + 1}`;
+  const cellsOf = (index: number) => rows.map((cells) => cells[index] ?? '');
+  const unread = properties.find(({ index }) =>
+    cellsOf(index).every((cell) => /\d:\d\d/.test(cell) && !isTimeOfDay(cell) && !writtenDate(cell)),
+  );
+  if (unread)
+    fail(
+      `${excerpt(names[unread.index]!)} holds ${excerpt(rows[0]![unread.index]!)}, which is no time of day such as 13:30; ${way}`,
+    );
+  const series = [date, device, long?.property, ...senders, ...tags.map(({ index }) => index)];
+  if (new Set(rows.map((cells) => series.map((index) => cells[index ?? -1]).join('\n'))).size < rows.length)
+    fail(
+      `several rows have one date, and would all fall on its midnight; name the column of their times with --time-column, or ${way}`,
+    );
+}
+
+/** A spreadsheet may show a date that has no time of its own with 00:00 after it. */
+const isDateAlone = (cell: string) =>
+  isSerial(cell) ? !/[.,]/.test(cell) : !isEpoch(cell) && !/[1-9]/.test(writtenDate(cell)?.rest ?? '');
 
 /** The zone that a line above the header names, as in a logger's `Time zone: UTC+08:00`. */
 function zoneAbove({ head }: TableFile, header: number): string | undefined {
@@ -232,19 +308,16 @@ function timeColumnsOf(
   }
 
   const date = candidates[0] ?? fail('no one column holds the dates; name it with --time-column');
-  // A spreadsheet may show a date that has no time of its own with 00:00 after it.
-  const isDateAlone = rows.every(({ cells }) => {
-    const cell = cells[date] ?? '';
-    return isSerial(cell)
-      ? !/[.,]/.test(cell)
-      : !isEpoch(cell) && !/[1-9]/.test(writtenDate(cell)?.rest ?? '');
-  });
   const column = (index: number) => rows.map(({ cells }) => cells[index] ?? '');
   const dates = column(date);
   if (dates.every(isRoundedEpoch))
     fail(`a spreadsheet has rounded the times to ${excerpt(dates[0]!)}; save them with all their digits`);
-  if (!isDateAlone) return { date, clock: undefined, spelling: dateSpelling(dates) };
-  const clock = clocks.find(named) ?? clocks.find((index) => index === date + 1);
+  if (!dates.every(isDateAlone)) return { date, clock: undefined, spelling: dateSpelling(dates) };
+  const clock =
+    clocks.find((index) => isClockName(names[index] ?? '')) ??
+    clocks.find(named) ??
+    clocks.find((index) => index === date + 1) ??
+    (clocks.length === 1 && wanted === undefined ? clocks[0] : undefined);
   const bare = indexes.find((index) => index !== date && isClockName(names[index] ?? ''));
   if (clock !== undefined || bare === undefined || wanted !== undefined) return { date, clock };
 

@@ -2,16 +2,19 @@
 import { Problem } from '../../model/problem.js';
 import { normaliseName } from '../../model/reading.js';
 import type { CarriedTime, Remark, Sample } from '../format.js';
+import { joinNames } from '../sender.js';
 import { excerpt } from '../text.js';
 import { inZone } from '../time.js';
 import { TimeZone } from '../time-zone.js';
 import { unitCode } from '../units.js';
 import type { DecimalMark } from '../value.js';
 import { columnsOf, type Columns } from './columns.js';
-import { readMoment, type DateOrder } from './dates.js';
+import type { DateOrder } from './dates.js';
 import { isBlank, trimCells, type TableLayout } from './layout.js';
+import { momentIn } from './moments.js';
 import { readTableCell } from './numbers.js';
 import type { TableLine } from './table-file.js';
+import { sharedZoneIn } from './zones.js';
 
 export interface TableRow {
   /** The row's time. A row with none that can be read has that of its neighbour. */
@@ -25,6 +28,8 @@ export interface TableRow {
 export interface RowOptions {
   readonly path: string;
   readonly device: string;
+  /** Whether `device` was asked for, so that a column such as `sensor_id` does not replace it. */
+  readonly isDeviceGiven: boolean;
   readonly zone: TimeZone;
   readonly dateOrder: DateOrder;
   readonly decimal: DecimalMark | undefined;
@@ -46,6 +51,8 @@ export class RowReader {
   readonly #layout: TableLayout;
   readonly #options: RowOptions;
   readonly #zone: TimeZone;
+  /** Where spaces separate the cells, one that is missing would give the next one its name. */
+  readonly #fewestCells: number;
   #columns: Columns;
   #time: number | undefined;
   #step = 0;
@@ -54,21 +61,28 @@ export class RowReader {
     this.#layout = layout;
     this.#options = options;
     this.#columns = layout.columns;
+    const widths = layout.sample.map(({ cells }) => cells.length).sort((a, b) => a - b);
+    this.#fewestCells = layout.separator === ' ' ? widths[widths.length >> 1]! : 0;
     const { zone } = layout.columns;
     this.#zone = isPlace(zone) ? new TimeZone(zone!) : options.zone;
     this.isExport = layout.names.join() === EXPORT_HEADER;
   }
 
-  momentOf({ cells }: TableLine): CarriedTime | undefined {
-    const { date, clock, zone, spelling } = this.#columns;
-    const { dateOrder } = this.#options;
-    const written = cells[clock ?? date];
-    if (!written) return undefined;
-    const spelt = spelling?.(written) ?? written;
-    const moment =
-      clock === undefined
-        ? readMoment(spelt, '', dateOrder)
-        : readMoment(cells[date] ?? '', spelt, dateOrder);
+  momentOf({ number, cells }: TableLine): CarriedTime | undefined {
+    const { date, clock, zone } = this.#columns;
+    const moment = momentIn(cells, this.#columns, this.#options.dateOrder);
+    const written = cells[clock ?? date] ?? '';
+    const offsets = sharedZoneIn(written);
+    if (typeof moment === 'object' && offsets) {
+      // The configuration's zone tells which is meant, though it may be on summer time.
+      const own = (moment.local - this.#zone.instants(moment.local)[0]) / HOUR;
+      const offset = offsets.find((hours) => hours === own) ?? offsets.find((hours) => hours + 1 === own);
+      if (offset !== undefined) return moment.local - offset * HOUR;
+      throw new Problem(
+        `in ${excerpt(written)} the zone's name is that of several zones; set \`timezone\` to the one that is meant`,
+        { file: this.#options.path, line: number, column: 1 },
+      );
+    }
     return typeof moment === 'object' && !isPlace(zone) ? inZone(moment.local, zone) : moment;
   }
 
@@ -86,17 +100,24 @@ export class RowReader {
       return this.#faulty(line, 'no time', `${excerpt(written)} is no date and time`);
     }
     const time = this.#instant(moment);
-    const { count, device, long, properties } = this.#columns;
-    if (cells.length > count && cells.slice(count).some(Boolean))
+    const { count, device, senders, tags, long, properties } = this.#columns;
+    if (cells.length < this.#fewestCells || (cells.length > count && cells.slice(count).some(Boolean)))
       return this.#faulty(
         line,
         'wrong number of values',
         `the row has ${cells.length} cells and the header ${count}`,
       );
 
+    const sender = joinNames(senders.map((index) => cells[index]));
+    const named = unguarded(cells[device ?? -1]) || (this.#options.isDeviceGiven ? this.#options.device : '');
+    const part =
+      joinNames([
+        named && sender,
+        ...tags.map(({ name, index }) => cells[index] && `${name}=${cells[index]}`),
+      ]) || undefined;
     const samples: Sample[] = properties.map(({ index, name, unit }) => {
       const cell = this.#cell(line, index);
-      return { name, value: cell.value, written: cell.written, unit: cell.unit ?? unit, time };
+      return { part, name, value: cell.value, written: cell.written, unit: cell.unit ?? unit, time };
     });
     if (long) {
       const cell: RawValue =
@@ -106,6 +127,7 @@ export class RowReader {
       const written = unguarded(cells[long.unit ?? -1]);
       const unit = (!this.isExport && unitCode(written)) || written || cell.unit;
       samples.push({
+        part,
         name: unguarded(cells[long.property]),
         value: cell.value,
         written: cell.written,
@@ -115,7 +137,7 @@ export class RowReader {
     }
     const message = {
       samples,
-      device: unguarded(cells[device ?? -1]) || this.#options.device,
+      device: named || sender || this.#options.device,
       stored: this.isExport,
     };
     return { time, line: line.number, message };
@@ -140,7 +162,11 @@ export class RowReader {
     if (typeof time !== 'number') {
       const [first, second] = this.#zone.instants(time.local);
       const isNextHour =
-        first === last && this.#step === HOUR && this.#columns.device === undefined && !this.#columns.long;
+        first === last &&
+        this.#step === HOUR &&
+        this.#columns.device === undefined &&
+        this.#columns.senders.length === 0 &&
+        !this.#columns.long;
       time = (first < last && last - first < 2 * HOUR) || isNextHour ? second : first;
     }
     if (time !== last) this.#step = time - last;
@@ -149,17 +175,26 @@ export class RowReader {
 
   /** Whether the line is a header, which a logger writes again at each start. If so, its columns apply from here on. */
   #isHeader({ cells }: TableLine): boolean {
-    const { names, columns } = this.#layout;
+    const { names, columns, evidence } = this.#layout;
     const keys = cells.map(normaliseName);
     const [date, clock] = [columns.date, columns.clock].map((index) =>
       keys.indexOf(normaliseName(names[index ?? -1] ?? '') || '?'),
     );
     if (date! < 0) return false;
-    const same = keys.join('') === names.map(normaliseName).join('');
+    const letters = (cells: readonly string[]) => normaliseName(cells.join('')).replaceAll('_', '');
+    const same = letters(cells) === letters(names);
+    const before = names.map(normaliseName);
+    const places = keys.map((key) => before.indexOf(key));
+    const moved = evidence.rows.map((row) => places.map((place) => row[place] ?? ''));
     this.#columns = same
       ? columns
       : {
-          ...columnsOf(cells, [], { date: date!, clock: clock! < 0 ? undefined : clock }),
+          ...columnsOf(
+            cells,
+            [],
+            { date: date!, clock: clock! < 0 ? undefined : clock },
+            { ...evidence, rows: moved },
+          ),
           zone: columns.zone,
           spelling: columns.spelling,
         };

@@ -46,6 +46,8 @@ export class TableFile {
   readonly #encoding: string;
   /** The first lines as text, the last of them whole. */
   readonly head: string;
+  /** Rewrites the cells of each line. */
+  rewrite = (cells: readonly string[]) => cells;
 
   private constructor(
     readonly path: string,
@@ -88,7 +90,7 @@ export class TableFile {
 
   #linesOf(text: string, separator: string): TableLine[] {
     const records = parseAll(text, { ...this.#dialect(separator), skip_records_with_error: true });
-    return records.map(numbering(separator));
+    return records.map(numbering(separator, this.rewrite));
   }
 
   /** A sample of the lines after the head, taken at even steps. Their `number` is not their place in the file. */
@@ -108,7 +110,7 @@ export class TableFile {
   }
 
   async *lines(separator: string, progress?: TableProgress): AsyncGenerator<TableLine> {
-    const numbered = numbering(separator);
+    const numbered = numbering(separator, this.rewrite);
     // The callback can ignore a failure, since the loop below throws it.
     const records = pipeline(Readable.from(this.#text(progress)), parse(this.#dialect(separator)), () => {});
     let line: TableLine | undefined;
@@ -162,12 +164,12 @@ export class TableFile {
   }
 }
 
-function numbering(separator: string): (cells: string[]) => TableLine {
+function numbering(separator: string, rewrite: TableFile['rewrite']): (cells: string[]) => TableLine {
   let next = 1;
   return (cells) => {
     const number = next++;
     for (const cell of cells) if (cell.includes('\n')) next += cell.split('\n').length - 1;
     // Spaces align columns, so a run of them is one separator.
-    return { number, cells: separator === ' ' ? cells.filter((cell) => cell !== '') : cells };
+    return { number, cells: rewrite(separator === ' ' ? cells.filter((cell) => cell !== '') : cells) };
   };
 }

@@ -1,9 +1,11 @@
 /** Reads a table as a logger or a spreadsheet saves it. An ambiguous table is refused, with the flag that would settle it. */
 import { parse } from 'node:path';
 import { Problem } from '../../model/problem.js';
+import type { SenderOptions } from '../sender.js';
 import { excerpt } from '../text.js';
 import { TimeZone } from '../time-zone.js';
 import type { DecimalMark } from '../value.js';
+import { dateOrderOf } from './date-order.js';
 import { writtenDate, type DateOrder } from './dates.js';
 import { findLayout, trimCells, type TableLayout } from './layout.js';
 import { marksIn } from './numbers.js';
@@ -18,8 +20,9 @@ export type { TableRow } from './row-reader.js';
 export interface TableOptions {
   /** The zone of times that name none. */
   readonly timezone: string;
-  /** The device of rows with no `device` cell; by default the file's name without its ending. */
+  /** The device of rows that name none; by default the file's name without its ending. */
   readonly device?: string | undefined;
+  readonly deviceFrom?: SenderOptions['deviceFrom'];
   /** A column's name, or its number from 1. */
   readonly timeColumn?: string | undefined;
   readonly dateOrder?: DateOrder | undefined;
@@ -34,11 +37,12 @@ export async function* readTable(
   progress?: TableProgress,
 ): AsyncGenerator<TableRow> {
   const file = await TableFile.open(path, options.encoding);
-  const layout = findLayout(file, options.timeColumn);
+  const layout = findLayout(file, options);
   if (!layout) return;
   const reader = new RowReader(layout, {
     path,
     device: options.device ?? parse(path).name,
+    isDeviceGiven: options.device !== undefined,
     zone: new TimeZone(options.timezone),
     dateOrder: options.dateOrder ?? (await dateOrderOf(file, layout)),
     decimal: options.decimal ?? (await decimalMarkOf(file, layout)),
@@ -64,39 +68,6 @@ function joinRow({ time, message }: TableRow, next: TableRow): boolean {
   if (message.samples.some(({ name }) => name === samples.at(-1)!.name)) return false;
   message.samples.push(...samples);
   return true;
-}
-
-/** Finds whether the day or the month comes first, by reading until a figure is past 12. */
-async function dateOrderOf(
-  file: TableFile,
-  { sample, columns, separator, start }: TableLayout,
-): Promise<DateOrder> {
-  const dateIn = ({ cells }: TableLine) => writtenDate(cells[columns.date]?.trim() ?? '');
-  if (!sample.some((line) => dateIn(line)?.ambiguous)) return 'ymd';
-  const refusal = ({ number, cells }: TableLine, what: string, other: DateOrder) =>
-    new Problem(
-      `in ${excerpt(cells[columns.date]!)} the day and the ${what} cannot be told apart; say --date-order dmy or --date-order ${other}`,
-      { file: file.path, line: number, column: 1 },
-    );
-  let [doubtful, order]: [TableLine?, DateOrder?] = [];
-  let opening: readonly number[] | undefined;
-  for await (const line of file.lines(separator)) {
-    const date = line.number < start ? undefined : dateIn(line);
-    if (!date?.ambiguous) continue;
-    const [first, second, third] = date.figures;
-    opening ??= date.figures;
-    if (first > 12 || second > 12) order ??= first > 12 ? 'dmy' : 'mdy';
-    // A log goes on to the next day, not to the same day of the next year.
-    if (order === 'dmy' && third <= 31 && first === opening[0] && third !== opening[2])
-      throw refusal(line, 'year', 'ymd');
-    if (order && (third > 31 || first !== opening[0] || order === 'mdy')) break;
-    // Wherever dates are written with dots and a clock of 24 hours, the day comes first.
-    const isDayFirst =
-      date.ambiguous === 'dots' && !/[ap]m/i.test(date.rest + line.cells[columns.clock ?? -1]);
-    if (first !== second && !isDayFirst) doubtful ??= line;
-  }
-  if (!order && doubtful) throw refusal(doubtful, 'month', 'mdy');
-  return order ?? 'dmy';
 }
 
 const THOUSANDS_OR_DECIMALS = /^-?[1-9]\d{0,2}\.\d{3}$/;

@@ -13,6 +13,13 @@ const OFFSETS = new Map(
 /** The abbreviations, as a part for other patterns. */
 export const ABBREVIATION = [...OFFSETS.keys()].join('|');
 
+/** The offsets, in hours, of the zones that share a name. */
+const SHARED = new Map(Object.entries({ CST: [-6, 8], IST: [5.5, 1, 2], AST: [-4, 3] }));
+export const SHARED_ABBREVIATION = [...SHARED.keys()].join('|');
+
+/** If a cell ends in the name of several zones, this gives their offsets. */
+export const sharedZoneIn = (cell: string) => SHARED.get(cell.slice(-3).toUpperCase());
+
 /** Turns an abbreviation such as `CET` into its offset, `+1`. Any other zone stays as it is. */
 export function asOffset(zone: string | undefined): string | undefined {
   const hours = OFFSETS.get(zone?.toUpperCase() ?? '');

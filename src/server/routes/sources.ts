@@ -1,4 +1,5 @@
 import type { FastifyRequest } from 'fastify';
+import { FORM_TYPE } from '../../formats/form.js';
 import { overLimit } from '../../formats/format.js';
 import type { Gateway } from '../../gateway/gateway.js';
 import { BUSY } from '../../gateway/inbox.js';
@@ -47,11 +48,12 @@ export const sourceRoutes: RouteGroup = (app, { gateway }) => {
       throw new HttpError(413, fault.detail);
     }
 
+    const type = contentTypeOf(raw);
     const key = headers['idempotency-key']?.toString();
     const receipt = await handOver(gateway, name, {
       payload,
       device: device || undefined,
-      mediaType: RDF_FORMATS.includes(sources[name]!.format ?? '') ? contentTypeOf(raw) : undefined,
+      mediaType: RDF_FORMATS.includes(sources[name]!.format ?? '') ? type : FORM_TYPE.exec(type ?? '')?.[0],
       // Devices that count their own keys must not cancel each other's.
       identity: key ? JSON.stringify([device ?? '', key]) : undefined,
       redelivered: true,

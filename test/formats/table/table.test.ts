@@ -188,6 +188,64 @@ test('a point between thousands is told by a decimal comma, however far down', a
   expect(rows[0]).toBe('13T12:30:00 shed v=1013');
 });
 
+test.each([
+  ['a header', 'Time (MM/DD/YYYY hh:mm),v\n03/02/2026 12:00,1', ['02T11:00:00']],
+  ['a German header', 'Datum (TT.MM.JJ);Zeit;v\n02.03.26;12:00;1', ['02T11:00:00']],
+  ['a header that puts the year first', 'Time [yy/mm/dd],v\n26/03/02 12:00,1', ['02T11:00:00']],
+  ['a line above the header', 'Date format: mm.dd.yy\nTime,v\n03.02.26 12:00,1', ['02T11:00:00']],
+  ['rows through midnight', 'time,v\n03/02/26 23:50,1\n03/03/26 00:10,1', ['02T22:50:00', '02T23:10:00']],
+  ['such rows, newest first', 'time,v\n05/03/26 00:10,1\n04/03/26 23:50,1', ['04T22:50:00', '04T23:10:00']],
+  ['such rows, year first', 'time,v\n26/03/13 23:50,1\n26/03/14 00:10,1', ['13T22:50:00', '13T23:10:00']],
+  ['a column of times under any name', 'Date,v,Taken\n2026-03-13,1,12:00', ['13T11:00:00']],
+  [
+    'a year, its day and hhmm',
+    'Year,Day,hhmm,v\n2026,72,5,1\n2026,72,2400,1',
+    ['12T23:05:00', '13T23:00:00'],
+  ],
+  ['a column for each part', 'Year;Month;Day;Hour;Min;v\n2026;3;13;12;5;1', ['13T11:05:00']],
+])('the time is settled by %s', async (_, table, times) => {
+  expect(await read(table)).toEqual(times.map((time) => `${time} shed v=1`));
+});
+
+test('a zone name that several zones share is the one that `timezone` is in, or is asked about', async () => {
+  const table = 'Date,Time,v\n2026-03-13,06:30 CST,1';
+  expect(await read(table, { timezone: 'America/Chicago' })).toEqual(['13T12:30:00 shed v=1']);
+  await expect(read(table)).rejects.toThrow(/set `timezone`/);
+});
+
+test.each([
+  'Timestamp         Dew point  Temp\n2026-03-13 13:30  8.2        19.4',
+  'Date       Time   Dew point Temp\n2026-03-13 13:30        8.2 19.4',
+  'Date Time  Dew point  Temp\n2026-03-13 13:30  8.2  19.4',
+])('an aligned heading may have two words: %j', async (table) => {
+  expect(await read(table)).toEqual(['13T12:30:00 shed dew_point=8.2 temp=19.4']);
+});
+
+test('a gap in an aligned row does not shift the cells after it', async () => {
+  const row = '2026-03-13T12:30Z  1  2\n';
+  expect((await read(`time               a  b\n${row}${row}2026-03-13T12:40Z     2`)).at(-1)).toMatch(
+    /wrong number/,
+  );
+});
+
+test.each([
+  ['Sensor ID', ['a', 'b', 'a'], {}],
+  ['id', ['41', '187', '41'], {}],
+  ['Room', ['a', 'b', 'a'], { deviceFrom: ['room'] }],
+])('the column %s names the device', async (name, ids, options) => {
+  const rows = ids.map((id, index) => `2026-03-13 13:3${index},${id},1`);
+  expect(await read(`time,${name},v\n${rows.join('\n')}`, options)).toEqual(
+    ids.map((id, index) => `13T12:3${index}:00 ${id} v=1`),
+  );
+});
+
+test('a column that numbers the rows, or repeats one serial number, names no device', async () => {
+  expect(await read('id,time,Serial Number\n1,2026-03-13 13:30,X1\n2,2026-03-13 13:31,X1')).toEqual([
+    '13T12:30:00 shed id=1 serial_number=X1',
+    '13T12:31:00 shed id=2 serial_number=X1',
+  ]);
+});
+
 describe('day and month', () => {
   const open = 'time,v\n02/03/2026 12:00,1\n';
 
@@ -213,6 +271,11 @@ test.each([
   ['date,time,v\n2026-03-13,noon,1\n2026-03-13,dusk,1\n', {}, /"noon", which is no time of day/],
   ['date,time (s),v\n2026-03-13,100,1\n2026-03-13,200,1\n', {}, /no time of day/],
   ['date,hour,minute,v\n2026-03-13,1,0,1\n2026-03-13,1,30,1\n', {}, /no time of day/],
+  ['date,shift,v\n2026-03-13,early,1\n2026-03-13,late,1\n', {}, /fall on its midnight/],
+  ['date,read,v\n2026-03-13,13:30 WIB,1\n', {}, /no time of day/],
+  ['time,v\n06.03.25 12:00,1\n06.04.25 12:00,1\n', {}, /--date-order mdy/],
+  ['time,v\n01/02/2026 09:10,1\n01/03/2026 09:05,1\n', {}, /--date-order mdy/],
+  ['Timestamp Dew point Temp\n2026-03-13 13:30 8.2 19.4\n', {}, /headings cannot be matched/],
   ['time,v\n1.77341E+12,1\n', {}, /rounded the times/],
   ['millis,v\n1000,1\n2000,2\n', {}, /no column holds a date/],
   [CLEAN, { timeColumn: 'tim' }, /did you mean "time"/],
