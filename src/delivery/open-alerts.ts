@@ -73,7 +73,8 @@ export class OpenAlerts {
   /** An alert that is raised again while it is open keeps its episode. */
   open(begun: Episode): Episode {
     const { raised } = begun;
-    const episode = { ...(this.of(raised) ?? begun), raised };
+    // A notice that is given again has news, which nobody has acknowledged yet.
+    const episode = raised.kind === 'fault' ? begun : { ...(this.of(raised) ?? begun), raised };
     this.#mapOf(raised).set(alertKey(raised), episode);
     return episode;
   }

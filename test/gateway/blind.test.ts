@@ -114,6 +114,18 @@ describe('an unknown condition', () => {
     expect(told(rig)).toEqual(expected);
   });
 
+  test('that is told already, and acknowledged, hides no probe that dies later', async () => {
+    const rig = await startGateway({ alerts: { warm, damp: { when: 'humidity > most' } } });
+    repeat(rig, 90, { 'a/temperature': 4, 'a/humidity': 50 });
+    expect(rig.gateway.acknowledge({ rule: 'gateway', device: 'a' })).toHaveLength(1);
+    repeat(rig, 90, { 'a/temperature': -127, 'a/humidity': 50 });
+    const faults = noticesOf(rig).filter(({ kind }) => kind === 'fault');
+    expect(faults.map(({ values }) => values.lacking)).toEqual(['most', 'temperature']);
+    expect(rig.gateway.delivery.status().notices).toMatchObject([
+      { id: faults[1].id, acknowledged: undefined },
+    ]);
+  });
+
   test('counts from when the value expires', async () => {
     const properties = { temperature: { expire: '10m' } };
     const rig = await startGateway({ sources: { site: { ...site, properties } }, alerts: { warm } });
@@ -200,6 +212,18 @@ describe('a rhythm', () => {
     rig.clock.pass(HOUR);
     repeat(rig, 1, { 'a/temperature': 4 }, HOUR);
     expect(told(rig)).toEqual(['fault a 48', 'cleared a 100', 'fault a 110']);
+  });
+
+  test.each([
+    ['an extra reading now and then', [60, 60, 60, 60, 25, 35]],
+    ['an extra reading that restarts its timer', [60, 60, 60, 15]],
+    ['every third reading lost', [60, 120]],
+  ])('is learnt through %s', async (_, intervals) => {
+    const rig = await startGateway({ alerts: { warm } });
+    for (const seconds of Array(25).fill(intervals).flat())
+      repeat(rig, 1, { 'a/temperature': 4 }, seconds * 1000);
+    rig.clock.pass(HOUR);
+    expect(told(rig)).toEqual([expect.stringMatching(/^fault a/)]);
   });
 
   test('follows a device that is set to a slower pace', async () => {

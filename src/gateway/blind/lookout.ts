@@ -26,6 +26,17 @@ export interface LookoutListener {
   changed(rule: string, device: string | undefined, why: string | undefined): void;
 }
 
+interface OpenNotice {
+  /** When it was first given, and when last. */
+  readonly since: number;
+  readonly given: number;
+  /** The names that it has told of. */
+  readonly names: readonly string[];
+}
+
+/** An open notice is given again when another name is lacking, but no sooner than after this many times `grace`. */
+const RETELL_AFTER = 12;
+
 /** However much changes, looks come no more often than this, but for a short burst. */
 const LOOKS_PER_GRACE = 300;
 const BURST = 10;
@@ -41,8 +52,8 @@ export class Lookout {
   readonly #series: NeededSeries;
   readonly #holds: BrokenHolds;
   readonly #spots: StoredMap<Spot>;
-  /** When each open notice was given, by device. */
-  readonly #notices: StoredMap<number>;
+  /** By device. */
+  readonly #notices: StoredMap<OpenNotice>;
   /** When each source that is down went down. */
   readonly #down = new Map<string, number>();
   /** Each device's last sign of life since this start. */
@@ -185,7 +196,9 @@ export class Lookout {
         const device = lacking.device || lack.sender;
         if (device === undefined) continue;
         troubled.add(device);
-        if (this.#notices.get(device) !== undefined) continue;
+        const open = this.#notices.get(device);
+        if (open?.names.includes(lack.need.name.key)) continue;
+        if (open && !this.#hasCome(open.given + RETELL_AFTER * this.#setup.config.grace, now)) continue;
         if (!this.#isToBeTold(lack, lack.since ?? spot.unknownSince!, survey, now)) continue;
         const lacks = spot.lacks.filter(({ name }) => name === lack.need.name.key);
         untold.set(device, [...(untold.get(device) ?? []), { rule: spot.rule, lacks }]);
@@ -194,7 +207,7 @@ export class Lookout {
     this.#breaks.clear();
 
     const notice = { rule: GATEWAY_RULE, reason: 'blind' };
-    for (const [device, since] of this.#notices.entries()) {
+    for (const [device, { since }] of this.#notices.entries()) {
       if (troubled.has(device)) continue;
       this.#notices.delete(device);
       const lasted = readableDuration(now - since);
@@ -202,7 +215,9 @@ export class Lookout {
       this.#listener.notice(now, { ...notice, kind: 'cleared', device, message });
     }
     for (const [device, blind] of untold) {
-      this.#notices.set(device, now);
+      const { since = now, names = [] } = this.#notices.get(device) ?? {};
+      const more = blind.flatMap(({ lacks }) => lacks.map(({ name }) => name));
+      this.#notices.set(device, { since, given: now, names: [...new Set([...names, ...more])] });
       this.#listener.notice(now, { ...notice, kind: 'fault', device, ...noticeText(device, blind) });
     }
   }
@@ -212,7 +227,7 @@ export class Lookout {
     const moved = (time: number | undefined) => (time === undefined ? undefined : time + by);
     this.#series.shift(by);
     this.#holds.shift(by);
-    this.#notices.update((since) => since + by);
+    this.#notices.update((open) => ({ ...open, since: open.since + by, given: open.given + by }));
     this.#spots.update((spot) => ({
       ...spot,
       unknownSince: moved(spot.unknownSince),

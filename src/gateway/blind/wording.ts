@@ -34,13 +34,13 @@ function textAndAdvice({ need, cause, sender, series }: Lack, latest?: LatestRea
       return typeof latest?.value === 'string'
         ? [
             `${key} is the text ${JSON.stringify(latest.value.slice(0, LONGEST_VALUE))} and not a number`,
-            `Check the sensor of ${sender}.`,
+            `Check the sensor of ${sender}. If it is meant to send words, write ${key} == "WORD" in the alert.`,
           ]
         : [`${key} is text and not a number`, `Set the tag ${name} of ${sender} to a number.`];
     case 'failed':
       return [
         `${key} gives no usable reading (${series!.stored.failure!.detail})`,
-        `Check the sensor of ${sender} and its wiring.`,
+        `Check ${sender} itself, and then its sensor and wiring.`,
       ];
     case 'intermittent':
       return [
