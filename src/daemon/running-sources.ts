@@ -1,5 +1,5 @@
 import type { Config, SourceOptions } from '../config/config.js';
-import { subscriptions } from '../formats/topics.js';
+import { subscriptions } from '../formats/formats.js';
 import type { Gateway } from '../gateway/gateway.js';
 import type { Connection } from '../inspect/status.js';
 import type { Clock } from '../model/clock.js';

@@ -1,5 +1,6 @@
 /** Every format, by the name that a source's `format` takes. One is loaded when a source uses it. */
 import type { Format } from './format.js';
+import { filterOf } from './topics.js';
 
 interface Entry {
   readonly load: () => Promise<{ readonly format: Format }>;
@@ -51,3 +52,13 @@ const table = {
 export type FormatName = keyof typeof table;
 export const formats: Readonly<Record<FormatName, Entry>> = table;
 export const FORMAT_NAMES = Object.keys(table) as [FormatName, ...FormatName[]];
+
+interface Subscriber {
+  readonly format?: FormatName | undefined;
+  readonly topics?: readonly string[] | undefined;
+}
+
+/** The MQTT filters that a source subscribes to. */
+export function subscriptions({ format = 'auto', topics }: Subscriber): string[] {
+  return [...new Set((topics ?? formats[format].topics ?? ['#']).map(filterOf))];
+}

@@ -1,25 +1,14 @@
 /** Topic patterns: MQTT's filters, in which `{name}` is a `+` that captures its level. */
-import { formats, type FormatName } from './formats.js';
 
 const CAPTURE = /^\{([^{}]+)\}$/;
 const SHARED_SUBSCRIPTION = /^\$share\/[^/]+\//;
 
-interface Subscriber {
-  readonly format?: FormatName | undefined;
-  readonly topics?: readonly string[] | undefined;
-}
-
-/** The MQTT filters that a source subscribes to. */
-export function subscriptions({ format = 'auto', topics }: Subscriber): string[] {
-  const patterns = topics ?? formats[format].topics ?? ['#'];
-  const filters = patterns.map((pattern) =>
-    pattern
-      .split('/')
-      .map((level) => (CAPTURE.test(level) ? '+' : level))
-      .join('/'),
-  );
-  return [...new Set(filters)];
-}
+/** The MQTT filter that a pattern stands for. */
+export const filterOf = (pattern: string) =>
+  pattern
+    .split('/')
+    .map((level) => (CAPTURE.test(level) ? '+' : level))
+    .join('/');
 
 /** The levels of a pattern that come before its first wildcard. A pattern with none is a topic, and has no prefix. */
 export function patternPrefix(pattern: string): string[] {

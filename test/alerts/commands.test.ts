@@ -118,9 +118,7 @@ test('a heater goes off while its probe is loose, and status and explain say why
 
   await daemon.kill();
   const [status, explained] = await Promise.all([daemon.run('status'), daemon.run('explain', 'cold')]);
-  expect(status.stdout).toMatch(
-    /Blind alerts\n +cold +bench +for .*loose wire.*\n.*Check the sensor of bench/,
-  );
+  expect(status.stdout).toMatch(/Blind alerts\n +cold +bench +for .*loose wire.*\n.*Check bench itself/);
   expect(explained.stdout).toMatch(/blind for bench since .*: temperature gives no usable reading/);
   await daemon.start();
   await daemon.post('in/bench', { temperature: 2 });

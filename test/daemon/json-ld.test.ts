@@ -4,9 +4,11 @@ import { jsonLines, startDaemon } from '../support/daemon.js';
 import { startMosquitto } from '../support/mosquitto.js';
 
 const EX = 'http://example.org/';
-/** The parser would take minutes over this. */
+const many = (make) => Array.from({ length: 20_000 }, (_, index) => make(index));
+/** The parser would take minutes over this, since it copies the large context for each small one. */
 const SLOW = JSON.stringify({
-  [`${EX}b`]: Array.from({ length: 80_000 }, (_, index) => ({ [`${EX}c`]: index })),
+  '@context': Object.fromEntries(many((index) => [`t${index}`, `${EX}${index}`])),
+  t0: many((index) => ({ '@context': { c: `${EX}c${index}` }, c: index })),
 });
 const step = (number) => JSON.stringify({ '@id': `${EX}a`, [`${EX}step`]: number });
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { subscriptions } from '../../src/formats/topics.js';
+import { subscriptions } from '../../src/formats/formats.js';
 import { intakeOf, NOON, sentence } from '../support/intake.js';
 
 const BEFORE = 1773143940;

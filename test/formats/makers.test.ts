@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { subscriptions, TopicPattern } from '../../src/formats/topics.js';
+import { subscriptions } from '../../src/formats/formats.js';
+import { TopicPattern } from '../../src/formats/topics.js';
 import { intakeOf, NOON, sentence } from '../support/intake.js';
 
 const HOUR = 3_600_000;

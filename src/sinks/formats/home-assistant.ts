@@ -4,7 +4,6 @@
  */
 import { hash } from 'node:crypto';
 import type { DerivedEvent } from '../../model/derived-event.js';
-import type { SinkOptions } from '../options.js';
 import type { AlertView, PropertyView, SiteView } from './site-view.js';
 
 export const HOME_ASSISTANT = 'home-assistant';
@@ -58,7 +57,7 @@ interface Entity {
 export const availabilityTopic = (gateway: string) => `retegate/${idOf(gateway)}/availability`;
 
 /** Where Home Assistant says that it has started. That topic does not follow its discovery prefix unless it is told to. */
-export const birthTopics = ({ topic = DEFAULT_PREFIX }: SinkOptions) =>
+export const birthTopics = ({ topic = DEFAULT_PREFIX }: { readonly topic?: string | undefined }) =>
   [...new Set([DEFAULT_PREFIX, topic])].map((prefix) => `${prefix}/status`);
 
 /**
@@ -67,7 +66,7 @@ export const birthTopics = ({ topic = DEFAULT_PREFIX }: SinkOptions) =>
  */
 export function discoveryMessages(
   gateway: string,
-  { topic: prefix = DEFAULT_PREFIX }: SinkOptions,
+  { topic: prefix = DEFAULT_PREFIX }: { readonly topic?: string | undefined },
   { alerts, properties }: SiteView,
   open: readonly DerivedEvent[],
 ): Map<string, string> {
