@@ -25,15 +25,17 @@ const mayImport = {
   delivery: 'sinks store',
   config: 'rdf sparql engine alerts formats transport sources sinks store',
   query: 'rdf sparql engine store config',
-  gateway: 'rdf sparql engine alerts transport sources sinks store intake late delivery config',
-  inspect: 'rdf sparql engine alerts sources sinks store intake delivery config gateway',
-  replay: 'alerts formats transport sources store config gateway',
+  blind: 'rdf engine alerts store intake config',
+  gateway: 'rdf sparql engine alerts transport sources sinks store intake late delivery config blind',
+  requests: 'delivery config gateway',
+  inspect: 'rdf sparql engine alerts sources sinks store intake delivery config blind gateway',
+  replay: 'alerts formats transport sources store delivery config gateway',
   fleet: 'rdf sparql rete engine alerts transport store late config query gateway inspect',
-  server: 'rdf sparql formats ztreamy transport sources store config query gateway inspect',
+  server: 'rdf sparql formats ztreamy transport sources store delivery config query gateway requests inspect',
   daemon:
-    'host engine formats transport sources store delivery config query gateway inspect replay fleet server',
+    'host engine formats transport sources store delivery config query blind gateway requests inspect replay fleet server',
   demo: 'host transport bringup daemon',
-  cli: 'host rdf sparql engine formats transport store bringup delivery config query inspect replay daemon demo',
+  cli: 'host rdf sparql engine formats transport store bringup delivery config query requests inspect replay daemon demo',
 };
 const folders = readdirSync(new URL('src', import.meta.url));
 const pureFolders = ['sparql', 'rete', 'engine'];

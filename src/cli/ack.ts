@@ -1,4 +1,4 @@
-import type { AckAnswer } from '../gateway/ack-requests.js';
+import type { AckAnswer } from '../requests/acknowledge.js';
 import { callDaemon } from '../host/control-socket.js';
 import { terminalText } from '../model/terminal-text.js';
 import { byOption, configOption, jsonOption, print, settingsFor } from './command.js';

@@ -1,4 +1,4 @@
-import type { SettingAnswer } from '../gateway/setting-requests.js';
+import type { SettingAnswer } from '../requests/settings.js';
 import { callDaemon } from '../host/control-socket.js';
 import { Problem } from '../model/problem.js';
 import type { Value } from '../model/reading.js';

@@ -1,11 +1,11 @@
 /** What commands may ask of the daemon. A new request is one entry here, and a `callDaemon` in its command. */
 import { z } from 'zod';
 import { readUpdate } from '../config/update-request.js';
-import { ackRequests } from '../gateway/ack-requests.js';
+import { ackRequests } from '../requests/acknowledge.js';
 import type { Gateway } from '../gateway/gateway.js';
-import { muteRequests } from '../gateway/mute-requests.js';
-import { settingRequests } from '../gateway/setting-requests.js';
-import { resendRequest } from '../gateway/resend-request.js';
+import { muteRequests } from '../requests/mute.js';
+import { settingRequests } from '../requests/settings.js';
+import { resendRequest } from '../requests/resend.js';
 import type { ControlHandler } from '../host/control-socket.js';
 import { explain } from '../inspect/explain.js';
 import type { ReloadReport } from '../inspect/reload-report.js';

@@ -1,7 +1,7 @@
 /** Answers `status` and `explain` when no daemon runs, from the last commit. It writes nothing. */
 import { Engine } from '../engine/engine.js';
 import { Partitions } from '../fleet/partitions.js';
-import { blindAlerts, storedSpots } from '../gateway/blind/blind-spots.js';
+import { blindAlerts, storedSpots } from '../blind/blind-spots.js';
 import { engineOptions, type Setup } from '../gateway/setup.js';
 import { StoredRules } from '../gateway/stored-rules/stored-rules.js';
 import { explain } from '../inspect/explain.js';

@@ -1,6 +1,6 @@
 /** What a gateway is given by its owner: the daemon, `replay` or a test. */
 import type { DeliveryContext } from '../delivery/context.js';
-import type { EpisodeChoice } from '../delivery/open-alerts.js';
+import type { Acknowledgement } from '../delivery/acknowledgements.js';
 import type { Clock } from '../model/clock.js';
 import type { Log } from '../model/log.js';
 import type { Value } from '../model/reading.js';
@@ -53,12 +53,6 @@ export interface SettingChange {
   readonly value?: Value | undefined;
   readonly duration?: number | undefined;
   readonly by?: string | undefined;
-}
-
-/** What `retegate ack` asks for. */
-export interface Acknowledgement extends EpisodeChoice {
-  readonly by?: string | undefined;
-  readonly note?: string | undefined;
 }
 
 /** An alert as JSON, or a rule as SPARQL. */

@@ -9,7 +9,7 @@ import { standardPrefixes } from '../rdf/namespaces.js';
 import { quadText, shortIris } from '../rdf/nquads.js';
 import type { Quad } from '../rdf/term.js';
 import type { Rule } from '../sparql/algebra.js';
-import type { BlindAlert } from '../gateway/blind/blind-spots.js';
+import type { BlindAlert } from '../blind/blind-spots.js';
 import type { StoredRule } from '../gateway/contract.js';
 import { holderOf } from '../gateway/evidence.js';
 import { notInForce } from '../gateway/stored-rules/compile.js';

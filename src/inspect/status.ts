@@ -9,7 +9,7 @@ import { removedSinkWarning, type RemovedSink } from '../delivery/sink-addresses
 import type { Mute, OpenAlert, UnseenAlert } from '../delivery/sink-router.js';
 import { storedDelivery } from '../delivery/stored.js';
 import type { Engine } from '../engine/engine.js';
-import type { BlindAlert } from '../gateway/blind/blind-spots.js';
+import type { BlindAlert } from '../blind/blind-spots.js';
 import type { StoredRule } from '../gateway/contract.js';
 import type { Gateway } from '../gateway/gateway.js';
 import { storedSettings, type Setting } from '../gateway/settings.js';

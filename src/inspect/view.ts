@@ -1,5 +1,5 @@
 import type { Engine } from '../engine/engine.js';
-import type { BlindAlert } from '../gateway/blind/blind-spots.js';
+import type { BlindAlert } from '../blind/blind-spots.js';
 import type { Setup } from '../gateway/setup.js';
 import type { FleetStatus } from '../model/fleet-status.js';
 import type { StoredEvent } from '../store/commit.js';

@@ -1,6 +1,7 @@
 import { createReadStream } from 'node:fs';
 import { unreadable } from '../config/text-file.js';
-import type { Acknowledgement, RecordedStep, RuleChange, SettingChange } from '../gateway/contract.js';
+import type { Acknowledgement } from '../delivery/acknowledgements.js';
+import type { RecordedStep, RuleChange, SettingChange } from '../gateway/contract.js';
 import { parseDuration } from '../model/duration.js';
 import { chunkDecoder } from '../model/encoding.js';
 import { isObject } from '../model/json.js';

@@ -4,8 +4,8 @@ import { jsonLines, startDaemon } from '../support/daemon.js';
 import { startMosquitto } from '../support/mosquitto.js';
 
 const EX = 'http://example.org/';
-const many = (make) => Array.from({ length: 20_000 }, (_, index) => make(index));
-/** The parser would take minutes over this, since it copies the large context for each small one. */
+const many = (make) => Array.from({ length: 8000 }, (_, index) => make(index));
+/** The parser would take about a minute over this, since it copies the large context for each small one. */
 const SLOW = JSON.stringify({
   '@context': Object.fromEntries(many((index) => [`t${index}`, `${EX}${index}`])),
   t0: many((index) => ({ '@context': { c: `${EX}c${index}` }, c: index })),

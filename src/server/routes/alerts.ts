@@ -1,8 +1,8 @@
 /** What people may do about an alert: acknowledge it, mute it and unmute it. */
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { ackRequests, NothingToAcknowledge } from '../../gateway/ack-requests.js';
-import { LONGEST, muteRequests, UnknownRule } from '../../gateway/mute-requests.js';
+import { ackRequests, NothingToAcknowledge } from '../../requests/acknowledge.js';
+import { LONGEST, muteRequests, UnknownRule } from '../../requests/mute.js';
 import type { Mute } from '../../delivery/sink-router.js';
 import { durationSchema } from '../../model/duration-schema.js';
 import { isoTime } from '../../model/iso-time.js';

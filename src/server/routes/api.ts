@@ -1,7 +1,7 @@
 /** What the web page reads and does. */
 import { ZodError } from 'zod';
 import { explain } from '../../inspect/explain.js';
-import { muteRequests } from '../../gateway/mute-requests.js';
+import { muteRequests } from '../../requests/mute.js';
 import { eventPage } from '../api/events.js';
 import { curves, download } from '../api/history.js';
 import { LiveFeed } from '../api/live.js';

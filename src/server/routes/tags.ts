@@ -1,8 +1,8 @@
 /** Settings: a value for a device's tag that wins over the file's. */
 import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
-import { LONGEST } from '../../gateway/mute-requests.js';
-import { settingRequests, UnknownDevice } from '../../gateway/setting-requests.js';
+import { LONGEST } from '../../requests/mute.js';
+import { settingRequests, UnknownDevice } from '../../requests/settings.js';
 import { durationSchema } from '../../model/duration-schema.js';
 import { decodeText } from '../../model/encoding.js';
 import { isObject } from '../../model/json.js';

@@ -1,8 +1,8 @@
 /** How the properties that alerts need have been coming: at what rhythm, and whether only as failed readings. */
-import type { Engine } from '../../engine/engine.js';
-import type { FailedReading } from '../../intake/contract.js';
-import type { StatefulPart, StateReader } from '../../model/state.js';
-import { keyOf, StoredMap } from '../../store/stored-map.js';
+import type { Engine } from '../engine/engine.js';
+import type { FailedReading } from '../intake/contract.js';
+import type { StatefulPart, StateReader } from '../model/state.js';
+import { keyOf, StoredMap } from '../store/stored-map.js';
 import { afterInterval, fits, MISSED_BEATS, type Rhythm } from './rhythm.js';
 
 /** The failed readings since the last usable one. */

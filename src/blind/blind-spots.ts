@@ -1,6 +1,6 @@
 /** The stored record of what alerts lack, which `status` and `explain` read too. */
-import type { StateReader } from '../../model/state.js';
-import { StoredMap } from '../../store/stored-map.js';
+import type { StateReader } from '../model/state.js';
+import { StoredMap } from '../store/stored-map.js';
 import type { Shortfall } from './wording.js';
 
 /** An alert that lacks something for a device, whether or not `grace` has passed. */

@@ -4,19 +4,18 @@
  * A reading only updates its series and may ask for a look. A look surveys everything, and says when the next is due.
  * On a healthy site that is once in each `grace`, and nothing is stored.
  */
-import { provesLife } from '../../alerts/rules/silence.js';
-import type { DraftEvent, InputEvent } from '../../engine/contract.js';
-import type { Engine } from '../../engine/engine.js';
-import type { FailedReading } from '../../intake/contract.js';
-import { GATEWAY_RULE } from '../../model/derived-event.js';
-import { readableDuration } from '../../model/duration.js';
-import { StateGroup, type StatefulPart, type StateReader } from '../../model/state.js';
-import type { Notice } from '../../store/commit.js';
-import { keyOf, StoredMap } from '../../store/stored-map.js';
-import type { Setup } from '../setup.js';
+import { provesLife } from '../alerts/rules/silence.js';
+import type { DraftEvent, InputEvent } from '../engine/contract.js';
+import type { Engine } from '../engine/engine.js';
+import type { FailedReading } from '../intake/contract.js';
+import { GATEWAY_RULE } from '../model/derived-event.js';
+import { readableDuration } from '../model/duration.js';
+import { StateGroup, type StatefulPart, type StateReader } from '../model/state.js';
+import type { Notice } from '../store/commit.js';
+import { keyOf, StoredMap } from '../store/stored-map.js';
 import { blindAlerts, storedSpots, type BlindAlert, type Spot } from './blind-spots.js';
 import { BrokenHolds } from './broken-holds.js';
-import { Survey, type Lack, type Lacking } from './survey.js';
+import { Survey, type Lack, type Lacking, type Setup } from './survey.js';
 import { NeededSeries } from './series.js';
 import { lacksText, noticeText, shortfallOf, type Shortfall } from './wording.js';
 

@@ -6,7 +6,7 @@ import { readableDuration } from '../model/duration.js';
 import { isoTime } from '../model/iso-time.js';
 import { Problem } from '../model/problem.js';
 import { didYouMean } from '../model/suggestion.js';
-import type { Gateway } from './gateway.js';
+import type { Gateway } from '../gateway/gateway.js';
 
 /** The longest mute or setting is a thousand years, so that its end is still a date that can be written. */
 export const LONGEST = 365_000 * 86_400_000;

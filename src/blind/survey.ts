@@ -1,16 +1,20 @@
 /** Finds what each alert lacks for each device, from the engine's matches and from how readings have been coming. */
-import type { CompiledAlert } from '../../alerts/compile.js';
-import type { Need } from '../../alerts/needs.js';
-import { SIGHT_RULES } from '../../alerts/rules/sight.js';
-import { isOpen, selects, watches } from '../../alerts/standing.js';
-import type { Engine } from '../../engine/engine.js';
-import { own } from '../../model/json.js';
-import type { Term } from '../../rdf/term.js';
-import { deviceNamed } from '../../rdf/vocabulary.js';
-import { keyOf } from '../../store/stored-map.js';
-import type { Setup } from '../setup.js';
+import type { CompiledAlert } from '../alerts/compile.js';
+import type { Need } from '../alerts/needs.js';
+import { SIGHT_RULES } from '../alerts/rules/sight.js';
+import { isOpen, selects, watches } from '../alerts/standing.js';
+import type { Engine } from '../engine/engine.js';
+import { own } from '../model/json.js';
+import type { Term } from '../rdf/term.js';
+import { deviceNamed } from '../rdf/vocabulary.js';
+import { keyOf } from '../store/stored-map.js';
+import type { LoadedFiles } from '../config/loaded.js';
+import type { IntakePlan } from '../intake/plan.js';
 import type { BrokenHold, BrokenHolds } from './broken-holds.js';
 import type { NeededSeries, Series } from './series.js';
+
+/** What is needed of the gateway's setup. */
+export type Setup = Pick<LoadedFiles, 'config' | 'program' | 'alerts'> & { readonly intake: IntakePlan };
 
 export interface Lack {
   readonly need: Need;

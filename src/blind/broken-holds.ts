@@ -2,8 +2,8 @@
  * Follows the holds that an unknown condition has broken. A probe that sends text now and then is never unknown for
  * `grace`, and yet it can keep an alert from ever being raised.
  */
-import type { StatefulPart, StateReader } from '../../model/state.js';
-import { keyOf, StoredMap } from '../../store/stored-map.js';
+import type { StatefulPart, StateReader } from '../model/state.js';
+import { keyOf, StoredMap } from '../store/stored-map.js';
 
 export interface BrokenHold {
   readonly alert: string;

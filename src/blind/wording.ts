@@ -1,6 +1,6 @@
 /** What an alert lacks, and what to do about it, in words. */
-import type { LatestReading } from '../../engine/contract.js';
-import { readableDuration } from '../../model/duration.js';
+import type { LatestReading } from '../engine/contract.js';
+import { readableDuration } from '../model/duration.js';
 import type { Lack } from './survey.js';
 
 export interface Shortfall {

@@ -1,9 +1,9 @@
 import { z } from 'zod';
 import type { DerivedEvent } from '../model/derived-event.js';
 import { Problem } from '../model/problem.js';
-import type { Acknowledgement } from './contract.js';
-import type { Gateway } from './gateway.js';
-import { refuseUnknownRule } from './mute-requests.js';
+import type { Acknowledgement } from '../delivery/acknowledgements.js';
+import type { Gateway } from '../gateway/gateway.js';
+import { refuseUnknownRule } from './mute.js';
 
 const text = z.string().optional();
 const acknowledgement = z.object({ rule: z.string(), device: text, episode: text, by: text, note: text });

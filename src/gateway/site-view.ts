@@ -1,13 +1,13 @@
 /** How each alert and property stands, and which of them the gateway cannot vouch for. */
-import type { CompiledAlert } from '../../alerts/compile.js';
-import { isOpen, watches } from '../../alerts/standing.js';
-import type { Engine } from '../../engine/engine.js';
-import type { Intake } from '../../intake/intake.js';
-import { own } from '../../model/json.js';
-import { normaliseName } from '../../model/reading.js';
-import type { AlertView, SiteView } from '../../sinks/formats/site-view.js';
-import type { Setup } from '../setup.js';
-import type { Lookout } from './lookout.js';
+import type { CompiledAlert } from '../alerts/compile.js';
+import { isOpen, watches } from '../alerts/standing.js';
+import type { Engine } from '../engine/engine.js';
+import type { Intake } from '../intake/intake.js';
+import { own } from '../model/json.js';
+import { normaliseName } from '../model/reading.js';
+import type { AlertView, SiteView } from '../sinks/formats/site-view.js';
+import type { Setup } from './setup.js';
+import type { Lookout } from '../blind/lookout.js';
 
 interface Parts {
   readonly engine: Engine;

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { RESEND_CHOICES, type ResendReport } from '../delivery/resend.js';
 import { Problem } from '../model/problem.js';
-import type { Gateway } from './gateway.js';
+import type { Gateway } from '../gateway/gateway.js';
 
 const asked = z.object({ sink: z.string(), choice: z.enum(RESEND_CHOICES).default('current') });
 

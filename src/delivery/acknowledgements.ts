@@ -1,6 +1,11 @@
-import { alertKey, type Episode } from '../delivery/open-alerts.js';
+import { alertKey, type Episode, type EpisodeChoice } from './open-alerts.js';
 import { GATEWAY_RULE } from '../model/derived-event.js';
-import type { Acknowledgement } from './contract.js';
+
+/** What `retegate ack` asks for. */
+export interface Acknowledgement extends EpisodeChoice {
+  readonly by?: string | undefined;
+  readonly note?: string | undefined;
+}
 
 /** The fields of the events that acknowledge these episodes: one for each alert and device that has any to acknowledge. */
 export function acknowledgementsOf(episodes: readonly Episode[], { episode, by, note }: Acknowledgement) {

@@ -4,9 +4,9 @@ import { Problem } from '../model/problem.js';
 import { normaliseName } from '../model/reading.js';
 import { didYouMean } from '../model/suggestion.js';
 import { encodeName } from '../rdf/namespaces.js';
-import type { SettingChange } from './contract.js';
-import type { Gateway } from './gateway.js';
-import { LONGEST } from './mute-requests.js';
+import type { SettingChange } from '../gateway/contract.js';
+import type { Gateway } from '../gateway/gateway.js';
+import { LONGEST } from './mute.js';
 
 const subject = z.object({ device: z.string(), tag: z.string(), by: z.string().optional() });
 const setting = subject.extend({
