@@ -275,13 +275,11 @@ export class Intake {
   #read(source: SourceState, input: Payload | string, address: Address, now: number): Receipt {
     this.#devices.review(now);
     const decoded = this.#decode(source, input, address, now);
-    this.#watch(
-      source,
-      decoded,
-      typeof input === 'string' ? input : input.payload,
-      typeof input === 'string',
-      now,
-    );
+    const { polled } = source.plan;
+    const isLine = typeof input === 'string';
+    const unread = this.#watch(source, decoded, isLine ? input : input.payload, isLine || polled, now);
+    if (polled && unread !== undefined)
+      this.#ingester.missed(source, this.#seriesOf(source.name, address.device), unread, now);
     if (decoded instanceof Rejection) {
       this.#devices.find(address.device ?? decoded.device ?? address.defaultDevice)?.countReject(decoded);
       return rejected(decoded);
@@ -303,21 +301,25 @@ export class Intake {
 
   /**
    * Notes whether the format found readings. A failed or repeated one counts as found. On a broker, a format also drops
-   * much that says nothing of the sensors, such as a bridge's reports.
+   * much that says nothing of the sensors, such as a bridge's reports. Input that is `direct`, from a port or a poll, is
+   * all meant to hold readings. Returns the cause if the input was noted as unread.
    */
   #watch(
     source: SourceState,
     decoded: Decoded | Rejection,
     input: Buffer | string,
-    serial: boolean,
+    direct: boolean,
     now: number,
-  ): void {
-    if (decoded instanceof Rejection) this.#noteUnread(source, decoded.detail, input, now);
+  ): string | undefined {
+    let cause: string | undefined;
+    if (decoded instanceof Rejection) cause = decoded.detail;
     else if ('dropped' in decoded) {
-      if (serial ? decoded.dropped !== 'empty' : TALK.has(decoded.dropped))
-        this.#noteUnread(source, `it is no reading (${decoded.dropped})`, input, now);
+      if (direct ? decoded.dropped !== 'empty' : TALK.has(decoded.dropped))
+        cause = `it is no reading (${decoded.dropped})`;
     } else if ('quads' in decoded || decoded.samples.length > 0) this.unread.read(source.name, now);
-    else if (serial) this.#noteUnread(source, 'it holds no value', input, now);
+    else if (direct) cause = 'it holds no value';
+    if (cause !== undefined) this.#noteUnread(source, cause, input, now);
+    return cause;
   }
 
   #noteUnread({ name, counter }: SourceState, cause: string, input: Buffer | string, now: number): void {

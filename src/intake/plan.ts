@@ -12,9 +12,10 @@ import { computedProperties, type ComputedProperty } from './computed.js';
 type WrittenProperties = Readonly<Record<string, PropertyOptions>>;
 
 type SourceSettings = Partial<ReadingOptions> & {
-  /** One of these is set for a source whose messages each say what they are written in. */
+  /** These transports tell whether each message says what it is written in, and whether it answers a poll. */
   readonly ztreamy?: unknown;
   readonly http?: unknown;
+  readonly file?: unknown;
 };
 
 interface DeviceSettings {
@@ -42,6 +43,8 @@ export interface SourcePlan {
   readonly format: Format;
   /** The format for messages whose media type is RDF. */
   readonly rdfFormat: Format | undefined;
+  /** Whether each message is the whole answer to a poll. */
+  readonly polled: boolean;
   readonly patterns: readonly TopicPattern[] | undefined;
   readonly zone: TimeZone;
   /** The source's `properties`, under those of the keys of `devices:` that fit the device. */
@@ -125,6 +128,7 @@ async function planSource(
     rdfFormat: saysItsSyntax
       ? (await formats[options.format === 'turtle' ? 'turtle' : 'trig'].load()).format
       : undefined,
+    polled: options.file !== undefined || typeof options.http === 'string',
     patterns: options.topics?.map((pattern) => new TopicPattern(pattern)),
     zone: new TimeZone(options.timezone ?? timezone),
     propertiesOf: keys.length === 0 ? () => common : (device) => planFor(fitting(device)),

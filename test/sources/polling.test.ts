@@ -131,6 +131,24 @@ describe('an `http` source with a URL', () => {
     await expect.poll(() => told(served)[1]).toMatch(/^cleared: source "in" is up again/);
   });
 
+  test.each(['{}', '<html><body>Please log in</body></html>'])(
+    'the answer %s makes the alert blind',
+    async (text) => {
+      const api = await startUpstream(() => [200, {}, api.requests.length === 1 ? '{"t":1}' : text]);
+      const served = await serve({
+        grace: '1s',
+        sources: { api: { http: api.url, poll: '50ms' } },
+        alerts: { warm: { when: 't > 8' } },
+      });
+      await expect
+        .poll(() => told(served).sort())
+        .toEqual([
+          expect.stringContaining('alert "warm" cannot watch api'),
+          expect.stringContaining('has given no reading'),
+        ]);
+    },
+  );
+
   test('one failed poll is no outage', async () => {
     const api = await startUpstream(() => (api.requests.length === 2 ? 500 : [200, {}, '1']));
     const source = watch({ http: api.url, poll: '10ms' });
@@ -179,7 +197,7 @@ describe('an `http` source with a URL', () => {
 describe.skipIf(!hasProgram('socat'))('a serial source with `send`', () => {
   test('asks at each poll, and tells of a probe that stops answering', async () => {
     const pty = await startPty();
-    let reply = '7.01\r\n';
+    let reply = '7.01\r*OK\r';
     pty.onData(() => reply && pty.write(reply));
     const served = await serve({
       sources: { tank: { serial: pty.path, send: 'R\r', poll: '200ms', columns: ['ph'] } },
@@ -190,7 +208,7 @@ describe.skipIf(!hasProgram('socat'))('a serial source with `send`', () => {
       .poll(() => told(served).at(-1))
       .toMatch(/^fault: source "tank" is down: the probe .* does not answer/);
     expect(pty.received()).toMatch(/^(R\r){4,}$/);
-    reply = '6.5\r\n';
+    reply = '6.5\r';
     await expect.poll(() => told(served).at(-1)).toMatch(/^cleared/);
     await expect.poll(() => latest(served, 'tank', 'ph').value).toBe(6.5);
   });
@@ -198,7 +216,7 @@ describe.skipIf(!hasProgram('socat'))('a serial source with `send`', () => {
   test('reads the very first answer, and asks again once the port is back', async () => {
     const pty = await startPty();
     let answers = 0;
-    pty.onData(() => pty.write(`${++answers}\r\n`));
+    pty.onData(() => pty.write(`${++answers}\r`));
     const served = await serve({ sources: { tank: { serial: pty.path, send: 'R\r', poll: '1h' } } });
     await expect.poll(() => latest(served, 'tank', 'value')?.value).toBe(1);
     await pty.unplug();
