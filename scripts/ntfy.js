@@ -8,13 +8,14 @@ import { succeeds } from './setup.js';
 const FOLDER = join(CACHE, 'ntfy');
 export const NTFY = process.env.RETEGATE_NTFY ?? join(FOLDER, 'bin/ntfy');
 
+export const hasMicromamba = () => !spawnSync('micromamba', ['--version']).error;
+
 /** Installs it into the cache once. Gives `undefined` if it is there, and otherwise why not and what to do. */
 export function installNtfy() {
   if (existsSync(NTFY)) return undefined;
   const remedy = 'set RETEGATE_NTFY to the path of ntfy 2.16 or later';
   if (process.env.RETEGATE_NTFY) return `there is no ${NTFY}; ${remedy}.`;
-  if (spawnSync('micromamba', ['--version']).error)
-    return `install micromamba, which fetches it, or ${remedy}.`;
+  if (!hasMicromamba()) return `install micromamba, which fetches it, or ${remedy}.`;
   console.error('Installing ntfy from conda-forge.');
   const channel = ['--override-channels', '--channel', 'conda-forge'];
   const installed = succeeds('micromamba', [

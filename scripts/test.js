@@ -1,5 +1,5 @@
 // `npm test`: installs what is lacking, builds and runs the tests. Arguments go to vitest.
-import { installNtfy } from './ntfy.js';
+import { hasMicromamba, installNtfy } from './ntfy.js';
 import { build, installDebianPackages, installDependencies, succeeds, unpackDebianProgram } from './setup.js';
 
 const PACKAGES = [
@@ -31,6 +31,10 @@ if (missing.length > 0 && process.env.CI) {
   process.exit(1);
 }
 const withoutNtfy = installNtfy();
+if (withoutNtfy && process.env.CI && (hasMicromamba() || process.env.RETEGATE_NTFY)) {
+  console.error(`Under CI the tests that go through a real ntfy server may not be skipped: ${withoutNtfy}`);
+  process.exit(1);
+}
 build();
 const passed = succeeds(
   process.execPath,
