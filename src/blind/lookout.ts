@@ -189,6 +189,7 @@ export class Lookout {
 
     const troubled = new Set<string>();
     const untold = new Map<string, { rule: string; lacks: Shortfall[] }[]>();
+    const told: typeof untold = new Map();
     for (const [key, lacking] of [...survey.found].sort(([a], [b]) => (a < b ? -1 : 1))) {
       const spot = this.#follow(key, lacking, now);
       for (const lack of lacking.lacks) {
@@ -196,11 +197,15 @@ export class Lookout {
         if (device === undefined) continue;
         troubled.add(device);
         const open = this.#notices.get(device);
-        if (open?.names.includes(lack.need.name.key)) continue;
-        if (open && !this.#hasCome(open.given + RETELL_AFTER * this.#setup.config.grace, now)) continue;
-        if (!this.#isToBeTold(lack, lack.since ?? spot.unknownSince!, survey, now)) continue;
         const lacks = spot.lacks.filter(({ name }) => name === lack.need.name.key);
-        untold.set(device, [...(untold.get(device) ?? []), { rule: spot.rule, lacks }]);
+        const addTo = (map: typeof untold) =>
+          map.set(device, [...(map.get(device) ?? []), { rule: spot.rule, lacks }]);
+        if (open?.names.includes(lack.need.name.key)) {
+          addTo(told);
+          continue;
+        }
+        if (open && !this.#hasCome(open.given + RETELL_AFTER * this.#setup.config.grace, now)) continue;
+        if (this.#isToBeTold(lack, lack.since ?? spot.unknownSince!, survey, now)) addTo(untold);
       }
     }
     this.#breaks.clear();
@@ -213,7 +218,9 @@ export class Lookout {
       const message = `no alert is blind for ${device} any more, after ${lasted}`;
       this.#listener.notice(now, { ...notice, kind: 'cleared', device, message });
     }
-    for (const [device, blind] of untold) {
+    for (const [device, news] of untold) {
+      // The notice replaces an open one, which a sink that is off duty has not been sent yet.
+      const blind = [...news, ...(told.get(device) ?? [])];
       const { since = now, names = [] } = this.#notices.get(device) ?? {};
       const more = blind.flatMap(({ lacks }) => lacks.map(({ name }) => name));
       this.#notices.set(device, { since, given: now, names: [...new Set([...names, ...more])] });

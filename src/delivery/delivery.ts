@@ -12,7 +12,6 @@ import type { Notice } from '../store/commit.js';
 import { keyOf, StoredMap } from '../store/stored-map.js';
 import { addToAverage, readingOf, renameAverages, type Average } from './averages.js';
 import type { DeliveryContext, DeliverySettings } from './context.js';
-import { renameRetained } from './mirror.js';
 import { AckLinks } from './messages/ack-links.js';
 import { linkedEpisode, type LinkedEpisode } from './messages/linked-episode.js';
 import { testEvent, type TestReport, type TestRequest } from './messages/test-message.js';
@@ -311,7 +310,8 @@ export class Delivery implements StatefulPart {
     this.#records.setAside.rename(from, to);
     this.#router.faults.state.rename(from, to);
     renameAverages(this.#averages, from, to);
-    renameRetained(this.#records.retained, from, to);
+    moveEntries(this.#records.retained, from, to, ({ topic }) => topic);
+    moveEntries(this.#records.shown, from, to, ({ id }) => id);
     this.#alerts.renameSink(from, to);
     this.#takeovers.push(`sink "${to}" has the address that "${from}" had, and takes over its queue`);
   }
@@ -382,5 +382,19 @@ export class Delivery implements StatefulPart {
 
   #wake(): void {
     if (this.dirty || this.#context.store.dirty) this.#context.wake(true);
+  }
+}
+
+/** Gives a renamed sink its entries in a map whose keys are the sink's name and one more part. */
+function moveEntries<Entry extends { readonly sink: string }>(
+  map: StoredMap<Entry>,
+  from: string,
+  to: string,
+  partOf: (entry: Entry) => string,
+): void {
+  for (const [key, entry] of map.entries()) {
+    if (entry.sink !== from) continue;
+    map.delete(key);
+    map.set(keyOf(to, partOf(entry)), { ...entry, sink: to });
   }
 }

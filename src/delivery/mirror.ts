@@ -141,11 +141,3 @@ export class Mirror {
     return discoveryMessages(gateway, options, { alerts, properties }, open);
   }
 }
-
-export function renameRetained(stored: StoredMap<RetainedTopic>, from: string, to: string): void {
-  for (const [key, { sink, topic }] of stored.entries()) {
-    if (sink !== from) continue;
-    stored.delete(key);
-    stored.set(keyOf(to, topic), { sink: to, topic });
-  }
-}

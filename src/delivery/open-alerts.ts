@@ -6,6 +6,8 @@ import { UnseenAlerts } from './unseen-alerts.js';
 /** An alert from its `raised` event until its `cleared`. A blind notice has one too, whose `raised` is its fault. */
 export interface Episode {
   readonly raised: DerivedEvent;
+  /** The ids of the last few events that `raised` has replaced. Their links and notifications are still about this episode. */
+  readonly replaced?: readonly string[];
   /** The time of the raise, moved by each step of the clock. */
   readonly since: number;
   /** The sinks that have been told of it, or would have been but for what they select or a mute. */
@@ -16,6 +18,8 @@ export interface Episode {
   readonly owed?: readonly string[];
   /** The sinks from which a mute has so far kept the `raised` event. */
   readonly withheld?: readonly string[];
+  /** The sinks that were told of a notice before it was given again. They get its end even if they miss the new one. */
+  readonly toldEarlier?: readonly string[];
   readonly acknowledged?: DerivedEvent;
   /** The time of its `cleared` event, once it has ended. */
   readonly cleared?: string;
@@ -37,6 +41,12 @@ export const alertKey = ({ rule, gateway, device }: DerivedEvent) => keyOf(rule,
 export function deviceNamesOf({ gateway, device }: DerivedEvent): (string | undefined)[] {
   return device === undefined ? [undefined] : [undefined, device, `${gateway}/${device}`];
 }
+
+/** Whether the event with this id began the episode, or gave it again. */
+export const isRaisedBy = ({ raised, replaced = [] }: Episode, id: string) =>
+  raised.id === id || replaced.includes(id);
+
+const MOST_REPLACED = 20;
 
 const OF_ALERTS: readonly EventKind[] = ['raised', 'reminder', 'acknowledged', 'cleared'];
 const OF_NOTICES: readonly EventKind[] = ['fault', 'acknowledged', 'cleared'];
@@ -73,8 +83,8 @@ export class OpenAlerts {
   /** An alert that is raised again while it is open keeps its episode. */
   open(begun: Episode): Episode {
     const { raised } = begun;
-    // A notice that is given again has news, which nobody has acknowledged yet.
-    const episode = raised.kind === 'fault' ? begun : { ...(this.of(raised) ?? begun), raised };
+    const before = this.of(raised);
+    const episode = before ? givenAgain(before, begun) : begun;
     this.#mapOf(raised).set(alertKey(raised), episode);
     return episode;
   }
@@ -90,7 +100,7 @@ export class OpenAlerts {
 
   /** Acknowledges the episode that the event names, or else all of its alert's. Returns the newest of those. */
   acknowledge(event: DerivedEvent): Episode | undefined {
-    const wanted = ({ raised }: Episode) => event.episode === undefined || event.episode === raised.id;
+    const wanted = (episode: Episode) => event.episode === undefined || isRaisedBy(episode, event.episode);
     const ended = this.#unseen.take(alertKey(event), wanted);
     const open = this.of(event);
     if (!open || open.acknowledged || !wanted(open)) return ended.at(-1);
@@ -99,15 +109,17 @@ export class OpenAlerts {
 
   /** The chosen episodes: those that ended unacknowledged, and then the open ones. */
   chosen({ rule, device, episode }: EpisodeChoice): Episode[] {
-    const isChosen = ({ raised }: Episode) =>
-      raised.rule === rule && deviceNamesOf(raised).includes(device) && raised.id === (episode ?? raised.id);
+    const isChosen = (each: Episode) =>
+      each.raised.rule === rule &&
+      deviceNamesOf(each.raised).includes(device) &&
+      (episode === undefined || isRaisedBy(each, episode));
     return [...this.unseen(), ...this.oldestFirst(isChosen), ...this.notices()].filter(isChosen);
   }
 
-  /** The episode, open or ended unacknowledged, whose `raised` event has this id. */
+  /** The episode, open or ended unacknowledged, that the event with this id raised. */
   withId(id: string): Episode | undefined {
-    return [...this.all(), ...this.#notices.values(), ...this.unseen()].find(
-      ({ raised }) => raised.id === id,
+    return [...this.all(), ...this.#notices.values(), ...this.unseen()].find((episode) =>
+      isRaisedBy(episode, id),
     );
   }
 
@@ -131,7 +143,7 @@ export class OpenAlerts {
   renameSink(from: string, to: string): void {
     const renamed = (sinks: readonly string[]) => sinks.map((sink) => (sink === from ? to : sink));
     for (let episode of [...this.all(), ...this.notices()]) {
-      for (const list of ['reached', 'owed', 'passedOver', 'withheld'] as const)
+      for (const list of ['reached', 'owed', 'passedOver', 'withheld', 'toldEarlier'] as const)
         if (episode[list]?.includes(from)) episode = this.change(episode, { [list]: renamed(episode[list]) });
     }
   }
@@ -153,6 +165,15 @@ export class OpenAlerts {
   #mapOf({ rule = GATEWAY_RULE }: DerivedEvent): StoredMap<Episode> {
     return rule === GATEWAY_RULE ? this.#notices : this.#episodes;
   }
+}
+
+function givenAgain(before: Episode, begun: Episode): Episode {
+  const { raised, reached, passedOver = [], withheld = [], toldEarlier = [] } = before;
+  const replaced = [...(before.replaced ?? []), raised.id].slice(-MOST_REPLACED);
+  if (raised.kind !== 'fault') return { ...before, raised: begun.raised, replaced };
+  // A notice that is given again has news, which no sink has been told and nobody has acknowledged.
+  const told = reached.filter((sink) => !passedOver.includes(sink) && !withheld.includes(sink));
+  return { ...begun, replaced, toldEarlier: [...new Set([...toldEarlier, ...told])] };
 }
 
 /** Equal times are ordered by key, since a restart loads the episodes in no set order. */

@@ -60,8 +60,10 @@ export class SinkRouter {
     const muted = this.#muted(event) && !ACTION_KINDS.includes(event.kind);
     const answersRaise = episode && (event.kind === 'cleared' || event.kind === 'acknowledged');
     for (const sink of this.#sinks.values()) {
-      if (!sink.takes(event) || (ofEpisode && !hasReached(episode, sink))) continue;
-      if (sink.targets) this.#show(sink, event, episode?.raised);
+      if (!sink.takes(event)) continue;
+      if (answersRaise && episode.toldEarlier?.includes(sink.name)) sink.pass(event, time);
+      else if (ofEpisode && !hasReached(episode, sink)) continue;
+      else if (sink.targets) this.#show(sink, event, episode?.raised);
       else if (!(episode ? concerns(episode, sink) : sink.caresFor(event))) continue;
       else if (answersRaise ? isWithheld(episode, sink) : muted) continue;
       else if (!episode && isOfFault(event)) this.faults.offer(sink, event, time);

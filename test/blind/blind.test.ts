@@ -120,7 +120,7 @@ describe('an unknown condition', () => {
     expect(rig.gateway.acknowledge({ rule: 'gateway', device: 'a' })).toHaveLength(1);
     repeat(rig, 90, { 'a/temperature': -127, 'a/humidity': 50 });
     const faults = noticesOf(rig).filter(({ kind }) => kind === 'fault');
-    expect(faults.map(({ values }) => values.lacking)).toEqual(['most', 'temperature']);
+    expect(faults.map(({ values }) => values.lacking)).toEqual(['most', 'temperature, most']);
     expect(rig.gateway.delivery.status().notices).toMatchObject([
       { id: faults[1].id, acknowledged: undefined },
     ]);

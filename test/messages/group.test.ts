@@ -72,6 +72,14 @@ test.each([500, 503, 400])(
   },
 );
 
+test('an open alert that was acknowledged while it waited for its group says so', async () => {
+  const { upstream, tell, emptied } = await chat();
+  await tell(said('raised', 'a'));
+  await tell(said('raised', 'b'), said('raised', 'c'), said('acknowledged', 'b'));
+  await emptied();
+  expect(upstream.bodies()[1]).toMatch(/raised for b \(warm acknowledged for b\)\n.*raised for c$/);
+});
+
 test('a crash while events wait for their group loses none', async () => {
   const { upstream, rig, tell, emptied } = await chat();
   await tell(said('raised', 'a'));

@@ -13,7 +13,10 @@ import { NOON, openStore, scratchFolder } from './store.js';
  * Delivery and the store on virtual time, committing as the gateway does; the test plays the rules. With `real`,
  * sinks use their transports. Otherwise each sink's events gather in `sent(name)`, and `rig.down` makes them fail.
  */
-export function startDelivery(sinks, { real = false, limits = {}, tags = {}, store: storeOptions } = {}) {
+export function startDelivery(
+  sinks,
+  { real = false, limits = {}, tags = {}, url, store: storeOptions } = {},
+) {
   const folder = scratchFolder();
   const received = [];
   let ids = 0;
@@ -27,6 +30,7 @@ export function startDelivery(sinks, { real = false, limits = {}, tags = {}, sto
     tags: (device) => tags[device],
     place: { zone: 'UTC', location: [52.5, 13.4] },
     redact: (text) => text,
+    url,
   });
   const stamped = (fields) => ({
     id: `e${ids++}`,

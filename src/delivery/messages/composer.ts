@@ -55,9 +55,13 @@ export class Composer {
   several(open: readonly Tally[], rest: Rest): MessageEvent {
     const count = open.length + rest.count;
     if (count === 1) return this.one((open[0] ?? rest.tallies[0]!).latest);
-    const { gateway: own, zone } = this.#context;
-    const sentence = (event: DetailedEvent) =>
-      (event.gateway === own ? '' : `[${terminalText(event.gateway)}] `) + this.#sentence(event);
+    const { gateway: own, zone, sequelOf } = this.#context;
+    const stillOpen = new Set(open.map(({ latest }) => latest));
+    const sentence = (event: DetailedEvent) => {
+      const origin = event.gateway === own ? '' : `[${terminalText(event.gateway)}] `;
+      const sequel = stillOpen.has(event) ? sequelOf(event) : undefined;
+      return origin + this.#sentence(event) + (sequel ? ` (${sequel})` : '');
+    };
     const { lead, ...words } = digestOf(open, rest, { ...roomOf(this.#options), zone: zone(), sentence });
     const message = this.#message(
       { ...words, count },

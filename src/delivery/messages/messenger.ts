@@ -7,12 +7,12 @@ import { isoTime } from '../../model/iso-time.js';
 import type { Rest, Tally } from '../../sinks/messages/digest.js';
 import { MESSAGE, type DetailedEvent, type MessageEvent } from '../../sinks/messages/message.js';
 import { groupOf } from '../../sinks/messages/style.js';
-import { urgencyOf } from '../../sinks/messages/wording.js';
+import { sentenceOf, urgencyOf } from '../../sinks/messages/wording.js';
 import type { SinkOptions } from '../../sinks/options.js';
 import type { Sink, SinkContext } from '../../sinks/sink.js';
 import type { StoredMap } from '../../store/stored-map.js';
 import type { DeliveryContext } from '../context.js';
-import { isOfEpisode, type OpenAlerts } from '../open-alerts.js';
+import { isOfEpisode, isRaisedBy, type OpenAlerts } from '../open-alerts.js';
 import type { Queue } from '../queue.js';
 import type { OutgoingBatch } from '../sender.js';
 import type { AckLinks } from './ack-links.js';
@@ -187,7 +187,7 @@ export class Messenger {
   /** The open episode that the event raises or recalls. */
   #episodeOf(event: DetailedEvent) {
     const episode = isOfEpisode(event) ? this.#records.alerts.of(event) : undefined;
-    return episode?.raised.id === (event.details?.episode ?? event.id) ? episode : undefined;
+    return episode && isRaisedBy(episode, event.details?.episode ?? event.id) ? episode : undefined;
   }
 
   #isOpen(event: DetailedEvent): boolean {
@@ -205,7 +205,8 @@ export class Messenger {
       ...{ gateway: this.#context.gateway, now: this.#context.now, tags, zone },
       sequelOf: (event) => {
         if (['raised', 'reminder'].includes(event.kind) && !alerts.of(event)) return 'It has cleared since.';
-        return this.#episodeOf(event)?.acknowledged?.message;
+        const acknowledged = this.#episodeOf(event)?.acknowledged;
+        return acknowledged && sentenceOf(acknowledged, zone());
       },
       linkOf: (event) => {
         const episode = this.#episodeOf(event);
