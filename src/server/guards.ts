@@ -15,21 +15,23 @@ const FAILED_LOGINS = {
   'too many guesses': { status: 429, text: 'too many wrong tokens came from this address', retryAfter: 60 },
 };
 
-/** Compares whole segments of the path as the router parsed it, so that no other spelling of a URL gets past. */
+/**
+ * Compares whole segments of the path as the router parsed it, so that no other spelling of a URL gets past. A route
+ * that can silence or change an alert must be named in full, or whoever may read `/alerts` could also mute them.
+ */
 function isPublic(request: FastifyRequest, prefixes: readonly string[]): boolean {
-  if (request.routeOptions.config.neverPublic) return false;
+  const { neverPublic, right } = request.routeOptions.config;
+  if (neverPublic) return false;
   const values = request.params as Record<string, string | undefined>;
   const segments = (request.routeOptions.url ?? '')
     .split('/')
     .map((segment) =>
       segment.startsWith(':') ? values[segment.slice(1)] : (values[segment === '*' ? '*' : ''] ?? segment),
     );
-  return prefixes.some((prefix) =>
-    prefix
-      .replace(/\/$/, '')
-      .split('/')
-      .every((segment, index) => segment === segments[index]),
-  );
+  const fewest = right === 'operate' || right === 'admin' ? segments.length : 0;
+  return prefixes
+    .map((prefix) => prefix.replace(/\/$/, '').split('/'))
+    .some((given) => given.length >= fewest && given.every((segment, index) => segment === segments[index]));
 }
 
 /** As whom a request is served, given the token that it has proved to hold. It is `undefined` if it must have one. */

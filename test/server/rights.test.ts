@@ -101,6 +101,17 @@ test('every route lets in the tokens that have its right, and no others', async 
   expect(found).toEqual(wanted);
 });
 
+test('a public prefix lets nobody silence or change an alert, unless it is the whole path', async () => {
+  const served = await serve({
+    server: { token: 'general', update: true, public: ['/', '/alerts/gateway/unmute'] },
+  });
+  const status = async (route) => (await served.send(route.replace(/:\w+/g, 'in'), {}, '')).status;
+  const changing = Object.keys(ROUTES).filter((route) => ['operate', 'admin'].includes(ROUTES[route]));
+  expect(changing).toContain('POST /alerts/:alert/mute');
+  for (const route of changing) expect(await status(route), route).toBe(401);
+  expect([await status('GET /alerts'), await status('POST /alerts/gateway/unmute')]).toEqual([200, 200]);
+});
+
 test('a route that names no right cannot be added', async () => {
   let failure;
   withNextServer((app) =>
@@ -123,7 +134,7 @@ test("a handler is given the token's name", async () => {
         late.get(url, { config: { right: 'operate' } }, ({ caller }) => caller.by);
     }),
   );
-  const served = await serve({ server: { token: 'general', tokens, public: ['/open'] } });
+  const served = await serve({ server: { token: 'general', tokens, public: ['/open/who'] } });
   const who = async (headers, path = '/who') => (await served.send(`GET ${path}`, headers)).text;
   expect(await who(bearer('operate:key'))).toBe('operate-holder');
   expect(await who(await cookieFor(served, 'admin:key'))).toBe('admin-holder');
