@@ -37,15 +37,6 @@ export function addToAverage(
   return due;
 }
 
-export function renameAverages(averages: StoredMap<Average>, from: string, to: string): void {
-  for (const [key, average] of averages.entries()) {
-    if (average.sink !== from) continue;
-    const { device, property, time } = average.last;
-    averages.delete(key);
-    averages.set(keyOf(to, device, property, time), { ...average, sink: to });
-  }
-}
-
 /** The mean, or the last value if none was a number. */
 export function readingOf({ last, numbers, mean }: Average): Reading {
   // Fifteen digits leave out the rounding of a running mean: 4.1 and 4.3 give 4.2.

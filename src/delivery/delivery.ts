@@ -10,7 +10,7 @@ import { StateGroup, type StateChange, type StatefulPart, type StateRecord } fro
 import { didYouMean } from '../model/suggestion.js';
 import type { Notice } from '../store/commit.js';
 import { keyOf, StoredMap } from '../store/stored-map.js';
-import { addToAverage, readingOf, renameAverages, type Average } from './averages.js';
+import { addToAverage, readingOf, type Average } from './averages.js';
 import type { DeliveryContext, DeliverySettings } from './context.js';
 import { AckLinks } from './messages/ack-links.js';
 import { linkedEpisode, type LinkedEpisode } from './messages/linked-episode.js';
@@ -19,6 +19,7 @@ import { OpenAlerts, type Episode, type EpisodeChoice } from './open-alerts.js';
 import type { ResendChoice, ResendReport } from './resend.js';
 import { RunningSink, type SinkRecords, type SinkStatus } from './running-sink.js';
 import { removedSinkWarning, SinkAddresses, type RemovedSink } from './sink-addresses.js';
+import { keepEntries, renameEntries } from './sink-entries.js';
 import { SinkHealth, type SetAside } from './sink-health.js';
 import { SinkRouter, type Mute, type OpenAlert, type UnseenAlert } from './sink-router.js';
 
@@ -61,6 +62,7 @@ export class Delivery implements StatefulPart {
       retained: new StoredMap('delivery.retained', read),
       links: new AckLinks(read),
       shown: new StoredMap('delivery.shown', read),
+      deferred: new StoredMap('delivery.deferred', read),
       health: new StoredMap('delivery.sinks', read),
       setAside: new StoredMap('delivery.refusals', read),
       followed: new StoredMap('delivery.states', read),
@@ -69,13 +71,14 @@ export class Delivery implements StatefulPart {
     this.#averages = new StoredMap('delivery.periods', read);
     this.#router = new SinkRouter(this.#sinks, this.#alerts, read, context.now);
     this.#addresses = new SinkAddresses(read, (sink) => outbox.kept(sink));
-    const { health, setAside, followed, shown, links } = this.#records;
+    const { health, setAside, followed, shown, deferred, links } = this.#records;
     const ofSinks = [
       this.#adoptSetAside(),
       health,
       setAside,
       followed,
       shown,
+      deferred,
       links.state,
       this.#addresses.state,
     ];
@@ -299,8 +302,8 @@ export class Delivery implements StatefulPart {
       if (!configured(name) || settings.sinks[name]!.states) this.#router.faults.state.delete(name);
     for (const [key, { sink }] of this.#records.followed.entries())
       if (!this.#sinks.get(sink)?.targets) this.#records.followed.delete(key);
-    for (const [key, { sink }] of this.#records.shown.entries())
-      if (!configured(sink)) this.#records.shown.delete(key);
+    keepEntries(this.#records.shown, configured);
+    keepEntries(this.#records.deferred, (sink) => settings.sinks[sink]?.smtp !== undefined);
     this.#reschedule();
   }
 
@@ -309,9 +312,10 @@ export class Delivery implements StatefulPart {
     this.#records.health.rename(from, to);
     this.#records.setAside.rename(from, to);
     this.#router.faults.state.rename(from, to);
-    renameAverages(this.#averages, from, to);
-    moveEntries(this.#records.retained, from, to, ({ topic }) => topic);
-    moveEntries(this.#records.shown, from, to, ({ id }) => id);
+    renameEntries(this.#averages, from, to);
+    renameEntries(this.#records.retained, from, to);
+    renameEntries(this.#records.shown, from, to);
+    renameEntries(this.#records.deferred, from, to);
     this.#alerts.renameSink(from, to);
     this.#takeovers.push(`sink "${to}" has the address that "${from}" had, and takes over its queue`);
   }
@@ -382,19 +386,5 @@ export class Delivery implements StatefulPart {
 
   #wake(): void {
     if (this.dirty || this.#context.store.dirty) this.#context.wake(true);
-  }
-}
-
-/** Gives a renamed sink its entries in a map whose keys are the sink's name and one more part. */
-function moveEntries<Entry extends { readonly sink: string }>(
-  map: StoredMap<Entry>,
-  from: string,
-  to: string,
-  partOf: (entry: Entry) => string,
-): void {
-  for (const [key, entry] of map.entries()) {
-    if (entry.sink !== from) continue;
-    map.delete(key);
-    map.set(keyOf(to, partOf(entry)), { ...entry, sink: to });
   }
 }

@@ -45,6 +45,15 @@ export class Deferral extends Error {
   }
 }
 
+/** The other side has taken a message, but for these recipients, whom it asks to try again later. */
+export class PartlyTaken extends Error {
+  override readonly name = 'PartlyTaken';
+
+  constructor(readonly recipients: readonly string[]) {
+    super(`put off for ${recipients.join(', ')}`);
+  }
+}
+
 export type TagsOf = (device: string, gateway: string) => Readonly<Record<string, Value>> | undefined;
 
 /** The serial ports, Modbus buses and the embedded broker, which sinks share with sources. */

@@ -81,6 +81,45 @@ describe.skipIf(!hasProgram('openssl'))('a mail sink', () => {
     expect(faults()[1]).toMatchObject({ kind: 'cleared', values: { sink: 'mail' } });
   });
 
+  async function puttingOffBen() {
+    const server = await startMailServer();
+    server.putOff = ['ben@example.org'];
+    const rig = mailing({ ...server.sink, to: ['ana@example.org', 'ben@example.org'], kinds: ['raised'] });
+    const mailsTo = (name) =>
+      server.mails
+        .filter(({ to }) => to.includes(`${name}@example.org`))
+        .map(({ text }) => text.split('\n')[0]);
+    await tell(rig, warm('first'));
+    return { server, rig, mailsTo };
+  }
+
+  test('tries a recipient who was put off again, alone and in order, and holds up nobody else', async () => {
+    const { server, rig, mailsTo } = await puttingOffBen();
+    await rig.pass(2 * MINUTE, 1);
+    await tell(rig, warm('second'));
+    expect([mailsTo('ana'), mailsTo('ben')]).toEqual([['first', 'second'], []]);
+    server.putOff = [];
+    await rig.until(() => mailsTo('ben').length === 2);
+    expect([mailsTo('ana'), mailsTo('ben')]).toEqual(Array(2).fill(['first', 'second']));
+    expect(rig.logged.at(-1)).toMatchObject({ kind: 'cleared', values: { sink: 'mail' } });
+    expect(rig.status('mail')).toMatchObject({ delivered: 2, up: true });
+  });
+
+  test.each([
+    ['keeps a mail that was put off through a crash', MINUTE, [], ['first']],
+    ['gives up a mail that was put off for a day', 1441 * MINUTE, [], []],
+    ['gives up a mail that was put off and then refused', MINUTE, ['ben@example.org'], []],
+  ])('%s', async (_, after, refused, expected) => {
+    const { server, rig, mailsTo } = await puttingOffBen();
+    Object.assign(server, { putOff: [], refused });
+    await rig.restart({ after });
+    await rig.answered();
+    server.refused = [];
+    await rig.pass(5 * MINUTE);
+    await rig.answered();
+    expect([mailsTo('ana'), mailsTo('ben')]).toEqual([['first'], expected]);
+  });
+
   test('raises a fault at once if every recipient is refused, and keeps the mail', async () => {
     const server = await startMailServer();
     server.refused = ['ana@example.org'];

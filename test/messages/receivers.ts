@@ -58,11 +58,11 @@ function parseMail(raw) {
   };
 }
 
-/** It takes the login `gateway` with `p@ss word`. `sink` has the keys that reach it, and `refused` may be changed. */
+/** It takes the login `gateway` with `p@ss word`. `sink` has the keys that reach it, and `refused` and `putOff` may be changed. */
 export async function startMailServer(options = {}) {
   const folder = makeCertificates();
   const [cert, key] = ['pem', 'key'].map((end) => readFileSync(join(folder, `server.${end}`)));
-  const receiver = { mails: [], logins: [], refused: [] };
+  const receiver = { mails: [], logins: [], refused: [], putOff: [] };
   const refusal = (message, responseCode) => Object.assign(new Error(message), { responseCode });
   const server = new SMTPServer({
     cert,
@@ -75,7 +75,9 @@ export async function startMailServer(options = {}) {
       done(right ? null : refusal('wrong login', 535), { user: username });
     },
     onRcptTo: ({ address }, _session, done) =>
-      done(receiver.refused.includes(address) ? refusal('no such user', 550) : null),
+      receiver.putOff.includes(address)
+        ? done(refusal('try later', 451))
+        : done(receiver.refused.includes(address) ? refusal('no such user', 550) : null),
     async onData(stream, { envelope }, done) {
       const mail = { to: envelope.rcptTo.map(({ address }) => address), ...parseMail(await text(stream)) };
       if (mail.text.includes('spam')) return done(refusal('this is spam', 554));

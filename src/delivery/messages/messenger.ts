@@ -9,7 +9,7 @@ import { MESSAGE, type DetailedEvent, type MessageEvent } from '../../sinks/mess
 import { groupOf } from '../../sinks/messages/style.js';
 import { sentenceOf, urgencyOf } from '../../sinks/messages/wording.js';
 import type { SinkOptions } from '../../sinks/options.js';
-import type { Sink, SinkContext } from '../../sinks/sink.js';
+import { PartlyTaken, Refusal, type Sink, type SinkContext } from '../../sinks/sink.js';
 import type { StoredMap } from '../../store/stored-map.js';
 import type { DeliveryContext } from '../context.js';
 import { isOfEpisode, isRaisedBy, type OpenAlerts } from '../open-alerts.js';
@@ -18,6 +18,7 @@ import type { OutgoingBatch } from '../sender.js';
 import type { AckLinks } from './ack-links.js';
 import { Backlog } from './backlog.js';
 import { Composer } from './composer.js';
+import { DeferredMails, type DeferredMail } from './deferred-mails.js';
 import { ShownMessages, type ShownMessage } from './shown-messages.js';
 
 const NO_REST: Rest = { count: 0, tallies: [], events: [] };
@@ -27,6 +28,7 @@ export interface MessageRecords {
   readonly alerts: OpenAlerts;
   readonly links: AckLinks;
   readonly shown: StoredMap<ShownMessage>;
+  readonly deferred: StoredMap<DeferredMail>;
 }
 
 /** What a messenger needs of its own sink. */
@@ -37,9 +39,12 @@ export interface MessengerSink extends Pick<SinkContext, 'name' | 'tags' | 'zone
   readonly nudge: () => void;
 }
 
-/** Stands in a batch for the request to withdraw the message that has its id. */
-interface Withdrawal extends MessageEvent {
+/** What a batch holds in the place of an event, for more work on a message that has been sent. */
+interface FollowUp extends MessageEvent {
+  /** The message with this id is to be withdrawn. */
   readonly withdrawal?: true;
+  /** This mail is to be tried again. */
+  readonly deferred?: DeferredMail;
 }
 
 export class Messenger {
@@ -47,6 +52,7 @@ export class Messenger {
   readonly #records: MessageRecords;
   readonly #context: DeliveryContext;
   readonly #shown: ShownMessages;
+  readonly #deferred: DeferredMails;
   /** Set while events wait for the end of `group`. */
   #cancelHold: (() => void) | undefined;
   /** Whether a critical alert has been sent since the sink was last free to send. */
@@ -64,6 +70,7 @@ export class Messenger {
     this.#records = records;
     this.#context = context;
     this.#shown = new ShownMessages(sink.name, records.shown);
+    this.#deferred = new DeferredMails(sink.name, records.deferred, context, sink.nudge);
     if (this.#queued > 0) this.#catchingUp = 'open';
   }
 
@@ -80,11 +87,12 @@ export class Messenger {
       batches: false,
       close: () => sink.close(),
       send: async (events, signal, reached) => {
-        const event: Withdrawal = events[0]!;
+        const event: FollowUp = events[0]!;
         if (event.withdrawal) return sink.withdraw?.(event.id, signal);
-        if (event[MESSAGE]) return sink.send(events, signal, reached);
+        if (event.deferred) return this.#sendAgain(sink, event.deferred, signal);
+        if (event[MESSAGE]) return this.#send(sink, event, signal, reached);
         const [told, open] = [this.#composer().one(event), this.#isOpen(event) ? [event] : []];
-        const answer = await sink.send([told], signal, reached);
+        const answer = await this.#send(sink, told, signal, reached);
         if (event.kind !== 'heartbeat' && event.kind !== 'test') this.#sent(told, open);
         return answer;
       },
@@ -94,9 +102,9 @@ export class Messenger {
   /** What to send in the place of `head`, which is the first event in the queue. */
   next(head: OutgoingBatch | undefined): OutgoingBatch | undefined {
     if (this.#queued === 0) this.#catchingUp = this.#urgent = undefined;
-    if (!head) return this.#withdrawal();
+    if (!head) return this.#followUp();
     if (!groupOf(this.#sink.options) || this.#split) return head;
-    if (this.#cancelHold && !this.#catchingUp && !this.#urgent) return this.#withdrawal();
+    if (this.#cancelHold && !this.#catchingUp && !this.#urgent) return this.#followUp();
     return this.#queued === 1 ? head : this.#group(head);
   }
 
@@ -109,6 +117,7 @@ export class Messenger {
   stop(): void {
     this.#stopped = true;
     this.#cancelHold?.();
+    this.#deferred.stop();
   }
 
   get #queued(): number {
@@ -155,6 +164,28 @@ export class Messenger {
     return { ...batch(untold, rest, taken), count };
   }
 
+  async #send(sink: Sink, told: MessageEvent, signal: AbortSignal, reached?: () => void) {
+    try {
+      return await sink.send([told], signal, reached);
+    } catch (error) {
+      if (!(error instanceof PartlyTaken)) throw error;
+      // A late heartbeat would say nothing of the present.
+      if (told.kind !== 'heartbeat')
+        for (const recipient of error.recipients) this.#deferred.add(told, recipient);
+    }
+  }
+
+  /** A failure is not passed on, since the sink's back-off would hold up new alarms. The recipient's fault is open already. */
+  async #sendAgain(sink: Sink, mail: DeferredMail, signal: AbortSignal): Promise<void> {
+    const told: MessageEvent = { ...mail.event, [MESSAGE]: { ...mail.message, onlyTo: mail.recipient } };
+    try {
+      await sink.send([told], signal);
+    } catch (error) {
+      if (!(error instanceof Refusal)) return this.#deferred.wait(mail.recipient);
+    }
+    this.#deferred.forget(mail);
+  }
+
   #sent(told: MessageEvent, open: readonly DetailedEvent[]): void {
     this.#split = false;
     const options = this.#sink.options;
@@ -171,12 +202,19 @@ export class Messenger {
     });
   }
 
-  /** A withdrawal makes no sound, so it does not wait for a group. */
+  /** A follow-up brings no news to those who have had the message, so it does not wait for a group. */
+  #followUp(): OutgoingBatch | undefined {
+    const deferred = this.#deferred.due(this.#sink.options.expire);
+    if (!deferred) return this.#withdrawal();
+    const event: FollowUp = { ...deferred.event, deferred };
+    return { events: [event], count: 0, timeLeft: Infinity, settle: () => undefined };
+  }
+
   #withdrawal(): OutgoingBatch | undefined {
     const [id] = this.#sink.options.ntfy === undefined ? [] : this.#outdated();
     if (id === undefined) return undefined;
     const { gateway, now } = this.#context;
-    const event: Withdrawal = { id, time: isoTime(now()), gateway, kind: 'withdrawn', withdrawal: true };
+    const event: FollowUp = { id, time: isoTime(now()), gateway, kind: 'withdrawn', withdrawal: true };
     return { events: [event], count: 0, timeLeft: Infinity, settle: () => this.#shown.forget(id) };
   }
 

@@ -7,7 +7,7 @@ import { passwordOf } from '../../transport/mqtt-connect.js';
 import { errorText } from '../../transport/outage.js';
 import type { SinkOptions } from '../options.js';
 import { textOf } from '../payload.js';
-import { Refusal, Unavailable, type Sink, type SinkContext } from '../sink.js';
+import { PartlyTaken, Refusal, Unavailable, type Sink, type SinkContext } from '../sink.js';
 import { asText, expandText, namesIn, sinkScope } from '../template.js';
 import { cutTo, linksText, MESSAGE, type MessageEvent } from './message.js';
 import { recipientsOf } from './options.js';
@@ -36,6 +36,7 @@ export async function openMailSink(smtp: string, options: SinkOptions, context: 
     return {
       from: options.from,
       to: recipientsOf(options.to),
+      envelope: message.onlyTo === undefined ? undefined : { from: options.from, to: message.onlyTo },
       subject: subjectOf(event),
       text,
       // A mailbox may drop a mail whose id it has seen, which is right only for an exact repeat.
@@ -46,20 +47,46 @@ export async function openMailSink(smtp: string, options: SinkOptions, context: 
     };
   }
 
+  /** The refusals that the last mail met, less those of recipients who have been reached since. */
+  let refusals: readonly NodemailerError[] = [];
+  function note(latest: readonly NodemailerError[]): void {
+    refusals = latest;
+    context.refusedFor(refusalsText(refusals) || undefined);
+  }
+
+  const transmit = (event: MessageEvent, signal: AbortSignal) =>
+    createTransport(connectionOf(smtp, options)).sendMail({ ...mailOf(event), signal });
+
+  async function sendToAll(event: MessageEvent, signal: AbortSignal): Promise<string> {
+    const { response, rejectedErrors = [] } = await transmit(event, signal).catch(
+      (error: NodemailerError) => {
+        if (error.rejectedErrors) note(error.rejectedErrors);
+        throw failureOf(error);
+      },
+    );
+    note(rejectedErrors);
+    if (rejectedErrors.length > 0 && event.kind === 'test')
+      throw new Error(`the others were sent it, but not ${refusalsText(rejectedErrors)}`);
+    const putOff = rejectedErrors.filter(isTemporary).map(({ recipient }) => recipient!);
+    if (putOff.length > 0) throw new PartlyTaken(putOff);
+    return response;
+  }
+
+  async function sendAgain(event: MessageEvent, signal: AbortSignal, to: string): Promise<void> {
+    await transmit(event, signal).catch((error: NodemailerError) => {
+      const isFinal = error.rejectedErrors?.some((refusal) => !isTemporary(refusal));
+      throw isFinal ? new Refusal(errorText(error)) : failureOf(error);
+    });
+    const others = refusals.filter(({ recipient }) => recipient !== to);
+    if (others.length < refusals.length) note(others);
+  }
+
   return {
     batches: false,
-    async send([event], signal) {
-      const { response, rejectedErrors = [] } = await createTransport(connectionOf(smtp, options))
-        .sendMail({ ...mailOf(event!), signal })
-        .catch((error: NodemailerError) => {
-          if (error.rejectedErrors) context.refusedFor(refusalsText(error.rejectedErrors));
-          throw failureOf(error);
-        });
-      // The others have the mail, and must not get it again at each try.
-      const refused = refusalsText(rejectedErrors);
-      context.refusedFor(refused || undefined);
-      if (refused && event!.kind === 'test') throw new Error(`the others were sent it, but not ${refused}`);
-      return response;
+    send(events, signal) {
+      const event: MessageEvent = events[0]!;
+      const { onlyTo } = event[MESSAGE]!;
+      return onlyTo === undefined ? sendToAll(event, signal) : sendAgain(event, signal, onlyTo);
     },
     close: () => Promise.resolve(),
   };
@@ -86,6 +113,8 @@ function connectionOf(smtp: string, options: SinkOptions) {
     disableUrlAccess: true,
   };
 }
+
+const isTemporary = ({ responseCode = 0 }: NodemailerError) => responseCode < 500;
 
 const refusalsText = (errors: readonly NodemailerError[]) =>
   errors.map(({ recipient, response }) => `${recipient} (${response})`).join(', ');

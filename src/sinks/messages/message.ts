@@ -32,6 +32,8 @@ export interface Message {
   /** How many events it tells of. */
   readonly count: number;
   readonly links: readonly AckLink[];
+  /** The one recipient of a mail that is sent again. The others have it already. */
+  readonly onlyTo?: string;
 }
 
 /** A symbol keeps the message, whose links are secrets, out of any JSON of the event. */
