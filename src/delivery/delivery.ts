@@ -15,9 +15,10 @@ import type { DeliveryContext, DeliverySettings } from './context.js';
 import { AckLinks } from './messages/ack-links.js';
 import { linkedEpisode, type LinkedEpisode } from './messages/linked-episode.js';
 import { testEvent, type TestReport, type TestRequest } from './messages/test-message.js';
+import { OldTargets } from './old-targets.js';
 import { OpenAlerts, type Episode, type EpisodeChoice } from './open-alerts.js';
 import type { ResendChoice, ResendReport } from './resend.js';
-import { RunningSink, type SinkRecords, type SinkStatus } from './running-sink.js';
+import { RunningSink, STOPPED_WAIT, type SinkRecords, type SinkStatus } from './running-sink.js';
 import { removedSinkWarning, SinkAddresses, type RemovedSink } from './sink-addresses.js';
 import { keepEntries, renameEntries } from './sink-entries.js';
 import { SinkHealth, type SetAside } from './sink-health.js';
@@ -45,6 +46,7 @@ export class Delivery implements StatefulPart {
   readonly #addresses: SinkAddresses;
   readonly #state: StatefulPart;
   readonly #closing = new Set<Promise<void>>();
+  readonly #oldTargets: OldTargets;
   #forwarding: RunningSink[] = [];
   readonly #takeovers: string[] = [];
   #settings!: DeliverySettings;
@@ -56,6 +58,7 @@ export class Delivery implements StatefulPart {
   constructor(context: DeliveryContext, settings: DeliverySettings) {
     const { read, outbox } = context.store;
     this.#context = context;
+    this.#oldTargets = new OldTargets(this.#sinks, context);
     this.#alerts = new OpenAlerts(read);
     this.#records = {
       alerts: this.#alerts,
@@ -105,20 +108,25 @@ export class Delivery implements StatefulPart {
 
   /** Applies new settings. Queues, open alerts and mutes stay, and a changed sink is opened afresh. */
   reload(settings: DeliverySettings): void {
+    const before = [...this.#sinks.values()].flatMap((sink) => sink.former() ?? []);
     this.#configure(settings);
-    if (this.#running) this.start();
+    if (!this.#running) return;
+    this.start();
+    this.#oldTargets.reloaded(before);
   }
 
   /** Sends each sink's `states.stopped`. Call it before the sources stop, since a sink may use one's port or broker. */
   async sendStopped(): Promise<void> {
-    await Promise.all([...this.#sinks.values()].map((sink) => sink.sendStopped()));
+    const sent = [...this.#sinks.values()].map((sink) => sink.sendStopped());
+    await Promise.all([...sent, this.#oldTargets.finish(STOPPED_WAIT)]);
   }
 
   /** Commit once more afterwards, so that what was delivered is not sent again. */
   async stop(): Promise<void> {
     this.#running = false;
     this.#cancelTimer?.();
-    await Promise.all([...this.#closing, ...[...this.#sinks.values()].map((sink) => sink.stop())]);
+    const stopped = [...this.#sinks.values()].map((sink) => sink.stop());
+    await Promise.all([...this.#closing, ...stopped, this.#oldTargets.stop()]);
   }
 
   /** Takes each derived event, in order. */
@@ -283,9 +291,7 @@ export class Delivery implements StatefulPart {
     for (const [name, sink] of this.#sinks) {
       if (configured(name)) continue;
       this.#sinks.delete(name);
-      const leavesTargets = sink.targets && !renamed.has(name);
-      const stopped = leavesTargets ? sink.sendStopped().then(() => sink.stop()) : sink.stop();
-      const closing = stopped.finally(() => this.#closing.delete(closing));
+      const closing = sink.stop().finally(() => this.#closing.delete(closing));
       this.#closing.add(closing);
     }
     for (const [from, to] of renamed) this.#rename(from, to);

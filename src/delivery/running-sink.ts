@@ -24,6 +24,7 @@ import { withoutLinks } from './messages/ack-links.js';
 import { Messenger, type MessageRecords } from './messages/messenger.js';
 import { reportOf, type TestReport } from './messages/test-message.js';
 import { sendsMessages } from '../sinks/messages/style.js';
+import type { FormerSink } from './old-targets.js';
 import { Queue } from './queue.js';
 import { Schedule } from '../sinks/schedule.js';
 import { concernOf, selectionOf } from '../sinks/selection.js';
@@ -54,7 +55,7 @@ export interface SinkRecords extends HealthRecords, MessageRecords {
 /** An error's text is cut to this length after it is redacted, since half of a secret would not be recognised. */
 const LONGEST_CAUSE = 300;
 /** How long a stop waits for `states.stopped` to be delivered. It is long enough for one more try. */
-const STOPPED_WAIT = 3000;
+export const STOPPED_WAIT = 3000;
 
 /** One configured sink: what it takes, what waits for it, and its sender. It lasts through reloads. */
 export class RunningSink {
@@ -150,6 +151,23 @@ export class RunningSink {
     if (this.#started) this.#sender.nudge();
   }
 
+  /** What is needed to reach its present targets once a reload has changed or removed it. */
+  former(): FormerSink | undefined {
+    if (!this.targets) return undefined;
+    const [{ name, options }, settings] = [this, this.#settings];
+    const gaveUp = (count: number, cause: string) => {
+      this.health.stranded(count, shownWith(settings.redact, cause));
+      this.#wake(true);
+    };
+    return { name, options, settings, shown: this.targets.shown(), answered: this.#sender.answered, gaveUp };
+  }
+
+  /** Sends each target its present state again. */
+  sendStates(): void {
+    this.targets?.sendAgain();
+    this.#sender.nudge();
+  }
+
   /** Sends `states.stopped` to each target, and no other state from then on. It gives up on a sink that is down. */
   async sendStopped(): Promise<void> {
     const { targets } = this;
@@ -195,8 +213,7 @@ export class RunningSink {
     const report = await reportOf(this.#sender.sendOnce(event), (text) =>
       shownWith(this.#settings.redact, text),
     );
-    this.targets?.sendAgain();
-    this.#sender.nudge();
+    this.sendStates();
     this.#wake(false);
     return report;
   }
@@ -328,8 +345,7 @@ export class RunningSink {
     if (this.options.resend === undefined) return;
     this.#cancelResend = this.#context.clock.after(this.options.resend, () => {
       this.#resendLater();
-      this.targets?.sendAgain();
-      this.#sender.nudge();
+      this.sendStates();
     });
   }
 

@@ -90,6 +90,8 @@ export class Sender {
   #running: Promise<void> = Promise.resolve();
   #attempt: AbortController | undefined;
   #stopped = false;
+  /** Resolves when the request that is under way has ended, well or badly. */
+  answered: Promise<unknown> = Promise.resolve();
 
   constructor(context: SenderContext, clock: Clock, random: () => number) {
     this.#context = context;
@@ -274,7 +276,9 @@ export class Sender {
       signal.addEventListener('abort', () => reject(signal.reason as Error)),
     );
     try {
-      return await Promise.race([aborted, sink.send(events, signal, reached)]);
+      const answer = Promise.race([aborted, sink.send(events, signal, reached)]);
+      this.answered = answer.catch(() => {});
+      return await answer;
     } finally {
       cancelTimeout();
       this.#attempt = undefined;

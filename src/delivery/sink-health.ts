@@ -190,6 +190,15 @@ export class SinkHealth {
     this.#notify('fault', `was removed a week ago, so the events that waited for it (${queued}) are dropped`);
   }
 
+  /** Reports targets that a reload left without a sink, and that could not be sent their safe state. */
+  stranded(count: number, cause: string): void {
+    const targets = count === 1 ? 'its old target' : `${count} of its old targets`;
+    this.#notify(
+      'fault',
+      `could not send the safe state to ${targets} after a reload (${cause}); check by hand that nothing is left on`,
+    );
+  }
+
   #endOutage(text: string): void {
     this.#failing = false;
     this.#cancelFault?.();

@@ -1,7 +1,8 @@
 import type { SinkOptions } from '../sinks/options.js';
+import { sinkTransport } from '../sinks/sinks.js';
 import type { TagsOf } from '../sinks/sink.js';
 import { precedence, stateOf, type SinkState, type StateEvent } from '../sinks/states.js';
-import { namesIn, scopeOf } from '../sinks/template.js';
+import { asText, expandText, namesIn, scopeOf } from '../sinks/template.js';
 import type { DeliveryContext } from './context.js';
 import { alertKey } from './open-alerts.js';
 import { keyOf, type StoredMap } from '../store/stored-map.js';
@@ -11,6 +12,14 @@ import type { OutgoingBatch } from './sender.js';
 export interface Followed {
   readonly sink: string;
   readonly event: StateEvent;
+}
+
+export interface ShownTarget {
+  /** See `addressOf`. */
+  readonly address: string;
+  readonly event: StateEvent;
+  /** Whether it has been sent `cleared`. */
+  readonly off: boolean;
 }
 
 /** Every alert's event has these fields, so a template that names them does not make a target for each alert. */
@@ -32,6 +41,8 @@ export class StateTargets {
   readonly #stored: StoredMap<Followed>;
   readonly #tags: TagsOf;
   readonly #names: string[];
+  /** The templates that say what is switched. A login is no part of that. */
+  readonly #address: string;
   readonly #precedence: readonly SinkState[];
   readonly #targets = new Map<string, Target>();
   readonly #due = new Set<Target>();
@@ -50,6 +61,8 @@ export class StateTargets {
     this.#tags = tags;
     this.#uncommitted = stored.dirty;
     const { http = '', topic = '', states } = options;
+    const host = options[sinkTransport(options)]!.replace(/\/\/[^/]*@/, '//');
+    this.#address = JSON.stringify([host, topic, options.subject, states?.cleared]);
     this.#precedence = precedence(states);
     const particular = (name: string) => !COMMON_NAMES.includes(name);
     this.#names = namesIn([http, topic, states?.cleared ?? '']).filter(particular);
@@ -68,6 +81,26 @@ export class StateTargets {
   /** How many targets have not been sent their state. */
   get waiting(): number {
     return this.#due.size;
+  }
+
+  /** Is the same for two sinks, or for one before and after a reload, if they switch the same thing for this event. */
+  addressOf({ gateway, rule, device }: StateEvent): string {
+    const scope = scopeOf(
+      { id: '', time: '', kind: 'cleared', message: '', gateway, rule, device },
+      this.#tags,
+    );
+    return expandText(this.#address, scope, asText);
+  }
+
+  shown(): ShownTarget[] {
+    return [...this.#targets.values()].map((target) => {
+      const event = this.#shownBy(target);
+      return {
+        address: this.addressOf(event),
+        event,
+        off: stateOf(event) === 'cleared' && !this.#due.has(target),
+      };
+    });
   }
 
   /** Whether it has been given a state for this event's alert. */

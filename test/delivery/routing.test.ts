@@ -274,7 +274,11 @@ describe('`states`', () => {
       await rig.emit(alert('raised'));
       await rig.reload({ heater: stopping });
       await rig.reload({});
-      expect([shown(rig), shown(rig, 'heater')]).toEqual([['raised'], ['raised', 'stopped']]);
+      expect([shown(rig), shown(rig, 'heater')]).toEqual([['raised'], ['raised']]);
+      expect([shown(rig, 'relay (old targets)'), shown(rig, 'heater (old targets)')]).toEqual([
+        [],
+        ['stopped'],
+      ]);
     });
   });
 

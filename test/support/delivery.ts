@@ -9,6 +9,8 @@ import { openSink } from '../../src/sinks/sinks.js';
 import { Transports } from '../../src/transport/transports.js';
 import { NOON, openStore, scratchFolder } from './store.js';
 
+const lookUpIn = (tags) => (device) => tags[device];
+
 /**
  * Delivery and the store on virtual time, committing as the gateway does; the test plays the rules. With `real`,
  * sinks use their transports. Otherwise each sink's events gather in `sent(name)`, and `rig.down` makes them fail.
@@ -27,7 +29,7 @@ export function startDelivery(
   const settings = () => ({
     sinks: Object.fromEntries(Object.entries(sinks).map(([name, sink]) => [name, sinkOptions.parse(sink)])),
     limits: { ...defaultLimits(sinkLimits), ...limits },
-    tags: (device) => tags[device],
+    tags: lookUpIn(tags),
     place: { zone: 'UTC', location: [52.5, 13.4] },
     redact: (text) => text,
     url,
@@ -163,8 +165,8 @@ export function startDelivery(
         if (done) return value;
       }
     },
-    async reload(changed) {
-      sinks = changed;
+    async reload(changed, changedTags = tags) {
+      [sinks, tags] = [changed, changedTags];
       rig.delivery.reload(settings());
       await setImmediate();
     },
