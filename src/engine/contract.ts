@@ -64,6 +64,8 @@ export interface ProgramChange {
 export interface EventReading extends Reading {
   /** Whether the message carried `time`. */
   readonly carried?: boolean;
+  /** The time that the message carried, if that cannot be right and `time` is the arrival. */
+  readonly claimed?: number | undefined;
   /** How long the reading may stay the latest of its series. */
   readonly expire?: number;
   /** Whether a newer reading of its series came first. If so, only windows get it, and no alert's spans do. */

@@ -30,6 +30,11 @@ export class TimeZone {
     return this.#offset(first) === before ? [first, last] : [last, last];
   }
 
+  /** Whether clocks go back within a day of `local`. */
+  goesBackNear(local: number): boolean {
+    return this.#offset(local - DAY) > this.#offset(local + DAY);
+  }
+
   nearest(local: number, to: number): number {
     const [first, last] = this.instants(local);
     return Math.abs(first - to) <= Math.abs(last - to) ? first : last;

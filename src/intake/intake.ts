@@ -25,6 +25,7 @@ import { FormatNotes } from './format-notes.js';
 import { MessageCounter, type SourceCounts } from './message-counter.js';
 import { Addresses, type Address } from './naming.js';
 import type { IntakePlan, SourcePlan } from './plan.js';
+import { RepeatedHour } from './repeated-hour.js';
 import { RetainedValues } from './retained-values.js';
 import { RETAINED, SampleIngester } from './sample-ingester.js';
 import { SeriesOwners } from './series-owners.js';
@@ -90,7 +91,8 @@ export class Intake {
     this.#devices = new DeviceRegistry(plan, { ...receiver, forget }, stored);
     const owners = new SeriesOwners(stored, this.#devices);
     const retained = new RetainedValues(stored);
-    this.#ingester = new SampleIngester(plan, this.#devices, retained, owners, receiver);
+    const hours = new RepeatedHour(stored);
+    this.#ingester = new SampleIngester(plan, this.#devices, retained, owners, hours, receiver);
     this.#headers = new StoredMap('intake.headers', stored);
     this.#notes = new FormatNotes(stored);
     this.state = new StateGroup([
@@ -99,6 +101,7 @@ export class Intake {
       this.#devices.state,
       retained.state,
       owners.state,
+      hours.state,
       this.unread.state,
     ]);
     this.reconfigure(plan);

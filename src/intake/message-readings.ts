@@ -49,6 +49,17 @@ function cellOf({ value, written, type: own }: RawValue, origin: Origin, type: '
   return origin === 'sent' ? readCell(value) : { value: readPlainValue(value) };
 }
 
+/** A sample's own time is `carried` if it can be right, and else only `claimed`. */
+interface SampleTime {
+  readonly carried?: number | undefined;
+  readonly claimed?: number | undefined;
+}
+
+/** Readings whose times gave way to the arrival keep the order of those times. */
+const byTime = (a: EventReading, b: EventReading) =>
+  Math.max(a.time, a.claimed ?? a.time) - Math.max(b.time, b.claimed ?? b.time) ||
+  (a.claimed ?? a.time) - (b.claimed ?? b.time);
+
 let messages = 0;
 
 export class MessageReadings {
@@ -97,11 +108,11 @@ export class MessageReadings {
       device,
       property,
       sample,
-      this.#carriedTime(sample),
+      this.#timeOf(sample),
       this.#context.stored ? 'stored' : 'sent',
     );
     if (!reading) return;
-    if (this.readings.length > 0 && reading.time !== this.readings[0]!.time) this.#oneEvent = false;
+    if (this.readings.length > 0 && byTime(reading, this.readings[0]!) !== 0) this.#oneEvent = false;
     this.readings.push(reading);
   }
 
@@ -109,7 +120,8 @@ export class MessageReadings {
   computed(name: string, property: string, value: Value, beside: EventReading): EventReading | undefined {
     const device = this.#devices.admit(name, this.#context.source, this.#context.time);
     if (!(device instanceof KnownDevice)) return this.#refuse(device);
-    return this.#reading(device, property, { value }, beside.carried ? beside.time : undefined, 'computed');
+    const time = beside.carried ? { carried: beside.time } : { claimed: beside.claimed };
+    return this.#reading(device, property, { value }, time, 'computed');
   }
 
   /** Makes a reading, or a remark on why there is none. */
@@ -117,7 +129,7 @@ export class MessageReadings {
     device: KnownDevice,
     property: string,
     sample: RawValue,
-    carried: number | undefined,
+    { carried, claimed }: SampleTime,
     origin: Origin,
   ): EventReading | undefined {
     const { plan, limits, time, lastKnown } = this.#context;
@@ -172,6 +184,7 @@ export class MessageReadings {
       time: carried ?? time,
       unit: typeof value !== 'number' ? undefined : calibrated ? unit : (options?.unit ?? unit),
       carried: carried !== undefined,
+      claimed,
       expire: options?.expire,
     };
     series.lastKnown = lastKnown ? reading : undefined;
@@ -184,9 +197,9 @@ export class MessageReadings {
     const events: EventReading[][] = [];
     const seen = new Set<string>();
     let event: EventReading[] | undefined;
-    for (const reading of this.readings.toSorted((a, b) => a.time - b.time)) {
+    for (const reading of this.readings.toSorted(byTime)) {
       const key = `${reading.property} ${reading.device}`;
-      if (event?.[0]!.time !== reading.time || seen.has(key)) {
+      if (!event || byTime(event[0]!, reading) !== 0 || seen.has(key)) {
         events.push((event = []));
         seen.clear();
       }
@@ -199,20 +212,21 @@ export class MessageReadings {
   /** Whether a sample is newer than a reading that its series has. A retained one with no time may be of any age. */
   #updates(device: KnownDevice, property: string, sample: Sample): boolean {
     const { lastKnown, time: arrival } = this.#context;
-    const time = this.#carriedTime(sample) ?? (lastKnown ? -Infinity : arrival);
+    const time = this.#timeOf(sample).carried ?? (lastKnown ? -Infinity : arrival);
     return time >= (this.#known.latest(device.name, property)?.time ?? Infinity);
   }
 
-  #carriedTime({ time }: Sample): number | undefined {
-    if (time === undefined) return undefined;
+  #timeOf({ time }: Sample): SampleTime {
+    if (time === undefined) return {};
     const { plan, time: arrival, synchronised, stored } = this.#context;
     const instant = typeof time === 'number' ? time : plan.zone.nearest(time.local, arrival);
-    if (stored) return instant;
-    if (instant >= EARLIEST && instant <= (synchronised ? arrival + FURTHEST_AHEAD : LATEST)) return instant;
+    if (stored) return { carried: instant };
+    if (instant >= EARLIEST && instant <= (synchronised ? arrival + FURTHEST_AHEAD : LATEST))
+      return { carried: instant };
     // A table's rows arrive at their own time, however early.
     if (instant !== arrival && !this.#timeReplaced) this.remarks.push(REPLACED_TIME);
     this.#timeReplaced = true;
-    return undefined;
+    return instant >= 0 && instant <= LATEST ? { claimed: instant } : {};
   }
 
   /** Notes a failed reading. The properties that are computed from it fail with it. */

@@ -7,6 +7,7 @@ import { ComputeInputs, type ComputedProperty, type KnownValues } from './comput
 import { accepted, dropped, rejected, type Receipt, type Receiver } from './contract.js';
 import type { Address } from './naming.js';
 import type { IntakePlan, SourcePlan } from './plan.js';
+import type { RepeatedHour } from './repeated-hour.js';
 import { isEcho, isRepeat } from './repeats.js';
 import type { RetainedValues } from './retained-values.js';
 import type { SeriesOwners } from './series-owners.js';
@@ -34,6 +35,7 @@ export class SampleIngester {
   readonly #receiver: Receiver;
   readonly #retained: RetainedValues;
   readonly #owners: SeriesOwners;
+  readonly #hours: RepeatedHour;
   readonly #known: KnownValues;
   #plan: IntakePlan;
 
@@ -42,10 +44,12 @@ export class SampleIngester {
     devices: DeviceRegistry,
     retained: RetainedValues,
     owners: SeriesOwners,
+    hours: RepeatedHour,
     receiver: Receiver,
   ) {
     this.#retained = retained;
     this.#owners = owners;
+    this.#hours = hours;
     this.#plan = plan;
     this.#devices = devices;
     this.#receiver = receiver;
@@ -82,7 +86,8 @@ export class SampleIngester {
       this.#devices,
       this.#known,
     );
-    this.#owners.assign(samples, address, plan, (sample, part) => message.add(sample, part));
+    const timed = this.#hours.resolve(samples, address, plan.zone, now);
+    this.#owners.assign(timed, address, plan, (sample, part) => message.add(sample, part));
     const failures = lastKnown ? [] : message.failures;
     for (const failure of failures) if (failure.time === undefined) this.#receiver.failed(failure, now);
 

@@ -3,12 +3,14 @@
  * live. A gateway has one, and so has each partition of a fleet. It reads no clock, and all that it knows is in `state`.
  *
  * A late reading puts its device in `#waiting`. When no more have come for a fifth of `grace`, the alerts are run over
- * the device's trails, and each episode that `Told` does not have becomes a `missed` notice.
+ * the device's trails, and each episode that `Told` does not have becomes a `missed` notice. An episode that
+ * reaches into a `Hole` is held back while more of the backlog is awaited.
  */
 import type { DraftEvent, EventReading, InputEvent, LatestReading } from '../engine/contract.js';
 import { StateGroup, type StatefulPart, type StateReader } from '../model/state.js';
 import { StoredMap } from '../store/stored-map.js';
 import { alertRulesOf, type AlertRules } from './alert-rules.js';
+import { holesOf } from './holes.js';
 import { uncheckedNotice } from './notices.js';
 import { ReadingOrder } from './order.js';
 import { prepareRerun, type LiveRules } from './prepare.js';
@@ -16,6 +18,7 @@ import { rerun, type Episode, type Findings } from './rerun.js';
 import { noteLive, tellMissed } from './teller.js';
 import { Told } from './told.js';
 import { doubtOf, Trails, type Trail } from './trails.js';
+import { isCounter, isOtherClock, lastToCome } from './wrong-clocks.js';
 
 /** The most readings in all trails. It leaves room for the largest message beside the live readings. */
 const MOST_READINGS = 80_000;
@@ -85,9 +88,15 @@ export class LateReadings {
     let marked: EventReading[] | undefined;
     for (const [index, reading] of event.readings.entries()) {
       const newest = this.#live.engine.latest(reading.device, reading.property);
-      const older = !event.stale && this.#order.isOlder(reading, newest, now, this.#slack);
-      if (older && byTime) (marked ??= [...event.readings])[index] = { ...reading, overtaken: true };
-      if (this.#isFollowed(reading)) this.#follow(reading, newest, older || event.stale === true, now);
+      const own =
+        reading.claimed === undefined ? reading : { ...reading, time: reading.claimed, carried: true };
+      const followed = this.#isFollowed(own);
+      const byOwnClock =
+        (followed && this.#newestByWrongClock(own, now)) || (own === reading ? newest : undefined);
+      const older = !event.stale && this.#order.isOlder(own, byOwnClock, now, this.#slack);
+      if (older && byTime && newest && reading.carried && reading.time < newest.time)
+        (marked ??= [...event.readings])[index] = { ...reading, overtaken: true };
+      if (followed) this.#follow(own, newest, older || event.stale === true, now);
     }
     return marked ? { ...event, readings: marked } : event;
   }
@@ -98,7 +107,13 @@ export class LateReadings {
     const { names, properties } = this.#alerts;
     if (!names.has(rule) || (kind !== 'raised' && kind !== 'cleared' && kind !== 'match')) return;
     const latest = (device === undefined ? this.#trails.devices() : [device]).flatMap((name) =>
-      [...properties].flatMap((property) => this.#live.engine.latest(name, property) ?? []),
+      [...properties].flatMap((property) => {
+        const trail = this.#trails.of(name).get(property);
+        const last = trail && lastToCome(trail);
+        return last?.wrongClock
+          ? { ...last, carried: true }
+          : (this.#live.engine.latest(name, property) ?? []);
+      }),
     );
     noteLive(this.#told, draft, latest);
   }
@@ -107,7 +122,7 @@ export class LateReadings {
   advance(now: number): DraftEvent[] {
     if (now >= this.#due) {
       const due = this.#devicesWhere((waiting) => waiting.due <= now);
-      if (due.length > 0) this.#check ??= this.#checking(due, now);
+      if (due.length > 0) this.#check ??= this.#checking(due, now, true);
       let done = !this.#check;
       for (let ticks = 0; !done && ticks < this.#ticksAtOnce; ticks++) done = this.#check!.next(now).done!;
       if (done) this.#startAfresh();
@@ -152,10 +167,23 @@ export class LateReadings {
     return carried || (acrossDevices ? this.#trails.size : this.#trails.of(device).size) > 0;
   }
 
+  /** The newest reading of a trail, where a wrong clock keeps the live engine from knowing that. */
+  #newestByWrongClock({ device, property, time, claimed }: EventReading, now: number) {
+    const trail = this.#trails.of(device).get(property);
+    const newest = trail?.seen.at(-1);
+    if (!trail || (claimed === undefined && !newest?.wrongClock)) return undefined;
+    const counts = isCounter(trail, time, now, this.#slack);
+    if (!counts && !isOtherClock(trail, time)) return newest && { ...newest, carried: false };
+    // The spacing of a count since the device started is unknown, so what waits by such a count is not checked.
+    this.#clockSetBack(device, counts ? -Infinity : Infinity, now);
+    return undefined;
+  }
+
   #follow(reading: EventReading, newest: LatestReading | undefined, unseen: boolean, now: number): void {
     const { device, property, time, carried } = reading;
     const trails = this.#trails;
-    if (newest && !trails.of(device).has(property) && (unseen || newest.time <= time))
+    const isComparable = newest && reading.claimed === undefined && (unseen || newest.time <= time);
+    if (isComparable && !trails.of(device).has(property))
       trails.add({ ...newest, expire: reading.expire }, newest.arrival, {
         gain: newest.carried ? 0 : undefined,
       });
@@ -212,13 +240,13 @@ export class LateReadings {
   }
 
   #checkAtOnce(devices: readonly string[], now: number): void {
-    const check = this.#checking(devices, now);
+    const check = this.#checking(devices, now, false);
     while (!check.next(now).done);
     this.#startAfresh();
   }
 
-  /** Is given the time whenever it is resumed. It changes nothing until its last step. */
-  *#checking(devices: readonly string[], began: number): Generator<void, void, number> {
+  /** Is given the time whenever it is resumed. It changes nothing until its last step. Only if it `canWait` are holes awaited. */
+  *#checking(devices: readonly string[], began: number, canWait: boolean): Generator<void, void, number> {
     const checked = new Map(devices.map((device) => [device, this.#waiting.get(device)!]));
     const firstUnchecked = this.#trails.next;
     const { grace } = this.#live;
@@ -230,31 +258,64 @@ export class LateReadings {
       .filter(({ reading }) => began >= reading.arrival + grace && !this.#wasTold(reading))
       .map(({ reading, otherTime }) => ({ ...reading, time: otherTime }));
     const input = prepareRerun(devices, this.#trails, assumed, this.#alerts, this.#live, began);
+    const { acrossDevices } = this.#alerts;
+    const holes = [...input.ends.keys()].flatMap((device) =>
+      [...this.#trails.of(device).values()].flatMap((trail) => holesOf(trail, grace, LONGEST_UPLOAD * grace)),
+    );
+    holes.sort((a, b) => b.awaited - a.awaited);
     const { episodes, holds, failure }: Findings = yield* rerun(input);
     const now = yield;
 
     const oldest = [...checked.values()].reduce((first, { from }) => Math.min(first, from), Infinity);
     const bearsOn = ({ device = '', until = Infinity }: Episode) =>
-      until >= (this.#alerts.acrossDevices ? oldest : (checked.get(device)?.from ?? oldest));
+      until >= (acrossDevices ? oldest : (checked.get(device)?.from ?? oldest));
     for (const episode of episodes)
       episode.doubtful = doubts.some(
         ({ reading, otherTime }) =>
           (episode.device ?? reading.device) === reading.device &&
           [reading.time, otherTime].includes(episode.from),
       );
-    for (const notice of tellMissed(this.#told, episodes.filter(bearsOn), input.readings, this.#live, now))
+    const found = episodes.filter(bearsOn);
+    for (const episode of found) {
+      const trails = [...this.#trails.of(episode.device ?? '').values()];
+      episode.wrongClock = trails.some(({ seen }) => seen.at(-1)?.wrongClock);
+      episode.hole = holes.find(
+        ({ device, from, until }) =>
+          (acrossDevices || device === episode.device) &&
+          episode.from <= until &&
+          from < (episode.until ?? Infinity),
+      );
+    }
+    const isHeld = ({ hole }: Episode) => canWait && hole !== undefined && began < hole.awaited;
+    const held = found.filter(isHeld);
+    const ready = found.filter((episode) => !isHeld(episode));
+    for (const notice of tellMissed(this.#told, ready, input.readings, this.#live, now))
       this.#notices.push(notice);
     if (failure) this.#notices.push(uncheckedNotice(devices, failure, now));
 
     for (const [device, waiting] of checked) {
-      for (const trail of this.#trails.of(device).values()) this.#trails.trim(trail, firstUnchecked);
+      const awaited = held.reduce(
+        (first, episode) =>
+          acrossDevices || episode.device === device ? Math.min(first, episode.hole!.awaited) : first,
+        Infinity,
+      );
+      if (awaited === Infinity)
+        for (const trail of this.#trails.of(device).values()) this.#trails.trim(trail, firstUnchecked);
       const since = this.#waiting.get(device)!;
       if (since !== waiting) {
         this.#waiting.set(device, { ...since, due: now + this.#slack, first: [now, since.first![1]] });
         continue;
       }
+      if (awaited < Infinity) {
+        this.#waiting.set(device, {
+          from: waiting.from,
+          due: awaited,
+          first: [now, waiting.first?.[1] ?? 0],
+        });
+        continue;
+      }
       // The live rules began such a hold later, and may never finish it. They get `grace` to do so.
-      const hold = holds.find((hold) => hold.device === device || this.#alerts.acrossDevices);
+      const hold = holds.find((hold) => hold.device === device || acrossDevices);
       const doubt = doubts.find(
         ({ reading }) => reading.device === device && began < reading.arrival + grace,
       );

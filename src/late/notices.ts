@@ -6,7 +6,7 @@ import type { Episode } from './rerun.js';
 
 /** One notice for one or more episodes of the same alert and device, which are in order of time. */
 export function missedNotice(episodes: readonly Episode[], time: number): DraftEvent {
-  const { alert, device, severity, from, doubtful } = episodes[0]!;
+  const { alert, device, severity, from, doubtful, hole, wrongClock } = episodes[0]!;
   const { until } = episodes.at(-1)!;
   const values = { alert, from: isoTime(from), ...(until !== undefined && { until: isoTime(until) }) };
   const times = episodes.length > 1 ? ` ${episodes.length} more times, too many to tell one by one,` : '';
@@ -17,6 +17,10 @@ export function missedNotice(episodes: readonly Episode[], time: number): DraftE
     `late readings show that the alert "${alert}" held${device === undefined ? '' : ` for ${device}`}${times} ` +
     `${when}. It was not raised at the time. Check what was at risk${until === undefined ? ' now' : ''}, ` +
     'and find out why the readings were late' +
+    (hole
+      ? `. No readings came for the time from ${isoTime(hole.from)} until ${isoTime(hole.until)}, so what held then is not known`
+      : '') +
+    (wrongClock ? ". These times are by the device's clock, which is wrong: set it" : '') +
     (doubtful
       ? ". This rests on one reading whose time went back: if the device's clock was set back, it is the present value"
       : '');

@@ -8,8 +8,10 @@ const JITTER = 2000;
 /** Past this many entries a map is emptied. A clock that was set back is then found again by its next readings. */
 const MOST_ENTRIES = 100_000;
 
-/** When a reading came, and how long after its own time that was. */
-type Sighting = readonly [arrival: number, lag: number];
+/** When a reading came, how long after its own time that was, and whether a second has kept pace with it. */
+type Sighting = readonly [arrival: number, lag: number, followed?: boolean];
+
+type Newest = Pick<LatestReading, 'time' | 'arrival' | 'carried'>;
 
 export class ReadingOrder {
   readonly state: StatefulPart;
@@ -28,7 +30,7 @@ export class ReadingOrder {
   }
 
   /** `slack` is how much the lag of a steady clock may vary. */
-  isOlder(reading: EventReading, newest: LatestReading | undefined, now: number, slack: number): boolean {
+  isOlder(reading: EventReading, newest: Newest | undefined, now: number, slack: number): boolean {
     const { device, property, time, carried } = reading;
     const seemsOlder = carried && newest && time < newest.time;
     if (seemsOlder && !followsFuture(time, newest, now) && !this.#isByNewClock(reading, newest, now, slack))
@@ -39,24 +41,31 @@ export class ReadingOrder {
 
   /** Moves the stored times by the amount by which the gateway's clock was stepped. */
   shift(by: number): void {
-    for (const map of [this.#behind, this.#setBack]) map.update(([arrival, lag]) => [arrival + by, lag + by]);
+    for (const map of [this.#behind, this.#setBack])
+      map.update(([arrival, lag, ...rest]) => [arrival + by, lag + by, ...rest]);
   }
 
-  #isByNewClock(reading: EventReading, newest: LatestReading, now: number, slack: number): boolean {
+  #isByNewClock(reading: EventReading, newest: Newest, now: number, slack: number): boolean {
     const { device, property, time } = reading;
     const lag = now - time;
     const known = this.#setBack.get(device);
     if (known && newest.arrival <= known[0] && Math.abs(lag - known[1]) <= slack) return true;
 
     const key = keyOf(device, property);
-    const [since, firstLag] = this.#behind.get(key) ?? [now, Infinity];
+    const [since, firstLag, followed] = this.#behind.get(key) ?? [now, Infinity];
     const drift = Math.abs(lag - firstLag);
     if (drift > Math.min(slack, Math.max(JITTER, (now - since) / 4))) {
       remember(this.#behind, key, [now, lag]);
       return false;
     }
     // The readings of a backlog can keep pace for a moment, if they were taken close together.
-    if (now - since < slack / 2 || drift > (now - since) / 4) return false;
+    const isBrief = now - since < slack / 2 || drift > (now - since) / 4;
+    // Two readings of a slow backlog can fall between two live ones. After a set-back, the next live one is overdue.
+    const isOverdue = now - newest.arrival > time - (since - firstLag) + JITTER;
+    if (isBrief || !(followed || isOverdue)) {
+      if (!followed && time > since - firstLag) remember(this.#behind, key, [since, firstLag, true]);
+      return false;
+    }
     remember(this.#setBack, device, [now, lag]);
     this.#onSetBack(device, since, now);
     return true;
@@ -64,8 +73,13 @@ export class ReadingOrder {
 }
 
 /** Whether the newest reading claimed a time in the future, and `time` lies between its arrival and now. */
-function followsFuture(time: number, newest: LatestReading, now: number): boolean {
-  return newest.time > newest.arrival + JITTER && time >= newest.arrival - JITTER && time <= now + JITTER;
+function followsFuture(time: number, newest: Newest, now: number): boolean {
+  return (
+    newest.carried &&
+    newest.time > newest.arrival + JITTER &&
+    time >= newest.arrival - JITTER &&
+    time <= now + JITTER
+  );
 }
 
 function remember(map: StoredMap<Sighting>, key: string, sighting: Sighting): void {

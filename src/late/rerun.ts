@@ -6,6 +6,7 @@ import type { Severity } from '../model/derived-event.js';
 import { instantOf } from '../rdf/xsd/literals.js';
 import { keyOf } from '../store/stored-map.js';
 import { sinceOf } from './alert-rules.js';
+import type { Hole } from './holes.js';
 
 /** A reading whose time is wrong by years could otherwise keep timers busy for minutes. */
 const MOST_TIMER_TICKS = 200_000;
@@ -19,6 +20,10 @@ export interface Episode {
   until?: number;
   /** Whether it began with a reading that may not be late at all. See `Doubt`. */
   doubtful?: boolean;
+  /** Whether its device has claimed times that cannot be right. */
+  wrongClock?: boolean;
+  /** A stretch within it, or just before it, for which no readings came. */
+  hole?: Hole | undefined;
 }
 
 export interface Findings {

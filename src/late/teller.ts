@@ -16,7 +16,7 @@ const MOST_NOTICES = 20;
 export function noteLive(
   told: Told,
   { rule, kind, device, time }: DraftEvent,
-  latest: LatestReading[],
+  latest: Pick<LatestReading, 'time' | 'arrival' | 'carried'>[],
 ): void {
   const last = latest.sort((a, b) => a.arrival - b.arrival || a.time - b.time).at(-1);
   const until = last?.carried ? deviceTime(last, time) : time;

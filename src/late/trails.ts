@@ -23,6 +23,8 @@ export interface TrailReading {
   readonly unseen?: true | undefined;
   /** Whether it is the first reading that the live rules had of its series. */
   readonly first?: true | undefined;
+  /** Whether `time` is one that the live rules were not given, since it cannot be right. */
+  readonly wrongClock?: true | undefined;
   /** How far the series' times have gained on its arrivals. It is absent if the reading carried no time. */
   readonly gain?: number | undefined;
 }
@@ -65,7 +67,7 @@ export class Trails {
   }
 
   add(
-    { device, property, value, time, expire }: EventReading,
+    { device, property, value, time, expire, claimed }: EventReading,
     arrival: number,
     { unseen, first, gain }: Pick<TrailReading, 'unseen' | 'first' | 'gain'>,
   ): Trail {
@@ -79,6 +81,7 @@ export class Trails {
       expire,
       unseen,
       first,
+      wrongClock: claimed === undefined ? undefined : (true as const),
       gain,
     };
     this.#stored.set(String(reading.number), reading);

@@ -117,6 +117,48 @@ describe('a carried time', () => {
     expect((await intakeOf()).send({ time, t: 1 }, { now: Date.parse(arrival) })).toEqual([`t=1 @${utc}`]);
   });
 
+  describe.each([1, 10, 30, 60])('in the hour that autumn repeats, with a reading every %d min,', (every) => {
+    const CHANGE = Date.parse('2026-10-25T01:00:00Z');
+    const between = (from, to) =>
+      Array.from({ length: (to - from) / every + 1 }, (_, index) => CHANGE + (from + index * every) * MINUTE);
+    const record = (t) => ({
+      t,
+      time: new Date(t + (t < CHANGE ? 120 : 60) * MINUTE).toISOString().slice(0, 19),
+    });
+    const singly = (times) => times.map((time) => [time]);
+    const all = between(-180, 120);
+    const lateBy = (minutes) => (times) => [CHANGE + minutes * MINUTE, times];
+
+    test.each([
+      ['an upload in one message', [all].map(lateBy(200))],
+      ['one that runs newest first', [all.toReversed()].map(lateBy(200))],
+      ['one that begins within the hour', [between(-60, 120)].map(lateBy(200))],
+      ['an upload in many messages', singly(all).map(lateBy(200))],
+      ['many that run newest first', singly(all.toReversed()).map(lateBy(200))],
+      ['an upload that comes within the second hour', singly(between(-180, 0)).map(lateBy(40))],
+      ['live readings', all.map((time) => [time, [time]])],
+      [
+        'live readings with a pause',
+        [...between(-120, -60), ...between(0, 60)].map((time) => [time, [time]]),
+      ],
+      [
+        'a backlog among live readings',
+        all.flatMap((time, index) => {
+          const now = CHANGE + (200 + index) * MINUTE;
+          return [[now, [time]], ...(time >= CHANGE - 60 * MINUTE ? [[now, [now]]] : [])];
+        }),
+      ],
+    ])('goes by the order of %s', async (_, messages) => {
+      const source = await intakeOf();
+      const taken = messages.flatMap(([now, times]) => {
+        source.send(times.map(record), { now });
+        return source.events.splice(0).flatMap(({ readings }) => readings);
+      });
+      expect(taken).toHaveLength(messages.flatMap(([, times]) => times).length);
+      expect(taken.map(({ time }) => time)).toEqual(taken.map(({ value }) => value));
+    });
+  });
+
   test("with no zone is in its source's zone", async () => {
     const source = await intakeOf({ source: { timezone: 'America/St_Johns' } });
     expect(source.send({ time: '2026-03-10T09:29:00', t: 1 })).toEqual(['t=1 @11:59:00']);

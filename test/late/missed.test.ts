@@ -210,6 +210,103 @@ test('past the bound on waiting readings, they are checked at once and a fault s
   expect([...rig.store.read('late.readings')].length).toBeLessThan(3000);
 });
 
+describe('a backlog that drains beside live readings', () => {
+  /** The readings from 30 to 89 come from 90 on, one in every `pace` minutes. */
+  async function drain(warm, pace, arrange = (backlog) => backlog) {
+    const rig = await startSite();
+    const all = series(0, 100 + Math.ceil(60 * pace), [warm], 1);
+    const backlog = arrange(all.splice(30, 60)).map((reading, index) => [90.05 + index * pace, reading]);
+    for (const [arrival, reading] of [...all.map((each) => [each[0], each]), ...backlog].sort(
+      ([a], [b]) => a - b,
+    )) {
+      rig.until(arrival);
+      rig.upload([reading]);
+    }
+    return rig;
+  }
+
+  test.each([
+    [0.6, 'oldest first'],
+    [0.9, 'oldest first'],
+    [0.98, 'oldest first'],
+    [2, 'oldest first'],
+    [0.9, 'newest first'],
+  ])('with a reading every %d min, %s, tells an episode once and a short rise never', async (pace, order) => {
+    const arrange = (backlog) => (order === 'oldest first' ? backlog : backlog.reverse());
+    const rig = await drain([35, 85], pace, arrange);
+    expect([rig.missed(), rig.alarms()]).toEqual([[[35, 85]], []]);
+    const healthy = await drain([58, 66], pace, arrange);
+    expect([healthy.missed(), healthy.alarms()]).toEqual([[], []]);
+  });
+
+  test('and then stops for good is told after `grace`, with the time that is not known', async () => {
+    const rig = await startSite();
+    rig.live([...series(0, 10, [], 1), [90, 4]]);
+    rig.upload(series(11, 40, [[35, 99]], 1));
+    expect(rig.missed(4)).toEqual([]);
+    rig.crash();
+    expect(rig.missed(2)).toEqual([[35, 90]]);
+    expect(rig.events.at(-1).message).toMatch(/No readings came for the time from \S+12:40.* until \S+13:30/);
+  });
+});
+
+describe.each([
+  ['an hour ahead', 60],
+  ['a day ahead', 1440],
+  ['reset to 2000', (Date.UTC(2000, 0) - NOON) / MINUTE],
+  ['reset to 1970', -NOON / MINUTE],
+])('a clock that is %s', (_, off) => {
+  const byClock = (readings) => readings.map(([time, value]) => [time + off, value]);
+
+  test.each([
+    ['in one message', (readings) => [readings]],
+    ['in one message, newest first', (readings) => [readings.reverse()]],
+    ['in many', (readings) => readings.map((reading) => [reading])],
+    ['in many, newest first', (readings) => readings.reverse().map((reading) => [reading])],
+  ])("has its upload's episode told once, %s", async (_, messagesOf) => {
+    const rig = await startSite();
+    rig.until(100);
+    const warm = [
+      [10, 15],
+      [50, 80],
+    ];
+    for (let uploads = 0; uploads < 2; uploads++) {
+      for (const message of messagesOf(byClock(series(0, 100, warm)))) rig.upload(message);
+      rig.clock.pass(6000);
+      rig.crash();
+      expect(rig.missed()).toEqual([[50 + off, 80 + off]]);
+    }
+    expect(rig.events[0].message).toMatch(/device's clock, which is wrong/);
+  });
+
+  test('gives no notice while it is steady or when it is set, and repeats no alarm in an upload', async () => {
+    const rig = await startSite();
+    const warm = [
+      [10, 15],
+      [20, 50],
+      [95, 100],
+    ];
+    rig.live(series(0, 60, warm), off);
+    rig.until(90);
+    rig.upload(byClock(series(0, 90, warm)));
+    rig.live(series(95, 95, warm), off);
+    rig.live(series(100, 130, warm));
+    expect([rig.missed(60), rig.alarms()]).toEqual([[], ['raised 35', 'cleared 50']]);
+  });
+});
+
+test.each([10, 120])(
+  'a count of milliseconds that comes every %d s is not taken for an upload',
+  async (every) => {
+    const rig = await startSite();
+    for (let seconds = 0; seconds < 3000; seconds += every) {
+      rig.until(seconds / 60);
+      rig.send('a', JSON.stringify({ ts: seconds * 1000, t: seconds % 600 === 240 ? 14 : 4 }));
+    }
+    expect(rig.missed()).toEqual([]);
+  },
+);
+
 describe("a device's clock", () => {
   test.each([
     ['is steadily behind', -120, -120],
