@@ -17,6 +17,8 @@ const WORD = /[^\s,;|]*/y;
 const NUMBER_WORD = /(?:[-+−] (?=\d))?[-+−]?\.?\d[^\s,;|]{0,40}(?![^\s,;|])/y;
 /** Digits with commas among them, and any unit that touches them. */
 const WITH_COMMAS = /[-+−]?\d[\d.]{0,20}(?:,\d[\d.]{0,20}){1,4}[^\s,;|:=]{0,16}(?![^\s,;|])/y;
+/** The first half of `21.5°C/70.7°F` or `21.5°C(70.7°F)`. */
+const FIRST_OF_TWO = /[-+−]?\d[\d.]{0,20}[^\s\d,;|:=/(]{1,8}(?=[/(][-+−]?\d)/y;
 const NEXT_LABEL = /[^\s,;|:=\d][^\s,;|:=]* *[:=](?!\/\/)/y;
 const UNIT_WORDS = / +([^\s,;|:=]+)(?: ([^\s,;|:=]+))?/y;
 /** What shows that a word after a number does not begin the next label. */
@@ -68,6 +70,7 @@ class Scanner {
       this.#at = start;
       const label = this.#take(LABEL);
       const ending = this.#line[this.#at++];
+      if (this.#line.startsWith('=> ', this.#at - 1)) this.#at++;
       if (ending === ':' || ending === '=') pairs.push(this.#pair(label.trim()));
     }
     return pairs;
@@ -104,6 +107,12 @@ class Scanner {
     const isText = declared?.size && declared.get(normaliseName(name)) === 'text';
     const bytes = this.#take(HEX_BYTES);
     if (isText ? bytes : /[a-f]/i.test(bytes)) return { name, value: bytes };
+    this.#at = start;
+    const first = isText ? '' : this.#take(FIRST_OF_TWO);
+    if (first && readCell(first).unit) {
+      this.#take(WORD);
+      return { name, value: first };
+    }
     this.#at = start;
     if (!isText && this.#takeNumber(label))
       return { name, value: this.#line.slice(start, this.#at).replace(/\.$/, ''), unit };

@@ -18,12 +18,13 @@ const roleOf = (field: Sample) =>
 export function readRecord(fields: Sample[], options: SenderOptions, also?: RegExp): Sample[] {
   const roles: Record<string, unknown> = {};
   for (const field of fields) roles[roleOf(field) ?? 'other'] = field.value;
-  const { deviceFrom } = options;
+  const { deviceFrom, declared } = options;
   const named = options.device ?? (text(roles.device) || undefined);
   const candidates = fields.filter((field) => isOwn(field) && (deviceFrom ?? roleOf(field) === undefined));
-  const found = senderFields(candidates, { deviceFrom, device: named }, also);
+  const found = senderFields(candidates, { deviceFrom, declared, device: named }, also);
   // Alone, a field such as `id:7` is what the message has to tell.
-  const senders = found.length < fields.length ? found : [];
+  const isReading = (field: Sample) => !found.includes(field) && (roleOf(field) ?? 'value') === 'value';
+  const senders = found.length > 0 && fields.some(isReading) ? found : [];
   if (senders.length === 0 && !fields.some(roleOf)) return fields;
 
   const dated =

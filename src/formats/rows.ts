@@ -3,7 +3,7 @@ import { normaliseName } from '../model/reading.js';
 import { reject, rejectOverLimit, type DecodeContext, type Decoded, type Sample } from './format.js';
 import { readRecord } from './record.js';
 import { readTime } from './time.js';
-import { splitUnit } from './units.js';
+import { splitUnit, unitCode } from './units.js';
 import { isWords, readCell } from './value.js';
 
 type RawValue = Pick<Sample, 'value' | 'unit'>;
@@ -141,6 +141,8 @@ function takeHeader(names: readonly string[], { memory, limits }: DecodeContext)
 
 /** Splits a line of numbers with spaces between them, such as `512 21.5`, which the Arduino plotter accepts. */
 function spacedNumbers(line: string, { limits }: DecodeContext): string[] | undefined {
-  const words = line.split(/ +/, limits.values + 1);
+  const words: string[] = [];
+  for (const word of line.split(/ +/, limits.values + 1))
+    words.push(/\d$/.test(words.at(-1) ?? '') && unitCode(word) ? `${words.pop()} ${word}` : word);
   return words.some(isText) ? undefined : words;
 }

@@ -1,6 +1,6 @@
 /** Which fields of a record name the sensor that sent it, in lines, JSON and tables alike. */
 import { normaliseName } from '../model/reading.js';
-import { isWords } from './value.js';
+import { readValue } from './value.js';
 
 interface Field {
   readonly name: string;
@@ -12,6 +12,8 @@ export interface SenderOptions {
   readonly deviceFrom?: readonly string[] | undefined;
   /** The device that the source, the URL or the topic names. */
   readonly device?: string | undefined;
+  /** The names under `properties`, which are readings whatever they are called. */
+  readonly declared?: ReadonlyMap<string, unknown> | undefined;
 }
 
 const THING = '(?:sensor|node|probe|device|dev|station|board|chip|logger|meter|transmitter|sender)';
@@ -25,9 +27,12 @@ const IF_TEXT = /^(?:id|sensor|probe)$/i;
 /** The name of a radio sensor, in the order that the format `rtl_433` has. */
 const RADIO = ['model', 'subtype', 'channel', 'id'];
 
-/** A state, an IP address that may change, a street address, or the UUID of one message. */
-const NO_NAME = /^(?:ok|good|bad|ready|err(?:or)?|fail(?:ed)?|fault|none|(?:\d+\.){3}\d+(?::\d+)?)$/i;
+/** A sensor's state, or an IP address, which may change. */
+const NO_NAME =
+  /^(?:ok|good|bad|ready|none|nan|open|short|missing|invalid|silent|time.?out|o(?:n|ff)line|(?:dis)?connected|(?:\d+\.){3}\d+(?::\d+)?)$|^(?:err(?:or|\b|\d|_)|fail|fault|not?[ _-])/i;
+/** Words, as in a street's address. */
 const NO_ADDRESS = /\p{L}{3} | \p{L}{3}/u;
+/** Anything as long as a UUID. */
 const MESSAGE_ID = /^.{21}/;
 
 export const fieldText = (value: unknown) =>
@@ -43,21 +48,22 @@ function isPlain({ name, value }: Field): boolean {
 /** The fields that name the sender, in the order of its name. `also` matches more names that are known to do so here. */
 export function senderFields<Some extends Field>(
   fields: readonly Some[],
-  { deviceFrom, device }: SenderOptions,
+  { deviceFrom, device, declared }: SenderOptions,
   also?: RegExp,
 ): Some[] {
   const named = (wanted: readonly string[]) =>
     wanted.flatMap((key) => fields.find(({ name }) => normaliseName(name) === key) ?? []);
   if (deviceFrom) return named(deviceFrom);
 
-  const usable = ({ value }: Field) => fieldText(value) !== '' && !NO_NAME.test(fieldText(value));
+  const usable = ({ name, value }: Field) =>
+    fieldText(value) !== '' && !NO_NAME.test(fieldText(value)) && !declared?.has(normaliseName(name));
   const plain = fields.filter((field) => isPlain(field) && usable(field));
   if (plain.length === 0 && fields.some(({ name }) => /^model$/i.test(name))) {
     const radio = named(RADIO);
     if (radio.some(({ name }) => /^(?:id|channel)$/i.test(name))) return radio;
   }
   const isDoubtful = ({ name, value }: Field) =>
-    IF_TEXT.test(name) && isWords(value) && !MESSAGE_ID.test(fieldText(value));
+    IF_TEXT.test(name) && typeof readValue(value) === 'string' && !MESSAGE_ID.test(fieldText(value));
   // A doubtful field does not split a device that has a name already. Beside a plain one, `id` counts its messages.
   const others = fields.filter(
     (field) =>

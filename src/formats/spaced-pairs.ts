@@ -31,7 +31,7 @@ const isText = (cell: string) => typeof readValue(cell) === 'string';
 
 /** Returns the line's pairs if it holds nothing else. */
 function pairsIn(line: string): Pair[] | undefined {
-  const tokens = line.match(TOKEN) ?? [];
+  const tokens = line.replaceAll(' -> ', ' ').match(TOKEN) ?? [];
   const pairs: Pair[] = [];
   let label: string[] = [];
   for (let at = 0; at < tokens.length; at++) {
@@ -71,7 +71,8 @@ function areReadings(pairs: readonly Pair[], { serial, topic }: DecodeContext): 
     return hasUnit || (pairs.some(({ value }) => !/^\d$/.test(value)) && !PROSE.test(labels[0]!));
   const { label, value } = pairs[0]!;
   if (PROSE.test(label) || (SENDER.test(label) && /^\d$/.test(value))) return false;
-  if (hasUnit) return true;
+  // `Warming up 30 s` tells what the board does.
+  if (hasUnit) return !(/ing\b/.test(label) && /^(?:m?s|min)$/.test(readCell(value).unit!));
   // On a topic, `Program 3` is a state.
   if (!serial && topic !== undefined) return false;
   // After several words, `2` counts something and `1.2` is a version.

@@ -55,6 +55,13 @@ const FURTHER: Readonly<Record<string, string>> = {
   '{NTU}': 'NTU',
   '{count}': 'counts ticks pulses steps',
   g: 'grams',
+  kg: 'kgs',
+  deg: 'degs',
+  s: 'secs',
+  min: 'mins',
+  h: 'hrs',
+  'L/min': 'lpm LPM',
+  '{gal}': 'gal gallons',
   V: 'Volt volt',
   W: 'Watt watt',
   'dB{A}': 'dBA dB(A)',
@@ -103,7 +110,7 @@ export function unitCode(written: string): string | undefined {
 /** One word of letters and signs, in which a digit can only be a power. */
 const UNIT_LIKE = /^\/?(?:[\p{L}%‰°º*"'$€£](?:\^?-?[23]|\^?-1|[⁻¹²³]{1,2})?[/·.]?)+$/u;
 /** These follow a number and are no unit: they make it a rank, a time, a position or a multiple. */
-const NO_UNIT = /^(?:st|nd|rd|th|[ap]\.?m\.?|[AP]M|[eESk]|thousand|million|billion)$/;
+const NO_UNIT = /^(?:st|nd|rd|th|[ap]\.?m\.?|[AP]M|[eESkM]|thousand|million|billion)$/;
 
 /** Whether a word after a number could be a unit that we do not know. */
 export const isUnitLike = (word: string) =>

@@ -29,7 +29,9 @@ test.each([
   ['sensor=ok,t=4', ['sensor="ok"', 't=4']],
   ['{"address":"192.168.1.5","t":4}', ['address="192.168.1.5"', 't=4']],
   ['{"device":"a","mac":"x","t":4}', ['a.mac="x"', 'a.t=4']],
-  ['{"node":7}', ['node=7']],
+  ['Probe: 742mv t: 4', ['probe=742', 't=4']],
+  ['probe:disconnected t:4', ['probe="disconnected"', 't=4']],
+  ['{"node":7,"ts":1773143940}', ['node=7 @11:59:00']],
   ['{"weather":[{"id":800,"main":"Clear"}]}', ['weather_0_id=800', 'weather_0_main="Clear"']],
   ['{"p":[{"name":"a","t":4},{"name":"a","t":9}]}', ['p_0_name="a"', 'p_0_t=4', 'p_1_name="a"', 'p_1_t=9']],
 ])('%j keeps its names', async (message, readings) => {
@@ -41,6 +43,7 @@ describe('`device_from`', () => {
     [{ device_from: ['Room', 'shelf'] }, 'shelf:2 room:a t:4', ['a/2.t=4']],
     [{ device_from: ['meta.slot'] }, '{"meta":{"slot":2},"t":4}', ['2.t=4']],
     [{ device_from: ['id'], device: 'rack' }, '{"id":2,"t":4}', ['rack/2.t=4']],
+    [{ properties: { node: {} } }, 'node:2 t:4', ['node=2', 't=4']],
     [{ device_from: [] }, 'node:2 t:4', ['node=2', 't=4']],
     [{ device_from: ['unit'], format: 'influx' }, 'cooler,unit=east t=4', ['east.t=4']],
     [{ device_from: [], format: 'influx' }, 'm,a=1 t=4\nm,a=2 h=9', ['m.t=4', 'm.h=9']],

@@ -77,9 +77,12 @@ function headerIn(cell: string): { name: string; unit?: string | undefined } {
 
 /** What is known of a table beside its header. */
 export interface Evidence extends Pick<SenderOptions, 'deviceFrom'> {
-  /** The cells of its first rows. */
+  /** The cells of some of its rows. */
   readonly rows: readonly (readonly string[])[];
 }
+
+/** Whether a column of this name tells senders apart only if its cells differ. */
+export const mayNameSender = (key: string) => /^(?:serial_|(?:id|sensor|probe)$)/.test(key);
 
 /**
  * A column such as `id` may as well number the rows, and `probe` may hold a measurement. They name senders if their
@@ -106,8 +109,7 @@ function senderColumns(keys: readonly string[], time: TimeColumns, { rows, devic
   // A logger's own serial number, or the one name of a column such as `sensor`, tells no two rows apart.
   const candidates = columns.filter(
     ({ name, index }) =>
-      deviceFrom ??
-      (distinct(index) > 1 || !/^(?:serial_|(?:id|sensor|probe)$)/.test(name) || keys.includes('model')),
+      deviceFrom ?? (distinct(index) > 1 || !mayNameSender(name) || keys.includes('model')),
   );
   const also = proven.length > 0 ? new RegExp(`^(?:${proven.join('|')})$`) : undefined;
   return senderFields(candidates, { deviceFrom }, also).map(({ index }) => index);

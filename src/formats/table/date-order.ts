@@ -23,11 +23,12 @@ const SHORT_STEP = DAY / 4;
  * Throws a `Problem` if none settles it.
  */
 export async function dateOrderOf(file: TableFile, layout: TableLayout): Promise<DateOrder> {
-  const { sample, columns, separator, start, dateHeading } = layout;
+  const { sample, columns, separator, start, names, units } = layout;
   const dateIn = ({ cells }: TableLine) => writtenDate(cells[columns.date] ?? '');
   if (!sample.some((line) => dateIn(line)?.ambiguous)) return 'ymd';
   const details = file.head.split(/\r\n?|\n/, start - 1).filter((line) => /format/i.test(line));
-  const stated = statedIn(dateHeading) ?? statedIn(details.join(' '));
+  const stated =
+    statedIn(`${names[columns.date]} ${units[columns.date] ?? ''}`) ?? statedIn(details.join(' '));
   const refusal = ({ number, cells }: TableLine, what: string, other: DateOrder) =>
     new Problem(
       `in ${excerpt(cells[columns.date]!)} the day and the ${what} cannot be told apart; say --date-order dmy or --date-order ${other}`,

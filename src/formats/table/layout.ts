@@ -20,8 +20,8 @@ export interface TableLayout {
   /** The header's names, one for each cell of a row. */
   readonly names: readonly string[];
   readonly columns: Columns;
-  /** What the header says above the dates. */
-  readonly dateHeading: string;
+  /** The cells of the row of units, if there is one. */
+  readonly units: readonly string[];
   readonly evidence: Evidence;
   /** The rows of data in the file's head. */
   readonly sample: readonly TableLine[];
@@ -214,14 +214,13 @@ function layoutOf(
   if (lacking && columns.senders.length === 0)
     fail(`\`device_from\` names ${excerpt(lacking)}, and there is no such column`);
   if (timeColumn === undefined) refuseMidnights(names, columns, evidence.rows, fail);
-  const dateHeading = `${names[time.date]} ${units[time.date] ?? ''}`;
   const zone = columns.zone ?? zoneAbove(file, (header.names ?? first).number);
   return {
     separator,
     start: block.start,
     names,
     columns: { ...columns, zone },
-    dateHeading,
+    units,
     evidence,
     sample: rows,
   };

@@ -7,7 +7,7 @@ import { excerpt } from '../text.js';
 import { inZone } from '../time.js';
 import { TimeZone } from '../time-zone.js';
 import { unitCode } from '../units.js';
-import type { DecimalMark } from '../value.js';
+import { readValue, type DecimalMark } from '../value.js';
 import { columnsOf, type Columns } from './columns.js';
 import type { DateOrder } from './dates.js';
 import { isBlank, trimCells, type TableLayout } from './layout.js';
@@ -147,7 +147,7 @@ export class RowReader {
     const text = cells[index] ?? '';
     const { value, unit, ambiguous } = readTableCell(text, this.#options.decimal);
     if (value !== undefined) return { value, written: text, unit };
-    if (!ambiguous) return { value: null };
+    if (!ambiguous) return { value: readValue(text) === undefined ? text : null };
     const at = { file: this.#options.path, line: number, column: 1 };
     throw new Problem(
       `the comma in ${excerpt(text)} may mark decimals or thousands; say --decimal comma or --decimal point`,

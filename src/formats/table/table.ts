@@ -5,6 +5,7 @@ import type { SenderOptions } from '../sender.js';
 import { excerpt } from '../text.js';
 import { TimeZone } from '../time-zone.js';
 import type { DecimalMark } from '../value.js';
+import { columnsOf, mayNameSender } from './columns.js';
 import { dateOrderOf } from './date-order.js';
 import { writtenDate, type DateOrder } from './dates.js';
 import { findLayout, trimCells, type TableLayout } from './layout.js';
@@ -37,8 +38,9 @@ export async function* readTable(
   progress?: TableProgress,
 ): AsyncGenerator<TableRow> {
   const file = await TableFile.open(path, options.encoding);
-  const layout = findLayout(file, options);
-  if (!layout) return;
+  const found = findLayout(file, options);
+  if (!found) return;
+  const layout = await withLaterSenders(file, found);
   const reader = new RowReader(layout, {
     path,
     device: options.device ?? parse(path).name,
@@ -55,6 +57,30 @@ export async function* readTable(
     held = row;
   }
   if (held) yield held;
+}
+
+/** Where rows are grouped by sensor, a column such as `sensor` shows its second name only far down the file. */
+async function withLaterSenders(file: TableFile, layout: TableLayout): Promise<TableLayout> {
+  const { columns, evidence, names, units, separator, start } = layout;
+  const first = evidence.rows[0]!;
+  const constant = columns.properties.filter(
+    ({ name, index }) => mayNameSender(name) && evidence.rows.every((cells) => cells[index] === first[index]),
+  );
+  if (constant.length === 0) return layout;
+  for await (const line of file.lines(separator)) {
+    const { cells } = trimCells(line);
+    const differs = constant.some(
+      ({ index }) => cells[index] && ![first[index], names[index]].includes(cells[index]),
+    );
+    if (line.number < start || !differs) continue;
+    const wider = { ...evidence, rows: [...evidence.rows, cells] };
+    return {
+      ...layout,
+      evidence: wider,
+      columns: { ...columnsOf(names, units, columns, wider), zone: columns.zone },
+    };
+  }
+  return layout;
 }
 
 const MOST_JOINED = 1000;

@@ -239,6 +239,21 @@ test.each([
   );
 });
 
+test('sensors are told apart however far down the second one begins', async () => {
+  const rows = await read(`time,sensor,v\n${'2026-03-13 13:30,a,1\n'.repeat(300)}2026-03-13 13:31,b,2`);
+  expect([rows[0], rows.at(-1)]).toEqual(['13T12:30:00 a v=1', '13T12:31:00 b v=2']);
+});
+
+test("an InfluxDB export's tags tell its series apart", async () => {
+  const rows = await rowsOf(
+    '_time,_value,_field,unit\n2026-03-13T12:30Z,4,t,east\n2026-03-13T12:31Z,9,t,west',
+  );
+  expect(rows.map(({ message }) => message.samples)).toMatchObject([
+    [{ part: 'unit=east' }],
+    [{ part: 'unit=west' }],
+  ]);
+});
+
 test('a column that numbers the rows, or repeats one serial number, names no device', async () => {
   expect(await read('id,time,Serial Number\n1,2026-03-13 13:30,X1\n2,2026-03-13 13:31,X1')).toEqual([
     '13T12:30:00 shed id=1 serial_number=X1',
