@@ -1,5 +1,5 @@
-import { format } from '../formats/auto.js';
-import { FRAME_START } from '../formats/frame.js';
+import { format } from '../formats/plain/auto.js';
+import { FRAME_START } from '../formats/plain/frame.js';
 import { readableDuration } from '../model/duration.js';
 import { BOARDS, writeFirmware, type Board } from './avrdude.js';
 import { FIRMWARE_BAUD } from './firmware-image.js';

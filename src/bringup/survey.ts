@@ -2,7 +2,7 @@
 import { formats, type FormatName } from '../formats/formats.js';
 import { SIGNATURES as DEVICE_SIGNATURES } from '../formats/devices/signatures.js';
 import { Rejection, type Format } from '../formats/format.js';
-import { FRAME_START } from '../formats/frame.js';
+import { FRAME_START } from '../formats/plain/frame.js';
 import { isNoise } from '../formats/lines.js';
 import { readValue } from '../formats/value.js';
 import { normaliseName, type Value } from '../model/reading.js';

@@ -9,12 +9,12 @@ interface Entry {
 }
 
 const table = {
-  auto: { load: () => import('./auto.js') },
-  json: { load: () => import('./json.js') },
-  csv: { load: () => import('./csv.js') },
-  turtle: { load: () => import('./turtle.js') },
-  trig: { load: () => import('./trig.js') },
-  'json-ld': { load: () => import('./json-ld.js') },
+  auto: { load: () => import('./plain/auto.js') },
+  json: { load: () => import('./plain/json.js') },
+  csv: { load: () => import('./plain/csv.js') },
+  turtle: { load: () => import('./rdf/turtle.js') },
+  trig: { load: () => import('./rdf/trig.js') },
+  'json-ld': { load: () => import('./rdf/json-ld.js') },
   zigbee2mqtt: { load: () => import('./devices/zigbee2mqtt.js'), topics: ['zigbee2mqtt/#'] },
   tasmota: {
     load: () => import('./devices/tasmota.js'),
@@ -39,7 +39,7 @@ const table = {
   rflink: { load: () => import('./devices/rflink.js') },
   senml: { load: () => import('./devices/senml.js') },
   w1: { load: () => import('./devices/w1.js') },
-  influx: { load: () => import('./influx.js') },
+  influx: { load: () => import('./plain/influx.js') },
   nmea: { load: () => import('./devices/nmea.js') },
   vedirect: { load: () => import('./devices/vedirect.js') },
   dsmr: { load: () => import('./devices/dsmr.js') },

@@ -12,8 +12,8 @@ import {
   type Notes,
 } from '../formats/format.js';
 import { framerFor, type Framer } from '../formats/blocks.js';
-import { withoutFormSecrets } from '../formats/form.js';
-import { format as jsonLd } from '../formats/json-ld.js';
+import { withoutFormSecrets } from '../formats/plain/form.js';
+import { format as jsonLd } from '../formats/rdf/json-ld.js';
 import { excerpt, isWhole, payloadText, textFor, WRONG_BAUD } from '../formats/text.js';
 import { StateGroup, type StatefulPart, type StateReader } from '../model/state.js';
 import { quadParts } from '../rdf/codec.js';

@@ -1,5 +1,5 @@
 /** Counts one source's messages by their fate and its reason, and logs a sample of each reason now and then. */
-import { withoutFormSecrets } from '../formats/form.js';
+import { withoutFormSecrets } from '../formats/plain/form.js';
 import type { Remark } from '../formats/format.js';
 import type { Log } from '../model/log.js';
 import type { Redact } from '../model/redaction.js';

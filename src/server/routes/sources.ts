@@ -1,5 +1,5 @@
 import type { FastifyRequest } from 'fastify';
-import { FORM_TYPE } from '../../formats/form.js';
+import { FORM_TYPE } from '../../formats/plain/form.js';
 import { overLimit } from '../../formats/format.js';
 import type { Gateway } from '../../gateway/gateway.js';
 import { BUSY } from '../../gateway/inbox.js';

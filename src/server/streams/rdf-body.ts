@@ -1,8 +1,8 @@
 import { contextWithoutSource } from '../../formats/context.js';
 import { Rejection, type Decoded } from '../../formats/format.js';
-import { format as jsonLd } from '../../formats/json-ld.js';
+import { format as jsonLd } from '../../formats/rdf/json-ld.js';
 import type { FormatLimits } from '../../formats/limits.js';
-import { format as trig } from '../../formats/trig.js';
+import { format as trig } from '../../formats/rdf/trig.js';
 import { quadFromParts } from '../../rdf/codec.js';
 import type { Quad } from '../../rdf/term.js';
 import type { Original } from '../../sources/message.js';

@@ -1,6 +1,6 @@
 /** The format `csv`: rows of values, named by a header or by `columns`. A header holds for later messages too. */
-import { eachLine, LINE_END } from './each-line.js';
-import type { DecodeContext, Decoded, Format } from './format.js';
+import { eachLine, LINE_END } from '../each-line.js';
+import type { DecodeContext, Decoded, Format } from '../format.js';
 import { decodeRow, type RowKind } from './rows.js';
 
 function decode(text: string, context: DecodeContext): Decoded {

@@ -1,10 +1,10 @@
 /** Reads rows: lines of values with no labels, which a header or `columns` names. */
-import { normaliseName } from '../model/reading.js';
-import { reject, rejectOverLimit, type DecodeContext, type Decoded, type Sample } from './format.js';
+import { normaliseName } from '../../model/reading.js';
+import { reject, rejectOverLimit, type DecodeContext, type Decoded, type Sample } from '../format.js';
 import { readRecord } from './record.js';
-import { readTime } from './time.js';
-import { splitUnit, unitCode } from './units.js';
-import { isWords, readCell } from './value.js';
+import { readTime } from '../time.js';
+import { splitUnit, unitCode } from '../units.js';
+import { isWords, readCell } from '../value.js';
 
 type RawValue = Pick<Sample, 'value' | 'unit'>;
 

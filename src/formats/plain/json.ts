@@ -1,11 +1,11 @@
 /** Plain JSON: an object, an array of objects, an array of values, or one value. */
-import { isObject, type JsonObject } from '../model/json.js';
-import type { DecodeContext, Decoded, Format, Sample } from './format.js';
-import { keyIn, timeOf, valueNames } from './json-items.js';
-import { flatten, parseJsonDocuments, withLongIntegersQuoted } from './json-text.js';
+import { isObject, type JsonObject } from '../../model/json.js';
+import type { DecodeContext, Decoded, Format, Sample } from '../format.js';
+import { keyIn, timeOf, valueNames } from '../json-items.js';
+import { flatten, parseJsonDocuments, withLongIntegersQuoted } from '../json-text.js';
 import { readRecord } from './record.js';
 import { namedValues } from './rows.js';
-import { senderFields } from './sender.js';
+import { senderFields } from '../sender.js';
 
 /** In a list, these name an item's sender too. Beside a time, an `id` may be the number of a row. */
 const OF_TIMED_ITEM = /^(?:name|label)$/i;

@@ -1,9 +1,9 @@
 /** Reads pairs that have no colon, such as `TVOC 12 ppb` and `V<tab>12640`, and tells them from banners, headers and rows. */
-import type { DecodeContext, Decoded, FormatState } from './format.js';
+import type { DecodeContext, Decoded, FormatState } from '../format.js';
 import { isDeclared } from './pairs.js';
 import { readRecord } from './record.js';
-import { isUnitLike, splitUnit, unitCode } from './units.js';
-import { isWords, readCell, readValue } from './value.js';
+import { isUnitLike, splitUnit, unitCode } from '../units.js';
+import { isWords, readCell, readValue } from '../value.js';
 
 interface Pair {
   readonly label: string;

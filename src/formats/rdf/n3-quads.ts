@@ -2,9 +2,9 @@
 import { EventEmitter } from 'node:events';
 import { createRequire } from 'node:module';
 import type * as N3 from 'n3';
-import { fromRdfjsQuad } from '../rdf/rdfjs.js';
-import type { Quad } from '../rdf/term.js';
-import { reject, Rejection, rejectOverLimit, type DecodeContext, type Decoded } from './format.js';
+import { fromRdfjsQuad } from '../../rdf/rdfjs.js';
+import type { Quad } from '../../rdf/term.js';
+import { reject, Rejection, rejectOverLimit, type DecodeContext, type Decoded } from '../format.js';
 import { format as jsonLd } from './json-ld.js';
 import { BASE_IRI, MOST_EXPANSION } from './rdf-message.js';
 

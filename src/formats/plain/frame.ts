@@ -1,6 +1,6 @@
 /** The frames of our own firmware, as docs/reference/firmware.md defines them. */
-import { checkedBody } from './checksum.js';
-import { reject, type DecodeContext, type Decoded, type FormatState, type Remark } from './format.js';
+import { checkedBody } from '../checksum.js';
+import { reject, type DecodeContext, type Decoded, type FormatState, type Remark } from '../format.js';
 
 export const FRAME_START = '$TSL235R,';
 

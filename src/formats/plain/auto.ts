@@ -1,15 +1,15 @@
 /** The format `auto`: tells JSON, label:value pairs, rows and bare values apart by how each message looks. */
-import { hasGoodChecksum } from './checksum.js';
-import { rejectIfSigned } from './devices/signatures.js';
-import { eachLine } from './each-line.js';
+import { hasGoodChecksum } from '../checksum.js';
+import { rejectIfSigned } from '../devices/signatures.js';
+import { eachLine } from '../each-line.js';
 import { decodeForm, isForm } from './form.js';
-import { reject, type DecodeContext, type Decoded, type Format } from './format.js';
+import { reject, type DecodeContext, type Decoded, type Format } from '../format.js';
 import { decodeFrame, FRAME_START } from './frame.js';
 import { decodeJson } from './json.js';
 import { decodePairs } from './pairs.js';
 import { decodeRow } from './rows.js';
 import { decodeSpacedPairs, fitsNames } from './spaced-pairs.js';
-import { readTime } from './time.js';
+import { readTime } from '../time.js';
 
 const JSON_START = /^(?:\{|\[\s*[[{"]|\[[^[\]]*\]$)/;
 const OPENING_LABEL = /^[a-z_]\w*[:=](?!\/\/)/i;

@@ -1,5 +1,5 @@
 /** Reads a form, as `curl -d` and weather stations send it: `tempf=31.6&humidity=87`. */
-import { rejectOverLimit, type DecodeContext, type Decoded } from './format.js';
+import { rejectOverLimit, type DecodeContext, type Decoded } from '../format.js';
 import { readRecord } from './record.js';
 import { namedValues } from './rows.js';
 

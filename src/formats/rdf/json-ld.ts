@@ -5,15 +5,15 @@
  */
 /// <reference lib="es2024.sharedmemory" />
 import { MessageChannel, receiveMessageOnPort, Worker, type MessagePort } from 'node:worker_threads';
-import { fromRdfjsQuad } from '../rdf/rdfjs.js';
-import { reject, rejectOverLimit, type DecodeContext, type Decoded, type Format } from './format.js';
-import { checkJsonSize } from './json-text.js';
+import { fromRdfjsQuad } from '../../rdf/rdfjs.js';
+import { reject, rejectOverLimit, type DecodeContext, type Decoded, type Format } from '../format.js';
+import { checkJsonSize } from '../json-text.js';
 import type { ParseAnswer, ParseRequest, ThreadData } from './json-ld-thread.js';
-import type { FormatLimits } from './limits.js';
+import type { FormatLimits } from '../limits.js';
 import { MOST_EXPANSION } from './rdf-message.js';
 
 /** A thread can run only built code. This path leads to it from dist/, and also from src/, which tests import. */
-const THREAD_FILE = new URL('../../dist/formats/json-ld-thread.js', import.meta.url);
+const THREAD_FILE = new URL('../../../dist/formats/rdf/json-ld-thread.js', import.meta.url);
 const START_TIMEOUT = 60_000;
 const HEAP_MB = 96;
 

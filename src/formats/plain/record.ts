@@ -2,10 +2,10 @@
  * A record is one JSON object, form, row or line of pairs. Fields such as `device` and `time` describe its readings,
  * and are not readings.
  */
-import type { Sample } from './format.js';
-import { fieldText as text, joinNames, senderFields, type SenderOptions } from './sender.js';
-import { readTime } from './time.js';
-import { unitCode } from './units.js';
+import type { Sample } from '../format.js';
+import { fieldText as text, joinNames, senderFields, type SenderOptions } from '../sender.js';
+import { readTime } from '../time.js';
+import { unitCode } from '../units.js';
 
 const ROLE = /^(?:time|timestamp|ts|datetime|date|device|device_?id|millis|micros|property|unit|value)$/i;
 

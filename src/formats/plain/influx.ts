@@ -1,11 +1,11 @@
 /** InfluxDB's line protocol: `measurement,tag=value field=value,field=value time`. */
-import { normaliseName } from '../model/reading.js';
-import { eachLine } from './each-line.js';
-import { reject, rejectOverLimit, type DecodeContext, type Decoded, type Format } from './format.js';
-import { joinNames } from './sender.js';
-import { excerpt } from './text.js';
-import { readTime } from './time.js';
-import { NUMBER } from './value.js';
+import { normaliseName } from '../../model/reading.js';
+import { eachLine } from '../each-line.js';
+import { reject, rejectOverLimit, type DecodeContext, type Decoded, type Format } from '../format.js';
+import { joinNames } from '../sender.js';
+import { excerpt } from '../text.js';
+import { readTime } from '../time.js';
+import { NUMBER } from '../value.js';
 
 const FLOAT = new RegExp(`^${NUMBER}$`);
 const INTEGER = /^-?\d+[iu]$/;

@@ -1,11 +1,11 @@
 /** Reads pairs such as `light:5120,temp:21.5` and `Temp = 23.4 C`. A label is every word since the last value and its unit. */
-import { normaliseName } from '../model/reading.js';
-import { reject, rejectOverLimit, type DecodeContext, type Decoded } from './format.js';
+import { normaliseName } from '../../model/reading.js';
+import { reject, rejectOverLimit, type DecodeContext, type Decoded } from '../format.js';
 import { readRecord } from './record.js';
 import { namedValues } from './rows.js';
-import { excerpt } from './text.js';
-import { isUnitLike, splitUnit, unitCode } from './units.js';
-import { readCell, readValue } from './value.js';
+import { excerpt } from '../text.js';
+import { isUnitLike, splitUnit, unitCode } from '../units.js';
+import { readCell, readValue } from '../value.js';
 
 // These patterns are all sticky: each is tried at one place only, which keeps the scan linear.
 const GAP = /[\s,;|]*/y;
