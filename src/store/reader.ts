@@ -1,6 +1,6 @@
 import { accessSync, constants } from 'node:fs';
 import type { Database } from 'better-sqlite3';
-import type { DerivedEvent } from '../model/derived-event.js';
+import { ACTION_KINDS, type DerivedEvent } from '../model/derived-event.js';
 import { Problem } from '../model/problem.js';
 import type { StateReader } from '../model/state.js';
 import type { HistoryRange, StoredEvent, StoredReading } from './commit.js';
@@ -8,6 +8,16 @@ import { databasePath, openCopy, openReadOnly, ownerOf, prepared } from './datab
 import { EventTable, fromEventRow, takeEvents } from './event-table.js';
 import { codeOf, isCorruption, isDiskFault } from './failure.js';
 import { HistoryTable } from './history-table.js';
+import type {
+  HistoryEntry,
+  Point,
+  SeriesName,
+  StoredSeries,
+  Summary,
+  TimeRange,
+} from './history/contract.js';
+import { summaryOfOne } from './history/summary.js';
+import type { Value } from '../model/reading.js';
 import { Journal } from './journal.js';
 import type { OutboxPart } from './outbox.js';
 import { isAside, OutboxTable, type QueueSize } from './outbox-table.js';
@@ -71,6 +81,58 @@ export class StoreReader {
       const { readings } = this.#pinned ?? new Journal(this.#database, this.#history);
       return this.#history.read(range, this.#history.end(), readings);
     });
+  }
+
+  /** Every series that has a reading or a summary, by device, property and unit. */
+  series(): StoredSeries[] {
+    const found = new Map<string, StoredSeries>();
+    for (const { device, property, unit, time } of this.history({})) {
+      const key = JSON.stringify([device, property, unit]);
+      const { first = time, last = time } = found.get(key) ?? {};
+      found.set(key, { device, property, unit, first: Math.min(first, time), last: Math.max(last, time) });
+    }
+    return [...found.keys()].sort().map((key) => found.get(key)!);
+  }
+
+  /**
+   * One series' readings in the order of their own times, each once, with summaries where it was thinned. A summary that
+   * reaches into the range is given whole. Little is in memory at a time.
+   */
+  entries({ device, property, unit }: SeriesName, range: TimeRange): Iterable<HistoryEntry> {
+    return [
+      ...this.history({ ...range, device: (name) => name === device, property: (name) => name === property }),
+    ]
+      .filter((reading) => reading.unit === unit)
+      .sort((a, b) => a.time - b.time);
+  }
+
+  /**
+   * The reading that stood when `time` came: the last one before it. Where the series was thinned, it is the last of
+   * those that a summary still names.
+   */
+  standingAt(series: SeriesName, time: number): Point<Value> | undefined {
+    return ([...this.entries(series, { until: time })] as StoredReading[]).at(-1);
+  }
+
+  /**
+   * One series' numbers in order of time, from as few rows as will do: none of the summaries is longer than `step`, unless
+   * it was thinned so. They may be as short as one reading, and may have gaps within them: see `longest`.
+   */
+  *summaries(series: SeriesName, range: TimeRange, step: number): Iterable<Summary> {
+    for (const { time, value } of this.entries(series, range) as StoredReading[])
+      if (typeof value !== 'string' && step >= 0)
+        yield summaryOfOne({ time, value: Number(value) }, series.unit);
+  }
+
+  /**
+   * The events that are kept as long as the history, in the order in which they happened: `raised`, `cleared`, `fault`
+   * and what people did. For the episodes that were open at some time, read from the beginning.
+   */
+  *keptEvents({ since = -Infinity, until = Infinity }: TimeRange): Iterable<DerivedEvent> {
+    for (const event of this.eventsAfter(undefined, Infinity)) {
+      const isKept = ['raised', 'cleared', 'fault', ...ACTION_KINDS].includes(event.kind);
+      if (isKept && Date.parse(event.time) >= since && Date.parse(event.time) < until) yield event;
+    }
   }
 
   /** What the outbox holds for each sink, in one part or in both. */
