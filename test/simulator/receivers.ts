@@ -101,7 +101,7 @@ export class Receiver {
     if (!this.#poisoned.has(event.id))
       this.#poisoned.set(event.id, { event, poisoned: world.mishap(this.#poisonRate) });
     // A relay is told that all is clear before any alert has spoken, and that is no event.
-    if (event.kind !== 'reading' && event.rule === undefined) return;
+    if (event.kind === 'cleared' && event.rule === undefined) return;
     if (account.failing) this.fromMemory.add(event.id);
     else if (!account.isDurable(event))
       world.breach('nothing is sent before its commit', `${this.#name} got ${event.id}`);
