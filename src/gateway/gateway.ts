@@ -164,7 +164,10 @@ export class Gateway {
         allLatest: () => engine.allLatest(),
         redact: (text) => this.#setup.redact(text),
         ingest: (event, arrival) => this.#ingest(event, arrival),
-        failed: (reading, arrival) => this.lookout.failed(reading, arrival),
+        failed: (reading, arrival) => {
+          this.lookout.failed(reading, arrival);
+          this.late.failed(reading.device, reading.property, reading.time, arrival);
+        },
         settled: (...settled) => this.#output.settled(...settled),
         watched: () => watchedDevices(engine, this.delivery),
         forget: (devices, time) => {

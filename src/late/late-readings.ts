@@ -11,13 +11,14 @@ import { StateGroup, type StatefulPart, type StateReader } from '../model/state.
 import { StoredMap } from '../store/stored-map.js';
 import { alertRulesOf, type AlertRules } from './alert-rules.js';
 import { holesOf } from './holes.js';
-import { uncheckedNotice } from './notices.js';
+import { uncheckedNotice, unusableNotice } from './notices.js';
 import { ReadingOrder } from './order.js';
 import { prepareRerun, type LiveRules } from './prepare.js';
 import { rerun, type Episode, type Findings } from './rerun.js';
 import { noteLive, tellMissed } from './teller.js';
 import { Told } from './told.js';
 import { doubtOf, Trails, type Trail } from './trails.js';
+import { UnusableStretches } from './unusable.js';
 import { isCounter, isOtherClock, lastToCome } from './wrong-clocks.js';
 
 /** The most readings in all trails. It leaves room for the largest message beside the live readings. */
@@ -40,6 +41,7 @@ export class LateReadings {
   readonly #order: ReadingOrder;
   readonly #trails: Trails;
   readonly #told: Told;
+  readonly #unusable: UnusableStretches;
   readonly #waiting: StoredMap<Waiting>;
   readonly #ticksAtOnce: number;
   #live!: LiveRules;
@@ -54,9 +56,16 @@ export class LateReadings {
     this.#order = new ReadingOrder(stored, (device, since, now) => this.#clockSetBack(device, since, now));
     this.#trails = new Trails(stored);
     this.#told = new Told(stored);
+    this.#unusable = new UnusableStretches(stored);
     this.#waiting = new StoredMap('late.waiting', stored);
     this.#ticksAtOnce = ticksAtOnce;
-    this.state = new StateGroup([this.#order.state, this.#trails.state, this.#told.state, this.#waiting]);
+    this.state = new StateGroup([
+      this.#order.state,
+      this.#trails.state,
+      this.#told.state,
+      this.#unusable.state,
+      this.#waiting,
+    ]);
   }
 
   configure(live: LiveRules): void {
@@ -99,6 +108,12 @@ export class LateReadings {
       if (followed) this.#follow(own, newest, older || event.stale === true, now);
     }
     return marked ? { ...event, readings: marked } : event;
+  }
+
+  /** Takes each failed reading, with the time that it carried if it did. */
+  failed(device: string, property: string, time: number | undefined, now: number): void {
+    if (time !== undefined && this.#alerts.properties.has(property))
+      this.#unusable.failed(device, property, time, now);
   }
 
   /** Takes each event of the live rules, before the live engine gets more input. */
@@ -299,6 +314,7 @@ export class LateReadings {
           acrossDevices || episode.device === device ? Math.min(first, episode.hole!.awaited) : first,
         Infinity,
       );
+      this.#tellUnusable(device, waiting.from, episodes, now);
       if (awaited === Infinity)
         for (const trail of this.#trails.of(device).values()) this.#trails.trim(trail, firstUnchecked);
       const since = this.#waiting.get(device)!;
@@ -322,6 +338,22 @@ export class LateReadings {
       const due = Math.min(hold ? began + hold.left : Infinity, doubt?.reading.arrival ?? Infinity) + grace;
       if (due < Infinity) this.#waiting.set(device, { from: waiting.from, due });
       else this.#waiting.delete(device);
+    }
+  }
+
+  /** A stretch within an episode is left out, since that episode is told. `Told` knows it by its property. */
+  #tellUnusable(device: string, since: number, episodes: readonly Episode[], now: number): void {
+    const isInEpisode = (time: number) =>
+      episodes.some((each) => each.device === device && each.from <= time && time < (each.until ?? Infinity));
+    for (const [property, trail] of this.#trails.of(device)) {
+      const stretches = this.#unusable
+        .take(device, property, trail, this.#live.grace)
+        .filter(
+          ({ from, until }) =>
+            until >= since && !isInEpisode(from) && !this.#told.overlaps(`/${property}`, device, from, until),
+        );
+      for (const { from, until } of stretches) this.#told.add(`/${property}`, device, from, until - 1);
+      if (stretches.length > 0) this.#notices.push(unusableNotice(stretches, now));
     }
   }
 

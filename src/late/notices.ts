@@ -3,6 +3,7 @@ import type { DraftEvent } from '../engine/contract.js';
 import { GATEWAY_RULE } from '../model/derived-event.js';
 import { isoTime } from '../model/iso-time.js';
 import type { Episode } from './rerun.js';
+import type { Unusable } from './unusable.js';
 
 /** One notice for one or more episodes of the same alert and device, which are in order of time. */
 export function missedNotice(episodes: readonly Episode[], time: number): DraftEvent {
@@ -25,6 +26,16 @@ export function missedNotice(episodes: readonly Episode[], time: number): DraftE
       ? ". This rests on one reading whose time went back: if the device's clock was set back, it is the present value"
       : '');
   return { time, rule: GATEWAY_RULE, kind: 'fault', reason: 'missed', device, severity, values, message };
+}
+
+/** One fault for the stretches of one series, which are in order of time. */
+export function unusableNotice(stretches: readonly Unusable[], time: number): DraftEvent {
+  const { device, property, from } = stretches[0]!;
+  const values = { property, from: isoTime(from), until: isoTime(stretches.at(-1)!.until) };
+  const message =
+    `late readings show that ${device} gave no usable ${property}${stretches.length > 1 ? ` in ${stretches.length} stretches` : ''} ` +
+    `from ${values.from} until ${values.until}, so an alarm may have been missed. Check what was at risk, and the sensor`;
+  return { time, rule: GATEWAY_RULE, kind: 'fault', device, values, message };
 }
 
 const MOST_NAMES = 5;

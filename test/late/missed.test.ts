@@ -380,3 +380,35 @@ test('a match at a time of day is not told again because readings took a moment 
   rig.upload(series(25, 60, [[0, 99]]));
   expect([rig.missed(), rig.alarms()]).toEqual([[], ['match 30']]);
 });
+
+describe('an upload with unusable readings', () => {
+  const upload = (bad, failing) =>
+    series(5, 400, [], 1).map(([time, value]) => [time, failing(time) ? bad : value]);
+  const unusable = (rig) => {
+    rig.clock.pass(10 * MINUTE);
+    return rig.events
+      .filter(({ values }) => values?.property === 't')
+      .map(({ values }) => [minutesOf(values.from), minutesOf(values.until)]);
+  };
+
+  test.each([-127, 'unavailable', 'ERR 4'])('tells a stretch of %j once, in any order', async (bad) => {
+    const readings = upload(bad, (time) => time >= 60 && time < 300);
+    for (const messages of [[readings], readings.toReversed().map((reading) => [reading])]) {
+      const rig = await startSite();
+      rig.live([[0, 4]]);
+      rig.until(400);
+      for (const message of messages) rig.upload(message);
+      expect(unusable(rig)).toEqual([[60, 300]]);
+      rig.upload(readings);
+      expect(unusable(rig)).toEqual([[60, 300]]);
+    }
+  });
+
+  test('tells nothing of scattered ones, nor of those that came live', async () => {
+    const rig = await startSite();
+    rig.live([[-1, 4], ...series(0, 20).map(([time]) => [time, -127]), [25, 4]]);
+    rig.until(400);
+    rig.upload(upload(-127, (time) => time % 30 === 0).slice(25));
+    expect(unusable(rig)).toEqual([]);
+  });
+});
