@@ -84,6 +84,11 @@ export class Sender {
   #failedProbes = 0;
   /** Whether the probes stopped for want of events, so that a new event need not wait out the back-off. */
   #wantsProbe = false;
+  /**
+   * A receiver that asks for a wait is sent nothing sooner, so the head and a probe take turns to come after a wait.
+   * This is the head's failure while it is a probe's turn, and `'taken'` for the try that follows a probe at once.
+   */
+  #deferredProbe: Suspicion | 'taken' | undefined;
   #cancelWait: (() => void) | undefined;
   #cancelExpiry: (() => void) | undefined;
   #busy = false;
@@ -184,6 +189,13 @@ export class Sender {
     // What was known of events that have left the queue says nothing of this one.
     if (position !== undefined && position > this.#held.last) this.#held = new HeldEvents();
     if (position !== undefined && this.#held.overtakers.has(position)) return this.#delivered(batch);
+    const deferredProbe = this.#deferredProbe;
+    this.#deferredProbe = undefined;
+    if (typeof deferredProbe === 'object' && position !== undefined && this.#held.last > 0) {
+      if (await this.#probe(sink, deferredProbe)) this.#deferredProbe = 'taken';
+      this.#wantsProbe = false;
+      return;
+    }
     const failure = await this.#send(sink, batch);
     if (!failure) {
       if (position !== undefined) this.#held = new HeldEvents();
@@ -209,12 +221,18 @@ export class Sender {
     const known = this.#lastProof?.suspicion === suspicion && now - this.#lastProof.at < PROOF_REMEMBERED;
     const patienceLeft = known ? 0 : suspicion.patience - ++this.#suspectFailures;
     if (patienceLeft <= SINGLE_TRIES) this.#batchLimit = 1;
-    if (events.length > 1) throw error;
+    // A receiver that limits requests is best sent whole batches, so nothing is held for it at first.
+    if (events.length > 1 || (error instanceof Deferral && patienceLeft > SINGLE_TRIES)) throw error;
     if (this.#held.headFailed(position, suspicion)) {
       this.#lastProof = { suspicion, at: now };
       return this.#setAside(batch, error);
     }
-    if (patienceLeft > 0 || !(await this.#probe(sink, suspicion))) throw error;
+    if (patienceLeft > 0) throw error;
+    if (error instanceof Deferral) {
+      if (deferredProbe !== 'taken') this.#deferredProbe = suspicion;
+      throw error;
+    }
+    if (!(await this.#probe(sink, suspicion))) throw error;
   }
 
   /** Tries the events behind the held ones until one is taken, and says whether one was. */
@@ -234,6 +252,7 @@ export class Sender {
       const failure = await this.#send(sink, probe);
       if (failure && !failure.suspicion && !(failure.error instanceof Unsendable)) throw failure.error;
       held.probed(probe.position!, !failure);
+      if (failure?.error instanceof Deferral) throw failure.error;
       if (failure) this.#failedProbes++;
       else {
         this.#failures = 0;
@@ -321,7 +340,8 @@ export class Sender {
 function suspicionOf(error: unknown, reached: boolean): Suspicion | undefined {
   if (error instanceof Refusal) return SUSPICIONS.refused;
   if (error instanceof Unavailable) return SUSPICIONS.unavailable;
-  return reached && !(error instanceof Deferral) ? SUSPICIONS.failed : undefined;
+  if (error instanceof Deferral) return SUSPICIONS[error.unavailable ? 'unavailable' : 'failed'];
+  return reached ? SUSPICIONS.failed : undefined;
 }
 
 /** A connection that fails on each of a host's addresses has no message of its own. */

@@ -43,8 +43,9 @@ export function checkAnswer({ status, retryAfter, text }: HttpAnswer, now: numbe
     : Date.parse(retryAfter ?? '') - now;
   // A wait that comes with a refusal is not kept, or one event could hold up the others for good.
   if (refused) throw new Refusal(cause);
-  if (wait > 0) throw new Deferral(cause, wait);
-  throw UNAVAILABLE_STATUSES.includes(status) ? new Unavailable(cause) : new Error(cause);
+  const unavailable = UNAVAILABLE_STATUSES.includes(status);
+  if (wait > 0) throw new Deferral(cause, wait, unavailable);
+  throw unavailable ? new Unavailable(cause) : new Error(cause);
 }
 
 /** Some services, such as Slack's Web API, report a failure with 200 and `{"ok":false}`. */

@@ -33,13 +33,14 @@ export class Unavailable extends Error {
   override readonly name = 'Unavailable';
 }
 
-/** The other side said when to try again. */
+/** The other side said when to try again. It is `unavailable` unless it also said that it had failed at these events. */
 export class Deferral extends Error {
   override readonly name = 'Deferral';
 
   constructor(
     message: string,
     readonly wait: number,
+    readonly unavailable = true,
   ) {
     super(message);
   }

@@ -1,5 +1,6 @@
 import type { IClientOptions } from 'mqtt';
 import { readKey, tlsFiles, UnreadableFile } from './key-files.js';
+import { isUnlistedRefusal } from './mqttjs-adapter.js';
 import type { MqttSettings } from './options.js';
 import { errorCode, errorText, networkOutage, type Outage } from './outage.js';
 
@@ -42,6 +43,24 @@ export function clientOptions(settings: MqttSettings): IClientOptions {
     password: passwordOf(settings) ?? percentDecoded(url.password),
     ...tlsFiles(settings),
   };
+}
+
+/** MQTT's reason code for a message that a broker turns down for a reason of its own. */
+const BROKERS_OWN_REASON = 0x83;
+
+/** Explains why a message got no answer before its connection ended with `error`. */
+export function publishFailure(error: unknown, broker: string, version: 4 | 5): Error {
+  if (isUnlistedRefusal(error)) {
+    const text = `${broker} refused the message, as Mosquitto does with one that is over its \`message_size_limit\``;
+    return Object.assign(new Error(text), { code: BROKERS_OWN_REASON });
+  }
+  const { cause } = mqttOutage(error, broker, true);
+  const hungUp = error === undefined || errorCode(error) === 'ECONNRESET';
+  if (version === 5 || !hungUp) return new Error(cause);
+  return new Error(
+    `${cause} at a message. Under MQTT 3.1.1 a broker does so if it does not allow QoS 1 (Mosquitto's \`max_qos\`), ` +
+      '`retain`, or a message of that size. Allow it there, or leave out `version` if the broker speaks MQTT 5',
+  );
 }
 
 /**

@@ -1,7 +1,7 @@
 import type { Socket } from 'node:net';
 import type { IConnackPacket, IPublishPacket, MqttClient } from 'mqtt';
-import { brokerName, clientOptions, mqttOutage } from './mqtt-connect.js';
-import { acknowledgeManually, insertFilter } from './mqttjs-adapter.js';
+import { brokerName, clientOptions, mqttOutage, publishFailure } from './mqtt-connect.js';
+import { acknowledgeManually, insertFilter, isConnectionClosed } from './mqttjs-adapter.js';
 import type { MqttSettings } from './options.js';
 import { errorCode, errorText, RETRY_DELAY, type Outage } from './outage.js';
 import { PacketLimiter } from './packet-limiter.js';
@@ -97,6 +97,8 @@ export class MqttLink implements MqttPublisher {
     return new Promise((resolve, reject) => {
       this.#failPublishes.add(reject);
       client.publish(topic, payload, { qos, retain }, (error) => {
+        // The listener for `close` fails this publish, once it knows the cause.
+        if (error && isConnectionClosed(error)) return;
         this.#failPublishes.delete(reject);
         if (error) reject(error);
         else resolve();
@@ -190,7 +192,7 @@ export class MqttLink implements MqttPublisher {
       current.end(true);
       this.#client = undefined;
       const outage = mqttOutage(failure, this.name, accepted);
-      for (const fail of this.#failPublishes) fail(new Error(outage.cause));
+      for (const fail of this.#failPublishes) fail(publishFailure(failure, this.name, version));
       this.#failPublishes.clear();
       if (this.#closed) return;
       this.#slow = !this.#slow && reached && errorText(failure) === 'connack timeout';

@@ -67,3 +67,16 @@ function writePuback(client: MqttClient, id: number): void {
   }
   stream.write(Buffer.from([PUBACK, 2, id >> 8, id & 255]));
 }
+
+/**
+ * Whether a publish failed only because its connection is ending. mqtt.js says so before it emits `close`, without the
+ * cause, and at times while it still counts as connected. At an upgrade, check the text in `_flush` of client.js.
+ */
+export const isConnectionClosed = (error: Error): boolean => error.message === 'Connection closed';
+
+/**
+ * Whether the broker turned a message down with a reason code that MQTT does not list for a PUBACK. mqtt.js takes that
+ * for a malformed packet, and hangs up. At an upgrade, check the text in `_parseConfirmation` of mqtt-packet.
+ */
+export const isUnlistedRefusal = (error: unknown): boolean =>
+  error instanceof Error && error.message.includes('Invalid puback reason code');

@@ -95,6 +95,27 @@ describe.skipIf(!hasProgram('mosquitto'))('an MQTT sink', () => {
     expect(rig.status('up').aside).toBe(1);
   });
 
+  it("sets aside an event that is over Mosquitto's message_size_limit, and says so", async () => {
+    const broker = await startMosquitto({ settings: ['message_size_limit 600'] });
+    const messages = await broker.subscribe('#');
+    const rig = startDelivery({ up: { mqtt: broker.url } }, { real });
+    await rig.emit({ ...alert('match'), message: 'x'.repeat(2000) }, alert('match'), alert('match'));
+    await rig.until(() => rig.status('up').queued === 0);
+    await expect.poll(() => [...new Set(idsOf(messages))]).toEqual(['e1', 'e2']);
+    expect(rig.status('up').setAside).toMatchObject([
+      { reason: expect.stringContaining('message_size_limit') },
+    ]);
+  });
+
+  it('holds its queue and says what to do when a 3.1.1 broker allows no QoS 1', async () => {
+    const broker = await startMosquitto({ settings: ['max_qos 0'] });
+    const rig = startDelivery({ up: { mqtt: broker.url, version: '3.1.1' } }, { real });
+    await rig.emit(alert('match'));
+    await expect
+      .poll(() => rig.status('up'))
+      .toMatchObject({ queued: 1, error: expect.stringMatching(/max_qos.*leave out `version`/) });
+  });
+
   it('sets aside an event whose topic is denied, and holds its queue if all are', async () => {
     const acl = join(folderWith({ acl: 'topic readwrite open/#\n' }), 'acl');
     const broker = await startMosquitto({ settings: [`acl_file ${acl}`] });

@@ -153,6 +153,39 @@ it('a heartbeat that is refused holds up no event', async () => {
   ]);
 });
 
+describe('Retry-After', () => {
+  it.each([500, 503])('with %i for one event does not hold up the others for good', async (code) => {
+    const { upstream, rig, status } = await startSink(refusingBad([code, { 'retry-after': '1' }]));
+    await rig.emit(...from('bad', 'good', 'good'));
+    for (let round = 0; round < 130 && status().queued > 0; round++) {
+      await rig.answered();
+      await rig.pass(30_000, 1);
+    }
+    expect(status()).toMatchObject({ queued: 0, aside: 1 });
+    expect([...new Set(ids(upstream.events()))]).toEqual(['e1', 'e2']);
+  });
+
+  it('is kept by probes too, and a server that then takes one request a minute loses nothing', async () => {
+    const wait = [500, { 'retry-after': '60' }];
+    const { upstream, rig, status } = await startSink(() => wait);
+    const events = await rig.emit(...goods(8));
+    await rig.answered();
+    for (let minute = 1; minute <= 7; minute++) {
+      await rig.pass(MINUTE, 4);
+      await rig.answered();
+      expect(upstream.requests).toHaveLength(minute + 1);
+    }
+    for (let minute = 0; minute < 30 && status().queued > 0; minute++) {
+      let allowed = 1;
+      upstream.answer = () => (allowed-- > 0 ? 200 : wait);
+      await rig.pass(MINUTE, 1);
+      await rig.answered();
+    }
+    expect(status()).toMatchObject({ queued: 0, aside: 0 });
+    expect(new Set(ids(upstream.events()))).toEqual(new Set(ids(events)));
+  });
+});
+
 describe("a sink's outage", () => {
   it('is a fault at limits.sink_outage, though Retry-After asks for a day', async () => {
     const { upstream, rig, status } = await startSink(() => [503, { 'retry-after': '86400' }]);
