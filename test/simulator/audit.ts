@@ -1,6 +1,8 @@
 /** The promises that can be judged only at the end of a run, when all is calm and the queues have drained. */
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { MESSAGE } from '../../src/sinks/messages/message.js';
+import { sentenceOf } from '../../src/sinks/messages/wording.js';
 import { COMMAND_RULES, EXPIRE, isBadRule, UPSTREAM_RULES } from './site.js';
 import { silences } from './undisturbed.js';
 
@@ -31,7 +33,7 @@ export function audit(run) {
       world.breach(promise, `number ${index + 1} is ${got[index]}, and should be ${expected[index]}`);
   };
   const events = Array.from(run.account.events.values(), ({ event }) => event);
-  for (const check of [input, derived, badRules, state, log, upstream, phone, lamp, relay])
+  for (const check of [input, derived, badRules, state, log, upstream, phone, chat, lamp, relay])
     check({ ...run, events, same });
 }
 
@@ -168,6 +170,20 @@ function phone({ account, receivers, reference, cramped, same }) {
     got.map(content).sort(),
     expected.map(content).sort(),
   );
+}
+
+/** A summary may only count an alert's earlier episodes, but it gives the words of the last. */
+function chat({ world, account, receivers: { chat: receiver }, reference, cramped }) {
+  if (cramped || (receiver.fromMemory.size > 0 && account.undone)) return;
+  const messages = receiver.taken.map((event) => event[MESSAGE]);
+  if (messages.some(({ count }) => count > 1)) world.note('group sent');
+  const owed = reference.gateway.store.outbox
+    .head('chat', Infinity, Infinity)
+    .map(({ json }) => JSON.parse(json))
+    .filter(({ rule, kind }) => rule !== 'gateway' && (kind === 'raised' || kind === 'reminder'));
+  const lastWords = new Map(owed.map((event) => [`${event.rule} ${event.device}`, sentenceOf(event, 'UTC')]));
+  for (const words of lastWords.values())
+    if (!messages.some(({ text }) => text.includes(words))) world.breach('a group loses no alarm', words);
 }
 
 function lamp({ world, account, machine, receivers: { lamp: receiver } }) {

@@ -103,7 +103,8 @@ export class Receiver {
     // A relay is told that all is clear before any alert has spoken, and that is no event.
     if (event.kind === 'cleared' && event.rule === undefined) return;
     if (account.failing) this.fromMemory.add(event.id);
-    else if (!account.isDurable(event))
+    // A group has an id of its own.
+    else if (!event.id.startsWith('group-') && !account.isDurable(event))
       world.breach('nothing is sent before its commit', `${this.#name} got ${event.id}`);
     if (this.#name === 'lamp' && world.now - account.events.get(event.id)?.at > EXPIRE)
       world.breach('no command is sent past its `expire`', event.id);

@@ -1,6 +1,7 @@
 import { afterEach, beforeAll, describe, expect, it, vi } from 'vitest';
 import { Committer } from '../../src/gateway/committer.js';
 import { Delivery } from '../../src/delivery/delivery.js';
+import { Composer } from '../../src/delivery/messages/composer.js';
 import { Engine } from '../../src/engine/engine.js';
 import { EventLog } from '../../src/store/event-log.js';
 import { MessageIdentities } from '../../src/store/message-identities.js';
@@ -15,7 +16,7 @@ const FAULTS = [
   ...['commit failed', 'repeat dropped', 'broker lost', 'reload', 'edit while stopped', 'clock stepped'],
   ...['reboot in the past', 'outbox full', 'command expired', 'acknowledgement', 'setting'],
   ...['firings', 'rows', 'bytes', 'timers', 'facts'].map((limit) => `limit met: ${limit}`),
-  ...['rule suspended', 'sink: refuses all'],
+  ...['rule suspended', 'sink: refuses all', 'group sent'],
 ];
 
 let simulate;
@@ -84,6 +85,13 @@ const SABOTAGES = {
         if (entries.length > 0) this.remove(sink, entries.at(-1).number);
         return entries;
       }),
+  ],
+  'leaving the open alerts out of a group': [
+    'a group loses no alarm',
+    () =>
+      sabotage(Composer, 'several', (several, open, rest) =>
+        several(rest.count > 0 ? [] : open.slice(0, 1), rest),
+      ),
   ],
   'not repairing the log': [
     'each event is in events.ndjson once',

@@ -141,6 +141,7 @@ function edition(alerts, { limit, facts, low }) {
     sinks: {
       upstream: { http: unused, readings: true, rules: [...UPSTREAM_RULES, 'gateway'] },
       phone: { http: unused, rules: ['over'], after: '15s', body: '{message}' },
+      chat: { http: unused, rules: ['over', 'warm'], group: '20s', body: '{text}' },
       lamp: { mqtt: 'mqtt://localhost', rules: COMMAND_RULES, body: 'ON', expire: `${EXPIRE}ms` },
       relay: { serial: 'board', rules: ['warm', 'bright'], states: { raised: '1', cleared: '0' } },
     },
