@@ -19,8 +19,13 @@ import { OldTargets } from './old-targets.js';
 import { OpenAlerts, type Episode, type EpisodeChoice } from './open-alerts.js';
 import type { ResendChoice, ResendReport } from './resend.js';
 import { RunningSink, STOPPED_WAIT, type SinkRecords, type SinkStatus } from './running-sink.js';
-import { removedSinkWarning, SinkAddresses, type RemovedSink } from './sink-addresses.js';
-import { keepEntries, renameEntries } from './sink-entries.js';
+import {
+  keepEntries,
+  removedSinkWarning,
+  renameEntries,
+  SinkAddresses,
+  type RemovedSink,
+} from './sink-addresses.js';
 import { SinkHealth, type SetAside } from './sink-health.js';
 import { SinkRouter, type Mute, type OpenAlert, type UnseenAlert } from './sink-router.js';
 
