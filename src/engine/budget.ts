@@ -1,4 +1,5 @@
 import { formatSize } from '../model/size.js';
+import type { Unit } from '../rete/meter.js';
 import type { EngineLimits, RoomLimit } from './limits.js';
 import type { RuleBookEntry } from './rules/rule-book-entry.js';
 
@@ -12,6 +13,7 @@ interface Spending {
   firings: number;
   rows: number;
   bytes: number;
+  growth: number;
 }
 
 /** What a budget needs to know of a `Cause`. */
@@ -26,12 +28,14 @@ interface Firing {
 export class Budget {
   rows: number;
   bytes: number;
+  growth: number;
   #byRule: Map<RuleBookEntry, Spending> | undefined = undefined;
   #leftOut: Set<RuleBookEntry> | undefined = undefined;
 
   constructor(readonly limits: EngineLimits) {
     this.rows = limits.rows;
     this.bytes = limits.bytes;
+    this.growth = limits.growth;
   }
 
   get byRule(): ReadonlyMap<RuleBookEntry, Readonly<Spending>> {
@@ -45,7 +49,7 @@ export class Budget {
 
   /** Starts the budget afresh, for a tick that is run again without these rules. */
   renew(leftOut: Iterable<RuleBookEntry>): void {
-    ({ rows: this.rows, bytes: this.bytes } = this.limits);
+    ({ rows: this.rows, bytes: this.bytes, growth: this.growth } = this.limits);
     this.#byRule = undefined;
     this.#leftOut = new Set(leftOut);
   }
@@ -66,21 +70,24 @@ export class Budget {
     }
   }
 
-  charge(rule: RuleBookEntry, unit: 'rows' | 'bytes', amount: number): void {
+  charge(rule: RuleBookEntry, unit: Unit, amount: number): void {
     if (amount === 0 || rule.ofAlert) return;
     this.#spendingOf(rule)[unit] += amount;
     this[unit] -= amount;
   }
 
   /** Says that a budget has been passed, as a phrase whose subject is a rule. */
-  passed(unit: 'rows' | 'bytes', where = ''): string {
+  passed(unit: Unit, where = ''): string {
+    if (unit === 'growth')
+      return `took more than ${formatSize(this.limits.growth)} of memory at one instant${where} (limits.growth)`;
     const amount = unit === 'rows' ? `${this.limits.rows} rows` : `${formatSize(this.limits.bytes)} of text`;
     return `made more than ${amount} at one instant${where} (limits.${unit})`;
   }
 
   #spendingOf(rule: RuleBookEntry): Spending {
     let spending = this.#byRule?.get(rule);
-    if (!spending) (this.#byRule ??= new Map()).set(rule, (spending = { firings: 0, rows: 0, bytes: 0 }));
+    if (!spending)
+      (this.#byRule ??= new Map()).set(rule, (spending = { firings: 0, rows: 0, bytes: 0, growth: 0 }));
     return spending;
   }
 }

@@ -23,6 +23,9 @@ export function dependsOnOrder(update: Update): boolean {
   return update.kind === 'modify' && update.inserts.some(shows);
 }
 
+/** About how many bytes of memory a triple takes as a template gives it, and then as a new fact, or a new timer's. */
+const SIZES = { listed: 80, fact: 250, timer: 1500 };
+
 const mayWrite = (quad: Quad, tick: Tick) =>
   !isGatewayQuad(quad) && (tick.firing !== undefined || !isAlertQuad(quad));
 
@@ -89,19 +92,27 @@ export class Editor {
     const toDelete = compileTemplate(update.deletes, columns);
     const toInsert = compileTemplate(update.inserts, columns);
     const ordered = dependsOnOrder(update);
+    const { workspace } = this.#state;
     return (rows, tick) => {
       const deleted: Quad[] = [];
       const inserted: Quad[] = [];
       let previous: Row | undefined;
       for (const row of rows) {
+        const listed = deleted.length + inserted.length;
         toDelete(row, deleted, this.#fresh, previous);
         toInsert(row, inserted, this.#fresh, ordered ? undefined : previous);
         previous = row;
+        tick.grow(tick.firing, (deleted.length + inserted.length - listed) * SIZES.listed);
       }
       if (tick.firing)
         for (const quad of inserted) tick.budget.charge(tick.firing, 'bytes', rowTextCost(quad));
       for (const quad of deleted) this.#delete(quad, tick);
-      for (const quad of inserted) this.insert(quad, tick);
+      for (const quad of inserted) {
+        const facts = workspace.size;
+        this.insert(quad, tick);
+        if (workspace.size > facts)
+          tick.grow(tick.firing, sameTerm(quad[3], rg.timers) ? SIZES.timer : SIZES.fact);
+      }
       return inserted.length;
     };
   }

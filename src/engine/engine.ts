@@ -322,7 +322,7 @@ export class Engine {
     const reason =
       error instanceof Problem
         ? error.message
-        : ticker.report(error, clock, 'the input was set aside', subject);
+        : ticker.report(error, clock, 'the input was refused', subject);
     return { accepted: false, reason };
   }
 

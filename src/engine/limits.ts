@@ -19,6 +19,11 @@ export const engineLimits = {
     unit: 'size',
     means: 'Long text that rules may make, insert or report for one input, timer or window report',
   },
+  growth: {
+    default: 64_000_000,
+    unit: 'size',
+    means: 'Memory that rules may take for one input, timer or window report, by estimate',
+  },
   memory: {
     default: 5_000_000,
     unit: 'count',

@@ -98,7 +98,7 @@ export class Schedule {
       this.#arrivals.applyStreamed(made, tick);
     };
     this.#chaining = true;
-    this.#run(time, budget, enter, 'the events that it had put on streams were set aside');
+    this.#run(time, budget, enter, 'the events that it had put on streams were dropped');
     this.#chaining = false;
     return budget;
   }

@@ -16,6 +16,7 @@ export interface DraftWithOrigin {
   readonly interval?: readonly [start: number, end: number];
 }
 
+const UNCHECKED = () => {};
 const uncount = (rule: RuleBookEntry, firings: number) => void (rule.firings -= firings);
 
 /** One tick in progress. Its draft events are passed on only if it ends without an error. */
@@ -38,6 +39,9 @@ export class Tick {
   complaints: { readonly rule: RuleBookEntry | undefined; readonly message: string }[] | undefined =
     undefined;
 
+  /** Throws `Overrun` if the budget has been used up. The network sets it before any rule fires. */
+  checkBudget: (cause: Cause | undefined) => void = UNCHECKED;
+
   constructor(
     readonly time: number,
     readonly budget: Budget,
@@ -49,6 +53,13 @@ export class Tick {
   countFirings(rule: RuleBookEntry, firings: number): void {
     rule.firings += firings;
     this.undoLog.record(uncount, rule, firings);
+  }
+
+  /** Counts memory that a rule takes as it fires or reports, and throws as soon as that is too much. */
+  grow(rule: RuleBookEntry | undefined, bytes: number): void {
+    if (!rule) return;
+    this.budget.charge(rule, 'growth', bytes);
+    if (this.budget.growth < 0) this.checkBudget(this.cause);
   }
 
   refuse(limit: RoomLimit): void {

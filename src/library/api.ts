@@ -9,6 +9,7 @@ export interface RuleEngineLimits {
   readonly firings?: number;
   readonly rows?: number;
   readonly bytes?: number;
+  readonly growth?: number;
   readonly memory?: number;
   readonly rule_nesting?: number;
 }

@@ -182,7 +182,7 @@ export class EmbeddedEngine implements RuleEngine {
     return engine;
   }
 
-  /** Delivers results and collects faults. `refusal` is why an input was set aside, which may have raised none. */
+  /** Delivers results and collects faults. `refusal` is why an input was refused, which may have raised none. */
   #report(errors: unknown[], keep = false, refusal?: string): void {
     if (refusal) errors.push(libraryProblem(refusal));
     for (const {

@@ -14,7 +14,13 @@ export function rowTextCost(row: Row): number {
   return cost;
 }
 
-/** Counts the rows or the bytes that a network's nodes make, and which nodes made them. */
+/** About how many bytes of memory each takes. These are fixed, so that a budget is the same on every machine. */
+export const SIZES = { row: 64, slot: 8, match: 96, group: 200, aggregate: 200 };
+
+/** What a meter counts: rows, bytes of text, or bytes of memory. Each is also the key of its limit. */
+export type Unit = 'rows' | 'bytes' | 'growth';
+
+/** Counts what a network's nodes make, and which nodes made it. */
 export class Meter {
   /** How much of the budget is left. */
   left = Infinity;
@@ -24,7 +30,7 @@ export class Meter {
   readonly spenders: Node[] = [];
   readonly #spent: number[] = [];
 
-  constructor(readonly unit: 'rows' | 'bytes') {}
+  constructor(readonly unit: Unit) {}
 
   add(node: Node): void {
     this.#spent[node.id] = 0;

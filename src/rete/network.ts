@@ -42,6 +42,10 @@ export class Network implements NodeOwner {
   readonly rows = new Meter('rows');
   /** Counts the text that BINDs and aggregates make. */
   readonly bytes = new Meter('bytes');
+  /** Counts the memory of the rows that wait for an operator, and of new matches and groups. */
+  readonly growth = new Meter('growth');
+  /** Is called when a node's expression would make too long a text. It may `remove` the node's rules. */
+  onOverlong: (node: Node) => void = () => {};
   /** Is called when a node takes a meter past its floor. It must throw, or else make room by `remove`. */
   onOverrun: (node: Node, meter: Meter) => void = (node) => {
     throw new RowsExceeded(node);
@@ -68,6 +72,7 @@ export class Network implements NodeOwner {
       node = new Node(this, this.#nextId++, spec.description, spec.inputs);
       this.rows.add(node);
       this.bytes.add(node);
+      this.growth.add(node);
       this.#nodes.set(key, node);
       while (this.#levels.length <= node.height) this.#levels.push(undefined);
       connect(node, spec);
@@ -120,6 +125,14 @@ export class Network implements NodeOwner {
 
   spendBytes(bytes: number, node: Node): void {
     if (node.metered && !this.bytes.spend(bytes, node)) this.onOverrun(node, this.bytes);
+  }
+
+  grow(bytes: number, node: Node): void {
+    if (node.metered && !this.growth.spend(bytes, node)) this.onOverrun(node, this.growth);
+  }
+
+  overlong(node: Node): void {
+    if (node.metered) this.onOverlong(node);
   }
 
   compactLater(memory: JoinMemory): void {

@@ -1,6 +1,7 @@
 import type { Row } from '../rdf/term.js';
 import { Delta } from './delta.js';
 import type { MemoryOwner } from './memory.js';
+import { SIZES } from './meter.js';
 
 /** The part of a node that has a memory. It runs once for each change, when all its inputs are complete. */
 export interface Operator {
@@ -33,6 +34,10 @@ export interface NodeOwner extends MemoryOwner {
   /** Counts a row that the node is about to make. Returns false if the node is closed, and must make no more. */
   spend(node: Node): boolean;
   spendBytes(bytes: number, node: Node): void;
+  /** Counts memory that the node is about to take. The node may be closed when this returns. */
+  grow(bytes: number, node: Node): void;
+  /** Reports that one of the node's expressions has failed because its text would be too long. */
+  overlong(node: Node): void;
 }
 
 export class Node {
@@ -90,6 +95,8 @@ export class Node {
     this.metered = false;
     for (const input of this.inputs) input.#disconnect(this);
     this.operator.close?.();
+    // Open nodes may link to this one for a long time yet, and must not keep its rows alive.
+    this.operator = PASSIVE;
   }
 
   wake(): void {
@@ -98,7 +105,10 @@ export class Node {
 
   /** Passes on a row. Call it only while the network propagates. */
   push(row: Row, weight: number): void {
-    if (this.#heard) this.#keep(row, weight);
+    if (this.#heard) {
+      if (weight > 0) this.network.grow(SIZES.row + SIZES.slot * row.length, this);
+      this.#keep(row, weight);
+    }
     for (let stage = this.#stages; stage; stage = stage.sibling) stage.take(row, weight);
   }
 

@@ -92,3 +92,36 @@ it('keeps a rule that does not fit the stored facts waiting across a restart, un
     '6 square x=9',
   ]);
 });
+
+const cube = (count) => ['i', 'j', 'k'].map((name) => `VALUES ?${name} { ${numbers(count)} }`).join(' ');
+const predicates = (count) => [...Array(count).keys()].map((index) => `:p${index} []`).join(' ; ');
+
+it.each([
+  ['holds matches', `SELECT * { ?e :n ?x ${cube(25)} }`],
+  ['reports events', `SELECT * { ?e :n ?x ${cube(10)} }`],
+  ['reports graphs', `CONSTRUCT { ?e ${predicates(30)} } { ?e :n ?x ${cube(5)} }`],
+  ['inserts facts', `INSERT { ?e ${predicates(30)} } WHERE { ?e :n ?x ${cube(6)} }`],
+  [
+    'sets timers',
+    `INSERT { GRAPH rg:timers { [] rg:after "PT1H"^^xsd:duration } } WHERE { ?e :n ?x ${cube(10)} }`,
+  ],
+  [
+    'makes groups',
+    `ASK { { SELECT (SUM(?x) AS ?s) (MAX(?x) AS ?m) { ?e :n ?x ${cube(13)} } GROUP BY ?i ?j ?k } FILTER(?s > ?m) }`,
+  ],
+])('stops a rule that %s past limits.growth, though it is within limits.rows', (_, rule) => {
+  const rules = `# @name big\n${rule} ;\n${SEEN}`;
+  const rig = new Rig({ rules, streams: forever }, { limits: { growth: 1_000_000 } });
+  rig.send(1, ':e a :Event ; :n 1 .');
+  expect(rig.events()).toEqual(['1 big fault', '1 seen e=e']);
+  expect(rig.all[0].message).toContain('1MB of memory at one instant');
+});
+
+it.each(['BIND(CONCAT(?t, ?t) AS ?u)', 'FILTER(CONCAT(?t, ?t) != "")', 'BIND(REPLACE("aa", "a", ?t) AS ?u)'])(
+  'gives a fault, and no match with empty values, for too long a text in %s',
+  (part) => {
+    const rig = eventsOf([`# @name long\nASK { ?e :text ?t ${part} }`], `:text "${'x'.repeat(2_100_000)}"`);
+    expect(rig.events()).toEqual(['1 long fault', '1 seen e=e']);
+    expect(rig.all[0].message).toContain('made a text of more than 4194304 characters');
+  },
+);

@@ -157,10 +157,7 @@ describe('Retry-After', () => {
   it.each([500, 503])('with %i for one event does not hold up the others for good', async (code) => {
     const { upstream, rig, status } = await startSink(refusingBad([code, { 'retry-after': '1' }]));
     await rig.emit(...from('bad', 'good', 'good'));
-    for (let round = 0; round < 130 && status().queued > 0; round++) {
-      await rig.answered();
-      await rig.pass(30_000, 1);
-    }
+    await rig.until(() => status().queued === 0);
     expect(status()).toMatchObject({ queued: 0, aside: 1 });
     expect([...new Set(ids(upstream.events()))]).toEqual(['e1', 'e2']);
   });

@@ -1,6 +1,7 @@
-import type { Meter } from '../../rete/meter.js';
+import type { Meter, Unit } from '../../rete/meter.js';
 import { RowsExceeded, type Network } from '../../rete/network.js';
 import type { Node } from '../../rete/node.js';
+import { LONGEST_TEXT } from '../../sparql/expression/builtin.js';
 import { Overrun, type Budget } from '../budget.js';
 import { largest, type Cause } from '../cause.js';
 import type { Matcher } from '../matcher.js';
@@ -10,6 +11,7 @@ import type { RuleBookEntry } from './rule-book-entry.js';
 
 /** Rows that each changed triple may cost on top of the budget, so that a large input is not taken for a runaway. */
 const ROWS_FOR_EACH_TRIPLE = 8;
+const GROWTH_FOR_EACH_TRIPLE = 256;
 
 interface Rules {
   named(name: string): RuleBookEntry;
@@ -46,6 +48,8 @@ export class BudgetGuard {
     this.#network = matcher.network;
     this.#rules = rules;
     this.#network.onOverrun = (node, meter) => this.#cut(node, meter);
+    this.#network.onOverlong = (node) =>
+      this.#cutOut(node, `made a text of more than ${LONGEST_TEXT} characters`, Infinity, node);
   }
 
   /** Charges the propagations that follow to this budget, and adds the allowance for the triples that have entered. */
@@ -53,17 +57,20 @@ export class BudgetGuard {
     const network = this.#network;
     this.#budget = budget;
     budget.rows += network.entered * ROWS_FOR_EACH_TRIPLE;
+    budget.growth += network.entered * GROWTH_FOR_EACH_TRIPLE;
     network.rows.refill(budget.rows);
     network.bytes.refill(budget.bytes);
+    network.growth.refill(budget.growth);
   }
 
   /** Throws `Overrun` if a budget is passed, or if SPARQL rules take the network past `limits.memory`. */
   propagate(cause: Cause | undefined, memoryLimit = this.#budget.limits.memory): void {
     const network = this.#network;
     const budget = this.#budget;
-    const { rows, bytes, held } = network;
+    const { rows, bytes, growth, held } = network;
     rows.floor = Math.min(0, (rows.left = budget.rows) - budget.limits.rows);
     bytes.floor = Math.min(0, (bytes.left = budget.bytes) - budget.limits.bytes);
+    growth.floor = Math.min(0, (growth.left = budget.growth) - budget.limits.growth);
     try {
       this.#matcher.propagate();
     } catch (error) {
@@ -74,17 +81,18 @@ export class BudgetGuard {
     }
     budget.rows = rows.left;
     budget.bytes = bytes.left;
+    budget.growth = growth.left;
     network.entered = 0;
     if (this.#cuts.length > 0) this.#reportCuts();
     this.check(cause);
     if (network.held > memoryLimit && network.held > held) this.#checkMemory(cause);
   }
 
-  /** Throws `Overrun` if the budget of rows or bytes has been used up. */
+  /** Throws `Overrun` if the budget of rows, bytes or growth has been used up. */
   check(cause: Cause | undefined): void {
     const budget = this.#budget;
-    while (budget.rows < 0 || budget.bytes < 0) {
-      const meter = budget.rows < 0 ? this.#network.rows : this.#network.bytes;
+    while (budget.rows < 0 || budget.bytes < 0 || budget.growth < 0) {
+      const meter = this.#network[budget.rows < 0 ? 'rows' : budget.bytes < 0 ? 'bytes' : 'growth'];
       const shares = this.#sharesOf(meter.spenders, (node) => meter.spentBy(node));
       for (const [entry, spent] of budget.byRule)
         shares.set(entry, (shares.get(entry) ?? 0) + spent[meter.unit]);
@@ -95,6 +103,7 @@ export class BudgetGuard {
       const refund = this.#takeOut([culprit]);
       budget.rows += refund.rows;
       budget.bytes += refund.bytes;
+      budget.growth += refund.growth;
     }
   }
 
@@ -127,12 +136,16 @@ export class BudgetGuard {
     // Rules that are left out of the tick go first, since taking them out costs no one anything.
     const node =
       largest(spending(open.filter(({ users }) => [...users].every(isLeftOut)))) ?? largest(spending(open))!;
-    const entries = Array.from(node.users, (name) => this.#rules.named(name));
     const message = this.#budget.passed(meter.unit, `, in its ${node.description}`);
-    const share = meter.spentBy(node) / this.#budget.limits[meter.unit];
+    this.#cutOut(node, message, meter.spentBy(node) / this.#budget.limits[meter.unit], running);
+  }
+
+  #cutOut(node: Node, message: string, share: number, running: Node): void {
+    const entries = Array.from(node.users, (name) => this.#rules.named(name));
     const refund = this.#takeOut(entries);
     this.#network.rows.left += refund.rows;
     this.#network.bytes.left += refund.bytes;
+    this.#network.growth.left += refund.growth;
     const blamed = entries.filter((entry) => !this.#budget.leavesOut(entry));
     if (blamed.length > 0) this.#cuts.push({ entries: blamed, message, share, finished: !running.closed });
   }
@@ -148,13 +161,17 @@ export class BudgetGuard {
   }
 
   /** Returns what the nodes that go with the rules had spent. */
-  #takeOut(entries: readonly RuleBookEntry[]): { rows: number; bytes: number } {
-    const { rows, bytes } = this.#network;
+  #takeOut(entries: readonly RuleBookEntry[]): Record<Unit, number> {
+    const { rows, bytes, growth } = this.#network;
     const ofClosed = (meter: Meter) =>
       meter.spenders.reduce((sum, node) => sum + (node.closed ? meter.spentBy(node) : 0), 0);
-    const before = [ofClosed(rows), ofClosed(bytes)] as const;
+    const before = [ofClosed(rows), ofClosed(bytes), ofClosed(growth)] as const;
     for (const entry of entries) this.#rules.takeOut(entry);
-    return { rows: ofClosed(rows) - before[0], bytes: ofClosed(bytes) - before[1] };
+    return {
+      rows: ofClosed(rows) - before[0],
+      bytes: ofClosed(bytes) - before[1],
+      growth: ofClosed(growth) - before[2],
+    };
   }
 
   #sharesOf(nodes: readonly Node[], amountOf: (node: Node) => number): Map<RuleBookEntry, number> {

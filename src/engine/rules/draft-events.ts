@@ -13,13 +13,16 @@ import { CountedQuads } from '../counted-quads.js';
 import type { EngineState } from '../state/engine-state.js';
 import { compileTemplate } from '../template.js';
 import type { Tick } from '../tick.js';
-import { compileEvidence } from './evidence.js';
+import { compileEvidence, mostEvidence } from './evidence.js';
 import type { RuleBookEntry } from './rule-book-entry.js';
 
 /** Adds draft events to the tick for these matches, which have appeared or, if `withdrawn`, have gone. */
 export type Report = (rows: readonly Row[], withdrawn: boolean, tick: Tick) => void;
 
 type EvidenceOf = (row: Row) => Quad[] | undefined;
+
+/** About how many bytes of memory an event takes until it is committed, and what each of its parts adds. */
+const SIZES = { event: 1000, value: 100, evidence: 150, quad: 500 };
 
 const RESERVED = ['_device', '_severity', '_message', '_reason', '_rule'];
 
@@ -32,9 +35,11 @@ export function compileReport(
   const evidenceOf = state.options.withoutEvidence
     ? () => undefined
     : compileEvidence(query.pattern.input, plan.columns, (quad) => state.workspace.has(quad));
+  // The size does not depend on whether evidence is kept, so that a replay without it gives the same faults.
+  const evidenceSize = mostEvidence(query.pattern.input) * SIZES.evidence;
   return query.kind === 'construct'
-    ? graphReport(entry, query, plan, state, evidenceOf)
-    : rowReport(entry, query, plan, state, evidenceOf);
+    ? graphReport(entry, query, plan, state, evidenceOf, evidenceSize)
+    : rowReport(entry, query, plan, state, evidenceOf, evidenceSize);
 }
 
 function rowReport(
@@ -43,6 +48,7 @@ function rowReport(
   { columns }: RulePlan,
   { gateway, options }: EngineState,
   evidenceOf: EvidenceOf,
+  evidenceSize: number,
 ): Report {
   const { eventKind = 'match', valueKeys } = entry.rule;
   const selected =
@@ -80,6 +86,7 @@ function rowReport(
         reason: reason!(row)?.value,
         evidence: evidenceOf(row),
       };
+      tick.grow(entry, SIZES.event + fields.length * SIZES.value + evidenceSize);
       tick.drafts.push({ draft, rule: entry });
     }
   };
@@ -91,6 +98,7 @@ function graphReport(
   plan: RulePlan,
   state: EngineState,
   evidenceOf: EvidenceOf,
+  evidenceSize: number,
 ): Report {
   const instantiate = compileTemplate(query.template, plan.columns);
   const bounds =
@@ -111,6 +119,7 @@ function graphReport(
       const kind: EventKind = withdrawn ? 'withdrawn' : 'graph';
       const stream = !withdrawn || query.streamOperator === 'dstream' ? query.registered : undefined;
       const [start, end] = bounds?.map((slot) => row[slot] && instantOf(row[slot])) ?? [];
+      tick.grow(entry, SIZES.event + quads.length * SIZES.quad + evidenceSize);
       tick.drafts.push({
         draft: { time: tick.time, rule: entry.label, kind, quads, stream, evidence: evidenceOf(row) },
         rule: entry,

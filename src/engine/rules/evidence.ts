@@ -14,6 +14,25 @@ export function compileEvidence(
   columns: readonly (string | undefined)[],
   has: (quad: Quad) => boolean,
 ): (row: Row) => Quad[] {
+  const { required, optional } = templatesOf(pattern);
+  const [certain, possible] = [compileTemplate(required, columns), compileTemplate(optional, columns)];
+  return (row) => {
+    const quads: Quad[] = [];
+    certain(row, quads, noBlankNodes);
+    if (optional.length === 0) return quads;
+    const candidates: Quad[] = [];
+    possible(row, candidates, noBlankNodes);
+    return quads.concat(candidates.filter(has));
+  };
+}
+
+/** How many facts a match can rest on. */
+export function mostEvidence(pattern: Pattern): number {
+  const { required, optional } = templatesOf(pattern);
+  return required.length + optional.length;
+}
+
+function templatesOf(pattern: Pattern) {
   const required: QuadTemplate[] = [];
   const optional: QuadTemplate[] = [];
   const collect = (part: Pattern, graph: TermPattern, into: QuadTemplate[]): void => {
@@ -28,14 +47,5 @@ export function compileEvidence(
     }
   };
   collect(pattern, DEFAULT_GRAPH, required);
-
-  const [certain, possible] = [compileTemplate(required, columns), compileTemplate(optional, columns)];
-  return (row) => {
-    const quads: Quad[] = [];
-    certain(row, quads, noBlankNodes);
-    if (optional.length === 0) return quads;
-    const candidates: Quad[] = [];
-    possible(row, candidates, noBlankNodes);
-    return quads.concat(candidates.filter(has));
-  };
+  return { required, optional };
 }

@@ -120,7 +120,8 @@ export class RuleNetwork {
   settle(tick: Tick): void {
     const { budget } = tick;
     const agenda = this.#agenda;
-    const { rows } = budget;
+    const { rows, growth } = budget;
+    tick.checkBudget = this.#checkBudget;
     this.#guard.begin(budget);
     this.#propagate(tick);
     for (let updater = agenda.takeUpdater(); updater; updater = agenda.takeUpdater())
@@ -131,6 +132,7 @@ export class RuleNetwork {
     agenda.sortReporters();
     for (let reporter = agenda.takeReporter(); reporter; reporter = agenda.takeReporter())
       this.#report(reporter, tick);
+    budget.growth = Math.min(budget.growth, growth);
   }
 
   /** Stores each query's unreported matches. Call it after a tick that ended without an error. */
@@ -247,7 +249,11 @@ export class RuleNetwork {
     const isKnown = (entry: RuleBookEntry) => entry.ofAlert || !entry.fresh;
     meterAllBut(isKnown);
     this.#guard.begin(
-      new Budget(entries.every(isKnown) ? { ...limits, rows: Number.MAX_SAFE_INTEGER } : limits),
+      new Budget(
+        entries.every(isKnown)
+          ? { ...limits, rows: Number.MAX_SAFE_INTEGER, growth: Number.MAX_SAFE_INTEGER }
+          : limits,
+      ),
     );
     latched.during(() => this.#guard.propagate(undefined, Infinity), latching);
     meterAllBut((entry) => entry.ofAlert);
@@ -268,6 +274,8 @@ export class RuleNetwork {
     this.#agenda.clear();
     for (const entry of entries) if (entry.fresh) this.plans.get(entry)?.matches.holdBack();
   }
+
+  readonly #checkBudget = (cause: Cause | undefined): void => this.#guard.check(cause);
 
   readonly #stepBack = (): void => {
     const { state } = this.#parts;

@@ -1,7 +1,7 @@
 import type { Row, Term } from '../../rdf/term.js';
 import type { Accumulator } from '../../sparql/aggregate/accumulator.js';
 import type { Delta } from '../delta.js';
-import { textCost } from '../meter.js';
+import { SIZES, textCost } from '../meter.js';
 import type { Node, Operator } from '../node.js';
 import { RowMap, type Keyed } from '../row-map.js';
 import { sameRow, type Slots } from '../row.js';
@@ -46,8 +46,8 @@ export class Group implements Operator {
   }
 
   run(out: Node): void {
-    if (this.#standing) this.#absorb(this.#standing, []);
-    this.#absorb(this.#input, this.#aggregations);
+    if (this.#standing) this.#absorb(this.#standing, [], out);
+    this.#absorb(this.#input, this.#aggregations, out);
 
     for (let group = this.#touched.pop(); group && !out.closed; group = this.#touched.pop()) {
       const state = group.value;
@@ -66,12 +66,13 @@ export class Group implements Operator {
     }
   }
 
-  #absorb({ delta, key }: KeyedInput, aggregations: readonly Aggregation[]): void {
-    for (let index = 0; index < delta.length; index++) {
+  #absorb({ delta, key }: KeyedInput, aggregations: readonly Aggregation[], out: Node): void {
+    for (let index = 0; index < delta.length && !out.closed; index++) {
       const row = delta.rows[index]!;
       const weight = delta.weights[index]!;
       const group = this.#groups.entry(row, key, this.#newState);
       const state = group.value;
+      if (state.count === 0) out.network.grow(SIZES.group + SIZES.aggregate * aggregations.length, out);
       if (!state.touched) this.#touched.push(group);
       state.touched = true;
       state.count += weight;

@@ -1,5 +1,6 @@
 import type { Row } from '../../rdf/term.js';
 import { HashTable } from '../hash-table.js';
+import { SIZES } from '../meter.js';
 import type { Node, Operator } from '../node.js';
 import { hashSlots, sameSlots, type Slots } from '../row.js';
 
@@ -60,8 +61,11 @@ export class Matches implements Operator {
 
   run(): void {
     const { forgetful, onChange } = this.#spec;
-    const { rows, weights, length } = this.#node.inputs[0]!.out;
+    const node = this.#node;
+    const { rows, weights, length } = node.inputs[0]!.out;
     for (let index = 0; index < length; index++) {
+      if (weights[index]! > 0) node.network.grow(SIZES.match, node);
+      if (node.closed) return;
       const match = this.#matchOf(rows[index]!);
       match.count += weights[index]!;
       if (weights[index]! > 0) match.row = rows[index]!;

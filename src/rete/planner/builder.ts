@@ -15,6 +15,8 @@ export interface RowFunction<Result> {
   readonly key: string;
   readonly description: string;
   readonly compute: (row: Row) => Result;
+  /** Is told which node computes the function, so that too long a text is that node's fault. */
+  readonly runsIn?: (node: Node) => void;
 }
 
 /** Makes one rule's nodes, or finds them among those that other rules have made. Joins are in `joins.ts`. */
@@ -71,12 +73,15 @@ export class Builder {
     return this.values([], [[]]);
   }
 
-  filter(input: Relation, { key, description, compute }: RowFunction<boolean>): Relation {
+  filter(input: Relation, { key, description, compute, runsIn }: RowFunction<boolean>): Relation {
     const node = this.node({
       key: `filter ${key}`,
       description: `filter ${description}`,
       inputs: [input.node],
-      stage: (node) => new Filter(node, compute),
+      stage(node) {
+        runsIn?.(node);
+        return new Filter(node, compute);
+      },
     });
     return { ...input, node };
   }
@@ -124,7 +129,10 @@ export class Builder {
       key: `extend ${value.key}`,
       description: `bind ${value.description} as ${showName(name)}`,
       inputs: [input.node],
-      stage: (node) => new Extend(node, value.compute),
+      stage(node) {
+        value.runsIn?.(node);
+        return new Extend(node, value.compute);
+      },
     });
     return { node, columns: [...input.columns, name], certain: unite(input.certain, certain ? [name] : []) };
   }

@@ -3,6 +3,7 @@ import type { Row, Term } from '../../rdf/term.js';
 import type { Expression } from '../../sparql/algebra.js';
 import type { ExpressionScope } from '../../sparql/expression/builtin.js';
 import { compileCondition, compileExpression } from '../../sparql/expression/compile.js';
+import type { Node } from '../node.js';
 import type { RowFunction } from './builder.js';
 import type { Planning } from './planning.js';
 import { slotOf, type Relation } from './relation.js';
@@ -46,11 +47,19 @@ function scopeOf({ environment, builder }: Planning, relation: Columns): Express
   };
 }
 
-function described<Result>(relation: Columns, expression: Expression, compute: (row: Row) => Result) {
+function rowFunction<Result>(
+  planning: Planning,
+  relation: Columns,
+  expression: Expression,
+  compile: (expression: Expression, scope: ExpressionScope) => (row: Row) => Result,
+): RowFunction<Result> {
+  let node: Node | undefined;
+  const onOverlong = () => node?.network.overlong(node);
   return {
     key: expressionKey(expression, (name) => slotOf(relation, name)),
     description: show(expression),
-    compute,
+    compute: compile(expression, { ...scopeOf(planning, relation), onOverlong }),
+    runsIn: (owner) => void (node = owner),
   };
 }
 
@@ -59,7 +68,7 @@ export function compileFilter(
   relation: Columns,
   condition: Expression,
 ): RowFunction<boolean> {
-  return described(relation, condition, compileCondition(condition, scopeOf(planning, relation)));
+  return rowFunction(planning, relation, condition, compileCondition);
 }
 
 export function compileValue(
@@ -67,5 +76,5 @@ export function compileValue(
   relation: Columns,
   value: Expression,
 ): RowFunction<Term | undefined> {
-  return described(relation, value, compileExpression(value, scopeOf(planning, relation)));
+  return rowFunction(planning, relation, value, compileExpression);
 }

@@ -14,6 +14,8 @@ export interface ExpressionScope {
   readonly timezone: string;
   /** Whether an unknown function or a bad pattern is an error value, and not a `Problem` at compile time. */
   readonly lenient?: boolean;
+  /** Is called when CONCAT or REPLACE fails because its result would pass `LONGEST_TEXT`. */
+  readonly onOverlong?: () => void;
 }
 
 export interface Builtin {

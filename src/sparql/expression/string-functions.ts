@@ -5,7 +5,15 @@ import { datumOf, type Datum } from '../../rdf/xsd/datum.js';
 import { Exact } from '../../rdf/xsd/exact.js';
 import { isNumeric, toDouble } from '../../rdf/xsd/numbers.js';
 import { regexOf, type Regex } from '../../rdf/xsd/regex.js';
-import { binary, LONGEST_TEXT, onTerms, unary, type Builtin, type Builtins } from './builtin.js';
+import {
+  binary,
+  LONGEST_TEXT,
+  onTerms,
+  unary,
+  type Builtin,
+  type Builtins,
+  type ExpressionScope,
+} from './builtin.js';
 
 const SURROGATE = /[\ud800-\udfff]/;
 
@@ -55,15 +63,19 @@ function substring(source: Datum, start: Datum, length: Datum = Infinity): Datum
   );
 }
 
+/** Gives the error value for a text that would be too long. */
+const overlong = (scope: ExpressionScope) => void scope.onOverlong?.();
+
 const concat: Builtin = {
   arity: [0, Infinity],
-  compile: (args) => (row) => {
+  compile: (args, scope) => (row) => {
     let result = '';
     let language: string | undefined;
     for (const arg of args) {
       const part = arg.value(row);
       const text = part === undefined ? part : textOf(part);
-      if (text === undefined || result.length + text.length > LONGEST_TEXT) return undefined;
+      if (text === undefined) return undefined;
+      if (result.length + text.length > LONGEST_TEXT) return overlong(scope);
       result += text;
       language = language === undefined || language === languageOf(part!) ? languageOf(part!) : '';
     }
@@ -97,7 +109,13 @@ function parseReplacement(text: string, groups: number): (string | number)[] | u
   return pieces;
 }
 
-function replace(source: Datum, pattern: Datum, replacement: Datum, flags: Datum = ''): Datum | undefined {
+function replace(
+  scope: ExpressionScope,
+  source: Datum,
+  pattern: Datum,
+  replacement: Datum,
+  flags: Datum = '',
+): Datum | undefined {
   const [text, regex, template] = [textOf(source), regexFrom(pattern, flags), datumOf(replacement)];
   if (text === undefined || !regex || typeof template !== 'string' || regex.test('')) return undefined;
   const pieces = textOf(flags)?.includes('q') ? [template] : parseReplacement(template, regex.groupCount());
@@ -108,12 +126,17 @@ function replace(source: Datum, pattern: Datum, replacement: Datum, flags: Datum
     result += text.slice(done, matcher.start());
     for (const piece of pieces) {
       result += typeof piece === 'string' ? piece : (matcher.group(piece) ?? '');
-      if (result.length > LONGEST_TEXT) return undefined;
+      if (result.length > LONGEST_TEXT) return overlong(scope);
     }
     done = matcher.end();
   }
-  return tagged(result + text.slice(done), languageOf(source));
+  return tagged(result + text.slice(done), languageOf(source)) ?? overlong(scope);
 }
+
+const replacing: Builtin = {
+  arity: [3, 4],
+  compile: (args, scope, call) => onTerms(3, 4, replace.bind(undefined, scope)).compile(args, scope, call),
+};
 
 /** Refuses a constant pattern that is wrong, since the rule would otherwise just never match. */
 function checkingPattern(builtin: Builtin): Builtin {
@@ -160,6 +183,6 @@ export const stringFunctions: Builtins = {
       return text === undefined ? undefined : regexFrom(pattern, flags)?.test(text);
     }),
   ),
-  replace: checkingPattern(onTerms(3, 4, replace)),
+  replace: checkingPattern(replacing),
   ...Object.fromEntries(['md5', 'sha1', 'sha256', 'sha384', 'sha512'].map((name) => [name, hashing(name)])),
 };
