@@ -29,6 +29,8 @@ export class Budget {
   rows: number;
   bytes: number;
   growth: number;
+  /** It is set if the budget is a timer's. */
+  timer: { readonly owner: string | undefined } | undefined = undefined;
   #byRule: Map<RuleBookEntry, Spending> | undefined = undefined;
   #leftOut: Set<RuleBookEntry> | undefined = undefined;
 

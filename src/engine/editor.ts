@@ -47,7 +47,7 @@ export class Editor {
       const { timers, options } = this.#state;
       if (tick.firing?.ofAlert === false && timers.size >= options.limits.timers && !timers.isSet(quad[0]))
         return tick.refuse('timers');
-      const complaint = timers.insert(quad, tick.time, (tick.cause ??= new Cause(tick.budget)));
+      const complaint = timers.insert(quad, tick.time, (tick.cause ??= new Cause(tick.budget)), tick.firing);
       if (complaint) tick.complain(`a timer was not set: ${complaint}`);
     } else if (sameTerm(quad[3], rg.tick) || sameTerm(quad[3], rg.fired)) {
       tick.pass(this.#state.workspace.hold([quad]));

@@ -32,6 +32,7 @@ import { isGatewayQuad } from './reserved-graphs.js';
 import { checkRoom } from './room.js';
 import { describePlan } from './rules/plan-tree.js';
 import { RuleBook } from './rules/rule-book.js';
+import { TimerGuard } from './rules/timer-guard.js';
 import { Schedule } from './schedule.js';
 import { EngineState } from './state/engine-state.js';
 import type { Tick } from './tick.js';
@@ -64,7 +65,8 @@ export class Engine {
     const gatewayFacts = (this.#gatewayFacts = new GatewayFacts(state.workspace));
     const ticker = (this.#ticker = new Ticker(state, book, editor));
     this.#arrivals = new Arrivals(state, book, editor);
-    const schedule = (this.#schedule = new Schedule(state, ticker, this.#arrivals));
+    const timerGuard = new TimerGuard(state, book, ticker);
+    const schedule = (this.#schedule = new Schedule(state, ticker, this.#arrivals, timerGuard));
     this.#loader = new Loader({ state, book, editor, gatewayFacts, ticker, schedule });
   }
 

@@ -3,6 +3,11 @@ import type { Limit, LimitValues } from '../model/limit.js';
 export const engineLimits = {
   facts: { default: 2_000_000, unit: 'count', means: 'Triples in the workspace' },
   timers: { default: 100_000, unit: 'count', means: 'Timers that are set at one time' },
+  timer_firings: {
+    default: 10_000,
+    unit: 'count',
+    means: "Firings in five seconds of one rule's timers that repeat, or that timers have set",
+  },
   window: { default: 250_000, unit: 'count', means: 'Events in one window' },
   firings: {
     default: 10_000,

@@ -1,5 +1,6 @@
 import type { Arrivals } from './arrivals.js';
 import type { Budget } from './budget.js';
+import type { TimerGuard } from './rules/timer-guard.js';
 import type { EngineState } from './state/engine-state.js';
 import type { DraftWithOrigin, Tick } from './tick.js';
 import type { Ticker } from './ticker.js';
@@ -20,14 +21,16 @@ export class Schedule {
   readonly #state: EngineState;
   readonly #ticker: Ticker;
   readonly #arrivals: Arrivals;
+  readonly #timerGuard: TimerGuard;
   #streamed: Streamed[] = [];
   #nextStreamed = 0;
   #chaining = false;
 
-  constructor(state: EngineState, ticker: Ticker, arrivals: Arrivals) {
+  constructor(state: EngineState, ticker: Ticker, arrivals: Arrivals, timerGuard: TimerGuard) {
     this.#state = state;
     this.#ticker = ticker;
     this.#arrivals = arrivals;
+    this.#timerGuard = timerGuard;
     ticker.onStreamed = (made, budget) => this.#streamed.push({ made, budget, chained: this.#chaining });
   }
 
@@ -105,8 +108,11 @@ export class Schedule {
 
   #fireTimer(time: number): Budget {
     const { timers, workspace } = this.#state;
+    const ownership = timers.nextOwnership();
+    if (ownership && !this.#timerGuard.admits(ownership, time)) return this.#ticker.budget();
     const cause = timers.nextCause();
     const budget = cause?.budget ?? this.#ticker.budget();
+    if (!cause) budget.timer = { owner: ownership?.owner };
     const useUp = () => {
       timers.fire();
       while (timers.nextCause()?.budget === budget) timers.fire();

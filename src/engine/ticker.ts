@@ -122,6 +122,10 @@ export class Ticker {
     return message;
   }
 
+  raise(event: DraftEvent): void {
+    this.#events.push(event);
+  }
+
   /** Raises a rule's fault. The third suspends it. */
   strike(culprit: RuleBookEntry, what: string, time: number, final = false): void {
     const { state, book } = this.#parts;

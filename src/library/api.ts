@@ -5,6 +5,7 @@ import type { BaseQuad, BlankNode, Literal, NamedNode, Quad } from '@rdfjs/types
 export interface RuleEngineLimits {
   readonly facts?: number;
   readonly timers?: number;
+  readonly timer_firings?: number;
   readonly window?: number;
   readonly firings?: number;
   readonly rows?: number;

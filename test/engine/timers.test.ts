@@ -1,4 +1,4 @@
-import { expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { rg } from '../../src/rdf/vocabulary.js';
 import { Rig } from '../support/engine.js';
 
@@ -106,4 +106,68 @@ it.each([
   rig.engine.step(59_000, to * 1000);
   rig.advance(100_000);
   expect(rig.events()).toEqual(events);
+});
+
+describe('timers that multiply', () => {
+  const limits = { timer_firings: 100 };
+  const forking = (timers) =>
+    `# @name fork\nINSERT { GRAPH rg:timers { ${timers} } } WHERE { GRAPH rg:fired { ?t rg:due ?due } FILTER(?t != :good) }`;
+  const EVERY = forking(`[] rg:every ${lasting(1)}`);
+  const GOOD = '# @name good\nASK { GRAPH rg:fired { :good rg:due ?due } }';
+  const start = (rule) =>
+    withTimers(
+      [`:seed rg:after ${lasting(1)}`, `:good rg:every ${lasting(30)}`],
+      { limits },
+      `${rule} ;\n${GOOD}`,
+    );
+  const faults = (rig) => rig.drafts().flatMap(({ kind, message }) => (kind === 'fault' ? message : []));
+
+  it.each([EVERY, forking(`[] rg:after ${lasting(0.001)} . [] rg:after ${lasting(0.002)}`)])(
+    'give their rule three faults and go with it, while other timers go on',
+    (rule) => {
+      const rig = start(rule);
+      rig.advance(60);
+      const events = rig.events().map((event) => event.replace(/^\S+ fork/, 'fork'));
+      expect(events).toEqual(['fork fault', 'fork fault', 'fork fault', '30 good', '60 good']);
+      expect(rig.all[2].message).toMatch(/limits.timer_firings.* cancelled, and the rule is suspended/);
+      expect(rig.engine.counts().timers).toBe(1);
+    },
+  );
+
+  it('give the same faults if the engine is stopped in between', () => {
+    const [whole, stopped] = [start(EVERY), start(EVERY)];
+    whole.advance(20);
+    for (let second = 1; second <= 20; second++) {
+      stopped.advance(second);
+      stopped.resume();
+    }
+    expect(stopped.events()).toEqual(whole.events());
+  });
+
+  it('are cancelled aloud once their rule is removed', () => {
+    const rig = start(EVERY);
+    rig.restart(6, 6, { rules: GOOD });
+    rig.advance(10);
+    expect(faults(rig)).toEqual([expect.stringContaining('timers that belong to no running rule')]);
+    // What is left is the good timer, and the first that the rule set, which it had not multiplied.
+    expect(rig.engine.counts().timers).toBe(2);
+  });
+
+  it('are cancelled by their interval if no rule set them', () => {
+    const rig = withTimers(
+      [`:fast rg:every ${lasting(0.001)}`, `:good rg:every ${lasting(30)}`],
+      { limits },
+      GOOD,
+    );
+    rig.advance(30);
+    expect(rig.events()).toEqual(['0.101 gateway fault', '30 good']);
+  });
+
+  it('do not include those that input sets to fire once, however many they are', () => {
+    const rule = `INSERT { GRAPH rg:timers { [] rg:after ${lasting(1)} } } WHERE { ?e :n ?n }`;
+    const rig = new Rig({ rules: `${rule} ;\n${FIRED}` }, { limits });
+    rig.send(0, `:e :n ${[...Array(400).keys()]} .`);
+    rig.advance(2);
+    expect(rig.drafts().map(({ kind }) => kind)).toEqual(Array(400).fill('match'));
+  });
 });

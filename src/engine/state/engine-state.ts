@@ -9,10 +9,17 @@ import { KeptEvents } from './kept-events.js';
 import { LatchedValues } from './latched-values.js';
 import { LatestReadings } from './latest-readings.js';
 import { StoredSections, type Section, type Storable } from './stored-sections.js';
+import { TimerPace, type StoredPace } from './timer-pace.js';
 import { Timers } from './timers.js';
 import { Workspace } from './workspace.js';
 
-type Progress = [clock: number | null, names: number, lastRaised: [string, number][], full?: RoomLimit[]];
+type Progress = [
+  clock: number | null,
+  names: number,
+  lastRaised: [string, number][],
+  full?: RoomLimit[],
+  pace?: StoredPace,
+];
 
 /** All of the engine's state except its rules and their network. It is restored from the last commit. */
 export class EngineState {
@@ -39,6 +46,7 @@ export class EngineState {
   lastRaised = new Map<string, number>();
   /** The limits whose `fault` has been raised and not yet cleared. */
   full = new Set<RoomLimit>();
+  pace = new TimerPace();
 
   readonly #progress: Section<Storable>;
   readonly #progressRow: Storable = { dirty: false, saved: false };
@@ -58,9 +66,10 @@ export class EngineState {
       all: () => [this.#progressRow],
     });
     for (const { value } of this.#progress.stored()) {
-      const [clock, count, raised, full] = JSON.parse((this.#savedProgress = value)) as Progress;
+      const [clock, count, raised, full, pace] = JSON.parse((this.#savedProgress = value)) as Progress;
       this.lastRaised = new Map(raised);
       this.full = new Set(full);
+      this.pace = new TimerPace(pace);
       this.clock = clock ?? -Infinity;
       this.names.count = count;
     }
@@ -93,6 +102,12 @@ export class EngineState {
   }
 
   #encodeProgress(): string {
-    return JSON.stringify([this.clock, this.names.count, [...this.lastRaised], [...this.full]]);
+    return JSON.stringify([
+      this.clock,
+      this.names.count,
+      [...this.lastRaised],
+      [...this.full],
+      this.pace.encode(),
+    ]);
   }
 }

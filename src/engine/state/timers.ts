@@ -8,6 +8,8 @@ import { TermMap } from '../../rete/row-map.js';
 import { sameRow } from '../../rete/row.js';
 import type { Cause } from '../cause.js';
 import type { TimerStatus } from '../contract.js';
+import { isAlertQuad } from '../reserved-graphs.js';
+import type { RuleBookEntry } from '../rules/rule-book-entry.js';
 import type { Holding } from './holding.js';
 import { Heap } from './heap.js';
 import type { UndoLog } from './undo-log.js';
@@ -30,6 +32,14 @@ const TWO_DAYS = 2 * DAY;
 /** A clock step forward of at most this much is a small correction, and no daily timer is skipped for it. */
 const CORRECTION = 60_000;
 
+/** Who answers for a timer that could go on with no input: one that repeats, or that was set in a timer's tick. */
+export interface Ownership {
+  /** The id of the SPARQL rule that set the timer. Repeating timers that no rule set have their interval here. */
+  readonly owner: string;
+  /** Whether it is a repeating blank node that its rule set in the tick of another of its timers, as in a runaway. */
+  readonly spawned: boolean;
+}
+
 interface Setting {
   readonly mode: Mode;
   readonly due: number;
@@ -39,6 +49,7 @@ interface Setting {
   readonly repeat: Term | undefined;
   /** For a timer that was due as soon as it was set: what set it. Its tick shares that budget. */
   readonly cause: Cause | undefined;
+  readonly ownership: Ownership | undefined;
 }
 
 class Timer {
@@ -54,7 +65,14 @@ class Timer {
   constructor(readonly subject: Term) {}
 }
 
-type Stored = [mode: Mode, due: number, order: number, repeat?: string];
+type Stored = [
+  mode: Mode,
+  due: number,
+  order: number,
+  repeat?: string | null,
+  owner?: string,
+  spawned?: boolean,
+];
 
 // Daily timers go first, so that the edge of a period comes before a hold that ends at the same instant.
 const runsBefore = ({ setting: a }: Timer, { setting: b }: Timer) =>
@@ -89,10 +107,11 @@ export class Timers {
       this.#place(timer, undefined, undefined, [...timer.others, quad]);
     }
     for (const { key, value } of this.#section.stored()) {
-      const [mode, due, order, repeatText] = JSON.parse(value) as Stored;
+      const [mode, due, order, repeatText, owner, spawned = false] = JSON.parse(value) as Stored;
       const timer = this.#timerFor(decodeTerm(key));
-      const repeat = repeatText === undefined ? undefined : decodeTerm(repeatText);
-      const setting = { mode, due, order, repeat, cause: undefined };
+      const repeat = repeatText ? decodeTerm(repeatText) : undefined;
+      const ownership = owner === undefined ? byInterval(timer, repeat) : { owner, spawned };
+      const setting = { mode, due, order, repeat, cause: undefined, ownership };
       timer.saved = true;
       this.#place(timer, setting, this.#holdDue(timer, due), timer.others);
       this.#order = Math.max(this.#order, order);
@@ -115,6 +134,26 @@ export class Timers {
     return this.#pending.first?.setting!.cause;
   }
 
+  /** A timer that was due as soon as it was set has none, since the budget of its cause bounds it. */
+  nextOwnership(): Ownership | undefined {
+    const setting = this.#pending.first?.setting;
+    return setting?.cause ? undefined : setting?.ownership;
+  }
+
+  /** Lists the timers that are `wanted`, in the order in which they were set. */
+  owned(wanted: (ownership: Ownership) => boolean): Term[] {
+    return this.#pending
+      .all()
+      .filter(({ setting }) => setting!.ownership && wanted(setting!.ownership))
+      .sort((a, b) => a.setting!.order - b.setting!.order)
+      .map(({ subject }) => subject);
+  }
+
+  cancel(subject: Term): void {
+    const timer = this.#timers.get(subject);
+    if (timer) this.#cancel(timer);
+  }
+
   statuses(): TimerStatus[] {
     const timers = this.#pending.all().sort((a, b) => (runsBefore(a, b) ? -1 : 1));
     return timers.map(({ subject, setting }) => ({
@@ -125,7 +164,7 @@ export class Timers {
   }
 
   /** Inserts a triple into `rg:timers`. If it should set a timer but cannot, this returns the reason. */
-  insert(quad: Quad, now: number, cause: Cause): string | undefined {
+  insert(quad: Quad, now: number, cause: Cause, rule: RuleBookEntry | undefined): string | undefined {
     const [subject, predicate, object] = quad;
     const mode = modeOf(predicate);
     const timer = this.#timerFor(subject);
@@ -138,7 +177,15 @@ export class Timers {
     const repeat = mode === 'every' || mode === 'daily' ? object : undefined;
     if (repeat) this.#addOther(timer, quad);
     else this.#workspace.delete(quad);
-    const setting = { mode, due, order: ++this.#order, repeat, cause: due === now ? cause : undefined };
+    const ownership = rule ? byRule(timer, repeat, rule, cause) : byInterval(timer, repeat);
+    const setting = {
+      mode,
+      due,
+      order: ++this.#order,
+      repeat,
+      cause: due === now ? cause : undefined,
+      ownership,
+    };
     this.#set(timer, this.#lastMissed(setting));
     return undefined;
   }
@@ -293,10 +340,35 @@ export class Timers {
   }
 }
 
-function encode({ mode, due, order, repeat }: Setting): string {
-  return JSON.stringify(
-    (repeat ? [mode, due, order, encodeTerm(repeat)] : [mode, due, order]) satisfies Stored,
-  );
+function byRule(
+  { subject }: Timer,
+  repeat: Term | undefined,
+  rule: RuleBookEntry,
+  { budget }: Cause,
+): Ownership | undefined {
+  if (rule.ofAlert || !(repeat || budget.timer)) return undefined;
+  const spawned = repeat !== undefined && subject.kind === 'blank' && budget.timer?.owner === rule.id;
+  return { owner: rule.id, spawned };
+}
+
+function byInterval({ subject }: Timer, repeat: Term | undefined): Ownership | undefined {
+  const interval = repeat && millisecondsOf(repeat);
+  if (!interval || isAlertQuad([subject, rg.every, repeat, rg.timers])) return undefined;
+  return { owner: `every ${Math.round(interval)}`, spawned: false };
+}
+
+function encode({ mode, due, order, repeat, ownership }: Setting): string {
+  const repeatText = repeat && encodeTerm(repeat);
+  if (ownership)
+    return JSON.stringify([
+      mode,
+      due,
+      order,
+      repeatText ?? null,
+      ownership.owner,
+      ownership.spawned,
+    ] satisfies Stored);
+  return JSON.stringify((repeatText ? [mode, due, order, repeatText] : [mode, due, order]) satisfies Stored);
 }
 
 function dueQuad(timer: Timer, due: number): Quad {
