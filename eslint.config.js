@@ -22,20 +22,23 @@ const mayImport = {
   bringup: 'formats transport',
   intake: 'rdf engine alerts formats sources store',
   late: 'rdf sparql engine alerts store',
-  delivery: 'sinks store',
+  delivery: 'rdf sinks store',
   config: 'rdf sparql engine alerts formats transport sources sinks store',
   query: 'rdf sparql engine store config',
+  report: 'rdf formats store',
   blind: 'rdf engine alerts store intake config',
-  gateway: 'rdf sparql engine alerts transport sources sinks store intake late delivery config blind',
+  gateway:
+    'rdf sparql engine alerts transport sources sinks store intake late delivery config query report blind',
   requests: 'delivery config gateway',
   inspect: 'rdf sparql engine alerts sources sinks store intake delivery config blind gateway',
   replay: 'alerts formats transport sources store delivery config gateway',
   fleet: 'rdf sparql rete engine alerts transport store late config query gateway inspect',
-  server: 'rdf sparql formats ztreamy transport sources store delivery config query gateway requests inspect',
+  server:
+    'rdf sparql formats ztreamy transport sources store delivery config query report gateway requests inspect',
   daemon:
     'host engine formats transport sources store delivery config query blind gateway requests inspect replay fleet server',
   demo: 'host transport bringup daemon',
-  cli: 'host rdf sparql engine formats transport store bringup delivery config query requests inspect replay daemon demo',
+  cli: 'host rdf sparql engine formats transport store bringup delivery config query report requests inspect replay daemon demo',
 };
 const folders = readdirSync(new URL('src', import.meta.url));
 const pureFolders = ['sparql', 'rete', 'engine'];

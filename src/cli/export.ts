@@ -1,6 +1,6 @@
 import { CSV_HEADER, csvLine, jsonLine } from '../formats/reading-lines.js';
 import { globMatcher } from '../model/glob.js';
-import type { Reading } from '../model/reading.js';
+import { normalisePattern, type Reading } from '../model/reading.js';
 import { memoize } from '../model/memoize.js';
 import { terminalText } from '../model/terminal-text.js';
 import { StoreReader } from '../store/reader.js';
@@ -14,6 +14,7 @@ import {
   write,
 } from './command.js';
 import { repeatable, type Command, type ConfigFlag, type JsonFlag, type RangeFlags } from './command.js';
+import { ProgressBar } from './progress.js';
 
 interface Flags extends ConfigFlag, JsonFlag, RangeFlags {
   readonly device?: string[];
@@ -41,27 +42,22 @@ async function exportReadings(flags: Flags): Promise<void> {
   const lineOf = flags.json ? jsonLine : process.stdout.isTTY ? terminalLine : csvLine;
   const reader = StoreReader.open(state);
   if (!reader) process.stderr.write(`no readings yet: no gateway has run on the state folder ${state}\n`);
+  const progress = new ProgressBar();
   try {
     let text = flags.json ? '' : CSV_HEADER;
-    for (const reading of reader?.history({ since, until, device, property }) ?? []) {
+    for (const reading of reader ? progress.history(reader, { since, until, device, property }) : []) {
       text += `${lineOf(reading)}\n`;
       if (text.length < WRITE_SIZE) continue;
+      if (process.stdout.isTTY) progress.clear();
       await write(text);
       text = '';
     }
+    progress.clear();
     await write(text);
   } finally {
+    progress.clear();
     reader?.close();
   }
 }
 
 const terminalLine = (reading: Reading) => terminalText(csvLine(reading));
-
-/** As `normaliseName`, but it keeps the wildcards. */
-function normalisePattern(pattern: string): string {
-  return pattern
-    .normalize('NFC')
-    .toLowerCase()
-    .replace(/[^\p{L}\p{M}\p{N}*?]+/gu, '_')
-    .replace(/^_|_$/g, '');
-}

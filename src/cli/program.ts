@@ -18,6 +18,7 @@ const COMMANDS: readonly (readonly [name: string, summary: string, load: Load])[
   ['query', 'run one SPARQL query', () => import('./query.js')],
   ['update', 'send one SPARQL Update request to the running gateway', () => import('./update.js')],
   ['export', 'write the stored readings as CSV', () => import('./export.js')],
+  ['report', 'sum up a period for an auditor: excursions, gaps and alarms', () => import('./report.js')],
   ['ack', 'say that somebody has an alert in hand', () => import('./ack.js')],
   ['mute', "hold back a rule's messages", () => import('./mute.js')],
   ['unmute', 'end a mute', () => import('./unmute.js')],

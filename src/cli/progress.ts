@@ -1,3 +1,6 @@
+import type { HistoryRange, StoredReading } from '../store/commit.js';
+import type { StoreReader } from '../store/reader.js';
+
 const WIDTH = 30;
 const REDRAW_AFTER = 100;
 
@@ -8,7 +11,7 @@ export class ProgressBar {
   #drawnAt = performance.now();
   #visible = false;
 
-  constructor(total: number) {
+  constructor(total = 1) {
     this.#total = total;
   }
 
@@ -22,6 +25,19 @@ export class ProgressBar {
     };
   }
 
+  /** Gives the stored readings of a range, and counts how far their times have got as the whole of the work. */
+  history(reader: StoreReader, range: HistoryRange): Iterable<StoredReading> {
+    const report = this.part();
+    if (!report) return reader.history(range);
+    const { since = -Infinity, until = Infinity, device, property } = range;
+    let [first, last] = [Infinity, -Infinity];
+    for (const series of reader.series())
+      if (device?.(series.device) !== false && property?.(series.property) !== false)
+        [first, last] = [Math.min(first, series.first), Math.max(last, series.last)];
+    const [from, length] = [Math.max(first, since), Math.min(last, until) - Math.max(first, since)];
+    return followed(reader.history(range), (time) => report(((time - from) / (length || 1)) * this.#total));
+  }
+
   /** Call it before anything else is written to the terminal. */
   clear(): void {
     if (this.#visible) process.stderr.write('\r\x1b[K');
@@ -29,11 +45,20 @@ export class ProgressBar {
   }
 
   #draw(): void {
-    const share = Math.min(1, this.#done.reduce((sum, done) => sum + done) / this.#total);
+    const share = Math.max(0, Math.min(1, this.#done.reduce((sum, done) => sum + done) / this.#total));
     process.stderr.write(
       `\r[${'#'.repeat(Math.round(share * WIDTH)).padEnd(WIDTH, '.')}] ${Math.floor(share * 100)}%`,
     );
     this.#drawnAt = performance.now();
     this.#visible = true;
+  }
+}
+
+/** Tells `reached` the latest time so far, since a late reading must not move the bar back. */
+function* followed(readings: Iterable<StoredReading>, reached: (time: number) => void) {
+  let latest = -Infinity;
+  for (const reading of readings) {
+    reached((latest = Math.max(latest, reading.time)));
+    yield reading;
   }
 }

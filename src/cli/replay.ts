@@ -65,9 +65,9 @@ async function run(files: string[], flags: Flags): Promise<void> {
   warnIfUnknownSource(flags.source, config);
   letHeapFollowInput();
 
-  const progress = new ProgressBar(files.reduce((sum, file) => sum + sizeOf(file), 0));
+  const progress = new ProgressBar(flags.history ? 1 : files.reduce((sum, file) => sum + sizeOf(file), 0));
   const input = flags.history
-    ? storedInput(config, flags)
+    ? storedInput(config, flags, progress)
     : merged(files.map((file) => warnIfEmpty(file, fileInput(file, config, flags, progress.part()))));
   const format = flags.json ? jsonText : eventLine;
   const complain = (text: string) => {
@@ -111,13 +111,13 @@ function sizeOf(file: string): number {
   }
 }
 
-async function* storedInput({ state, timezone }: Config, flags: Flags): ReplayInput {
+async function* storedInput({ state, timezone }: Config, flags: Flags, progress: ProgressBar): ReplayInput {
   const range = rangeOf(flags, timezone);
   const reader = StoreReader.open(state);
   if (!reader)
     throw new Error(`there are no stored readings: no gateway has run on the state folder ${state}`);
   try {
-    yield* historyInput(reader.history(range));
+    yield* historyInput(progress.history(reader, range));
   } finally {
     reader.close();
   }

@@ -16,5 +16,5 @@ export interface Config extends Readonly<z.output<typeof configSchema>> {
 /** The keys that are needed by commands that only look at a gateway. */
 export type BasicConfig = Pick<
   Config,
-  'file' | 'gateway' | 'scope' | 'timezone' | 'state' | 'reasoning' | 'limits'
+  'file' | 'gateway' | 'scope' | 'timezone' | 'state' | 'reasoning' | 'grace' | 'limits'
 >;

@@ -169,6 +169,7 @@ export const settingsSchema = z
     timezone: true,
     state: true,
     reasoning: true,
+    grace: true,
     limits: true,
   })
   .extend({ fleet: z.unknown().optional() });

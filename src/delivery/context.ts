@@ -4,7 +4,7 @@ import type { Log } from '../model/log.js';
 import type { Redact } from '../model/redaction.js';
 import type { SiteView } from '../sinks/formats/site-view.js';
 import type { SinkLimits } from '../sinks/limits.js';
-import type { EventDetails } from '../sinks/messages/message.js';
+import type { EventDetails, MailedReport } from '../sinks/messages/message.js';
 import type { SinkOptions } from '../sinks/options.js';
 import type { Place } from '../sinks/schedule.js';
 import type { Sink, SinkContext, SharedTransports, TagsOf } from '../sinks/sink.js';
@@ -31,6 +31,12 @@ export interface DeliveryContext {
   readonly detailsOf: (event: DerivedEvent) => EventDetails;
   /** Whether a source's fault is open, or with `device`, that of a device which it polls. */
   readonly isDown: (source: string, device?: string) => boolean;
+  /** Makes the report of a sink that has `report`, without holding up the rules. */
+  readonly makeReport: (
+    options: SinkOptions,
+    period: { from: number; until: number },
+    signal: AbortSignal,
+  ) => Promise<MailedReport>;
   readonly log: Log;
   /** Asks the gateway to take the notices and commit: soon after this returns if `urgent`, else within `commit`. */
   readonly wake: (urgent: boolean) => void;

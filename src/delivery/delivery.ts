@@ -68,6 +68,7 @@ export class Delivery implements StatefulPart {
     this.#records = {
       alerts: this.#alerts,
       retained: new StoredMap('delivery.retained', read),
+      reports: new StoredMap('delivery.reports', read),
       links: new AckLinks(read),
       shown: new StoredMap('delivery.shown', read),
       deferred: new StoredMap('delivery.deferred', read),
@@ -93,6 +94,7 @@ export class Delivery implements StatefulPart {
     this.#state = new StateGroup([
       ...ofSinks,
       this.#records.retained,
+      this.#records.reports,
       this.#averages,
       this.#alerts.state,
       this.#router.mutes,
@@ -313,6 +315,8 @@ export class Delivery implements StatefulPart {
       if (!configured(name) || settings.sinks[name]!.states) this.#router.faults.state.delete(name);
     for (const [key, { sink }] of this.#records.followed.entries())
       if (!this.#sinks.get(sink)?.targets) this.#records.followed.delete(key);
+    for (const [name] of this.#records.reports.entries())
+      if (!configured(name) || !settings.sinks[name]!.report) this.#records.reports.delete(name);
     keepEntries(this.#records.shown, configured);
     keepEntries(this.#records.deferred, (sink) => settings.sinks[sink]?.smtp !== undefined);
     this.#reschedule();
@@ -322,6 +326,7 @@ export class Delivery implements StatefulPart {
     this.#context.store.outbox.rename(from, to);
     this.#records.health.rename(from, to);
     this.#records.setAside.rename(from, to);
+    this.#records.reports.rename(from, to);
     this.#router.faults.state.rename(from, to);
     renameEntries(this.#averages, from, to);
     renameEntries(this.#records.retained, from, to);

@@ -22,6 +22,7 @@ import { Mirror, type RetainedTopic } from './mirror.js';
 import { HOME_ASSISTANT } from '../sinks/formats/home-assistant.js';
 import { withoutLinks } from './messages/ack-links.js';
 import { Messenger, type MessageRecords } from './messages/messenger.js';
+import { ReportMail, type ReportMark } from './messages/report-mail.js';
 import { reportOf, type TestReport } from './messages/test-message.js';
 import { sendsMessages } from '../sinks/messages/style.js';
 import type { FormerSink } from './old-targets.js';
@@ -50,6 +51,7 @@ export interface SinkStatus extends SinkCounts {
 export interface SinkRecords extends HealthRecords, MessageRecords {
   readonly followed: StoredMap<Followed>;
   readonly retained: StoredMap<RetainedTopic>;
+  readonly reports: StoredMap<ReportMark>;
 }
 
 /** An error's text is cut to this length after it is redacted, since half of a secret would not be recognised. */
@@ -76,6 +78,7 @@ export class RunningSink {
   readonly #heartbeat: Heartbeat;
   /** Only a sink that puts events into words has one. */
   #messenger: Messenger | undefined;
+  #report: ReportMail | undefined;
   #settings!: DeliverySettings;
   #started = false;
   #outdated = false;
@@ -112,6 +115,8 @@ export class RunningSink {
     if (changed) {
       this.#messenger?.stop();
       this.#messenger = sendsMessages(options) ? this.#newMessenger(options) : undefined;
+      this.#report?.stop();
+      this.#report = options.report && this.#newReport(options);
       const { retained, alerts } = this.#records;
       this.mirror?.stop();
       this.mirror =
@@ -132,6 +137,7 @@ export class RunningSink {
     else this.#sender.nudge();
     this.#outdated = false;
     this.#heartbeat.every(this.options.heartbeat);
+    this.#report?.start();
   }
 
   /** Queues an event for a sink without `states`. `since` is the engine time from which `expire` counts. */
@@ -222,6 +228,7 @@ export class RunningSink {
     this.#cancelResend?.();
     this.#messenger?.stop();
     this.#heartbeat.every(undefined);
+    this.#report?.stop();
     this.mirror?.stop();
     this.health.stop();
     return this.#sender.stop();
@@ -314,10 +321,12 @@ export class RunningSink {
       this.health.expired(event),
     );
     const { store } = this.#context;
-    if (this.options.heartbeat === undefined && store.outbox.total(this.name).count === 0) this.health.idle();
+    const report = this.#report?.next();
+    if (this.options.heartbeat === undefined && !report && store.outbox.total(this.name).count === 0)
+      this.health.idle();
     // A commit is needed if events have expired, or if the read met a damaged database.
     if (store.dirty || this.#records.notices.length > 0) this.#wake(false);
-    return (this.#messenger ? this.#messenger.next(batch) : batch) ?? this.#heartbeat.next();
+    return (this.#messenger ? this.#messenger.next(batch) : batch) ?? report ?? this.#heartbeat.next();
   }
 
   #newMessenger(options: SinkOptions): Messenger {
@@ -330,6 +339,16 @@ export class RunningSink {
       nudge: () => this.#sender.nudge(),
     };
     return new Messenger(sink, this.#records, this.#context);
+  }
+
+  #newReport(options: SinkOptions): ReportMail {
+    const sink = {
+      name: this.name,
+      options,
+      zone: () => this.#settings.place.zone,
+      send: () => this.#sender.nudge(),
+    };
+    return new ReportMail(sink, this.#records.reports, this.#context);
   }
 
   *#takenNewestFirst(): Generator<DerivedEvent> {

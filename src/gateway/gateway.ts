@@ -35,6 +35,7 @@ import { MemoryBudget } from './memory-budget.js';
 import { Outages } from '../blind/outages.js';
 import { Output } from './output.js';
 import { Quarantine } from './quarantine.js';
+import { Reports } from './reports.js';
 import { Settings } from './settings.js';
 import { deliverySettings, engineOptions, type Setup } from './setup.js';
 import { SourceStreams } from './source-streams.js';
@@ -63,6 +64,7 @@ export class Gateway {
   readonly memory: MemoryBudget | undefined;
   readonly lookout: Lookout;
   readonly late: LateReadings;
+  readonly reports: Reports = new Reports(this);
   /** How far each source that reads a log has got. */
   readonly bookmarks: StoredMap<unknown>;
   readonly streams: SourceStreams;
@@ -206,6 +208,7 @@ export class Gateway {
             : lostDevices(this.bookmarks.get(source)).some(
                 (name) => (this.#setup.intake.aliased(name) ?? name) === device,
               ),
+        makeReport: (...request) => this.reports.forMail(...request),
         rulesRun,
         log,
         wake,

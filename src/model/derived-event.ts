@@ -18,6 +18,7 @@ export const EVENT_KINDS = [
   'rejected',
   'heartbeat',
   'test',
+  'report',
 ] as const;
 export type EventKind = (typeof EVENT_KINDS)[number];
 

@@ -21,3 +21,12 @@ export function normaliseName(name: string): string {
     .replace(/[^\p{L}\p{M}\p{N}]+/gu, '_')
     .replace(/^_|_$/g, '');
 }
+
+/** As `normaliseName`, but it keeps the wildcards. */
+export function normalisePattern(pattern: string): string {
+  return pattern
+    .normalize('NFC')
+    .toLowerCase()
+    .replace(/[^\p{L}\p{M}\p{N}*?]+/gu, '_')
+    .replace(/^_|_$/g, '');
+}

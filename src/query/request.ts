@@ -42,4 +42,5 @@ export interface QueryOutput {
 }
 
 /** What the thread sends back. A `Problem` goes as its fields, since it would lose its class between threads. */
-export type ThreadReply = QueryOutput | { readonly reason: string; readonly at: Position | undefined };
+export type ThreadReply<Output = QueryOutput> =
+  Output | { readonly reason: string; readonly at: Position | undefined };

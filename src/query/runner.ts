@@ -7,6 +7,15 @@ import type { QueryOutput, QueryRequest, ThreadReply } from './request.js';
 const MOST_WAITING = 32;
 const LONGEST_TIMER = 2 ** 31 - 1;
 
+interface Job {
+  readonly entry: URL;
+  readonly name: string;
+}
+
+interface Limited {
+  readonly limits: Pick<QueryRequest['limits'], 'query_time' | 'query_memory'>;
+}
+
 /** The error for a query that was stopped before its end, though it may be valid. */
 export class QueryStopped extends Error {
   constructor(
@@ -21,19 +30,27 @@ export class QueryStopped extends Error {
  * Runs one-off queries one at a time, so that they never take more than one core from the rules. Each has a
  * thread of its own, whose memory goes back to the system when it ends.
  */
-export class QueryRunner {
+export class QueryRunner<Request extends Limited = QueryRequest, Output extends object = QueryOutput> {
+  readonly #job: Job;
   readonly #closing = new AbortController();
   #last: Promise<unknown> = Promise.resolve();
   #waiting = 0;
 
+  /** Other work that reads the store, such as a report, gives its own thread's `entry` and its `name`. */
+  constructor(entry = new URL('./thread.js', import.meta.url), name = 'query') {
+    this.#job = { entry, name };
+  }
+
   /** Rejects with `Problem` for a fault in the query or its files, and with `QueryStopped`. */
-  run(request: QueryRequest, signal?: AbortSignal): Promise<QueryOutput> {
+  run(request: Request, signal?: AbortSignal): Promise<Output> {
     if (this.#waiting >= MOST_WAITING) {
       return Promise.reject(new QueryStopped('busy', `${MOST_WAITING} queries are waiting; try again later`));
     }
     this.#waiting++;
     const signals = signal ? [signal, this.#closing.signal] : [this.#closing.signal];
-    const answer = this.#last.then(() => inThread(request, signals)).finally(() => this.#waiting--);
+    const answer = this.#last
+      .then(() => inThread<Output>(this.#job, request, signals))
+      .finally(() => this.#waiting--);
     this.#last = answer.then(ignore, ignore);
     return answer;
   }
@@ -47,21 +64,28 @@ export class QueryRunner {
 
 const ignore = () => {};
 
-async function inThread(request: QueryRequest, signals: readonly AbortSignal[]): Promise<QueryOutput> {
-  const cancelled = new QueryStopped('caller', 'the query was cancelled');
+async function inThread<Output extends object>(
+  { entry, name }: Job,
+  request: Limited,
+  signals: readonly AbortSignal[],
+): Promise<Output> {
+  const cancelled = new QueryStopped('caller', `the ${name} was cancelled`);
   if (signals.some(({ aborted }) => aborted)) throw cancelled;
   const { query_time: time, query_memory: memory } = request.limits;
-  const worker = new Worker(new URL('./thread.js', import.meta.url), {
+  const worker = new Worker(entry, {
     workerData: request,
     resourceLimits: { maxOldGenerationSizeMb: Math.ceil(memory / 2 ** 20) },
   });
   let timer: NodeJS.Timeout | undefined;
   let cancel = ignore;
   try {
-    const reply = await new Promise<ThreadReply>((done, fail) => {
+    const reply = await new Promise<ThreadReply<Output>>((done, fail) => {
       const over = (by: 'time' | 'memory', amount: string) =>
         fail(
-          new QueryStopped(by, `the query needs more than ${amount}; narrow it, or raise limits.query_${by}`),
+          new QueryStopped(
+            by,
+            `the ${name} needs more than ${amount}; narrow it, or raise limits.query_${by}`,
+          ),
         );
       timer = setTimeout(() => over('time', readableDuration(time)), Math.min(time, LONGEST_TIMER));
       cancel = () => fail(cancelled);
@@ -70,7 +94,7 @@ async function inThread(request: QueryRequest, signals: readonly AbortSignal[]):
       worker.on('error', (error: NodeJS.ErrnoException) =>
         error.code === 'ERR_WORKER_OUT_OF_MEMORY' ? over('memory', formatSize(memory)) : fail(error),
       );
-      worker.on('exit', () => fail(new Error('the query ended with no answer')));
+      worker.on('exit', () => fail(new Error(`the ${name} ended with no answer`)));
     });
     if ('reason' in reply) throw new Problem(reply.reason, reply.at);
     return reply;

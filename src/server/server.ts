@@ -14,6 +14,7 @@ import { apiRoutes } from './routes/api.js';
 import { healthRoutes } from './routes/health.js';
 import { metricsRoutes } from './routes/metrics.js';
 import { pageRoutes } from './routes/page.js';
+import { reportRoutes } from './routes/report.js';
 import { ruleRoutes } from './routes/rules.js';
 import { sessionRoutes } from './routes/session.js';
 import { sourceRoutes } from './routes/sources.js';
@@ -28,6 +29,7 @@ const ROUTES: readonly RouteGroup[] = [
   sourceRoutes,
   streamRoutes,
   sparqlRoutes,
+  reportRoutes,
   alertRoutes,
   ackLinkRoutes,
   tagRoutes,

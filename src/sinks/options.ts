@@ -105,7 +105,7 @@ export const sinkFields = z.strictObject({
     .describe(
       "Names or patterns of the rules whose events it takes; `gateway` is the gateway's faults (all)",
     ),
-  kinds: listOf(z.enum(EVENT_KINDS).exclude(['rejected', 'heartbeat', 'test']))
+  kinds: listOf(z.enum(EVENT_KINDS).exclude(['rejected', 'heartbeat', 'test', 'report']))
     .optional()
     .describe('The kinds of event that it takes (all)'),
   severity: z

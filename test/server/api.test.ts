@@ -58,7 +58,7 @@ test('the history has the series that are named, their alerts, and the same as C
     { rule: 'warm', device: '=a', from: first + 1, to: second },
   ]);
   expect((await served.send(`GET /api/v1/history.csv?${query}`)).text).toMatch(
-    /^time,device,property,value,unit\n\S+Z,'=a,t,9,\n\S+,4,\n\S+,10,\n$/,
+    /^\uFEFFtime,device,property,value,unit\n\S+Z,'=a,t,9,\n\S+,4,\n\S+,10,\n$/,
   );
   for (const faulty of ['since=soon', 'device=a'])
     expect((await served.send(`GET /api/v1/history?${faulty}`)).status).toBe(400);

@@ -34,6 +34,7 @@ const ROUTES = {
   'OPTIONS /streams/:name/publish': 'post',
   'POST /streams/:name/publish-cont': 'post',
   'GET /metrics': 'view',
+  'GET /report': 'view',
   'GET /sparql': 'view',
   'POST /sparql': 'view',
   ...Object.fromEntries(WAYS.map((way) => [`GET /events/${way}`, 'view'])),

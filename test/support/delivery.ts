@@ -88,6 +88,7 @@ export function startDelivery(
       rulesRun: () => true,
       presentTags: () => undefined,
       detailsOf: () => ({}),
+      makeReport: (...request) => rig.makeReport(...request),
       isDown: () => false,
       newId: () => `e${ids++}`,
       log: { info() {}, warn: (fields, message) => rig.warnings.push({ ...fields, message }) },

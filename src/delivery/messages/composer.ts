@@ -15,6 +15,9 @@ const LONGEST_TITLE = 200;
 /** The name of a gateway that has been given none. */
 const UNNAMED = 'local';
 
+export const titleFrom = (gateway: string, title: string) =>
+  cutTo(LONGEST_TITLE, (gateway === UNNAMED ? '' : `[${terminalText(gateway)}] `) + title);
+
 export interface ComposerContext extends Pick<SinkContext, 'gateway' | 'now' | 'tags' | 'zone'> {
   /** What has become of the alert that an event reports, if its reader should know. */
   readonly sequelOf: (event: DetailedEvent) => string | undefined;
@@ -102,7 +105,7 @@ export class Composer {
     });
     return {
       ...words,
-      title: cutTo(LONGEST_TITLE, (gateway === UNNAMED ? '' : `[${terminalText(gateway)}] `) + words.title),
+      title: titleFrom(gateway, words.title),
       // A line end would end the command on a serial port.
       text: this.#options.serial === undefined ? words.text : words.text.replace(/\n+/g, ' | '),
       links: links.slice(0, roomOf(this.#options).links),

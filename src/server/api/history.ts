@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { PassThrough } from 'node:stream';
 import type { FastifyReply } from 'fastify';
-import { CSV_HEADER, csvLine } from '../../formats/reading-lines.js';
+import { BYTE_ORDER_MARK, CSV_HEADER, csvLine } from '../../formats/reading-lines.js';
 import type { Gateway } from '../../gateway/gateway.js';
 import type { Reading } from '../../model/reading.js';
 import { parametersOf, HttpError, timeIn, whileConnected } from '../request.js';
@@ -48,13 +48,13 @@ export async function curves(reply: FastifyReply, gateway: Gateway) {
   };
 }
 
-/** What `retegate export` prints. With no series named, it holds them all. */
+/** What `retegate export` prints, marked as UTF-8 for Excel. With no series named, it holds them all. */
 export async function download(reply: FastifyReply, gateway: Gateway): Promise<FastifyReply> {
   const { series, indexOf, since, until } = selectionIn(reply, gateway);
   const signal = whileConnected(reply);
   if (gateway.uncommitted > 0) await gateway.committed();
   const body = new PassThrough();
-  let text = CSV_HEADER;
+  let text = BYTE_ORDER_MARK + CSV_HEADER;
   inSlices(gateway.store.history({ since, until }), signal, (reading) => {
     if (series.length === 0 || indexOf(reading) >= 0) text += `${csvLine(reading)}\n`;
     if (text.length < WRITE_SIZE) return;

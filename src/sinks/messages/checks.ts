@@ -18,6 +18,9 @@ export function* messageProblems(sink: SinkOptions): Generator<KeyProblem> {
     for (const code of formatsIn(sink[key]).flatMap((format) => unknownCodeIn(format) ?? []))
       yield [key, `${code} is no code for a time; use ${TIME_CODES.join(' ')}`];
   if (sink.smtp !== undefined) yield* mailProblems(sink.smtp, sink);
+  for (const key of ['range', 'properties', 'gap'] as const)
+    if (sink[key] !== undefined && !sink.report)
+      yield [key, `\`${key}\` is for a report: add \`report: monthly\``];
   if (sink.ntfy !== undefined) yield* ntfyProblems(sink.ntfy);
   if (isMailOrNtfy(sink)) yield* textProblems(sink);
   else if (sink.group) yield* groupProblems(sink);

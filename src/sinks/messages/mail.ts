@@ -39,6 +39,7 @@ export async function openMailSink(smtp: string, options: SinkOptions, context: 
       envelope: message.onlyTo === undefined ? undefined : { from: options.from, to: message.onlyTo },
       subject: subjectOf(event),
       text,
+      attachments: message.attachments?.map((file) => ({ ...file, content: Buffer.from(file.content) })),
       // A mailbox may drop a mail whose id it has seen, which is right only for an exact repeat.
       messageId: `<${hash('sha256', [context.name, event.id, text].join(), 'hex').slice(0, 32)}@${domain}>`,
       priority: message.urgency === 'critical' ? ('high' as const) : undefined,

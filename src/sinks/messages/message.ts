@@ -32,9 +32,13 @@ export interface Message {
   /** How many events it tells of. */
   readonly count: number;
   readonly links: readonly AckLink[];
+  /** Files of text, which only a mail can carry. */
+  readonly attachments?: readonly { readonly filename: string; readonly content: string }[];
   /** The one recipient of a mail that is sent again. The others have it already. */
   readonly onlyTo?: string;
 }
+
+export type MailedReport = Pick<Message, 'text' | 'attachments'>;
 
 /** A symbol keeps the message, whose links are secrets, out of any JSON of the event. */
 export const MESSAGE = Symbol('message');

@@ -1,5 +1,7 @@
 // The keys of mail and ntfy sinks. This file loads no transport.
 import { z } from 'zod';
+import { durationSchema } from '../../model/duration-schema.js';
+import { A_RANGE, parseRange } from '../../model/range.js';
 import { natsLoginFields } from '../../transport/nats-options.js';
 import { tlsFields } from '../../transport/options.js';
 
@@ -27,6 +29,22 @@ export const mailFields = {
     .min(1)
     .optional()
     .describe("A mail's subject, or without `fleet` the NATS subject; it may hold {names}"),
+  report: z
+    .enum(['daily', 'weekly', 'monthly'])
+    .optional()
+    .describe('Also mails a report of each day, week or month'),
+  range: z
+    .string({ error: `expected ${A_RANGE}` })
+    .refine((text) => parseRange(text) !== undefined, `expected ${A_RANGE}`)
+    .optional()
+    .describe("The values that the report allows, as in 2..8 (it goes by the alerts' episodes)"),
+  properties: z
+    .preprocess((given) => (typeof given === 'string' ? [given] : given), z.array(z.string().min(1)).min(1))
+    .optional()
+    .describe('Names or patterns of the properties in the report (all)'),
+  gap: durationSchema
+    .optional()
+    .describe("In the report, a longer time without a reading is a gap (by each series' pace)"),
   ...loginFields,
 };
 

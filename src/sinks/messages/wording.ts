@@ -4,22 +4,13 @@ import { readableDuration } from '../../model/duration.js';
 import { own } from '../../model/json.js';
 import type { Value } from '../../model/reading.js';
 import { terminalText } from '../../model/terminal-text.js';
+import { unitSymbol } from '../../model/unit-symbol.js';
 import type { DetailedEvent, Urgency } from './message.js';
 import { formatTime } from './time-format.js';
 
 /** A message says that it is late if it is sent this long after its event. */
 const LATE = 60_000;
 const ISO_TIMES = /\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z/g;
-
-/** The units that people do not write as their UCUM codes less any brackets. */
-const SYMBOLS = {
-  Cel: '°C',
-  '[degF]': '°F',
-  deg: '°',
-  'dB[mW]': 'dBm',
-  "[in_i'Hg]": 'inHg',
-  '[mi_i]/h': 'mph',
-};
 
 export const URGENCIES: readonly Urgency[] = ['quiet', 'info', 'warning', 'critical'];
 
@@ -65,10 +56,7 @@ export function titleOf(event: DerivedEvent): string {
 
 function withUnit(value: Value, code: string | undefined): string {
   const text = typeof value === 'number' ? String(Number(value.toPrecision(12))) : String(value);
-  if (code === undefined) return text;
-  const symbol =
-    own(SYMBOLS, code) ?? code.replace(/_i\]|[[\]]|\.(?=[hA])/g, '').replace(/^u(?=[A-Za-z])/, 'µ');
-  return `${text} ${symbol}`;
+  return code === undefined ? text : `${text} ${unitSymbol(code)}`;
 }
 
 /** The event's message on one line, with units and local times, and with any of an alert's values that it leaves out. */

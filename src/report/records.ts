@@ -1,0 +1,150 @@
+/** Picks what bears on a period out of the gateway's records, and joins each alert's events into episodes. */
+import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
+import { isoTime } from '../model/iso-time.js';
+import { Problem } from '../model/problem.js';
+import { normaliseName } from '../model/reading.js';
+import { keyOf } from '../store/stored-map.js';
+import type { Period } from './period.js';
+import type { Alarm, Stretch } from './report.js';
+
+const MOST_EVENTS = 100_000;
+const LISTED_KINDS = ['fault', 'cleared', 'acknowledged', 'set', 'muted', 'unmuted', 'defined', 'deleted'];
+
+export interface Episode {
+  readonly alert: string;
+  readonly device: string | undefined;
+  /** `-Infinity` if its beginning is no longer stored, and `Infinity` while it has no end. */
+  readonly from: number;
+  until: number;
+  /** The first is its `raised` event or its `missed` notice, if that is stored. */
+  readonly events: DerivedEvent[];
+}
+
+export class Records {
+  /** In the order in which they began. */
+  readonly episodes: Episode[] = [];
+  /** The normalised names of each alert's values, among which are the properties that it watches. */
+  readonly #names = new Map<string, Set<string>>();
+  readonly #period: Period;
+  readonly #listed = new Set<DerivedEvent>();
+  /** The end of each time that the gateway was off, by its beginning. A later notice corrects an earlier one. */
+  readonly #off = new Map<number, number>();
+  readonly #open = new Map<string, Episode>();
+  /** The episodes of the period that nobody has acknowledged. That may be done long after they end. */
+  readonly #unacknowledged = new Map<string, Episode[]>();
+
+  /** `records` are all that are stored, oldest first, since an episode may begin before the period and end after it. */
+  constructor(records: Iterable<DerivedEvent>, period: Period, wanted: (device: string) => boolean) {
+    this.#period = period;
+    for (const event of records) {
+      if (event.device === undefined || wanted(event.device)) this.#take(event);
+      if (this.#listed.size + this.episodes.length > MOST_EVENTS)
+        throw new Problem(
+          `the period has more than ${MOST_EVENTS} events; choose a shorter one, or fewer devices`,
+        );
+    }
+    for (const episode of this.#open.values()) this.#keep(episode);
+    this.episodes.sort((a, b) => a.from - b.from || 0);
+  }
+
+  /** Whether the alert's events have a value of this name, or `undefined` if none of its own is stored. */
+  watches(alert: string, name: string): boolean | undefined {
+    return this.#names.get(alert)?.has(normaliseName(name));
+  }
+
+  events(): DerivedEvent[] {
+    const all = new Set([...this.episodes.flatMap(({ events }) => events), ...this.#listed]);
+    return [...all].sort((a, b) => Date.parse(a.time) - Date.parse(b.time));
+  }
+
+  alarms(): Alarm[] {
+    return this.episodes.map(({ alert, device = null, from, until, events }) => {
+      const { time, by = null, note = null } = events.find(({ kind }) => kind === 'acknowledged') ?? {};
+      return {
+        alert,
+        device,
+        from: Number.isFinite(from) ? isoTime(from) : null,
+        until: Number.isFinite(until) ? isoTime(until) : null,
+        message: events[0]!.message ?? '',
+        acknowledged: time === undefined ? null : { time, by, note },
+        ...(events[0]!.reason === 'missed' && { missed: true }),
+      };
+    });
+  }
+
+  off(): Stretch[] {
+    return [...this.#off]
+      .filter(([from, until]) => this.#touches(from, until))
+      .map(([from, until]) => ({ from: isoTime(from), until: isoTime(until) }));
+  }
+
+  #take(event: DerivedEvent): void {
+    const { rule = GATEWAY_RULE, kind, reason, device, values = {} } = event;
+    const time = Date.parse(event.time);
+    const isOfAlert = rule !== GATEWAY_RULE;
+    if (isOfAlert && (kind === 'raised' || kind === 'cleared')) return this.#raiseOrClear(event, rule, time);
+    if (isOfAlert && kind === 'acknowledged') this.#acknowledge(event);
+    let [from, until] = [time, time];
+    if (!isOfAlert && kind === 'fault' && (reason === 'gap' || reason === 'missed')) {
+      // These are told afterwards, and belong to the time that they are about.
+      from = Date.parse(String(values.from));
+      until = values.until === undefined ? Math.max(from, time) : Date.parse(String(values.until));
+      if (reason === 'gap') this.#off.set(from, until);
+      else if (this.#touches(from, until)) {
+        const end = values.until === undefined ? Infinity : until;
+        this.episodes.push({ alert: String(values.alert), device, from, until: end, events: [event] });
+      }
+    }
+    if (LISTED_KINDS.includes(kind) && this.#touches(from, until)) this.#listed.add(event);
+  }
+
+  #raiseOrClear(event: DerivedEvent, alert: string, time: number): void {
+    const { gateway, kind, device, values = {} } = event;
+    const names = this.#names.get(alert) ?? new Set();
+    for (const name of Object.keys(values)) names.add(normaliseName(name));
+    if (kind === 'raised') this.#names.set(alert, names);
+
+    const key = keyOf(gateway, alert, device);
+    const from = kind === 'raised' ? time : -Infinity;
+    const open = this.#open.get(key);
+    // The end of a rule's fault is a `cleared` too, but it has no severity.
+    if (kind === 'cleared' && !event.severity && (!open || open.events[0]!.severity)) {
+      if (this.#touches(time, time)) this.#listed.add(event);
+      return;
+    }
+    const episode = open ?? { alert, device, from, until: Infinity, events: [] };
+    episode.events.push(event);
+    if (kind === 'raised') return void this.#open.set(key, episode);
+    episode.until = time;
+    this.#open.delete(key);
+    if (!this.#keep(episode) || isAcknowledged(episode)) return;
+    if (!this.#unacknowledged.has(key)) this.#unacknowledged.set(key, []);
+    this.#unacknowledged.get(key)!.push(episode);
+  }
+
+  /** An acknowledgement is for the episode that it names, or else for all of its alert's that lack one. */
+  #acknowledge(event: DerivedEvent): void {
+    const key = keyOf(event.gateway, event.rule, event.device);
+    const [ended, open] = [this.#unacknowledged.get(key) ?? [], this.#open.get(key)];
+    for (const episode of open ? [...ended, open] : ended) {
+      const isMeant = event.episode === undefined || episode.events.some(({ id }) => id === event.episode);
+      if (isMeant && !isAcknowledged(episode)) episode.events.push(event);
+    }
+    this.#unacknowledged.set(
+      key,
+      ended.filter((episode) => !isAcknowledged(episode)),
+    );
+  }
+
+  #keep(episode: Episode): boolean {
+    const touches = this.#touches(episode.from, episode.until);
+    if (touches) this.episodes.push(episode);
+    return touches;
+  }
+
+  #touches(from: number, until: number): boolean {
+    return from < this.#period.until && (until > this.#period.from || from >= this.#period.from);
+  }
+}
+
+const isAcknowledged = ({ events }: Episode) => events.some(({ kind }) => kind === 'acknowledged');

@@ -1,0 +1,200 @@
+/**
+ * Sums up one series in a single pass. Each value stands until the next reading, unless the pause is a gap: then
+ * nothing is known of any of it. The mean kinetic temperature goes by trapezoids, as the literature has it.
+ */
+import { isoTime } from '../model/iso-time.js';
+import type { Point, Summary } from '../store/history/contract.js';
+import { kelvinOf, kineticKelvin, kineticRate } from '../store/history/summary.js';
+import { RangeExcursions, type ExcursionFinder } from './excursions.js';
+import { overlap, type LocalDay, type Period } from './period.js';
+import { PLOT_COLUMNS, type Plot, type SeriesReport } from './report.js';
+
+export interface TallyOptions {
+  readonly period: Period;
+  /** The period's end, or the present if that is earlier. */
+  readonly end: number;
+  readonly days: readonly LocalDay[];
+  /** The longest pause that is no gap. */
+  readonly longest: number;
+  /** A gap that reaches no farther than this into the period is not listed, though its time is unknown. */
+  readonly slack: number;
+  /** The unit of a temperature. Any other series has none here. */
+  readonly temperatureUnit: string | undefined;
+  readonly excursions: ExcursionFinder;
+}
+
+type Figures = Omit<SeriesReport, 'device' | 'property' | 'unit' | 'range' | 'interval' | 'gapAfter'>;
+
+const orNull = (value: number) => (Number.isFinite(value) ? value : null);
+/** Further digits are the noise of adding up. */
+const rounded = (value: number) => orNull(Number(value.toPrecision(9)));
+
+export class Tally {
+  readonly plot: Plot = {
+    least: new Float64Array(PLOT_COLUMNS).fill(Infinity),
+    greatest: new Float64Array(PLOT_COLUMNS).fill(-Infinity),
+  };
+  readonly #options: TallyOptions;
+  readonly #byRange: RangeExcursions | undefined;
+  readonly #days: { readings: number; min: number; max: number }[];
+  readonly #gaps: Period[] = [];
+  readonly #thinned: Period[] = [];
+  #day = 0;
+  /** The last reading. The value of one that is text is `NaN`, which no comparison or sum takes for a number. */
+  #time = -Infinity;
+  #value = NaN;
+  #rate = NaN;
+  #known = 0;
+  #outside = 0;
+  #area = 0;
+  #rateArea = 0;
+  /** For readings that stand for no time at all, these give the plain means. */
+  #sum = 0;
+  #rateSum = 0;
+
+  constructor(options: TallyOptions) {
+    this.#options = options;
+    this.#byRange = options.excursions instanceof RangeExcursions ? options.excursions : undefined;
+    this.#days = options.days.map(() => ({ readings: 0, min: Infinity, max: -Infinity }));
+  }
+
+  /** How many gaps and excursions it holds so far. */
+  get size(): number {
+    return this.#gaps.length + (this.#byRange?.count ?? 0);
+  }
+
+  /** Takes the last reading before the period. Call it before any other. */
+  before({ time, value }: Point): void {
+    this.#standAt(time, value, this.#rateOf(value));
+  }
+
+  reading(time: number, value: number): void {
+    const rate = this.#rateOf(value);
+    this.#pauseUntil(time, rate);
+    this.#count(time, 1, value, value);
+    this.#draw(time, value);
+    this.#sum += value;
+    this.#rateSum += rate;
+    if (!Number.isNaN(value)) this.#options.excursions.reading(time, value);
+    this.#standAt(time, value, rate);
+  }
+
+  /** One that reaches over an end of the period counts whole, but for its time. */
+  summary(summary: Summary): void {
+    const { count, first, last, min, max, mean, mkt, longest } = summary;
+    const { period, end, excursions, days } = this.#options;
+    const stretch = { from: Math.max(first.time, period.from), until: Math.min(last.time, end) };
+    const rate = kineticRate(mkt ?? NaN);
+    this.#pauseUntil(first.time, this.#rateOf(first.value));
+    this.#count(stretch.from, count, min.value, max.value);
+    while ((days[this.#day + 1]?.from ?? Infinity) <= stretch.until)
+      this.#count(days[this.#day + 1]!.from, 0, min.value, max.value);
+    for (const { time, value } of [first, min, max, last]) this.#draw(time, value);
+    this.#sum += mean * count;
+    this.#rateSum += rate * count;
+    excursions.summary(summary);
+    // It does not say where its longest pause was, so none of it is sure to be outside that gap.
+    if (longest > this.#options.longest) this.#gaps.push(stretch);
+    else this.#weigh(stretch.until - stretch.from, mean, rate);
+    if (last.time < end) excursions.reading(last.time, last.value);
+    const joins = this.#thinned.at(-1)?.until === this.#time;
+    this.#thinned.push({ from: joins ? this.#thinned.pop()!.from : stretch.from, until: stretch.until });
+    this.#standAt(last.time, last.value, this.#rateOf(last.value));
+  }
+
+  /** `after` is the first reading after the period. Without one, the last has stood unanswered until `now`. */
+  finish(after: Point | undefined, now: number): Figures {
+    const { period, end, days, excursions, temperatureUnit } = this.#options;
+    this.#pauseUntil(after?.time ?? now, after ? this.#rateOf(after.value) : this.#rate);
+
+    const readings = this.#days.reduce((sum, day) => sum + day.readings, 0);
+    const known = this.#known;
+    const mean = rounded(known > 0 ? this.#area / known : this.#sum / readings);
+    const kelvin = kineticKelvin(known > 0 ? this.#rateArea / known : this.#rateSum / readings);
+    const inTimes = ({ from, until }: Period) => ({ from: isoTime(from), until: isoTime(until) });
+    const unknown = unknownByDay(days, this.#gaps);
+    return {
+      readings,
+      min: orNull(this.#days.reduce((least, { min }) => Math.min(least, min), Infinity)),
+      max: orNull(this.#days.reduce((greatest, { max }) => Math.max(greatest, max), -Infinity)),
+      mean,
+      mkt: temperatureUnit === undefined ? null : rounded(fromKelvin(kelvin, temperatureUnit)),
+      seconds: {
+        known: known / 1000,
+        unknown: (end - period.from - known) / 1000,
+        inside: this.#byRange ? (known - this.#outside) / 1000 : null,
+        outside: this.#byRange ? this.#outside / 1000 : null,
+      },
+      days: this.#days.map(({ readings, min, max }, index) => ({
+        ...{ date: days[index]!.date, readings, min: orNull(min), max: orNull(max) },
+        unknown: unknown[index]! / 1000,
+      })),
+      excursions: excursions.finish(end, mean),
+      gaps: this.#gaps.map(inTimes),
+      thinned: this.#thinned.map(inTimes),
+    };
+  }
+
+  /** Accounts for the time from the last reading to the next, whose kinetic rate is `rate`. */
+  #pauseUntil(time: number, rate: number): void {
+    const { period, end, longest, slack, excursions } = this.#options;
+    const from = Math.max(this.#time, period.from);
+    const until = Math.min(time, end);
+    if (until <= from) return;
+    if (time - this.#time > longest) {
+      if (until - from > slack) this.#gaps.push({ from, until });
+      return;
+    }
+    if (this.#time < from && !Number.isNaN(this.#value)) excursions.reading(this.#time, this.#value);
+    this.#weigh(until - from, this.#value, (this.#rate + rate) / 2);
+  }
+
+  #weigh(length: number, value: number, rate: number): void {
+    this.#known += length;
+    this.#area += value * length;
+    this.#rateArea += rate * length;
+    if (this.#byRange?.isOutside) this.#outside += length;
+  }
+
+  #count(time: number, readings: number, min: number, max: number): void {
+    while (this.#options.days[this.#day]!.until <= time) this.#day++;
+    const day = this.#days[this.#day]!;
+    day.readings += readings;
+    if (min < day.min) day.min = min;
+    if (max > day.max) day.max = max;
+  }
+
+  #draw(time: number, value: number): void {
+    const { from, until } = this.#options.period;
+    const column = Math.floor(((time - from) / (until - from)) * PLOT_COLUMNS);
+    const { least, greatest } = this.plot;
+    const at = Math.max(0, Math.min(PLOT_COLUMNS - 1, column));
+    if (value < least[at]!) least[at] = value;
+    if (value > greatest[at]!) greatest[at] = value;
+  }
+
+  #standAt(time: number, value: number, rate: number): void {
+    this.#time = time;
+    this.#value = value;
+    this.#rate = rate;
+  }
+
+  #rateOf(value: number): number {
+    const unit = this.#options.temperatureUnit;
+    return unit === undefined ? NaN : kineticRate(kelvinOf(value, unit) ?? NaN);
+  }
+}
+
+const fromKelvin = (kelvin: number, unit: string) =>
+  unit === 'K' ? kelvin : unit === '[degF]' ? kelvin * 1.8 - 459.67 : kelvin - 273.15;
+
+function unknownByDay(days: readonly Period[], gaps: readonly Period[]): number[] {
+  let first = 0;
+  return days.map((day) => {
+    while ((gaps[first]?.until ?? Infinity) <= day.from) first++;
+    let unknown = 0;
+    for (let index = first; (gaps[index]?.from ?? Infinity) < day.until; index++)
+      unknown += overlap(day, gaps[index]!);
+    return unknown;
+  });
+}

@@ -1,0 +1,87 @@
+import { expect, test } from 'vitest';
+import { makeReport } from '../../src/report/make.js';
+import { Random } from '../simulator/random.js';
+import { commit, DAY, openStore, readingAt, scratchFolder } from '../support/store.js';
+import { plainReport } from './plain-loops.js';
+import { HOUR, MINUTE } from './site.js';
+
+const RUNS = Number(process.env.ORACLE_RUNS ?? 32);
+const FIRST_SEED = Number(process.env.ORACLE_SEED ?? 1);
+const seeds = Array.from({ length: RUNS }, (_, run) => FIRST_SEED + run);
+
+/** Both changes of the clocks, in zones that change them at night, at midnight and by half an hour. */
+const CHANGES = [
+  ['Europe/Berlin', '2026-03-29T01:00Z'],
+  ['Europe/Berlin', '2026-10-25T01:00Z'],
+  ['America/New_York', '2026-03-08T07:00Z'],
+  ['America/New_York', '2026-11-01T06:00Z'],
+  ['America/Santiago', '2026-04-05T03:00Z'],
+  ['America/Santiago', '2026-09-06T04:00Z'],
+  ['Australia/Lord_Howe', '2026-04-04T15:00Z'],
+  ['Australia/Lord_Howe', '2026-10-03T15:30Z'],
+];
+const RULES = { low: 2, high: 8, grace: 5 * MINUTE };
+
+/** Six days of a fridge that wanders out of its range, with a probe that now and then falls silent. */
+function fridge(random, middle) {
+  const every = random.pick([2, 5, 15]) * MINUTE;
+  const readings = [];
+  for (let [time, value] = [middle - 3 * DAY, 5]; time < middle + 3 * DAY;) {
+    value = Math.round(10 * (5 + 0.93 * (value - 5) + random.between(-11, 11) / 10)) / 10 || 0;
+    readings.push(readingAt(time, { value, unit: 'Cel' }));
+    time += random.chance(0.004) ? random.between(1, 9) * HOUR + 1000 : every;
+    if (random.chance(0.1)) time += random.between(-20, 20) * 1000;
+  }
+  return readings;
+}
+
+/** Stores the readings in uploads, of which some come late and some twice. */
+function upload(store, readings, random, now) {
+  const uploads = [];
+  for (let start = 0; start < readings.length; start += uploads.at(-1).length)
+    uploads.push(readings.slice(start, start + random.between(1, 300)));
+  const late = uploads.filter(() => random.chance(0.3));
+  const again = uploads.filter(() => random.chance(0));
+  const order = [...uploads.filter((one) => !late.includes(one)), ...late.reverse(), ...again];
+  for (const [index, part] of order.entries()) {
+    const arrival = now - (order.length - index) * MINUTE;
+    commit(store, { time: arrival, readings: part.map((reading) => ({ ...reading, arrival })) });
+  }
+}
+
+function scene(seed) {
+  const random = new Random(seed);
+  const [zone, change] = CHANGES[seed % CHANGES.length];
+  const middle = Date.parse(change);
+  const period = {
+    from: middle - random.between(24 * 60, 48 * 60) * MINUTE,
+    until: middle + random.between(24 * 60, 48 * 60) * MINUTE,
+  };
+  return { random, zone, period, readings: fridge(random, middle), now: middle + 5 * DAY };
+}
+
+const reportOf = (state, { zone, period, now }) =>
+  makeReport({
+    state,
+    gateway: 'local',
+    timezone: zone,
+    grace: RULES.grace,
+    now,
+    period,
+    range: { min: 2, max: 8 },
+  }).report.series[0];
+
+test.each(seeds)('a report agrees with plain loops (seed %i)', (seed) => {
+  const made = scene(seed);
+  const { random, zone, period, readings, now } = made;
+  const folder = scratchFolder();
+  upload(openStore(folder, { history: 1000 * DAY }), readings, random, now);
+  const { mean, mkt, inside, unknown, ...exact } = plainReport(readings, { ...period, zone, ...RULES });
+  expect(exact.excursions.length).toBeGreaterThan(0);
+  expect(reportOf(folder, made)).toMatchObject({
+    ...exact,
+    mean: expect.closeTo(mean, 6),
+    mkt: expect.closeTo(mkt, 6),
+    seconds: { inside, unknown },
+  });
+});

@@ -1,0 +1,57 @@
+/** What a report must say, worked out from a list of readings by plain loops that share no code with it. */
+const iso = (time) => new Date(time).toISOString();
+const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
+const rate = (celsius) => Math.exp(-10_000 / (celsius + 273.15));
+
+/** `all` are in order of time, and some lie before and after the period. */
+export function plainReport(all, { from, until, zone, low, high, grace }) {
+  const readings = all.filter(({ time }) => time >= from && time < until);
+  const intervals = readings.slice(1).map(({ time }, index) => time - readings[index].time);
+  const usual = intervals.sort((a, b) => a - b)[Math.ceil(intervals.length / 2) - 1];
+  const longest = Math.max(grace, 3 * usual);
+  const isOutside = (value) => value < low || value > high;
+
+  const [gaps, known] = [[], []];
+  for (let index = 1; index < all.length; index++) {
+    const [a, b] = [all[index - 1], all[index]];
+    const [start, end] = [Math.max(a.time, from), Math.min(b.time, until)];
+    if (end <= start) continue;
+    if (b.time - a.time <= longest) known.push({ a, b, length: end - start });
+    else if (end - start > Math.max(grace, usual)) gaps.push({ from: iso(start), until: iso(end) });
+  }
+  const length = sum(known.map((one) => one.length));
+
+  const excursions = [];
+  let open;
+  for (const { time, value } of known[0].a.time < from ? [known[0].a, ...readings] : readings) {
+    if (isOutside(value) && !open)
+      excursions.push((open = { from: iso(Math.max(time, from)), until: null, peak: value }));
+    const distance = (one) => Math.max(low - one, one - high) + (one > high ? 1e-9 : 0);
+    if (open && distance(value) > distance(open.peak)) open.peak = value;
+    if (open && !isOutside(value)) [open.until, open] = [iso(time), undefined];
+  }
+
+  const dates = new Intl.DateTimeFormat('en-CA', { timeZone: zone });
+  const byDate = new Map();
+  for (let time = from; time < until; time += 900_000) byDate.set(dates.format(time), []);
+  byDate.set(dates.format(until - 1), []);
+  for (const { time, value } of readings) byDate.get(dates.format(time)).push(value);
+  const extent = (values) => ({
+    readings: values.length,
+    min: values.length > 0 ? Math.min(...values) : null,
+    max: values.length > 0 ? Math.max(...values) : null,
+  });
+
+  const meanRate =
+    sum(known.map((one) => ((rate(one.a.value) + rate(one.b.value)) / 2) * one.length)) / length;
+  return {
+    ...extent(readings.map(({ value }) => value)),
+    mean: sum(known.map((one) => one.a.value * one.length)) / length,
+    mkt: 10_000 / -Math.log(meanRate) - 273.15,
+    days: Array.from(byDate, ([date, values]) => ({ date, ...extent(values) })),
+    excursions,
+    gaps,
+    inside: sum(known.filter(({ a }) => !isOutside(a.value)).map((one) => one.length)) / 1000,
+    unknown: (until - from - length) / 1000,
+  };
+}

@@ -1,0 +1,187 @@
+import { describe, expect, test } from 'vitest';
+import { parseRange } from '../../src/model/range.js';
+import { periodOf } from '../../src/report/period.js';
+import { APRIL, eventAt, HOUR, iso, MINUTE, readingsOf, siteWith, times } from './site.js';
+
+const range = { min: 2, max: 8 };
+const at = (minutes) => iso(APRIL + minutes * MINUTE);
+const seriesOf = (readings, minutes, choice = { range }) =>
+  siteWith(readings).report(minutes, choice).series[0];
+
+describe('a series', () => {
+  test('has the mean kinetic temperature of the formula, in its own unit', () => {
+    const day = [...times(600, 5), ...times(60, 25), ...times(780, 5), 5];
+    expect(seriesOf(readingsOf(day), 1440)).toMatchObject({
+      mean: expect.closeTo(5.833, 3),
+      mkt: expect.closeTo(7.756, 3),
+    });
+    const inFahrenheit = readingsOf(
+      day.map((value) => value * 1.8 + 32),
+      { unit: '[degF]' },
+    );
+    expect(seriesOf(inFahrenheit, 1440).mkt).toBeCloseTo(7.756 * 1.8 + 32, 2);
+    expect(seriesOf(readingsOf(day, { property: 'humidity', unit: '%' }), 1440).mkt).toBeNull();
+  });
+
+  test('is within its range at the limits themselves', () => {
+    expect(seriesOf(readingsOf([2, 8, 8.01, 9, 8, 5]), 5).excursions).toMatchObject([
+      { from: at(2), until: at(4), peak: 9, seconds: 120 },
+    ]);
+  });
+
+  test('counts no gap as time in range, nor as part of its mean', () => {
+    const series = seriesOf(readingsOf([...times(11, 7), ...times(59, undefined), ...times(11, 3)]), 80);
+    expect(series).toMatchObject({
+      mean: 5,
+      gaps: [{ from: at(10), until: at(70) }],
+      seconds: { inside: 1200, outside: 0, unknown: 3600 },
+    });
+  });
+
+  test('has gaps before its first reading and after its last', () => {
+    expect(seriesOf(readingsOf(times(11, 5), { from: APRIL + HOUR }), 120).gaps).toEqual([
+      { from: at(0), until: at(60) },
+      { from: at(70), until: at(120) },
+    ]);
+  });
+
+  test('is not vouched for by two readings that are days apart, unless a `gap` says so', () => {
+    const site = siteWith(readingsOf([5, 5], { every: 48 * HOUR }));
+    expect(site.report(2881, { range }).series[0]).toMatchObject({ mean: 5, seconds: { inside: 0 } });
+    expect(site.report(2881, { range, gap: 48 * HOUR }).series[0].gaps).toEqual([]);
+  });
+
+  test('may keep a slow pace, if it keeps it steadily', () => {
+    expect(seriesOf(readingsOf(times(13, 5), { every: 4 * HOUR }), 2880).gaps).toEqual([]);
+  });
+
+  test('that was silent all the period is listed, as one gap', () => {
+    const report = siteWith(readingsOf([5, 5], { from: APRIL - 5 * HOUR })).report(1440, { range });
+    expect(report.series).toMatchObject([
+      { readings: 0, min: null, mean: null, mkt: null, gaps: [{ from: at(0), until: at(1440) }] },
+    ]);
+    expect(report.notes).toContain('There are no readings of fridge1: temperature.');
+  });
+
+  test('takes text among its numbers for no reading', () => {
+    const report = siteWith(readingsOf([...times(5, 5), ...times(20, 'error'), ...times(6, 5)])).report(30);
+    expect(report.series).toMatchObject([{ readings: 10, gaps: [{ from: at(4), until: at(25) }] }]);
+    expect(report.notes.join()).toContain('are text');
+  });
+
+  test('shows an excursion that began before the period, and one that outlasts it', () => {
+    const readings = readingsOf([9, 10, 5, 5, 1, 12, 12], { from: APRIL - 30_000 });
+    expect(seriesOf(readings, 5).excursions).toMatchObject([
+      { from: at(0), until: at(1.5), peak: 10, earlier: true },
+      { from: at(3.5), until: null, peak: 12, min: 1, seconds: 90 },
+    ]);
+  });
+
+  test('is judged only up to the present', () => {
+    const report = siteWith(readingsOf(times(60, 5))).report(1440, { range, now: APRIL + HOUR });
+    expect(report.series).toMatchObject([{ gaps: [], seconds: { inside: 3600, unknown: 0 } }]);
+    expect(report.notes.join()).toContain('has not ended');
+  });
+});
+
+test('a range is for the temperatures, unless properties are named', () => {
+  const site = siteWith([
+    ...readingsOf([5, 5]),
+    ...readingsOf([60, 60], { property: 'humidity', unit: '%' }),
+  ]);
+  const counts = (choice) => site.report(2, { range, ...choice }).series.map((one) => one.excursions.length);
+  expect([counts({}), counts({ properties: ['Humidity'] })]).toEqual([[0, 0], [1]]);
+  expect(site.report(2, { range }).notes.join()).toContain('not applied to fridge1: humidity');
+});
+
+test('a name that fits nothing is told, so that an empty report is not taken for a clean one', () => {
+  const { series, notes } = siteWith(readingsOf([5])).report(1, { devices: ['frige1'] });
+  expect([series, notes[0]]).toEqual([
+    [],
+    expect.stringMatching(/No stored device fits "frige1".*"fridge1"/),
+  ]);
+});
+
+describe('the records', () => {
+  const warm = (temperature) => ({ values: { Temperature: temperature, limit: 8 } });
+  const notice = (reason, values, more) => ({ rule: 'gateway', reason, values, ...more });
+  const readings = [
+    ...readingsOf([5, 9, 11, 9, 5, 1, -1, 5, 12, 5, 5]),
+    ...readingsOf(times(11, 60), { property: 'humidity', unit: '%' }),
+  ];
+
+  test("stand for the excursions of the alert's property if there is no range", () => {
+    const { series } = siteWith(readings, [
+      ...[eventAt(1, 'raised', warm(9)), eventAt(4, 'cleared', warm(5))],
+      ...[
+        eventAt(5, 'raised', { rule: 'cold', ...warm(1) }),
+        eventAt(7, 'cleared', { rule: 'cold', ...warm(5) }),
+      ],
+      eventAt(9, 'raised', { rule: 'silent' }),
+      eventAt(500, 'fault', notice('missed', { alert: 'warm', from: at(8), until: at(9) })),
+    ]).report(10);
+    expect(series.map(({ excursions }) => excursions)).toMatchObject([
+      [],
+      [
+        { alert: 'warm', from: at(1), until: at(4), peak: 11 },
+        { alert: 'cold', from: at(5), until: at(7), peak: -1 },
+        { alert: 'warm', from: at(8), until: at(9), peak: 12 },
+      ],
+    ]);
+  });
+
+  test('include an alarm from before the period, and an acknowledgement from after it', () => {
+    const { alarms, events } = siteWith(readings, [
+      ...[eventAt(-90, 'raised'), eventAt(-80, 'cleared'), eventAt(-60, 'raised'), eventAt(2, 'cleared')],
+      eventAt(3, 'set', { rule: undefined, tag: 'limit', by: 'ben' }),
+      ...[eventAt(50, 'raised'), eventAt(60, 'acknowledged', { by: 'ana', note: 'moved the stock' })],
+      eventAt(70, 'acknowledged', { by: 'ben' }),
+    ]).report(10);
+    expect(alarms).toMatchObject([
+      { from: at(-60), until: at(2), acknowledged: { time: at(60), by: 'ana', note: 'moved the stock' } },
+    ]);
+    expect(events.map(({ kind }) => kind)).toEqual(['raised', 'cleared', 'set', 'acknowledged']);
+  });
+
+  test('give an acknowledgement of one episode to no other', () => {
+    const second = eventAt(3, 'raised');
+    const { alarms } = siteWith(readings, [
+      ...[eventAt(1, 'raised'), eventAt(2, 'cleared'), second],
+      eventAt(4, 'acknowledged', { episode: second.id, by: 'ana' }),
+    ]).report(10);
+    expect(alarms).toMatchObject([{ acknowledged: null }, { until: null, acknowledged: { by: 'ana' } }]);
+  });
+
+  test('have a time off that was told after the period, as it was last corrected', () => {
+    const off = (until) =>
+      eventAt(until, 'fault', notice('gap', { from: at(8), until: at(until) }, { device: undefined }));
+    expect(siteWith(readings, [off(30), off(300)]).report(10).off).toEqual([{ from: at(8), until: at(300) }]);
+  });
+
+  test("do not take the end of a rule's fault for an alarm", () => {
+    const fault = { device: undefined, severity: undefined };
+    expect(
+      siteWith(readings, [eventAt(1, 'fault', fault), eventAt(2, 'cleared', fault)]).report(10).alarms,
+    ).toEqual([]);
+  });
+});
+
+test.each([
+  ['2026-03', '2026-02-28T23:00Z', '2026-03-31T22:00Z'],
+  ['2025-10', '2025-09-30T22:00Z', '2025-10-31T23:00Z'],
+  ['2025-12', '2025-11-30T23:00Z', '2025-12-31T23:00Z'],
+  ['last', '2026-02-28T23:00Z', '2026-03-31T22:00Z'],
+])("the month %s is that of the gateway's zone", (month, from, until) => {
+  expect(periodOf({ month }, APRIL, 'Europe/Berlin')).toEqual({
+    from: Date.parse(from),
+    until: Date.parse(until),
+  });
+});
+
+test.each([
+  ['2..8', { min: 2, max: 8 }],
+  ['-25..-15', { min: -25, max: -15 }],
+  ['2,5 .. +7.5', { min: 2.5, max: 7.5 }],
+  ['..0', { min: null, max: 0 }],
+  ...['8..2', '..', '2-8', '2...8', '1,000..2,000'].map((text) => [text, undefined]),
+])('the range %s is read as %j', (text, expected) => expect(parseRange(text)).toEqual(expected));
