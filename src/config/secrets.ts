@@ -23,7 +23,7 @@ export const SHOWN_KEYS = [
     'order',
   ],
   ...['rules', 'kinds', 'method', 'version', 'parity', 'fleet', 'name', 'listen', 'public', 'origins', 'may'],
-  ...['url', 'devices', 'during', 'file', 'write'],
+  ...['url', 'devices', 'during', 'file', 'write', 'range', 'device_from'],
   ...['serial', 'mapping', 'password_file', 'creds', 'ca', 'cert', 'key', 'cert_key'],
 ];
 const CREDENTIAL_NAME = /auth|cookie|key|pass|secret|sig|token/i;

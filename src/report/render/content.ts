@@ -1,10 +1,10 @@
 /** A report in words and tables of plain text, which the terminal and the page each lay out. */
 import { ACTION_KINDS, type DerivedEvent } from '../../model/derived-event.js';
-import { readableDuration } from '../../model/duration.js';
+import { DAY, readableDuration } from '../../model/duration.js';
 import type { Range } from '../../model/range.js';
 import { unitSymbol } from '../../model/unit-symbol.js';
 import { periodName } from '../../rdf/calendar.js';
-import type { Day, Excursion, Report, SeriesReport, Stretch } from '../report.js';
+import type { Alarm, Day, Excursion, Report, SeriesReport, Stretch } from '../report.js';
 import { localTime, withLocalTimes } from './times.js';
 
 export interface Table {
@@ -26,12 +26,17 @@ export const valueText = (value: number | null) =>
 const meanText = (value: number | null) =>
   value === null ? UNKNOWN : Math.abs(value) >= 0.1 ? value.toFixed(2) : String(Number(value.toPrecision(2)));
 
-const lengthText = (seconds: number) => readableDuration(seconds * 1000);
+/** Unlike in a message, a length of days keeps its minutes, so that the lengths add up. */
+function lengthText(seconds: number): string {
+  const length = seconds * 1000 < DAY ? seconds * 1000 : Math.round(seconds / 60) * 60_000;
+  const parts = [length - (length % DAY), length % DAY].filter((part) => part > 0);
+  return parts.map(readableDuration).join(' ') || readableDuration(0);
+}
 
 /** Rounds down, so that only the whole is 100 %. */
 const shareText = (part: number, whole: number) => `${Math.floor((part / whole) * 1000 + 1e-9) / 10} %`;
 
-const lengthOf = ({ from, until }: Stretch) => readableDuration(Date.parse(until) - Date.parse(from));
+const lengthOf = ({ from, until }: Stretch) => lengthText((Date.parse(until) - Date.parse(from)) / 1000);
 
 const unitOf = ({ unit }: SeriesReport) => (unit === null ? '' : unitSymbol(unit));
 
@@ -48,7 +53,7 @@ export const titleOf = ({ from, until, timezone }: Report) =>
 export function particularsOf(report: Report): [string, string][] {
   const { gateway, from, until, made, timezone: zone, devices, properties } = report;
   const covers = [
-    devices ? `the devices ${devices.join(', ')}` : 'all devices',
+    devices ? `the devices ${devices.join(', ') || '(none fits)'}` : 'all devices',
     properties && `the properties ${properties.join(', ')}`,
   ];
   return [
@@ -74,7 +79,9 @@ export function summaryOf({ series }: Report): Table {
         ...[one.min, one.max].map(valueText),
         ...[one.mean, one.mkt].map(meanText),
         inside === null ? UNKNOWN : shareText(inside, known + unknown),
-        one.readings + one.excursions.length === 0 ? UNKNOWN : String(one.excursions.length),
+        one.readings + one.excursions.length === 0
+          ? UNKNOWN
+          : `${one.excursions.length}${one.range ? '' : ' by alerts'}`,
         one.gaps.length === 0 ? '0' : `${one.gaps.length} (${lengthText(unknown)})`,
       ];
     }),
@@ -101,11 +108,11 @@ export function verdictOf(series: SeriesReport): string {
     .join(' ');
 }
 
-/** Days in a row that have no readings share a row. */
+/** In a period longer than a month, days in a row that have no readings share a row. */
 export function daysOf({ days, range }: SeriesReport): Table {
   const runs: Day[][] = [];
   for (const day of days)
-    if (day.readings === 0 && runs.at(-1)?.[0]!.readings === 0) runs.at(-1)!.push(day);
+    if (days.length > 31 && day.readings === 0 && runs.at(-1)?.[0]!.readings === 0) runs.at(-1)!.push(day);
     else runs.push([day]);
   const isOutside = ({ min, max }: Day) =>
     min !== null && (min < (range?.min ?? -Infinity) || max! > (range?.max ?? Infinity));
@@ -159,6 +166,17 @@ export function stretchesOf(
   return { title, head: ['From', 'Until', 'Length'], rows, none };
 }
 
+function alarmText({
+  alert,
+  device,
+  message,
+  missed,
+}: Omit<Alarm, 'from' | 'until' | 'acknowledged'>): string {
+  const text = missed ? 'not raised at the time; late readings show it' : message;
+  if (text.startsWith(alert) && text.includes(device ?? '')) return text;
+  return `${alert}${device === null ? '' : ` (${device})`}${text && `: ${text}`}`;
+}
+
 /** What follows the series: alarms, changes, the times off, and faults. */
 export function recordsOf({ alarms, events, off, timezone: zone }: Report): Table[] {
   const none = 'None is recorded.';
@@ -179,12 +197,10 @@ export function recordsOf({ alarms, events, off, timezone: zone }: Report): Tabl
       title: 'Alarms',
       head: ['Raised', 'Cleared', 'Alarm', 'Acknowledged', 'Note'],
       none,
-      rows: alarms.map(({ alert, device, from, until, message, acknowledged, missed }) => [
+      rows: alarms.map(({ from, until, acknowledged, ...alarm }) => [
         from === null ? 'unknown' : localTime(from, zone),
         until === null ? 'not cleared' : localTime(until, zone),
-        `${alert}${device === null ? '' : ` (${device})`}: ${
-          missed ? 'not raised at the time; late readings show it' : withLocalTimes(message, zone)
-        }`,
+        withLocalTimes(alarmText(alarm), zone),
         acknowledged
           ? `${localTime(acknowledged.time, zone)}${acknowledged.by === null ? '' : ` by ${acknowledged.by}`}`
           : 'no',

@@ -20,3 +20,7 @@ function written(content: Content): string {
 
 export const markup = (parts: TemplateStringsArray, ...contents: Content[]) =>
   new Markup(parts.map((part, index) => part + written(contents[index])).join(''));
+
+/** For the inside of a string in a style sheet. */
+export const cssText = (text: string) =>
+  new Markup(text.replace(/[^\w ,-]/gu, (character) => `\\${character.codePointAt(0)!.toString(16)} `));

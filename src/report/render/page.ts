@@ -3,7 +3,7 @@ import { DISCLAIMER, type Plot, type Report, type SeriesReport } from '../report
 import { PAGE_POLICY } from '../request.js';
 import { daysOf, detailsOf, METHOD, nameOf, notesOf, particularsOf, recordsOf } from './content.js';
 import { summaryOf, titleOf, verdictOf, type Table } from './content.js';
-import { Markup, markup } from './markup.js';
+import { cssText, Markup, markup } from './markup.js';
 import { plotOf } from './plot.js';
 
 /** The days stand in this many tables side by side, each of at most `MOST_DAY_ROWS`. */
@@ -28,7 +28,7 @@ dt { font-weight: bold; }
 dd { margin: 0; }
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }
 th, td { text-align: left; vertical-align: top; padding: .1em .7em .1em 0; border-bottom: .5px solid #bbb; }
-th { font-weight: normal; color: #444; border-color: #000; }
+th { font-weight: normal; white-space: nowrap; color: #444; border-color: #000; }
 td { overflow-wrap: anywhere; }
 td.short { white-space: nowrap; }
 tr, .whole, .days { break-inside: avoid; }
@@ -98,7 +98,7 @@ export function pageText(report: Report, plots: readonly Plot[]): string {
 <meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="${PAGE_POLICY}">
 <title>${titleOf(report)}, ${report.gateway}</title>
-<style>${STYLE}</style>
+<style>${STYLE}@page { @bottom-left { content: "${cssText(`${titleOf(report)}, ${report.gateway}`)}"; font: 8pt system-ui, sans-serif; } }</style>
 </head>
 <body>
 <h1>${titleOf(report)}</h1>

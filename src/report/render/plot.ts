@@ -15,7 +15,7 @@ const rounded = (coordinate: number) => Math.round(coordinate * 10) / 10;
 
 /** Round values that enclose these two. */
 function valueTicks(least: number, greatest: number): number[] {
-  const rough = Math.max(greatest / 5 - least / 5, Math.abs(greatest) * 1e-9) || 1;
+  const rough = Math.max(greatest / 7 - least / 7, Math.abs(greatest) * 1e-9) || 1;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step =
     least === greatest ? Math.max(1, power) : [1, 2, 5, 10].find((one) => one * power >= rough)! * power;
