@@ -8,7 +8,7 @@ export function plainReport(all, { from, until, zone, low, high, grace }) {
   const readings = all.filter(({ time }) => time >= from && time < until);
   const intervals = readings.slice(1).map(({ time }, index) => time - readings[index].time);
   const usual = intervals.sort((a, b) => a - b)[Math.ceil(intervals.length / 2) - 1];
-  const longest = Math.max(grace, 3 * usual);
+  const longest = Math.max(grace, 3.5 * usual);
   const isOutside = (value) => value < low || value > high;
 
   const [gaps, known] = [[], []];

@@ -51,6 +51,13 @@ describe('a series', () => {
     expect(site.report(2881, { range, gap: 48 * HOUR }).series[0].gaps).toEqual([]);
   });
 
+  test('is judged by the pace of the whole period, and not by that of its beginning', () => {
+    const slow = readingsOf(times(300, 5), { every: 10 * MINUTE });
+    const quick = readingsOf(times(600, 5), { from: APRIL + 3000 * MINUTE });
+    const series = seriesOf([...slow, ...quick], 3600);
+    expect([series.interval, series.gaps.length]).toEqual([60, 300]);
+  });
+
   test('may keep a slow pace, if it keeps it steadily', () => {
     expect(seriesOf(readingsOf(times(13, 5), { every: 4 * HOUR }), 2880).gaps).toEqual([]);
   });
