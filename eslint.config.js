@@ -24,7 +24,7 @@ const mayImport = {
   late: 'rdf sparql engine alerts store',
   delivery: 'rdf sinks store',
   config: 'rdf sparql engine alerts formats transport sources sinks store',
-  query: 'rdf sparql engine store config',
+  query: 'rdf sparql engine alerts store config',
   report: 'rdf formats store',
   blind: 'rdf engine alerts store intake config',
   gateway:

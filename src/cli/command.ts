@@ -50,7 +50,7 @@ export const sinceOption = (description = 'start this long ago (1h) or at this t
 export const untilOption = (description = 'end this long ago or at this time') =>
   new Option('--until <when>', description).argParser(timeArgument);
 
-function timeArgument(text: string): TypedTime {
+export function timeArgument(text: string): TypedTime {
   const time = parseTypedTime(text);
   if (!time) throw new InvalidArgumentError(`Give ${A_TIME}.`);
   return time;

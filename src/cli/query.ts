@@ -6,10 +6,12 @@ import { Option } from 'commander';
 import { readText } from '../config/text-file.js';
 import { callDaemon, DaemonNotRunning } from '../host/control-socket.js';
 import { findConfigFile } from '../config/find.js';
+import type { TypedTime } from '../formats/typed-time.js';
 import { Problem } from '../model/problem.js';
 import type { QueryRequest } from '../query/request.js';
 import { RESULT_FORMATS, type ResultFormat } from '../query/results/formats.js';
 import { QueryRunner } from '../query/runner.js';
+import { siteSettings, type SiteSettings } from '../query/site-settings.js';
 import { encodeQuad } from '../rdf/codec.js';
 import { deviceQuads } from '../rdf/lift.js';
 import { sparqlLimits } from '../sparql/limits.js';
@@ -19,6 +21,7 @@ import {
   settingsFor,
   rangeOf,
   sinceOption,
+  timeArgument,
   untilOption,
   write,
 } from './command.js';
@@ -26,6 +29,7 @@ import type { Command, ConfigFlag, JsonFlag, RangeFlags } from './command.js';
 import { warn } from './text.js';
 
 interface Flags extends ConfigFlag, JsonFlag, RangeFlags {
+  readonly at?: TypedTime;
   readonly file?: string;
   readonly data?: string[];
   readonly format?: ResultFormat;
@@ -43,6 +47,11 @@ export function define(command: Command): void {
     .option('--data <file...>', 'query these RDF files in place of the workspace; needs no configuration')
     .addOption(sinceOption('also see the stored readings from this long ago (1h) or this time'))
     .addOption(untilOption('also see the stored readings up to this long ago or this time'))
+    .option(
+      '--at <when>',
+      'see the latest readings and open alerts as they stood this long ago or at this time',
+      timeArgument,
+    )
     .addOption(format.choices(Object.keys(RESULT_FORMATS)))
     .addOption(jsonOption())
     .action(query);
@@ -99,18 +108,30 @@ async function declaredQuads(flags: Flags): Promise<string[]> {
   return [...program.facts, ...devices].map(encodeQuad);
 }
 
+/** Only `--at` cannot do without these keys. Other queries must work even while one of them is wrong. */
+async function siteFor(flags: Flags): Promise<SiteSettings | undefined> {
+  const { readConfig } = await import('../config/read.js');
+  try {
+    return siteSettings(readConfig(findConfigFile(flags.config), { offline: true }).config);
+  } catch (error) {
+    if (flags.at || !(error instanceof Problem)) throw error;
+    return undefined;
+  }
+}
+
 async function query(argument: string | undefined, flags: Flags): Promise<void> {
   if (flags.json && (flags.format ?? 'json') !== 'json')
     throw new Problem(`give either --json or --format ${flags.format}`);
   const { text, data } = separate(argument, flags);
   const written = await readQuery(text, flags.file);
   const hasRange = (flags.since ?? flags.until) !== undefined;
-  const readsState = !data || hasRange;
+  const readsState = !data || hasRange || flags.at !== undefined;
   const settings = readsState || flags.config !== undefined ? await settingsFor(flags) : standalone();
   if (readsState && settings.state !== undefined) await commitPending(settings.state);
   const { scope: gateway, timezone, reasoning, limits } = settings;
   const history = hasRange ? rangeOf(flags, timezone) : undefined;
   const format = flags.json ? 'json' : flags.format;
+  const now = Date.now();
   const request: QueryRequest = {
     ...written,
     // Data files resolve their relative IRIs; rules and updates leave theirs as written.
@@ -119,7 +140,9 @@ async function query(argument: string | undefined, flags: Flags): Promise<void> 
     state: readsState ? settings.state : undefined,
     formats: format ? [format] : ['turtle', 'table'],
     terminal: process.stdout.isTTY,
-    now: Date.now(),
+    now,
+    at: flags.at?.(now, timezone),
+    site: readsState ? await siteFor(flags) : undefined,
   };
   const runner = new QueryRunner();
   let answer = await runner.run(request);
@@ -127,5 +150,6 @@ async function query(argument: string | undefined, flags: Flags): Promise<void> 
     warn(`nothing is stored yet: no gateway has run on the state folder ${settings.state}`);
     if (!data) answer = await runner.run({ ...request, declared: await declaredQuads(flags) });
   }
+  answer.warnings.forEach((warning) => warn(warning));
   await write(answer.text);
 }

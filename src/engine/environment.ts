@@ -12,7 +12,7 @@ export function plainEnvironment(router: QuadRouter): PlanEnvironment {
     workspace: { id: '', router },
     window(clause) {
       throw new Problem(
-        'a window needs a stream, so it works only in a standing rule; put this query in a rule file',
+        'a window needs a stream, so it works only in a standing rule, or in a query of a gateway that has run',
         clause.at,
       );
     },

@@ -1,5 +1,6 @@
 /** Runs a query that is not a standing rule. It uses the same operators, in a network of its own. */
 import { Problem } from '../model/problem.js';
+import type { Observation } from '../rdf/observation.js';
 import { literal, type Quad, type Row } from '../rdf/term.js';
 import { dateTimeLiteral } from '../rdf/xsd/literals.js';
 import { RowsExceeded } from '../rete/network.js';
@@ -16,6 +17,8 @@ import type { QueryResult } from './contract.js';
 import { CountedQuads } from './counted-quads.js';
 import { plainEnvironment } from './environment.js';
 import { Matcher } from './matcher.js';
+import { Feeds } from './rules/feeds.js';
+import type { EngineState } from './state/engine-state.js';
 import { FreshNames } from './state/fresh-names.js';
 import { compileTemplate } from './template.js';
 
@@ -26,9 +29,14 @@ export interface QueryOptions {
   readonly reasoning?: 'none' | 'rdfs';
   /** How many rows the joins may make for one change. Past that, the query throws `Problem` and is unusable. */
   readonly rows?: number;
+  /** Holds the query's windows, which it sees as they stand. Without this, a window is a `Problem`. */
+  readonly windows?: EngineState;
 }
 
-class Evaluation {
+const SMALLEST_BATCH = 256;
+
+/** A pattern's network, and the dataset that it has been fed. */
+export class Evaluation {
   readonly plan: RulePlan;
   names: FreshNames;
   now: number;
@@ -41,8 +49,10 @@ class Evaluation {
     this.#rows = options.rows ?? Infinity;
     this.names = new FreshNames(options.seed);
     this.now = options.now;
+    const feeds = options.windows && new Feeds(options.windows, this.#matcher);
     const environment = {
       ...plainEnvironment(this.#matcher.router),
+      ...(feeds && { window: feeds.window.bind(feeds) }),
       now: () => dateTimeLiteral(this.now),
       fresh: () => literal(this.names.next()),
       timezone: options.timezone,
@@ -50,18 +60,44 @@ class Evaluation {
     };
     for (const window of where.windows) environment.window(window, 'union');
     this.plan = plan({ network: this.#matcher.network, environment, name: 'query', onChange() {} });
+    feeds?.replay();
   }
 
   get size(): number {
     return this.#matcher.size + this.#quads.size;
   }
 
-  change(deletes: Iterable<Quad>, inserts: Iterable<Quad>): void {
+  /** Returns the rows of the matches that have appeared. */
+  change(deletes: Iterable<Quad>, inserts: Iterable<Quad>): Row[] {
     const matcher = this.#matcher;
     for (const [quads, weight] of [[deletes, -1] as const, [inserts, 1] as const]) {
       for (const quad of quads)
         if (matcher.mayWant(quad) && this.#quads.change(quad, weight, 1)) matcher.feed(quad, weight);
     }
+    return this.#propagate();
+  }
+
+  /** Like `change`, for observations of which the dataset says nothing else. Nothing follows from them by reasoning. */
+  observe(observations: readonly Observation[], weight: 1 | -1): Row[] {
+    for (const observation of observations) this.#matcher.router.feedObservation(observation, weight);
+    return this.#propagate();
+  }
+
+  /** Cuts observations into batches. These grow with what the network holds, since each may change all of that. */
+  *batches(observations: Iterable<Observation>): Generator<Observation[]> {
+    let batch: Observation[] = [];
+    let length = SMALLEST_BATCH;
+    for (const observation of observations) {
+      if (batch.push(observation) < length) continue;
+      yield batch;
+      batch = [];
+      length = Math.max(SMALLEST_BATCH, this.#matcher.size / 16);
+    }
+    yield batch;
+  }
+
+  #propagate(): Row[] {
+    const matcher = this.#matcher;
     matcher.network.rows.refill(this.#rows);
     try {
       matcher.propagate();
@@ -71,7 +107,7 @@ class Evaluation {
         `the ${error.node.description} made more than ${this.#rows} rows (limits.rows); narrow the pattern`,
       );
     }
-    this.plan.matches.take();
+    return this.plan.matches.take().appeared;
   }
 
   /** Gives the solutions in order, each as often as SPARQL does. `plan.columns` names their slots. */
@@ -100,6 +136,11 @@ export class StandingQuery {
   change(deletes: Iterable<Quad>, inserts: Iterable<Quad>, at?: Pick<QueryOptions, 'now' | 'seed'>): void {
     if (at) Object.assign(this.#evaluation, { now: at.now, names: new FreshNames(at.seed) });
     this.#evaluation.change(deletes, inserts);
+  }
+
+  /** Adds observations as `Evaluation.observe` does. Only those that the pattern needs stay in memory. */
+  observe(observations: Iterable<Observation>): void {
+    for (const batch of this.#evaluation.batches(observations)) this.#evaluation.observe(batch, 1);
   }
 
   /** Gives the result as of the last `change`. */

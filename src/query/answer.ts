@@ -1,38 +1,63 @@
 import { randomUUID } from 'node:crypto';
 import { resolve } from 'node:path';
+import type { QueryResult } from '../engine/contract.js';
 import { runQuery } from '../engine/one-off.js';
+import { isoTime } from '../model/iso-time.js';
 import { Problem } from '../model/problem.js';
 import { decodeQuad } from '../rdf/codec.js';
 import { standardPrefixes } from '../rdf/namespaces.js';
 import { iri, type Quad } from '../rdf/term.js';
+import type { Query } from '../sparql/algebra.js';
 import { parseQuery } from '../sparql/syntax/parse.js';
 import { readRdfFile } from '../config/data-files.js';
 import type { QueryOutput, QueryRequest } from './request.js';
 import { RESULT_FORMATS } from './results/formats.js';
 
-async function readData(request: QueryRequest): Promise<{ quads: Quad[]; neverRun?: true }> {
-  const { data, state, history, declared } = request;
+async function evaluate(
+  query: Query,
+  request: QueryRequest,
+): Promise<{ result: QueryResult; warnings?: string[]; neverRun?: true }> {
+  const { data, state, declared, now, timezone, reasoning, limits } = request;
+  const options = { now, seed: randomUUID().slice(-12), timezone, reasoning, rows: limits.rows };
   let quads: Quad[] = [];
   for (const file of data ?? []) quads = quads.concat(await readRdfFile(file, { scope: resolve(file) }));
-  if (state === undefined) return { quads };
+  if (state === undefined) return { result: runQuery(query, quads, options) };
   const { StoreReader } = await import('../store/reader.js');
-  const { historyQuads, workspaceOf } = await import('./stored-data.js');
+  const { queryPast, workspaceOf } = await import('./stored-data.js');
   const reader = StoreReader.open(state);
-  if (!reader) return { quads: declared?.map(decodeQuad) ?? quads, neverRun: true };
+  if (!reader)
+    return { result: runQuery(query, declared?.map(decodeQuad) ?? quads, options), neverRun: true };
   try {
     if (!data) quads = workspaceOf(reader);
-    return { quads: history ? quads.concat([...historyQuads(reader, history, quads)]) : quads };
+    if (request.history || request.at !== undefined || query.windows.length > 0)
+      return queryPast(query, quads, reader, request, options);
   } finally {
-    // Close it before the query runs: an open reader keeps the daemon's write-ahead log from being reused.
+    // An open reader keeps the daemon's write-ahead log from being reused, so only a query of the past runs with one.
     reader.close();
   }
+  return { result: runQuery(query, quads, options) };
+}
+
+function checkTimes({ at, now, history }: QueryRequest): void {
+  const { since = -Infinity, until = Infinity } = history ?? {};
+  if (since > until) throw new Problem('`since` is later than `until`, so no reading lies between them');
+  if (at === undefined) return;
+  if (at > now) throw new Problem(`${isoTime(at)} has not come yet, so nothing is known of it`);
+  if (since > at) throw new Problem('`since` is later than `at`, so no reading lies between them');
 }
 
 /** Parses, reads, evaluates and writes, in the calling thread and with no deadline. */
 export async function answer(request: QueryRequest): Promise<QueryOutput> {
-  const { file, base, limits, now, timezone, reasoning, terminal = false } = request;
+  const { file, base, limits, terminal = false } = request;
+  checkTimes(request);
   const prefixes = standardPrefixes(request.gateway);
-  const parsed = parseQuery(request.text, { file, base, prefixes, nesting: limits.rule_nesting });
+  const parsed = parseQuery(request.text, {
+    file,
+    base,
+    prefixes,
+    nesting: limits.rule_nesting,
+    windows: request.state !== undefined,
+  });
   const dataset = request.dataset && {
     defaultGraphs: request.dataset.defaultGraphs.map(iri),
     namedGraphs: request.dataset.namedGraphs.map(iri),
@@ -46,10 +71,13 @@ export async function answer(request: QueryRequest): Promise<QueryOutput> {
       `${request.formats.join(' or ')} holds only the graph of a CONSTRUCT or DESCRIBE; ask for table, json, xml, csv or tsv`,
     );
   }
-  const { quads, neverRun = false } = await readData(request);
-  const seed = randomUUID().slice(-12);
-  const result = runQuery(query, quads, { now, seed, timezone, reasoning, rows: limits.rows });
+  const { result, warnings = [], neverRun = false } = await evaluate(query, request);
   const mediaType =
     givesGraph && format === 'json' ? 'application/ld+json' : RESULT_FORMATS[format].mediaType;
-  return { mediaType, neverRun, text: RESULT_FORMATS[format].write(result, { prefixes, terminal }) };
+  return {
+    mediaType,
+    neverRun,
+    warnings,
+    text: RESULT_FORMATS[format].write(result, { prefixes, terminal }),
+  };
 }

@@ -1,6 +1,7 @@
 import type { Position } from '../model/problem.js';
+import type { TimeRange } from '../store/history/contract.js';
 import type { ResultFormat } from './results/formats.js';
-import type { TimeRange } from './stored-data.js';
+import type { SiteSettings } from './site-settings.js';
 
 /** One query and all that it needs, as plain data that can go to a thread. */
 export interface QueryRequest {
@@ -18,6 +19,9 @@ export interface QueryRequest {
   readonly declared?: readonly string[];
   /** Adds the stored readings of these times. */
   readonly history?: TimeRange;
+  /** Shows the latest readings and the open alerts as they stood at this time, and no later reading. */
+  readonly at?: number;
+  readonly site?: SiteSettings;
   /** The formats in order of preference. The first that can hold this query's result is used. */
   readonly formats: readonly ResultFormat[];
   /** Whether the answer goes straight to a terminal. */
@@ -38,6 +42,8 @@ export interface QueryOutput {
   readonly mediaType: string;
   /** Whether the state folder was to be read and holds no database. */
   readonly neverRun: boolean;
+  /** What the answer could not know. */
+  readonly warnings: readonly string[];
   readonly text: string;
 }
 

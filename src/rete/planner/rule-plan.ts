@@ -41,7 +41,18 @@ export function planUpdate(where: Where, request: PlanRequest): RulePlan {
   return planMatches(where, selectAll(where.pattern), true, request);
 }
 
-function planMatches(where: Where, written: Select, forgetful: boolean, request: PlanRequest): RulePlan {
+/** Each solution is a match, however many are equal. */
+export function planSolutions(where: Where, request: PlanRequest): RulePlan {
+  return planMatches(where, selectAll(where.pattern), false, request, true);
+}
+
+function planMatches(
+  where: Where,
+  written: Select,
+  forgetful: boolean,
+  request: PlanRequest,
+  countsCopies = false,
+): RulePlan {
   const rewriter = new SequenceRewriter(where.windows);
   const { pattern: input, interval } = rewriter.rewrite(written.input);
   const select = rewriter.resolveOrder({ ...written, input }, interval);
@@ -51,7 +62,12 @@ function planMatches(where: Where, written: Select, forgetful: boolean, request:
   const counted = !select.distinct && (isSliced(select) || isGrouped(select.input));
   const names = columnNames(relation);
   const identity = select.distinct || counted ? among(names, new Set(select.variables)) : names;
-  const spec = { key: slotsOf(relation, identity), counted, forgetful, onChange: request.onChange };
+  const spec = {
+    key: slotsOf(relation, identity),
+    counted: counted || countsCopies,
+    forgetful,
+    onChange: request.onChange,
+  };
   const node = planner.builder.ownNode({
     description: 'matches',
     inputs: [relation.node],

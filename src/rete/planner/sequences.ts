@@ -14,11 +14,16 @@ import {
 } from '../../sparql/algebra.js';
 import { eventEnd, eventStart } from '../event-iri.js';
 import { LATCH } from './expressions.js';
-import { extend, filter, joinOf, mapChildren, mapExpressions, rewrite } from './rewriting.js';
+import { contains, extend, filter, joinOf, mapChildren, mapExpressions, rewrite } from './rewriting.js';
 import { childrenOf, variablesIn } from './variables.js';
 
 const EVENT_TIME = `${RG}time`;
 const TIMESTAMP = 'http://larkc.eu/csparql/sparql/jena/ext#timestamp';
+
+const EVENT_TIME_FUNCTIONS = [EVENT_TIME, TIMESTAMP, 'getduration', 'getstarttime', 'getendtime'];
+
+export const usesEventTime = (expression: Expression) =>
+  contains(expression, (part) => part.kind === 'call' && EVENT_TIME_FUNCTIONS.includes(part.name));
 
 /** Each OPTIONALSEQ doubles the work of planning those before it. */
 const MOST_OPTIONAL_SEQUENCES = 8;

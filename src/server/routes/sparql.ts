@@ -1,6 +1,7 @@
 import type { FastifyReply, FastifyRequest } from 'fastify';
 import { parseOptions } from '../../config/loaded.js';
 import { QueryRunner, QueryStopped } from '../../query/runner.js';
+import { siteSettings } from '../../query/site-settings.js';
 import { iri } from '../../rdf/term.js';
 import type { Update } from '../../sparql/algebra.js';
 import { parseUpdate } from '../../sparql/syntax/parse.js';
@@ -33,8 +34,10 @@ async function query(
   const unacceptable = () =>
     new HttpError(406, `Accept names no type that can hold this result, of ${OFFERED}`);
   if (!accepted.any) throw unacceptable();
+  const [since, until, at] = ['since', 'until', 'at'].map((name) =>
+    timeIn(operation.parameters, name, gateway),
+  );
   const now = gateway.time.peek();
-  const [since, until] = ['since', 'until'].map((name) => timeIn(operation.parameters, name, gateway));
   if (gateway.dirty) await gateway.committed();
 
   const { scope, state, timezone, reasoning } = gateway.setup.config;
@@ -44,13 +47,23 @@ async function query(
     ...{ text: operation.text, file: 'query', gateway: scope, state, timezone, reasoning, limits, now },
     dataset: datasetIn(operation, 'default-graph-uri', 'named-graph-uri'),
     history: (since ?? until) === undefined ? undefined : { since, until },
+    at,
+    site: siteSettings(gateway.setup.config),
     formats: accepted.formats,
   };
-  const { mediaType, text } = await runner.run(request, whileConnected(reply)).catch((error: unknown) => {
-    throw error instanceof QueryStopped ? new Refused(503, 'query stopped', error.message) : error;
-  });
+  const { mediaType, text, warnings } = await runner
+    .run(request, whileConnected(reply))
+    .catch((error: unknown) => {
+      throw error instanceof QueryStopped ? new Refused(503, 'query stopped', error.message) : error;
+    });
   const type = accepted.typeOf(mediaType);
   if (!type) throw unacceptable();
+  // A device's name may hold characters that a header cannot.
+  if (warnings.length > 0)
+    reply.header(
+      'retegate-warning',
+      warnings.map((each) => each.replace(/[^ -$&-~]+/g, (text) => encodeURIComponent(text.toWellFormed()))),
+    );
   // The answer goes as bytes, or fastify would add a charset to the JSON types, which clients compare whole.
   return reply.type(type.startsWith('text/') ? `${type}; charset=utf-8` : type).send(Buffer.from(text));
 }

@@ -106,3 +106,42 @@ export function accumulatorFor({ name, distinct, separator = ' ' }: Aggregate): 
       return () => new Integral();
   }
 }
+
+/** Keeps only the least or the greatest row, by its time if `timed` and then by its value. No row may leave. */
+class Extreme implements Accumulator {
+  readonly #sign: number;
+  readonly #timed: boolean;
+  readonly #failsOnError: boolean;
+  #value: Term | undefined;
+  #time: Term | undefined;
+  #failed = false;
+
+  constructor(name: Aggregate['name']) {
+    this.#sign = name === 'max' || name === 'last' ? 1 : -1;
+    this.#timed = name === 'first' || name === 'last';
+    this.#failsOnError = name === 'min' || name === 'max';
+  }
+
+  add(value: Term | undefined, time: Term | undefined): void {
+    if (!value) this.#failed = this.#failsOnError;
+    if (!value || (this.#timed && !time)) return;
+    if (this.#value) {
+      const order = (this.#timed && compareTerms(time, this.#time)) || compareTerms(value, this.#value);
+      if (order * this.#sign <= 0) return;
+    }
+    this.#value = value;
+    this.#time = time;
+  }
+
+  result(): Term | undefined {
+    return this.#failed ? undefined : this.#value;
+  }
+}
+
+/** Like `accumulatorFor`, for groups that no row leaves. Most aggregates then need not remember the rows. */
+export function growingAccumulatorFor(aggregate: Aggregate): () => Accumulator {
+  const { name } = aggregate;
+  return ['min', 'max', 'sample', 'first', 'last'].includes(name)
+    ? () => new Extreme(name)
+    : accumulatorFor(aggregate);
+}

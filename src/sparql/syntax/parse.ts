@@ -111,14 +111,14 @@ export function parseRules(text: string, options: ParseOptions): Rule[] {
   });
 }
 
-/** One query, to be run once or as a mapping: it may have no window. */
-export function parseQuery(text: string, options: ParseOptions): Query {
+/** One query, to be run once or as a mapping. It may have windows only if `windows` is set. */
+export function parseQuery(text: string, options: ParseOptions & { readonly windows?: boolean }): Query {
   const [query] = translateEach(text, options, (written, context, from) => {
     const start = startOfOperation(written);
     if (written.type !== 'query') throw context.problem('this is an update, where a query is wanted', start);
     if (from > 0) throw context.problem('only one query can be given here', start);
     const { query } = translateQuery(written, context);
-    refuseWindows(context);
+    if (!options.windows) refuseWindows(context);
     return query;
   });
   if (query) return query;

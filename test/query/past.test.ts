@@ -1,0 +1,110 @@
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+// The thread loads compiled files.
+import { QueryRunner } from '../../dist/query/runner.js';
+import { answer } from '../../src/query/answer.js';
+import { folderWith, retegate, startDaemon } from '../support/daemon.js';
+import {
+  commit,
+  DAY,
+  eventNumber,
+  NOON,
+  openStore,
+  range,
+  readingAt,
+  scratchFolder,
+} from '../support/store.js';
+
+const MINUTE = 60_000;
+const iso = (time) => new Date(time).toISOString();
+const LATEST =
+  'SELECT ?name ?v { GRAPH rg:latest { ?d prop:temperature ?v } ?d rg:name ?name } ORDER BY ?name';
+const ALERTS = 'SELECT * { GRAPH rg:alerts { ?alert ?p ?o } } ORDER BY ?alert ?p';
+
+const request = (text, state, more = {}, limits = {}) => ({
+  ...{ text, state, file: 'query', formats: ['csv'], gateway: 'local', timezone: 'UTC', reasoning: 'none' },
+  ...{ now: NOON + DAY, ...more },
+  limits: { query_time: 100_000, query_memory: 1e9, rule_nesting: 50, rows: 1e6, ...limits },
+});
+const rowsOf = (csv) => csv.trim().split('\r\n').slice(1);
+
+function stored(folder, record, options = {}) {
+  const store = openStore(folder, options);
+  commit(store, record);
+  store.close();
+  return folder;
+}
+
+it('aggregates more readings than would fit in its memory', async () => {
+  const readings = range(0, 100_000).map((count) =>
+    readingAt(NOON - 100_000_000 + count * 1000, { device: `fridge${count % 2}`, value: count }),
+  );
+  const text = `SELECT ?name (AVG(?v) AS ?mean) (MAX(?v) AS ?most) (COUNT(*) AS ?n)
+    { ?o sosa:madeBySensor/rg:name ?name ; sosa:hasSimpleResult ?v } GROUP BY ?name ORDER BY ?name`;
+  const state = stored(scratchFolder(), { readings });
+  const output = await new QueryRunner().run(request(text, state, { history: {} }, { query_memory: 40e6 }));
+  expect(rowsOf(output.text)).toEqual(['fridge0,49999,99998,50000', 'fridge1,50000,99999,50000']);
+});
+
+it('sees what stood at a time, without what had expired, and says when it cannot know', async () => {
+  const cwd = folderWith({
+    'retegate.yaml': {
+      sources: { site: { http: true } },
+      devices: { 'door*': { properties: { temperature: { expire: '5m' } } } },
+    },
+  });
+  const readings = [
+    readingAt(NOON - 10 * MINUTE, { value: 3 }),
+    readingAt(NOON - 10 * MINUTE, { device: 'door1', value: 12 }),
+    readingAt(NOON - 2 * MINUTE, { value: 9 }),
+    readingAt(NOON - MINUTE, { value: 5 }),
+  ];
+  const alert = (number, kind, minutes) => ({
+    event: eventNumber(number, {
+      kind,
+      device: 'fridge1',
+      severity: 'critical',
+      time: iso(NOON - minutes * MINUTE),
+    }),
+  });
+  stored(join(cwd, 'state'), { readings, events: [alert(1, 'raised', 2), alert(2, 'cleared', 1)] });
+  const text = `SELECT ?name ?v ?rule { ?o sosa:madeBySensor ?d ; sosa:hasSimpleResult ?v . ?d rg:name ?name
+    OPTIONAL { GRAPH rg:alerts { ?a rg:about ?d ; rg:rule ?rule } } } ORDER BY ?name`;
+  const ask = (time) => retegate(['query', text, '--at', iso(time), '--format', 'csv'], { cwd });
+  const [before, early, open, future] = await Promise.all(
+    [NOON - DAY, NOON - 6 * MINUTE, NOON - 2 * MINUTE, Date.parse('2200-01-01')].map(ask),
+  );
+  expect([rowsOf(before.stdout), before.stderr]).toEqual([[], expect.stringContaining('is not known')]);
+  expect([rowsOf(early.stdout), early.stderr]).toEqual([['door1,12,', 'fridge1,3,'], '']);
+  expect(rowsOf(open.stdout)).toEqual(['fridge1,9,warm']);
+  expect(future).toMatchObject({ status: 2, stderr: expect.stringContaining('has not come yet') });
+  expect(rowsOf((await answer(request(ALERTS, join(cwd, 'state'), { at: NOON - MINUTE }))).text)).toEqual([]);
+});
+
+it('gives over HTTP, for a past time, what the same queries gave then', async () => {
+  const daemon = await startDaemon({
+    sources: { in: { http: true, stream: 'urn:x:probes' } },
+    alerts: { 'too warm': { when: 'temperature > 8' } },
+  });
+  const get = (query, more = {}) =>
+    fetch(`${daemon.url}/sparql?${new URLSearchParams({ query, ...more })}`, {
+      headers: { accept: 'text/csv' },
+    });
+  const ask = async (query, more?) => rowsOf(await (await get(query, more)).text());
+  await daemon.post('in/fridge', { temperature: 4 });
+  await daemon.post('in/fridge', { temperature: 9 });
+  const then = [await ask(LATEST), await ask(ALERTS)];
+  const at = iso(Date.now());
+  expect(then.map((rows) => rows.length)).toEqual([1, 6]);
+  await ask('ASK {}');
+  await daemon.post('in/fridge', { temperature: 5 });
+  expect([await ask(LATEST, { at }), await ask(ALERTS, { at })]).toEqual(then);
+
+  const sum = (stream) => `SELECT (SUM(?v) AS ?sum) FROM NAMED WINDOW <urn:x:w> ON ${stream} [RANGE 1h]
+    WHERE { WINDOW <urn:x:w> { ?o sosa:hasSimpleResult ?v } }`;
+  expect([await ask(sum('stream:in')), await ask(sum('<urn:x:probes>'), { at })]).toEqual([['18'], ['13']]);
+  expect((await get(sum('stream:kühl'))).headers.get('retegate-warning')).toContain(
+    'no source has the stream <urn:retegate:stream:k%C3%BChl>',
+  );
+  expect((await get(LATEST, { at: '1h', since: '1m' })).status).toBe(400);
+});
