@@ -180,6 +180,7 @@ export class Gateway {
           ? (source, payload) => void this.inbox.message(source, { payload })
           : undefined,
         reserveMemory: (what) => this.memory?.reserve(what) ?? true,
+        reserveText: (characters) => this.memory?.reserveText(characters) ?? true,
         notify: (kind, message, time, about) =>
           this.#output.notice(time, { rule: GATEWAY_RULE, kind, ...about, message }),
         synchronised,

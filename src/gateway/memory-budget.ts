@@ -6,7 +6,7 @@
 import type { Program } from '../engine/contract.js';
 import type { Engine } from '../engine/engine.js';
 import { fitState } from '../engine/memory/fit.js';
-import type { Holder } from '../engine/memory/holders.js';
+import { LATEST_READINGS, type Holder } from '../engine/memory/holders.js';
 import { levelFor } from '../engine/memory/level.js';
 import type { LateReadings } from '../late/late-readings.js';
 import type { Clock } from '../model/clock.js';
@@ -33,9 +33,9 @@ const LOOK_EVERY = 10;
 /** While the fault is open, the heap is also measured after this many times as long as the last measurement took. */
 const REST = 100;
 const LONGEST_REST = 60_000;
-/** The part of the budget that the new devices and series of one message may take, and about what each takes. */
+/** The part of the budget that the new devices, series and text of one message may take, and about what each takes. */
 const NEW_IN_A_TICK = 0.15;
-const NEW = { series: 1200, device: 2000, deviceInAlert: 4000 };
+const NEW = { series: 1200, device: 2000, deviceInAlert: 4000, character: 2 };
 const ROUNDS = 4;
 const HOLDERS_SHOWN = 5;
 /** What the process needs outside its heap. */
@@ -121,7 +121,16 @@ export class MemoryBudget {
   /** Whether the coming tick has room for one more new device or series, beside those that it has been allowed. */
   reserve(what: 'devices' | 'series'): boolean {
     const alerts = this.#running.setup.alerts.length;
-    this.#reserved += what === 'series' ? NEW.series : NEW.device + alerts * NEW.deviceInAlert;
+    return this.#reserve(what === 'series' ? NEW.series : NEW.device + alerts * NEW.deviceInAlert);
+  }
+
+  /** Whether the coming tick has room for so many more characters in the latest readings. */
+  reserveText(characters: number): boolean {
+    return this.#reserve(characters * NEW.character);
+  }
+
+  #reserve(bytes: number): boolean {
+    this.#reserved += bytes;
     return !this.#full && this.#reserved <= this.budget * NEW_IN_A_TICK;
   }
 
@@ -221,15 +230,19 @@ export class MemoryBudget {
   }
 
   #shortage(used: number): string {
+    const advice =
+      this.#largest()[0]?.name === LATEST_READINGS
+        ? 'Have the sources send fewer properties or shorter texts'
+        : 'Make the rules hold less';
     return (
       `the gateway holds ${formatSize(used)}, which is near its budget of ${formatSize(this.budget)} (\`memory\`). ` +
-      `${this.#holdersText()}Make the rules hold less, or give the gateway more memory`
+      `${this.#holdersText()}${advice}, or give the gateway more memory`
     );
   }
 
   #refusals(): string {
     return (
-      "the gateway's `memory` is full. It refuses new devices that are not under `devices:`, and facts that would " +
+      "the gateway's `memory` is full. It refuses new devices that are not under `devices:`, long texts, and facts that would " +
       `stay for ever. ${this.#holdersText()}Alerts go on watching the devices that are known`
     );
   }

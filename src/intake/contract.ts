@@ -44,6 +44,8 @@ export interface Receiver {
   readonly postpone?: ((source: string, line: Buffer) => void) | undefined;
   /** Asks for the memory of one new device or series, and returns whether there is any. */
   reserveMemory(what: 'devices' | 'series'): boolean;
+  /** Asks for the memory of so many more characters in a latest reading, and returns whether there is any. */
+  reserveText(characters: number): boolean;
   /** Reports that a limit is reached or a source gives no reading, or that this has ended. */
   notify(
     kind: 'fault' | 'cleared',

@@ -8,6 +8,9 @@ import type { Receiver } from './contract.js';
 import { DeviceRoom, type Occupant, type RoomLimit } from './device-room.js';
 import type { IntakePlan } from './plan.js';
 
+/** A text of this length is part of what a series is allowed, so that a state such as "door open" is never refused. */
+const SHORT_TEXT = 100;
+
 export interface KnownSeries {
   /** The number of the last message that gave this series a reading. */
   message: number;
@@ -54,10 +57,12 @@ export interface DeviceCounts {
 export class DeviceRegistry {
   readonly #devices = new Map<string, KnownDevice>();
   readonly #room: DeviceRoom;
+  readonly #receiver: Receiver;
   #plan: IntakePlan;
 
   constructor(plan: IntakePlan, receiver: Receiver, stored: StateReader) {
     this.#plan = plan;
+    this.#receiver = receiver;
     this.#room = new DeviceRoom(plan, this.#devices, receiver, stored);
     for (const { device, property, source } of receiver.allLatest())
       this.#addSeries(this.#devices.get(device) ?? this.#add(device, source), property);
@@ -114,9 +119,17 @@ export class DeviceRegistry {
     const { limits, declared } = this.#plan;
     const tooMany = () => `${excerpt(property)} of ${excerpt(device.name)} is one property too many`;
     if (device.series.size >= limits.properties) return overLimit('properties', tooMany(), limits);
-    if (declared.has(device.name) || this.#room.make('series', device.admittedBy, now))
+    if (declared.has(device.name) || this.#room.make('series', device.admittedBy, now, device))
       return this.#addSeries(device, property);
     return this.#noRoom('series', tooMany());
+  }
+
+  /** Whether the memory has room for a series' latest reading to hold so many characters, in its value or its unit. */
+  hasRoomForText(device: KnownDevice, property: string, characters: number): boolean {
+    if (characters <= SHORT_TEXT) return true;
+    const { value, unit = '' } = this.#receiver.latest(device.name, property) ?? {};
+    const more = characters - (typeof value === 'string' ? value : unit).length;
+    return more <= 0 || this.#receiver.reserveText(more);
   }
 
   counts(): DeviceCounts[] {

@@ -26,6 +26,8 @@ const ROOMY = 0.9;
 const BATCH = 0.01;
 /** Each source's share while the memory is full. */
 const RESERVE: Counts = { devices: 100, series: 1000 };
+/** Each device within that share may have this many series, however many the source's other devices have taken. */
+const FIRST_SERIES = 10;
 const NOUNS = { devices: 'devices that are not under `devices:`', series: 'properties of devices' };
 
 export interface Occupant {
@@ -79,8 +81,8 @@ export class DeviceRoom {
     return this.#total[limit] >= this.#plan.limits[limit];
   }
 
-  /** Whether `source` may have one more device or series. Other devices are forgotten if that makes room. */
-  make(limit: RoomLimit, source: string, now: number): boolean {
+  /** Whether `source` may have one more device, or one more series of `device`. Other devices are forgotten if that makes room. */
+  make(limit: RoomLimit, source: string, now: number, device?: Occupant): boolean {
     const memoryFull = !this.#receiver.reserveMemory(limit);
     if (this.isReached(limit)) this.#raise(limit, now);
     else if (!memoryFull) return true;
@@ -89,6 +91,8 @@ export class DeviceRoom {
     const equalShare = limits[limit] / Math.max(1, sources.size);
     const share = memoryFull ? Math.min(equalShare, RESERVE[limit]) : equalShare;
     const own = this.#of(source);
+    const isReserved = device && device.series.size < FIRST_SERIES && own.devices <= RESERVE.devices;
+    if (isReserved && !this.isReached(limit)) return true;
     const crowdedOut = !this.isReached(limit) || own.devices < this.#total.devices;
     const hasShare = own[limit] < share && crowdedOut;
     const gives = (other: string) => (hasShare ? this.#of(other)[limit] > share : other === source);

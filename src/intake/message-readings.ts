@@ -152,7 +152,8 @@ export class MessageReadings {
         'has no value',
         raw === null || raw === '',
       );
-    if (Math.max(typeof read === 'string' ? read.length : 0, unit?.length ?? 0) > limits.text)
+    const characters = Math.max(typeof read === 'string' ? read.length : 0, unit?.length ?? 0);
+    if (characters > limits.text)
       return this.#refuse(
         overLimit('text', `${property} of ${excerpt(device.name)} is too long`, limits),
         device,
@@ -170,6 +171,13 @@ export class MessageReadings {
     ) {
       const what = `read ${read}, which is a DS18B20's code for a loose wire`;
       return this.#fail(device, property, carried, 'loose probe', what);
+    }
+
+    if (!this.#devices.hasRoomForText(device, property, characters)) {
+      const what = "sent a long text for which the gateway's `memory` has no room";
+      this.refusal ??= { reason: 'memory', detail: `${property} of ${excerpt(device.name)} ${what}` };
+      // As a failed reading, it makes an alert that needs it say that it is blind.
+      return this.#fail(device, property, carried, 'memory', what);
     }
 
     const series = device.series.get(property) ?? this.#devices.admitSeries(device, property, time);

@@ -112,7 +112,28 @@ describe('the memory budget', { timeout: 180_000 }, () => {
     expect(await answer.text()).toContain('`memory` has no room');
     expect(said(daemon, 'fault')).toContainEqual(expect.stringContaining('refuses new devices'));
     await postSmoke(daemon, 'hall');
-    expect(raisedFor(daemon)).toEqual(['hall']);
+    await postSmoke(daemon, 'attic');
+    expect(raisedFor(daemon)).toEqual(['hall', 'attic']);
+  });
+
+  test('when the texts of known devices grow, long ones are refused and the gateway starts again', async () => {
+    const daemon = await startDaemon({ ...site, rules: [] }, { env: heap(64) });
+    const pack = (text) =>
+      Array.from({ length: 100 }, (_, index) => ({ n: `p${index}`, vs: `a${index}${text}` }));
+    for (const device of ['d0', 'd1']) await daemon.post(`in/${device}`, [{ n: 'smoke', vb: false }]);
+    for (let device = 0; device < 30; device++) await daemon.post(`in/d${device}`, pack('ok'));
+    let answer;
+    for (let device = 0; device < 30 && answer?.status !== 400; device++)
+      answer = await daemon.post(`in/d${device}`, pack('€'.padEnd(4000, 'x')));
+    expect(await answer.text()).toContain('`memory` has no room');
+    expect(said(daemon, 'fault')[0]).toMatch(/holders are the devices' latest readings .*shorter texts/);
+    const [largest] = (await daemon.status()).memory.holders;
+    expect(largest.bytes).toBeGreaterThan(2 * 3000 * 900);
+    await postSmoke(daemon, 'd0');
+    await daemon.kill();
+    await daemon.start();
+    await postSmoke(daemon, 'd1');
+    expect(raisedFor(daemon)).toEqual(['d0', 'd1']);
   });
 });
 

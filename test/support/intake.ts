@@ -44,6 +44,7 @@ export async function intakeOf(settings = {}, { state = [], latest = new Map() }
       watched: () => new Set(),
       forget() {},
       reserveMemory: () => true,
+      reserveText: () => true,
       notify() {},
       redact: (text) => text,
       log: { info: log, warn: log },

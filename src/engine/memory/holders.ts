@@ -11,6 +11,7 @@ import type { Window } from '../windows/window.js';
 const BYTES = { reading: 400, quad: 250, row: 100, series: 900, timer: 1000, span: 600, spanPage: 350 };
 const SAMPLES = 32;
 
+export const LATEST_READINGS = "the devices' latest readings";
 export const KEPT_EVENTS = 'the events that sources `keep` for a time';
 
 /** The events of a window or a source, or the spans that can be coarsened. */
@@ -79,7 +80,7 @@ export function holdersOf(state: EngineState, network: RuleNetwork): Holder[] {
       parts: oldestEvents(KEPT_EVENTS, expiring.length, () => kept.dropOldest()),
     },
     spanHolder(state),
-    { name: "the devices' latest readings", bytes: latest.size * BYTES.series },
+    { name: LATEST_READINGS, bytes: latest.size * BYTES.series + latest.textBytes },
     { name: 'the timers', bytes: timers.size * BYTES.timer },
     { name: 'the facts that stay until they are deleted', bytes: otherFacts * BYTES.quad },
   ];

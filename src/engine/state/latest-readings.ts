@@ -80,6 +80,9 @@ export class LatestReadings {
   /** Is called at a device's first reading. */
   onNewDevice: (name: string) => void = () => {};
 
+  /** About how much memory the texts of the latest readings take. */
+  textBytes = 0;
+
   readonly #devices = new Map<string, Device>();
   readonly #expiring = new Heap<LatestOfSeries>((a, b) => a.latest!.until < b.latest!.until);
   readonly #gateway: string;
@@ -239,6 +242,7 @@ export class LatestReadings {
         if (before) this.listener(before, -1);
       }
     }
+    this.textBytes += textBytesOf(latest) - textBytesOf(series.latest);
     series.latest = latest;
     if (latest && latest.until < Infinity) this.#expiring.place(series);
     else this.#expiring.remove(series);
@@ -265,6 +269,14 @@ export class LatestReadings {
   *#allSeries(): Iterable<LatestOfSeries> {
     for (const device of this.#devices.values()) yield* device.series.values();
   }
+}
+
+const BEYOND_LATIN_1 = /[\u0100-\uffff]/;
+
+/** V8 takes two bytes for each character of a text that is not all Latin-1. */
+function textBytesOf(latest: Latest | undefined): number {
+  const text = latest?.value;
+  return typeof text === 'string' ? text.length * (BEYOND_LATIN_1.test(text) ? 2 : 1) : 0;
 }
 
 /** A retained reading proves no life, except at the time that it carries. */
