@@ -278,7 +278,7 @@ export class LateReadings {
       [...this.#trails.of(device).values()].flatMap((trail) => holesOf(trail, grace, LONGEST_UPLOAD * grace)),
     );
     holes.sort((a, b) => b.awaited - a.awaited);
-    const { episodes, holds, failure }: Findings = yield* rerun(input);
+    const { episodes, holds, failure }: Findings = yield* rerun(input, grace);
     const now = yield;
 
     const oldest = [...checked.values()].reduce((first, { from }) => Math.min(first, from), Infinity);

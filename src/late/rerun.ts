@@ -43,8 +43,40 @@ export interface Rerun {
   readonly ends: ReadonlyMap<string, number>;
 }
 
-/** Yields after each tick, so that the caller can do the work a little at a time. */
-export function* rerun({ options, program, readings, ends }: Rerun): Generator<void, Findings> {
+/**
+ * Yields after each tick, so that the caller can do the work a little at a time.
+ *
+ * Text among numbers may be a code that an alert waits for, or an error that only breaks a hold. So if any stands for
+ * less than `brief`, the alerts are also run without it.
+ */
+export function* rerun(input: Rerun, brief: number): Generator<void, Findings> {
+  const found = yield* findEpisodes(input);
+  const readings = withoutBriefText(input.readings, brief);
+  if (readings.length === input.readings.length) return found;
+  const { episodes, holds } = yield* findEpisodes({ ...input, readings });
+  const isNew = ({ alert, device, from, until = Infinity }: Episode) =>
+    !found.episodes.some(
+      (other) =>
+        other.alert === alert &&
+        other.device === device &&
+        other.from <= until &&
+        from <= (other.until ?? Infinity),
+    );
+  const all = [...found.episodes, ...episodes.filter(isNew)].sort((a, b) => a.from - b.from);
+  return { ...found, episodes: all, holds: [...found.holds, ...holds] };
+}
+
+function withoutBriefText(readings: readonly EventReading[], brief: number): EventReading[] {
+  const nextNumber = new Map<string, number>();
+  const isKept = ({ device, property, value, time }: EventReading) => {
+    const key = keyOf(device, property);
+    if (typeof value === 'number') nextNumber.set(key, time);
+    return typeof value !== 'string' || (nextNumber.get(key) ?? Infinity) - time >= brief;
+  };
+  return readings.toReversed().filter(isKept).reverse();
+}
+
+function* findEpisodes({ options, program, readings, ends }: Rerun): Generator<void, Findings> {
   const findings: Findings = { episodes: [], holds: [] };
   if (ends.size === 0) return findings;
   const lastEnd = [...ends.values()].reduce((last, end) => Math.max(last, end));

@@ -404,6 +404,18 @@ describe('an upload with unusable readings', () => {
     }
   });
 
+  test('tells an episode whose hold text keeps breaking', async () => {
+    const rig = await startSite();
+    rig.live([[0, 4]]);
+    rig.until(200);
+    rig.upload(
+      series(5, 200, [[61, 121]], 1)
+        .map(([time, value]) => [time, time % 4 === 0 ? 'ERR' : value])
+        .slice(0, -1),
+    );
+    expect(rig.missed()).toEqual([[61, 121]]);
+  });
+
   test('tells nothing of scattered ones, nor of those that came live', async () => {
     const rig = await startSite();
     rig.live([[-1, 4], ...series(0, 20).map(([time]) => [time, -127]), [25, 4]]);

@@ -36,13 +36,13 @@ function openStretches(told, probe) {
   return stretches;
 }
 
-/** An alarm that a backlog raises tells of the whole excursion, since nobody could have known of it sooner. */
-function raisedByBacklog(told, { name, room, backlogs }) {
+/** An alarm that a backlog raises, at once or after the hold, tells of the whole excursion. */
+function raisedByBacklog(told, { name, room, backlogs }, hold) {
   const raises = told.filter(
     ({ rule, kind, device }) => rule === 'warm' && kind === 'raised' && device === name,
   );
   return raises
-    .filter(({ at }) => backlogs.includes(at))
+    .filter(({ at }) => backlogs.includes(at) || backlogs.includes(at - hold))
     .flatMap(({ at }) =>
       room.excursions
         .filter(({ from }) => from < at)
@@ -84,7 +84,7 @@ export function judge({ world, installation, probes, hold, healthy }) {
   for (const probe of probes) {
     const missed = told.filter(isMissed(probe));
     const named = missed.flatMap((event) => probe.offsets.map((offset) => namedStretch(event, offset)));
-    const covers = [...openStretches(told, probe), ...raisedByBacklog(told, probe), ...gaps, ...named];
+    const covers = [...openStretches(told, probe), ...raisedByBacklog(told, probe, hold), ...gaps, ...named];
     for (const piece of probe.room.excursions.flatMap((excursion) => without(excursion, covers)))
       if (piece.until - piece.from > allowance(piece, probe, { hold, installation }))
         world.breach(NO_SILENT_MISS, `${probe.name} was warm and untold from ${seconds(piece)}`);
