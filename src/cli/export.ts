@@ -14,6 +14,7 @@ import {
   write,
 } from './command.js';
 import { repeatable, type Command, type ConfigFlag, type JsonFlag, type RangeFlags } from './command.js';
+import { warnOfLosses } from './history-losses.js';
 import { ProgressBar } from './progress.js';
 
 interface Flags extends ConfigFlag, JsonFlag, RangeFlags {
@@ -44,6 +45,7 @@ async function exportReadings(flags: Flags): Promise<void> {
   if (!reader) process.stderr.write(`no readings yet: no gateway has run on the state folder ${state}\n`);
   const progress = new ProgressBar();
   try {
+    if (reader) warnOfLosses(reader, { since });
     let text = flags.json ? '' : CSV_HEADER;
     for (const reading of reader ? progress.history(reader, { since, until, device, property }) : []) {
       text += `${lineOf(reading)}\n`;

@@ -26,16 +26,20 @@ export class ProgressBar {
   }
 
   /** Gives the stored readings of a range, and counts how far their times have got as the whole of the work. */
-  history(reader: StoreReader, range: HistoryRange): Iterable<StoredReading> {
+  history(
+    reader: StoreReader,
+    range: HistoryRange,
+    readings = reader.history(range),
+  ): Iterable<StoredReading> {
     const report = this.part();
-    if (!report) return reader.history(range);
+    if (!report) return readings;
     const { since = -Infinity, until = Infinity, device, property } = range;
     let [first, last] = [Infinity, -Infinity];
     for (const series of reader.series())
       if (device?.(series.device) !== false && property?.(series.property) !== false)
         [first, last] = [Math.min(first, series.first), Math.max(last, series.last)];
     const [from, length] = [Math.max(first, since), Math.min(last, until) - Math.max(first, since)];
-    return followed(reader.history(range), (time) => report(((time - from) / (length || 1)) * this.#total));
+    return followed(readings, (time) => report(((time - from) / (length || 1)) * this.#total));
   }
 
   /** Call it before anything else is written to the terminal. */

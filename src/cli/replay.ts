@@ -22,6 +22,7 @@ import {
 import type { Command, ConfigFlag, JsonFlag, RangeFlags } from './command.js';
 import { eventLine } from './event-line.js';
 import { letHeapFollowInput } from './heap.js';
+import { warnOfLosses } from './history-losses.js';
 import { ProgressBar } from './progress.js';
 import { jsonText, warn } from './text.js';
 
@@ -117,7 +118,8 @@ async function* storedInput({ state, timezone }: Config, flags: Flags, progress:
   if (!reader)
     throw new Error(`there are no stored readings: no gateway has run on the state folder ${state}`);
   try {
-    yield* historyInput(progress.history(reader, range));
+    warnOfLosses(reader, range);
+    yield* historyInput(progress.history(reader, range, reader.arrivals(range)));
   } finally {
     reader.close();
   }

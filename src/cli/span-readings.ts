@@ -20,7 +20,11 @@ export function fillSpans(state: string, { event, spans }: EventExplanation): Fi
   const end = Date.parse(event.time);
   const starts = spans.map(({ from }) => Date.parse(from));
   try {
-    const range = { since: Math.min(...starts) - SKEW, until: end + SKEW };
+    const range = {
+      since: Math.min(...starts) - SKEW,
+      until: end + SKEW,
+      device: (name: string) => spans.some(({ device }) => device === name),
+    };
     for (const { device, property, value, unit, time, arrival } of reader?.history(range) ?? []) {
       for (const [index, span] of filled.entries()) {
         if (device !== span.device || property !== (span.property ?? property)) continue;

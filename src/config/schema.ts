@@ -104,7 +104,7 @@ const shape = {
   commit: durationOrZero
     .prefault('5s')
     .describe('The longest wait before input that derived nothing is on disk'),
-  history: durationOrZero.prefault('7d').describe('How long readings are stored; 0s stores none'),
+  history: durationOrZero.prefault('3y').describe('How long readings are stored; 0s stores none'),
   grace: durationOrZero
     .refine((grace) => grace >= 1000, 'expected 1s or more')
     .prefault('5m')

@@ -49,6 +49,8 @@ const LARGE_GROUP = 20_000;
 /** Late readings are checked this many ticks at a time, so that live input waits only for some milliseconds. */
 const LATE_TICKS = 200;
 const DISK_RETRY = 1000;
+/** The rules have the thread for this long between two steps of the history's upkeep. */
+const UPKEEP_PAUSE = 50;
 /** The name of the start in the crash log. */
 const START = 'start';
 const REDELIVERED: Message = { dropped: { reason: 'redelivered', detail: 'it has been handled before' } };
@@ -446,6 +448,7 @@ export class Gateway {
     this.delivery.committed();
     this.#takeNotices();
     if (this.store.dirty) this.#commitLater();
+    if (this.store.behind) this.#schedule.within(UPKEEP_PAUSE);
     // Even an empty commit is a sign of life, from which the next start measures a `gap`.
     this.#schedule.within(this.#setup.config.grace / 5);
   }

@@ -8,14 +8,19 @@ const UNITS = [
   ['ms', 1],
 ] as const;
 
-const AMOUNT = String.raw`(\d+(?:\.\d+)?)`;
-const SHORT_DURATION = new RegExp(`^${UNITS.map(([unit]) => `(?:${AMOUNT}${unit})?`).join('')}$`);
+/** Years and weeks are read and never written, since the names of stored timers hold durations in days. */
+const READ_UNITS = [['y', 365 * DAY], ['w', 7 * DAY], ...UNITS] as const;
 
-/** Milliseconds in `250ms`, `30s` or `1h30m`; `undefined` for any other text. */
+const AMOUNT = String.raw`(\d+(?:\.\d+)?)`;
+const SHORT_DURATION = new RegExp(`^${READ_UNITS.map(([unit]) => `(?:${AMOUNT}${unit})?`).join('')}$`);
+
+/** Milliseconds in `250ms`, `1h30m`, `2w` or `3y`; `undefined` for any other text. */
 export function parseDuration(text: string): number | undefined {
   const parts = text === '' ? null : SHORT_DURATION.exec(text);
   if (!parts) return undefined;
-  return Math.round(UNITS.reduce((sum, [, size], index) => sum + Number(parts[index + 1] ?? 0) * size, 0));
+  return Math.round(
+    READ_UNITS.reduce((sum, [, size], index) => sum + Number(parts[index + 1] ?? 0) * size, 0),
+  );
 }
 
 /** The inverse of `parseDuration`, to the millisecond. */

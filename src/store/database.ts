@@ -144,7 +144,7 @@ function inspect(path: string, gateway: string): void {
           'folder under `state:`',
       );
     // A start reads the whole state table anyway. The larger tables are checked as they are read.
-    if (formatOf(database) === MIGRATIONS.length) verifyState(database);
+    if (formatOf(database) > 0) verifyState(database);
   }).close();
 }
 

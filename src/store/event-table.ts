@@ -2,6 +2,8 @@ import type { Database, Statement } from 'better-sqlite3';
 import type { DerivedEvent } from '../model/derived-event.js';
 import { quadFromParts, quadParts, type QuadParts } from '../rdf/codec.js';
 import type { StoredEvent } from './commit.js';
+import { keptTimeOf } from './history/kept-events.js';
+import { lossOf, type Loss } from './history/losses.js';
 import { parseStored } from './packing.js';
 
 const ROW_OVERHEAD = 48;
@@ -11,11 +13,20 @@ export interface EventRow {
   readonly id: string;
   readonly json: string;
   readonly evidence: string | null;
+  /** These two are for the history, and are set only until the row is written. */
+  readonly keptTime?: number;
+  readonly loss?: Loss;
 }
 
 export function toEventRow({ event, evidence }: StoredEvent): EventRow {
   const quads = evidence?.length ? JSON.stringify(evidence.map(quadParts)) : null;
-  return { id: event.id, json: JSON.stringify(event), evidence: quads };
+  return {
+    id: event.id,
+    json: JSON.stringify(event),
+    evidence: quads,
+    keptTime: keptTimeOf(event),
+    loss: lossOf(event),
+  };
 }
 
 export function fromEventRow({ json, evidence }: EventRow): Required<StoredEvent> {

@@ -10,9 +10,9 @@
 import type { Database, Statement } from 'better-sqlite3';
 import type { StateChange, StateRecord } from '../model/state.js';
 import type { StoredReading } from './commit.js';
-import type { HistoryTable } from './history-table.js';
+import { fromRun, toRun, type ReadingRun } from './history/run.js';
+import type { RunTable } from './history/run-table.js';
 import { pack, unpack } from './packing.js';
-import { fromRun, toRun, type ReadingRun } from './run.js';
 import { StateTable } from './state-table.js';
 
 const SLOTS = 256;
@@ -21,7 +21,7 @@ const SLOT_BYTES = 960;
 const FIRST_ENTRY = 2 ** 40;
 /** The journal is also folded once it takes this much memory, which happens first if its entries deflate very well. */
 const FOLD_BYTES = 2_000_000;
-/** History is pruned at a fold, so even a quiet gateway needs one now and then. */
+/** The history's upkeep follows a fold, so even a quiet gateway needs one now and then. */
 const FOLD_AGE = 3_600_000;
 /** About what a reading or a change costs in memory, beyond its text. */
 const ITEM_OVERHEAD = 64;
@@ -51,7 +51,7 @@ function sizeOf({ state, readings }: JournalRecord): number {
 /** The methods that write run inside the caller's transaction, and return what to call once it has committed. */
 export class Journal {
   readonly #state: StateTable;
-  readonly #history: HistoryTable;
+  readonly #history: RunTable;
   readonly #fill: Statement<[number, number, Buffer, number]>;
 
   readonly #sections = new Map<string, Map<string, string | undefined>>();
@@ -62,7 +62,7 @@ export class Journal {
   #firstCommit: number | undefined;
   #lastCommit: number | undefined;
 
-  constructor(database: Database, history: HistoryTable) {
+  constructor(database: Database, history: RunTable) {
     this.#state = new StateTable(database);
     this.#history = history;
     this.#fill = database.prepare('UPDATE journal SET entry = ?, time = ?, bytes = ? WHERE slot = ?');

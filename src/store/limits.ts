@@ -4,7 +4,7 @@ export const storeLimits = {
   history: {
     default: 256_000_000,
     unit: 'size',
-    means: 'Size of the stored readings, of which the oldest are deleted first',
+    means: 'Size of the history, whose oldest readings are first thinned and then deleted',
   },
   events: {
     default: 32_000_000,

@@ -5,35 +5,36 @@ import { Corruption } from './failure.js';
 const PLAIN = { mark: 0, length: 1, sum: 5, text: 9 };
 
 /**
- * Writes `value` as deflated JSON with a checksum, since SQLite does not notice damage inside a row. JSON that fits in
- * `room` stays plain, since setting zlib up is a tenth of a small commit's work. Zeros may follow either form.
+ * Deflates bytes with a checksum, since SQLite does not notice damage inside a row. What fits in `room` stays plain,
+ * since setting zlib up is a tenth of a small commit's work. Zeros may follow either form.
  */
-export function pack(value: unknown, effort: 'quick' | 'tight', room = 0): Buffer {
-  const json = JSON.stringify(value);
-  const length = Buffer.byteLength(json);
-  if (PLAIN.text + length > room) return deflateSync(json, { level: effort === 'quick' ? 1 : 6 });
-  const bytes = Buffer.allocUnsafe(PLAIN.text + length);
+export function packBytes(content: Buffer, effort: 'quick' | 'tight', room = 0): Buffer {
+  if (PLAIN.text + content.length > room) return deflateSync(content, { level: effort === 'quick' ? 1 : 6 });
+  const bytes = Buffer.allocUnsafe(PLAIN.text + content.length);
   bytes[0] = PLAIN.mark;
-  bytes.writeUInt32BE(length, PLAIN.length);
-  bytes.write(json, PLAIN.text);
-  bytes.writeUInt32BE(crc32(bytes.subarray(PLAIN.text)), PLAIN.sum);
+  bytes.writeUInt32BE(content.length, PLAIN.length);
+  bytes.writeUInt32BE(crc32(content), PLAIN.sum);
+  content.copy(bytes, PLAIN.text);
   return bytes;
 }
 
-function textOf(bytes: Buffer): Buffer {
-  if (bytes[0] !== PLAIN.mark) return inflateSync(bytes);
-  const text = bytes.subarray(PLAIN.text, PLAIN.text + bytes.readUInt32BE(PLAIN.length));
-  if (crc32(text) !== bytes.readUInt32BE(PLAIN.sum)) throw new Error('wrong checksum');
-  return text;
-}
-
-export function unpack<Packed>(bytes: Buffer): Packed {
+export function unpackBytes(bytes: Buffer): Buffer {
   try {
-    return JSON.parse(textOf(bytes).toString()) as Packed;
+    if (bytes[0] !== PLAIN.mark) return inflateSync(bytes);
+    const content = bytes.subarray(PLAIN.text, PLAIN.text + bytes.readUInt32BE(PLAIN.length));
+    if (content.length === 0 || crc32(content) !== bytes.readUInt32BE(PLAIN.sum))
+      throw new Error('wrong checksum');
+    return content;
   } catch (cause) {
     throw new Corruption('a row fails its checksum', { cause });
   }
 }
+
+/** As `packBytes`, for a value's JSON. */
+export const pack = (value: unknown, effort: 'quick' | 'tight', room = 0) =>
+  packBytes(Buffer.from(JSON.stringify(value)), effort, room);
+
+export const unpack = <Packed>(bytes: Buffer) => parseStored<Packed>(unpackBytes(bytes).toString());
 
 export function parseStored<Parsed>(json: string): Parsed {
   try {

@@ -1,13 +1,12 @@
 import { accessSync, constants } from 'node:fs';
 import type { Database } from 'better-sqlite3';
-import { ACTION_KINDS, type DerivedEvent } from '../model/derived-event.js';
-import { Problem } from '../model/problem.js';
+import type { DerivedEvent } from '../model/derived-event.js';
+import type { Value } from '../model/reading.js';
 import type { StateReader } from '../model/state.js';
 import type { HistoryRange, StoredEvent, StoredReading } from './commit.js';
 import { databasePath, openCopy, openReadOnly, ownerOf, prepared } from './database.js';
 import { EventTable, fromEventRow, takeEvents } from './event-table.js';
 import { codeOf, isCorruption, isDiskFault } from './failure.js';
-import { HistoryTable } from './history-table.js';
 import type {
   HistoryEntry,
   Point,
@@ -16,20 +15,22 @@ import type {
   Summary,
   TimeRange,
 } from './history/contract.js';
-import { summaryOfOne } from './history/summary.js';
-import type { Value } from '../model/reading.js';
+import { HistoryReader } from './history/history-reader.js';
+import { KeptEvents } from './history/kept-events.js';
+import { RunTable } from './history/run-table.js';
+import { readTotals } from './history/totals.js';
 import { Journal } from './journal.js';
 import type { OutboxPart } from './outbox.js';
 import { isAside, OutboxTable, type QueueSize } from './outbox-table.js';
-import { formatOf, MIGRATIONS } from './schema.js';
+import { migrateInMemory } from './schema.js';
 
 /** Reads a state folder from any process or thread, whether or not a daemon runs on it. Close it soon. */
 export class StoreReader {
   readonly gateway: string;
   readonly #database: Database;
   readonly #events: EventTable;
-  readonly #history: HistoryTable;
-  #pinned: Journal | undefined;
+  readonly #history: HistoryReader;
+  #journal: { version: unknown; journal: Journal } | undefined;
 
   /** Gives `undefined` if no gateway has run on this folder yet. */
   static open(folder: string): StoreReader | undefined {
@@ -50,7 +51,7 @@ export class StoreReader {
     this.#database = database;
     this.gateway = ownerOf(database);
     this.#events = new EventTable(database);
-    this.#history = new HistoryTable(database);
+    this.#history = new HistoryReader(database, () => this.#currentJournal().readings);
   }
 
   /** From its first call until `close`, the reader sees one commit, whatever the daemon writes meanwhile. */
@@ -75,35 +76,34 @@ export class StoreReader {
     return takeEvents(this.#events.newestFirst(), count, wanted).reverse();
   }
 
-  /** The readings that were committed when it is called, in the order of arrival, one run in memory at a time. */
+  /** The readings of all series in the order of their own times, each once. Thinned ones are left out: see `losses`. */
   history(range: HistoryRange): Iterable<StoredReading> {
-    return this.atOnce(() => {
-      const { readings } = this.#pinned ?? new Journal(this.#database, this.#history);
-      return this.#history.read(range, this.#history.end(), readings);
-    });
+    return this.#history.readings(range);
+  }
+
+  /** As `history`, but in the order of arrival. From this call until `close`, the reader sees one commit. */
+  arrivals(range: HistoryRange): Iterable<StoredReading> {
+    this.#pin();
+    return this.#history.arrivals(range);
+  }
+
+  /** The times up to which some of the history was thinned, and some deleted, for want of room. */
+  losses(): { thinnedUntil: number | undefined; deletedUntil: number | undefined } {
+    const { thinnedUntil, deletedUntil } = readTotals(this.#database);
+    return { thinnedUntil: thinnedUntil ?? undefined, deletedUntil: deletedUntil ?? undefined };
   }
 
   /** Every series that has a reading or a summary, by device, property and unit. */
   series(): StoredSeries[] {
-    const found = new Map<string, StoredSeries>();
-    for (const { device, property, unit, time } of this.history({})) {
-      const key = JSON.stringify([device, property, unit]);
-      const { first = time, last = time } = found.get(key) ?? {};
-      found.set(key, { device, property, unit, first: Math.min(first, time), last: Math.max(last, time) });
-    }
-    return [...found.keys()].sort().map((key) => found.get(key)!);
+    return this.#history.series();
   }
 
   /**
    * One series' readings in the order of their own times, each once, with summaries where it was thinned. A summary that
    * reaches into the range is given whole. Little is in memory at a time.
    */
-  entries({ device, property, unit }: SeriesName, range: TimeRange): Iterable<HistoryEntry> {
-    return [
-      ...this.history({ ...range, device: (name) => name === device, property: (name) => name === property }),
-    ]
-      .filter((reading) => reading.unit === unit)
-      .sort((a, b) => a.time - b.time);
+  entries(series: SeriesName, range: TimeRange): Iterable<HistoryEntry> {
+    return this.#history.entries(series, range);
   }
 
   /**
@@ -111,28 +111,23 @@ export class StoreReader {
    * those that a summary still names.
    */
   standingAt(series: SeriesName, time: number): Point<Value> | undefined {
-    return ([...this.entries(series, { until: time })] as StoredReading[]).at(-1);
+    return this.#history.standingAt(series, time);
   }
 
   /**
    * One series' numbers in order of time, from as few rows as will do: none of the summaries is longer than `step`, unless
    * it was thinned so. They may be as short as one reading, and may have gaps within them: see `longest`.
    */
-  *summaries(series: SeriesName, range: TimeRange, step: number): Iterable<Summary> {
-    for (const { time, value } of this.entries(series, range) as StoredReading[])
-      if (typeof value !== 'string' && step >= 0)
-        yield summaryOfOne({ time, value: Number(value) }, series.unit);
+  summaries(series: SeriesName, range: TimeRange, step: number): Iterable<Summary> {
+    return this.#history.summaries(series, range, step);
   }
 
   /**
    * The events that are kept as long as the history, in the order in which they happened: `raised`, `cleared`, `fault`
    * and what people did. For the episodes that were open at some time, read from the beginning.
    */
-  *keptEvents({ since = -Infinity, until = Infinity }: TimeRange): Iterable<DerivedEvent> {
-    for (const event of this.eventsAfter(undefined, Infinity)) {
-      const isKept = ['raised', 'cleared', 'fault', ...ACTION_KINDS].includes(event.kind);
-      if (isKept && Date.parse(event.time) >= since && Date.parse(event.time) < until) yield event;
-    }
+  keptEvents(range: TimeRange): Iterable<DerivedEvent> {
+    return new KeptEvents(this.#database).read(range, 'oldest first');
   }
 
   /** What the outbox holds for each sink, in one part or in both. */
@@ -162,7 +157,15 @@ export class StoreReader {
 
   #pin(): Journal {
     if (!this.#database.inTransaction) this.#database.exec('BEGIN');
-    return (this.#pinned ??= new Journal(this.#database, this.#history));
+    return this.#currentJournal();
+  }
+
+  /** Call it inside a transaction. It reads the journal again only if there has been a commit. */
+  #currentJournal(): Journal {
+    const version = this.#database.pragma('data_version', { simple: true });
+    if (!this.#journal || this.#journal.version !== version)
+      this.#journal = { version, journal: new Journal(this.#database, new RunTable(this.#database)) };
+    return this.#journal.journal;
   }
 }
 
@@ -180,13 +183,7 @@ function isThere(path: string): boolean {
 }
 
 function connect(path: string): Database {
-  const open = (file: string) =>
-    prepared(openReadOnly(file), (database) => {
-      if (formatOf(database) < MIGRATIONS.length)
-        throw new Problem(
-          `${path} is from an older version of retegate. Start \`retegate run\` to upgrade it`,
-        );
-    });
+  const open = (file: string) => prepared(openReadOnly(file), migrateInMemory);
   try {
     return open(path);
   } catch (error) {

@@ -29,10 +29,45 @@ export const MIGRATIONS: readonly string[] = [
      position INTEGER PRIMARY KEY, earliest REAL NOT NULL, latest REAL NOT NULL, arrived REAL NOT NULL,
      run BLOB NOT NULL
    );`,
+  // The runs in `history` stay where they are, and history/upkeep.ts files them while the gateway runs.
+  `CREATE TABLE series (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, filed INTEGER NOT NULL);
+   CREATE TABLE blocks (
+     id INTEGER PRIMARY KEY, series INTEGER NOT NULL, first REAL NOT NULL, last REAL NOT NULL,
+     first_order INTEGER NOT NULL, last_order INTEGER NOT NULL, arrived REAL NOT NULL, thinned INTEGER NOT NULL,
+     outline BLOB NOT NULL, items BLOB NOT NULL
+   );
+   CREATE INDEX blocks_of_series ON blocks (series, last, last_order);
+   CREATE INDEX blocks_by_age ON blocks (thinned, last);
+   CREATE INDEX blocks_by_arrival ON blocks (arrived);
+   CREATE TABLE kept_events (number INTEGER PRIMARY KEY, time REAL NOT NULL, json TEXT NOT NULL);
+   INSERT INTO kept_events
+     SELECT NULL, coalesce(round(1000 * unixepoch(json ->> 'time', 'subsec')), 0), json FROM events
+     WHERE CASE WHEN json_valid(json) THEN json ->> 'kind' END
+       IN ('raised', 'cleared', 'fault', 'acknowledged', 'muted', 'unmuted', 'set', 'defined', 'deleted')
+     ORDER BY position;
+   CREATE TABLE history_totals (
+     wholeBytes INTEGER NOT NULL, thinnedBytes INTEGER NOT NULL, eventBytes INTEGER NOT NULL,
+     inherited INTEGER NOT NULL, thinnedUntil REAL, deletedUntil REAL,
+     thinnedTold INTEGER NOT NULL, deletedTold INTEGER NOT NULL
+   );
+   INSERT INTO history_totals VALUES (
+     0, 0, (SELECT total(octet_length(json) + 24) FROM kept_events),
+     (SELECT coalesce(max(position), 0) FROM history), NULL, NULL, 0, 0
+   );`,
 ];
 
 export function formatOf(database: Database): number {
   return database.pragma('user_version', { simple: true }) as number;
+}
+
+/**
+ * Lets a connection that only reads see an older database as the current format, and leaves the file as it is. This
+ * holds for as long as the steps after the first only add tables.
+ */
+export function migrateInMemory(database: Database): void {
+  database.pragma('temp_store = MEMORY');
+  for (const step of MIGRATIONS.slice(formatOf(database)))
+    database.exec(step.replaceAll('CREATE TABLE', 'CREATE TEMP TABLE'));
 }
 
 /** Brings a database up to date in one transaction, so that a power cut leaves the old format or the new. */

@@ -25,10 +25,14 @@ import { EventLog } from './event-log.js';
 import { fromEventRow, takeEvents, toEventRow } from './event-table.js';
 import { codeOf, isCorruption, isDiskFault } from './failure.js';
 import { diskSpace, FolderInUse, lockFolder, prepareFolder } from './folder.js';
+import { HistoryReader } from './history/history-reader.js';
+import { untoldLosses, type Loss } from './history/losses.js';
+import { readTotals } from './history/totals.js';
 import { MessageIdentities } from './message-identities.js';
 import type { StoreLimits } from './limits.js';
 import { Outbox } from './outbox.js';
 import { parseStored } from './packing.js';
+import { salvage } from './salvage.js';
 import { Tables } from './tables.js';
 import { Unsaved } from './unsaved.js';
 
@@ -36,6 +40,8 @@ export interface StoreSettings {
   /** How long readings are kept; with 0, none is. */
   readonly history: number;
   readonly limits: StoreLimits;
+  /** Readings are thinned to the hours or days of this zone, which is UTC by default. */
+  readonly timezone?: string;
 }
 
 export interface StoreOptions extends StoreSettings {
@@ -67,6 +73,8 @@ export interface StoreStatus {
 const RETRY_AFTER = 1000;
 /** With less than this free, a commit that happened to fit would clear the fault only for the next to raise it. */
 const LEAST_ROOM = 128_000;
+/** How many readings the history's upkeep handles after one commit, besides keeping pace with the new ones. */
+const UPKEEP_WORK = 20_000;
 
 export class Store {
   readonly identities: MessageIdentities;
@@ -83,6 +91,8 @@ export class Store {
   #failure: { cause: string; retryAt: number } | undefined;
   #unsaved = new Unsaved();
   #notices: Notice[] = [];
+  #behind = false;
+  readonly #noticedLosses = new Set<Loss>();
   readonly #counts = { commits: 0, lostEvents: 0, lostReadings: 0 };
 
   /** Takes the folder's lock. Throws if it is held, or if the state is another gateway's or a newer version's. */
@@ -102,6 +112,7 @@ export class Store {
       if (existed) this.#reportEarlierDamage();
       this.identities = new MessageIdentities(this.read);
       if (this.#inPlace) this.#writeLog([]);
+      this.#behind = this.#guarded(({ database }) => readTotals(database).inherited > 0) ?? false;
     } catch (error) {
       this.#unlock?.();
       throw error;
@@ -124,6 +135,11 @@ export class Store {
     return this.#needsSnapshot || !this.#log.whole || this.identities.dirty || this.outbox.dirty;
   }
 
+  /** Whether the history's upkeep has work left, as in a migration. Each commit does a little, so commit again soon. */
+  get behind(): boolean {
+    return this.#behind && this.durable;
+  }
+
   configure(settings: StoreSettings): void {
     this.#settings = settings;
   }
@@ -138,9 +154,10 @@ export class Store {
     const state = record.state.concat(this.identities.takeChanges(limits.identities));
     this.#unsaved.add(record.events.map(toEventRow), history > 0 ? record.readings : []);
     const began = clock.monotonic();
+    let folded = false;
     if (this.#worthTrying(began)) {
       try {
-        this.#recovering(() => this.#write(record.time, state, snapshot));
+        folded = this.#recovering(() => this.#write(record.time, state, snapshot));
       } catch (error) {
         this.#fail(error, clock.monotonic() - began);
       }
@@ -156,6 +173,8 @@ export class Store {
     this.#unsaved = new Unsaved();
     this.#options.disk?.('after');
     this.#writeLog(logged);
+    // Events are sent once this returns, so they wait for the upkeep only when it would otherwise fall behind.
+    if (folded || (this.#behind && logged.length === 0)) this.#keepUp(record);
     return true;
   }
 
@@ -196,18 +215,27 @@ export class Store {
     }
   }
 
-  /** Yields the stored readings in the order of arrival, with one run in memory at a time. */
-  *history(range: HistoryRange): Generator<StoredReading> {
-    const { history, journal } = this.#tables;
-    try {
-      yield* history.read(range, history.end(), journal.readings.concat(this.#unsaved.readings));
-    } catch (error) {
-      this.#handleReadError(error);
-    }
+  /** Yields the events that are kept as long as the history, as `eventsNewestFirst` does. */
+  *keptEventsNewestFirst(): Generator<DerivedEvent> {
+    const unsaved = this.#unsaved.events.filter(({ keptTime }) => keptTime !== undefined);
+    for (const { json } of unsaved.reverse()) yield parseStored<DerivedEvent>(json);
+    yield* this.#guardedItems(({ keptEvents }) => keptEvents.read({}, 'newest first'));
+  }
+
+  /** Yields the stored readings in the order of their own times. */
+  history(range: HistoryRange): Generator<StoredReading> {
+    return this.fromHistory((history) => history.readings(range));
+  }
+
+  /** Yields what `read` takes from the history, with the readings that wait for the disk. A fault of the disk ends it. */
+  fromHistory<Item>(read: (history: HistoryReader) => Iterable<Item>): Generator<Item> {
+    return this.#guardedItems(({ database, journal }) =>
+      read(new HistoryReader(database, () => journal.readings.concat(this.#unsaved.readings))),
+    );
   }
 
   status(): StoreStatus {
-    const historyBytes = this.#guarded(({ history }) => history.bytes()) ?? 0;
+    const historyBytes = this.#guarded((tables) => tables.historyBytes()) ?? 0;
     return { durable: this.durable, cause: this.#failure?.cause, ...this.#counts, historyBytes };
   }
 
@@ -223,8 +251,9 @@ export class Store {
     return retryAt === -Infinity || (now >= retryAt && diskSpace(this.#options.folder).free >= LEAST_ROOM);
   }
 
-  #write(time: number, state: readonly StateChange[], snapshot: () => Iterable<StateRecord>): void {
-    const { history, limits } = this.#settings;
+  /** Returns whether the journal was folded. */
+  #write(time: number, state: readonly StateChange[], snapshot: () => Iterable<StateRecord>): boolean {
+    const { limits } = this.#settings;
     this.#options.disk?.('before');
     if (!this.#inPlace) this.#openInPlace();
     const tables = this.#tables;
@@ -233,12 +262,14 @@ export class Store {
     // A WAL that is wholly checkpointed is written again from its start, which needs no new room.
     if (this.#failure) tables.database.pragma('wal_checkpoint(PASSIVE)');
     const committed: (() => void)[] = [];
+    let folded = false;
     tables.transact(() => {
       const appended = this.#needsSnapshot ? undefined : journal.append(record);
       const all = this.#needsSnapshot && chain(snapshot(), this.identities.snapshot());
       committed.push(appended ?? (all ? journal.replace(all, record) : journal.fold(record)));
-      if (!appended) tables.pruneHistory(time - history, limits.history);
+      folded = !appended;
       tables.events.append(this.#unsaved.events, limits.events);
+      tables.keep(this.#unsaved.events);
       committed.push(this.outbox.write(tables.outbox));
       this.#options.disk?.('within');
     });
@@ -247,6 +278,24 @@ export class Store {
     if (this.#failure) this.#notify('cleared', 'the disk takes commits again, and the whole state is on it');
     this.#failure = undefined;
     this.#needsSnapshot = false;
+    return folded;
+  }
+
+  /** It has a transaction of its own, so a disk with no room for it costs no commit. The next fold tries again. */
+  #keepUp({ time: now, readings }: CommitRecord): void {
+    const { history: age, limits, timezone = 'UTC' } = this.#settings;
+    const tables = this.#tables;
+    this.#behind = false;
+    try {
+      const retention = { now, age, cap: limits.history, spare: tables.spareBytes(), timezone };
+      this.#behind = tables.upkeep.step(retention, UPKEEP_WORK + 4 * readings.length);
+      for (const notice of untoldLosses(readTotals(tables.database))) {
+        if (!this.#noticedLosses.has(notice.reason)) this.#notices.push(notice);
+        this.#noticedLosses.add(notice.reason);
+      }
+    } catch (error) {
+      if (!isDiskFault(error)) this.#handleReadError(error);
+    }
   }
 
   #writeLog(added: readonly string[]): void {
@@ -291,8 +340,9 @@ export class Store {
   #use(database: Database, salvageFrom?: Database): void {
     const old = this.#tables as Tables | undefined;
     prepared(database, () => {
+      if (salvageFrom) salvage(salvageFrom, database);
       const tables = new Tables(database);
-      if (salvageFrom) tables.salvage(salvageFrom);
+      if (salvageFrom) tables.runs.append(old!.journal.readings);
       this.outbox.attach(tables.outbox);
       this.#tables = tables;
     });
@@ -317,7 +367,9 @@ export class Store {
     this.#needsSnapshot = running;
     if (!existsSync(this.#path)) return;
     const aside = setAside(this.#path, clock.now());
-    const outcome = running ? 'goes on from memory, without its stored readings' : 'starts empty';
+    const outcome = running
+      ? 'goes on from memory, with as much of its history as could be read'
+      : 'starts empty';
     this.#reportDamage(` (${damage.message})`, aside, outcome);
     if (!damaged) return;
     this.#inPlace = false;
@@ -344,6 +396,14 @@ export class Store {
     } catch (error) {
       this.#fail(error, 0);
       return undefined;
+    }
+  }
+
+  *#guardedItems<Item>(read: (tables: Tables) => Iterable<Item>): Generator<Item> {
+    try {
+      yield* read(this.#tables);
+    } catch (error) {
+      this.#handleReadError(error);
     }
   }
 

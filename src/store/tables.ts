@@ -1,8 +1,11 @@
 import { dirname } from 'node:path';
 import type { Database } from 'better-sqlite3';
-import { EventTable } from './event-table.js';
+import { EventTable, type EventRow } from './event-table.js';
 import { diskSpace } from './folder.js';
-import { HistoryTable } from './history-table.js';
+import { KeptEvents } from './history/kept-events.js';
+import { RunTable } from './history/run-table.js';
+import { changeTotals, readTotals } from './history/totals.js';
+import { Upkeep } from './history/upkeep.js';
 import { Journal } from './journal.js';
 import { OutboxTable } from './outbox-table.js';
 
@@ -10,58 +13,54 @@ import { OutboxTable } from './outbox-table.js';
 const DISK_RESERVE = 64_000_000;
 /** A checkpoint needs room for all that the WAL holds. */
 const LEAST_RESERVE = 8_000_000;
-/** History keeps at least this much, since deleting it would free too little to matter. */
-const LEAST_HISTORY = 100_000;
+/**
+ * Deleting gives the disk nothing back, and only frees pages inside the database. So on a short disk, the history stops
+ * growing and keeps this many bytes of pages free. It is not given up for the sake of the reserve.
+ */
+const FREE_INSIDE = 500_000;
 
 /** The writer's connection, with its tables. */
 export class Tables {
   readonly database: Database;
-  readonly history: HistoryTable;
+  readonly runs: RunTable;
+  readonly upkeep: Upkeep;
   readonly journal: Journal;
   readonly events: EventTable;
+  readonly keptEvents: KeptEvents;
   readonly outbox: OutboxTable;
   readonly transact: (write: () => void) => void;
 
   constructor(database: Database) {
     this.database = database;
-    this.history = new HistoryTable(database);
-    this.journal = new Journal(database, this.history);
+    this.runs = new RunTable(database);
+    this.upkeep = new Upkeep(database);
+    this.journal = new Journal(database, this.runs);
     this.events = new EventTable(database);
+    this.keptEvents = new KeptEvents(database);
     this.outbox = new OutboxTable(database);
     this.transact = database.transaction((write: () => void) => write());
   }
 
-  /** Holds the history to its age and its cap, and shortens it further when the disk is nearly full. */
-  pruneHistory(cutoff: number, cap: number): void {
+  /** Copies those of the events that belong to the history. */
+  keep(events: readonly EventRow[]): void {
+    const bytes = this.keptEvents.append(events);
+    if (bytes === 0) return;
+    changeTotals(this.database, (totals) => {
+      totals.eventBytes += bytes;
+      for (const { loss } of events) if (loss) totals[`${loss}Told`] = 1;
+    });
+  }
+
+  historyBytes(): number {
+    const { wholeBytes, thinnedBytes, eventBytes } = readTotals(this.database);
+    return wholeBytes + thinnedBytes + eventBytes + this.runs.bytes();
+  }
+
+  /** By how many bytes the history may grow, as far as the disk goes. */
+  spareBytes(): number {
     const pragma = (name: string) => this.database.pragma(name, { simple: true }) as number;
     const { free, total } = diskSpace(dirname(this.database.name));
     const reserve = Math.max(LEAST_RESERVE, Math.min(DISK_RESERVE, total / 10));
-    const spare = free + pragma('freelist_count') * pragma('page_size') - reserve;
-    this.history.prune(cutoff, Math.min(cap, Math.max(LEAST_HISTORY, this.history.bytes() + spare)));
-  }
-
-  /** Copies the queued events and the derived events that a damaged database still yields. */
-  salvage(damaged: Database): void {
-    this.transact(() => {
-      copyReadable(damaged, this.database, 'outbox');
-      copyReadable(damaged, this.database, 'events');
-    });
-  }
-}
-
-/** Copies rows from each end towards the damage, so that one bad page costs only its own rows. */
-function copyReadable(from: Database, to: Database, table: 'outbox' | 'events'): void {
-  const columns = to.prepare(`SELECT * FROM ${table}`).columns();
-  const insert = to.prepare(`INSERT OR IGNORE INTO ${table} VALUES (${columns.map(() => '?').join()})`);
-  for (const order of ['ASC', 'DESC']) {
-    try {
-      const rows = from.prepare<[], unknown[]>(
-        `SELECT * FROM ${table} WHERE json_valid(json) ORDER BY 1 ${order}`,
-      );
-      for (const row of rows.raw().iterate()) insert.run(row);
-      return;
-    } catch {
-      continue;
-    }
+    return Math.max(0, free - reserve) + pragma('freelist_count') * pragma('page_size') - FREE_INSIDE;
   }
 }

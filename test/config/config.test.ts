@@ -38,7 +38,7 @@ test('a file with only headings has every default', async () => {
     gateway: 'local',
     state: join(folder, 'state'),
     commit: 5000,
-    history: 7 * 86_400_000,
+    history: 3 * 365 * 86_400_000,
     sources: {},
     server: { listen: { host: '127.0.0.1', port: 8735 }, update: false },
   });

@@ -11,6 +11,8 @@ test.each([
   ['1h30m20s', '1 h 30 min'],
   ['23h59m45s', '1 d'],
   ['2d3h40m', '2 d 4 h'],
+  ['2w', '14 d'],
+  ['1y1w1d', '373 d'],
 ])('%s reads %s', (written, read) => {
   expect(readableDuration(parseDuration(written))).toBe(read);
 });

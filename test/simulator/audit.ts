@@ -93,7 +93,10 @@ function state({ machine: { gateway }, reference, same }) {
   same('the state is whole', whatIsKept(gateway), whatIsKept(reference.gateway));
   same(
     'each reading is in the history once',
-    Array.from(gateway.store.history({}), readingText),
+    Array.from(
+      gateway.store.fromHistory((history) => history.arrivals({})),
+      readingText,
+    ),
     reference.readings.map(readingText),
   );
 }

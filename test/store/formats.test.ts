@@ -1,8 +1,11 @@
-import { cpSync, readdirSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { MIGRATIONS } from '../../src/store/schema.js';
+import { isSummary } from '../../src/store/history/contract.js';
+import { StoreReader } from '../../src/store/reader.js';
 import { loggedIds, range, scratchFolder } from '../support/store.js';
+import { ARCHIVED } from './formats/archive.js';
 import { at, startSite } from './formats/site.js';
 
 const FIXTURES = join(import.meta.dirname, 'formats');
@@ -52,3 +55,27 @@ it.each(names)('the state folder %s opens whole, and goes on where it stopped', 
   expect(delivery.status().alerts).toMatchObject([{ device: 'fridge2', muted: true }]);
   expect(loggedIds(folder)).toEqual([...old, ...events].map(({ id }) => id));
 });
+
+it.each(names.filter((name) => existsSync(join(FIXTURES, name, 'archive'))))(
+  'the filed and thinned history of the state folder %s opens whole',
+  (name) => {
+    const folder = scratchFolder();
+    cpSync(join(FIXTURES, name, 'archive'), folder, { recursive: true });
+    const reader = StoreReader.open(folder);
+    onTestFinished(() => reader.close());
+    const [door, temperature] = reader.series();
+    expect([...reader.entries(door, {})]).toEqual(ARCHIVED.filter(({ property }) => property === 'door'));
+
+    const readings = ARCHIVED.filter(({ property }) => property === 'temperature');
+    const entries = [...reader.entries(temperature, {})];
+    const summaries = entries.filter(isSummary);
+    expect(summaries.length).toBeGreaterThan(24);
+    for (const { count, first, max, mean } of summaries) {
+      const values = readings.splice(0, count).map(({ value }) => value);
+      expect([first.value, max.value]).toEqual([values[0], Math.max(...values)]);
+      expect(mean).toBeCloseTo(values.slice(0, -1).reduce((sum, value) => sum + value) / (count - 1), 6);
+    }
+    expect(entries.slice(summaries.length)).toEqual(readings);
+    expect([...reader.summaries(temperature, {}, Infinity)].length).toBeLessThan(12);
+  },
+);

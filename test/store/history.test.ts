@@ -20,7 +20,7 @@ function fillHours(store, hours, count) {
 }
 
 describe('history', () => {
-  it('gives back any readings as they came, before and after a fold', () => {
+  it('gives back any readings as they came, from the journal, from runs and from blocks', () => {
     const text = fc.string({ unit: 'binary', maxLength: 4 });
     const number = fc.double({ noNaN: true, noDefaultInfinity: true }).map((value) => value + 0);
     const time = fc.integer({ min: 0, max: 4e12 });
@@ -29,17 +29,23 @@ describe('history', () => {
       { ...fields, value: fc.oneof(number, fc.boolean(), text), unit: fc.constantFrom('Cel', '%') },
       { requiredKeys: [...Object.keys(fields), 'value'], noNullPrototype: true },
     );
-    const property = fc.property(fc.array(reading, { maxLength: 30 }), (readings) => {
-      const folder = scratchFolder();
-      const store = openStore(folder);
-      commit(store, { readings });
-      commit(store, { time: NOON + 2 * HOUR });
-      commit(store, { time: NOON + 2 * HOUR, readings });
-      const reader = StoreReader.open(folder);
-      expect([...reader.history({})]).toEqual([...readings, ...readings]);
-      reader.close();
-      store.close();
-    });
+    const property = fc.property(
+      fc.uniqueArray(reading, { maxLength: 30, selector: (one) => one.time }),
+      (readings) => {
+        const folder = scratchFolder();
+        const store = openStore(folder);
+        const byTime = readings.toSorted((a, b) => a.time - b.time);
+        commit(store, { readings });
+        const reader = StoreReader.open(folder);
+        for (const time of [NOON, NOON + HOUR, NOON + 2 * DAY]) {
+          commit(store, { time });
+          expect([...reader.history({})]).toEqual(byTime);
+        }
+        expect([...reader.arrivals({})]).toEqual(readings);
+        reader.close();
+        store.close();
+      },
+    );
     fc.assert(property, { seed: 3, numRuns: 25 });
   });
 
@@ -73,7 +79,7 @@ describe('history', () => {
     expect(kept.at(-1).time).toBe(NOON + 49 * HOUR + 999);
   });
 
-  it('keeps its newest run even if that alone is over the cap', () => {
+  it('keeps its newest readings even if that alone is over the cap', () => {
     const store = openStore(scratchFolder(), { limits: { history: 100 } });
     fillHours(store, 2, 1000);
     expect([...store.history({})].at(-1).time).toBe(NOON + HOUR + 999);

@@ -1,7 +1,4 @@
-interface Point {
-  readonly time: number;
-  readonly value: number;
-}
+import type { Point, Summary } from '../../store/history/contract.js';
 
 const MOST_STRETCHES = 800;
 
@@ -14,6 +11,8 @@ export class Curve {
   #step = 1;
   #stretches = new Map<number, { low: Point; high: Point }>();
   #newest: Point | undefined;
+  /** The longest summary. The page must not take the time between its points for a silence. */
+  #coarsest = 0;
 
   add(point: Point): void {
     if (point.time >= (this.#newest?.time ?? -Infinity)) this.#newest = point;
@@ -26,11 +25,22 @@ export class Curve {
     }
   }
 
+  /** Adds those of the readings that a summary names which lie in the range. */
+  addSummary({ count, first, min, max, last }: Summary, since: number, until: number): void {
+    this.#coarsest = Math.max(this.#coarsest, last.time - first.time);
+    for (const point of count === 1 ? [first] : [first, min, max, last])
+      if (point.time >= since && point.time < until) this.add(point);
+  }
+
   /** In order of time, with no time twice. */
   points(): { step: number; times: number[]; values: number[] } {
     const kept = this.#extremes().concat(this.#newest ?? []);
     const byTime = new Map(kept.sort((a, b) => a.time - b.time).map(({ time, value }) => [time, value]));
-    return { step: this.#step, times: [...byTime.keys()], values: [...byTime.values()] };
+    return {
+      step: Math.max(this.#step, this.#coarsest),
+      times: [...byTime.keys()],
+      values: [...byTime.values()],
+    };
   }
 
   #place(point: Point): void {

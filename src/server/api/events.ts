@@ -42,7 +42,7 @@ export async function episodes(
   for (const { rule, device, time } of delivery.status().alerts.filter(matters))
     found.push({ rule: rule!, device, from: Date.parse(time) });
   let reached = Infinity;
-  await inSlices(store.eventsNewestFirst(), signal, (event) => {
+  await inSlices(store.keptEventsNewestFirst(), signal, (event) => {
     const { rule = '', device, kind } = event;
     const time = (reached = Date.parse(event.time));
     if (time < since || found.length >= MOST_EPISODES) return false;

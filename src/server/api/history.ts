@@ -5,6 +5,8 @@ import type { FastifyReply } from 'fastify';
 import { BYTE_ORDER_MARK, CSV_HEADER, csvLine } from '../../formats/reading-lines.js';
 import type { Gateway } from '../../gateway/gateway.js';
 import type { Reading } from '../../model/reading.js';
+import type { TimeRange } from '../../store/history/contract.js';
+import type { HistoryReader } from '../../store/history/history-reader.js';
 import { parametersOf, HttpError, timeIn, whileConnected } from '../request.js';
 import { inSlices } from '../slices.js';
 import { Curve } from './curve.js';
@@ -12,6 +14,8 @@ import { episodes } from './events.js';
 
 const MOST_SERIES = 32;
 const USUAL_RANGE = 3_600_000;
+/** A plot reads summaries where they cut its range into at least this many parts. Those of a year are its days. */
+const LEAST_SUMMARIES = 300;
 const WRITE_SIZE = 64_000;
 
 function selectionIn({ request }: FastifyReply, gateway: Gateway) {
@@ -31,16 +35,37 @@ function selectionIn({ request }: FastifyReply, gateway: Gateway) {
   };
 }
 
-// Here and in `download`, the store is not asked to filter: a long stretch with no match would block the thread.
+/** Visits what `read` gives for each stretch of the range, and lets the rules run between stretches too. */
+function visitHistory<Item>(
+  { store }: Gateway,
+  range: TimeRange,
+  signal: AbortSignal,
+  read: (history: HistoryReader, stretch: TimeRange) => Iterable<Item>,
+  visit: (item: Item) => void | Promise<void>,
+): Promise<void> {
+  const items = store.fromHistory(function* (history) {
+    for (const stretch of history.stretches(range)) {
+      yield* read(history, stretch);
+      yield undefined;
+    }
+  });
+  return inSlices(items, signal, (item) => (item === undefined ? undefined : visit(item)));
+}
+
 export async function curves(reply: FastifyReply, gateway: Gateway) {
-  const { series, indexOf, now, ...range } = selectionIn(reply, gateway);
+  const { series, now, ...range } = selectionIn(reply, gateway);
   const { until = now + 1, since = until - USUAL_RANGE } = range;
   const signal = whileConnected(reply);
   const made = series.map(() => new Curve());
-  await inSlices(gateway.store.history({ since, until }), signal, (reading) => {
-    const { time, value } = reading;
-    if (typeof value !== 'string') made[indexOf(reading)]?.add({ time, value: Number(value) });
-  });
+  const step = (until - since) / LEAST_SUMMARIES;
+  function* read(history: HistoryReader, stretch: TimeRange) {
+    for (const [index, one] of series.entries())
+      for (const summary of history.summaries(one, stretch, step, true))
+        yield { curve: made[index]!, summary };
+  }
+  await visitHistory(gateway, { since, until }, signal, read, ({ curve, summary }) =>
+    curve.addSummary(summary, since, until),
+  );
   const devices = new Set(series.map(({ device }) => device));
   return {
     series: series.map((one, index) => ({ ...one, ...made[index]!.points() })),
@@ -55,7 +80,11 @@ export async function download(reply: FastifyReply, gateway: Gateway): Promise<F
   if (gateway.uncommitted > 0) await gateway.committed();
   const body = new PassThrough();
   let text = BYTE_ORDER_MARK + CSV_HEADER;
-  inSlices(gateway.store.history({ since, until }), signal, (reading) => {
+  const isListed = (key: 'device' | 'property') => (name: string) =>
+    series.length === 0 || series.some((one) => one[key] === name);
+  const read = (history: HistoryReader, stretch: TimeRange) =>
+    history.readings({ ...stretch, device: isListed('device'), property: isListed('property') });
+  visitHistory(gateway, { since, until }, signal, read, (reading) => {
     if (series.length === 0 || indexOf(reading) >= 0) text += `${csvLine(reading)}\n`;
     if (text.length < WRITE_SIZE) return;
     const hasRoom = body.write(text);

@@ -41,6 +41,15 @@ export function joinSummaries(parts: readonly Summary[], unit: string | undefine
     last = part.last;
   }
   if (length === 0) return { ...summaryOfOne(last, unit), count, first, min, max };
-  const mkt = Number.isNaN(rate) ? undefined : rounded(kineticKelvin(rate));
-  return { count, first, last, min, max, mean: rounded(mean), mkt, longest };
+  const mkt = rate > 0 && rate < 1 ? rounded(kineticKelvin(rate)) : undefined;
+  return {
+    count,
+    first,
+    last,
+    min,
+    max,
+    mean: Math.min(max.value, Math.max(min.value, rounded(mean))),
+    mkt,
+    longest,
+  };
 }

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { readUpdate } from '../../../src/config/update-request.js';
 import { MIGRATIONS } from '../../../src/store/schema.js';
+import { makeArchive } from './archive.js';
 import { startSite } from './site.js';
 
 const CONFIG = {
@@ -58,4 +59,5 @@ site.waitUntil('13:10');
 site.report('fridge1', 9);
 await site.stop();
 rmSync(join(folder, 'lock'));
+makeArchive(join(folder, 'archive'));
 console.log(`made ${folder}`);

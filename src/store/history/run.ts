@@ -1,5 +1,5 @@
-import type { Value } from '../model/reading.js';
-import type { StoredReading } from './commit.js';
+import type { Value } from '../../model/reading.js';
+import type { StoredReading } from '../commit.js';
 
 type SeriesName = readonly [source: string, device: string, property: string, unit?: string];
 

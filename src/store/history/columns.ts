@@ -1,0 +1,123 @@
+/**
+ * Columns of numbers as bytes, without loss. Sensors give decimals that change little, so a column is scaled by the power
+ * of ten that suits it best, and each number is written as a varint of its difference from the one before.
+ */
+
+/** Every one of these is exact as a double, so that dividing by it gives the same number as parsing the decimal would. */
+const SCALES = Array.from({ length: 23 }, (_, digits) => Number(`1e${digits}`));
+/** Twice the difference of two such integers is still exact. */
+const LARGEST = 2 ** 50;
+/** The tokens that are no difference: the number before comes again, or a whole double follows. */
+const [SAME, DOUBLE] = [0, 1];
+const MOST_BYTES = 9;
+
+function scaled(value: number, scale: number): number | undefined {
+  const whole = Math.round(value * scale);
+  return Math.abs(whole) < LARGEST && whole / scale === value ? whole : undefined;
+}
+
+export class ColumnWriter {
+  #bytes = Buffer.allocUnsafe(1024);
+  #at = 0;
+
+  get bytes(): Buffer {
+    return this.#bytes.subarray(0, this.#at);
+  }
+
+  json(value: unknown): void {
+    const text = Buffer.from(JSON.stringify(value));
+    this.#reserve(MOST_BYTES + text.length);
+    this.#varint(text.length);
+    this.#at += text.copy(this.#bytes, this.#at);
+  }
+
+  /** Zeros at the end take no room, and are not read back. */
+  column(all: readonly number[]): void {
+    const values = all.slice(0, all.findLastIndex((value) => value !== 0) + 1);
+    this.#reserve(MOST_BYTES * (values.length + 2));
+    this.#varint(values.length);
+    const candidates = new Set(
+      values.map((value) => SCALES.findIndex((scale) => scaled(value, scale) !== undefined)),
+    );
+    const start = this.#at;
+    let best = { digits: 0, end: Infinity };
+    for (const digits of candidates.size > 1 ? candidates : []) {
+      this.#numbers(values, Math.max(0, digits));
+      if (this.#at < best.end) best = { digits, end: this.#at };
+      this.#at = start;
+    }
+    if (values.length > 0)
+      this.#numbers(values, Math.max(0, candidates.size > 1 ? best.digits : [...candidates][0]!));
+  }
+
+  #numbers(values: readonly number[], digits: number): void {
+    const scale = SCALES[digits]!;
+    let [previous, base] = [0, 0];
+    this.#varint(digits);
+    for (const value of values) {
+      const whole = scaled(value, scale);
+      if (value === previous) this.#varint(SAME);
+      else if (whole === undefined) {
+        this.#varint(DOUBLE);
+        this.#at = this.#bytes.writeDoubleBE(value, this.#at);
+      } else {
+        this.#varint(whole >= base ? 2 * (whole - base) + 2 : 2 * (base - whole) + 1);
+        base = whole;
+      }
+      previous = value;
+    }
+  }
+
+  #varint(value: number): void {
+    for (; value >= 128; value = Math.floor(value / 128)) this.#bytes[this.#at++] = 128 + (value % 128);
+    this.#bytes[this.#at++] = value;
+  }
+
+  #reserve(more: number): void {
+    if (this.#at + more > this.#bytes.length)
+      this.#bytes = Buffer.concat([this.bytes], 2 * (this.#at + more));
+  }
+}
+
+/** Reads what a `ColumnWriter` wrote, in the same order. */
+export class ColumnReader {
+  readonly #bytes: Buffer;
+  #at = 0;
+
+  constructor(bytes: Buffer) {
+    this.#bytes = bytes;
+  }
+
+  json<Parsed>(): Parsed {
+    const length = this.#varint();
+    return JSON.parse(this.#bytes.toString('utf8', this.#at, (this.#at += length))) as Parsed;
+  }
+
+  /** Take a number that is missing from the end for 0. */
+  column(): (number | undefined)[] {
+    const length = this.#varint();
+    const scale = length > 0 ? SCALES[this.#varint()]! : 1;
+    const values = new Array<number>(length);
+    for (let index = 0, value = 0, base = 0; index < length; index++) {
+      const token = this.#varint();
+      if (token === DOUBLE) {
+        value = this.#bytes.readDoubleBE(this.#at);
+        this.#at += 8;
+      } else if (token !== SAME) {
+        const half = Math.floor(token / 2);
+        base += 2 * half === token ? half - 1 : -half;
+        value = base / scale;
+      }
+      values[index] = value;
+    }
+    return values;
+  }
+
+  #varint(): number {
+    for (let value = 0, weight = 1; ; weight *= 128) {
+      const byte = this.#bytes.readUInt8(this.#at++);
+      value += (byte & 127) * weight;
+      if (byte < 128) return value;
+    }
+  }
+}

@@ -1,0 +1,268 @@
+/**
+ * Reads the history as if all of it were filed. No transaction stays open between steps, so a slow consumer never keeps
+ * the WAL from being reused, and the writer may file readings meanwhile: each is still given once.
+ */
+import type { Database } from 'better-sqlite3';
+import { DAY } from '../../model/duration.js';
+import type { Value } from '../../model/reading.js';
+import type { HistoryRange, StoredReading } from '../commit.js';
+import { Block, unpackOutline } from './block.js';
+import { BlockTable, seriesKey, type BlockRow, type SeriesRow } from './block-table.js';
+import { isSummary, type HistoryEntry, type Point, type SeriesName } from './contract.js';
+import type { StoredSeries, Summary, TimeRange } from './contract.js';
+import { byTime, endOf, land, summaryOf, type Item, type ReadingItem } from './items.js';
+import { merge, type MergeSource } from './merge.js';
+import { toRun, type ReadingRun } from './run.js';
+import { RunTable } from './run-table.js';
+import { isFiled, Unfiled } from './unfiled.js';
+
+/** How many runs are in memory at once. Only a migration or a flood leaves more unfiled. */
+const STRETCH_RUNS = 48;
+/** One step reads up to this many rows, and unpacks few of them. */
+const PAGE = { first: 4, most: 256, unpacked: 4 };
+
+/** One series as it stood at one commit. */
+interface View {
+  readonly row: SeriesRow | undefined;
+  readonly name: SeriesName;
+  /** In order of time. */
+  readonly unfiled: ReadingItem[];
+}
+
+type Range = Required<TimeRange>;
+
+interface Wanted {
+  readonly has: (name: SeriesName) => boolean;
+  /** Set if only one property can be wanted, so that the other series need not be looked at. */
+  readonly only?: SeriesName;
+}
+
+const wantedBy = (range: HistoryRange): Wanted => ({
+  has: ({ device, property }) => range.device?.(device) !== false && range.property?.(property) !== false,
+});
+
+const justOne = (only: SeriesName, anyUnit = false): Wanted => ({
+  has: ({ device, property, unit }) =>
+    device === only.device && property === only.property && (anyUnit || unit === only.unit),
+  only,
+});
+
+export class HistoryReader {
+  readonly #atOnce: <Result>(read: () => Result) => Result;
+  readonly #blocks: BlockTable;
+  readonly #runs: RunTable;
+  readonly #recent: () => readonly StoredReading[];
+  /** The runs that were read last, since a caller often goes through the same range series by series. */
+  #unpacked = new Map<number, ReadingRun>();
+
+  /** `recent` gives the readings that are not yet in a run. It is called inside a transaction. */
+  constructor(database: Database, recent: () => readonly StoredReading[]) {
+    this.#atOnce = database.transaction((read: () => unknown) => read()) as <Result>(
+      read: () => Result,
+    ) => Result;
+    this.#blocks = new BlockTable(database);
+    this.#runs = new RunTable(database);
+    this.#recent = recent;
+  }
+
+  /** Cuts a range into parts whose reading begins quickly. There is only one, unless many runs are unfiled. */
+  *stretches({ since = -Infinity, until = Infinity }: TimeRange): Generator<Range> {
+    while (since < until) {
+      const end = Math.min(until, this.#runs.timeAfter(since, STRETCH_RUNS));
+      yield { since, until: end };
+      since = end;
+    }
+  }
+
+  series(): StoredSeries[] {
+    const found = new Map<string, StoredSeries>();
+    for (const stretch of this.stretches({}))
+      this.#atOnce(() => {
+        for (const { row, name, unfiled } of this.#views(wantedBy({}), stretch)) {
+          const known = found.get(seriesKey(name));
+          const [oldest, newest] =
+            row && !known
+              ? [this.#blocks.around(row, -Infinity).after, this.#blocks.around(row, Infinity).before]
+              : [];
+          const first = Math.min(
+            ...[known?.first, oldest?.first, unfiled[0]?.time].map((time) => time ?? Infinity),
+          );
+          const last = Math.max(
+            ...[known?.last, newest?.last, unfiled.at(-1)?.time].map((time) => time ?? -Infinity),
+          );
+          const { device, property, unit } = name;
+          if (first <= last) found.set(seriesKey(name), { device, property, unit, first, last });
+        }
+      });
+    return [...found.keys()].sort().map((key) => found.get(key)!);
+  }
+
+  *entries(series: SeriesName, range: TimeRange): Generator<HistoryEntry> {
+    for (const { entry } of this.#merged(justOne(series), range)) yield entry;
+  }
+
+  /** The readings of several series, by their own times and then by arrival. */
+  *readings(range: HistoryRange): Generator<StoredReading> {
+    for (const { entry } of this.#merged(wantedBy(range), range)) if (!isSummary(entry)) yield entry;
+  }
+
+  /** With `anyUnit`, it gives those of all the property's series, by the times at which they begin. */
+  *summaries(series: SeriesName, range: TimeRange, step: number, anyUnit = false): Generator<Summary> {
+    for (const { entry } of this.#merged(justOne(series, anyUnit), range, step)) {
+      const summary = summaryOf(entry);
+      if (summary) yield summary;
+    }
+  }
+
+  standingAt(series: SeriesName, time: number): Point<Value> | undefined {
+    const since = this.#atOnce(() => {
+      const row = this.#blocks.seriesNamed(series);
+      const { before, after } = row ? this.#blocks.around(row, time - 1) : {};
+      return after && after.first < time ? after.first : before?.last;
+    });
+    let standing: HistoryEntry | undefined;
+    for (const entry of this.entries(series, { since, until: time })) standing = entry;
+    if (!standing || !isSummary(standing)) return standing;
+    const { first, min, max, last } = standing;
+    return [first, min, max, last].sort((a, b) => a.time - b.time).findLast((point) => point.time < time);
+  }
+
+  /** The readings in the order of their arrival. Nothing may be written until the last is taken. */
+  *arrivals(range: HistoryRange): Generator<StoredReading> {
+    const { since = -Infinity, until = Infinity } = range;
+    const wanted = wantedBy(range);
+    const rows = new Map(
+      this.#blocks
+        .allSeries()
+        .filter(wanted.has)
+        .map((row) => [row.id, row]),
+    );
+    const sources: MergeSource<ReadingItem>[] = [
+      { items: () => this.#unfiledByArrival(wanted, { since, until }) },
+    ];
+    for (const block of this.#blocks.byArrival(since, until)) {
+      const series = rows.get(block.series);
+      if (!series) continue;
+      sources.push({
+        follows: ({ order }) => order < block.firstOrder,
+        items: () => new Block(series, this.#blocks.packed(block)).readingsByArrival(),
+      });
+    }
+    for (const { time, entry } of merge(sources, (a, b) => a.order - b.order))
+      if (time >= since && time < until) yield entry;
+  }
+
+  *#unfiledByArrival(wanted: Wanted, range: Range): Generator<ReadingItem> {
+    const repeats = new Set<number>();
+    for (const stretch of this.stretches(range))
+      for (const view of this.#views(wanted, stretch)) {
+        if (view.unfiled.length === 0) continue;
+        const span = { since: view.unfiled[0]!.time, until: view.unfiled.at(-1)!.time + 1 };
+        const landed = this.#items(view, span, undefined, ({ order }) => repeats.add(order));
+        while (!landed.next().done);
+      }
+    const filed = new Map(this.#blocks.allSeries().map((row) => [seriesKey(row), row.filed]));
+    for (const [position, run] of this.#runsWithin(range)) {
+      const unfiled = new Unfiled(wanted.has);
+      unfiled.add(position, run);
+      yield* [...unfiled.series]
+        .flatMap(([key, { items }]) =>
+          items.filter((item) => !isFiled(item, filed.get(key)) && !repeats.has(item.order)),
+        )
+        .sort((a, b) => a.order - b.order);
+    }
+  }
+
+  *#merged(wanted: Wanted, range: TimeRange, step?: number): Generator<Item> {
+    let givenUntil = -Infinity;
+    for (const stretch of this.stretches(range)) {
+      const sources = this.#views(wanted, stretch).map((view) => ({
+        items: () => this.#items(view, stretch, step),
+      }));
+      for (const item of sources.length === 1 ? sources[0]!.items() : merge(sources, byTime))
+        if (item.time >= givenUntil) yield item;
+      givenUntil = stretch.until;
+    }
+  }
+
+  #views({ has, only }: Wanted, range: Range): View[] {
+    return this.#atOnce(() => {
+      const unfiled = new Unfiled(has, range.since, range.until);
+      const runs = [...this.#runsWithin(range, has)];
+      for (const [position, run] of runs) unfiled.add(position, run);
+      this.#unpacked = new Map(runs.slice(0, -1));
+      const rows = only
+        ? this.#blocks.seriesOfProperty(only.device, only.property)
+        : this.#blocks.allSeries();
+      const views = new Map<string, View>();
+      for (const row of rows.filter(has)) views.set(seriesKey(row), { row, name: row, unfiled: [] });
+      for (const [key, { name, items }] of unfiled.series) {
+        const row = views.get(key)?.row;
+        views.set(key, {
+          row,
+          name,
+          unfiled: items.filter((item) => !isFiled(item, row?.filed)).sort(byTime),
+        });
+      }
+      return [...views.values()];
+    });
+  }
+
+  /** The recent readings come last, as one more run. */
+  *#runsWithin(
+    { since, until }: Range,
+    wanted?: (name: SeriesName) => boolean,
+  ): Generator<[number, ReadingRun]> {
+    for (const position of this.#runs.within(since, until))
+      yield [position, this.#unpacked.get(position) ?? this.#runs.read(position)];
+    yield [this.#runs.end() + 1, toRun(wanted ? this.#recent().filter(wanted) : this.#recent())];
+  }
+
+  /** With a `step`, a block's outline stands for its items wherever that is fine enough. */
+  #items(view: View, range: Range, step?: number, leftOut?: (item: ReadingItem) => void): Generator<Item> {
+    const { unfiled } = view;
+    const needsItems = ({ first, last }: BlockRow) =>
+      step === undefined ||
+      step < Math.min(DAY, last - first) ||
+      first < range.since ||
+      last >= range.until ||
+      unfiled.some(({ time }) => time >= first && time <= last);
+    const filed = this.#filed(view, range, needsItems);
+    return unfiled.length > 0 ? land(filed, unfiled, leftOut) : filed;
+  }
+
+  *#filed({ row }: View, { since, until }: Range, needsItems: (block: BlockRow) => boolean): Generator<Item> {
+    if (!row) return;
+    /** All up to this time and order has been given. A block that was rewritten meanwhile may begin before it. */
+    let [time, order] = [since, -1];
+    for (let count = PAGE.first; ;) {
+      const page = this.#atOnce(() => {
+        const blocks: { block: BlockRow & { outline: Buffer }; packed: Buffer | undefined }[] = [];
+        let unpacked = 0;
+        for (const block of this.#blocks.page(row, time, order, count)) {
+          if (block.first >= until || unpacked === PAGE.unpacked) break;
+          const isRewritten = order >= 0 && block.first <= time;
+          const packed = isRewritten || needsItems(block) ? this.#blocks.packed(block) : undefined;
+          if (packed) unpacked++;
+          blocks.push({ block, packed });
+        }
+        return blocks;
+      });
+      if (page.length === 0) return;
+      count = page.every(({ packed }) => packed) ? PAGE.first : PAGE.most;
+      for (const { block, packed } of page) {
+        if (!packed)
+          for (const entry of unpackOutline(block.outline))
+            yield { time: entry.first.time, order: block.lastOrder, arrival: entry.last.time, entry };
+        else
+          for (const item of new Block(row, packed).items()) {
+            if (item.time >= until) return;
+            if ((endOf(item) - time || item.order - order) <= 0) continue;
+            // A reading that was filed after the view was taken is either among the view's unfiled ones, or too new.
+            if (isSummary(item.entry) || isFiled(item, row.filed)) yield item;
+          }
+        [time, order] = [block.last, block.lastOrder];
+      }
+    }
+  }
+}

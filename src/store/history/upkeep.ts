@@ -1,0 +1,192 @@
+/**
+ * Files runs by series, and holds the history to its age and its size. All of it is done in small pieces, each of which
+ * leaves the history whole, so that alerts never wait long and a power cut may come at any time.
+ *
+ * Readings wait in runs until each series has a fair number, because filing rewrites a block of every series. The
+ * history of format 1 is simply a long row of runs that wait.
+ */
+import type { Database } from 'better-sqlite3';
+import { DAY } from '../../model/duration.js';
+import { BlockTable, type BlockRow, type SeriesRow } from './block-table.js';
+import { byTime, land, thinned, type Item, type ReadingItem } from './items.js';
+import { KeptEvents } from './kept-events.js';
+import { RunTable } from './run-table.js';
+import { changeTotals, type Totals } from './totals.js';
+import { isFiled, Unfiled, type UnfiledSeries } from './unfiled.js';
+
+/** Runs are filed once there are this many, or once they take this many bytes for each series, within bounds. */
+const WAITING = { runs: 32, bytesEach: 200, leastBytes: 8000, mostBytes: 256_000 };
+/** What a visit to a row costs, in the unit of `work`. */
+const ROW_WORK = 100;
+const EVENTS_AT_ONCE = 16;
+
+export interface Retention {
+  readonly now: number;
+  /** How long a reading is kept, from its arrival. */
+  readonly age: number;
+  readonly cap: number;
+  /** How many more bytes the disk can spare. It is negative if the history must give some up. */
+  readonly spare: number;
+  readonly timezone: string;
+}
+
+/** On a full disk the history keeps at least this much, since deleting it would free too little to matter. */
+const LEAST_BYTES = 100_000;
+
+const bytesOf = ({ wholeBytes, thinnedBytes, eventBytes }: Totals) => wholeBytes + thinnedBytes + eventBytes;
+/** How long an expired reading may stay, so that a block is not rewritten for each one. Half of it is always given, for leap days. */
+const graceOf = (age: number) => Math.max(3_600_000, age / 100);
+
+export class Upkeep {
+  readonly #database: Database;
+  readonly #blocks: BlockTable;
+  readonly #runs: RunTable;
+  readonly #events: KeptEvents;
+  /** The runs up to `end` are being filed, and these series of them are left. */
+  #filing: { end: number; left: UnfiledSeries[] } | undefined;
+
+  constructor(database: Database) {
+    this.#database = database;
+    this.#blocks = new BlockTable(database);
+    this.#runs = new RunTable(database);
+    this.#events = new KeptEvents(database);
+  }
+
+  /** Handles about `work` readings in one transaction, and returns whether more is to be done. */
+  step(retention: Retention, work: number): boolean {
+    const run = (totals: Totals) => {
+      const { cap, spare } = retention;
+      const waiting = Math.max(WAITING.leastBytes, WAITING.bytesEach * this.#blocks.seriesCount());
+      const runBytes = Math.min(waiting, WAITING.mostBytes, cap / 4);
+      const room = Math.min(cap - runBytes, Math.max(LEAST_BYTES, bytesOf(totals) + spare));
+      while (work > 0) {
+        const done =
+          this.#expire(totals, retention) ??
+          this.#shrink(totals, room, retention.timezone) ??
+          this.#file(totals, retention, runBytes);
+        if (done === undefined) return false;
+        work -= ROW_WORK + done;
+      }
+      return true;
+    };
+    try {
+      return this.#database.transaction(() => changeTotals(this.#database, run))();
+    } catch (error) {
+      this.#filing = undefined;
+      throw error;
+    }
+  }
+
+  // Each of the next three does one piece of work and returns its size, or `undefined` if it has none to do.
+
+  #expire(totals: Totals, { now, age }: Retention): number | undefined {
+    const block = this.#blocks.arrivedBefore(now - age - graceOf(age));
+    if (block)
+      return this.#rewrite(totals, block, block.thinned, (items) =>
+        items.filter(({ arrival }) => arrival > now - age - graceOf(age) / 2),
+      );
+    const events = this.#events.deleteOldest(EVENTS_AT_ONCE, now - age - 2 * graceOf(age));
+    for (const { bytes } of events) totals.eventBytes -= bytes;
+    return events.length || undefined;
+  }
+
+  /**
+   * Events may take half of the room, and summaries half of what they leave, so the newest readings always stay whole.
+   * Nothing is given up during a migration, which itself makes room.
+   */
+  #shrink(totals: Totals, room: number, zone: string): number | undefined {
+    if (bytesOf(totals) <= room || totals.inherited > 0) return undefined;
+    const note = (what: 'thinnedUntil' | 'deletedUntil', time: number) =>
+      (totals[what] = Math.max(totals[what] ?? time, time));
+    if (totals.eventBytes > Math.max(room, LEAST_BYTES) / 2) {
+      const events = this.#events.deleteOldest(EVENTS_AT_ONCE);
+      for (const { time, bytes } of events) {
+        totals.eventBytes -= bytes;
+        note('deletedUntil', time);
+      }
+      return events.length || undefined;
+    }
+    const [whole, thin] = [this.#blocks.oldest(0), this.#blocks.oldest(1)];
+    const canThin = whole && whole.bytes < totals.wholeBytes;
+    if (thin && (!canThin || totals.thinnedBytes > (room - totals.eventBytes) / 2)) {
+      note('deletedUntil', thin.last);
+      this.#delete(totals, thin);
+      return 0;
+    }
+    if (!canThin) return undefined;
+    note('thinnedUntil', whole.last);
+    return this.#rewrite(totals, whole, 1, (items, { unit }) => thinned(items, unit, zone));
+  }
+
+  #file(totals: Totals, { now, age }: Retention, runBytes: number): number | undefined {
+    if (!this.#filing) {
+      const runs = this.#runs.oldest(WAITING.runs);
+      if (!runs[0]) return undefined;
+      const isOld = Math.abs(now - runs[0].arrived) >= Math.min(DAY, graceOf(age));
+      const isDue =
+        isOld || runs.length === WAITING.runs || this.#runs.bytes() >= runBytes || totals.inherited > 0;
+      if (!isDue) return undefined;
+      const unfiled = new Unfiled();
+      let [end, count] = [0, 0];
+      for (const { position } of runs) {
+        if (end - runs[0].position >= WAITING.mostBytes) break;
+        const run = this.#runs.read(position);
+        unfiled.add((end = position), run);
+        count += run[1].length;
+      }
+      this.#filing = { end, left: [...unfiled.series.values()] };
+      return count / 2;
+    }
+    const { end, left } = this.#filing;
+    const next = left.pop();
+    if (next) {
+      const filed = this.#blocks.seriesNamed(next.name)?.filed;
+      const items = next.items.filter((item) => !isFiled(item, filed)).sort(byTime);
+      return items.length === 0 ? 0 : this.#insert(totals, this.#blocks.markFiled(next.name, end), items);
+    }
+    this.#runs.deleteUpTo(end);
+    this.#blocks.forgetEmptySeries();
+    if (end >= totals.inherited) totals.inherited = 0;
+    this.#filing = undefined;
+    return 0;
+  }
+
+  /** Each reading goes into the block whose time it falls in, or else the block before it. */
+  #insert(totals: Totals, series: SeriesRow, items: readonly ReadingItem[]): number {
+    let work = items.length;
+    for (let start = 0, end = 0; start < items.length; start = end) {
+      const { time } = items[start]!;
+      const { before, after } = this.#blocks.around(series, time);
+      const isWithin = after !== undefined && after.first <= time;
+      const bound = (isWithin ? after.last : after?.first) ?? Infinity;
+      while (end < items.length && items[end]!.time < bound) end++;
+      const added = items.slice(start, end);
+      const block = isWithin ? after : before;
+      if (block) work += this.#rewrite(totals, block, 0, (old) => [...land(old, added)]);
+      else totals.wholeBytes += this.#blocks.insert(series, [...land([], added)], 0);
+    }
+    return work;
+  }
+
+  #rewrite(
+    totals: Totals,
+    block: BlockRow,
+    isThinned: 0 | 1,
+    change: (items: Item[], series: SeriesRow) => Item[],
+  ): number {
+    const series = this.#blocks.seriesOf(block);
+    const items = this.#blocks.items(series, block);
+    this.#delete(totals, block);
+    totals[isThinned ? 'thinnedBytes' : 'wholeBytes'] += this.#blocks.insert(
+      series,
+      change(items, series),
+      isThinned,
+    );
+    return items.length;
+  }
+
+  #delete(totals: Totals, block: BlockRow): void {
+    this.#blocks.delete(block);
+    totals[block.thinned ? 'thinnedBytes' : 'wholeBytes'] -= block.bytes;
+  }
+}
