@@ -6,8 +6,9 @@ import { dateTimeLiteral } from '../rdf/xsd/literals.js';
 import { RowsExceeded } from '../rete/network.js';
 import {
   plannable,
-  planQuery,
+  planSolutions,
   planUpdate,
+  selectOf,
   type PlanRequest,
   type RulePlan,
 } from '../rete/planner/rule-plan.js';
@@ -124,7 +125,11 @@ export class StandingQuery {
 
   constructor(query: Query, options: QueryOptions) {
     const planned = (this.#query = plannable(query));
-    this.#evaluation = new Evaluation(planned, (request) => planQuery(planned, request), options);
+    this.#evaluation = new Evaluation(
+      planned,
+      (request) => planSolutions(planned, selectOf(planned), request),
+      options,
+    );
   }
 
   /** How many rows and quads the query holds. */

@@ -1,15 +1,17 @@
 /**
  * Aggregates stored readings in the memory that their groups take. If each row of a group's input rests on one reading
  * at most, readings can enter the network a batch at a time, add their rows to the aggregates, and leave again.
+ * A LIMIT is worked out in the same way.
  */
 import { TRUE, type Row } from '../../rdf/term.js';
 import { extend, mapChildren } from '../../rete/planner/rewriting.js';
 import { isSliced } from '../../rete/planner/modifiers.js';
-import { planSolutions } from '../../rete/planner/rule-plan.js';
-import { childrenOf } from '../../rete/planner/variables.js';
+import { planSolutions, selectAll } from '../../rete/planner/rule-plan.js';
+import { childrenOf, possible } from '../../rete/planner/variables.js';
+import { pick } from '../../rete/row.js';
 import { RowMap } from '../../rete/row-map.js';
 import { growingAccumulatorFor, type Accumulator } from '../../sparql/aggregate/accumulator.js';
-import type { Pattern, Where } from '../../sparql/algebra.js';
+import type { Pattern, Select, Where } from '../../sparql/algebra.js';
 import { Evaluation, type QueryOptions } from '../one-off.js';
 import { observationsIn } from './contract.js';
 import { stretchesFor, type Past } from './narrowing.js';
@@ -17,21 +19,76 @@ import { existsIn, usesOf, type Use } from './uses.js';
 
 type Group = Extract<Pattern, { kind: 'group' }>;
 
-/** Gives the pattern with a table of its rows in the place of each group that can be worked out so. */
-export function foldGroups(where: Where, past: Past, options: QueryOptions): Pattern {
+/** Gives the pattern with a table in the place of each group, and of the input of each LIMIT, that can be worked out so. */
+export function fold(where: Where, past: Past, options: QueryOptions): Pattern {
   let count = 0;
+  const solver: Solver = (select) =>
+    solutionsOf({ ...where, pattern: select }, past, { ...options, seed: `${options.seed}-${++count}` });
   const visit = (written: Pattern): Pattern => {
     if (written.kind === 'graph') return written;
     const pattern = mapChildren(written, visit);
-    if (pattern.kind !== 'group') return pattern;
-    return fold(pattern, where, past, { ...options, seed: `${options.seed}-${++count}` }) ?? pattern;
+    if (pattern.kind === 'group') return foldGroup(pattern, solver) ?? pattern;
+    return (pattern.kind === 'select' && foldLimit(pattern, solver)) || pattern;
   };
   return visit(where.pattern);
 }
 
+interface Solutions {
+  /** No row has a term in the slot of a variable that is never bound. */
+  readonly slotOf: (name: string) => number;
+  readonly compare: (a: Row, b: Row) => number;
+  readonly batches: Iterable<readonly Row[]>;
+}
+
+/** Gives `undefined` if the solutions need no stored reading, or cannot be had a batch at a time. */
+type Solver = (select: Select) => Solutions | undefined;
+
+function solutionsOf(
+  where: Where & { pattern: Select },
+  past: Past,
+  options: QueryOptions,
+): Solutions | undefined {
+  if (typeof restsOn(where.pattern, usesOf(where)) === 'string') return undefined;
+  const evaluation = new Evaluation(
+    where,
+    (request) => planSolutions(where, where.pattern, request),
+    options,
+  );
+  function* batches() {
+    yield evaluation.change([], past.workspace);
+    for (const batch of evaluation.batches(observationsIn(stretchesFor(where, past, options)))) {
+      yield evaluation.observe(batch, 1);
+      evaluation.observe(batch, -1);
+    }
+  }
+  const { columns, compare } = evaluation.plan;
+  const slotOf = (name: string) => (columns.includes(name) ? columns.indexOf(name) : columns.length);
+  return { slotOf, compare, batches: batches() };
+}
+
+/** Keeps only the rows that come first. */
+function foldLimit(select: Select, solve: Solver): Select | undefined {
+  if (select.limit === undefined) return undefined;
+  const solutions = solve({ ...select, offset: 0, limit: undefined });
+  if (!solutions) return undefined;
+  const count = select.offset + select.limit;
+  const first = (rows: Row[]) => rows.sort(solutions.compare).slice(0, count);
+  let kept: Row[] = [];
+  for (const rows of solutions.batches) {
+    for (const row of rows) kept.push(row);
+    if (kept.length > 2 * count) kept = first(kept);
+  }
+  const variables = [...possible(select.input)];
+  const slots = variables.map(solutions.slotOf);
+  return {
+    ...select,
+    input: { kind: 'values', variables, rows: first(kept).map((row) => pick(row, slots)) },
+  };
+}
+
 const argumentName = (aggregate: number, argument: number) => `#folded.${aggregate}.${argument}`;
 
-function fold({ input, keys, aggregates }: Group, outer: Where, past: Past, options: QueryOptions) {
+function foldGroup({ input, keys, aggregates }: Group, solve: Solver): Pattern | undefined {
   // `COUNT(DISTINCT *)` has to remember every row anyway.
   if (aggregates.some(({ distinct, args }) => distinct && args.length === 0)) return undefined;
   let pattern = input;
@@ -42,21 +99,16 @@ function fold({ input, keys, aggregates }: Group, outer: Where, past: Past, opti
       return argumentName(index, position);
     }),
   );
-  const where = { ...outer, pattern };
-  if (typeof restsOn(pattern, usesOf(where)) === 'string') return undefined;
-
-  const evaluation = new Evaluation(where, (request) => planSolutions(where, request), options);
-  const slotOf = (name: string) => {
-    const slot = evaluation.plan.columns.indexOf(name);
-    // No row has a term past its last column, so that slot stands for a variable that is never bound.
-    return slot < 0 ? evaluation.plan.columns.length : slot;
-  };
+  const solutions = solve(selectAll(pattern));
+  if (!solutions) return undefined;
+  const { slotOf } = solutions;
   const keySlots = keys.map(slotOf);
   const argumentSlots = argumentNames.map((names) => names.map(slotOf));
   const makers = aggregates.map(growingAccumulatorFor);
   const newGroup = () => makers.map((make) => make());
   const groups = new RowMap<Accumulator[]>(keys.length);
-  const add = (rows: readonly Row[]) => {
+  if (keys.length === 0) groups.entry([], keySlots, newGroup);
+  for (const rows of solutions.batches) {
     for (const row of rows) {
       const accumulators = groups.entry(row, keySlots, newGroup).value;
       for (let index = 0; index < accumulators.length; index++) {
@@ -68,17 +120,10 @@ function fold({ input, keys, aggregates }: Group, outer: Where, past: Past, opti
         );
       }
     }
-  };
-
-  if (keys.length === 0) groups.entry([], keySlots, newGroup);
-  add(evaluation.change([], past.workspace));
-  for (const batch of evaluation.batches(observationsIn(stretchesFor(where, past, options)))) {
-    add(evaluation.observe(batch, 1));
-    evaluation.observe(batch, -1);
   }
   const variables = [...keys, ...aggregates.map(({ variable }) => variable)];
   const rows = Array.from(groups, ({ key, value }) => [...key, ...value.map((each) => each.result())]);
-  return { kind: 'values', variables, rows } as const;
+  return { kind: 'values', variables, rows };
 }
 
 /**

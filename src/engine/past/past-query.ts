@@ -7,7 +7,7 @@ import type { Query, Select } from '../../sparql/algebra.js';
 import type { QueryResult } from '../contract.js';
 import { runQuery, StandingQuery, type QueryOptions } from '../one-off.js';
 import { isStoredReading, observationsIn, type Stretch } from './contract.js';
-import { foldGroups } from './folding.js';
+import { fold } from './folding.js';
 import { stretchesFor, type Past } from './narrowing.js';
 import { isReadingPredicate } from './uses.js';
 
@@ -15,7 +15,7 @@ import { isReadingPredicate } from './uses.js';
 export function runPastQuery(written: Query, past: Past, options: QueryOptions): QueryResult {
   if (bearsOnReadings(past.workspace, options)) return runQuery(written, allQuads(past), options);
   const planned = plannable(written);
-  const query = { ...planned, pattern: foldGroups(planned, past, options) as Select };
+  const query = { ...planned, pattern: fold(planned, past, options) as Select };
   const standing = new StandingQuery(query, options);
   standing.change([], past.workspace);
   standing.observe(observationsIn(stretchesFor(query, past, options)));

@@ -33,25 +33,26 @@ export interface PlanRequest {
 }
 
 export function planQuery(query: Query, request: PlanRequest): RulePlan {
-  const select = query.kind === 'ask' ? asking(query.pattern) : query.pattern;
-  return planMatches(query, select, false, request);
+  return planMatches(query, selectOf(query), 'report', request);
 }
 
 export function planUpdate(where: Where, request: PlanRequest): RulePlan {
-  return planMatches(where, selectAll(where.pattern), true, request);
+  return planMatches(where, selectAll(where.pattern), 'update', request);
 }
 
-/** Each solution is a match, however many are equal. */
-export function planSolutions(where: Where, request: PlanRequest): RulePlan {
-  return planMatches(where, selectAll(where.pattern), false, request, true);
+/** For a one-off query. Each solution is a match with its own place in the order, however many are selected alike. */
+export function planSolutions(where: Where, select: Select, request: PlanRequest): RulePlan {
+  return planMatches(where, select, 'solutions', request);
 }
+
+export const selectOf = (query: Query): Select =>
+  query.kind === 'ask' ? asking(query.pattern) : query.pattern;
 
 function planMatches(
   where: Where,
   written: Select,
-  forgetful: boolean,
+  purpose: 'report' | 'update' | 'solutions',
   request: PlanRequest,
-  countsCopies = false,
 ): RulePlan {
   const rewriter = new SequenceRewriter(where.windows);
   const { pattern: input, interval } = rewriter.rewrite(written.input);
@@ -59,13 +60,15 @@ function planMatches(
   const planner = new Planner(request.network, request.name, where, request.environment);
   const { relation, compare } = planSelection(planner, select, { graph: { kind: 'default' } });
 
-  const counted = !select.distinct && (isSliced(select) || isGrouped(select.input));
+  const counted =
+    !select.distinct && (purpose === 'solutions' || isSliced(select) || isGrouped(select.input));
   const names = columnNames(relation);
-  const identity = select.distinct || counted ? among(names, new Set(select.variables)) : names;
+  const isProjected = select.distinct || (counted && purpose !== 'solutions');
+  const identity = isProjected ? among(names, new Set(select.variables)) : names;
   const spec = {
     key: slotsOf(relation, identity),
-    counted: counted || countsCopies,
-    forgetful,
+    counted,
+    forgetful: purpose === 'update',
     onChange: request.onChange,
   };
   const node = planner.builder.ownNode({
@@ -77,7 +80,7 @@ function planMatches(
   return { node, matches, columns: relation.columns, distinct: select.distinct, compare, interval };
 }
 
-function selectAll(input: Pattern): Select {
+export function selectAll(input: Pattern): Select {
   const variables = [...possible(input)];
   return { kind: 'select', input, order: [], variables, distinct: false, offset: 0, limit: undefined };
 }
@@ -94,7 +97,7 @@ function isGrouped(pattern: Pattern): boolean {
   );
 }
 
-/** Rewrites a DESCRIBE as a CONSTRUCT. Every query must pass through this before `planQuery`. */
+/** Rewrites a DESCRIBE as a CONSTRUCT. Every query must pass through this before it is planned. */
 export const plannable = (query: Query): Exclude<Query, { kind: 'describe' }> =>
   query.kind === 'describe' ? describing(query) : query;
 

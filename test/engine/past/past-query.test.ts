@@ -120,7 +120,7 @@ const { select } = fc.letrec((tie) => ({
   select: fc.oneof(
     text`SELECT (${aggregate} AS ?w1) (${aggregate} AS ?w2) { ${tie('group')} }`,
     text`SELECT ?d (${aggregate} AS ?w1) { ${tie('group')} } GROUP BY ?d ${one('', '?p', '(?v > 1)', 'HAVING (COUNT(*) > 1)')}`,
-    text`SELECT ${one('*', '?d ?v', 'DISTINCT ?d', '?o ?t')} { ${tie('group')} } ${one('', '', 'ORDER BY DESC(?t) LIMIT 2')}`,
+    text`SELECT ${one('*', '?d ?v', 'DISTINCT ?d', '?o ?t')} { ${tie('group')} } ${one('', '', 'ORDER BY DESC(?t) LIMIT 2', 'ORDER BY (-?v) OFFSET 1 LIMIT 2', 'LIMIT 3')}`,
   ),
 }));
 const query = fc.oneof(
@@ -204,6 +204,7 @@ it.each([
   'SELECT ?n (AVG(?v) AS ?a) (MIN(?v) AS ?b) (rg:last(?v, ?t) AS ?c) { ?o sosa:madeBySensor/rg:name ?n ; sosa:hasSimpleResult ?v ; sosa:resultTime ?t } GROUP BY ?n',
   'SELECT (COUNT(*) AS ?n) { ?o sosa:hasSimpleResult ?v OPTIONAL { ?o qudt:ucumCode ?u } { SELECT (AVG(?w) AS ?mean) { ?x sosa:hasSimpleResult ?w } } FILTER(?v > ?mean) }',
   'SELECT (COUNT(*) AS ?n) { ?o sosa:resultTime ?t ; sosa:madeBySensor dev:a . ?x sosa:resultTime ?t ; sosa:madeBySensor dev:b }',
+  'SELECT ?t ?v { ?o sosa:resultTime ?t ; sosa:hasSimpleResult ?v } ORDER BY DESC(?v) OFFSET 3 LIMIT 5',
   'SELECT ?d (COUNT(?o) AS ?n) { ?d rg:name ?name OPTIONAL { ?o sosa:madeBySensor ?d } } GROUP BY ?d',
 ])('gives the same answer over many batches for %s', (written) => {
   const past = { workspace: quadsOf(FACTS), series: seriesOf(everySecond(200)), period: ALWAYS };
@@ -243,3 +244,11 @@ it.each([
   expect(distinct(({ device, property }) => `${device}.${property}`).join(' ')).toBe(series);
   expect(distinct(({ time }) => time / 1000).join('')).toBe(seconds);
 });
+
+it.each(['ORDER BY ?t LIMIT 3', 'GROUP BY ?d ?t ORDER BY ?t'])(
+  'keeps equal rows apart under %s',
+  (modifiers) => {
+    const parsed = queryOf(`SELECT ?d { VALUES (?d ?t) { ("a" 1) ("b" 2) ("a" 3) } } ${modifiers}`);
+    expect(runQuery(parsed, [], OPTIONS).rows.map(([name]) => name.value)).toEqual(['a', 'b', 'a']);
+  },
+);
