@@ -80,6 +80,8 @@ export type InputEvent = {
   readonly stale?: boolean;
   /** Whether its readings are of unknown age. They become the latest values, but no window hears them. */
   readonly retained?: boolean;
+  /** Whether it came in the same message as the event before it. */
+  readonly follows?: boolean;
 } & (
   | { readonly readings: readonly EventReading[] }
   | {

@@ -30,6 +30,7 @@ import { Loader } from './loader.js';
 import { solve } from './one-off.js';
 import { isGatewayQuad } from './reserved-graphs.js';
 import { checkRoom } from './room.js';
+import { MessageReports } from './rules/message-reports.js';
 import { describePlan } from './rules/plan-tree.js';
 import { RuleBook } from './rules/rule-book.js';
 import { TimerGuard } from './rules/timer-guard.js';
@@ -55,6 +56,7 @@ export class Engine {
   readonly #arrivals: Arrivals;
   readonly #schedule: Schedule;
   readonly #loader: Loader;
+  readonly #reports = new MessageReports();
   #refused = 0;
 
   /** Reads all of the engine's stored sections, whose names begin with `engine.`, before it returns. */
@@ -106,13 +108,18 @@ export class Engine {
   ingest(event: InputEvent, now: number): Outcome {
     this.advance(now);
     if (!('readings' in event)) return this.#addition((tick) => this.#arrivals.apply(event, tick));
-    if (event.readings.length === 0 || event.readings.some(this.#isOfKnownDevice))
-      return this.#input((tick) => this.#arrivals.apply(event, tick));
-    const before = this.#ticker.usage();
-    return this.#input((tick) => {
+    const budget = this.#ticker.budget();
+    if (event.follows) this.#reports.restrict(budget, this.#ticker, this.#state.clock);
+    else this.#reports.begin();
+    const isKnown = event.readings.length === 0 || event.readings.some(this.#isOfKnownDevice);
+    const before = isKnown ? undefined : this.#ticker.usage();
+    const apply = (tick: Tick) => {
       this.#arrivals.apply(event, tick);
-      tick.verify = () => checkRoom(this.#state, before, this.#ticker.usage(), ROOM_LIMITS);
-    }, 'a new device');
+      if (before) tick.verify = () => checkRoom(this.#state, before, this.#ticker.usage(), ROOM_LIMITS);
+    };
+    const outcome = this.#input(apply, budget, before && 'a new device');
+    this.#reports.count(budget, event.readings.length);
+    return outcome;
   }
 
   /** Applies a request in one tick. Each operation sees the changes before it, and rules see only the net result. */
@@ -310,10 +317,9 @@ export class Engine {
     });
   }
 
-  #input(change: (tick: Tick) => void, subject?: string): Outcome {
+  #input(change: (tick: Tick) => void, budget = this.#ticker.budget(), subject?: string): Outcome {
     const { clock } = this.#state;
     const ticker = this.#ticker;
-    const budget = ticker.budget();
     const error = ticker.run(clock, budget, change);
     if (!error) {
       this.#schedule.runUntil(clock, budget);

@@ -138,6 +138,7 @@ export class SampleIngester {
     { stored = false, retained = false },
   ): Receipt {
     const events: InputEvent[] = [];
+    let follows = false;
     let otherwise = retained ? RETAINED : REPEAT;
     for (const all of message.events()) {
       let readings = all;
@@ -148,7 +149,8 @@ export class SampleIngester {
       const { time } = readings[0]!;
       const stale = now - time > (plan.options.max_age ?? Infinity);
       const event = { source, time, stale, retained, readings };
-      const outcome = this.#receiver.ingest(event, now);
+      const outcome = this.#receiver.ingest(follows ? { ...event, follows } : event, now);
+      follows = true;
       if (!outcome.accepted) {
         otherwise = refused(outcome.reason);
         continue;

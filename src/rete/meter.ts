@@ -14,9 +14,6 @@ export function rowTextCost(row: Row): number {
   return cost;
 }
 
-/** About how many bytes of memory each takes. These are fixed, so that a budget is the same on every machine. */
-export const SIZES = { row: 64, slot: 8, match: 96, group: 200, aggregate: 200 };
-
 /** What a meter counts: rows, bytes of text, or bytes of memory. Each is also the key of its limit. */
 export type Unit = 'rows' | 'bytes' | 'growth';
 

@@ -1,7 +1,9 @@
 import type { Row } from '../rdf/term.js';
 import { Delta } from './delta.js';
 import type { MemoryOwner } from './memory.js';
-import { SIZES } from './meter.js';
+
+/** About how many bytes of memory each takes. These are fixed, so that a budget is the same on every machine. */
+export const SIZES = { row: 64, slot: 8, match: 96, group: 200, aggregate: 200 };
 
 /** The part of a node that has a memory. It runs once for each change, when all its inputs are complete. */
 export interface Operator {

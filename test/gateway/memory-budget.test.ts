@@ -28,3 +28,22 @@ test('spans that grow after their device was let in stay within the budget, and 
   rig.clock.pass(MINUTE);
   expect(rig.events.filter(({ kind }) => kind === 'raised')).toHaveLength(10);
 });
+
+test("a rule's events for one message are bounded, though each of its ticks is within the budget", async () => {
+  const values = [...Array(50).keys()].join(' ');
+  const rule = (name, more) => `# @name ${name}\nSELECT * { ?o sosa:hasSimpleResult ?v ${more} }`;
+  const rules = `${rule('loud', `VALUES ?i { ${values} }`)} ;\n${rule('each', '')}`;
+  const config = {
+    sources: { in: { http: true, format: 'senml' } },
+    rules: 'r.rq',
+    limits: { growth: '400kB' },
+  };
+  const rig = await startGateway(config, { 'r.rq': rules });
+  const pack = Array.from({ length: 300 }, (_, v) => ({ n: 'x', v }));
+  rig.gateway.message('in', { payload: Buffer.from(JSON.stringify(pack)) });
+  rig.clock.pass(MINUTE);
+  const count = (name, wanted) =>
+    rig.events.filter(({ rule, kind }) => rule === name && kind === wanted).length;
+  expect([count('each', 'match'), count('each', 'fault'), count('loud', 'fault')]).toEqual([300, 0, 1]);
+  expect(count('loud', 'match')).toBeLessThanOrEqual(200);
+});

@@ -1,8 +1,8 @@
 import type { Row, Term } from '../../rdf/term.js';
 import type { Accumulator } from '../../sparql/aggregate/accumulator.js';
 import type { Delta } from '../delta.js';
-import { SIZES, textCost } from '../meter.js';
-import type { Node, Operator } from '../node.js';
+import { textCost } from '../meter.js';
+import { SIZES, type Node, type Operator } from '../node.js';
 import { RowMap, type Keyed } from '../row-map.js';
 import { sameRow, type Slots } from '../row.js';
 

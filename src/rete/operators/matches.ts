@@ -1,7 +1,6 @@
 import type { Row } from '../../rdf/term.js';
 import { HashTable } from '../hash-table.js';
-import { SIZES } from '../meter.js';
-import type { Node, Operator } from '../node.js';
+import { SIZES, type Node, type Operator } from '../node.js';
 import { hashSlots, sameSlots, type Slots } from '../row.js';
 
 export class Match {
