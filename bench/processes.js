@@ -36,7 +36,9 @@ export function launch(command, args, options = {}) {
   const child = spawn(command, args, { env, stdio: ['ignore', 'pipe', 'pipe'], ...options });
   child.output = '';
   for (const stream of [child.stdout, child.stderr]) stream?.on('data', (text) => (child.output += text));
-  process.prependOnceListener('exit', () => child.kill('SIGKILL'));
+  const kill = () => child.kill('SIGKILL');
+  process.prependOnceListener('exit', kill);
+  child.once('exit', () => process.off('exit', kill));
   return child;
 }
 
