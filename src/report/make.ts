@@ -57,7 +57,14 @@ function reportFrom(reader: StoreReader, request: ReportRequest): MadeReport {
     ...{ devices, properties, series: summed.map(({ series }) => series) },
     ...{ alarms: records.alarms(), off: records.off(), events: records.events() },
   };
-  const notes = notesOn(report, { request, stored, chosen, summed, lastCommit: reader.lastCommit });
+  const notes = notesOn(report, {
+    request,
+    stored,
+    chosen,
+    summed,
+    ...reader.losses(),
+    lastCommit: reader.lastCommit,
+  });
   return { report: { ...report, notes }, plots: summed.map(({ plot }) => plot) };
 }
 

@@ -16,6 +16,8 @@ interface Basis {
   readonly stored: readonly StoredSeries[];
   readonly chosen: readonly StoredSeries[];
   readonly summed: readonly SummedSeries[];
+  /** Up to this time, some of the history was deleted for want of room. */
+  readonly deletedUntil: number | undefined;
   readonly lastCommit: number | undefined;
 }
 
@@ -31,7 +33,7 @@ function unmatched(noun: string, patterns: readonly string[] = [], names: readon
 }
 
 export function notesOn({ series, events }: Omit<Report, 'notes'>, basis: Basis): string[] {
-  const { request, stored, chosen, summed, lastCommit = Infinity } = basis;
+  const { request, stored, chosen, summed, deletedUntil = -Infinity, lastCommit = Infinity } = basis;
   const { period, now, grace, range } = request;
   const about = (these: readonly SeriesReport[], sentence: (names: string) => string) =>
     these.length > 0 && sentence(named(these));
@@ -44,6 +46,8 @@ export function notesOn({ series, events }: Omit<Report, 'notes'>, basis: Basis)
     Number.isFinite(oldest) &&
       oldest > period.from + grace &&
       `The oldest stored reading is of ${isoTime(oldest)}. Before that, none was taken or none is kept.`,
+    deletedUntil >= period.from &&
+      `Records up to ${isoTime(deletedUntil)} were deleted for want of room, so readings and alarms may be missing.`,
     lastCommit + grace < Math.min(now, period.until) &&
       `The gateway has stored nothing since ${isoTime(lastCommit)}, so it has been off or unable to write since then.`,
     about(

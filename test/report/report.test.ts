@@ -1,6 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { defaultLimits } from '../../src/model/limit.js';
 import { parseRange } from '../../src/model/range.js';
 import { periodOf } from '../../src/report/period.js';
+import { storeLimits } from '../../src/store/limits.js';
+import { commit, DAY } from '../support/store.js';
 import { APRIL, eventAt, HOUR, iso, MINUTE, readingsOf, siteWith, times } from './site.js';
 
 const range = { min: 2, max: 8 };
@@ -107,6 +110,15 @@ test('a name that fits nothing is told, so that an empty report is not taken for
     [],
     expect.stringMatching(/No stored device fits "frige1".*"fridge1"/),
   ]);
+});
+
+test('a report says if the history has lost some of its period', () => {
+  const site = siteWith(readingsOf(Array.from({ length: 30_000 }, (_, index) => Math.sin(index))));
+  site.store.configure({ history: 1000 * DAY, limits: { ...defaultLimits(storeLimits), history: 50_000 } });
+  let time = APRIL + 42 * DAY;
+  do commit(site.store, { time: (time += 2 * HOUR) });
+  while (site.store.behind);
+  expect(site.report(1440).notes.join()).toMatch(/oldest stored reading.*deleted for want of room/);
 });
 
 describe('the records', () => {

@@ -34,5 +34,5 @@ export function siteWith(readings, events = [], config = {}) {
       ...{ state, gateway: 'local', timezone: 'UTC', grace: 5 * MINUTE, now },
       ...{ period: { from: APRIL, until: APRIL + minutes * MINUTE }, ...choice },
     });
-  return { folder, made, report: (minutes, choice) => made(minutes, choice).report };
+  return { folder, store, made, report: (minutes, choice) => made(minutes, choice).report };
 }
