@@ -5,6 +5,7 @@
  * An action that returns has exit status 0, unless it sets `process.exitCode`. One that throws has its message
  * printed: status 2 for a `Problem`, else 1. A closed stdout (`| head`) ends the program quietly.
  */
+import { userInfo } from 'node:os';
 import { once } from 'node:events';
 import { InvalidArgumentError, Option } from 'commander';
 import type { BasicConfig } from '../config/config.js';
@@ -35,12 +36,17 @@ export const configOption = () =>
     'the configuration (default: ./retegate.yaml, then /etc/retegate/retegate.yaml)',
   );
 
-/** Under sudo the person is the one who called it. */
+/** Under sudo the person is the one who called it. Cron and containers may set no variable, and a user may have no name. */
+function loginName(): string {
+  try {
+    return process.env.SUDO_USER || process.env.USER || userInfo().username;
+  } catch {
+    return `uid ${process.getuid?.()}`;
+  }
+}
+
 export const byOption = () =>
-  new Option('--by <name>', 'who does this, for the record').default(
-    process.env.SUDO_USER ?? process.env.USER,
-    'your login name',
-  );
+  new Option('--by <name>', 'who does this, for the record').default(loginName(), 'your login name');
 
 export const jsonOption = () => new Option('--json', 'print JSON');
 

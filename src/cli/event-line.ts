@@ -24,7 +24,9 @@ function detail(event: DerivedEvent): string {
   if (event.value !== undefined) return `${pair(event.property ?? 'value', event.value)} ${event.unit ?? ''}`;
   const values = Object.entries(event.values ?? {}).map(([name, value]) => pair(name, value));
   const said = event.message ?? event.rdf?.trim().replaceAll('\n', ' ') ?? values.join(' ');
-  return event.reason === undefined ? said : `${said} (${event.reason})`.trimStart();
+  return event.reason === undefined || said.endsWith(event.reason)
+    ? said
+    : `${said} (${event.reason})`.trimStart();
 }
 
 function pair(name: string, value: Value): string {

@@ -1,8 +1,7 @@
 import { callDaemon } from '../host/control-socket.js';
 import type { Mute } from '../delivery/sink-router.js';
-import type { Status } from '../inspect/status.js';
+import type { MuteAnswer } from '../requests/mute.js';
 import { Problem } from '../model/problem.js';
-import { didYouMean } from '../model/suggestion.js';
 import { terminalText } from '../model/terminal-text.js';
 import { byOption, configOption, durationArgument, jsonOption, print, settingsFor } from './command.js';
 import type { Command, ConfigFlag, JsonFlag } from './command.js';
@@ -26,23 +25,16 @@ export function define(command: Command): void {
       if (flags.for === 0)
         throw new Problem('--for must be longer than 0s; to end a mute, use `retegate unmute`');
       const { state } = await settingsFor(flags);
-      const mute = await callDaemon<Mute>(state, 'mute', {
+      const mute = await callDaemon<MuteAnswer>(state, 'mute', {
         rule,
         device: flags.device,
         duration: flags.for,
         by: flags.by,
       });
-      if (flags.device !== undefined) await warnIfUnknown(flags.device, state);
+      if (mute.warning) warn(`warning: ${mute.warning}`);
       const end = muteJson(mute).until ?? '`retegate unmute`';
       await print(flags.json ? JSON.stringify(muteJson(mute)) : `muted ${muteSubject(mute)} until ${end}`);
     });
-}
-
-/** An unknown device is only a warning, since a device may be muted before it is first heard. */
-async function warnIfUnknown(device: string, state: string): Promise<void> {
-  const { devices, alerts } = await callDaemon<Status>(state, 'status');
-  const known = [...devices.map(({ name }) => name), ...alerts.flatMap((alert) => alert.device ?? [])];
-  if (!known.includes(device)) warn(`warning: no device is named "${device}"${didYouMean(device, known)}`);
 }
 
 export function muteSubject({ rule, device }: Mute): string {

@@ -1,5 +1,11 @@
 import type { IncomingMessage } from 'node:http';
 import type { FastifyRequest } from 'fastify';
+import { z } from 'zod';
+import { decodeText } from '../model/encoding.js';
+import { HttpError } from './request.js';
+
+/** The most bytes in the body of what a person asks for, such as a mute or a setting. */
+export const LONGEST_REQUEST = 32_768;
 
 /** The Content-Type as it was sent. It is hidden from fastify, which would refuse a malformed one before any route. */
 export const contentTypeOf = (request: IncomingMessage) => request.headersDistinct['content-type']?.[0];
@@ -31,4 +37,27 @@ export function readBody({ raw, server }: FastifyRequest, limit: number): Promis
     raw.on('end', () => settle(chunks && Buffer.concat(chunks)));
     raw.on('error', settle);
   });
+}
+
+const jsonIn = (text: string): unknown => JSON.parse(text || '{}');
+
+/**
+ * What a person asks for, read by `parse` and checked against `shape`. Otherwise it throws a 400 which says that the body
+ * must be `expected`. A shape should be strict, since a mistyped `device` would mean all devices, and `for`, for ever.
+ */
+export async function readRequest<Body>(
+  request: FastifyRequest,
+  shape: z.ZodType<Body>,
+  expected: string,
+  parse = jsonIn,
+): Promise<Body> {
+  const body = await readBody(request, LONGEST_REQUEST);
+  if (!body) throw new HttpError(413, `the body is longer than ${LONGEST_REQUEST} bytes`);
+  try {
+    return shape.parse(parse(decodeText(body).trim()));
+  } catch (error) {
+    const issue = error instanceof z.ZodError ? error.issues[0] : undefined;
+    const cause = issue ? ` (${[...issue.path, issue.message].join(': ')})` : '';
+    throw new HttpError(400, `the body must be ${expected}${cause}`);
+  }
 }

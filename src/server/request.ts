@@ -32,6 +32,17 @@ export function parametersOf({ url }: FastifyRequest): URLSearchParams {
   return new URLSearchParams(url.includes('?') ? url.slice(url.indexOf('?') + 1) : '');
 }
 
+/** Throws a 400 if the URL has other parameters than `taken`. A change that ignored one would do more than was asked. */
+export function refuseParameters(request: FastifyRequest, taken: readonly string[] = []): void {
+  const other = [...parametersOf(request).keys()].find((name) => !taken.includes(name));
+  if (other === undefined) return;
+  const remedy = taken.length > 0 ? `it takes ${taken.join(', ')}` : 'it reads only the path and the body';
+  throw new HttpError(
+    400,
+    `nothing was changed: this request takes no parameter ${JSON.stringify(other.slice(0, 80))}; ${remedy}`,
+  );
+}
+
 /** Reads the parameter `name` as a time: either a date and time, or a duration that means that long ago. */
 export function timeIn(
   parameters: URLSearchParams,

@@ -6,7 +6,7 @@ import { OpenResponses } from './open-responses.js';
 import { Connections } from './connections.js';
 import { guard } from './guards.js';
 import { addressOf } from './guesses.js';
-import { HttpError, METHODS, Refused } from './request.js';
+import { HttpError, METHODS, Refused, refuseParameters } from './request.js';
 import type { RouteGroup, ServerContext } from './route.js';
 import { ackLinkRoutes } from './routes/ack-links.js';
 import { alertRoutes } from './routes/alerts.js';
@@ -89,6 +89,11 @@ export async function startServer(context: ServerContext, log: Log): Promise<Ser
   const responses = new OpenResponses(() => limits().subscribers, context.refused);
   app.decorate('uploads', new Uploads(() => Math.max(limits().uploads, 2 * limits().message)));
   const closeUnauthorised = guard(app, new Connections(app, limits, context.refused), context.options);
+  app.addHook('onRequest', (request, _reply, next) => {
+    const { right } = request.routeOptions.config;
+    if (right === 'operate' || right === 'admin') refuseParameters(request);
+    next();
+  });
   for (const routes of ROUTES) routes(app, { ...context, responses });
   // This runs after the routes' own hooks, which give their subscribers the events that were still held back.
   app.addHook('preClose', (done) => done(void responses.endAll()));

@@ -4,6 +4,7 @@
  */
 import type { DerivedEvent } from '../model/derived-event.js';
 import { own } from '../model/json.js';
+import { escapeMarkup } from '../model/markup.js';
 import type { Value } from '../model/reading.js';
 import { linksText, MESSAGE, type MessageEvent } from './messages/message.js';
 import { formatTime } from './messages/time-format.js';
@@ -112,8 +113,7 @@ export function expandBody(
 
 export const asText: Escape = (text) => text ?? '';
 
-export const asMarkup: Escape = (text = '') =>
-  text.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+export const asMarkup: Escape = (text = '') => escapeMarkup(text);
 
 // A lone surrogate, which `encodeURIComponent` throws at, becomes U+FFFD on its way through UTF-8.
 export const asQueryValue: Escape = (text = '') => encodeURIComponent(Buffer.from(text).toString());

@@ -22,6 +22,12 @@ it('events of each kind line up', () => {
   ]);
 });
 
+it('a reason that the message gives is not said twice', () => {
+  const reason = 'the alert was removed';
+  const event = eventNumber(0, { kind: 'cleared', message: `warm cleared: ${reason}`, reason });
+  expect(eventLine(event)).toMatch(/ warm cleared: the alert was removed$/);
+});
+
 it('nothing in an event can steer a terminal or begin a line', () => {
   const text = 'a\x1b[2J\x9b\r\n\u202e\u2028';
   const event = eventNumber(0, { rule: text, device: text, message: text, reason: text });

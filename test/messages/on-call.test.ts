@@ -63,7 +63,7 @@ describe.skipIf(!hasProgram('openssl'))('on call', () => {
 
     await fetch(link, { method: 'HEAD' });
     const page = await (await fetch(link)).text();
-    expect(page).toMatch(/&#60;b&#62;fridge.*<form method="post">/s);
+    expect(page).toMatch(/&#60;b&#62;fridge.*<form method="post" /s);
     expect(page).not.toContain('<b>');
     expect(acknowledged()).toBeUndefined();
 

@@ -1,4 +1,5 @@
 /** HTML in which text cannot become markup: only the literal parts of a `markup` template are taken as they are. */
+import { escapeMarkup } from '../../model/markup.js';
 import { terminalText } from '../../model/terminal-text.js';
 
 export class Markup {
@@ -12,10 +13,7 @@ function written(content: Content): string {
   if (typeof content === 'object') return content.map(written).join('');
   if (content === false || content === undefined) return '';
   // Marks that reorder text could make a row seem to say something else, on paper as on a terminal.
-  return terminalText(String(content).replace(/\r?\n|\t/g, ' ')).replace(
-    /[&<>"']/g,
-    (character) => `&#${character.charCodeAt(0)};`,
-  );
+  return escapeMarkup(terminalText(String(content).replace(/\r?\n|\t/g, ' ')));
 }
 
 export const markup = (parts: TemplateStringsArray, ...contents: Content[]) =>

@@ -1,11 +1,12 @@
 /** The links in messages. A GET only shows a form, since mail scanners and chat previews open every link. */
 import type { FastifyReply, FastifyRequest } from 'fastify';
-import { readBody } from '../body.js';
+import { escapeMarkup } from '../../model/markup.js';
+import { LONGEST_REQUEST, readBody } from '../body.js';
 import { addressOf } from '../guesses.js';
+import { refuseParameters } from '../request.js';
 import { needs } from '../rights.js';
 import type { RouteGroup } from '../route.js';
 
-const LONGEST_BODY = 32_768;
 const POLICY =
   "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'";
 const STYLE =
@@ -13,8 +14,6 @@ const STYLE =
   'p{white-space:pre-line}input,button{font:inherit;box-sizing:border-box;width:100%;padding:.7rem;margin:.4rem 0}';
 
 type LinkRequest = FastifyRequest<{ Params: { code: string } }>;
-
-const escaped = (text: string) => text.replace(/[&<>"']/g, (sign) => `&#${sign.charCodeAt(0)};`);
 
 function sendPage(
   reply: FastifyReply,
@@ -29,8 +28,8 @@ function sendPage(
     .headers({ 'content-security-policy': POLICY, 'referrer-policy': 'no-referrer' })
     .send(
       '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width,initial-scale=1">' +
-        `<title>${escaped(heading)}</title><style>${STYLE}</style>` +
-        `<h1>${escaped(heading)}</h1><p>${escaped(text)}</p>${form}</html>`,
+        `<title>${escapeMarkup(heading)}</title><style>${STYLE}</style>` +
+        `<h1>${escapeMarkup(heading)}</h1><p>${escapeMarkup(text)}</p>${form}</html>`,
     );
 }
 
@@ -60,12 +59,14 @@ export const ackLinkRoutes: RouteGroup = (app, { gateway, refused }) => {
     if (episode.acknowledged) return sendPage(reply, 200, 'Acknowledged already', text);
     if (note === undefined) {
       const field = `<label>Note, if you like<input name="note" maxlength="${longestNote()}"></label>`;
+      // The form's address leaves out any parameters that a mail service has added to the link.
+      const action = `./${encodeURIComponent(request.params.code)}`;
       return sendPage(
         reply,
         200,
         title,
         text,
-        `<form method="post">${field}<button>Acknowledge</button></form>`,
+        `<form method="post" action="${escapeMarkup(action)}">${field}<button>Acknowledge</button></form>`,
       );
     }
     const { rule, id } = episode.raised;
@@ -77,8 +78,9 @@ export const ackLinkRoutes: RouteGroup = (app, { gateway, refused }) => {
   const options = needs('nothing', { anySite: true });
   app.get('/ack/:code', options, (request: LinkRequest, reply) => answer(request, reply));
   app.post('/ack/:code', options, async (request: LinkRequest, reply) => {
+    refuseParameters(request);
     // Only somebody who has a link may take up room for uploads.
-    const body = gateway.delivery.linked(request.params.code) && (await readBody(request, LONGEST_BODY));
+    const body = gateway.delivery.linked(request.params.code) && (await readBody(request, LONGEST_REQUEST));
     const note = new URLSearchParams(body?.toString()).get('note') ?? '';
     return answer(request, reply, note.trim().slice(0, longestNote()));
   });

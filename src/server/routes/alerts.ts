@@ -1,19 +1,15 @@
 /** What people may do about an alert: acknowledge it, mute it and unmute it. */
-import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { ackRequests, NothingToAcknowledge } from '../../requests/acknowledge.js';
 import { LONGEST, muteRequests, UnknownRule } from '../../requests/mute.js';
 import type { Mute } from '../../delivery/sink-router.js';
 import { durationSchema } from '../../model/duration-schema.js';
 import { isoTime } from '../../model/iso-time.js';
-import { readBody } from '../body.js';
+import { readRequest } from '../body.js';
 import { HttpError } from '../request.js';
 import { needs } from '../rights.js';
 import type { RouteGroup } from '../route.js';
 
-const LONGEST_BODY = 32_768;
-
-// The bodies are strict, since a mistyped `device` would otherwise mean every device.
 const text = z.string().optional();
 const ofDevice = z.strictObject({ device: text });
 const ackBody = ofDevice.extend({ note: text, episode: text });
@@ -31,7 +27,7 @@ export const alertRoutes: RouteGroup = (app, { gateway }) => {
     run: (asked: Body & { rule: string; by: string }) => Promise<object>,
   ): void {
     app.post<{ Params: { alert: string } }>(`/alerts/:alert/${name}`, needs('operate'), async (request) => {
-      const body = await bodyOf(request, shape, example);
+      const body = await readRequest(request, shape, `empty, or JSON such as ${example}`);
       try {
         return await run({ ...body, rule: request.params.alert, by: request.caller.by });
       } catch (error) {
@@ -53,15 +49,3 @@ export const alertRoutes: RouteGroup = (app, { gateway }) => {
     (await requests.unmute(asked)).map(muteJson),
   );
 };
-
-async function bodyOf<Body>(request: FastifyRequest, shape: z.ZodType<Body>, example: string): Promise<Body> {
-  const body = await readBody(request, LONGEST_BODY);
-  if (!body) throw new HttpError(413, `the body is longer than ${LONGEST_BODY} bytes`);
-  try {
-    return shape.parse(JSON.parse(body.toString().trim() || '{}'));
-  } catch (error) {
-    const issue = error instanceof z.ZodError ? error.issues[0] : undefined;
-    const cause = issue ? ` (${[...issue.path, issue.message].join(': ')})` : '';
-    throw new HttpError(400, `the body must be empty, or JSON such as ${example}${cause}`);
-  }
-}

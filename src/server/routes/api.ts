@@ -1,16 +1,15 @@
 /** What the web page reads and does. */
-import { ZodError } from 'zod';
 import { explain } from '../../inspect/explain.js';
-import { muteRequests } from '../../requests/mute.js';
+import { muteRequests, muteShape } from '../../requests/mute.js';
 import { eventPage } from '../api/events.js';
 import { curves, download } from '../api/history.js';
 import { LiveFeed } from '../api/live.js';
-import { readBody } from '../body.js';
-import { parametersOf, HttpError } from '../request.js';
+import { readRequest } from '../body.js';
+import { parametersOf } from '../request.js';
 import { ENDLESS_VIEW, needs } from '../rights.js';
 import type { RouteGroup } from '../route.js';
 
-const LONGEST_BODY = 16_384;
+const EXPECTED = 'JSON such as {"rule":"NAME","device":"NAME","duration":60000}';
 
 export const apiRoutes: RouteGroup = (app, context) => {
   const { gateway } = context;
@@ -28,16 +27,7 @@ export const apiRoutes: RouteGroup = (app, context) => {
 
   for (const [name, run] of Object.entries(muteRequests(gateway)))
     app.post(`/api/v1/${name}`, needs('operate'), async (request) => {
-      const body = await readBody(request, LONGEST_BODY);
-      if (!body) throw new HttpError(413, `the body is longer than ${LONGEST_BODY} bytes`);
-      try {
-        return await run({ ...(JSON.parse(body.toString()) as object), by: request.caller.by });
-      } catch (error) {
-        if (!(error instanceof SyntaxError || error instanceof ZodError)) throw error;
-        throw new HttpError(
-          400,
-          'the body must be JSON such as {"rule":"NAME","device":"NAME","duration":60000}',
-        );
-      }
+      const asked = await readRequest(request, muteShape.strict(), EXPECTED);
+      return run({ ...asked, by: request.caller.by });
     });
 };

@@ -6,7 +6,7 @@ import { BUSY } from '../../gateway/inbox.js';
 import { didYouMean } from '../../model/suggestion.js';
 import type { Message } from '../../sources/message.js';
 import { contentTypeOf, readBody } from '../body.js';
-import { HttpError } from '../request.js';
+import { HttpError, parametersOf } from '../request.js';
 import { needs } from '../rights.js';
 import type { RouteGroup } from '../route.js';
 
@@ -33,7 +33,8 @@ export async function handOver(gateway: Gateway, source: string, message: Messag
 export const sourceRoutes: RouteGroup = (app, { gateway }) => {
   const post = async (request: FastifyRequest<Post>) => {
     const { params, headers, raw } = request;
-    const { name, device } = params;
+    // Other parameters are let through, since devices add their own and a refusal would lose the readings.
+    const { name, device = parametersOf(request).get('device') ?? undefined } = params;
     postedSource(name, gateway);
     const { sources, limits } = gateway.setup.config;
     if (!/^(?:identity)?$/i.test(headers['content-encoding'] ?? '')) {

@@ -1,12 +1,10 @@
 /** Settings: a value for a device's tag that wins over the file's. */
-import type { FastifyRequest } from 'fastify';
 import { z } from 'zod';
 import { LONGEST } from '../../requests/mute.js';
 import { settingRequests, UnknownDevice } from '../../requests/settings.js';
 import { durationSchema } from '../../model/duration-schema.js';
-import { decodeText } from '../../model/encoding.js';
 import { isObject } from '../../model/json.js';
-import { readBody } from '../body.js';
+import { readRequest } from '../body.js';
 import { HttpError } from '../request.js';
 import { needs } from '../rights.js';
 import type { RouteGroup } from '../route.js';
@@ -14,9 +12,8 @@ import type { RouteGroup } from '../route.js';
 type OfTag = { Params: { device: string; tag: string } };
 
 const PATH = '/devices/:device/tags/:tag';
-const LONGEST_BODY = 32_768;
+const EXPECTED = 'a value such as 8, or JSON such as {"value":8,"for":"2h"}';
 
-// It is strict, since a mistyped `for` would otherwise mean for ever.
 const setting = z.strictObject({
   value: z.union([z.number(), z.boolean(), z.string()], {
     error: 'expected a number, a text, true or false',
@@ -35,7 +32,7 @@ export const tagRoutes: RouteGroup = (app, { gateway }) => {
   };
 
   app.put<OfTag>(PATH, needs('operate'), async (request) => {
-    const { value, for: duration } = await settingIn(request);
+    const { value, for: duration } = await readRequest(request, setting, EXPECTED, settingIn);
     return answer(() => requests.set({ ...request.params, value, duration, by: request.caller.by }));
   });
   app.delete<OfTag>(PATH, needs('operate'), ({ params, caller }) =>
@@ -43,18 +40,9 @@ export const tagRoutes: RouteGroup = (app, { gateway }) => {
   );
 };
 
-async function settingIn(request: FastifyRequest): Promise<z.output<typeof setting>> {
-  const body = await readBody(request, LONGEST_BODY);
-  if (!body) throw new HttpError(413, `the body is longer than ${LONGEST_BODY} bytes`);
-  const given = valueIn(decodeText(body).trim());
-  const { data, error } = setting.safeParse(isObject(given) ? given : { value: given });
-  if (data) return data;
-  const { path, message } = error.issues[0]!;
-  const cause = [...path, message].join(': ');
-  throw new HttpError(
-    400,
-    `the body must be a value such as 8, or JSON such as {"value":8,"for":"2h"} (${cause})`,
-  );
+function settingIn(text: string): unknown {
+  const given = valueIn(text);
+  return isObject(given) ? given : { value: given };
 }
 
 /** Plain words are a text. Broken JSON and a form are not, since they would be stored as the value. */

@@ -4,7 +4,7 @@ import { overLimit } from '../../formats/format.js';
 import type { FormatLimits } from '../../formats/limits.js';
 import { bareType } from '../../ztreamy/event.js';
 import { contentTypeOf, readBody } from '../body.js';
-import { parametersOf, HttpError } from '../request.js';
+import { parametersOf, HttpError, refuseParameters } from '../request.js';
 
 export interface SparqlRequest {
   readonly kind: 'query' | 'update';
@@ -25,6 +25,8 @@ export async function readOperation(request: FastifyRequest, limits: FormatLimit
   if (!operation || second) throw new HttpError(400, 'give one `query` or one `update`');
   if (operation.kind === 'update' && request.method !== 'POST')
     throw new HttpError(400, 'an update must be a POST');
+  if (operation.kind === 'update')
+    refuseParameters(request, ['update', 'using-graph-uri', 'using-named-graph-uri']);
   return { ...operation, parameters };
 }
 
