@@ -67,6 +67,7 @@ export class Delivery implements StatefulPart {
     this.#alerts = new OpenAlerts(read);
     this.#records = {
       alerts: this.#alerts,
+      sinks: this.#sinks,
       retained: new StoredMap('delivery.retained', read),
       reports: new StoredMap('delivery.reports', read),
       links: new AckLinks(read),
@@ -294,7 +295,7 @@ export class Delivery implements StatefulPart {
     const { store, now } = this.#context;
     this.#settings = settings;
     this.#records.links.configure(settings.url);
-    const renamed = new Map(this.#addresses.configure(settings.sinks, store.outbox.sinks(), now()));
+    const { renamed, fresh } = this.#addresses.configure(settings.sinks, store.outbox.sinks(), now());
     for (const [name, sink] of this.#sinks) {
       if (configured(name)) continue;
       this.#sinks.delete(name);
@@ -307,6 +308,7 @@ export class Delivery implements StatefulPart {
       if (sink) sink.configure(settings);
       else this.#sinks.set(name, new RunningSink(name, settings, this.#records, this.#context));
     }
+    for (const name of fresh) this.#router.introduce(this.#sinks.get(name)!);
     this.#forwarding = [...this.#sinks.values()].filter(({ options, mirror }) => options.readings && !mirror);
 
     for (const [name] of this.#records.health.entries())

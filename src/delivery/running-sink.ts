@@ -21,9 +21,10 @@ import { Heartbeat } from './heartbeat.js';
 import { Mirror, type RetainedTopic } from './mirror.js';
 import { HOME_ASSISTANT } from '../sinks/formats/home-assistant.js';
 import { withoutLinks } from './messages/ack-links.js';
-import { Messenger, type MessageRecords } from './messages/messenger.js';
+import { Messenger, type MessageBatch, type MessageRecords } from './messages/messenger.js';
 import { ReportMail, type ReportMark } from './messages/report-mail.js';
 import { reportOf, type TestReport } from './messages/test-message.js';
+import type { DetailedEvent } from '../sinks/messages/message.js';
 import { sendsMessages } from '../sinks/messages/style.js';
 import type { FormerSink } from './old-targets.js';
 import { Queue } from './queue.js';
@@ -52,12 +53,16 @@ export interface SinkRecords extends HealthRecords, MessageRecords {
   readonly followed: StoredMap<Followed>;
   readonly retained: StoredMap<RetainedTopic>;
   readonly reports: StoredMap<ReportMark>;
+  readonly sinks: ReadonlyMap<string, RunningSink>;
 }
 
 /** An error's text is cut to this length after it is redacted, since half of a secret would not be recognised. */
 const LONGEST_CAUSE = 300;
 /** How long a stop waits for `states.stopped` to be delivered. It is long enough for one more try. */
 export const STOPPED_WAIT = 3000;
+
+/** An escalation waits this long for the message to an earlier sink that it has hurried. */
+const HEAD_START = 2000;
 
 /** One configured sink: what it takes, what waits for it, and its sender. It lasts through reloads. */
 export class RunningSink {
@@ -86,6 +91,7 @@ export class RunningSink {
   /** The count of drops as of the last commit. A commit that fails takes its drops back, and a counter must not fall. */
   #dropped: number;
   #cancelResend: (() => void) | undefined;
+  #cancelHeadStart: (() => void) | undefined;
   #whenAllSent: (() => void) | undefined;
 
   constructor(name: string, settings: DeliverySettings, records: SinkRecords, context: DeliveryContext) {
@@ -147,6 +153,15 @@ export class RunningSink {
       this.#messenger?.detailed(event) ?? event,
       this.options.expire === undefined ? undefined : since,
     );
+  }
+
+  /** The ids of the alarms and faults that wait in its queue. */
+  queuedAlarms(): Set<string> {
+    const ids = new Set<string>();
+    this.#queue.scan(this.options.expire, ({ id, kind }) => {
+      if (kind === 'raised' || kind === 'fault') ids.add(id);
+    });
+    return ids;
   }
 
   committed(): void {
@@ -226,6 +241,7 @@ export class RunningSink {
 
   stop(): Promise<void> {
     this.#cancelResend?.();
+    this.#cancelHeadStart?.();
     this.#messenger?.stop();
     this.#heartbeat.every(undefined);
     this.#report?.stop();
@@ -316,17 +332,49 @@ export class RunningSink {
     if (this.mirror) return this.mirror.next(count);
     const beat = this.#heartbeat.postponed ? undefined : this.#heartbeat.next();
     if (beat) return beat;
-    const { batch_size } = this.#settings.limits;
-    const batch = this.#queue.next(count, batch_size, this.options.expire, sent, (event) =>
-      this.health.expired(event),
-    );
+    const batch = this.#head(count, sent);
     const { store } = this.#context;
     const report = this.#report?.next();
     if (this.options.heartbeat === undefined && !report && store.outbox.total(this.name).count === 0)
       this.health.idle();
     // A commit is needed if events have expired, or if the read met a damaged database.
     if (store.dirty || this.#records.notices.length > 0) this.#wake(false);
-    return (this.#messenger ? this.#messenger.next(batch) : batch) ?? report ?? this.#heartbeat.next();
+    const next = this.#messenger ? this.#messenger.next(batch) : batch;
+    return (next && !this.#waitsForEarlier(next) ? next : undefined) ?? report ?? this.#heartbeat.next();
+  }
+
+  /** The beginning of the queue, once what has expired or become needless is out of the way. */
+  #head(count: number, sent: ReadonlySet<number>): OutgoingBatch | undefined {
+    const { batch_size } = this.#settings.limits;
+    for (;;) {
+      const batch = this.#queue.next(count, batch_size, this.options.expire, sent, (event) =>
+        this.health.expired(event),
+      );
+      if (!batch || !this.#messenger?.isNeedless(batch.events[0]!)) return batch;
+      batch.settle();
+      this.#messenger.dropped(batch.events[0]!);
+    }
+  }
+
+  /** An escalation must not overtake a sink with a shorter `after` whose `group` still holds the alarm, so that one sends now. */
+  #waitsForEarlier(batch: MessageBatch): boolean {
+    const { after = 0 } = this.options;
+    if (after === 0) return false;
+    if (this.#cancelHeadStart) return true;
+    const alarms = (batch.about ?? batch.events).filter(
+      ({ kind }) => kind === 'raised' || kind === 'reminder',
+    );
+    if (alarms.length === 0) return false;
+    const ids = new Set(alarms.map(({ id, details }: DetailedEvent) => details?.episode ?? id));
+    const released = [...this.#records.sinks.values()].filter(
+      (other) => (other.options.after ?? 0) < after && other.#messenger?.release(ids),
+    );
+    if (released.length === 0) return false;
+    this.#cancelHeadStart = this.#context.clock.after(HEAD_START, () => {
+      this.#cancelHeadStart = undefined;
+      this.#sender.nudge();
+    });
+    return true;
   }
 
   #newMessenger(options: SinkOptions): Messenger {

@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import { DAY } from '../model/duration.js';
-import type { StatefulPart, StateReader } from '../model/state.js';
+import { StateGroup, type StatefulPart, type StateReader } from '../model/state.js';
 import { recipientsOf } from '../sinks/messages/options.js';
 import type { SinkOptions } from '../sinks/options.js';
 import { sinkTransport } from '../sinks/sinks.js';
@@ -59,27 +59,33 @@ function knownAs(sink: SinkOptions): AddressRecord {
 
 /** Remembers where each sink sends to, so that a renamed sink is told from a removed one, even across a restart. */
 export class SinkAddresses {
+  readonly state: StatefulPart;
   readonly #known: StoredMap<AddressRecord>;
+  /** It is empty in the first release's state, where a sink without a record is therefore not a new one. */
+  readonly #recorded: StoredMap<true>;
   readonly #queueOf: (sink: string) => QueueSize | undefined;
 
   constructor(read: StateReader, queueOf: (sink: string) => QueueSize | undefined) {
     this.#known = new StoredMap('delivery.addresses', read);
+    this.#recorded = new StoredMap('delivery.addressed', read);
+    this.state = new StateGroup([this.#known, this.#recorded]);
     this.#queueOf = queueOf;
   }
 
-  get state(): StatefulPart {
-    return this.#known;
-  }
-
-  /** Records the configured sinks, and returns those that were renamed. `queued` names the sinks that have a queue. */
+  /**
+   * Records the configured sinks. It returns those that were `renamed`, and as `fresh` those that are new, are back, or
+   * have another address. `queued` names the sinks that have a queue.
+   */
   configure(sinks: Readonly<Record<string, SinkOptions>>, queued: readonly string[], now: number) {
     const known = this.#known;
     for (const name of queued) if (!known.get(name)) known.set(name, {});
     const gone = new Map(known.entries().filter(([name]) => !Object.hasOwn(sinks, name)));
     const added = new Map<string, AddressRecord>();
+    const fresh = new Set<string>();
     for (const [name, options] of Object.entries(sinks)) {
       const [before, after] = [known.get(name), knownAs(options)];
       if (!before) added.set(name, after);
+      if (before?.address !== after.address || before?.keptUntil !== undefined) fresh.add(name);
       if (before?.purpose !== after.purpose || before?.keptUntil !== undefined) known.set(name, after);
     }
 
@@ -94,6 +100,7 @@ export class SinkAddresses {
         if (from === undefined || (key === 'address' && !replaced)) continue;
         renamed.push([from, to]);
         added.delete(to);
+        fresh.delete(to);
         gone.delete(from);
         known.delete(from);
       }
@@ -101,7 +108,9 @@ export class SinkAddresses {
     for (const [name, sink] of gone)
       if (!queued.includes(name)) known.delete(name);
       else if (sink.keptUntil === undefined) known.set(name, { ...sink, keptUntil: now + KEPT_FOR });
-    return renamed;
+    if (this.#recorded.size > 0) return { renamed, fresh: [...fresh] };
+    this.#recorded.set('sinks', true);
+    return { renamed, fresh: [] };
   }
 
   removed(): RemovedSink[] {

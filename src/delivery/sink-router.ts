@@ -1,5 +1,6 @@
 import { ACTION_KINDS, GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import type { StateReader } from '../model/state.js';
+import { writesToPeople } from '../sinks/selection.js';
 import { blindState, type StateEvent } from '../sinks/states.js';
 import { keyOf, StoredMap } from '../store/stored-map.js';
 import { alertKey, deviceNamesOf, isOfEpisode, type Episode, type OpenAlerts } from './open-alerts.js';
@@ -35,6 +36,8 @@ export class SinkRouter {
   /** For each alert that is blind, the event that a sink with `states` is given, by `alertKey`. */
   readonly blind: StoredMap<DerivedEvent>;
   readonly faults: WaitingFaults;
+  /** When each sink was introduced in this run. It was not free to send anything sooner. */
+  readonly #introduced = new WeakMap<RunningSink, number>();
   readonly #now: () => number;
   readonly #alerts: OpenAlerts;
   readonly #sinks: ReadonlyMap<string, RunningSink>;
@@ -122,6 +125,22 @@ export class SinkRouter {
       const told = due.filter((sink) => !sink.targets && canBeTold(sink, time) && concerns(episode, sink));
       for (const event of acknowledged ? [raised, acknowledged] : [raised])
         for (const sink of told) if (sink.takes(event)) sink.pass(event, time);
+    }
+  }
+
+  /** Has a sink that is new, or has a new address, told what is open and unacknowledged at the next `runDue`. */
+  introduce(sink: RunningSink): void {
+    const open = [...this.#alerts.all(), ...this.#alerts.notices()];
+    if (open.length === 0 || !writesToPeople(sink.options)) return;
+    this.#introduced.set(sink, this.#now());
+    const queued = sink.queuedAlarms();
+    for (const episode of open) {
+      const { raised, acknowledged, reached, owed = [] } = episode;
+      if (queued.has(raised.id) || (acknowledged && reached.includes(sink.name))) continue;
+      this.#alerts.change(episode, {
+        reached: without(reached, [sink]),
+        owed: [...without(owed, [sink]), sink.name],
+      });
     }
   }
 
@@ -228,7 +247,10 @@ export class SinkRouter {
         if (!sink.takes(raised)) continue;
         if (sink.targets) this.#show(sink, raised);
         else if (sink.caresFor(raised) && !this.#muted(raised))
-          sink.pass(raised, dueFor(episode, sink, upTo));
+          sink.pass(
+            raised,
+            Math.max(dueFor(episode, sink, upTo), Math.min(upTo, this.#introduced.get(sink) ?? 0)),
+          );
       }
     }
   }

@@ -9,7 +9,7 @@ export function storedDelivery(reader: StoreReader, sinks: DeliverySettings['sin
   const router = new SinkRouter(new Map(), new OpenAlerts(reader.read), reader.read, () => now);
   const [kept, queued, aside] = [reader.queued(), reader.queued('waiting'), reader.queued('aside')];
   const addresses = new SinkAddresses(reader.read, (sink) => kept[sink]);
-  for (const [from, to] of addresses.configure(sinks, Object.keys(kept), now))
+  for (const [from, to] of addresses.configure(sinks, Object.keys(kept), now).renamed)
     for (const sizes of [queued, aside]) sizes[to] = sizes[from]!;
   return {
     ...router.status(),

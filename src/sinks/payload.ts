@@ -1,7 +1,7 @@
-import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
+import type { DerivedEvent } from '../model/derived-event.js';
 import { ENCODINGS } from './encodings.js';
 import { MESSAGE, type MessageEvent } from './messages/message.js';
-import { holdsText } from './messages/style.js';
+import { holdsText, suits } from './messages/style.js';
 import type { SinkOptions } from './options.js';
 import { stateOf } from './states.js';
 import {
@@ -35,9 +35,11 @@ export function payloadOf(
   return { text: ENCODINGS[options.format].single(event), json: options.format === 'json' };
 }
 
-/** The text of a mail or a notification. A `body` that is worded for alerts would garble a fault, so that keeps its own. */
-export function textOf(event: MessageEvent, { body }: SinkOptions, context: TemplateContext): string {
+/** The text of a mail or a notification. An event that `body` does not suit keeps its own. */
+export function textOf(event: MessageEvent, options: SinkOptions, context: TemplateContext): string {
+  const { body } = options;
   const { text, count } = event[MESSAGE]!;
-  const applies = holdsText(body) || (count === 1 && (event.rule ?? GATEWAY_RULE) !== GATEWAY_RULE);
-  return typeof body === 'string' && applies ? expandText(body, sinkScope(event, context), asText) : text;
+  const applies =
+    typeof body === 'string' && (holdsText(body) || (count === 1 && suits(body, event, options)));
+  return applies ? expandText(body, sinkScope(event, context), asText) : text;
 }

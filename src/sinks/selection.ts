@@ -9,7 +9,7 @@ import { globMatcher } from '../model/glob.js';
 import { normaliseName } from '../model/reading.js';
 import { isResultOf } from '../transport/nats-fleet.js';
 import { HOME_ASSISTANT } from './formats/home-assistant.js';
-import { isMailOrNtfy } from './messages/style.js';
+import { holdsText, isMailOrNtfy, sendsMessages } from './messages/style.js';
 import type { SinkOptions } from './options.js';
 import type { TagsOf } from './sink.js';
 import { namesIn, scopeOf } from './template.js';
@@ -20,6 +20,12 @@ const CHANGE_STATES: readonly EventKind[] = ['raised', 'acknowledged', 'cleared'
 export function isCommandSink(options: SinkOptions): boolean {
   const { http, body, states } = options;
   return http === undefined && !isMailOrNtfy(options) && (body !== undefined || states !== undefined);
+}
+
+/** Whether the sink sends words for a person to read, and switches nothing. */
+export function writesToPeople(options: SinkOptions): boolean {
+  const { body = '', http = '', states } = options;
+  return !states && !isCommandSink(options) && (sendsMessages(options) || holdsText([body, http]));
 }
 
 /** Which derived events a sink takes, by its `rules`, `kinds` and `states`. */

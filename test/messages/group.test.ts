@@ -77,7 +77,7 @@ test('an open alert that was acknowledged while it waited for its group says so'
   await tell(said('raised', 'a'));
   await tell(said('raised', 'b'), said('raised', 'c'), said('acknowledged', 'b'));
   await emptied();
-  expect(upstream.bodies()[1]).toMatch(/raised for b \(warm acknowledged for b\)\n.*raised for c$/);
+  expect(upstream.bodies()[1]).toMatch(/raised for c\n.*raised for b \(warm acknowledged for b\)$/);
 });
 
 test('a crash while events wait for their group loses none', async () => {

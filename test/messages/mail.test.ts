@@ -140,6 +140,19 @@ describe.skipIf(!hasProgram('openssl'))('a mail sink', () => {
     expect(rig.status('mail').setAside).toMatchObject([{ event: { rule: 'warm' } }]);
   });
 
+  test.each([
+    ['{device} is warm', 'Cleared: warm (fridge1)'],
+    ['Too warm', 'Cleared: warm (fridge1) | Too warm'],
+    ['{device} {kind}', 'fridge1 cleared'],
+  ])('does not word an all-clear as the alarm `%s`', async (subject, expected) => {
+    const server = await startMailServer();
+    const rig = mailing({ ...server.sink, subject, body: '{device} is warm' });
+    await tell(rig, alert('cleared'));
+    expect(server.mails).toMatchObject([
+      { headers: { subject: expected }, text: expect.not.stringContaining('is warm') },
+    ]);
+  });
+
   test("fills in `subject` and `body`, where a device's line break adds no header, but not for a fault", async () => {
     const server = await startMailServer();
     const rig = mailing({ ...server.sink, subject: 'Look at {device}', body: '{device} at {time:%H:%M}' });

@@ -1,5 +1,5 @@
 import { GATEWAY_RULE, type DerivedEvent } from '../../model/derived-event.js';
-import { mostUrgentFirst, type Rest, type Tally } from '../../sinks/messages/digest.js';
+import type { Rest, Tally } from '../../sinks/messages/digest.js';
 import type { DetailedEvent } from '../../sinks/messages/message.js';
 import { keyOf } from '../../store/stored-map.js';
 
@@ -44,9 +44,8 @@ export class Backlog {
     this.#open.set(key, { since: this.#open.get(key)?.since ?? event.time, times: 1, latest: event });
   }
 
-  /** The most urgent first. */
   get open(): Tally[] {
-    return mostUrgentFirst([...this.#open.values()]);
+    return [...this.#open.values()];
   }
 
   get rest(): Rest {

@@ -1,10 +1,10 @@
 import { hash } from 'node:crypto';
-import { GATEWAY_RULE, type DerivedEvent } from '../../model/derived-event.js';
+import type { DerivedEvent } from '../../model/derived-event.js';
 import { terminalText } from '../../model/terminal-text.js';
-import { digestOf, type Rest, type Tally } from '../../sinks/messages/digest.js';
+import { digestOf, mostUrgentFirst, type Rest, type Tally } from '../../sinks/messages/digest.js';
 import { cutTo, MESSAGE } from '../../sinks/messages/message.js';
 import type { AckLink, DetailedEvent, Message, MessageEvent } from '../../sinks/messages/message.js';
-import { groupOf, holdsText, roomOf } from '../../sinks/messages/style.js';
+import { groupOf, holdsText, roomOf, suits } from '../../sinks/messages/style.js';
 import { isLate, localTime, sentenceOf, subjectOf } from '../../sinks/messages/wording.js';
 import { timeLine, titleOf, urgencyOf } from '../../sinks/messages/wording.js';
 import type { SinkOptions } from '../../sinks/options.js';
@@ -21,6 +21,8 @@ export const titleFrom = (gateway: string, title: string) =>
 export interface ComposerContext extends Pick<SinkContext, 'gateway' | 'now' | 'tags' | 'zone'> {
   /** What has become of the alert that an event reports, if its reader should know. */
   readonly sequelOf: (event: DetailedEvent) => string | undefined;
+  /** Whether somebody has the event's alarm in hand, so that it need wake nobody. */
+  readonly isAcknowledged: (event: DetailedEvent) => boolean;
   /** The link that acknowledges the event's episode, if that is open and unacknowledged. */
   readonly linkOf: (event: DetailedEvent) => string | undefined;
 }
@@ -46,7 +48,10 @@ export class Composer {
     const room = roomOf(this.#options).bytes;
     const ending = cutTo(Math.floor(room / 2), notes.map((note) => `\n${note}`).join(''));
     const text = cutTo(room - Buffer.byteLength(ending), sentenceOf(detailed, zone())) + ending;
-    const words = { title: titleOf(event), text, urgency: urgencyOf(event), count: 1 };
+    const shown = this.#context.isAcknowledged(detailed)
+      ? ({ ...event, kind: 'acknowledged' } as const)
+      : event;
+    const words = { title: titleOf(shown), text, urgency: urgencyOf(shown), count: 1 };
     const told = { ...event, [MESSAGE]: this.#message(words, event.gateway, [detailed]) };
     // Without `group`, {message} is just the event's field, which a program may be reading.
     if (!groupOf(this.#options) || !isLate(event, now())) return told;
@@ -54,8 +59,11 @@ export class Composer {
     return { ...told, message: `${said} (${localTime(event.time, zone())})` };
   }
 
-  /** `open` must be in order of urgency. */
-  several(open: readonly Tally[], rest: Rest): MessageEvent {
+  several(unsorted: readonly Tally[], others: Rest): MessageEvent {
+    const marked = (tallies: readonly Tally[]) =>
+      tallies.map((tally) => ({ ...tally, acknowledged: this.#context.isAcknowledged(tally.latest) }));
+    const open = mostUrgentFirst(marked(unsorted));
+    const rest = { ...others, tallies: marked(others.tallies) };
     const count = open.length + rest.count;
     if (count === 1) return this.one((open[0] ?? rest.tallies[0]!).latest);
     const { gateway: own, zone, sequelOf } = this.#context;
@@ -90,8 +98,7 @@ export class Composer {
   /** A `body` that has no place for a group's text is the template of each of its lines. */
   #sentence(event: DetailedEvent): string {
     const { body, http = '' } = this.#options;
-    const isOfGateway = (event.rule ?? GATEWAY_RULE) === GATEWAY_RULE;
-    if (typeof body !== 'string' || holdsText([body, http]) || isOfGateway)
+    if (typeof body !== 'string' || holdsText([body, http]) || !suits(body, event, this.#options))
       return sentenceOf(event, this.#context.zone());
     return terminalText(
       expandText(body, sinkScope(event, this.#context), asText).replace(/\s+/g, ' ').trim(),

@@ -7,7 +7,7 @@ import { isoTime } from '../../model/iso-time.js';
 import type { Rest, Tally } from '../../sinks/messages/digest.js';
 import { MESSAGE, type DetailedEvent, type MessageEvent } from '../../sinks/messages/message.js';
 import { groupOf } from '../../sinks/messages/style.js';
-import { sentenceOf, urgencyOf } from '../../sinks/messages/wording.js';
+import { sentenceOf } from '../../sinks/messages/wording.js';
 import type { SinkOptions } from '../../sinks/options.js';
 import { PartlyTaken, Refusal, type Sink, type SinkContext } from '../../sinks/sink.js';
 import type { StoredMap } from '../../store/stored-map.js';
@@ -18,6 +18,7 @@ import type { OutgoingBatch } from '../sender.js';
 import type { AckLinks } from './ack-links.js';
 import { Backlog } from './backlog.js';
 import { Composer } from './composer.js';
+import { criticalAlertOf, CriticalAlerts } from './critical-alerts.js';
 import { DeferredMails, type DeferredMail } from './deferred-mails.js';
 import { ShownMessages, type ShownMessage } from './shown-messages.js';
 
@@ -47,18 +48,20 @@ interface FollowUp extends MessageEvent {
   readonly deferred?: DeferredMail;
 }
 
+export interface MessageBatch extends OutgoingBatch {
+  /** The open events that a group's message tells of. */
+  readonly about?: readonly DetailedEvent[];
+}
+
 export class Messenger {
   readonly #sink: MessengerSink;
   readonly #records: MessageRecords;
   readonly #context: DeliveryContext;
   readonly #shown: ShownMessages;
   readonly #deferred: DeferredMails;
+  readonly #critical: CriticalAlerts;
   /** Set while events wait for the end of `group`. */
   #cancelHold: (() => void) | undefined;
-  /** Whether a critical alert has been sent since the sink was last free to send. */
-  #criticalSent = false;
-  /** The id of the first critical event since then, which does not wait. */
-  #urgent: string | undefined;
   /** After an outage, what is open goes first and the summary follows at once. */
   #catchingUp: 'open' | 'summary' | undefined;
   /** Whether a group was refused, so that events go singly until it is known which is at fault. */
@@ -71,12 +74,13 @@ export class Messenger {
     this.#context = context;
     this.#shown = new ShownMessages(sink.name, records.shown);
     this.#deferred = new DeferredMails(sink.name, records.deferred, context, sink.nudge);
+    this.#critical = new CriticalAlerts(context.clock, groupOf(sink.options) ?? 0);
     if (this.#queued > 0) this.#catchingUp = 'open';
   }
 
   /** Takes each event that is about to be queued, and adds what its message will need. */
   detailed(event: DerivedEvent): DetailedEvent {
-    if (urgencyOf(event) === 'critical' && !this.#criticalSent) this.#urgent ??= event.id;
+    this.#critical.queued(event);
     const episode = event.kind === 'reminder' ? this.#records.alerts.of(event)?.raised.id : undefined;
     return { ...event, details: { ...this.#context.detailsOf(event), episode } };
   }
@@ -93,19 +97,49 @@ export class Messenger {
         if (event[MESSAGE]) return this.#send(sink, event, signal, reached);
         const [told, open] = [this.#composer().one(event), this.#isOpen(event) ? [event] : []];
         const answer = await this.#send(sink, told, signal, reached);
-        if (event.kind !== 'heartbeat' && event.kind !== 'test') this.#sent(told, open);
+        if (event.kind !== 'heartbeat' && event.kind !== 'test')
+          this.#sent(told, open, [criticalAlertOf(event)]);
         return answer;
       },
     };
   }
 
   /** What to send in the place of `head`, which is the first event in the queue. */
-  next(head: OutgoingBatch | undefined): OutgoingBatch | undefined {
-    if (this.#queued === 0) this.#catchingUp = this.#urgent = undefined;
+  next(head: OutgoingBatch | undefined): MessageBatch | undefined {
+    if (this.#queued === 0) {
+      this.#catchingUp = undefined;
+      this.#critical.emptied();
+    }
     if (!head) return this.#followUp();
     if (!groupOf(this.#sink.options) || this.#split) return head;
-    if (this.#cancelHold && !this.#catchingUp && !this.#urgent) return this.#followUp();
+    if (this.#cancelHold && !this.#catchingUp && !this.#critical.anyUntold) return this.#followUp();
     return this.#queued === 1 ? head : this.#group(head);
+  }
+
+  /** Ends the wait for `group` if one of these events is held by it, and says whether it did. */
+  release(ids: ReadonlySet<string>): boolean {
+    if (!this.#cancelHold) return false;
+    let holds = false;
+    this.#sink.queue.scan(this.#sink.options.expire, ({ id }) => (holds ||= ids.has(id)));
+    if (!holds) return false;
+    this.#cancelHold();
+    this.#endHold();
+    return true;
+  }
+
+  /** Whether the event is an escalation that has been acknowledged while it waited. Such an event is not sent. */
+  isNeedless(event: DetailedEvent): boolean {
+    const isAlarm = event.kind === 'raised' || event.kind === 'reminder';
+    return !!this.#sink.options.after && isAlarm && this.#episodeOf(event)?.acknowledged !== undefined;
+  }
+
+  /** Call it when a needless event leaves the queue. A sink that was never told of an alert is not sent its end. */
+  dropped(event: DetailedEvent): void {
+    const episode = this.#episodeOf(event);
+    if (episode?.raised.id !== event.id || episode.replaced) return;
+    this.#records.alerts.change(episode, {
+      reached: episode.reached.filter((name) => name !== this.#sink.name),
+    });
   }
 
   /** Call it when a try has failed, or an event has been set aside. */
@@ -124,11 +158,13 @@ export class Messenger {
     return this.#context.store.outbox.total(this.#sink.name).count;
   }
 
-  #group({ timeLeft }: OutgoingBatch): OutgoingBatch {
+  #group({ timeLeft }: OutgoingBatch): MessageBatch {
     const backlog = new Backlog();
-    let holdsUrgent = false;
+    const critical = new Set<string | undefined>();
+    const needless: DetailedEvent[] = [];
     const { count, settle } = this.#sink.queue.scan(this.#sink.options.expire, (event) => {
-      holdsUrgent ||= event.id === this.#urgent;
+      if (this.isNeedless(event)) return void needless.push(event);
+      critical.add(criticalAlertOf(event));
       backlog.add(event, this.#isOpen(event));
     });
     const { open, rest } = backlog;
@@ -137,14 +173,13 @@ export class Messenger {
 
     const batch = (tallies: readonly Tally[], others: Rest, taken: () => void) => {
       const told = this.#composer().several(tallies, others);
+      const about = tallies.map(({ latest }) => latest);
       return {
         events: [told],
+        about,
         timeLeft,
         settle: () => {
-          this.#sent(
-            told,
-            tallies.map(({ latest }) => latest),
-          );
+          this.#sent(told, about, critical);
           taken();
         },
         split: () => {
@@ -158,10 +193,10 @@ export class Messenger {
       return { ...batch(untold, NO_REST, () => (this.#catchingUp = 'summary')), count: 0 };
     const taken = () => {
       this.#catchingUp = undefined;
-      if (holdsUrgent) [this.#urgent, this.#criticalSent] = [undefined, true];
+      for (const event of needless) this.dropped(event);
       settle();
     };
-    return { ...batch(untold, rest, taken), count };
+    return { ...batch(untold, rest, taken), count: count - needless.length };
   }
 
   async #send(sink: Sink, told: MessageEvent, signal: AbortSignal, reached?: () => void) {
@@ -186,7 +221,7 @@ export class Messenger {
     this.#deferred.forget(mail);
   }
 
-  #sent(told: MessageEvent, open: readonly DetailedEvent[]): void {
+  #sent(told: MessageEvent, open: readonly DetailedEvent[], critical: Iterable<string | undefined>): void {
     this.#split = false;
     const options = this.#sink.options;
     const group = groupOf(options);
@@ -194,12 +229,13 @@ export class Messenger {
     if (options.ntfy === undefined) for (const id of this.#outdated()) this.#shown.forget(id);
     if (!group || this.#stopped) return;
     this.#cancelHold?.();
-    if (told[MESSAGE]!.urgency === 'critical') [this.#urgent, this.#criticalSent] = [undefined, true];
-    this.#cancelHold = this.#context.clock.after(group, () => {
-      this.#cancelHold = undefined;
-      this.#criticalSent = false;
-      this.#sink.nudge();
-    });
+    this.#critical.told(critical);
+    this.#cancelHold = this.#context.clock.after(group, () => this.#endHold());
+  }
+
+  #endHold(): void {
+    this.#cancelHold = undefined;
+    this.#sink.nudge();
   }
 
   /** A follow-up brings no news to those who have had the message, so it does not wait for a group. */
@@ -245,6 +281,13 @@ export class Messenger {
         if (['raised', 'reminder'].includes(event.kind) && !alerts.of(event)) return 'It has cleared since.';
         const acknowledged = this.#episodeOf(event)?.acknowledged;
         return acknowledged && sentenceOf(acknowledged, zone());
+      },
+      isAcknowledged: (event) => {
+        const open = this.#episodeOf(event);
+        if (open || !options.after || !['raised', 'reminder'].includes(event.kind))
+          return !!open?.acknowledged;
+        // An episode that has ended is kept only until somebody acknowledges it.
+        return !alerts.withId(event.details?.episode ?? event.id);
       },
       linkOf: (event) => {
         const episode = this.#episodeOf(event);

@@ -86,7 +86,12 @@ export async function testAlone(
     ...{ name: request.sink, tags: settings.tags, zone: () => settings.place.zone },
     ...{ connected: nothing, limited: nothing, refusedFor: nothing },
   };
-  const composer = new Composer(options, { ...sinkContext, sequelOf: nothing, linkOf: nothing });
+  const composer = new Composer(options, {
+    ...sinkContext,
+    sequelOf: nothing,
+    isAcknowledged: () => false,
+    linkOf: nothing,
+  });
   const sender = new Sender(
     {
       open: () => openSink(options, sinkContext),

@@ -1,9 +1,13 @@
 /** Several events as one text: what is open first, and then the rest. */
 import type { DerivedEvent } from '../../model/derived-event.js';
 import { cutTo, type DetailedEvent, type Urgency } from './message.js';
-import { localTime, subjectOf, URGENCIES, urgencyOf } from './wording.js';
+import { localTime, matterOf, subjectOf, URGENCIES, urgencyOf } from './wording.js';
 
 const LONGEST_LINE = 400;
+/** A title's list of alerts leaves out their devices if it would be longer than this. */
+const LONGEST_LIST = 150;
+/** How many of one alert's devices a title names. */
+const DEVICES_NAMED = 3;
 /** When the lines do not fit, this share of the room is kept for the names of those that are left out. */
 const NAMES_SHARE = 0.3;
 
@@ -17,6 +21,7 @@ export interface Tally {
   readonly times: number;
   /** The `cleared` event that came after `latest`. */
   readonly cleared?: DerivedEvent | undefined;
+  readonly acknowledged?: boolean;
 }
 
 /** The events that are not about anything open. */
@@ -38,15 +43,42 @@ interface Line {
   readonly subject: string;
 }
 
-/** What is over does not sound like a live alarm, however bad it was. */
-function urgencyOfTally({ latest, cleared }: Tally): Urgency {
+/** What is over or in hand does not sound like a live alarm, however bad it was. */
+function urgencyOfTally({ latest, cleared, acknowledged }: Tally): Urgency {
+  if (acknowledged) return 'quiet';
   return cleared && urgencyOf(latest) === 'critical' ? 'warning' : urgencyOf(latest);
 }
 
 const rankOf = (tally: Tally) => 2 * URGENCIES.indexOf(urgencyOfTally(tally)) + (tally.cleared ? 0 : 1);
 
-export const mostUrgentFirst = (tallies: readonly Tally[]) =>
-  [...tallies].sort((a, b) => rankOf(b) - rankOf(a));
+/** Equally urgent alerts take turns, the rarest first, so that many devices of one alert do not bury another. */
+export function mostUrgentFirst(tallies: readonly Tally[]): Tally[] {
+  const counts = new Map<string, number>();
+  const placed = tallies.map((tally) => {
+    const rank = rankOf(tally);
+    const alert = `${rank} ${matterOf(tally.latest).what}`;
+    const turn = counts.get(alert) ?? 0;
+    counts.set(alert, turn + 1);
+    return { tally, rank, alert, turn };
+  });
+  return placed
+    .sort((a, b) => b.rank - a.rank || a.turn - b.turn || counts.get(a.alert)! - counts.get(b.alert)!)
+    .map(({ tally }) => tally);
+}
+
+/** Names each alert once, as in `smoke (kitchen), warm (fridge1, fridge2)`. */
+function alertsText(tallies: readonly Tally[]): string {
+  const alerts = new Map<string, Set<string>>();
+  for (const { what, where } of tallies.map(({ latest }) => matterOf(latest))) {
+    if (!alerts.has(what)) alerts.set(what, new Set());
+    if (where !== undefined) alerts.get(what)!.add(where);
+  }
+  const inFull = Array.from(alerts, ([what, places]) => {
+    const more = places.size > DEVICES_NAMED ? ` and ${places.size - DEVICES_NAMED} more` : '';
+    return places.size === 0 ? what : `${what} (${[...places].slice(0, DEVICES_NAMED).join(', ')}${more})`;
+  }).join(', ');
+  return Buffer.byteLength(inFull) <= LONGEST_LIST ? inFull : [...alerts.keys()].join(', ');
+}
 
 /** `open` must be in order of urgency. `lead` is the most urgent event. */
 export function digestOf(open: readonly Tally[], rest: Rest, { bytes, zone, sentence }: DigestStyle) {
@@ -70,8 +102,7 @@ export function digestOf(open: readonly Tally[], rest: Rest, { bytes, zone, sent
   const restLines = oneByOne && fits(heading, oneByOne, room) ? oneByOne : tallies.map(lineOf);
 
   const lead = open[0] ?? tallies[0]!;
-  const subjects = [...new Set((open.length > 0 ? open : tallies).map(({ latest }) => subjectOf(latest)))];
-  const named = subjects.slice(0, 3).join(', ') + (subjects.length > 3 ? ', …' : '');
+  const named = alertsText(open.length > 0 ? open : tallies);
   const [mostUrgent] = mostUrgentFirst([lead, ...tallies.slice(0, 1)]);
   return {
     lead: lead.latest,

@@ -1,6 +1,5 @@
 import { hash } from 'node:crypto';
 import type { NodemailerError } from 'nodemailer';
-import { GATEWAY_RULE } from '../../model/derived-event.js';
 import { isLoopback } from '../../transport/addresses.js';
 import { tlsFiles } from '../../transport/key-files.js';
 import { passwordOf } from '../../transport/mqtt-connect.js';
@@ -11,7 +10,7 @@ import { PartlyTaken, Refusal, Unavailable, type Sink, type SinkContext } from '
 import { asText, expandText, namesIn, sinkScope } from '../template.js';
 import { cutTo, linksText, MESSAGE, type MessageEvent } from './message.js';
 import { recipientsOf } from './options.js';
-import { TEXT_NAMES } from './style.js';
+import { suits, TEXT_NAMES } from './style.js';
 
 const LONGEST_SUBJECT = 200;
 
@@ -20,12 +19,15 @@ export async function openMailSink(smtp: string, options: SinkOptions, context: 
 
   function subjectOf(event: MessageEvent): string {
     const { title, count } = event[MESSAGE]!;
-    const names = namesIn(options.subject);
-    const isForAlerts = names.length > 0 && !names.some((name) => ['title', ...TEXT_NAMES].includes(name));
-    if (options.subject === undefined || (isForAlerts && event.rule === GATEWAY_RULE)) return title;
+    const { subject: template = '{title}' } = options;
+    const names = namesIn(template);
+    const isGeneral = names.some((name) => ['title', ...TEXT_NAMES].includes(name));
+    const applies = isGeneral || (count === 1 && suits(template, event, options));
+    if (options.subject === undefined || (!applies && names.length > 0)) return title;
     const scope = sinkScope(count > 1 ? { ...event, message: title } : event, context);
-    const subject = cutTo(LONGEST_SUBJECT, expandText(options.subject, scope, asText).replace(/\s+/g, ' '));
-    return count > 1 && !subject.includes(title) ? `${subject} (and ${count - 1} more)` : subject;
+    const subject = expandText(template, scope, asText).replace(/\s+/g, ' ');
+    // A fixed subject may be what a mailbox sorts by, so it stays, behind the title.
+    return cutTo(LONGEST_SUBJECT, applies ? subject : `${cutTo(LONGEST_SUBJECT / 2, title)} | ${subject}`);
   }
 
   function mailOf(event: MessageEvent) {

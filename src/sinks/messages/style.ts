@@ -1,4 +1,5 @@
 /** What a sink's keys say about the messages that it sends. */
+import { ACTION_KINDS, GATEWAY_RULE, type DerivedEvent } from '../../model/derived-event.js';
 import type { SinkOptions } from '../options.js';
 import { namesIn, type Template } from '../template.js';
 
@@ -11,6 +12,20 @@ export const isMailOrNtfy = ({ smtp, ntfy }: SinkOptions) => smtp !== undefined 
 
 export const holdsText = (template: Template | undefined) =>
   namesIn(template).some((name) => TEXT_NAMES.includes(name));
+
+/**
+ * Whether a user's own wording, such as `{device} is warm`, can be true of this event. It is taken to be written for
+ * alarms, unless it holds `{kind}` or its sink takes none.
+ */
+export function suits(
+  template: string,
+  { rule = GATEWAY_RULE, kind }: DerivedEvent,
+  { kinds }: SinkOptions,
+): boolean {
+  if (rule === GATEWAY_RULE) return false;
+  const isAlarm = (each: DerivedEvent['kind']) => !['cleared', 'withdrawn', ...ACTION_KINDS].includes(each);
+  return isAlarm(kind) || namesIn(template).includes('kind') || kinds?.some(isAlarm) === false;
+}
 
 /** The least time between two of the sink's messages, if it groups events. */
 export function groupOf(options: SinkOptions): number | undefined {

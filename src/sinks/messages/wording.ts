@@ -39,6 +39,17 @@ export function subjectOf({
   return terminalText(device ?? (part || 'the gateway'));
 }
 
+/** What an event is about, in two parts for a list: what is the matter, and with which device or part. */
+export function matterOf(event: DerivedEvent): { what: string; where?: string } {
+  const { rule = GATEWAY_RULE, kind, reason, device, values } = event;
+  const where = device === undefined ? undefined : terminalText(device);
+  if (rule !== GATEWAY_RULE) return { what: terminalText(rule), where };
+  if (reason === 'blind') return { what: kind === 'cleared' ? 'watching again' : 'cannot watch', where };
+  if (reason === 'missed') return { what: terminalText(`missed ${values?.alert ?? 'alarm'}`), where };
+  if (reason === 'gap') return { what: 'the gateway was off' };
+  return { what: kind, where: where ?? subjectOf(event) };
+}
+
 export function titleOf(event: DerivedEvent): string {
   const { kind, reason, rule, severity } = event;
   const subject = subjectOf(event);
