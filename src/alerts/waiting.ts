@@ -61,7 +61,7 @@ export function tagClashes(
     .map(
       ({ device, property }) =>
         `alert ${JSON.stringify(definition.name)}: ${JSON.stringify(property)} is both a tag and a property of ` +
-        `${JSON.stringify(device)}, and the alert sees the tag; rename the tag`,
+        `${JSON.stringify(device)}, and the alert sees the tag; rename or unset the tag`,
     );
 }
 

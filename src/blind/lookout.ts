@@ -15,6 +15,7 @@ import type { Notice } from '../store/commit.js';
 import { keyOf, StoredMap } from '../store/stored-map.js';
 import { blindAlerts, storedSpots, type BlindAlert, type Spot } from './blind-spots.js';
 import { BrokenHolds } from './broken-holds.js';
+import { HiddenReadings } from './hidden-readings.js';
 import { Survey, type Lack, type Lacking, type Setup } from './survey.js';
 import { NeededSeries } from './series.js';
 import { lacksText, noticeText, shortfallOf, type Shortfall } from './wording.js';
@@ -50,6 +51,7 @@ export class Lookout {
   readonly #listener: LookoutListener;
   readonly #series: NeededSeries;
   readonly #holds: BrokenHolds;
+  readonly #hidden: HiddenReadings;
   readonly #spots: StoredMap<Spot>;
   /** By device. */
   readonly #notices: StoredMap<OpenNotice>;
@@ -74,9 +76,16 @@ export class Lookout {
     this.#listener = listener;
     this.#series = new NeededSeries(engine, read);
     this.#holds = new BrokenHolds(read);
+    this.#hidden = new HiddenReadings(engine, read);
     this.#spots = storedSpots(read);
     this.#notices = new StoredMap('blind.notices', read);
-    this.state = new StateGroup([this.#series.state, this.#holds.state, this.#spots, this.#notices]);
+    this.state = new StateGroup([
+      this.#series.state,
+      this.#holds.state,
+      this.#hidden.state,
+      this.#spots,
+      this.#notices,
+    ]);
   }
 
   /** Call this at each reload. The engine must run the `sight` rules of the setup's alerts. */
@@ -122,6 +131,8 @@ export class Lookout {
       if (!event.stale && provesLife(reading)) this.#heard.set(device, now);
       if (this.#covered.has(device)) this.#lookSoon(now);
       if (!this.#needed.has(property)) continue;
+      const hidden = this.#hidden.noticeOf(reading, this.#setup);
+      if (hidden) this.#listener.notice(now, hidden);
       const latest = this.#engine.latest(device, property);
       if (latest?.arrival === now) {
         if (this.#series.arrived(device, property, now)) this.#lookSoon(now);
@@ -140,6 +151,7 @@ export class Lookout {
 
   /** Forgets devices that the engine has forgotten to make room. */
   forget(devices: readonly string[], now: number): void {
+    this.#hidden.forget(devices);
     for (const device of devices) {
       this.#series.forget(device);
       this.#heard.delete(device);

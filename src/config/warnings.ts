@@ -4,13 +4,14 @@ import { slipFor } from '../alerts/advice.js';
 import type { CompiledAlert } from '../alerts/compile.js';
 import { tagClashes } from '../alerts/waiting.js';
 import type { DeclaredDevice } from '../engine/contract.js';
-import { isPattern } from '../model/glob.js';
+import { globMatcher, isPattern } from '../model/glob.js';
 import { located } from '../model/problem.js';
 import { normaliseName } from '../model/reading.js';
 import { deviceTest } from '../sinks/selection.js';
 import { sinkWarnings } from '../sinks/warnings.js';
 import { namesIn } from '../sinks/template.js';
 import { FILE_KEYS } from '../transport/options.js';
+import { dutyGaps } from './checks/duty-gaps.js';
 import type { Config } from './config.js';
 import { tagsByPattern } from './device-patterns.js';
 import { unreadable } from './text-file.js';
@@ -37,6 +38,7 @@ export function configWarnings(
     ...alerts.flatMap((alert) => tagClashes(alert, devices, properties)),
     ...templateWarnings(config, yaml, alerts, devices),
     ...deviceWarnings(config, yaml, devices),
+    ...dutyGaps(config, alerts, devices),
     ...sinkWarnings(config.sinks, ruleNames),
   ];
 }
@@ -98,6 +100,10 @@ function* deviceWarnings(
       located(`sink "${sink}": ${text}`, yaml.keyAt(['sinks', sink, 'devices']));
     if (typeof devices === 'string' || Array.isArray(devices)) {
       for (const name of [devices].flat()) {
+        // A listed name may itself be a pattern. One with a `/` may be about another gateway's devices.
+        const fits = (other: string) => globMatcher([name])(other) || globMatcher([other])(name);
+        if (isPattern(name) && !name.includes('/') && names.length > 0 && !names.some(fits))
+          yield about(`no listed device matches "${name}"`);
         const meant = isPattern(name) ? '' : slipFor(name, names);
         if (meant) yield about(`no listed device is named "${name}"${meant}`);
       }

@@ -194,6 +194,10 @@ function commonStatus(
   const { config, program } = setup;
   const latest = [...engine.allLatest()];
   const properties = new Set(latest.map(({ property }) => property));
+  const tagged = Array.from(new Set(latest.map(({ device }) => device)), (name) => ({
+    name,
+    tags: engine.tags(name),
+  }));
   return {
     gateway: config.gateway,
     running,
@@ -237,7 +241,7 @@ function commonStatus(
     removedSinks: removedSinks.map((sink) => ({ ...sink, keptUntil: iso(sink.keptUntil) })),
     warnings: [
       ...setup.alerts.flatMap((alert) => [
-        ...tagClashes(alert, program.devices, latest),
+        ...tagClashes(alert, tagged, latest),
         ...misspeltNames(alert.definition, properties),
       ]),
       ...removedSinks.map(removedSinkWarning),

@@ -95,10 +95,13 @@ function checkValue(
     throw new Problem(`${device} may have at most ${properties} tags (limits.properties)`);
 }
 
-/** A new tag that no rule reads is allowed, since templates and queries use tags too, but it is often a typing slip. */
+/** A new tag that no rule reads, or that is named like other devices' property, is allowed, but is often a slip. */
 function warningAbout({ setup, settings, engine }: Gateway, device: string, tag: string): string | undefined {
   const read = new RegExp(`tag:${encodeName(tag)}(?![\\w%])`);
-  if (settings.tag(device, tag) !== undefined || setup.program.rules.some(({ text }) => read.test(text)))
-    return undefined;
+  if (settings.tag(device, tag) !== undefined) return undefined;
+  const sender = [...engine.allLatest()].find(({ property }) => property === tag)?.device;
+  if (sender !== undefined)
+    return `${sender} sends a property "${tag}"; if ${device} does too, this tag will hide it from the alerts`;
+  if (setup.program.rules.some(({ text }) => read.test(text))) return undefined;
   return `no alert or rule reads the tag "${tag}"${didYouMean(tag, Object.keys(engine.tags(device)))}`;
 }

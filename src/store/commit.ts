@@ -31,7 +31,7 @@ export interface CommitRecord {
 /** A fault or its end, for the gateway to give an id and a time and to handle as any derived event. */
 export type Notice = Pick<
   DerivedEvent,
-  'message' | 'severity' | 'values' | 'source' | 'device' | 'reason'
+  'message' | 'severity' | 'values' | 'source' | 'device' | 'property' | 'reason'
 > & {
   readonly rule: string;
   readonly kind: 'fault' | 'cleared';

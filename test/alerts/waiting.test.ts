@@ -67,6 +67,6 @@ test('warns of a name that is both a tag and a property of one device', () => {
   const { alerts, devices } = compile({ warm: { when: 't > limit' } }, { a: { limit: 8 }, b: {} });
   const latest = ['a', 'b'].map((device) => ({ device, property: 'limit' }));
   expect(tagClashes(alerts[0], devices, latest)).toEqual([
-    'alert "warm": "limit" is both a tag and a property of "a", and the alert sees the tag; rename the tag',
+    'alert "warm": "limit" is both a tag and a property of "a", and the alert sees the tag; rename or unset the tag',
   ]);
 });

@@ -203,6 +203,7 @@ describe('a check of the files', () => {
   it.each([
     [{ kind: 'clod' }, ['no listed device has these tags']],
     ['frigde', ['did you mean "fridge"?']],
+    ['frige*', ['no listed device matches "frige*"']],
     [{ kind: 'cold' }, []],
     [['fri*', 'oven'], []],
   ])('of `devices: %j` warns of %j', async (devices, texts) => {

@@ -82,3 +82,22 @@ test('the commands set and unset a limit, refuse slips, and tell only the sinks 
     /no alert or rule reads the tag "limt"; did you mean "limit"/,
   );
 });
+
+test('a setting that hides the readings which an alert needs is told of once, and again if it comes back', async () => {
+  const rig = await startGateway({ devices: { a: {} }, alerts: { smoke: { when: 'smoke' } } });
+  const hide = (value) => rig.gateway.set({ device: 'a', tag: 'smoke', value });
+  const faults = () => (rig.gateway.commit(), rig.events.filter(({ kind }) => kind === 'fault'));
+  hide(false);
+  rig.send('a/smoke', true);
+  expect(faults()).toMatchObject([
+    { device: 'a', message: expect.stringContaining('hides the readings from alert "smoke"') },
+  ]);
+  rig.crash();
+  rig.send('a/smoke', true);
+  expect(faults()).toHaveLength(1);
+  hide(undefined);
+  rig.send('a/smoke', false);
+  hide(false);
+  rig.send('a/smoke', true);
+  expect(faults()).toHaveLength(2);
+});

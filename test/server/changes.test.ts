@@ -51,3 +51,12 @@ test('a command says who gave it even where no variable does', () => {
   for (const name of ['USER', 'SUDO_USER']) vi.stubEnv(name, undefined);
   expect(byOption().defaultValue).toBe(userInfo().username);
 });
+
+test('status warns of a setting that hides a property', async () => {
+  const served = await serve({ devices: { a: {} }, alerts: { smoke: { when: 'smoke' } } });
+  await served.send('PUT /devices/a/tags/smoke', {}, 'false');
+  await served.post('{"smoke":true}', 'in/a');
+  expect(JSON.parse((await served.send('GET /api/v1/status')).text).warnings).toEqual([
+    expect.stringContaining('"smoke" is both a tag and a property of "a"'),
+  ]);
+});

@@ -1,0 +1,55 @@
+import { selects } from '../alerts/standing.js';
+import type { Engine } from '../engine/engine.js';
+import { GATEWAY_RULE } from '../model/derived-event.js';
+import { own } from '../model/json.js';
+import { normaliseName, type Reading } from '../model/reading.js';
+import type { StateReader } from '../model/state.js';
+import type { Notice } from '../store/commit.js';
+import { keyOf, StoredMap } from '../store/stored-map.js';
+import type { Setup } from './survey.js';
+
+/**
+ * Tells once of a property whose readings an alert does not see, because the device has a tag of that name. The alert
+ * does not count as blind, since the tag may be meant to win, and a blind alert changes what relays are sent.
+ */
+export class HiddenReadings {
+  /** The device of each series that has been told of. */
+  readonly state: StoredMap<string>;
+  readonly #engine: Engine;
+
+  constructor(engine: Engine, read: StateReader) {
+    this.#engine = engine;
+    this.state = new StoredMap('blind.hidden', read);
+  }
+
+  /** Takes a reading of a property that some alert needs. */
+  noticeOf({ device, property }: Reading, { alerts }: Setup): Notice | undefined {
+    const tags = this.#engine.tags(device);
+    const value = own(tags, property);
+    if (value === undefined) {
+      if (this.state.size > 0) this.state.delete(keyOf(device, property));
+      return undefined;
+    }
+    if (this.state.get(keyOf(device, property)) !== undefined) return undefined;
+    const misled = alerts.filter(({ definition, needs, groupNeeds }) =>
+      [...needs, ...groupNeeds].some(
+        ({ name }) =>
+          name.name === property &&
+          (name.owner === undefined
+            ? selects(definition, device, () => tags)
+            : name.owner === device || definition.tags.has(normaliseName(name.owner))),
+      ),
+    );
+    if (misled.length === 0) return undefined;
+    this.state.set(keyOf(device, property), device);
+    const names = misled.map(({ name }) => JSON.stringify(name)).join(', ');
+    const message =
+      `${device} sends ${property}, but its tag of that name, which is ${JSON.stringify(value)}, hides the readings from ` +
+      `${misled.length === 1 ? 'alert' : 'alerts'} ${names}. End the setting with \`retegate unset\`, or rename the tag.`;
+    return { rule: GATEWAY_RULE, kind: 'fault', device, property, message };
+  }
+
+  forget(devices: readonly string[]): void {
+    for (const [key, device] of this.state.entries()) if (devices.includes(device)) this.state.delete(key);
+  }
+}
