@@ -120,4 +120,13 @@ export const benchmarks = {
 };
 
 /** Benchmarks that set up and print for themselves, as bench/NAME.js. */
-export const scripts = ['subscribers', 'fleet', 'bad-input', 'disk-writes', 'export', 'report', 'query'];
+export const scripts = [
+  'subscribers',
+  'fleet',
+  'bad-input',
+  'disk-writes',
+  'export',
+  'history/plot',
+  'report',
+  'query',
+];

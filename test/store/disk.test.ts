@@ -5,7 +5,16 @@ import Sqlite from 'better-sqlite3';
 import { describe, expect, it } from 'vitest';
 import { VirtualClock } from '../../src/model/virtual-clock.js';
 import { StoreReader } from '../../src/store/reader.js';
-import { commit, DAY, eventsNumbered, idsNumbered, loggedIds, NOON, openStore } from '../support/store.js';
+import {
+  commit,
+  DAY,
+  eventNumber,
+  eventsNumbered,
+  idsNumbered,
+  loggedIds,
+  NOON,
+  openStore,
+} from '../support/store.js';
 import { range, readingAt, rowsOf, scratchFolder, smallDisk } from '../support/store.js';
 
 const row = (key, value = 'v'.repeat(100)) => ({ section: 'facts', key: String(key), value });
@@ -118,6 +127,23 @@ describe('a corrupt database', () => {
     },
   );
 
+  it('that has one damaged block of history costs only that block', () => {
+    const folder = scratchFolder();
+    const store = openStore(folder);
+    const readings = range(0, 6144).map((index) => readingAt(NOON + index, { value: Math.sin(index) }));
+    commit(store, { readings, events: [{ event: eventNumber(0, { kind: 'raised' }) }] });
+    commit(store, { time: NOON + DAY });
+    commit(store, { time: NOON + DAY, readings: [readingAt(NOON + DAY)] });
+    const database = new Sqlite(path(folder));
+    database.exec(`UPDATE blocks SET items = zeroblob(99) WHERE first = ${NOON + 2048}`);
+    database.close();
+    expect([...store.history({})]).toHaveLength(2048);
+    expect(kinds(store)).toEqual(['fault']);
+    const times = Array.from(store.history({}), ({ time }) => time - NOON);
+    expect(times).toEqual([...range(0, 2048), ...range(4096, 6144), DAY]);
+    expect([...store.keptEventsNewestFirst()]).toMatchObject([{ id: 'e0' }]);
+  });
+
   it('that is met by a commit does not cost that commit', () => {
     const folder = usedFolder();
     spoil(folder, 'outbox');
@@ -209,6 +235,18 @@ describe('a full disk', () => {
     store.retryNow();
     expect(commit(store)).toBe(true);
     expect(loggedIds(disk.folder)).toEqual(['e0']);
+  });
+
+  it('that something else has nearly filled stops the history from growing, and does not empty it', (context) => {
+    const disk = smallDisk(context, '15m');
+    const store = openStore(disk.folder);
+    const readings = range(0, 150_000).map((index) => readingAt(NOON + index, { value: Math.sin(index) }));
+    commit(store, { readings });
+    const before = store.status().historyBytes;
+    writeFileSync(join(disk.folder, 'other'), Buffer.alloc(5_000_000));
+    do commit(store, { time: NOON + DAY });
+    while (store.behind);
+    expect(store.status().historyBytes).toBeGreaterThan(before / 2);
   });
 
   it('is never caused by history', (context) => {

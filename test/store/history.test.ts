@@ -1,7 +1,16 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { StoreReader } from '../../src/store/reader.js';
-import { commit, DAY, NOON, openStore, range, readingAt, scratchFolder } from '../support/store.js';
+import {
+  commit,
+  DAY,
+  eventNumber,
+  NOON,
+  openStore,
+  range,
+  readingAt,
+  scratchFolder,
+} from '../support/store.js';
 
 const HOUR = DAY / 24;
 
@@ -83,6 +92,34 @@ describe('history', () => {
     const store = openStore(scratchFolder(), { limits: { history: 100 } });
     fillHours(store, 2, 1000);
     expect([...store.history({})].at(-1).time).toBe(NOON + HOUR + 999);
+  });
+
+  it('keeps episodes, faults and what people did for as long as readings, whatever limits.events drops', () => {
+    const folder = scratchFolder();
+    const store = openStore(folder, { history: 10 * DAY, limits: { events: 300 } });
+    const kinds = [
+      'raised',
+      'match',
+      'acknowledged',
+      'reminder',
+      'cleared',
+      'set',
+      'fault',
+      'match',
+      'match',
+      'match',
+    ];
+    for (const [number, kind] of kinds.entries())
+      commit(store, { events: [{ event: eventNumber(number, { kind }) }] });
+    const reader = StoreReader.open(folder);
+    const kept = (range = {}) => Array.from(reader.keptEvents(range), ({ kind }) => kind);
+    commit(store, { time: NOON + 10 * DAY });
+    expect(store.event('e6')).toBeUndefined();
+    expect(kept()).toEqual(['raised', 'acknowledged', 'cleared', 'set', 'fault']);
+    expect(kept({ since: NOON + 2, until: NOON + 5 })).toEqual(['acknowledged', 'cleared']);
+    commit(store, { time: NOON + 11 * DAY });
+    expect([kept(), store.status().historyBytes]).toEqual([[], 0]);
+    reader.close();
   });
 
   it('is empty when it is turned off', () => {
