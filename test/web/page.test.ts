@@ -74,7 +74,7 @@ describe.skipIf(!hasProgram('chromium'))('the web page', () => {
     const [download] = await Promise.all([page.waitForEvent('download'), page.getByText('CSV').click()]);
     const csv = (await (await download.createReadStream()).toArray()).join('');
     expect(csv).toMatch(
-      /^time,device,property,value,unit\n\S+,fridge,temperature,-3,\n\S+,fridge,temperature,4,\n$/,
+      /^\uFEFFtime,device,property,value,unit\n\S+,fridge,temperature,-3,\n\S+,fridge,temperature,4,\n$/,
     );
   });
 
