@@ -43,6 +43,9 @@ export class LineFramer {
   #early = false;
   /** Whether the last read ended in CR, so that an LF now ends no further line. */
   #afterCr = false;
+  /** Whether the last line ended in LF. Then a CR at the end of a read is kept, to wait for its LF. */
+  #usesLf = false;
+  #keptCr = false;
 
   constructor(listener: LineListener) {
     this.#listener = listener;
@@ -55,7 +58,7 @@ export class LineFramer {
   /** Forgets the unfinished line, and returns it. */
   closed(): string {
     const unfinished = this.#takeHeld();
-    this.#skipping = this.#early = this.#afterCr = false;
+    this.#skipping = this.#early = this.#afterCr = this.#usesLf = this.#keptCr = false;
     this.#openedAt = undefined;
     return unfinished;
   }
@@ -67,8 +70,7 @@ export class LineFramer {
 
   write(read: Buffer, now: number, limit: number): void {
     if (read.length === 0) return;
-    const chunk = withLfAfterCr(this.#afterCr && read[0] === LF ? read.subarray(1) : read);
-    this.#afterCr = read.at(-1) === CR;
+    const chunk = this.#withLfEndings(read);
     if (chunk.length === 0) return;
     if (this.#openedAt !== undefined) this.#early = now - this.#openedAt <= SETTLING;
     this.#openedAt = undefined;
@@ -80,6 +82,18 @@ export class LineFramer {
       if (!this.#skipping) this.#pass(piece, now);
       else if (piece.at(-1) === LF) this.#skipping = false;
     }
+  }
+
+  #withLfEndings(read: Buffer): Buffer {
+    const bytes = this.#keptCr ? Buffer.concat([Buffer.of(CR), read]) : read;
+    const endsInCr = bytes.at(-1) === CR;
+    const body = endsInCr ? bytes.subarray(0, -1) : bytes;
+    const [lastLf, lastCr] = [body.lastIndexOf(LF), body.lastIndexOf(CR)];
+    if (lastLf !== lastCr) this.#usesLf = lastLf > lastCr;
+    const start = this.#afterCr && bytes[0] === LF ? 1 : 0;
+    this.#keptCr = endsInCr && this.#usesLf;
+    this.#afterCr = endsInCr && !this.#usesLf;
+    return withLfAfterCr((this.#keptCr ? body : bytes).subarray(start));
   }
 
   #pass(chunk: Buffer, now: number): void {

@@ -3,6 +3,7 @@ import { existsSync, readFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { groupCommits } from '../../src/gateway/commit-schedule.js';
 import { Gateway } from '../../src/gateway/gateway.js';
+import { Problem } from '../../src/model/problem.js';
 import { Store } from '../../src/store/store.js';
 
 export const SILENT_LOG = { info() {}, warn() {}, error() {} };
@@ -113,9 +114,18 @@ export class Machine {
   }
 
   edit(setup) {
+    const before = this.setup;
     this.setup = setup;
     this.#world.note(this.gateway ? 'reload' : 'edit while stopped');
-    this.use((gateway) => gateway.reload(setup));
+    this.use((gateway) => {
+      try {
+        gateway.reload(setup);
+      } catch (error) {
+        if (!(error instanceof Problem) || !/rule "bad-/.test(error.message)) throw error;
+        this.#world.note('reload refused', error.reason);
+        this.setup = before;
+      }
+    });
   }
 
   /** To the true time if `by` is not given. The gateway notices at its next turn, a heartbeat at the latest. */
