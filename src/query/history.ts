@@ -99,14 +99,7 @@ export class History {
 
   /** The time that it names suits every series, so that the next try is not refused for another. */
   #thinned({ device, property }: SeriesName, met: number): Problem {
-    let end = met;
-    for (const series of this.stored) {
-      const range = rangeIn(series, { since: met, until: Infinity });
-      for (const entry of range ? this.#reader.entries(series, range) : []) {
-        if (!isSummary(entry)) break;
-        end = Math.max(end, entry.last.time);
-      }
-    }
+    const end = Math.max(met, this.#reader.losses().thinnedUntil ?? met);
     return new Problem(
       `the history of ${property} of ${device} has been thinned to summaries, which a query cannot take for readings; ` +
         `ask for the readings since ${isoTime(end + 1)}, or use "retegate report", which reads summaries too`,

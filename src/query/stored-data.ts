@@ -4,6 +4,7 @@ import type { QueryOptions } from '../engine/one-off.js';
 import { runPastQuery } from '../engine/past/past-query.js';
 import { runWindowQuery } from '../engine/past/window-query.js';
 import { storedQuads } from '../engine/stored.js';
+import { isoTime } from '../model/iso-time.js';
 import { deviceQuads } from '../rdf/lift.js';
 import { MANY_GATEWAYS, PROPERTY } from '../rdf/namespaces.js';
 import type { Quad } from '../rdf/term.js';
@@ -45,6 +46,11 @@ export function queryPast(
     ...[...new Set(heard.map(({ device }) => device))].flatMap((device) => deviceQuads(gateway, device)),
   ];
   const warnings = [...(snapshot?.warnings ?? []), ...unknownStreams(query, site)];
+  const { deletedUntil } = reader.losses();
+  if (deletedUntil !== undefined && (request.history ? since : (at ?? Infinity)) <= deletedUntil)
+    warnings.push(
+      `records up to ${isoTime(deletedUntil)} were deleted for want of room, so the answer may lack some`,
+    );
   const now = at ?? options.now;
 
   if (hasWindows) {

@@ -46,6 +46,40 @@ it('aggregates more readings than would fit in its memory', async () => {
   expect(rowsOf(output.text)).toEqual(['fridge0,49999,99998,50000', 'fridge1,50000,99999,50000']);
 });
 
+it('takes no summary for a reading, and says what was thinned or deleted', async () => {
+  const state = scratchFolder();
+  const store = openStore(state, { history: 1000 * DAY, limits: { history: 20_000, events: 1000 } });
+  const readings = range(0, 40_000).map((minute) =>
+    readingAt(NOON + minute * MINUTE, { value: ((minute * minute * 7919) % 997) / 100 }),
+  );
+  const now = NOON + 40 * DAY;
+  commit(store, { time: now, readings: [...readings, readingAt(now, { device: 'new' })] });
+  for (let more = true; more; more = store.behind) commit(store, { time: now + 2 * DAY });
+  store.close();
+  const ask = (text, more) => answer(request(text, state, { now, ...more }));
+  const count = (device) => `SELECT (COUNT(*) AS ?n) { ?o sosa:madeBySensor dev:${device} }`;
+
+  const refusal = await ask(count('fridge1'), { history: {} }).catch(({ message }) => message);
+  expect(refusal).toContain('temperature of fridge1 has been thinned to summaries');
+  const since = Date.parse(/since (\S+),/.exec(refusal)[1]);
+  const whole = await ask(count('fridge1'), { history: { since } });
+  expect([rowsOf(whole.text), whole.warnings]).toEqual([
+    [String(readings.filter(({ time }) => time >= since).length)],
+    [],
+  ]);
+  const other = await ask(count('new'), { history: {} });
+  expect([rowsOf(other.text), other.warnings]).toEqual([['1'], [expect.stringContaining('were deleted')]]);
+
+  const hour = Math.floor(since / (60 * MINUTE)) * 60 * MINUTE;
+  const within = await ask(LATEST, { at: hour - 30 * MINUTE });
+  expect([rowsOf(within.text), within.warnings]).toEqual([
+    [],
+    [expect.stringContaining('no latest reading for temperature of fridge1')],
+  ]);
+  const last = readings.find(({ time }) => time === hour - MINUTE);
+  expect(rowsOf((await ask(LATEST, { at: hour - 1 })).text)).toEqual([`fridge1,${last.value}`]);
+});
+
 it('sees what stood at a time, without what had expired, and says when it cannot know', async () => {
   const cwd = folderWith({
     'retegate.yaml': {
