@@ -31,6 +31,8 @@ export interface Sample {
   readonly failure?: string | undefined;
   /** Set if the message says this only by what it leaves out. It can update an earlier reading, but starts no series. */
   readonly implied?: boolean;
+  /** A warning about how this value, and perhaps others of its record, was read. */
+  readonly remark?: Remark | undefined;
 }
 
 /** A fault or a warning about a message, which intake counts and logs. */
@@ -86,6 +88,10 @@ export interface FormatState {
   confirmed?: boolean;
   /** Whether lines have been a name, a tab and a value. */
   tabbed?: boolean;
+  /** The number in brackets that began the last line, if it was a count of the board's time. */
+  uptime?: number | undefined;
+  /** The 1-Wire address that a line has announced. It is `null` once that probe's temperature has come. */
+  probe?: string | null | undefined;
   /** The firmware's last frame. */
   frame?: { readonly id: string | undefined; readonly number: number };
   /** Whether the format has given the advice that it gives once. */
@@ -107,6 +113,8 @@ export interface DecodeContext {
   readonly named?: boolean;
   /** Whether the message is a line from a serial port, where boards also print text that is meant for people. */
   readonly serial?: boolean;
+  /** Whether the message is the whole of a file or a URL, which is read again at each poll. */
+  readonly polled?: boolean;
   readonly mediaType?: string | undefined;
   readonly columns?: readonly string[] | undefined;
   /** The source's `device_from`, normalised. */
@@ -121,6 +129,8 @@ export interface DecodeContext {
   readonly topics?: readonly string[] | undefined;
   /** The device that the source, the URL or the topic's pattern names. */
   readonly device?: string | undefined;
+  /** Whether the source's `device` key makes one device of all that it receives. */
+  readonly oneDevice?: boolean;
 }
 
 export interface Format {

@@ -19,7 +19,7 @@ export interface SenderOptions {
 const THING = '(?:sensor|node|probe|device|dev|station|board|chip|logger|meter|transmitter|sender)';
 const IDENTIFIER = '(?:id|addr|address|name|mac|eui|no|nr|number|serial)';
 const PLAIN = new RegExp(
-  `^(?:${THING}[ _-]?${IDENTIFIER}|node|sender|rom|mac|(?:mac[ _-]?)?addr(?:ess)?|serial[ _-]?(?:number|no))$`,
+  `^(?:${THING}[ _-]?${IDENTIFIER}|deviceinfo_deveui|node|sender|rom|mac|(?:mac[ _-]?)?addr(?:ess)?|serial[ _-]?(?:number|no))$`,
   'i',
 );
 /** With a number, these are as often a measurement or the number of a message. */
@@ -37,6 +37,9 @@ const MESSAGE_ID = /^.{21}/;
 
 export const fieldText = (value: unknown) =>
   typeof value === 'string' || typeof value === 'number' ? `${value}`.trim() : '';
+
+/** Whether `senderFields` could take a field of this name, by the usual names alone. */
+export const isSenderName = (name: string) => PLAIN.test(name) || IF_TEXT.test(name) || /^model$/i.test(name);
 
 /** Joins the parts of a device's name, less those that are missing. */
 export const joinNames = (parts: readonly unknown[]) => parts.map(fieldText).filter(Boolean).join('/');
@@ -57,7 +60,10 @@ export function senderFields<Some extends Field>(
 
   const usable = ({ name, value }: Field) =>
     fieldText(value) !== '' && !NO_NAME.test(fieldText(value)) && !declared?.has(normaliseName(name));
-  const plain = fields.filter((field) => isPlain(field) && usable(field));
+  let plain = fields.filter((field) => isPlain(field) && usable(field));
+  // A LoRaWAN device gets a new address each time that it joins.
+  if (plain.some(({ name }) => /eui$/i.test(name)))
+    plain = plain.filter(({ name }) => !/^dev_?addr$/i.test(name));
   if (plain.length === 0 && fields.some(({ name }) => /^model$/i.test(name))) {
     const radio = named(RADIO);
     if (radio.some(({ name }) => /^(?:id|channel)$/i.test(name))) return radio;

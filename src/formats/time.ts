@@ -1,5 +1,6 @@
 /** Reads the times that messages carry. */
-import type { CarriedTime } from './format.js';
+import type { CarriedTime, Remark } from './format.js';
+import { excerpt } from './text.js';
 
 const ISO =
   /^(\d{4})[-/](\d\d?)[-/](\d\d?)[T_ ](\d\d?):(\d\d?)(?::(\d\d?)(?:[.,](\d+))?)? ?(Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)?$/i;
@@ -45,4 +46,14 @@ export function readTime(value: unknown): CarriedTime | undefined {
   if (!EPOCH.test(value)) return undefined;
   // Nanoseconds pass 2⁵³, so their last digits are cut off before a double can round them up.
   return /^\d{18}/.test(value) ? Math.floor(parseInt(value.slice(0, -6))) : epochTime(Number(value));
+}
+
+/** The warning for a time that `readTime` has not read. A time of day alone gets none, since it could date nothing. */
+export function unreadTime(value: unknown): Remark | undefined {
+  if (typeof value !== 'string' || !/\d/.test(value) || /^\d\d?:[\d:.]+(?: ?[ap]m)?$/i.test(value))
+    return undefined;
+  return {
+    reason: 'time not read',
+    detail: `the time ${excerpt(value)} cannot be read, and gave way to the time of arrival; send it as 2026-03-10T12:00:00Z, or as seconds since 1970`,
+  };
 }

@@ -55,6 +55,12 @@ export function readText(raw: unknown): string | undefined {
   return UNKNOWN.test(raw.trim()) ? undefined : raw.trim();
 }
 
+/** Dashes and `None` stand for a missing number, but are also states. The property's `last` value tells which. */
+export function standsForNoValue(text: string, last: () => Value | undefined): boolean {
+  if (/^[-–—]+$/.test(text)) return typeof last() !== 'string';
+  return /^none$/i.test(text) && typeof last() === 'number';
+}
+
 const LONGEST_QUANTITY = 64;
 const QUANTITY = /^(?:([-+]) ?)?(\d(?:[\d.,' ]*\d)?|[.,]\d+)(e[-+]?\d+)?( *)(.*)$/i;
 const NOTATIONS = {
@@ -76,7 +82,8 @@ function readQuantity(text: string, sheet: Sheet | undefined): Cell | undefined 
   const parts = QUANTITY.exec(withPlainSigns(text));
   if (!parts) return undefined;
   const [, sign = '', digits = '', exponent = '', gap, beside = ''] = parts;
-  const unit = unitCode(beside);
+  // A float that is printed with no decimals may keep its point, as in `4. C`.
+  const unit = unitCode(/^\d+$/.test(digits) ? beside.replace(/^\. ?/, '') : beside);
   if (beside !== '' && unit === undefined && !isUnitLike(beside)) return undefined;
   if (isCode(digits + exponent) || IP_ADDRESS.test(digits)) return undefined;
   if (!sheet && beside === '' && LIST.test(digits)) return undefined;

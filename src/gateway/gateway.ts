@@ -15,7 +15,7 @@ import { GATEWAY_RULE, type DerivedEvent } from '../model/derived-event.js';
 import { readableDuration } from '../model/duration.js';
 import { StateGroup } from '../model/state.js';
 import type { Message } from '../sources/message.js';
-import { lostDevices } from '../sources/polled/roll-call.js';
+import { callsRoll, lostDevices } from '../sources/polled/roll-call.js';
 import type { Update } from '../sparql/algebra.js';
 import type { StoredEvent } from '../store/commit.js';
 import type { Store } from '../store/store.js';
@@ -495,12 +495,26 @@ export class Gateway {
   }
 
   /** Gives the store its settings, and forgets what belonged to sources that are gone. */
-  #configure({ config }: Setup): void {
+  #configure({ config, intake }: Setup): void {
     this.store.configure(config);
     this.settings.followFiles(this.time.latest);
     this.#tellOfStoredRules();
     this.intake.unread.keepOnly((source) => Object.hasOwn(config.sources, source), this.time.latest);
     this.streams.keepOnly((source) => Object.hasOwn(config.sources, source));
+    for (const [source, bookmark] of this.bookmarks.entries()) {
+      const lost = callsRoll(config.sources[source]) ? [] : lostDevices(bookmark);
+      if (lost.length > 0) this.bookmarks.delete(source);
+      for (const device of new Set(lost.map((name) => intake.aliased(name) ?? name))) {
+        const message = `${device}, on source "${source}", is no longer polled`;
+        this.#output.notice(this.time.latest, {
+          rule: GATEWAY_RULE,
+          kind: 'cleared',
+          source,
+          device,
+          message,
+        });
+      }
+    }
     for (const source of this.outages.sources()) {
       // A source that takes POSTs cannot be down, so nothing else would end a fault from when it was another kind.
       if (Object.hasOwn(config.sources, source) && config.sources[source]!.http !== true) continue;

@@ -128,6 +128,8 @@ export class Intake {
     this.closed(name, now);
     const source = this.#source(name);
     source.memory.confirmed = source.memory.tabbed = false;
+    source.memory.uptime &&= 0;
+    source.memory.probe &&= null;
     this.#framer(source).opened(now);
   }
 
@@ -251,19 +253,11 @@ export class Intake {
     const { fault, failed = [] } = message;
     const missed =
       failed === true
-        ? this.#seriesOf(source.name, message.device)
+        ? this.#ingester.seriesOf(source.name, message.device)
         : failed.map((name) => ({ device: defaultDevice, name }));
     if (missed.length > 0) this.#ingester.missed(source, missed, fault.detail, now);
     else if (device instanceof KnownDevice) device.countReject(fault);
     return rejected(fault);
-  }
-
-  /** The series whose latest readings came from a source, for one device or for all. */
-  #seriesOf(source: string, written: string | undefined): { device: string; name: string }[] {
-    const only = written === undefined ? undefined : (this.#plan.aliased(written) ?? written);
-    return [...this.#receiver.allLatest()]
-      .filter((latest) => latest.source === source && latest.device === (only ?? latest.device))
-      .map(({ device, property }) => ({ device, name: property }));
   }
 
   #payload(source: SourceState, message: Payload, now: number): Receipt {
@@ -282,7 +276,7 @@ export class Intake {
     const isLine = typeof input === 'string';
     const unread = this.#watch(source, decoded, isLine ? input : input.payload, isLine || polled, now);
     if (polled && unread !== undefined)
-      this.#ingester.missed(source, this.#seriesOf(source.name, address.device), unread, now);
+      this.#ingester.missed(source, this.#ingester.seriesOf(source.name, address.device), unread, now);
     if (decoded instanceof Rejection) {
       this.#devices.find(address.device ?? decoded.device ?? address.defaultDevice)?.countReject(decoded);
       return rejected(decoded);
@@ -299,6 +293,7 @@ export class Intake {
     const device = decoded.identity && this.#plan.aliased(decoded.identity);
     return this.#ingester.samples(source, decoded.samples, device ? { ...address, device } : address, now, {
       lastKnown,
+      polled,
     });
   }
 
@@ -352,6 +347,7 @@ export class Intake {
           topic: message?.topic,
           named: address.property !== undefined,
           serial: !message,
+          polled: plan.polled,
           mediaType,
           columns: plan.options.columns,
           deviceFrom: plan.options.device_from,
@@ -362,6 +358,7 @@ export class Intake {
           zone: plan.zone,
           topics: plan.options.topics,
           device: address.device,
+          oneDevice: plan.options.device !== undefined,
         })
       );
     } catch (error) {

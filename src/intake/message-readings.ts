@@ -3,7 +3,7 @@ import type { EventReading } from '../engine/contract.js';
 import { overLimit, type Remark, type Sample } from '../formats/format.js';
 import type { FormatLimits } from '../formats/limits.js';
 import { excerpt } from '../formats/text.js';
-import { readCell, readPlainValue, readText, type Cell } from '../formats/value.js';
+import { readCell, readPlainValue, readText, standsForNoValue, type Cell } from '../formats/value.js';
 import type { Value } from '../model/reading.js';
 import { detached } from '../rdf/term.js';
 import { calibrate } from './calibration.js';
@@ -12,6 +12,7 @@ import type { FailedReading } from './contract.js';
 import { isLooseProbe } from './loose-probe.js';
 import { propertyName, writtenName, type Address } from './naming.js';
 import type { SourcePlan } from './plan.js';
+import { UNTIMED_ROWS } from './polled-rows.js';
 import { KnownDevice, type DeviceRegistry } from './device-registry.js';
 
 /** A device that has not set its clock starts in 1970 or in 2000. */
@@ -75,9 +76,9 @@ export class MessageReadings {
   readonly #devices: DeviceRegistry;
   readonly #known: KnownValues;
   readonly #message = ++messages;
+  readonly #noted: string[] = [];
   #deviceName: string | undefined;
   #oneEvent = true;
-  #timeReplaced = false;
 
   constructor(context: MessageContext, devices: DeviceRegistry, known: KnownValues) {
     this.#context = context;
@@ -85,9 +86,10 @@ export class MessageReadings {
     this.#devices = devices;
   }
 
-  /** With a `part`, the sample belongs to the device `NAME/PART`. */
-  add(sample: Sample, part?: string): void {
+  /** With a `part`, the sample belongs to the device `NAME/PART`. One that is `superseded` counts only if no poll has given it. */
+  add(sample: Sample, part?: string, superseded = false): void {
     const { address, limits, source, time } = this.#context;
+    if (sample.remark) this.#note(sample.remark);
     const whole = address.device ?? (sample.device || address.defaultDevice);
     const deviceName = part ? `${whole}/${part}` : whole;
     if (deviceName !== this.#deviceName) {
@@ -104,6 +106,7 @@ export class MessageReadings {
       return this.#refuse(overLimit('name', 'a property has too long a name', limits), device);
     const property = propertyName(written);
     if (property === '' || (sample.implied && !this.#updates(device, property, sample))) return;
+    if (superseded && !this.#isUnseen(device, property, sample)) return;
     const reading = this.#reading(
       device,
       property,
@@ -143,7 +146,12 @@ export class MessageReadings {
       const what = `read ${excerpt(String(raw))}, whose comma may mark decimals or thousands; send a decimal point`;
       return this.#fail(device, property, carried, 'ambiguous number', what);
     }
-    if (read === undefined)
+    const isPlaceholder =
+      typeof read === 'string' &&
+      origin === 'sent' &&
+      (options?.type ?? sample.type) !== 'text' &&
+      standsForNoValue(read, () => this.#known.latest(device.name, property)?.value);
+    if (read === undefined || isPlaceholder)
       return this.#fail(
         device,
         property,
@@ -224,6 +232,22 @@ export class MessageReadings {
     return time >= (this.#known.latest(device.name, property)?.time ?? Infinity);
   }
 
+  /** Whether an earlier row of a log has been written since the last poll. Only its own time can show that. */
+  #isUnseen(device: KnownDevice, property: string, sample: Sample): boolean {
+    if (sample.time === undefined) this.#note(UNTIMED_ROWS);
+    const { carried = -Infinity } = this.#timeOf(sample);
+    // A reading that is past `max_age` never becomes the latest, so it would seem unseen at every poll.
+    const oldest = this.#context.time - (this.#context.plan.options.max_age ?? Infinity);
+    return carried > Math.max(oldest, this.#known.latest(device.name, property)?.time ?? -Infinity);
+  }
+
+  /** Adds a remark, unless the message has one with that reason. */
+  #note(remark: Remark): void {
+    if (this.#noted.includes(remark.reason)) return;
+    this.#noted.push(remark.reason);
+    this.remarks.push(remark);
+  }
+
   #timeOf({ time }: Sample): SampleTime {
     if (time === undefined) return {};
     const { plan, time: arrival, synchronised, stored } = this.#context;
@@ -232,8 +256,7 @@ export class MessageReadings {
     if (instant >= EARLIEST && instant <= (synchronised ? arrival + FURTHEST_AHEAD : LATEST))
       return { carried: instant };
     // A table's rows arrive at their own time, however early.
-    if (instant !== arrival && !this.#timeReplaced) this.remarks.push(REPLACED_TIME);
-    this.#timeReplaced = true;
+    if (instant !== arrival) this.#note(REPLACED_TIME);
     return instant >= 0 && instant <= LATEST ? { claimed: instant } : {};
   }
 

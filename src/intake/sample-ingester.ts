@@ -1,12 +1,14 @@
 /** Gives the engine a message's events one at a time, since repeats and computed values depend on the one before. */
 import type { EventReading, InputEvent } from '../engine/contract.js';
 import { overLimit, type Sample } from '../formats/format.js';
+import { excerpt } from '../formats/text.js';
 import { normaliseName } from '../model/reading.js';
 import { MessageReadings } from './message-readings.js';
 import { ComputeInputs, type ComputedProperty, type KnownValues } from './computed.js';
 import { accepted, dropped, rejected, type Receipt, type Receiver } from './contract.js';
 import type { Address } from './naming.js';
 import type { IntakePlan, SourcePlan } from './plan.js';
+import { supersededIn } from './polled-rows.js';
 import type { RepeatedHour } from './repeated-hour.js';
 import { isEcho, isRepeat } from './repeats.js';
 import type { RetainedValues } from './retained-values.js';
@@ -74,7 +76,7 @@ export class SampleIngester {
     samples: readonly Sample[],
     address: Address,
     now: number,
-    { stored = false, lastKnown = false }: { stored?: boolean; lastKnown?: boolean },
+    { stored = false, lastKnown = false, polled = false },
   ): Receipt {
     const { name, plan, counter } = source;
     const { limits } = this.#plan;
@@ -87,7 +89,11 @@ export class SampleIngester {
       this.#known,
     );
     const timed = this.#hours.resolve(samples, address, plan.zone, now);
-    this.#owners.assign(timed, address, plan, (sample, part) => message.add(sample, part));
+    const superseded = polled ? supersededIn(timed) : undefined;
+    this.#owners.assign(timed, address, plan, (sample, part) =>
+      message.add(sample, part, superseded?.has(sample)),
+    );
+    if (polled && samples.length > 0) this.#missOthers(source, message, address, now);
     const failures = lastKnown ? [] : message.failures;
     for (const failure of failures) if (failure.time === undefined) this.#receiver.failed(failure, now);
 
@@ -104,6 +110,32 @@ export class SampleIngester {
     for (const remark of message.remarks) counter.count('noted', remark, now);
     if (message.refusal && receipt.fate !== 'rejected') counter.count('noted', message.refusal, now);
     return receipt;
+  }
+
+  /** The series whose latest readings came from a source, for one device or for all. */
+  seriesOf(source: string, written: string | undefined): { device: string; name: string }[] {
+    const only = written === undefined ? undefined : (this.#plan.aliased(written) ?? written);
+    return [...this.#receiver.allLatest()]
+      .filter((latest) => latest.source === source && latest.device === (only ?? latest.device))
+      .map(({ device, property }) => ({ device, name: property }));
+  }
+
+  /** Fails each property that earlier polls gave and this answer lacks, once, until it comes again. */
+  #missOthers(source: CountedSource, message: MessageReadings, address: Address, now: number): void {
+    const given = new Set(
+      [...message.readings, ...message.failures].map(({ device, property }) => `${property} ${device}`),
+    );
+    const lacking = this.seriesOf(source.name, address.device).filter(({ device, name }) => {
+      if (given.has(`${name} ${device}`) || this.#devices.find(device)?.series.get(name)?.failing)
+        return false;
+      const { compute, sporadic } = source.plan.propertiesOf(device).options.get(name) ?? {};
+      return compute === undefined && !sporadic;
+    });
+    if (lacking.length === 0) return;
+    this.missed(source, lacking, 'it is no longer in the answer', now);
+    const { device, name } = lacking[0]!;
+    const detail = `${name} of ${excerpt(device)} is no longer in the answer; if it comes and goes, give it \`sporadic: true\``;
+    message.remarks.push({ reason: 'property gone', detail, count: lacking.length });
   }
 
   /** Takes the properties that a failed poll was to give, as failed readings. */

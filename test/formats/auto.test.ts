@@ -55,6 +55,21 @@ describe('a line from a sketch', () => {
     ['21.5 C 40 %', ['value_1=21.5 Cel', 'value_2=40 %']],
     ['Temp -> 21.5', ['temp=21.5']],
     ['TVOC 12 ppb', ['tvoc=12 [ppb]']],
+    ['<temp:4.5,hum:80>', ['temp=4.5', 'hum=80']],
+    ['<Temp (C):4.5,door:open>', ['temp=4.5 Cel', 'door="open"']],
+    ['Out (t:4.5, hum:80 %)', ['out_t=4.5', 'hum=80 %']],
+    ['Temp: 4.5 C (Hum: 80%)', ['temp=4.5 Cel', 'hum=80 %']],
+    ['[3] temp:4.5 [RX_RSSI:-45]', ['3_temp=4.5', 'rx_rssi=-45']],
+    ['note="(a:1)" t=4', ['note="(a:1)"', 't=4']],
+    ['Temp: 4.5 Hum: 80#', ['temp=4.5', 'hum=80']],
+    ['Temp: 4. C', ['temp=4 Cel']],
+    ['[1000] Temp: 4.5', ['temp=4.5']],
+    ['2026/3/10 (Tuesday) 11:5:3 Temp: 4.5', ['temp=4.5 @10:05:03']],
+    ['I (1234) app: temp=4.5 hum=80', ['temp=4.5', 'hum=80']],
+    ['I (412) wifi_init: rx ba win: 6', []],
+    ['I (412) app: state: ready', []],
+    ['t=4.5%B0C&u=4%C2%B0C', ['t=4.5 Cel', 'u=4 Cel']],
+    ['{"temp":{"value":4,"unit":"C"}}', ['temp_value=4 Cel', 'temp_unit="C"']],
     ['Light 512', ['light=512']],
     ['T 21.5 H 40', ['t=21.5', 'h=40']],
     ['Temp 21 C Rel hum 40 %', ['temp=21 Cel', 'rel_hum=40 %']],
@@ -218,3 +233,24 @@ describe('a message', () => {
     expect(server.receipt).toMatchObject({ fate: 'rejected', detail: expect.stringMatching(reason) });
   });
 });
+
+test.each([
+  ['{"t":4,"time":"13.02.2026 09:00:00"}', { 'time not read': 1 }],
+  ['{"t":4,"time":"Tue, 10 Mar 2026 09:00:00 GMT"}', { 'time not read': 1 }],
+  ['10/03/2026 09:00:00 t: 4', { 'time not read': 1 }],
+  ['09:00:00.250 -> t: 4', {}],
+])('the time of %j gives way to the arrival, and counts as %j', async (message, reasons) => {
+  const source = await intakeOf();
+  expect(source.send(message)).toEqual(['t=4']);
+  expect(source.reasons()).toEqual(reasons);
+});
+
+test.each(['--', '-', 'None'])(
+  '"%s" is a failed reading of a number, and a state of a text',
+  async (mark) => {
+    const source = await intakeOf();
+    source.send({ t: 4, error: 'jam' });
+    expect(source.send({ t: mark, error: mark })).toEqual([`error="${mark}"`]);
+    expect(source.failed).toEqual(['t']);
+  },
+);

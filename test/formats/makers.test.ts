@@ -258,3 +258,18 @@ test("RFLink's hexadecimal is decoded, with its sign bit", async () => {
   ]);
   expect(radio.rejections).toHaveLength(1);
 });
+
+test("Tasmota's backlog keeps its order through the hour that autumn repeats", async () => {
+  const source = await intakeOf({ source: { format: 'tasmota' } });
+  const now = Date.parse('2026-10-25T01:50:00Z');
+  const times = ['01:50', '02:10', '02:30', '02:50', '02:10'].flatMap((time) =>
+    source.send({ Time: `2026-10-25T${time}:00`, A: { B: 1 } }, { topic: 'tele/a/SENSOR', now }),
+  );
+  expect(times.map((reading) => reading.slice(-8, -3))).toEqual([
+    '23:50',
+    '00:10',
+    '00:30',
+    '00:50',
+    '01:10',
+  ]);
+});

@@ -19,6 +19,10 @@ test.each([
   ['{"probes":[{"id":2,"t":4}]}', ['probes_2_t=4']],
   ['{"p":[{"name":"a","type":"t","value":4},{"name":"a","type":"h","value":9}]}', ['p_a_t=4', 'p_a_h=9']],
   ['[{"name":"t","value":4}]', ['t=4']],
+  ['[{"name":"a","type":"t","value":4},{"name":"a","type":"h","value":9}]', ['a_t=4', 'a_h=9']],
+  ['{"deviceInfo":{"devEui":"0a"},"devAddr":"x1","t":4}', ['0a.devaddr="x1"', '0a.t=4']],
+  ['{"T+":4,"T-":5}', ['t=4', 't_2=5']],
+  ['{"a":{"b":1},"a_b":2}', ['a_b=1', 'a_b_2=2']],
 ])('%j is read by the name that it gives', async (message, readings) => {
   expect((await intakeOf()).send(message)).toEqual(readings);
 });
@@ -72,5 +76,43 @@ describe('under one name', () => {
     const source = await intakeOf({ source: { topics: ['{device}'] } });
     expect(source.send('node:1 t:4', { topic: 'hub' })).toEqual(['hub.node=1', 'hub.t=4']);
     expect(source.send('node:2 t:9', { topic: 'hub' })).toEqual(['hub/2.node=2', 'hub/2.t=9']);
+  });
+});
+
+describe('a field that may or may not name the sender', () => {
+  /** The device of each `t` or `temperature`, and how often the doubt was told. */
+  async function devicesOf(lines, settings) {
+    const source = await intakeOf(settings);
+    for (const line of lines) source.serial(`${line}\n`);
+    const readings = source.events.flatMap((event) => event.readings);
+    const devices = readings.filter(({ property }) => /^t/.test(property)).map(({ device }) => device);
+    return [devices.join(' '), source.reasons()['sender in doubt'] ?? 0];
+  }
+  const lines = (field, values) => values.map((value) => JSON.stringify({ [field]: value, t: 4 }));
+
+  test.each([
+    ['sensor', [1, 2, 1, 2], 'in in/2 in in/2', 1],
+    ['probe', [1, 2, 1231, 1, 2], 'in in/2 in in in/2', 2],
+    ['sensor', [512, 45, 300, 50], 'in in in in', 0],
+    ['sensor', [45, 46, 45, 46], 'in in in in', 1],
+    ['id', [7, 9, 7, 9], 'in in in in/9', 1],
+    ['id', [1, 2, 3, 4], 'in in in in', 0],
+    ['id', [7, 7, 7], 'in in in', 0],
+    ['name', ['fridge', 'freezer', 'fridge'], 'in in/freezer in', 0],
+    ['location', ['52.1,4.3', '52.2,4.3'], 'in in', 0],
+  ])('%s with %j', async (field, values, devices, warnings) => {
+    expect(await devicesOf(lines(field, values))).toEqual([devices, warnings]);
+  });
+
+  test('`properties` settles that it is a reading', async () => {
+    const source = { properties: { sensor: {} } };
+    expect(await devicesOf(lines('sensor', [1, 2]), { source })).toEqual(['in in', 0]);
+  });
+
+  test("OneWire's example names each probe on an earlier line", async () => {
+    const [a, b] = ['28 FF 64 1E F 0 0 5E', '28 FF 64 1E F 0 0 6A'];
+    const t = '  Temperature = 4.50 Celsius, 40.10 Fahrenheit';
+    const printed = [`ROM = ${a}`, '  Chip = DS18B20', t, `ROM = ${b}`, t, t, `ROM = ${a}`, t];
+    expect(await devicesOf(printed)).toEqual([`in in/${b} in`, 0]);
   });
 });

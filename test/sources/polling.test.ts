@@ -51,6 +51,18 @@ describe('a `file` source', () => {
       .toEqual([lost, 'cleared: fridge, on source "probes", answers again']);
   });
 
+  test('the fault of a probe ends when its source is removed', async () => {
+    const bus = folderWith(BUS);
+    const served = await serve({ sources: { probes: { file: `${bus}/{device}/w1_slave`, poll: '20ms' } } });
+    await expect.poll(() => latest(served, '28-aa', 'temperature')).toBeDefined();
+    rmSync(`${bus}/28-aa`, { recursive: true });
+    const lost = expect.stringMatching(/^fault: 28-aa.*check the probe's wires/);
+    await expect.poll(() => told(served)).toEqual([lost]);
+    const empty = await loadSetup(join(folderWith({ 'retegate.yaml': '{}' }), 'retegate.yaml'));
+    served.daemon.gateway.reload(empty);
+    expect(told(served)).toEqual([lost, 'cleared: 28-aa, on source "probes", is no longer polled']);
+  });
+
   test('a failed CRC and an empty file make the alert blind, and `status` gives the age of the old value', async () => {
     const bus = folderWith(BUS);
     const daemon = await startDaemon({

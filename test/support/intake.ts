@@ -8,14 +8,14 @@ import { defaultLimits } from '../../src/model/limit.js';
 export const NOON = Date.parse('2026-03-10T12:00:00Z');
 
 export function planOf({ source = {}, devices = {}, limits = {}, timezone = 'Europe/Berlin' } = {}) {
-  const { ztreamy, ...reading } = source;
+  const { ztreamy, file, ...reading } = source;
   const parsed = ({ properties, ...device }) => ({
     ...device,
     properties: propertiesOptions.parse(properties ?? {}),
   });
   return planIntake({
     timezone,
-    sources: { in: { ztreamy, ...z.strictObject(readingShape).parse(reading) } },
+    sources: { in: { ztreamy, file, ...z.strictObject(readingShape).parse(reading) } },
     devices: Object.fromEntries(Object.entries(devices).map(([name, device]) => [name, parsed(device)])),
     limits: { ...defaultLimits(formatLimits), ...limits },
   });
@@ -23,7 +23,15 @@ export function planOf({ source = {}, devices = {}, limits = {}, timezone = 'Eur
 
 /** An intake with one source, `in`, whose events are collected in place of being run through rules. */
 export async function intakeOf(settings = {}, { state = [], latest = new Map() } = {}) {
-  const world = { events: [], rejections: [], logged: [], synchronised: true, refusal: undefined, latest };
+  const world = {
+    events: [],
+    failed: [],
+    rejections: [],
+    logged: [],
+    synchronised: true,
+    refusal: undefined,
+    latest,
+  };
   const log = (fields, text) => world.logged.push({ ...fields, text });
   const intake = new Intake(
     await planOf(settings),
@@ -39,7 +47,7 @@ export async function intakeOf(settings = {}, { state = [], latest = new Map() }
           latest.set(`${reading.property} ${reading.device}`, { ...reading, source: event.source, arrival });
         return { accepted: true };
       },
-      failed() {},
+      failed: ({ property }) => world.failed.push(property),
       settled: (_source, { fate, detail }) => fate === 'rejected' && world.rejections.push(detail),
       watched: () => new Set(),
       forget() {},

@@ -24,18 +24,20 @@ export function deviceTime(
   time: CarriedTime | undefined,
   sender: string,
   { zone, arrival, notes }: DecodeContext,
-): number | undefined {
+): CarriedTime | undefined {
   if (typeof time !== 'object') return time;
   const by = { zone: zone.nearest(time.local, arrival), factory: time.local - FACTORY_OFFSET };
-  if (by.zone === by.factory) return by.zone;
+  // A time in the source's zone stays local, since intake tells the two hours apart that autumn repeats.
+  const read = { zone: time, factory: by.factory };
   const subject = `clock ${sender}`;
   const known = notes.get(subject) as ClockNote | undefined;
+  if (by.zone === by.factory) return read[known?.clock ?? 'zone'];
   const shown = CLOCKS.find((clock) => Math.abs(by[clock] - arrival) <= NEW_WITHIN);
-  if (shown === undefined) return by[known?.clock ?? 'zone'];
+  if (shown === undefined) return read[known?.clock ?? 'zone'];
   if (known && known.clock !== shown && arrival - (known.doubted ?? arrival) < CONFIRMED_AFTER) {
     notes.set(subject, { doubted: arrival, ...known });
-    return by[known.clock];
+    return read[known.clock];
   }
   if (known?.clock !== shown || known.doubted !== undefined) notes.set(subject, { clock: shown });
-  return by[shown];
+  return read[shown];
 }

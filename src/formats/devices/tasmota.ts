@@ -60,7 +60,7 @@ function wantedKeys(prefix: string | undefined, kind: string): ((key: string) =>
   return prefix === 'tele' ? (key) => !PAIRING.test(key) : (key) => EVENT.test(key);
 }
 
-function reportSamples(report: JsonObject, device: string, time: number | undefined): Sample[] {
+function reportSamples(report: JsonObject, device: string, time: Sample['time']): Sample[] {
   const stated = (key: string) => (typeof report[key] === 'string' ? unitCode(report[key]) : undefined);
   const unit = (key: string, holder: JsonObject) => {
     // `SetOption100` takes `ZbReceived` away, which leaves only `Device` to tell.

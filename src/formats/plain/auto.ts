@@ -1,15 +1,19 @@
 /** The format `auto`: tells JSON, label:value pairs, rows and bare values apart by how each message looks. */
 import { hasGoodChecksum } from '../checksum.js';
 import { rejectIfSigned } from '../devices/signatures.js';
-import { eachLine } from '../each-line.js';
+import { eachLine, LINE_END } from '../each-line.js';
+import { format as csv } from './csv.js';
 import { decodeForm, isForm } from './form.js';
-import { reject, type DecodeContext, type Decoded, type Format } from '../format.js';
+import { reject, type DecodeContext, type Decoded, type Format, type FormatState } from '../format.js';
 import { decodeFrame, FRAME_START } from './frame.js';
 import { decodeJson } from './json.js';
-import { decodePairs } from './pairs.js';
+import { decodePairs, isDeclared } from './pairs.js';
+import { logEntryOf, prefixOf, type Prefixed } from './prefixes.js';
 import { decodeRow } from './rows.js';
 import { decodeSpacedPairs, fitsNames } from './spaced-pairs.js';
-import { readTime } from '../time.js';
+import { readValue } from '../value.js';
+
+const WORDS: Decoded = { dropped: 'words' };
 
 const JSON_START = /^(?:\{|\[\s*[[{"]|\[[^[\]]*\]$)/;
 const OPENING_LABEL = /^[a-z_]\w*[:=](?!\/\/)/i;
@@ -20,7 +24,7 @@ const isLabelled = (line: string) =>
 
 /** What the ROMs and system libraries of ESP chips print. Some of it looks like pairs. */
 const BOOT_MESSAGE =
-  /^(?:ets [A-Z]|ESP-ROM:|Build:[A-Z]|mode:[DQ](?:IO|OUT),|configsip: |(?:rst|load):0x|ho \d+ tail |rst cause:|[EWIDV] \(\d+\) |\[ *\d+\]\[[EWIDV]\])/;
+  /^(?:ets [A-Z]|ESP-ROM:|Build:[A-Z]|mode:[DQ](?:IO|OUT),|configsip: |(?:rst|load):0x|ho \d+ tail |rst cause:|[EWIDV] \(\d+\) |\[ *[\d:.]+\]\[[EWIDVC]\])/;
 const SENTENCE = /^[$!][A-Z]{2}[A-Z\d]{2,4},|\*[\dA-F]{2}$/;
 const RDF = /^(?:@prefix\s|@base\s|PREFIX\s|<[a-z]+:[^\s<>]*>\s)/;
 const MULTIPART = /^--\S+\s+Content-Disposition:/i;
@@ -28,15 +32,13 @@ const MULTIPART = /^--\S+\s+Content-Disposition:/i;
 const INFLUX =
   /^[\w.-]+(?:,[\w-]+=(?:[^\s,\\]|\\.){1,256}){1,64} [\w-]+=[^\s=]|^[\w.-]+ [\w-]+=\S+ \d{10,19}$/;
 
-/** A time before the values: `12:00:01.250 -> ` from a serial monitor, or a logger's date and time. */
-const STAMP =
-  /^\[?((?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4},?[T ])?\d\d?:\d\d?:\d\d?(?:\.\d+)?(?:Z|[+-]\d\d:?\d\d)?)\]?(?: ->| -)?[\s,;|]+/;
 /** A tuple that MicroPython prints, or the markers that some sketches put round a row. */
 const ENCLOSED = /^[(<]([-+.\d][-+.\d ,;]*)[)>]$/;
 
 function decodeLine(line: string, context: DecodeContext): Decoded {
   if (line.startsWith(FRAME_START)) return decodeFrame(line, context);
-  if (line.startsWith('#') || BOOT_MESSAGE.test(line)) return { dropped: 'words' };
+  if (line.startsWith('#')) return WORDS;
+  if (BOOT_MESSAGE.test(line)) return decodeLogEntry(line, context);
   rejectIfSigned(line);
   if (SENTENCE.test(line))
     reject(
@@ -47,15 +49,57 @@ function decodeLine(line: string, context: DecodeContext): Decoded {
     reject('wrong format', "it is InfluxDB's line protocol, for which the source needs `format: influx`");
   if (line.includes('":'))
     reject('bad JSON', 'it is a piece of JSON; a document must be the whole message or line');
-  const stamp = STAMP.exec(line);
-  const rest = stamp ? line.slice(stamp[0].length) : line;
+  const prefix = prefixOf(line, context.memory);
+  const rest = prefix?.rest ?? line;
   const decoded = isLabelled(line)
     ? decodePairs(rest, context)
     : !fitsNames(line, context) && decodeSpacedPairs(rest, context);
   if (!decoded) return decodeRow(ENCLOSED.exec(line)?.[1] ?? line, context, 'any');
-  if (!stamp) return decoded;
-  const time = readTime(stamp[1]);
-  return 'samples' in decoded ? { samples: decoded.samples.map((sample) => ({ ...sample, time })) } : decoded;
+  return withProbe(rest, prefix ? withPrefix(decoded, prefix) : decoded, context.memory);
+}
+
+function withPrefix(decoded: Decoded, { time, part, remark }: Prefixed): Decoded {
+  if (!('samples' in decoded)) return decoded;
+  const samples = decoded.samples.map((sample) => ({
+    ...sample,
+    time: time ?? sample.time,
+    part: sample.part ?? part,
+    remark: sample.remark ?? remark,
+  }));
+  return { samples };
+}
+
+/** Most of a log is meant for people, so an entry is read only if it is pairs with no text among their values. */
+function decodeLogEntry(line: string, context: DecodeContext): Decoded {
+  const entry = logEntryOf(line);
+  if (!entry || !isLabelled(entry.rest)) return WORDS;
+  const decoded = decodePairs(entry.rest, context);
+  const isData =
+    'samples' in decoded &&
+    decoded.samples.every(
+      ({ name, value }) => typeof readValue(value) !== 'string' || isDeclared(name, context),
+    );
+  return isData ? withPrefix(decoded, entry) : WORDS;
+}
+
+const ROM = /^ROM = ((?:[\dA-F]{1,2} ){7}[\dA-F]{1,2})$/;
+
+/** The example of the OneWire library prints a probe's address, and its temperature some lines later. */
+function withProbe(line: string, decoded: Decoded, memory: FormatState): Decoded {
+  memory.probe = ROM.exec(line)?.[1] ?? memory.probe;
+  const { probe } = memory;
+  if (probe === undefined || !line.startsWith('Temperature = ')) return decoded;
+  memory.probe = null;
+  return probe === null
+    ? reject('no address', 'the line `ROM = …` that names its probe has not come')
+    : withPrefix(decoded, { rest: line, part: probe });
+}
+
+/** Whether the text is one heading above nothing but values. On a port, such a heading would be a banner. */
+function isColumn(text: string, { limits }: DecodeContext): boolean {
+  const [heading = '', ...cells] = text.split(LINE_END, limits.values);
+  const isText = (cell: string) => typeof readValue(cell) === 'string';
+  return cells.length > 0 && /^\p{L}[^:=,;|\t]*$/u.test(heading) && isText(heading) && !cells.some(isText);
 }
 
 const LABELLED_NUMBER = /^[\p{L}_][\p{L}\d_ ]*[:=] *[-+]?[\d.]+(?![\d.:])/u;
@@ -69,6 +113,7 @@ function decode(text: string, context: DecodeContext): Decoded {
     reject('wrong format', 'it looks like RDF, for which the source needs `format: turtle` or `trig`');
   if (MULTIPART.test(text))
     reject('wrong format', 'it is a multipart form; send the fields URL-encoded, as `curl -d` does');
+  if (context.polled && isColumn(text, context)) return csv.decode(text, context);
   const decoded = eachLine(text, context, decodeLine);
   if (context.serial || !('dropped' in decoded) || decoded.dropped !== 'words') return decoded;
   if (context.topic !== undefined && !/[\r\n]/.test(text)) return bareValue(text, context.columns);

@@ -1,4 +1,5 @@
 /** Reads a form, as `curl -d` and weather stations send it: `tempf=31.6&humidity=87`. */
+import { decodeText, likelyEncoding } from '../../model/encoding.js';
 import { rejectOverLimit, type DecodeContext, type Decoded } from '../format.js';
 import { readRecord } from './record.js';
 import { namedValues } from './rows.js';
@@ -23,20 +24,21 @@ export const isForm = (text: string, { mediaType = '', columns }: DecodeContext)
   (text.includes('&') && SEVERAL_FIELDS.test(text)) ||
   (!columns && FORM_TYPE.test(mediaType) && ONE_FIELD.test(text));
 
+/** A sketch may escape `°` as the one byte that it is in Latin-1. */
+const inUtf8 = (form: string) =>
+  form.replace(/(?:%[89a-f][\da-f])+/gi, (escapes) => {
+    const bytes = Buffer.from(escapes.replaceAll('%', ''), 'hex');
+    return decodeText(bytes, likelyEncoding(bytes));
+  });
+
 export function decodeForm(text: string, context: DecodeContext): Decoded {
   const { limits, columns } = context;
   if (text.split('&', limits.values + 1).length > limits.values)
     rejectOverLimit('values', 'the form has too many fields', limits);
   // Few senders escape the sign of an exponent or of a time zone, which would be read as a space.
   const escaped = text.replace(/\+(?<=\de\+|T\d\d:\d\d:\d\d(?:\.\d{1,9})?\+)(?=\d)/gi, '%2B');
-  const fields = Array.from(new URLSearchParams(escaped), ([name, value]) => ({ name, value }));
+  const fields = Array.from(new URLSearchParams(inUtf8(escaped)), ([name, value]) => ({ name, value }));
   const open = fields.filter(({ name }) => !isSecret(name));
   if (columns) return { samples: namedValues(open, columns, context) };
-  // A name that comes twice is a list, and its values must not be taken for one series.
-  const uses = new Map<string, number>();
-  const distinct = open.map(({ name, value }) => {
-    const use = uses.set(name, (uses.get(name) ?? 0) + 1).get(name)!;
-    return { name: use === 1 ? name : `${name}_${use}`, value };
-  });
-  return { samples: readRecord(distinct, context) };
+  return { samples: readRecord(open, context) };
 }

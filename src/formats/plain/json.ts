@@ -6,6 +6,7 @@ import { flatten, parseJsonDocuments, withLongIntegersQuoted } from '../json-tex
 import { readRecord } from './record.js';
 import { namedValues } from './rows.js';
 import { senderFields } from '../sender.js';
+import { unitCode } from '../units.js';
 
 /** In a list, these name an item's sender too. Beside a time, an `id` may be the number of a row. */
 const OF_TIMED_ITEM = /^(?:name|label)$/i;
@@ -19,6 +20,9 @@ function hasSender(item: unknown, { deviceFrom }: DecodeContext): item is JsonOb
   return fields.length > 1 && senderFields(fields, { deviceFrom, device: '' }, DEVICE).length > 0;
 }
 
+const statedUnit = (key: string, { unit }: JsonObject) =>
+  key === 'value' && typeof unit === 'string' ? unitCode(unit) : undefined;
+
 function recordOf(object: JsonObject, context: DecodeContext, also?: RegExp): Sample[] {
   const within: Sample[] = [];
   const skip = (key: string, holder: JsonObject) => {
@@ -29,7 +33,7 @@ function recordOf(object: JsonObject, context: DecodeContext, also?: RegExp): Sa
         within.push(context.device === undefined ? sample : { ...sample, part: sample.device });
     return true;
   };
-  return readRecord(flatten(object, '', { skip }).concat(within), context, also);
+  return readRecord(flatten(object, '', { skip, unit: statedUnit }).concat(within), context, also);
 }
 
 function itemOf(item: JsonObject, context: DecodeContext): Sample[] {
@@ -43,11 +47,28 @@ function itemOf(item: JsonObject, context: DecodeContext): Sample[] {
   return recordOf({ ...Object.fromEntries(fields), property }, context);
 }
 
+/** Items that share a name and differ in another, such as their `type`, are named by both. */
+function withFullNames(items: readonly unknown[]): readonly unknown[] {
+  const namesOf = (item: unknown) => (isObject(item) ? valueNames(item).map((key) => item[key]) : []);
+  const kinds = new Map<unknown, Set<string>>();
+  for (const names of items.map(namesOf))
+    kinds.set(names[0], (kinds.get(names[0]) ?? new Set<string>()).add(names.join('_')));
+  return items.map((item) => {
+    const names = namesOf(item);
+    if (!isObject(item) || kinds.get(names[0])!.size === 1) return item;
+    const keys = valueNames(item);
+    const rest = Object.entries(item).filter(([key]) => !keys.includes(key));
+    return { ...Object.fromEntries(rest), property: names.join('_') };
+  });
+}
+
 function samplesOf(document: unknown, context: DecodeContext): Sample[] {
   if (isObject(document)) return recordOf(document, context);
   if (!Array.isArray(document)) return [{ name: context.columns?.[0] ?? '', value: document }];
   if (document.some((item) => typeof item === 'object' && item !== null))
-    return document.flatMap((item) => (isObject(item) ? itemOf(item, context) : samplesOf(item, context)));
+    return withFullNames(document).flatMap((item) =>
+      isObject(item) ? itemOf(item, context) : samplesOf(item, context),
+    );
   return namedValues(
     document.map((value: unknown) => ({ value })),
     context.columns,
@@ -61,7 +82,9 @@ export function decodeJson(text: string, context: DecodeContext): Decoded {
     documents.length > 1 && isObject(document) && valueNames(document).length > 0
       ? itemOf(document, context)
       : samplesOf(document, context);
-  return { samples: documents.flatMap(samplesIn) };
+  return {
+    samples: documents.length === 1 ? samplesIn(documents[0]) : withFullNames(documents).flatMap(samplesIn),
+  };
 }
 
 export const format: Format = { decode: decodeJson };

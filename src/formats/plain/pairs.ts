@@ -1,6 +1,7 @@
 /** Reads pairs such as `light:5120,temp:21.5` and `Temp = 23.4 C`. A label is every word since the last value and its unit. */
 import { normaliseName } from '../../model/reading.js';
 import { reject, rejectOverLimit, type DecodeContext, type Decoded } from '../format.js';
+import { withoutPairBrackets } from './brackets.js';
 import { readRecord } from './record.js';
 import { namedValues } from './rows.js';
 import { excerpt } from '../text.js';
@@ -14,7 +15,7 @@ const LABEL = /[^:=,;|\t]*/y;
 const PADDING = /[ \t]*(?=[-+−.\d])| */y;
 const WORD = /[^\s,;|]*/y;
 /** A word that may be a number. It is bounded because it is scanned again if it turns out to be none. */
-const NUMBER_WORD = /(?:[-+−] (?=\d))?[-+−]?\.?\d[^\s,;|]{0,40}(?![^\s,;|])/y;
+const NUMBER_WORD = /(?:[-+−–] (?=\d))?[-+−–]?\.?\d[^\s,;|]{0,40}(?![^\s,;|])/y;
 /** Digits with commas among them, and any unit that touches them. */
 const WITH_COMMAS = /[-+−]?\d[\d.]{0,20}(?:,\d[\d.]{0,20}){1,4}[^\s,;|:=]{0,16}(?![^\s,;|])/y;
 /** The first half of `21.5°C/70.7°F` or `21.5°C(70.7°F)`. */
@@ -29,6 +30,8 @@ const ENCLOSED = /"[^"]*"|\[[^[\]]*\]|\( *[-+]?\d[^()]*\)/y;
 const HEX_BYTES = /[\da-f]{2}(?: [\da-f]{2}){3,31}(?![^\s,;|])/iy;
 const CLOCK_TIME = / \d\d?:\d\d[^\s,;|]*/y;
 
+/** What may follow a number to end a sentence or a message. */
+const END_MARK = /[.!#$*~>]$/;
 const RUN_TOGETHER = /^[-+]?(?:\d+[a-z_]{2}|\d*\.\d*[a-z_])[^:=]*[:=]/i;
 const CODE = /^(?=.*\d)[\da-f ]+$/i;
 
@@ -115,7 +118,7 @@ class Scanner {
     }
     this.#at = start;
     if (!isText && this.#takeNumber(label))
-      return { name, value: this.#line.slice(start, this.#at).replace(/\.$/, ''), unit };
+      return { name, value: this.#line.slice(start, this.#at).replace(END_MARK, ''), unit };
     this.#at = start;
     if (
       padded &&
@@ -152,10 +155,9 @@ class Scanner {
       if (columns ? columns.length === 1 : hasUnit || this.#hasSemicolons) return true;
     }
     this.#at = start;
-    // The number may end a sentence.
-    const word = this.#take(NUMBER_WORD).replace(/\.$/, '');
-    if (typeof readValue(word) !== 'number') return false;
-    if (/\d$/.test(word)) this.#takeUnit(label);
+    const word = this.#take(NUMBER_WORD);
+    if (typeof readValue(word.replace(END_MARK, '')) !== 'number') return false;
+    if (/\d\.?$/.test(word)) this.#takeUnit(label);
     return true;
   }
 
@@ -168,6 +170,8 @@ class Scanner {
     for (const words of second === undefined ? [first] : [`${first} ${second}`, first]) {
       this.#at = start + whole.indexOf(words) + words.length;
       if (this.#sees(COLON)) continue;
+      // After `4.`, a word that is no known unit begins the next sentence.
+      if (this.#line[start - 1] === '.' && unitCode(words) === undefined) continue;
       if (unitCode(words) !== undefined) return words;
       // Where labels begin with a capital, as in `Weight: 13 stone Brood: 27`, a word in lower case begins none.
       const beginsNoLabel = this.#sees(CAPITAL) && /^\p{Lu}/u.test(label) && /^\p{Ll}+$/u.test(words);
@@ -206,7 +210,7 @@ const NUMBERED_SENDER = /^(?:node|device|station|sensor|probe) #?(\d+)$/i;
 
 export function decodePairs(line: string, context: DecodeContext): Decoded {
   const { columns } = context;
-  const pairs = new Scanner(line, context).pairs();
+  const pairs = new Scanner(withoutPairBrackets(line), context).pairs();
   if (pairs.every(({ name, prose }) => prose && !isDeclared(name, context))) return { dropped: 'words' };
   if (columns) return { samples: namedValues(pairs, columns, context) };
 

@@ -2,10 +2,14 @@
  * A record is one JSON object, form, row or line of pairs. Fields such as `device` and `time` describe its readings,
  * and are not readings.
  */
-import type { Sample } from '../format.js';
-import { fieldText as text, joinNames, senderFields, type SenderOptions } from '../sender.js';
-import { readTime } from '../time.js';
+import { normaliseName } from '../../model/reading.js';
+import { detached } from '../../rdf/term.js';
+import type { DecodeContext, Sample } from '../format.js';
+import { fieldText as text, isSenderName, joinNames, senderFields } from '../sender.js';
+import { excerpt } from '../text.js';
+import { readTime, unreadTime } from '../time.js';
 import { unitCode } from '../units.js';
+import { DOUBTFUL, doubtfulSender } from './doubtful-senders.js';
 
 const ROLE = /^(?:time|timestamp|ts|datetime|date|device|device_?id|millis|micros|property|unit|value)$/i;
 
@@ -14,8 +18,45 @@ const isOwn = ({ device }: Sample) => !device;
 const roleOf = (field: Sample) =>
   ROLE.test(field.name) && isOwn(field) ? field.name.toLowerCase().replace(/_?id$/, '') : undefined;
 
+const [REMEMBERED_NAMES, LONGEST_REMEMBERED] = [4096, 200];
+const remembered = new Map<string, { readonly property: string; readonly mayDescribe: boolean }>();
+
+/** What follows from a field's name alone. It is cached, since the same few names come in every message. */
+function factsOf(name: string) {
+  let facts = remembered.get(name);
+  if (facts) return facts;
+  const mayDescribe = ROLE.test(name) || isSenderName(name) || DOUBTFUL.test(name);
+  facts = { property: detached(normaliseName(name)), mayDescribe };
+  if (remembered.size < REMEMBERED_NAMES && name.length <= LONGEST_REMEMBERED)
+    remembered.set(detached(name), facts);
+  return facts;
+}
+
 /** `also` matches the names of more fields that name the sender. */
-export function readRecord(fields: Sample[], options: SenderOptions, also?: RegExp): Sample[] {
+export function readRecord(fields: Sample[], context: DecodeContext, also?: RegExp): Sample[] {
+  const isBare =
+    !context.deviceFrom && !fields.some(({ name }) => factsOf(name).mayDescribe || also?.test(name));
+  return withDistinctNames(isBare ? fields : described(fields, context, also));
+}
+
+/** Where two fields would be one property, as `T+` and `T-` would, the second gets `_2`. */
+function withDistinctNames(samples: Sample[]): Sample[] {
+  if (samples.length < 2) return samples;
+  const uses = new Map<string, number>();
+  return samples.map((sample) => {
+    const { name, device, part, time } = sample;
+    const { property } = factsOf(name);
+    const series = device || part || time ? JSON.stringify([property, device, part, time]) : property;
+    const use = (uses.get(series) ?? 0) + 1;
+    uses.set(series, use);
+    if (use === 1 || property === '') return sample;
+    const detail = `two fields would be the property ${excerpt(property)}, so the later one gets _${use}; give them names that differ in a letter or a digit`;
+    return { ...sample, name: `${name}_${use}`, remark: { reason: 'same name', detail } };
+  });
+}
+
+/** Gives the readings the device, time and unit that the other fields state. */
+function described(fields: Sample[], options: DecodeContext, also: RegExp | undefined): Sample[] {
   const roles: Record<string, unknown> = {};
   for (const field of fields) roles[roleOf(field) ?? 'other'] = field.value;
   const { deviceFrom, declared } = options;
@@ -25,7 +66,6 @@ export function readRecord(fields: Sample[], options: SenderOptions, also?: RegE
   // Alone, a field such as `id:7` is what the message has to tell.
   const isReading = (field: Sample) => !found.includes(field) && (roleOf(field) ?? 'value') === 'value';
   const senders = found.length > 0 && fields.some(isReading) ? found : [];
-  if (senders.length === 0 && !fields.some(roleOf)) return fields;
 
   const dated =
     readTime(roles.datetime) ??
@@ -35,20 +75,35 @@ export function readRecord(fields: Sample[], options: SenderOptions, also?: RegE
   const sender = joinNames(senders.map(({ value }) => value));
   const isDevice = sender !== '' && (deviceFrom ? options.device : named) === undefined;
   const stated = text(roles.unit);
+  const doubtful = doubtfulSender(
+    fields.filter((field) => isOwn(field) && isReading(field)),
+    {
+      device: joinNames([named, sender]),
+      // `sensor` may be only the kind of sensor, such as `DHT22`.
+      isIdentified: 'device' in roles || senders.some(({ name }) => !/^sensor$/i.test(name)),
+      time: carried,
+    },
+    options,
+  );
+  const written = roles.timestamp ?? roles.time ?? roles.ts;
+  const dateAndTime =
+    roles.datetime ?? (written && 'date' in roles ? `${text(roles.date)} ${text(written)}` : written);
+  const remark = doubtful.remark ?? (carried === undefined ? unreadTime(dateAndTime) : undefined);
 
   const samples: Sample[] = [];
   for (const field of fields) {
     if ((isDevice || deviceFrom) && senders.includes(field)) continue;
-    const { name, value, unit, time = carried } = field;
+    const { name, value, unit, time = carried, remark: own = remark } = field;
     const device = joinNames([isDevice ? sender : roles.device, field.device]);
-    const part = joinNames([isDevice ? '' : sender, field.part]) || undefined;
+    const part = joinNames([isDevice ? '' : sender, doubtful.part, field.part]) || undefined;
     const role = roleOf(field);
     // A `date` that is no date, or a `property` or `unit` with no `value` beside it, is an ordinary reading.
     const isOrdinary =
       role === 'date' || role === 'datetime'
         ? dated === undefined
         : (role === 'property' || role === 'unit') && !('value' in roles);
-    if (role === undefined || isOrdinary) samples.push({ device, part, name, value, unit, time });
+    if (role === undefined || isOrdinary)
+      samples.push({ device, part, name, value, unit, time, remark: own });
     else if (role === 'value')
       samples.push({
         device,
@@ -57,6 +112,7 @@ export function readRecord(fields: Sample[], options: SenderOptions, also?: RegE
         value,
         unit: unitCode(stated) ?? (stated || unit),
         time,
+        remark: own,
       });
   }
   return samples;

@@ -1,13 +1,8 @@
-/** In a table that is aligned with spaces, a heading may have several words, as `Dew point` has. */
+/** In a table that is aligned with spaces, a heading may have several words, as `Dew point` has, and a cell may be blank. */
 import { isTimeName } from './columns.js';
 import { isTimeOfDay } from './dates.js';
 import { isClockName } from './spellings.js';
-
-interface Span {
-  readonly text: string;
-  readonly start: number;
-  readonly end: number;
-}
+import type { Span, TableLine } from './table-file.js';
 
 const spansOf = (line: string): Span[] =>
   Array.from(line.matchAll(/[^ ]+/g), ({ 0: text, index }) => ({
@@ -44,4 +39,25 @@ export function alignedNames(header: string, row: string): string[] | undefined 
   const ways = [words.join(' ').split(/ (?![([])/), words];
   if (header.trim().includes('  ')) ways.unshift(header.trim().split(/ {2,}/), byPosition(header, row));
   return ways.find(fits);
+}
+
+/**
+ * Puts each cell of a short row in the column that it stands in, by the places of a `full` row. Returns `undefined` if
+ * the row is aligned, and a cell stands in no one column.
+ */
+export function placedCells(
+  { cells, spans = [] }: TableLine,
+  full: readonly Span[],
+): readonly string[] | undefined {
+  const hasGap = spans.some(({ start }, index) => start > (spans[index - 1]?.end ?? 0) + 1);
+  if (cells.length >= full.length || !hasGap) return cells;
+  const placed = full.map(() => '');
+  let last = -1;
+  for (const [index, { start, end }] of spans.entries()) {
+    const isAbove = (column: Span) => column.start < end && start < column.end;
+    const column = full.findIndex(isAbove);
+    if (column <= last || column !== full.findLastIndex(isAbove)) return undefined;
+    placed[(last = column)] = cells[index]!;
+  }
+  return placed;
 }

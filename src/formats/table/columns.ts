@@ -9,6 +9,10 @@ export interface TimeColumns {
   readonly date: number;
   /** The column of the time of day, if it is apart from the date. */
   readonly clock: number | undefined;
+  /** The column of `AM` and `PM`, if they are apart from the time. */
+  readonly half?: number | undefined;
+  /** The column of each row's zone. */
+  readonly rowZone?: number | undefined;
   /** Rewrites the cells of `clock`, or those of `date` if there is no `clock`. */
   readonly spelling?: Spelling | undefined;
 }
@@ -84,11 +88,18 @@ export interface Evidence extends Pick<SenderOptions, 'deviceFrom'> {
 /** Whether a column of this name tells senders apart only if its cells differ. */
 export const mayNameSender = (key: string) => /^(?:serial_|(?:id|sensor|probe)$)/.test(key);
 
+const PLACE = /^(?:name|label|location|place|room|site|zone)$/;
+
 /**
  * A column such as `id` may as well number the rows, and `probe` may hold a measurement. They name senders if their
  * values come again, or if rows of one time differ in them.
  */
-function senderColumns(keys: readonly string[], time: TimeColumns, { rows, deviceFrom }: Evidence): number[] {
+function senderColumns(
+  keys: readonly string[],
+  time: TimeColumns,
+  { rows, deviceFrom }: Evidence,
+  hasDevice: boolean,
+): number[] {
   const distinct = (...indexes: number[]) =>
     new Set(rows.map((cells) => indexes.map((at) => cells[at]).join('\n'))).size;
   const times = [time.date, time.clock ?? time.date];
@@ -100,19 +111,26 @@ function senderColumns(keys: readonly string[], time: TimeColumns, { rows, devic
   const varies = (index: number) => distinct(index) > 1 && distinct(index) < rows.length;
   const isProven = ({ name, index, value }: (typeof columns)[number]) =>
     name === 'id'
-      ? varies(index)
-      : /^(?:sensor|probe|channel)$/.test(name) &&
-        /^\d+$/.test(value) &&
-        varies(index) &&
+      ? varies(index) || (distinct(...times) === 1 && distinct(index) > 1)
+      : (/^(?:sensor|probe|channel)$/.test(name) ? /^\d+$/.test(value) : PLACE.test(name)) &&
+        (varies(index) || distinct(...times) === 1) &&
         distinct(...times) * 2 <= distinct(...times, index);
   const proven = columns.filter(isProven).map(({ name }) => name);
   // A logger's own serial number, or the one name of a column such as `sensor`, tells no two rows apart.
-  const candidates = columns.filter(
-    ({ name, index }) =>
-      deviceFrom ?? (distinct(index) > 1 || !mayNameSender(name) || keys.includes('model')),
-  );
+  // Nor does a name that is written once, with blanks below it.
+  const candidates = columns.filter(({ name, index, value }) => {
+    if (deviceFrom || rows.some((cells) => cells[index] && cells[index] !== value)) return true;
+    return distinct(index) === 1 && (!mayNameSender(name) || keys.includes('model'));
+  });
   const also = proven.length > 0 ? new RegExp(`^(?:${proven.join('|')})$`) : undefined;
-  return senderFields(candidates, { deviceFrom }, also).map(({ index }) => index);
+  const others = senderFields(
+    candidates.filter(({ name }) => !PLACE.test(name) || deviceFrom),
+    { deviceFrom },
+    also,
+  );
+  // A place is the sender only where no other column is.
+  const isPlaced = others.length === 0 && !hasDevice;
+  return (isPlaced ? senderFields(candidates, { deviceFrom }, also) : others).map(({ index }) => index);
 }
 
 export function columnsOf(
@@ -134,12 +152,21 @@ export function columnsOf(
   const [property, value] =
     LONG_FORMS.map((form) => form.map(find)).find((at) => !at.includes(undefined)) ?? [];
   const long = property === undefined || value === undefined ? undefined : { property, value, unit };
-  const taken = [time.date, time.clock, device, find('millis'), ...(long ? [property, value, unit] : [])];
+  const taken = [
+    time.date,
+    time.clock,
+    time.half,
+    time.rowZone,
+    device,
+    find('millis'),
+    ...(long ? [property, value, unit] : []),
+  ];
   if (isInflux) taken.push(...QUERY_COLUMNS.map(find));
   const senders = senderColumns(
     keys.map((key, index) => (taken.includes(index) ? '' : key)),
     time,
     evidence,
+    device !== undefined || isInflux,
   );
   // Beside `device`, they are readings too.
   if (device === undefined) taken.push(...senders);

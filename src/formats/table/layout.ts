@@ -1,16 +1,14 @@
 /** Finds a table in the head of its file: the separator, the header under any title, and the time column. */
 import { Problem } from '../../model/problem.js';
 import { normaliseName } from '../../model/reading.js';
-import { didYouMean } from '../../model/suggestion.js';
 import { excerpt } from '../text.js';
-import { splitUnit } from '../units.js';
 import { isWords } from '../value.js';
 import { alignedNames } from './aligned.js';
-import { columnsOf, isTimeName, unitIn, type Columns, type Evidence, type TimeColumns } from './columns.js';
-import { isEpoch, isRoundedEpoch, isSerial, isTimeOfDay, writtenDate } from './dates.js';
+import { columnsOf, isTimeName, unitIn, type Columns, type Evidence } from './columns.js';
+import { isTimeOfDay, writtenDate } from './dates.js';
 import { dateJoiner } from './moments.js';
-import { clockSpelling, dateSpelling, isClockName } from './spellings.js';
 import type { TableLine, TableFile } from './table-file.js';
+import { isAnyTime, isDateAlone, isDateOrEpoch, timeColumnsOf, type TimeTest } from './time-columns.js';
 import { zoneIn } from './zones.js';
 
 export interface TableLayout {
@@ -37,13 +35,10 @@ const HEAD_ROWS = 200;
 /** The most rows that a header may have: names, units and a logger's remarks on each column. */
 const HEADER_ROWS = 4;
 
-type TimeTest = (cell: string) => boolean;
-const isDateOrEpoch: TimeTest = (cell) => writtenDate(cell) !== undefined || isEpoch(cell);
-const isAnyTime: TimeTest = (cell) => isDateOrEpoch(cell) || isSerial(cell);
-
 export const isBlank = ({ cells }: TableLine) => cells.every((cell) => cell === '');
-export const trimCells = ({ number, cells }: TableLine): TableLine => ({
+export const trimCells = ({ number, cells, spans }: TableLine): TableLine => ({
   number,
+  spans,
   cells: cells.map((cell) => cell.replaceAll('\0', '').trim()),
 });
 
@@ -253,78 +248,8 @@ function refuseMidnights(
     );
 }
 
-/** A spreadsheet may show a date that has no time of its own with 00:00 after it. */
-const isDateAlone = (cell: string) =>
-  isSerial(cell) ? !/[.,]/.test(cell) : !isEpoch(cell) && !/[1-9]/.test(writtenDate(cell)?.rest ?? '');
-
 /** The zone that a line above the header names, as in a logger's `Time zone: UTC+08:00`. */
 function zoneAbove({ head }: TableFile, header: number): string | undefined {
   const details = head.split(/\r\n?|\n/, header - 1);
   return zoneIn(details.find((line) => /^\W*(?:time[ _]?zone|zeitzone)\b/i.test(line)) ?? '');
-}
-
-function timeColumnsOf(
-  names: readonly string[],
-  rows: readonly TableLine[],
-  wanted: string | undefined,
-  fail: (reason: string) => never,
-): TimeColumns {
-  const indexes = [...rows[0]!.cells.keys()];
-  const holding = (test: TimeTest) =>
-    indexes.filter((index) => rows.filter(({ cells }) => test(cells[index] ?? '')).length * 2 > rows.length);
-  const named = (index: number) => isTimeName(names[index] ?? '');
-  const clocks = holding(isTimeOfDay);
-
-  let candidates: number[];
-  if (wanted === undefined) {
-    const dates = holding((cell) => writtenDate(cell) !== undefined);
-    const withClocks = holding((cell) => Boolean(writtenDate(cell)?.rest));
-    candidates = [
-      ...withClocks.filter(named),
-      ...(clocks.length > 0 ? dates : []),
-      ...holding(isEpoch).filter(named),
-      ...withClocks,
-      ...dates,
-      ...holding(isAnyTime).filter(named),
-      ...holding(isEpoch),
-    ];
-  } else {
-    const key = normaliseName(wanted);
-    const byName = names.findIndex(
-      (name) => normaliseName(name) === key || normaliseName(splitUnit(name).name) === key,
-    );
-    const index = byName < 0 && /^\d+$/.test(wanted) ? Number(wanted) - 1 : byName;
-    if (!indexes.includes(index))
-      fail(
-        `--time-column: there is no column ${excerpt(wanted)}${didYouMean(wanted, names) || `; there are ${names.join(', ')}`}`,
-      );
-    candidates = holding(isAnyTime).filter(
-      (other) => other === index || (clocks.includes(index) && holding(isDateOrEpoch).includes(other)),
-    );
-    if (candidates.length === 0)
-      fail(`--time-column: ${excerpt(wanted)} holds ${excerpt(rows[0]!.cells[index]!)}, which is no date`);
-    if (clocks.includes(index)) return { date: candidates[0]!, clock: index };
-  }
-
-  const date = candidates[0] ?? fail('no one column holds the dates; name it with --time-column');
-  const column = (index: number) => rows.map(({ cells }) => cells[index] ?? '');
-  const dates = column(date);
-  if (dates.every(isRoundedEpoch))
-    fail(`a spreadsheet has rounded the times to ${excerpt(dates[0]!)}; save them with all their digits`);
-  if (!dates.every(isDateAlone)) return { date, clock: undefined, spelling: dateSpelling(dates) };
-  const clock =
-    clocks.find((index) => isClockName(names[index] ?? '')) ??
-    clocks.find(named) ??
-    clocks.find((index) => index === date + 1) ??
-    (clocks.length === 1 && wanted === undefined ? clocks[0] : undefined);
-  const bare = indexes.find((index) => index !== date && isClockName(names[index] ?? ''));
-  if (clock !== undefined || bare === undefined || wanted !== undefined) return { date, clock };
-
-  const spelling = clockSpelling(names[bare]!, column(bare).filter(Boolean), names);
-  // Rows of one date would all fall on its midnight.
-  if (!spelling && new Set(dates).size < dates.length)
-    fail(
-      `${excerpt(names[bare]!)} holds ${excerpt(column(bare)[0]!)}, which is no time of day such as 13:30; to read the dates alone, say --time-column ${date + 1}`,
-    );
-  return { date, clock: spelling && bare, spelling };
 }

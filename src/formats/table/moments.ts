@@ -7,12 +7,12 @@ import { readMoment, type DateOrder } from './dates.js';
 
 export function momentIn(
   cells: readonly string[],
-  { date, clock, spelling }: TimeColumns,
+  { date, clock, half, spelling }: TimeColumns,
   order: DateOrder,
 ): CarriedTime | undefined {
   const written = cells[clock ?? date];
   if (!written) return undefined;
-  const spelt = spelling?.(written) ?? written;
+  const spelt = (spelling?.(written) ?? written) + (half === undefined ? '' : ` ${cells[half] || '?'}`);
   return clock === undefined ? readMoment(spelt, '', order) : readMoment(cells[date] ?? '', spelt, order);
 }
 

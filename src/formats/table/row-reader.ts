@@ -8,13 +8,14 @@ import { inZone } from '../time.js';
 import { TimeZone } from '../time-zone.js';
 import { unitCode } from '../units.js';
 import { readValue, type DecimalMark } from '../value.js';
+import { placedCells } from './aligned.js';
 import { columnsOf, type Columns } from './columns.js';
 import type { DateOrder } from './dates.js';
 import { isBlank, trimCells, type TableLayout } from './layout.js';
 import { momentIn } from './moments.js';
 import { readTableCell } from './numbers.js';
-import type { TableLine } from './table-file.js';
-import { sharedZoneIn } from './zones.js';
+import type { Span, TableLine } from './table-file.js';
+import { sharedZoneIn, zoneOfCell } from './zones.js';
 
 export interface TableRow {
   /** The row's time. A row with none that can be read has that of its neighbour. */
@@ -50,7 +51,9 @@ export class RowReader {
   readonly isExport: boolean;
   readonly #layout: TableLayout;
   readonly #options: RowOptions;
-  readonly #zone: TimeZone;
+  #zone: TimeZone;
+  /** The places of the cells in the fullest row, if spaces separate them. */
+  readonly #full: readonly Span[];
   /** Where spaces separate the cells, one that is missing would give the next one its name. */
   readonly #fewestCells: number;
   #columns: Columns;
@@ -63,20 +66,24 @@ export class RowReader {
     this.#columns = layout.columns;
     const widths = layout.sample.map(({ cells }) => cells.length).sort((a, b) => a - b);
     this.#fewestCells = layout.separator === ' ' ? widths[widths.length >> 1]! : 0;
+    this.#full = layout.sample.find(({ cells }) => cells.length === widths.at(-1))?.spans ?? [];
     const { zone } = layout.columns;
     this.#zone = isPlace(zone) ? new TimeZone(zone!) : options.zone;
     this.isExport = layout.names.join() === EXPORT_HEADER;
   }
 
   momentOf({ number, cells }: TableLine): CarriedTime | undefined {
-    const { date, clock, zone } = this.#columns;
+    const { date, clock, rowZone } = this.#columns;
+    const own = rowZone === undefined ? undefined : zoneOfCell(cells[rowZone]);
+    if (isPlace(own)) this.#zone = new TimeZone(own!);
+    const zone = own ?? this.#columns.zone;
     const moment = momentIn(cells, this.#columns, this.#options.dateOrder);
     const written = cells[clock ?? date] ?? '';
     const offsets = sharedZoneIn(written);
     if (typeof moment === 'object' && offsets) {
       // The configuration's zone tells which is meant, though it may be on summer time.
-      const own = (moment.local - this.#zone.instants(moment.local)[0]) / HOUR;
-      const offset = offsets.find((hours) => hours === own) ?? offsets.find((hours) => hours + 1 === own);
+      const kept = (moment.local - this.#zone.instants(moment.local)[0]) / HOUR;
+      const offset = offsets.find((hours) => hours === kept) ?? offsets.find((hours) => hours + 1 === kept);
       if (offset !== undefined) return moment.local - offset * HOUR;
       throw new Problem(
         `in ${excerpt(written)} the zone's name is that of several zones; set \`timezone\` to the one that is meant`,
@@ -89,9 +96,12 @@ export class RowReader {
   /** Returns `undefined` for a line that is no row: a blank, a comment or a header. */
   read(raw: TableLine): TableRow | undefined {
     if (raw.number < this.#layout.start) return undefined;
-    const line = this.isExport && this.#layout.separator === ',' ? raw : trimCells(raw);
-    if (isBlank(line)) return undefined;
-    const { cells } = line;
+    const trimmed = this.isExport && this.#layout.separator === ',' ? raw : trimCells(raw);
+    if (isBlank(trimmed)) return undefined;
+    // Once a new header has changed the columns, the places of the first rows say nothing.
+    const placed = placedCells(trimmed, this.#columns === this.#layout.columns ? this.#full : []);
+    const cells = placed ?? trimmed.cells;
+    const line = { number: raw.number, cells };
     const moment = this.momentOf(line);
     if (moment === undefined) {
       if (this.#isHeader(line) || /^(?:#|\/\/)/.test(cells[0]!) || cells.join('').trim() === '')
@@ -101,7 +111,11 @@ export class RowReader {
     }
     const time = this.#instant(moment);
     const { count, device, senders, tags, long, properties } = this.#columns;
-    if (cells.length < this.#fewestCells || (cells.length > count && cells.slice(count).some(Boolean)))
+    if (
+      !placed ||
+      cells.length < this.#fewestCells ||
+      (cells.length > count && cells.slice(count).some(Boolean))
+    )
       return this.#faulty(
         line,
         'wrong number of values',
@@ -185,6 +199,7 @@ export class RowReader {
     const same = letters(cells) === letters(names);
     const before = names.map(normaliseName);
     const places = keys.map((key) => before.indexOf(key));
+    const now = (index = NaN) => (places.includes(index) ? places.indexOf(index) : undefined);
     const moved = evidence.rows.map((row) => places.map((place) => row[place] ?? ''));
     this.#columns = same
       ? columns
@@ -192,7 +207,12 @@ export class RowReader {
           ...columnsOf(
             cells,
             [],
-            { date: date!, clock: clock! < 0 ? undefined : clock },
+            {
+              date: date!,
+              clock: clock! < 0 ? undefined : clock,
+              half: now(columns.half),
+              rowZone: now(columns.rowZone),
+            },
             { ...evidence, rows: moved },
           ),
           zone: columns.zone,

@@ -11,6 +11,14 @@ import { Problem } from '../../model/problem.js';
 export interface TableLine {
   readonly number: number;
   readonly cells: readonly string[];
+  /** Where each cell stands in its line, if spaces separate them. */
+  readonly spans?: readonly Span[] | undefined;
+}
+
+export interface Span {
+  readonly text: string;
+  readonly start: number;
+  readonly end: number;
 }
 
 export type TableProgress = (bytesRead: number, bytesInAll: number) => void;
@@ -169,7 +177,14 @@ function numbering(separator: string, rewrite: TableFile['rewrite']): (cells: st
   return (cells) => {
     const number = next++;
     for (const cell of cells) if (cell.includes('\n')) next += cell.split('\n').length - 1;
+    if (separator !== ' ') return { number, cells: rewrite(cells) };
     // Spaces align columns, so a run of them is one separator.
-    return { number, cells: rewrite(separator === ' ' ? cells.filter((cell) => cell !== '') : cells) };
+    const spans: Span[] = [];
+    let start = 0;
+    for (const text of cells) {
+      if (text !== '') spans.push({ text, start, end: start + text.length });
+      start += text.length + 1;
+    }
+    return { number, cells: rewrite(spans.map(({ text }) => text)), spans };
   };
 }

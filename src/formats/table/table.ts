@@ -51,8 +51,10 @@ export async function* readTable(
   });
 
   let held: TableRow | undefined;
+  let warned = options.deviceFrom !== undefined;
   for await (const row of await inTimeOrder(file, layout, reader, progress)) {
     if (held && layout.columns.long && joinRow(held, row)) continue;
+    if (held && !warned && !layout.columns.long) warned = remarkOnClash(held, row);
     if (held) yield held;
     held = row;
   }
@@ -64,7 +66,8 @@ async function withLaterSenders(file: TableFile, layout: TableLayout): Promise<T
   const { columns, evidence, names, units, separator, start } = layout;
   const first = evidence.rows[0]!;
   const constant = columns.properties.filter(
-    ({ name, index }) => mayNameSender(name) && evidence.rows.every((cells) => cells[index] === first[index]),
+    ({ name, index }) =>
+      mayNameSender(name) && evidence.rows.every((cells) => !cells[index] || cells[index] === first[index]),
   );
   if (constant.length === 0) return layout;
   for await (const line of file.lines(separator)) {
@@ -81,6 +84,21 @@ async function withLaterSenders(file: TableFile, layout: TableLayout): Promise<T
     };
   }
   return layout;
+}
+
+/** Warns if two rows give one series different values at one time. Returns whether they do. */
+function remarkOnClash({ time, line, message }: TableRow, next: TableRow): boolean {
+  if (time !== next.time || !('samples' in message) || !('samples' in next.message)) return false;
+  if (message.device !== next.message.device) return false;
+  const { samples } = next.message;
+  const at = samples.findIndex(({ part, value }, index) => {
+    const before = message.samples[index];
+    return before !== undefined && before.part === part && before.value !== value;
+  });
+  if (at < 0) return false;
+  const detail = `lines ${line} and ${next.line} have one time and different values; if a column tells sensors apart, head it \`device\`, or list it under \`device_from\` and say --source`;
+  samples[at] = { ...samples[at]!, remark: { reason: 'sender in doubt', detail } };
+  return true;
 }
 
 const MOST_JOINED = 1000;

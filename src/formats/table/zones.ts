@@ -38,3 +38,6 @@ export function zoneIn(text: string): string | undefined {
   const words = text.replace(/_/g, ' ');
   return OFFSET.exec(words)?.[0] ?? asOffset(ABBREVIATED.exec(words)?.[0]);
 }
+
+/** As `zoneIn`, for a cell that holds nothing but a zone. There, an offset needs no `UTC` before it. */
+export const zoneOfCell = (cell = '') => (/^(?:Z|[+-]\d\d:?\d\d)$/.test(cell) ? cell : zoneIn(cell));

@@ -104,7 +104,7 @@ async function contentOf(path: string, limit: number): Promise<Content> {
 }
 
 function remedyFor(path: string): string {
-  if (path.startsWith('/sys/bus/w1/'))
+  if (path.startsWith('/sys/bus/w1/') || path.endsWith('/w1_slave'))
     return "check the probe's wires and resistor, and that 1-Wire is turned on";
   return /^\/(home|root|tmp|var\/tmp)\//.test(path)
     ? 'check its path; the service sees nothing under /home, /root or /tmp'

@@ -1,3 +1,5 @@
+import { DEVICE } from '../../transport/files/pattern.js';
+import type { TransportOptions } from '../options.js';
 import type { SourceContext } from '../source.js';
 import { missesAllowed } from './rounds.js';
 
@@ -13,6 +15,10 @@ const membersIn = (bookmark: unknown) =>
 /** The devices that have an open fault, by a source's bookmark. They are named as the source names them. */
 export const lostDevices = (bookmark: unknown) =>
   membersIn(bookmark).flatMap(([, { device, lost }]) => (lost ? device : []));
+
+/** Whether a source with these options polls several devices, each of which may have a fault of its own. */
+export const callsRoll = (options: TransportOptions | undefined) =>
+  options?.modbus !== undefined || options?.file?.includes(DEVICE) === true;
 
 /** Past this many members with open faults, the oldest is forgotten. */
 const MOST_LOST = 1000;

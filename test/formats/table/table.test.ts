@@ -223,8 +223,8 @@ test.each([
 
 test('a gap in an aligned row does not shift the cells after it', async () => {
   const row = '2026-03-13T12:30Z  1  2\n';
-  expect((await read(`time               a  b\n${row}${row}2026-03-13T12:40Z     2`)).at(-1)).toMatch(
-    /wrong number/,
+  expect((await read(`time               a  b\n${row}${row}2026-03-13T12:40Z     2`)).at(-1)).toBe(
+    '13T12:40:00 shed b=2',
   );
 });
 
@@ -417,4 +417,50 @@ test('a cut, spliced or damaged table is read or refused, and never crashes the 
     ),
     { seed: 1, numRuns: 200 },
   );
+});
+
+test.each([
+  [
+    'a blank cell of an aligned table',
+    'Date       Time   Air  Soil  Hum\n2026-03-13 12:00  4.5  7.0   80\n2026-03-13 12:05  4.5        81\n2026-03-13 12:10  4.5        82',
+    [
+      '13T12:00:00 shed air=4.5 hum=80 soil=7',
+      '13T12:05:00 shed air=4.5 hum=81',
+      '13T12:10:00 shed air=4.5 hum=82',
+    ],
+  ],
+  [
+    'a serial number in the first row only',
+    'Time,T,Serial Number\n2026-03-13 12:00,4,123\n2026-03-13 12:05,5',
+    ['13T12:00:00 shed serial_number=123 t=4', '13T12:05:00 shed t=5'],
+  ],
+  ['a column of AM and PM', 'Date,Time,AM/PM,T\n3/13/2026,1:05:00,PM,5', ['13T13:05:00 shed t=5']],
+  [
+    'a start that every row repeats',
+    'Start date,Timestamp\n2026-03-01 08:00,2026-03-13 12:00\n2026-03-01 08:00,2026-03-13 12:05',
+    ['13T12:00:00 shed start_date=2026-03-01 08:00', '13T12:05:00 shed start_date=2026-03-01 08:00'],
+  ],
+  ['a length of time', 'Date,Runtime\n2026-03-13,02:30', ['13T00:00:00 shed runtime=02:30']],
+  [
+    'a column of zones',
+    'Time,Zone,T\n2026-03-13 12:00,+02:00,4\n2026-03-13 12:00,Europe/Paris,5',
+    ['13T10:00:00 shed t=4', '13T11:00:00 shed t=5'],
+  ],
+  [
+    'places at one time',
+    'time,location,t\n2026-03-13 12:00,fridge,4\n2026-03-13 12:00,freezer,-18',
+    ['13T12:00:00 fridge t=4', '13T12:00:00 freezer t=-18'],
+  ],
+  [
+    'ids at one time',
+    'time,id,t\n2026-03-13 12:00,1,4\n2026-03-13 12:00,2,-18',
+    ['13T12:00:00 1 t=4', '13T12:00:00 2 t=-18'],
+  ],
+])('a table is read rightly with %s', async (_, table, readings) => {
+  expect(await read(table, { timezone: 'UTC' })).toEqual(readings);
+});
+
+test('two values of a series at one time are warned of', async () => {
+  const [, { message }] = await rowsOf('time,t,shelf\n2026-03-13 12:00,4,a\n2026-03-13 12:00,9,b');
+  expect(message.samples[0].remark.detail).toMatch(/lines 2 and 3 have one time.*device_from/);
 });
