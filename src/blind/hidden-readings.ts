@@ -9,7 +9,7 @@ import { keyOf, StoredMap } from '../store/stored-map.js';
 import type { Setup } from './survey.js';
 
 /**
- * Tells once of a property whose readings an alert does not see, because the device has a tag of that name. The alert
+ * Tells once of a property whose readings an alert does not see, because a tag of that name was set. The alert
  * does not count as blind, since the tag may be meant to win, and a blind alert changes what relays are sent.
  */
 export class HiddenReadings {
@@ -23,10 +23,11 @@ export class HiddenReadings {
   }
 
   /** Takes a reading of a property that some alert needs. */
-  noticeOf({ device, property }: Reading, { alerts }: Setup): Notice | undefined {
+  noticeOf({ device, property }: Reading, { alerts, program }: Setup): Notice | undefined {
     const tags = this.#engine.tags(device);
     const value = own(tags, property);
-    if (value === undefined) {
+    // The manual lets a tag in the files win over a property, so that one is only a warning in `check` and `status`.
+    if (value === undefined || own(program.tagsOf?.(device), property) !== undefined) {
       if (this.state.size > 0) this.state.delete(keyOf(device, property));
       return undefined;
     }
@@ -45,7 +46,7 @@ export class HiddenReadings {
     const names = misled.map(({ name }) => JSON.stringify(name)).join(', ');
     const message =
       `${device} sends ${property}, but its tag of that name, which is ${JSON.stringify(value)}, hides the readings from ` +
-      `${misled.length === 1 ? 'alert' : 'alerts'} ${names}. End the setting with \`retegate unset\`, or rename the tag.`;
+      `${misled.length === 1 ? 'alert' : 'alerts'} ${names}. Remove the tag with \`retegate unset\`.`;
     return { rule: GATEWAY_RULE, kind: 'fault', device, property, message };
   }
 

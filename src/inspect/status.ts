@@ -191,7 +191,7 @@ function commonStatus(
   now = view.now,
 ) {
   const { setup, engine, fleet, running } = view;
-  const { config, program } = setup;
+  const { config } = setup;
   const latest = [...engine.allLatest()];
   const properties = new Set(latest.map(({ property }) => property));
   const tagged = Array.from(new Set(latest.map(({ device }) => device)), (name) => ({
