@@ -34,7 +34,7 @@ export interface QueryOptions {
   readonly windows?: EngineState;
 }
 
-const SMALLEST_BATCH = 256;
+const USUAL_BATCH = 256;
 
 /** A pattern's network, and the dataset that it has been fed. */
 export class Evaluation {
@@ -84,15 +84,15 @@ export class Evaluation {
     return this.#propagate();
   }
 
-  /** Cuts observations into batches. These grow with what the network holds, since each may change all of that. */
+  /** Cuts observations into batches. These begin small, and grow with what the network holds, since each may change all of that. */
   *batches(observations: Iterable<Observation>): Generator<Observation[]> {
     let batch: Observation[] = [];
-    let length = SMALLEST_BATCH;
+    let length = 1;
     for (const observation of observations) {
       if (batch.push(observation) < length) continue;
       yield batch;
       batch = [];
-      length = Math.max(SMALLEST_BATCH, this.#matcher.size / 16);
+      length = Math.max(Math.min(2 * length, USUAL_BATCH), this.#matcher.size / 16);
     }
     yield batch;
   }

@@ -9,7 +9,7 @@ export const ALWAYS = { since: -Infinity, until: Infinity };
 const STREAMS = [streamIri('board').value];
 
 /** Readings as the series that a query reads. `onRead` is told of each reading that is taken. */
-export function seriesOf(readings, onRead = (_reading) => {}) {
+export function seriesOf(readings, onRead?) {
   const keyOf = ({ device, property, unit }) => `${device} ${property} ${unit}`;
   return [...new Set(readings.map(keyOf))].sort().map((key) => {
     const own = readings.filter((each) => keyOf(each) === key).sort((a, b) => a.time - b.time);
@@ -20,7 +20,7 @@ export function seriesOf(readings, onRead = (_reading) => {}) {
       *read({ since, until }) {
         for (const [index, reading] of own.entries()) {
           if (reading.time < since || reading.time >= until) continue;
-          onRead(reading);
+          onRead?.(reading);
           yield { time: reading.time, streams: STREAMS, observation: observe(reading, index) };
         }
       },

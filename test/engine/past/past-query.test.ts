@@ -123,7 +123,13 @@ const { select } = fc.letrec((tie) => ({
     text`SELECT ${one('*', '?d ?v', 'DISTINCT ?d', '?o ?t')} { ${tie('group')} } ${one('', '', 'ORDER BY DESC(?t) LIMIT 2', 'ORDER BY (-?v) OFFSET 1 LIMIT 2', 'LIMIT 3')}`,
   ),
 }));
+/** A left side that settles little, a right side about readings, and a restriction that must not reach that side. */
+const oneSided = text`SELECT ${one('*', '(COUNT(*) AS ?w1)')} {
+  ${one('?d rg:name ?n .', '?d rg:name ?n .', '?d :in ?room .', '?o sosa:hasSimpleResult ?v .', '?x sosa:resultTime ?t ; sosa:hasSimpleResult ?v .')}
+  ${one('OPTIONAL', 'MINUS', 'FILTER EXISTS', 'FILTER NOT EXISTS')} { ${wholeStar} }
+  ${one('?d rg:name "b" .', 'VALUES ?p { prop:h }', '?p :means ?m .', `VALUES ?t { ${at('2.000')} }`, '')} }`;
 const query = fc.oneof(
+  { arbitrary: oneSided, weight: 3 },
   { arbitrary: select, weight: 10 },
   text`${one('ASK', 'DESCRIBE ?o', 'SELECT * FROM :g', 'CONSTRUCT { ?d :saw ?v } WHERE')} { ${select} }`,
 );
