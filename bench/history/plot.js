@@ -6,7 +6,7 @@ import { scratchFolder } from '../side.js';
 import { DAY, openStore } from './store.js';
 
 const MOST_RATIO = 3;
-const [SERIES, DAYS, REQUESTS, ROUNDS] = [1000, 365, 100, 3];
+const [SERIES, DAYS, REQUESTS, ROUNDS] = [1000, 365, 30, 3];
 /** The plotted series, with the minutes between their readings. The others have four readings a day. */
 const PLOTTED = { minutely: 1, 'five-minutely': 5, 'half-hourly': 30 };
 const END = Date.now();

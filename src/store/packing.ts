@@ -4,12 +4,15 @@ import { Corruption } from './failure.js';
 /** Byte offsets in the plain form: a zero byte, which begins no zlib stream, the length, the checksum and the text. */
 const PLAIN = { mark: 0, length: 1, sum: 5, text: 9 };
 
+/** With less memory, deflate begins a new table of codes more often, which suits columns that differ from each other. */
+const EFFORTS = { quick: { level: 1 }, tight: { level: 6 }, columns: { level: 6, memLevel: 5 } };
+
 /**
  * Deflates bytes with a checksum, since SQLite does not notice damage inside a row. What fits in `room` stays plain,
  * since setting zlib up is a tenth of a small commit's work. Zeros may follow either form.
  */
-export function packBytes(content: Buffer, effort: 'quick' | 'tight', room = 0): Buffer {
-  if (PLAIN.text + content.length > room) return deflateSync(content, { level: effort === 'quick' ? 1 : 6 });
+export function packBytes(content: Buffer, effort: keyof typeof EFFORTS, room = 0): Buffer {
+  if (PLAIN.text + content.length > room) return deflateSync(content, EFFORTS[effort]);
   const bytes = Buffer.allocUnsafe(PLAIN.text + content.length);
   bytes[0] = PLAIN.mark;
   bytes.writeUInt32BE(content.length, PLAIN.length);
@@ -31,7 +34,7 @@ export function unpackBytes(bytes: Buffer): Buffer {
 }
 
 /** As `packBytes`, for a value's JSON. */
-export const pack = (value: unknown, effort: 'quick' | 'tight', room = 0) =>
+export const pack = (value: unknown, effort: keyof typeof EFFORTS, room = 0) =>
   packBytes(Buffer.from(JSON.stringify(value)), effort, room);
 
 export const unpack = <Packed>(bytes: Buffer) => parseStored<Packed>(unpackBytes(bytes).toString());

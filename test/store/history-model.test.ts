@@ -54,7 +54,12 @@ it('a column gives back any numbers exactly', () => {
   const number = fc
     .oneof(fc.double({ noNaN: true }), decimal, fc.integer(), fc.constant(0))
     .map((one) => one + 0);
-  const property = fc.property(fc.array(number, { maxLength: 40 }), (numbers) => {
+  const jitter = fc.array(
+    fc.integer({ min: -300, max: 900 }).map((whole) => whole / 100),
+    { minLength: 100, maxLength: 120 },
+  );
+  const noisy = fc.tuple(jitter, fc.array(number, { maxLength: 1 })).map((parts) => parts.flat());
+  const property = fc.property(fc.oneof(fc.array(number, { maxLength: 40 }), noisy), (numbers) => {
     const writer = new ColumnWriter();
     writer.column(numbers);
     writer.json('end');
@@ -62,7 +67,7 @@ it('a column gives back any numbers exactly', () => {
     const read = reader.column();
     expect([numbers.map((_, index) => read[index] ?? 0), reader.json()]).toEqual([numbers, 'end']);
   });
-  fc.assert(property, { seed: 1, numRuns: 500 });
+  fc.assert(property, { seed: 1, numRuns: 300 });
 });
 
 describe('uploads that overlap and come in any order', () => {

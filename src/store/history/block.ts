@@ -81,7 +81,7 @@ export function packBlock(items: readonly Item[]): Buffer {
     writer,
     summaries.map(({ entry }) => entry),
   );
-  return packBytes(writer.bytes, 'tight');
+  return packBytes(writer.bytes, 'columns');
 }
 
 /** It stays in columns and makes a reading only when asked, since a merge holds a block of every series at once. */

@@ -1,6 +1,7 @@
 /**
  * Columns of numbers as bytes, without loss. Sensors give decimals that change little, so a column is scaled by the power
- * of ten that suits it best, and each number is written as a varint of its difference from the one before.
+ * of ten that suits it best, and each number is written as a varint of its difference from the one before. Noise
+ * about a steady level is smaller as differences from that level, so such a column is written so.
  */
 
 /** Every one of these is exact as a double, so that dividing by it gives the same number as parsing the decimal would. */
@@ -10,10 +11,23 @@ const LARGEST = 2 ** 50;
 /** The tokens that are no difference: the number before comes again, or a whole double follows. */
 const [SAME, DOUBLE] = [0, 1];
 const MOST_BYTES = 9;
+/** Added to a column's count of digits if its differences are from a level, which then follows as a double. */
+const LEVELLED = 32;
+const LEAST_LEVELLED = 100;
 
 function scaled(value: number, scale: number): number | undefined {
   const whole = Math.round(value * scale);
   return Math.abs(whole) < LARGEST && whole / scale === value ? whole : undefined;
+}
+
+/** The mean, if the numbers lie closer to it than to their neighbours. */
+function levelOf(values: readonly number[]): number | undefined {
+  if (values.length < LEAST_LEVELLED) return undefined;
+  const mean = values.reduce((sum, value) => sum + value) / values.length;
+  let gain = 0;
+  for (let index = 1; index < values.length; index++)
+    gain += Math.abs(values[index]! - values[index - 1]!) - Math.abs(values[index]! - mean);
+  return gain > 0 ? mean : undefined;
 }
 
 export class ColumnWriter {
@@ -34,7 +48,7 @@ export class ColumnWriter {
   /** Zeros at the end take no room, and are not read back. */
   column(all: readonly number[]): void {
     const values = all.slice(0, all.findLastIndex((value) => value !== 0) + 1);
-    this.#reserve(MOST_BYTES * (values.length + 2));
+    this.#reserve(MOST_BYTES * (values.length + 3));
     this.#varint(values.length);
     const candidates = new Set(
       values.map((value) => SCALES.findIndex((scale) => scaled(value, scale) !== undefined)),
@@ -52,8 +66,11 @@ export class ColumnWriter {
 
   #numbers(values: readonly number[], digits: number): void {
     const scale = SCALES[digits]!;
-    let [previous, base] = [0, 0];
-    this.#varint(digits);
+    const level = Math.round((levelOf(values) ?? Infinity) * scale);
+    const isLevelled = Math.abs(level) < LARGEST;
+    let [previous, base] = [0, isLevelled ? level : 0];
+    this.#varint(digits + (isLevelled ? LEVELLED : 0));
+    if (isLevelled) this.#at = this.#bytes.writeDoubleBE(level, this.#at);
     for (const value of values) {
       const whole = scaled(value, scale);
       if (value === previous) this.#varint(SAME);
@@ -62,7 +79,7 @@ export class ColumnWriter {
         this.#at = this.#bytes.writeDoubleBE(value, this.#at);
       } else {
         this.#varint(whole >= base ? 2 * (whole - base) + 2 : 2 * (base - whole) + 1);
-        base = whole;
+        if (!isLevelled) base = whole;
       }
       previous = value;
     }
@@ -96,21 +113,25 @@ export class ColumnReader {
   /** Take a number that is missing from the end for 0. */
   column(): (number | undefined)[] {
     const length = this.#varint();
-    const scale = length > 0 ? SCALES[this.#varint()]! : 1;
+    const form = length > 0 ? this.#varint() : 0;
+    const [scale, isLevelled] = [SCALES[form % LEVELLED]!, form >= LEVELLED];
     const values = new Array<number>(length);
-    for (let index = 0, value = 0, base = 0; index < length; index++) {
+    for (let index = 0, value = 0, base = isLevelled ? this.#double() : 0; index < length; index++) {
       const token = this.#varint();
-      if (token === DOUBLE) {
-        value = this.#bytes.readDoubleBE(this.#at);
-        this.#at += 8;
-      } else if (token !== SAME) {
+      if (token === DOUBLE) value = this.#double();
+      else if (token !== SAME) {
         const half = Math.floor(token / 2);
-        base += 2 * half === token ? half - 1 : -half;
-        value = base / scale;
+        const whole = base + (2 * half === token ? half - 1 : -half);
+        if (!isLevelled) base = whole;
+        value = whole / scale;
       }
       values[index] = value;
     }
     return values;
+  }
+
+  #double(): number {
+    return this.#bytes.readDoubleBE((this.#at += 8) - 8);
   }
 
   #varint(): number {
