@@ -12,6 +12,8 @@ const SPANS = new Map([
   ['1h', 60 * MINUTE],
   ['24h', 24 * 60 * MINUTE],
   ['7d', 7 * 24 * 60 * MINUTE],
+  ['30d', 30 * 24 * 60 * MINUTE],
+  ['1y', 365 * 24 * 60 * MINUTE],
 ]);
 const SHORTEST = 5000;
 

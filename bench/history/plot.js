@@ -6,7 +6,7 @@ import { scratchFolder } from '../side.js';
 import { DAY, openStore } from './store.js';
 
 const MOST_RATIO = 3;
-const [SERIES, DAYS, REQUESTS, ROUNDS] = [1000, 365, 30, 3];
+const [SERIES, DAYS, REQUESTS, ROUNDS] = [1000, 365, 40, 3];
 /** The plotted series, with the minutes between their readings. The others have four readings a day. */
 const PLOTTED = { minutely: 1, 'five-minutely': 5, 'half-hourly': 30 };
 const END = Date.now();
@@ -34,7 +34,14 @@ const [folder, port] = [scratchFolder(), await freePort()];
 storeYear(join(folder, 'state'));
 writeFileSync(join(folder, 'retegate.yaml'), `state: state\nserver: { listen: "127.0.0.1:${port}" }\n`);
 const daemon = launchNode([RETEGATE, 'run', '-c', folder]);
-await until(() => daemon.output.includes(' is up'), daemon);
+await until(
+  () =>
+    fetch(`http://127.0.0.1:${port}/health`).then(
+      ({ ok }) => ok,
+      () => false,
+    ),
+  daemon,
+);
 
 /** In milliseconds of the daemon's CPU. */
 async function costOf(device, days) {

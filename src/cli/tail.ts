@@ -2,7 +2,7 @@ import { existsSync, statSync } from 'node:fs';
 import { setTimeout } from 'node:timers/promises';
 import type { DerivedEvent } from '../model/derived-event.js';
 import { globMatcher } from '../model/glob.js';
-import { eventLogPath } from '../store/event-log.js';
+import { eventLogPath } from '../store/events/event-log.js';
 import { StoreReader } from '../store/reader.js';
 import { configOption, countArgument, jsonOption, rangeOf, repeatable, sinceOption } from './command.js';
 import {

@@ -5,7 +5,7 @@ import type { Value } from '../model/reading.js';
 import type { StateReader } from '../model/state.js';
 import type { HistoryRange, StoredEvent, StoredReading } from './commit.js';
 import { databasePath, openCopy, openReadOnly, ownerOf, prepared } from './database.js';
-import { EventTable, fromEventRow, takeEvents } from './event-table.js';
+import { EventTable, fromEventRow, takeEvents } from './events/event-table.js';
 import { codeOf, isCorruption, isDiskFault } from './failure.js';
 import type {
   HistoryEntry,

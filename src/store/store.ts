@@ -21,8 +21,8 @@ import {
   prepared,
   setAside,
 } from './database.js';
-import { EventLog } from './event-log.js';
-import { fromEventRow, takeEvents, toEventRow } from './event-table.js';
+import { EventLog } from './events/event-log.js';
+import { fromEventRow, takeEvents, toEventRow } from './events/event-table.js';
 import { codeOf, isCorruption, isDiskFault } from './failure.js';
 import { diskSpace, FolderInUse, lockFolder, prepareFolder } from './folder.js';
 import { HistoryReader } from './history/history-reader.js';
@@ -75,6 +75,8 @@ const RETRY_AFTER = 1000;
 const LEAST_ROOM = 128_000;
 /** How many readings the history's upkeep handles after one commit, besides keeping pace with the new ones. */
 const UPKEEP_WORK = 20_000;
+/** For how long commits that hold events may put the upkeep off. */
+const UPKEEP_PATIENCE = 250;
 
 export class Store {
   readonly identities: MessageIdentities;
@@ -92,6 +94,7 @@ export class Store {
   #unsaved = new Unsaved();
   #notices: Notice[] = [];
   #behind = false;
+  #keptUpAt = -Infinity;
   readonly #noticedLosses = new Set<Loss>();
   readonly #counts = { commits: 0, lostEvents: 0, lostReadings: 0 };
 
@@ -174,7 +177,8 @@ export class Store {
     this.#options.disk?.('after');
     this.#writeLog(logged);
     // Events are sent once this returns, so they wait for the upkeep only when it would otherwise fall behind.
-    if (folded || (this.#behind && logged.length === 0)) this.#keepUp(record);
+    const mayWait = logged.length > 0 && began - this.#keptUpAt < UPKEEP_PATIENCE;
+    if (folded || (this.#behind && !mayWait)) this.#keepUp(record);
     return true;
   }
 
@@ -296,6 +300,7 @@ export class Store {
     } catch (error) {
       if (!isDiskFault(error)) this.#handleReadError(error);
     }
+    this.#keptUpAt = this.#options.clock.monotonic();
   }
 
   #writeLog(added: readonly string[]): void {

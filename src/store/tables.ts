@@ -1,6 +1,6 @@
 import { dirname } from 'node:path';
 import type { Database } from 'better-sqlite3';
-import { EventTable, type EventRow } from './event-table.js';
+import { EventTable, type EventRow } from './events/event-table.js';
 import { diskSpace } from './folder.js';
 import { KeptEvents } from './history/kept-events.js';
 import { RunTable } from './history/run-table.js';

@@ -1,5 +1,5 @@
 import type { StoredReading } from './commit.js';
-import { eventRowSize, type EventRow } from './event-table.js';
+import { eventRowSize, type EventRow } from './events/event-table.js';
 import { readingSize } from './journal.js';
 import type { Outbox } from './outbox.js';
 

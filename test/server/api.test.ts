@@ -73,6 +73,25 @@ test('an alert whose beginning has left the event log is not marked back to the 
   expect(alerts.map(({ from, to }) => began <= from && from <= to)).toEqual([true]);
 });
 
+test('a plot of a year keeps each spike, also where the history is thinned, and a fault tells of the thinning', async () => {
+  const served = await serve({ limits: { history: '60kB' } });
+  const [now, count] = [Date.now(), 35_000];
+  const readings = Array.from({ length: count }, (_, index) => ({
+    ...{ source: 'in', device: 'a', property: 't', unit: 'Cel', arrival: now },
+    time: now - (count - index) * 900_000,
+    value: index % 10_000 === 777 ? 30 : Math.round(500 + 100 * Math.sin(index * index)) / 100,
+  }));
+  served.daemon.gateway.store.commit({ time: now, state: [], events: [], readings }, () => []);
+  served.daemon.gateway.commit();
+  await expect
+    .poll(async () => (await json(served, 'events')).events)
+    .toMatchObject([{ kind: 'fault', reason: 'thinned' }]);
+  const [{ times, values }] = (await json(served, 'history?device=a&property=t&since=1y')).series;
+  const spikes = readings.filter(({ value }) => value === 30).map(({ time }) => time);
+  expect(times.filter((_, index) => values[index] === 30)).toEqual(spikes);
+  expect(times.at(-1)).toBe(readings.at(-1).time);
+});
+
 test('the event log comes in pages, newest first', async () => {
   const served = await serve({}, ECHO_RULE);
   await served.post(

@@ -3,7 +3,7 @@ import { Committer } from '../../src/gateway/committer.js';
 import { Delivery } from '../../src/delivery/delivery.js';
 import { Composer } from '../../src/delivery/messages/composer.js';
 import { Engine } from '../../src/engine/engine.js';
-import { EventLog } from '../../src/store/event-log.js';
+import { EventLog } from '../../src/store/events/event-log.js';
 import { MessageIdentities } from '../../src/store/message-identities.js';
 import { Outbox } from '../../src/store/outbox.js';
 import { Store } from '../../src/store/store.js';

@@ -14,22 +14,30 @@ export class Curve {
   /** The longest summary. The page must not take the time between its points for a silence. */
   #coarsest = 0;
 
+  readonly #range: number;
+
+  /** `range` is the length of the plot, if it is known. It saves doubling the step many times over. */
+  constructor(range = 0) {
+    this.#range = range;
+  }
+
   add(point: Point): void {
     if (point.time >= (this.#newest?.time ?? -Infinity)) this.#newest = point;
     this.#place(point);
     while (this.#stretches.size > MOST_STRETCHES) {
       const extremes = this.#extremes();
-      this.#step *= 2;
+      this.#step = Math.max(2 * this.#step, Math.ceil(this.#range / (MOST_STRETCHES - 1)));
       this.#stretches = new Map();
       for (const extreme of extremes) this.#place(extreme);
     }
   }
 
-  /** Adds those of the readings that a summary names which lie in the range. */
-  addSummary({ count, first, min, max, last }: Summary, since: number, until: number): void {
+  /** Adds a summary's extremes, if they lie in the range. */
+  addSummary({ first, min, max, last }: Summary, since: number, until: number): void {
     this.#coarsest = Math.max(this.#coarsest, last.time - first.time);
-    for (const point of count === 1 ? [first] : [first, min, max, last])
-      if (point.time >= since && point.time < until) this.add(point);
+    if (min.time >= since && min.time < until) this.add(min);
+    if (max !== min && max.time >= since && max.time < until) this.add(max);
+    if (last.time < until && last.time >= (this.#newest?.time ?? since)) this.#newest = last;
   }
 
   /** In order of time, with no time twice. */

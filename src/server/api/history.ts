@@ -56,7 +56,7 @@ export async function curves(reply: FastifyReply, gateway: Gateway) {
   const { series, now, ...range } = selectionIn(reply, gateway);
   const { until = now + 1, since = until - USUAL_RANGE } = range;
   const signal = whileConnected(reply);
-  const made = series.map(() => new Curve());
+  const made = series.map(() => new Curve(until - since));
   const step = (until - since) / LEAST_SUMMARIES;
   function* read(history: HistoryReader, stretch: TimeRange) {
     for (const [index, one] of series.entries())

@@ -47,6 +47,17 @@ const justOne = (only: SeriesName, anyUnit = false): Wanted => ({
   only,
 });
 
+/** Parts off the broken days at a range's ends, so that outlines, which go by days in UTC, serve for all the rest. */
+function cutAtMidnights({ since = -Infinity, until = Infinity }: TimeRange): Range[] {
+  const first = Math.min(until, Math.ceil(since / DAY) * DAY);
+  const last = Math.max(first, Math.floor(until / DAY) * DAY);
+  return [
+    { since, until: first },
+    { since: first, until: last },
+    { since: last, until },
+  ];
+}
+
 export class HistoryReader {
   readonly #atOnce: <Result>(read: () => Result) => Result;
   readonly #blocks: BlockTable;
@@ -175,7 +186,8 @@ export class HistoryReader {
 
   *#merged(wanted: Wanted, range: TimeRange, step?: number): Generator<Item> {
     let givenUntil = -Infinity;
-    for (const stretch of this.stretches(range)) {
+    const parts = step !== undefined && step >= DAY ? cutAtMidnights(range) : [range];
+    for (const stretch of parts.flatMap((part) => [...this.stretches(part)])) {
       const sources = this.#views(wanted, stretch).map((view) => ({
         items: () => this.#items(view, stretch, step),
       }));
@@ -224,8 +236,8 @@ export class HistoryReader {
     const needsItems = ({ first, last }: BlockRow) =>
       step === undefined ||
       step < Math.min(DAY, last - first) ||
-      first < range.since ||
-      last >= range.until ||
+      (first < range.since && range.since % DAY !== 0) ||
+      (last >= range.until && range.until % DAY !== 0) ||
       unfiled.some(({ time }) => time >= first && time <= last);
     const filed = this.#filed(view, range, needsItems);
     return unfiled.length > 0 ? land(filed, unfiled, leftOut) : filed;
@@ -233,6 +245,7 @@ export class HistoryReader {
 
   *#filed({ row }: View, { since, until }: Range, needsItems: (block: BlockRow) => boolean): Generator<Item> {
     if (!row) return;
+    const isInRange = ({ first, last }: Summary) => last.time >= since && first.time < until;
     /** All up to this time and order has been given. A block that was rewritten meanwhile may begin before it. */
     let [time, order] = [since, -1];
     for (let count = PAGE.first; ;) {
@@ -252,7 +265,7 @@ export class HistoryReader {
       count = page.every(({ packed }) => packed) ? PAGE.first : PAGE.most;
       for (const { block, packed } of page) {
         if (!packed)
-          for (const entry of unpackOutline(block.outline))
+          for (const entry of unpackOutline(block.outline).filter(isInRange))
             yield { time: entry.first.time, order: block.lastOrder, arrival: entry.last.time, entry };
         else
           for (const item of new Block(row, packed).items()) {

@@ -5,6 +5,8 @@ import { toRun, type ReadingRun } from './run.js';
 
 const RUN_LENGTH = 4096;
 const ROW_OVERHEAD = 48;
+/** Sizes are rounded up to this, so that a quiet gateway's runs are evenly spaced, and their orders compress well. */
+const GRAIN = 128;
 
 /** The `order` of a run's first reading. Those of its other readings follow on from it. */
 export const orderAt = (position: number) => position * RUN_LENGTH;
@@ -42,7 +44,7 @@ export class RunTable {
       const part = readings.slice(start, start + RUN_LENGTH);
       const times = part.map(({ time }) => time);
       const run = pack(toRun(part), 'tight');
-      position += run.length + ROW_OVERHEAD;
+      position += GRAIN * Math.ceil((run.length + ROW_OVERHEAD) / GRAIN);
       insert.run(position, Math.min(...times), Math.max(...times), part.at(-1)!.arrival, run);
     }
   }

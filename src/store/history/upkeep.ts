@@ -15,7 +15,7 @@ import { changeTotals, type Totals } from './totals.js';
 import { isFiled, Unfiled, type UnfiledSeries } from './unfiled.js';
 
 /** Runs are filed once there are this many, or once they take this many bytes for each series, within bounds. */
-const WAITING = { runs: 32, bytesEach: 200, leastBytes: 8000, mostBytes: 256_000 };
+const WAITING = { runs: 32, bytesEach: 600, leastBytes: 8000, mostBytes: 256_000 };
 /** What a visit to a row costs, in the unit of `work`. */
 const ROW_WORK = 100;
 const EVENTS_AT_ONCE = 16;

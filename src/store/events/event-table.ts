@@ -1,10 +1,10 @@
 import type { Database, Statement } from 'better-sqlite3';
-import type { DerivedEvent } from '../model/derived-event.js';
-import { quadFromParts, quadParts, type QuadParts } from '../rdf/codec.js';
-import type { StoredEvent } from './commit.js';
-import { keptTimeOf } from './history/kept-events.js';
-import { lossOf, type Loss } from './history/losses.js';
-import { parseStored } from './packing.js';
+import type { DerivedEvent } from '../../model/derived-event.js';
+import { quadFromParts, quadParts, type QuadParts } from '../../rdf/codec.js';
+import type { StoredEvent } from '../commit.js';
+import { keptTimeOf } from '../history/kept-events.js';
+import { lossOf, type Loss } from '../history/losses.js';
+import { parseStored } from '../packing.js';
 
 const ROW_OVERHEAD = 48;
 

@@ -4,7 +4,7 @@
  */
 import { appendFileSync, existsSync, readFileSync, renameSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
-import { syncPath } from './database.js';
+import { syncPath } from '../database.js';
 import type { EventTable } from './event-table.js';
 
 const NEWLINE = 0x0a;
