@@ -111,3 +111,7 @@ test.each([
   expect(source.counts().received).toBe(runs.length);
   expect(source.reasons().unreadable).toBeUndefined();
 });
+
+test('a long run of digits after a comma is got through', async () => {
+  expect((await intakeOf()).send(`5 a:1,${'1'.repeat(500_000)}:2`)).toEqual(['a=1']);
+});

@@ -16,6 +16,7 @@ import { readValue } from '../value.js';
 const WORDS: Decoded = { dropped: 'words' };
 
 const JSON_START = /^(?:\{|\[\s*[[{"]|\[[^[\]]*\]$)/;
+const BARE_NUMBER = /^-?\d+(?:\.\d+)?$/;
 const OPENING_LABEL = /^[a-z_]\w*[:=](?!\/\/)/i;
 const CLOCKS_AND_URLS = /(?:\b|(?<=\dT))(?:\d\d:\d\d(?::\d\d)?|\d:\d\d:\d\d)|:\/\//g;
 
@@ -36,6 +37,8 @@ const INFLUX =
 const ENCLOSED = /^[(<]([-+.\d][-+.\d ,;]*)[)>]$/;
 
 function decodeLine(line: string, context: DecodeContext): Decoded {
+  // A number that nothing names needs none of the tests below.
+  if (!context.columns && !context.memory.confirmed && BARE_NUMBER.test(line)) return bareValue(line);
   if (line.startsWith(FRAME_START)) return decodeFrame(line, context);
   if (line.startsWith('#')) return WORDS;
   if (BOOT_MESSAGE.test(line)) return decodeLogEntry(line, context);

@@ -35,6 +35,7 @@ export function doubtfulSender(
   facts: RecordFacts,
   context: DecodeContext,
 ): Pick<Sample, 'part' | 'remark'> {
+  if (!fields.some(({ name }) => DOUBTFUL.test(name))) return {};
   const isMeasured = ({ name, value }: Sample) =>
     !DOUBTFUL.test(name) && typeof readValue(value) !== 'string';
   if (context.deviceFrom || context.oneDevice || !fields.some(isMeasured)) return {};

@@ -16,6 +16,8 @@ const PADDING = /[ \t]*(?=[-+−.\d])| */y;
 const WORD = /[^\s,;|]*/y;
 /** A word that may be a number. It is bounded because it is scanned again if it turns out to be none. */
 const NUMBER_WORD = /(?:[-+−–] (?=\d))?[-+−–]?\.?\d[^\s,;|]{0,40}(?![^\s,;|])/y;
+/** The usual value: a plain number that ends its field, so that none of the other forms need be tried. */
+const PLAIN_FIELD = /-?\d{1,15}(?:\.\d{1,15})?(?=$|[\t;|]|, ?[a-z])/iy;
 /** Digits with commas among them, and any unit that touches them. */
 const WITH_COMMAS = /[-+−]?\d[\d.]{0,20}(?:,\d[\d.]{0,20}){1,4}[^\s,;|:=]{0,16}(?![^\s,;|])/y;
 /** The first half of `21.5°C/70.7°F` or `21.5°C(70.7°F)`. */
@@ -82,6 +84,7 @@ class Scanner {
   /** In `2nd probe: 4` and `5v rail: 4.9`, the digits begin a label. */
   #isUnlabelledNumber(): boolean {
     const word = this.#take(NUMBER_WORD);
+    if (word === '') return false;
     const { value, unit } = readCell(word);
     if (typeof value !== 'number') return false;
     if (/[\d.]$/.test(word)) this.#takeUnit('');
@@ -94,6 +97,7 @@ class Scanner {
     const { declared } = this.#context;
     const padded = this.#take(PADDING) !== '';
     const start = this.#at;
+    if (this.#take(PLAIN_FIELD)) return { name, value: this.#line.slice(start, this.#at), unit };
     const enclosed = this.#take(ENCLOSED);
     if (enclosed) {
       const inside = enclosed.slice(1, -1);
@@ -203,7 +207,7 @@ export function isDeclared(label: string, { columns, declared }: DecodeContext):
 
 /** `temp:21,5` and `lux:1 234.5` may each be one value or two. */
 const SPLIT_NUMBER =
-  /[:=][ \t]*[-+−]?(?:[\d.]+,[-+]?\d[\d.]*|[1-9]\d{0,2} (?:0\d\d|\d{3}(?=[.,]\d| ?[\p{L}%°]))[\d.]*)(?![\w.]*[:=])/u;
+  /[:=][ \t]*[-+−]?(?:[\d.]+,[-+]?\d|[1-9]\d{0,2} (?:0\d\d|\d{3}(?=[.,]\d| ?[\p{L}%°])))(?![\w.]*[:=])/u;
 
 const ID = /^id$/i;
 const NUMBERED_SENDER = /^(?:node|device|station|sensor|probe) #?(\d+)$/i;

@@ -15,18 +15,25 @@ const ROLE = /^(?:time|timestamp|ts|datetime|date|device|device_?id|millis|micro
 
 /** A field that has a device already is a reading of a record within this one. */
 const isOwn = ({ device }: Sample) => !device;
-const roleOf = (field: Sample) =>
-  ROLE.test(field.name) && isOwn(field) ? field.name.toLowerCase().replace(/_?id$/, '') : undefined;
+const roleOf = (field: Sample) => (isOwn(field) ? factsOf(field.name).role : undefined);
+
+interface NameFacts {
+  readonly property: string;
+  readonly role: string | undefined;
+  /** Whether the field may be more than a reading. */
+  readonly mayDescribe: boolean;
+}
 
 const [REMEMBERED_NAMES, LONGEST_REMEMBERED] = [4096, 200];
-const remembered = new Map<string, { readonly property: string; readonly mayDescribe: boolean }>();
+const remembered = new Map<string, NameFacts>();
 
 /** What follows from a field's name alone. It is cached, since the same few names come in every message. */
-function factsOf(name: string) {
+function factsOf(name: string): NameFacts {
   let facts = remembered.get(name);
   if (facts) return facts;
-  const mayDescribe = ROLE.test(name) || isSenderName(name) || DOUBTFUL.test(name);
-  facts = { property: detached(normaliseName(name)), mayDescribe };
+  const role = ROLE.test(name) ? name.toLowerCase().replace(/_?id$/, '') : undefined;
+  const mayDescribe = role !== undefined || isSenderName(name) || DOUBTFUL.test(name);
+  facts = { property: detached(normaliseName(name)), role, mayDescribe };
   if (remembered.size < REMEMBERED_NAMES && name.length <= LONGEST_REMEMBERED)
     remembered.set(detached(name), facts);
   return facts;
@@ -41,12 +48,12 @@ export function readRecord(fields: Sample[], context: DecodeContext, also?: RegE
 
 /** Where two fields would be one property, as `T+` and `T-` would, the second gets `_2`. */
 function withDistinctNames(samples: Sample[]): Sample[] {
-  if (samples.length < 2) return samples;
+  if (new Set(samples.map(({ name }) => factsOf(name).property)).size === samples.length) return samples;
   const uses = new Map<string, number>();
   return samples.map((sample) => {
     const { name, device, part, time } = sample;
     const { property } = factsOf(name);
-    const series = device || part || time ? JSON.stringify([property, device, part, time]) : property;
+    const series = JSON.stringify([property, device, part, time]);
     const use = (uses.get(series) ?? 0) + 1;
     uses.set(series, use);
     if (use === 1 || property === '') return sample;

@@ -34,10 +34,14 @@ export function timeColumnsOf(
     rows.filter(({ cells }) => test(cells[index] ?? '')).length * 2 > rows.length;
   const clock = time.clock ?? time.date;
   const lacksHalf = holds(clock, (cell) => /\d[:.]\d\d?$|^\d{1,4}$/.test(cell));
+  const holdsHalves = (index: number) =>
+    /^am.?pm$/i.test(names[index] ?? '')
+      ? rows.some(({ cells }) => HALF.test(cells[index] ?? ''))
+      : holds(index, (cell) => HALF.test(cell));
   const indexes = [...rows[0]!.cells.keys()];
   return {
     ...time,
-    half: indexes.find((index) => lacksHalf && holds(index, (cell) => HALF.test(cell))),
+    half: indexes.find((index) => lacksHalf && holdsHalves(index)),
     rowZone: indexes.find(
       (index) =>
         index !== time.date &&

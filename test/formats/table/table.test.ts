@@ -440,6 +440,11 @@ test.each([
     'Start date,Timestamp\n2026-03-01 08:00,2026-03-13 12:00\n2026-03-01 08:00,2026-03-13 12:05',
     ['13T12:00:00 shed start_date=2026-03-01 08:00', '13T12:05:00 shed start_date=2026-03-01 08:00'],
   ],
+  [
+    'a blank among AM and PM',
+    'Time,AM/PM,T\n3/13/2026 1:05,PM,5\n3/13/2026 1:10,,6',
+    ['13T13:05:00 shed t=5', '13T13:05:00 shed no time'],
+  ],
   ['a length of time', 'Date,Runtime\n2026-03-13,02:30', ['13T00:00:00 shed runtime=02:30']],
   [
     'a column of zones',
