@@ -29,7 +29,7 @@ const mayImport = {
   blind: 'rdf engine alerts store intake config',
   gateway:
     'rdf sparql engine alerts transport sources sinks store intake late delivery config query report blind',
-  requests: 'delivery config gateway',
+  requests: 'rdf delivery config gateway',
   inspect: 'rdf sparql engine alerts sources sinks store intake delivery config blind gateway',
   replay: 'alerts formats transport sources store delivery config gateway',
   fleet: 'rdf sparql rete engine alerts transport store late config query gateway inspect',

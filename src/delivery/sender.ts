@@ -192,7 +192,7 @@ export class Sender {
     const deferredProbe = this.#deferredProbe;
     this.#deferredProbe = undefined;
     if (typeof deferredProbe === 'object' && position !== undefined && this.#held.last > 0) {
-      if (await this.#probe(sink, deferredProbe)) this.#deferredProbe = 'taken';
+      if (await this.#probe(sink, deferredProbe, true)) this.#deferredProbe = 'taken';
       this.#wantsProbe = false;
       return;
     }
@@ -236,7 +236,7 @@ export class Sender {
   }
 
   /** Tries the events behind the held ones until one is taken, and says whether one was. */
-  async #probe(sink: Sink, { probeRate }: Suspicion): Promise<boolean> {
+  async #probe(sink: Sink, { probeRate }: Suspicion, headDeferred = false): Promise<boolean> {
     const held = this.#held;
     const allowed = Math.max(1, (probeRate * Math.max(FIRST_BACKOFF, this.#waited)) / 1000);
     const until = this.#clock.monotonic() + PROBING_TIME;
@@ -251,7 +251,8 @@ export class Sender {
       if (!probe) break;
       const failure = await this.#send(sink, probe);
       if (failure && !failure.suspicion && !(failure.error instanceof Unsendable)) throw failure.error;
-      held.probed(probe.position!, !failure);
+      // Unless the head met the same answer, a request to wait says nothing of this probe, which keeps its turn.
+      if (headDeferred || !(failure?.error instanceof Deferral)) held.probed(probe.position!, !failure);
       if (failure?.error instanceof Deferral) throw failure.error;
       if (failure) this.#failedProbes++;
       else {
