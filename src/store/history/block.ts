@@ -6,7 +6,7 @@ import { isSummary, type SeriesName, type Summary } from './contract.js';
 import { itemOf, type Item, type ReadingItem } from './items.js';
 
 /** A shorter outline is not deflated, since a long plot reads hundreds of them. */
-const PLAIN_OUTLINE = 256;
+const PLAIN_OUTLINE = 700;
 const POINTS = ['first', 'last', 'min', 'max'] as const;
 
 type Header = [count: number, sources: string[], labels: Value[]];
