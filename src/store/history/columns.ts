@@ -11,6 +11,7 @@ const LARGEST = 2 ** 50;
 /** The tokens that are no difference: the number before comes again, or a whole double follows. */
 const [SAME, DOUBLE] = [0, 1];
 const MOST_BYTES = 9;
+const FEW_DIGITS = 2;
 /** Added to a column's count of digits if its differences are from a level, which then follows as a double. */
 const LEVELLED = 32;
 const LEAST_LEVELLED = 100;
@@ -50,18 +51,26 @@ export class ColumnWriter {
     const values = all.slice(0, all.findLastIndex((value) => value !== 0) + 1);
     this.#reserve(MOST_BYTES * (values.length + 3));
     this.#varint(values.length);
-    const candidates = new Set(
-      values.map((value) => SCALES.findIndex((scale) => scaled(value, scale) !== undefined)),
-    );
+    if (values.length > 0) this.#numbers(values, this.#bestDigits(values));
+  }
+
+  /** A few digits that hold every number are taken at once. Otherwise each count that some number needs is tried. */
+  #bestDigits(values: readonly number[]): number {
+    for (let digits = 0; digits <= FEW_DIGITS; digits++)
+      if (values.every((value) => scaled(value, SCALES[digits]!) !== undefined)) return digits;
+    const needed = (value: number) =>
+      Math.max(
+        0,
+        SCALES.findIndex((scale) => scaled(value, scale) !== undefined),
+      );
     const start = this.#at;
     let best = { digits: 0, end: Infinity };
-    for (const digits of candidates.size > 1 ? candidates : []) {
-      this.#numbers(values, Math.max(0, digits));
+    for (const digits of new Set(values.map(needed))) {
+      this.#numbers(values, digits);
       if (this.#at < best.end) best = { digits, end: this.#at };
       this.#at = start;
     }
-    if (values.length > 0)
-      this.#numbers(values, Math.max(0, candidates.size > 1 ? best.digits : [...candidates][0]!));
+    return best.digits;
   }
 
   #numbers(values: readonly number[], digits: number): void {
