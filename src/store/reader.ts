@@ -146,8 +146,9 @@ export class StoreReader {
     return this.#database.transaction(read)();
   }
 
-  /** Writes one commit's whole database, compacted, to a file that is empty or does not exist. */
+  /** Writes one commit's whole database, compacted, to a file that is empty or does not exist. Read nothing afterwards. */
   copyTo(path: string): void {
+    if (this.#database.inTransaction) this.#database.exec('ROLLBACK');
     this.#database.prepare('VACUUM INTO ?').run(path);
   }
 

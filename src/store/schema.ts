@@ -62,12 +62,15 @@ export function formatOf(database: Database): number {
 
 /**
  * Lets a connection that only reads see an older database as the current format, and leaves the file as it is. This
- * holds for as long as the steps after the first only add tables.
+ * holds for as long as the steps after the first only add tables. Such a connection is left in a transaction, because
+ * its empty stand-ins would hide the tables into which a gateway that starts meanwhile moves the history.
  */
 export function migrateInMemory(database: Database): void {
   database.pragma('temp_store = MEMORY');
-  for (const step of MIGRATIONS.slice(formatOf(database)))
-    database.exec(step.replaceAll('CREATE TABLE', 'CREATE TEMP TABLE'));
+  database.exec('BEGIN');
+  const steps = MIGRATIONS.slice(formatOf(database));
+  for (const step of steps) database.exec(step.replaceAll('CREATE TABLE', 'CREATE TEMP TABLE'));
+  if (steps.length === 0) database.exec('COMMIT');
 }
 
 /** Brings a database up to date in one transaction, so that a power cut leaves the old format or the new. */

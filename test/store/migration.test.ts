@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { deflateSync } from 'node:zlib';
 import Sqlite from 'better-sqlite3';
 import { expect, it, onTestFinished } from 'vitest';
+import { backUp } from '../../src/store/backup.js';
 import { StoreReader } from '../../src/store/reader.js';
 import { commit, openStore, range, scratchFolder, smallDisk } from '../support/store.js';
 import { at, startSite } from './formats/site.js';
@@ -74,6 +75,23 @@ it('is read whole before any gateway has upgraded it, and is left as it is', () 
   const before = readFileSync(join(folder, 'state.db'));
   expectWhole(folder);
   expect(readFileSync(join(folder, 'state.db')).equals(before)).toBe(true);
+});
+
+it('is read whole by a command that began before the upgrade, and is backed up whole at any step', () => {
+  const folder = oldFolder();
+  const copies = [];
+  const takeBackup = () => backUp(folder, join((copies[copies.length] = scratchFolder()), 'state.db'));
+  takeBackup();
+  // As a gateway of the first release leaves it.
+  new Sqlite(join(folder, 'state.db')).exec('PRAGMA journal_mode = WAL').close();
+  const reader = StoreReader.open(folder);
+  onTestFinished(() => reader.close());
+  const store = openStore(folder);
+  commit(store, { time: at('13:12') });
+  takeBackup();
+  while (store.behind) commit(store, { time: at('13:12') });
+  expect(text(reader.history(OLD)) === BY_TIME).toBe(true);
+  for (const copy of copies) expectWhole(copy);
 });
 
 it('is whole after every step of a migration that is stopped each time, even if it is over its limit', () => {
