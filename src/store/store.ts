@@ -26,6 +26,7 @@ import { fromEventRow, takeEvents, toEventRow } from './events/event-table.js';
 import { codeOf, isCorruption, isDiskFault } from './failure.js';
 import { diskSpace, FolderInUse, lockFolder, prepareFolder } from './folder.js';
 import { HistoryReader } from './history/history-reader.js';
+import { Leaps } from './history/leaps.js';
 import { untoldLosses, type Loss } from './history/losses.js';
 import { readTotals } from './history/totals.js';
 import { MessageIdentities } from './message-identities.js';
@@ -84,6 +85,7 @@ export class Store {
   readonly #options: StoreOptions;
   readonly #path: string;
   readonly #log: EventLog;
+  readonly #leaps: Leaps;
   #settings: StoreSettings;
   #unlock: (() => void) | undefined;
   #tables!: Tables;
@@ -114,6 +116,7 @@ export class Store {
       this.#openAtStart();
       if (existed) this.#reportEarlierDamage();
       this.identities = new MessageIdentities(this.read);
+      this.#leaps = new Leaps(this.read, this.lastCommit);
       if (this.#inPlace) this.#writeLog([]);
       this.#behind = this.#guarded(({ database }) => readTotals(database).inherited > 0) ?? false;
     } catch (error) {
@@ -154,7 +157,11 @@ export class Store {
   commit(record: CommitRecord, snapshot: () => Iterable<StateRecord>): boolean {
     const { history, limits } = this.#settings;
     const { clock } = this.#options;
-    const state = record.state.concat(this.identities.takeChanges(limits.identities));
+    this.#leaps.note(record.time);
+    const state = record.state.concat(
+      this.identities.takeChanges(limits.identities),
+      this.#leaps.state.takeChanges(),
+    );
     this.#unsaved.add(record.events.map(toEventRow), history > 0 ? record.readings : []);
     const began = clock.monotonic();
     let folded = false;
@@ -269,7 +276,8 @@ export class Store {
     let folded = false;
     tables.transact(() => {
       const appended = this.#needsSnapshot ? undefined : journal.append(record);
-      const all = this.#needsSnapshot && chain(snapshot(), this.identities.snapshot());
+      const all =
+        this.#needsSnapshot && chain(snapshot(), this.identities.snapshot(), this.#leaps.state.snapshot());
       committed.push(appended ?? (all ? journal.replace(all, record) : journal.fold(record)));
       folded = !appended;
       tables.events.append(this.#unsaved.events, limits.events);
@@ -291,7 +299,8 @@ export class Store {
     const tables = this.#tables;
     this.#behind = false;
     try {
-      const retention = { now, age, cap: limits.history, spare: tables.spareBytes(), timezone };
+      const arrivalAt = (length: number) => this.#leaps.before(now, length);
+      const retention = { now, age, arrivalAt, cap: limits.history, spare: tables.spareBytes(), timezone };
       this.#behind = tables.upkeep.step(retention, UPKEEP_WORK + 4 * readings.length);
       for (const notice of untoldLosses(readTotals(tables.database))) {
         if (!this.#noticedLosses.has(notice.reason)) this.#notices.push(notice);

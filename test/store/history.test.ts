@@ -78,6 +78,54 @@ describe('history', () => {
     expect(hours.length).toBeLessThanOrEqual(27);
   });
 
+  describe('under a clock that leaps', () => {
+    const YEAR = 365 * DAY;
+    const raised = (time) => ({
+      event: eventNumber(time, { kind: 'raised', time: new Date(time).toISOString() }),
+    });
+    const counts = (store) => [[...store.history({})].length, [...store.keptEventsNewestFirst()].length];
+
+    function pass(store, from, days) {
+      for (const day of range(0, days + 1)) {
+        do commit(store, { time: from + day * DAY });
+        while (store.behind);
+      }
+    }
+
+    function storeOfOneDay(time, folder = scratchFolder()) {
+      const store = openStore(folder, { history: 10 * DAY });
+      commit(store, { time, readings: [readingAt(time)], events: [raised(time)] });
+      pass(store, time, 1);
+      return store;
+    }
+
+    it.each([
+      ['jumps years ahead', NOON, NOON + 10 * YEAR],
+      ['began in 1970 and is set', HOUR, NOON],
+    ])('keeps each record for the time that it had left, if the clock %s', (_, before, after) => {
+      const folder = scratchFolder();
+      const first = storeOfOneDay(before, folder);
+      pass(first, after, 0);
+      first.close();
+      const store = openStore(folder, { history: 10 * DAY });
+      pass(store, after - 1000, 8);
+      expect(counts(store)).toEqual([1, 1]);
+      pass(store, after + 9 * DAY, 1);
+      expect(counts(store)).toEqual([0, 0]);
+    });
+
+    it('loses nothing at a start under a wrong clock, and forgets on time once that is set right', () => {
+      const folder = scratchFolder();
+      storeOfOneDay(NOON, folder).close();
+      const store = openStore(folder, { history: 10 * DAY });
+      pass(store, NOON + 10 * YEAR, 1);
+      pass(store, NOON + 2 * DAY, 7);
+      expect(counts(store)).toEqual([1, 1]);
+      pass(store, NOON + 10 * DAY, 2);
+      expect(counts(store)).toEqual([0, 0]);
+    });
+  });
+
   it('keeps the newest within its cap, at a few bytes a reading', () => {
     const store = openStore(scratchFolder(), { limits: { history: 50_000 } });
     fillHours(store, 50, 1000);

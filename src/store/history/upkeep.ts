@@ -24,6 +24,8 @@ export interface Retention {
   readonly now: number;
   /** How long a reading is kept, from its arrival. */
   readonly age: number;
+  /** The time at which a record arrived that now has this age. */
+  readonly arrivalAt: (age: number) => number;
   readonly cap: number;
   /** How many more bytes the disk can spare. It is negative if the history must give some up. */
   readonly spare: number;
@@ -79,13 +81,14 @@ export class Upkeep {
 
   // Each of the next three does one piece of work and returns its size, or `undefined` if it has none to do.
 
-  #expire(totals: Totals, { now, age }: Retention): number | undefined {
-    const block = this.#blocks.arrivedBefore(now - age - graceOf(age));
+  #expire(totals: Totals, { age, arrivalAt }: Retention): number | undefined {
+    const block = this.#blocks.arrivedBefore(arrivalAt(age + graceOf(age)));
+    const oldestKept = arrivalAt(age + graceOf(age) / 2);
     if (block)
       return this.#rewrite(totals, block, block.thinned, (items) =>
-        items.filter(({ arrival }) => arrival > now - age - graceOf(age) / 2),
+        items.filter(({ arrival }) => arrival > oldestKept),
       );
-    const events = this.#events.deleteOldest(EVENTS_AT_ONCE, now - age - 2 * graceOf(age));
+    const events = this.#events.deleteOldest(EVENTS_AT_ONCE, arrivalAt(age + 2 * graceOf(age)));
     for (const { bytes } of events) totals.eventBytes -= bytes;
     return events.length || undefined;
   }
