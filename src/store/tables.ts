@@ -15,7 +15,8 @@ const DISK_RESERVE = 64_000_000;
 const LEAST_RESERVE = 8_000_000;
 /**
  * Deleting gives the disk nothing back, and only frees pages inside the database. So on a short disk, the history stops
- * growing and keeps this many bytes of pages free. It is not given up for the sake of the reserve.
+ * growing and keeps this many bytes of pages free, or a tenth of its own size if that is less. No more of it is
+ * given up, even while the disk has less than the reserve.
  */
 const FREE_INSIDE = 500_000;
 
@@ -61,6 +62,7 @@ export class Tables {
     const pragma = (name: string) => this.database.pragma(name, { simple: true }) as number;
     const { free, total } = diskSpace(dirname(this.database.name));
     const reserve = Math.max(LEAST_RESERVE, Math.min(DISK_RESERVE, total / 10));
-    return Math.max(0, free - reserve) + pragma('freelist_count') * pragma('page_size') - FREE_INSIDE;
+    const keptFree = Math.min(FREE_INSIDE, this.historyBytes() / 10);
+    return Math.max(0, free - reserve) + pragma('freelist_count') * pragma('page_size') - keptFree;
   }
 }

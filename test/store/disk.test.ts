@@ -249,6 +249,23 @@ describe('a full disk', () => {
     expect(store.status().historyBytes).toBeGreaterThan(before / 2);
   });
 
+  it('that something else has nearly filled costs a small history only its oldest few readings', (context) => {
+    const disk = smallDisk(context, '20m');
+    const store = openStore(disk.folder, { history: 1000 * DAY });
+    for (const day of range(0, 40)) {
+      const time = NOON + day * DAY;
+      const readings = range(0, 1440).map((minute) =>
+        readingAt(time + minute * 60_000, { value: Math.sin(day * 1440 + minute) }),
+      );
+      commit(store, { time: time + DAY, readings });
+    }
+    writeFileSync(join(disk.folder, 'other'), Buffer.alloc(13_000_000));
+    do commit(store, { time: NOON + 42 * DAY });
+    while (store.behind);
+    expect(store.takeNotices().map(({ reason }) => reason)).toEqual(['thinned']);
+    expect([...store.history({})].length).toBeGreaterThan(0.8 * 40 * 1440);
+  });
+
   it('is never caused by history', (context) => {
     const store = openStore(smallDisk(context, '12m').folder, { history: 1000 * DAY });
     const noise = (seed) =>

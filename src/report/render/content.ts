@@ -130,7 +130,7 @@ export function daysOf({ days, range }: SeriesReport): Table {
   };
 }
 
-export function excursionsOf({ excursions, range, gaps }: SeriesReport, zone: string): Table {
+function excursionsOf({ excursions, range, gaps }: SeriesReport, zone: string): Table {
   const remarksOf = ({ from, until, min, max, alert, earlier, approximate }: Excursion) => [
     alert !== undefined && `alert ${alert}`,
     earlier && 'began before the period',
