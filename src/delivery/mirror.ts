@@ -38,6 +38,8 @@ export class Mirror {
   #published = new Map<string, string>();
   readonly #due = new Map<string, string>();
   #outdated = true;
+  /** A new topic is not published before it is stored, or a crash would leave it at the broker for ever. */
+  #awaitsCommit = false;
   #cancelPause: (() => void) | undefined;
 
   /** `send` is called when there may be something to send, and must lead to a call of `next`. */
@@ -60,6 +62,7 @@ export class Mirror {
   }
 
   committed(): void {
+    this.#awaitsCommit = false;
     this.#outdated = true;
   }
 
@@ -77,6 +80,7 @@ export class Mirror {
   next(count: number): OutgoingBatch | undefined {
     // An alert's change is not shown before its commit.
     if (this.#outdated && !this.#cancelPause && !this.#alerts.state.dirty) this.#look();
+    if (this.#awaitsCommit) return undefined;
     const { gateway, now } = this.#context;
     const time = isoTime(now());
     const events: RetainedMessage[] = [];
@@ -115,8 +119,10 @@ export class Mirror {
       const known = this.#published.get(topic);
       if (known === payload) this.#due.delete(topic);
       else this.#due.set(topic, payload);
-      if (known === undefined && !this.#stored.get(keyOf(sink, topic)))
+      if (known === undefined && !this.#stored.get(keyOf(sink, topic))) {
         this.#stored.set(keyOf(sink, topic), { sink, topic });
+        this.#awaitsCommit = true;
+      }
     }
     if (this.#stored.dirty) this.#context.wake(true);
   }

@@ -235,14 +235,26 @@ export class Store {
 
   /** Yields the stored readings in the order of their own times. */
   history(range: HistoryRange): Generator<StoredReading> {
-    return this.fromHistory((history) => history.readings(range));
+    return this.#guardedItems((tables) => this.#historyReader(tables).readings(range));
   }
 
-  /** Yields what `read` takes from the history, with the readings that wait for the disk. A fault of the disk ends it. */
-  fromHistory<Item>(read: (history: HistoryReader) => Iterable<Item>): Generator<Item> {
-    return this.#guardedItems(({ database, journal }) =>
-      read(new HistoryReader(database, () => journal.readings.concat(this.#unsaved.readings))),
-    );
+  /**
+   * Yields what `read` takes from the history, with the readings that wait for the disk. A fault of the disk is
+   * thrown, so that a part is not taken for the whole.
+   */
+  *fromHistory<Item>(read: (history: HistoryReader) => Iterable<Item>): Generator<Item> {
+    try {
+      yield* read(this.#historyReader(this.#tables));
+    } catch (error) {
+      this.#handleReadError(error);
+      throw error;
+    }
+  }
+
+  /** Whether readings from this time on may have been thinned or deleted for want of room. */
+  lacksReadings(since = -Infinity): boolean {
+    const { thinnedUntil, deletedUntil } = this.#guarded(({ database }) => readTotals(database)) ?? {};
+    return [thinnedUntil, deletedUntil].some((until) => typeof until === 'number' && until >= since);
   }
 
   status(): StoreStatus {
@@ -255,6 +267,10 @@ export class Store {
     this.#tables.database.close();
     this.#unlock?.();
     this.#unlock = undefined;
+  }
+
+  #historyReader({ database, journal }: Tables): HistoryReader {
+    return new HistoryReader(database, () => journal.readings.concat(this.#unsaved.readings));
   }
 
   #worthTrying(now: number): boolean {

@@ -104,8 +104,10 @@ describe('a corrupt database', () => {
     expect(readFileSync(join(crashed, setAside(crashed)[1])).equals(wal)).toBe(true);
   });
 
+  const readWhole = (store) => [...store.fromHistory((history) => history.readings({}))];
   it.each([
     ['history', (store) => [...store.history({})], 200],
+    ['history', (store) => expect(() => readWhole(store)).toThrow(/malformed/), 200],
     ['events', (store) => store.eventsAfter(undefined, Infinity), 200],
     ['outbox', (store) => store.outbox.head('up', Infinity, Infinity), 190],
   ])(

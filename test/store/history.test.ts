@@ -134,6 +134,7 @@ describe('history', () => {
     expect(kept.length).toBeGreaterThan(10_000);
     expect(kept.length).toBeLessThan(50_000);
     expect(kept.at(-1).time).toBe(NOON + 49 * HOUR + 999);
+    expect([NOON, NOON + 49 * HOUR].map((since) => store.lacksReadings(since))).toEqual([true, false]);
   });
 
   it('keeps its newest readings even if that alone is over the cap', () => {

@@ -95,7 +95,10 @@ export async function download(reply: FastifyReply, gateway: Gateway): Promise<F
     (error: Error) => body.destroy(signal.aborted ? undefined : error),
   );
   return reply
-    .header('content-disposition', 'attachment; filename="readings.csv"')
+    .header(
+      'content-disposition',
+      `attachment; filename="readings${gateway.store.lacksReadings(since) ? '-incomplete' : ''}.csv"`,
+    )
     .type('text/csv; charset=utf-8')
     .send(body);
 }
