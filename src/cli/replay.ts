@@ -78,7 +78,8 @@ async function run(files: string[], flags: Flags): Promise<void> {
   // Leaving by `exit`, rather than by the signal, removes the temporary state.
   void interrupted().then(() => process.exit(130));
   try {
-    for await (const events of replay(setup, input, { readings: flags.readings, warn: complain })) {
+    const options = { readings: flags.readings, warn: complain, checksAtEnd: true };
+    for await (const events of replay(setup, input, options)) {
       if (events.length === 0) continue;
       if (process.stdout.isTTY) progress.clear();
       await write(`${events.map((event) => format(event)).join('\n')}\n`);

@@ -146,6 +146,12 @@ export class LateReadings {
     return this.#notices.length > 0 ? this.#notices.splice(0) : [];
   }
 
+  /** Checks the readings that still wait, since no more will come. The next `advance` gives the notices. */
+  finish(now: number): void {
+    const unchecked = this.#devicesWhere(({ first }) => first !== undefined);
+    if (unchecked.length > 0) this.#checkAtOnce(unchecked, now);
+  }
+
   /** Moves the stored times by the amount by which the clock was stepped. */
   shift(by: number): void {
     this.#order.shift(by);

@@ -22,6 +22,8 @@ import type { InputStep } from './recording.js';
 export interface ReplayOptions {
   /** Gives `reading` and `rejected` events too. */
   readonly readings?: boolean | undefined;
+  /** At the end of the input, checks the late readings whose check is not due yet. */
+  readonly checksAtEnd?: boolean;
   /**
    * Called for the first faulty message of each kind, and at the end with their number and with warnings about alerts.
    */
@@ -62,6 +64,7 @@ export async function* replay(
       yield player.commit();
       committedAt = performance.now();
     }
+    if (options.checksAtEnd) player.checkLateReadings();
     await player.stop();
     yield player.commit();
     player.summarise();
@@ -140,6 +143,12 @@ class Player {
     } catch (error) {
       throw error instanceof Problem ? new Problem(error.message, this.#position()) : error;
     }
+  }
+
+  /** The clock stays, since to run it on would raise alerts for a silence that is only the end of the input. */
+  checkLateReadings(): void {
+    this.#gateway?.late.finish(this.#gateway.time.peek());
+    this.#gateway?.wake();
   }
 
   commit(): DerivedEvent[] {
