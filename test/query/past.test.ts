@@ -1,8 +1,10 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 // The thread loads compiled files.
 import { QueryRunner } from '../../dist/query/runner.js';
 import { answer } from '../../src/query/answer.js';
+import { deviceIri, propertyIri } from '../../src/rdf/vocabulary.js';
 import { folderWith, retegate, startDaemon } from '../support/daemon.js';
 import {
   commit,
@@ -44,6 +46,23 @@ it('aggregates more readings than would fit in its memory', async () => {
   const state = stored(scratchFolder(), { readings });
   const output = await new QueryRunner().run(request(text, state, { history: {} }, { query_memory: 40e6 }));
   expect(rowsOf(output.text)).toEqual(['fridge0,49999,99998,50000', 'fridge1,50000,99999,50000']);
+});
+
+it("counts only the period with the manual's query for means", async () => {
+  const manual = readFileSync(new URL('../../docs/reference/past.md', import.meta.url), 'utf8');
+  const [, text] = /```sparql\n(.*?)```/s.exec(manual);
+  const since = Date.parse('2026-03-10T00:00+01:00');
+  const readings = range(0, 145).map((count) => readingAt(since + count * 10 * MINUTE, { value: 5 }));
+  const state = stored(scratchFolder(), { readings });
+  const latest = ['fridge1', 'other'].map(
+    (name) => `[] <http://www.w3.org/ns/sosa/madeBySensor> <${deviceIri('local', name).value}> ;
+      <http://www.w3.org/ns/sosa/observedProperty> <${propertyIri('temperature').value}> ;
+      <http://www.w3.org/ns/sosa/hasSimpleResult> 9 ;
+      <http://www.w3.org/ns/sosa/resultTime> "${iso(since + DAY)}"^^<http://www.w3.org/2001/XMLSchema#dateTime> .`,
+  );
+  const data = [join(folderWith({ 'latest.ttl': latest.join('\n') }), 'latest.ttl')];
+  const output = await answer(request(text, state, { data, history: { since, until: since + DAY } }));
+  expect(rowsOf(output.text)).toEqual(['fridge1,144,5,5,5']);
 });
 
 it('takes no summary for a reading, and says what was thinned or deleted', async () => {
