@@ -1,4 +1,5 @@
 import { InvalidArgumentError, Option } from 'commander';
+import { readListedDevices } from '../config/read.js';
 import { BYTE_ORDER_MARK } from '../formats/reading-lines.js';
 import { Problem } from '../model/problem.js';
 import { A_RANGE, parseRange, type Range } from '../model/range.js';
@@ -58,12 +59,13 @@ async function printReport(flags: Flags): Promise<void> {
   const { json, format = json ? 'json' : 'table', month, device, property, range, gap } = flags;
   if (json && format !== 'json') throw new Problem(`give either --json or --format ${format}`);
   if (gap === 0) throw new Problem('--gap must be longer than 0');
-  const { state, gateway, timezone, grace } = await settingsFor(flags);
+  const { file, state, gateway, timezone, grace } = await settingsFor(flags);
   const { since, until } = rangeOf(flags, timezone);
   const now = Date.now();
   const period = periodOf({ month, since, until }, now, timezone);
   const choice = { period, devices: device, properties: property, range, gap };
-  const text = await render(makeReport({ ...choice, state, gateway, timezone, grace, now }), format);
+  const listed = readListedDevices(file);
+  const text = await render(makeReport({ ...choice, state, gateway, timezone, grace, listed, now }), format);
   const isForEyes = format === 'csv' && process.stdout.isTTY;
   await write(isForEyes ? `${terminalLines(text.replace(BYTE_ORDER_MARK, '')).join('\n')}\n` : text);
 }

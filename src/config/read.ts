@@ -13,7 +13,7 @@ import { isPortPath } from '../transport/transports.js';
 import type { Config, BasicConfig } from './config.js';
 import type { Environment } from './environment.js';
 import { FILE_NAME, SYSTEM_FILE } from './find.js';
-import { configSchema, settingsSchema } from './schema.js';
+import { configSchema, deviceNamesSchema, settingsSchema } from './schema.js';
 import { systemZone } from './system-zone.js';
 import { AS_WRITTEN, validate } from './validate.js';
 import { YamlFile, type KeyPath } from './yaml-file.js';
@@ -43,6 +43,12 @@ export function readSettings(
     key === 'fleet' ? AS_WRITTEN : String(key) in settingsSchema.shape ? undefined : 1;
   const settings = validate(settingsSchema, new YamlFile(file), { environment, dispensable });
   return { ...settings, ...placeDefaults(file, settings, environment) };
+}
+
+/** The keys of `devices`, which are names and patterns. */
+export function readListedDevices(file: string): string[] {
+  const options = { environment: environmentFor(file), dispensable: () => 1 };
+  return Object.keys(validate(deviceNamesSchema, new YamlFile(file), options).devices ?? {});
 }
 
 /** Without a file, every key has its default. */

@@ -63,6 +63,9 @@ const deviceOptions = z.strictObject({
   properties: propertiesOptions.optional(),
 });
 
+/** Only the names under `devices`, so that a mistake in a device's options stops no report. */
+export const deviceNamesSchema = z.object({ devices: z.record(z.string(), z.unknown()).nullish() });
+
 const devices = z
   .record(
     name,

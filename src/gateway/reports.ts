@@ -38,9 +38,10 @@ export class Reports {
     const gateway = this.#gateway;
     const now = gateway.time.peek();
     if (gateway.dirty) await gateway.committed();
-    const { state, gateway: name, timezone, grace, limits } = gateway.setup.config;
+    const { state, gateway: name, timezone, grace, limits, devices } = gateway.setup.config;
     const query_memory = Math.min(limits.query_memory, gateway.memory?.spare() ?? Infinity);
-    const request = { ...choice, formats, state, gateway: name, timezone, grace, now };
+    const listed = Object.keys(devices);
+    const request = { ...choice, formats, state, gateway: name, timezone, grace, listed, now };
     const output = await this.#runner.run(
       { ...request, limits: { query_time: limits.query_time, query_memory } },
       signal,

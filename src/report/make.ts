@@ -1,5 +1,5 @@
 /** Makes a report from a state folder, whether or not a gateway runs on it. */
-import { globMatcher } from '../model/glob.js';
+import { globMatcher, isPattern } from '../model/glob.js';
 import { isoTime } from '../model/iso-time.js';
 import { memoize } from '../model/memoize.js';
 import { Problem } from '../model/problem.js';
@@ -12,6 +12,7 @@ import { Records, type Episode } from './records.js';
 import type { MadeReport } from './report.js';
 import type { ReportRequest } from './request.js';
 import { sumUp, temperatureUnitOf, type SummedSeries } from './series.js';
+import type { Unseen } from './unseen.js';
 
 /** The most days, gaps and excursions of all series together. */
 const MOST_ROWS = 500_000;
@@ -44,10 +45,15 @@ function reportFrom(reader: StoreReader, request: ReportRequest): MadeReport {
     );
   // A range of 2..8 is not meant for the humidity and the battery that come with a temperature.
   const isForAll = properties !== undefined || !covered.some(temperatureUnitOf);
+  // An outage that still lasts has no notice yet.
+  const { lastCommit = now } = reader;
+  const stillOff: Unseen[] =
+    now - lastCommit > request.grace ? [{ cause: 'off', from: lastCommit, until: now }] : [];
   const summed = covered.map((name): SummedSeries => {
     const range = isForAll || temperatureUnitOf(name) ? request.range : undefined;
     const episodes = episodesOf(name, stored, records);
-    const one = sumUp(reader, { name, days, range, episodes, room }, request);
+    const unseen = records.unseen(name.device, name.property).concat(stillOff);
+    const one = sumUp(reader, { name, days, range, episodes, unseen, room }, request);
     room -= one.series.gaps.length + one.series.excursions.length;
     return one;
   });
@@ -55,6 +61,7 @@ function reportFrom(reader: StoreReader, request: ReportRequest): MadeReport {
   const report = {
     ...{ from: isoTime(period.from), until: isoTime(period.until), gateway, timezone, made: isoTime(now) },
     ...{ devices, properties, series: summed.map(({ series }) => series) },
+    unheard: unheardDevices(stored, covered, request).filter(wantsDevice),
     ...{ alarms: records.alarms(), off: records.off(), events: records.events() },
   };
   const notes = notesOn(report, {
@@ -66,6 +73,18 @@ function reportFrom(reader: StoreReader, request: ReportRequest): MadeReport {
     lastCommit: reader.lastCommit,
   });
   return { report: { ...report, notes }, plots: summed.map(({ plot }) => plot) };
+}
+
+/** The devices that the reader expects and that have no series to show. */
+function unheardDevices(
+  stored: readonly SeriesName[],
+  covered: readonly SeriesName[],
+  { listed = [], devices, properties }: ReportRequest,
+): string[] {
+  const named = [...listed, ...(devices ?? [])].filter((name) => !isPattern(name));
+  const fitting = devices && !properties ? stored.map(({ device }) => device) : [];
+  const shown = new Set(covered.map(({ device }) => device));
+  return [...new Set([...named, ...fitting])].filter((device) => !shown.has(device)).sort();
 }
 
 /** A series that fell silent before the period is covered too, unless its property went on in another unit. */

@@ -3,10 +3,11 @@ import { globMatcher } from '../model/glob.js';
 import { isoTime } from '../model/iso-time.js';
 import { normalisePattern } from '../model/reading.js';
 import { didYouMean } from '../model/suggestion.js';
+import { unitSymbol } from '../model/unit-symbol.js';
 import type { StoredSeries } from '../store/history/contract.js';
 import type { Report, SeriesReport } from './report.js';
 import type { ReportRequest } from './request.js';
-import type { SummedSeries } from './series.js';
+import { temperatureUnitOf, type SummedSeries } from './series.js';
 
 const MOST_NAMED = 5;
 
@@ -32,13 +33,19 @@ function unmatched(noun: string, patterns: readonly string[] = [], names: readon
     .map((pattern) => `No stored ${noun} fits "${pattern}"${didYouMean(pattern, names) || '.'}`);
 }
 
-export function notesOn({ series, events }: Omit<Report, 'notes'>, basis: Basis): string[] {
+export function notesOn({ series, unheard, events }: Omit<Report, 'notes'>, basis: Basis): string[] {
   const { request, stored, chosen, summed, deletedUntil = -Infinity, lastCommit = Infinity } = basis;
   const { period, now, grace, range } = request;
   const about = (these: readonly SeriesReport[], sentence: (names: string) => string) =>
     these.length > 0 && sentence(named(these));
   const oldest = chosen.reduce((first, one) => Math.min(first, one.first), Infinity);
   const namesOf = (key: 'device' | 'property') => [...new Set(stored.map((one) => one[key]))];
+  const units = new Set(
+    series
+      .filter((one) => one.range !== null)
+      .map(({ device, property, unit }) => unit ?? temperatureUnitOf({ device, property }))
+      .map((unit) => (unit === undefined ? 'no unit' : unitSymbol(unit))),
+  );
   const notes = [
     ...unmatched('device', request.devices, namesOf('device')),
     ...unmatched('property', request.properties?.map(normalisePattern), namesOf('property')),
@@ -53,6 +60,17 @@ export function notesOn({ series, events }: Omit<Report, 'notes'>, basis: Basis)
     about(
       series.filter(({ readings }) => readings === 0),
       (names) => `There are no readings of ${names}.`,
+    ),
+    unheard.length > 0 &&
+      `There are no readings of ${request.properties ? 'the chosen properties from ' : ''}${unheard.join(', ')}.`,
+    units.size > 1 &&
+      `The same range is applied to series in different units (${[...units].sort().join(', ')}), and is not converted. ` +
+        'Make a report for each unit.',
+    about(
+      summed.filter(({ conflicts }) => conflicts > 0).map((one) => one.series),
+      (names) =>
+        `Some readings of ${names} have the same time and different values. All count as readings, and the one ` +
+        'that came last stands until the next.',
     ),
     range
       ? about(

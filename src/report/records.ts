@@ -6,6 +6,7 @@ import { normaliseName } from '../model/reading.js';
 import { keyOf } from '../store/stored-map.js';
 import type { Period } from './period.js';
 import type { Alarm, Stretch } from './report.js';
+import type { Unseen } from './unseen.js';
 
 const MOST_EVENTS = 100_000;
 const LISTED_KINDS = ['fault', 'cleared', 'acknowledged', 'set', 'muted', 'unmuted', 'defined', 'deleted'];
@@ -29,6 +30,10 @@ export class Records {
   readonly #listed = new Set<DerivedEvent>();
   /** The end of each time that the gateway was off, by its beginning. A later notice corrects an earlier one. */
   readonly #off = new Map<number, number>();
+  /** By device and property. One from before the period counts too, since its gap lasts until the next reading. */
+  readonly #unseen = new Map<string, Unseen[]>();
+  /** By device, the `blind` notices that have not been cleared. */
+  readonly #blind = new Map<string, DerivedEvent[]>();
   readonly #open = new Map<string, Episode>();
   /** The episodes of the period that nobody has acknowledged. That may be done long after they end. */
   readonly #unacknowledged = new Map<string, Episode[]>();
@@ -44,6 +49,7 @@ export class Records {
         );
     }
     for (const episode of this.#open.values()) this.#keep(episode);
+    for (const device of this.#blind.keys()) this.#endBlindness(device, Infinity);
     this.episodes.sort((a, b) => a.from - b.from || 0);
   }
 
@@ -78,6 +84,12 @@ export class Records {
       .map(([from, until]) => ({ from: isoTime(from), until: isoTime(until) }));
   }
 
+  /** When the gateway could not see a series. */
+  unseen(device: string, property: string): Unseen[] {
+    const off = Array.from(this.#off, ([from, until]): Unseen => ({ cause: 'off', from, until }));
+    return off.concat(this.#unseen.get(keyOf(device, property)) ?? []);
+  }
+
   #take(event: DerivedEvent): void {
     const { rule = GATEWAY_RULE, kind, reason, device, values = {} } = event;
     const time = Date.parse(event.time);
@@ -85,17 +97,43 @@ export class Records {
     if (isOfAlert && (kind === 'raised' || kind === 'cleared')) return this.#raiseOrClear(event, rule, time);
     if (isOfAlert && kind === 'acknowledged') this.#acknowledge(event);
     let [from, until] = [time, time];
-    if (!isOfAlert && kind === 'fault' && (reason === 'gap' || reason === 'missed')) {
+    if (!isOfAlert && reason === 'blind' && device !== undefined) {
+      if (kind === 'fault') this.#blind.set(device, [...(this.#blind.get(device) ?? []), event]);
+      else if (kind === 'cleared') this.#endBlindness(device, time);
+    }
+    if (!isOfAlert && kind === 'fault' && values.from !== undefined) {
       // These are told afterwards, and belong to the time that they are about.
       from = Date.parse(String(values.from));
       until = values.until === undefined ? Math.max(from, time) : Date.parse(String(values.until));
       if (reason === 'gap') this.#off.set(from, until);
-      else if (this.#touches(from, until)) {
+      else if (device !== undefined && values.property !== undefined)
+        this.#addUnseen(device, String(values.property), { cause: 'failed', from, until });
+      else if (reason === 'missed' && this.#touches(from, until)) {
         const end = values.until === undefined ? Infinity : until;
         this.episodes.push({ alert: String(values.alert), device, from, until: end, events: [event] });
       }
     }
     if (LISTED_KINDS.includes(kind) && this.#touches(from, until)) this.#listed.add(event);
+  }
+
+  #endBlindness(device: string, until: number): void {
+    for (const notice of this.#blind.get(device) ?? []) {
+      const from = Date.parse(notice.time);
+      if (this.#touches(from, until)) this.#listed.add(notice);
+      for (const name of String(notice.values?.lacking).split(', ')) {
+        const unseen = { cause: 'blind', from, until } as const;
+        // A name such as `probe.temperature` is of another device.
+        const dot = name.lastIndexOf('.');
+        this.#addUnseen(dot < 0 ? device : name.slice(0, dot), name.slice(dot + 1), unseen);
+      }
+    }
+    this.#blind.delete(device);
+  }
+
+  #addUnseen(device: string, property: string, unseen: Unseen): void {
+    const key = keyOf(device, normaliseName(property));
+    if (!this.#unseen.has(key)) this.#unseen.set(key, []);
+    this.#unseen.get(key)!.push(unseen);
   }
 
   #raiseOrClear(event: DerivedEvent, alert: string, time: number): void {

@@ -47,9 +47,11 @@ export interface SeriesReport {
   readonly mkt: number | null;
   /** The range that its readings were judged by. */
   readonly range: Range | null;
-  /** The usual time between its readings, and the longest that is not a gap, in seconds. */
+  /** The median time between its readings, in seconds. */
   readonly interval: number | null;
+  /** The longest pause that is not a gap, in seconds, where its pace was slowest and where it was quickest. */
   readonly gapAfter: number;
+  readonly leastGapAfter: number;
   /** How the period divides. With a range, `known` is `inside` and `outside` together. */
   readonly seconds: {
     readonly known: number;
@@ -91,6 +93,8 @@ export interface Report extends Stretch {
   readonly devices?: readonly string[] | undefined;
   readonly properties?: readonly string[] | undefined;
   readonly series: readonly SeriesReport[];
+  /** The devices that are listed or asked for, and have no series in the report. */
+  readonly unheard: readonly string[];
   readonly alarms: readonly Alarm[];
   /** When the gateway was off. */
   readonly off: readonly Stretch[];

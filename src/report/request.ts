@@ -32,6 +32,8 @@ export interface ReportRequest extends ReportChoice {
   readonly gateway: string;
   readonly timezone: string;
   readonly grace: number;
+  /** The keys of the configuration's `devices`, which are names and patterns. */
+  readonly listed?: readonly string[];
   readonly now: number;
 }
 

@@ -6,24 +6,31 @@ import { isoTime } from '../model/iso-time.js';
 import type { Point, Summary } from '../store/history/contract.js';
 import { kelvinOf, kineticKelvin, kineticRate } from '../store/history/summary.js';
 import { RangeExcursions, type ExcursionFinder } from './excursions.js';
+import type { Pace } from './pace.js';
 import { overlap, type LocalDay, type Period } from './period.js';
 import { PLOT_COLUMNS, type Plot, type SeriesReport } from './report.js';
+import type { UnseenTimes } from './unseen.js';
+
+/** A pause within `grace` is no gap at any pace. Among such pauses, the pace is noted at one in this many. */
+const PACE_SAMPLE = 64;
 
 export interface TallyOptions {
   readonly period: Period;
   /** The period's end, or the present if that is earlier. */
   readonly end: number;
   readonly days: readonly LocalDay[];
-  /** The longest pause that is no gap. */
-  readonly longest: number;
-  /** A gap that reaches no farther than this into the period is not listed, though its time is unknown. */
-  readonly slack: number;
+  readonly grace: number;
+  /** The longest pause that is no gap, if the pace is not to decide that. */
+  readonly gap: number | undefined;
+  /** The pace at the entry that is being taken. */
+  readonly pace: () => Pace;
+  readonly unseen: UnseenTimes;
   /** The unit of a temperature. Any other series has none here. */
   readonly temperatureUnit: string | undefined;
   readonly excursions: ExcursionFinder;
 }
 
-type Figures = Omit<SeriesReport, 'device' | 'property' | 'unit' | 'range' | 'interval' | 'gapAfter'>;
+type Figures = Omit<SeriesReport, 'device' | 'property' | 'unit' | 'range' | 'interval'>;
 
 const orNull = (value: number) => (Number.isFinite(value) ? value : null);
 /** Further digits are the noise of adding up. */
@@ -39,6 +46,9 @@ export class Tally {
   readonly #days: { readings: number; min: number; max: number }[];
   readonly #gaps: Period[] = [];
   readonly #thinned: Period[] = [];
+  /** The least and the greatest limit for a gap that it has gone by. */
+  readonly #limits = { least: Infinity, greatest: 0 };
+  #pauses = 0;
   #day = 0;
   /** The last reading. The value of one that is text is `NaN`, which no comparison or sum takes for a number. */
   #time = -Infinity;
@@ -63,7 +73,7 @@ export class Tally {
     return this.#gaps.length + (this.#byRange?.count ?? 0);
   }
 
-  /** Takes the last reading before the period. Call it before any other. */
+  /** Takes a reading before the period. Call it before any other. */
   before({ time, value }: Point): void {
     this.#standAt(time, value, this.#rateOf(value));
   }
@@ -82,7 +92,7 @@ export class Tally {
   /** One that reaches over an end of the period counts whole, but for its time. */
   summary(summary: Summary): void {
     const { count, first, last, min, max, mean, mkt, longest } = summary;
-    const { period, end, excursions, days } = this.#options;
+    const { period, end, excursions, days, unseen, pace } = this.#options;
     const stretch = { from: Math.max(first.time, period.from), until: Math.min(last.time, end) };
     const rate = kineticRate(mkt ?? NaN);
     this.#pauseUntil(first.time, this.#rateOf(first.value));
@@ -94,7 +104,8 @@ export class Tally {
     this.#rateSum += rate * count;
     excursions.summary(summary);
     // It does not say where its longest pause was, so none of it is sure to be outside that gap.
-    if (longest > this.#options.longest) this.#gaps.push(stretch);
+    const isHidden = unseen.touches(first.time, last.time) && unseen.hides(summary, pace().beat);
+    if (isHidden || longest > this.#limit()) this.#gaps.push(stretch);
     else this.#weigh(stretch.until - stretch.from, mean, rate);
     if (last.time < end) excursions.reading(last.time, last.value);
     const joins = this.#thinned.at(-1)?.until === this.#time;
@@ -105,7 +116,11 @@ export class Tally {
   /** `after` is the first reading after the period. Without one, the last has stood unanswered until `now`. */
   finish(after: Point | undefined, now: number): Figures {
     const { period, end, days, excursions, temperatureUnit } = this.#options;
-    this.#pauseUntil(after?.time ?? now, after ? this.#rateOf(after.value) : this.#rate);
+    // A reading from far in the future says nothing of the present.
+    if (after && (after.time <= now || after.time <= end + this.#limit()))
+      this.#pauseUntil(after.time, this.#rateOf(after.value));
+    else this.#pauseUntil(now, this.#rate);
+    if (this.#limits.greatest === 0) this.#limit();
 
     const readings = this.#days.reduce((sum, day) => sum + day.readings, 0);
     const known = this.#known;
@@ -132,21 +147,42 @@ export class Tally {
       excursions: excursions.finish(end, mean),
       gaps: this.#gaps.map(inTimes),
       thinned: this.#thinned.map(inTimes),
+      gapAfter: this.#limits.greatest / 1000,
+      leastGapAfter: this.#limits.least / 1000,
     };
   }
 
   /** Accounts for the time from the last reading to the next, whose kinetic rate is `rate`. */
   #pauseUntil(time: number, rate: number): void {
-    const { period, end, longest, slack, excursions } = this.#options;
+    const { period, end, grace, gap, pace, unseen, excursions } = this.#options;
     const from = Math.max(this.#time, period.from);
     const until = Math.min(time, end);
     if (until <= from) return;
-    if (time - this.#time > longest) {
-      if (until - from > slack) this.#gaps.push({ from, until });
+    const lostFrom = unseen.touches(this.#time, time)
+      ? unseen.lostFrom({ from: this.#time, until: time }, pace().beat)
+      : Infinity;
+    const length = time - this.#time;
+    const mayBeGap = length > (gap ?? grace) || this.#pauses++ % PACE_SAMPLE === 0;
+    if (mayBeGap && length > this.#limit()) {
+      // A gap that barely reaches into the period is not listed, though its time is unknown.
+      const slack = Math.min(this.#limit(), Math.max(grace, pace().usual));
+      if (until - from > slack || lostFrom < until) this.#gaps.push({ from, until });
       return;
     }
+    // The value may have changed unseen, so it is unknown until the next reading.
+    const seenUntil = Math.max(from, Math.min(until, lostFrom));
+    if (seenUntil < until) this.#gaps.push({ from: seenUntil, until });
+    if (seenUntil === from) return;
     if (this.#time < from && !Number.isNaN(this.#value)) excursions.reading(this.#time, this.#value);
-    this.#weigh(until - from, this.#value, (this.#rate + rate) / 2);
+    this.#weigh(seenUntil - from, this.#value, lostFrom < time ? this.#rate : (this.#rate + rate) / 2);
+  }
+
+  /** The longest pause that is no gap, at the entry that is being taken. */
+  #limit(): number {
+    const limit = this.#options.gap ?? this.#options.pace().longest;
+    this.#limits.least = Math.min(this.#limits.least, limit);
+    this.#limits.greatest = Math.max(this.#limits.greatest, limit);
+    return limit;
   }
 
   #weigh(length: number, value: number, rate: number): void {

@@ -6,7 +6,7 @@ import { startOf } from '../../src/rdf/calendar.js';
 import { Random } from '../simulator/random.js';
 import { commit, DAY, openStore, readingAt, scratchFolder } from '../support/store.js';
 import { plainReport } from './plain-loops.js';
-import { HOUR, MINUTE } from './site.js';
+import { eventAt, HOUR, iso, MINUTE } from './site.js';
 
 const RUNS = Number(process.env.ORACLE_RUNS ?? 32);
 const FIRST_SEED = Number(process.env.ORACLE_SEED ?? 1);
@@ -82,12 +82,28 @@ const reportOf = (state, { zone, period, now }) =>
 
 test.each(seeds)('a report agrees with plain loops (seed %i)', (seed) => {
   const made = scene(seed);
-  const { random, zone, period, readings, now } = made;
+  const { random, zone, period, now } = made;
+  // The gateway is off twice, and the readings of the second time are uploaded later.
+  const off = [5, 20].map((hours) => {
+    const from = period.from + hours * HOUR + random.between(0, 3600) * 1000;
+    return { from, until: from + random.between(6, 40) * MINUTE };
+  });
+  const readings = made.readings.filter(({ time }) => time <= off[0].from || time >= off[0].until);
   const folder = scratchFolder();
   const store = openStore(folder, { history: 1000 * DAY });
   upload(store, readings, random, now);
+  const notices = off.map(({ from, until }) =>
+    eventAt(0, 'fault', {
+      rule: 'gateway',
+      reason: 'gap',
+      device: undefined,
+      time: iso(until),
+      values: { from: iso(from), until: iso(until) },
+    }),
+  );
+  commit(store, { time: now, events: notices.map((event) => ({ event })) });
   if (random.chance(0.5)) settle(store, now + 2 * DAY);
-  const { mean, mkt, inside, unknown, ...exact } = plainReport(readings, { ...period, zone, ...RULES });
+  const { mean, mkt, inside, unknown, ...exact } = plainReport(readings, { ...period, zone, off, ...RULES });
   expect(exact.excursions.length).toBeGreaterThan(0);
   expect(reportOf(folder, made)).toMatchObject({
     ...exact,

@@ -23,6 +23,30 @@ test('the table gives a terminal no command, rounds no peak into the range, and 
   expect(text).toMatch(/no certification under EN 12830 or 21 CFR Part 11/);
 });
 
+test('the command names a device that the configuration lists and that has no readings', async () => {
+  const { folder } = siteWith(readingsOf([5]), [], { devices: { fridge1: {}, fridge9: {} } });
+  const { stdout } = await retegate(['report', '--month', '2026-04', '--json'], { cwd: folder });
+  expect(JSON.parse(stdout).unheard).toEqual(['fridge9']);
+});
+
+test('a replay of the history tells what was missed in an upload that comes last', async () => {
+  const upload = readingsOf([5, 5, 12, 12, 12, 5, 5], { every: 10 * MINUTE });
+  const { folder } = siteWith(
+    upload.map((reading) => ({ ...reading, arrival: upload.at(-1).time + MINUTE })),
+    [],
+    { alerts: { warm: { when: 'temperature > 8', for: '5m' }, silent: { missing: '30s' } } },
+  );
+  const { stdout } = await retegate(['replay', '--history', '--json'], { cwd: folder });
+  expect(
+    stdout
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  ).toMatchObject([
+    { reason: 'missed', values: { from: '2026-04-01T00:20:00.000Z', until: '2026-04-01T00:50:00.000Z' } },
+  ]);
+});
+
 test('the CSV is marked as UTF-8, and gives a spreadsheet no formula', async () => {
   const text = await render(odd(), 'csv');
   expect(text[0]).toBe('\uFEFF');

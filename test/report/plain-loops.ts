@@ -4,11 +4,9 @@ const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);
 const rate = (celsius) => Math.exp(-10_000 / (celsius + 273.15));
 
 /** `all` are in order of time, and some lie before and after the period. */
-export function plainReport(all, { from, until, zone, low, high, grace }) {
+export function plainReport(all, { from, until, zone, low, high, grace, off = [] }) {
   const readings = all.filter(({ time }) => time >= from && time < until);
-  const intervals = readings.slice(1).map(({ time }, index) => time - readings[index].time);
-  const usual = intervals.sort((a, b) => a - b)[Math.ceil(intervals.length / 2) - 1];
-  const longest = Math.max(grace, 3.5 * usual);
+  const intervals = all.slice(1).map(({ time }, index) => time - all[index].time);
   const isOutside = (value) => value < low || value > high;
 
   const [gaps, known] = [[], []];
@@ -16,8 +14,24 @@ export function plainReport(all, { from, until, zone, low, high, grace }) {
     const [a, b] = [all[index - 1], all[index]];
     const [start, end] = [Math.max(a.time, from), Math.min(b.time, until)];
     if (end <= start) continue;
-    if (b.time - a.time <= longest) known.push({ a, b, length: end - start });
-    else if (end - start > Math.max(grace, usual)) gaps.push({ from: iso(start), until: iso(end) });
+    const around = intervals.slice(Math.max(0, index - 11), index + 10).sort((x, y) => x - y);
+    const usual = around[Math.ceil(around.length / 2) - 1];
+    const pause = b.time - a.time;
+    const outage = off.find((one) => one.from < b.time && one.until > a.time);
+    const isUnfilled = outage && outage.from >= a.time && outage.until <= b.time;
+    const lacksReading =
+      outage &&
+      pause > Math.max(grace, 1.5 * usual) &&
+      (outage.from >= a.time || Math.min(outage.until, b.time) - a.time > grace);
+    const seenUntil = isUnfilled || lacksReading ? Math.min(end, Math.max(start, outage.from)) : end;
+    if (pause > Math.max(grace, 3.5 * usual)) {
+      if (end - start > Math.max(grace, usual) || seenUntil < end)
+        gaps.push({ from: iso(start), until: iso(end) });
+      continue;
+    }
+    if (seenUntil > start)
+      known.push({ a, b: isUnfilled || lacksReading ? a : b, length: seenUntil - start });
+    if (seenUntil < end) gaps.push({ from: iso(seenUntil), until: iso(end) });
   }
   const length = sum(known.map((one) => one.length));
 

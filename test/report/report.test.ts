@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { defaultLimits } from '../../src/model/limit.js';
 import { parseRange } from '../../src/model/range.js';
 import { periodOf } from '../../src/report/period.js';
+import { render } from '../../src/report/render/render.js';
 import { storeLimits } from '../../src/store/limits.js';
 import { commit, DAY } from '../support/store.js';
 import { APRIL, eventAt, HOUR, iso, MINUTE, readingsOf, siteWith, times } from './site.js';
@@ -54,11 +55,32 @@ describe('a series', () => {
     expect(site.report(2881, { range, gap: 48 * HOUR }).series[0].gaps).toEqual([]);
   });
 
-  test('is judged by the pace of the whole period, and not by that of its beginning', () => {
-    const slow = readingsOf(times(300, 5), { every: 10 * MINUTE });
-    const quick = readingsOf(times(600, 5), { from: APRIL + 3000 * MINUTE });
-    const series = seriesOf([...slow, ...quick], 3600);
-    expect([series.interval, series.gaps.length]).toEqual([60, 300]);
+  test('is judged by its pace at the time, wherever the period is cut', async () => {
+    const quick = readingsOf(times(600, 5));
+    const site = siteWith([
+      ...quick,
+      ...readingsOf(times(40, 5), { from: APRIL + 10 * HOUR, every: 30 * MINUTE }),
+    ]);
+    for (const [from, until] of [
+      [0, 1700],
+      [590, 700],
+      [600, 1700],
+      [0, 640],
+      [615, 620],
+    ]) {
+      const period = { from: APRIL + from * MINUTE, until: APRIL + until * MINUTE };
+      expect(site.report(0, { range, period }).series).toMatchObject([{ gaps: [], seconds: { unknown: 0 } }]);
+    }
+    expect(await render(site.made(1700), 'html')).toMatch(
+      /More than 5 min .* quickest, and more than 1 h 45 min/,
+    );
+  });
+
+  test('holds each value for its mean, and joins them by trapezoids for its MKT', () => {
+    expect(seriesOf(readingsOf([2, 8], { every: HOUR }), 60)).toMatchObject({
+      mean: 2,
+      mkt: expect.closeTo(5.536, 3),
+    });
   });
 
   test('may keep a slow pace, if it keeps it steadily', () => {
@@ -102,6 +124,81 @@ test('a range is for the temperatures, unless properties are named', () => {
   const counts = (choice) => site.report(2, { range, ...choice }).series.map((one) => one.excursions.length);
   expect([counts({}), counts({ properties: ['Humidity'] })]).toEqual([[0, 0], [1]]);
   expect(site.report(2, { range }).notes.join()).toContain('not applied to fridge1: humidity');
+});
+
+test('one range for different units is told, and so are different values at one instant', () => {
+  const notesOf = (more) =>
+    siteWith([...readingsOf([5, 5]), ...more])
+      .report(2, { range })
+      .notes.join();
+  expect(notesOf(readingsOf([41], { device: 'us', unit: '[degF]' }))).toContain('different units (°C, °F)');
+  expect(notesOf(readingsOf([9]))).toContain('fridge1: temperature have the same time and different values');
+  expect(notesOf(readingsOf([5], { device: 'plain', unit: undefined }))).not.toContain('different');
+});
+
+test('a device that is listed or asked for is named if it has no readings', async () => {
+  const site = siteWith([...readingsOf([5, 5]), ...readingsOf([5], { device: 'later', from: APRIL + DAY })]);
+  const listed = ['fridge1', 'fridge9', 'freezer*'];
+  const unheard = (devices) => site.report(2, { listed, devices }).unheard;
+  expect([undefined, ['later'], ['l*'], ['fridge1']].map(unheard)).toEqual([
+    ['fridge9'],
+    ['later'],
+    ['later'],
+    [],
+  ]);
+  for (const format of ['summary', 'html', 'csv'])
+    expect(await render(site.made(2, { listed }), format)).toContain('There are no readings of fridge9.');
+});
+
+describe('time that the gateway could not see', () => {
+  const fault = (minutes, values, more) => eventAt(minutes, 'fault', { rule: 'gateway', values, ...more });
+  const off = (from, until) =>
+    fault(until, { from: at(from), until: at(until) }, { reason: 'gap', device: undefined });
+  const choice = { range, gap: 3 * DAY };
+  const every = 10 * MINUTE;
+
+  test('is a gap until the next reading, whatever `gap` says', () => {
+    const site = siteWith(readingsOf([5, 5], { from: APRIL - DAY, every: 2.5 * DAY }), [off(-600, -60)]);
+    expect(site.report(1440, choice).series).toMatchObject([
+      { mean: null, mkt: null, gaps: [{ from: at(0), until: at(1440) }], seconds: { inside: 0 } },
+    ]);
+  });
+
+  test('is a gap while the gateway is still off', () => {
+    const period = { from: APRIL + 40 * DAY, until: APRIL + 41 * DAY };
+    const site = siteWith(readingsOf([5], { from: period.from - HOUR }));
+    expect(site.report(0, { ...choice, period, now: period.until }).series[0].seconds.inside).toBe(0);
+  });
+
+  test('is known as far as readings of it came later', () => {
+    const site = siteWith(readingsOf([...times(10, 5), ...times(5, undefined), ...times(10, 5)], { every }), [
+      off(25, 145),
+    ]);
+    expect(site.report(240, choice).series[0].gaps).toEqual([{ from: at(90), until: at(150) }]);
+  });
+
+  test('includes the failed readings of an upload, whose fault is in the report of their time', () => {
+    const values = times(25, 5).map((value, index) => ([5, 6, 15].includes(index) ? undefined : value));
+    const failed = fault(50_000, { property: 'temperature', from: at(50), until: at(160) });
+    const { series, events } = siteWith(readingsOf(values, { every }), [failed]).report(240, { range });
+    expect(series[0].gaps).toEqual([
+      { from: at(50), until: at(70) },
+      { from: at(140), until: at(160) },
+    ]);
+    expect(events).toEqual([failed]);
+  });
+
+  test('includes the time for which an alert was blind to that property', () => {
+    const values = [...times(12, 5), ...times(6, undefined), ...times(12, 5)];
+    const { series } = siteWith(
+      [...readingsOf(values, { every }), ...readingsOf(values, { every, property: 'humidity', unit: '%' })],
+      [
+        fault(130, { alerts: 'warm', lacking: 'limit, Temperature' }, { reason: 'blind' }),
+        eventAt(180.01, 'cleared', { rule: 'gateway', reason: 'blind' }),
+      ],
+    ).report(290, choice);
+    expect(series.map(({ gaps }) => gaps)).toEqual([[], [{ from: at(110), until: at(180) }]]);
+  });
 });
 
 test('a name that fits nothing is told, so that an empty report is not taken for a clean one', () => {

@@ -66,32 +66,38 @@ export function particularsOf(report: Report): [string, string][] {
 
 export const notesOf = ({ notes, timezone }: Report) => notes.map((note) => withLocalTimes(note, timezone));
 
-export function summaryOf({ series }: Report): Table {
+export function summaryOf({ series, unheard }: Report): Table {
+  const blanks = Array<string>(6).fill(UNKNOWN);
   return {
     title: 'Summary',
     head: ['Series', 'Readings', 'Least', 'Greatest', 'Mean', 'MKT', 'In range', 'Excursions', 'Gaps'],
     none: 'No readings are stored for this period.',
-    rows: series.map((one) => {
-      const { known, unknown, inside } = one.seconds;
-      return [
-        nameOf(one),
-        String(one.readings),
-        ...[one.min, one.max].map(valueText),
-        ...[one.mean, one.mkt].map(meanText),
-        inside === null ? UNKNOWN : shareText(inside, known + unknown),
-        one.readings + one.excursions.length === 0
-          ? UNKNOWN
-          : `${one.excursions.length}${one.range ? '' : ' by alerts'}`,
-        one.gaps.length === 0 ? '0' : `${one.gaps.length} (${lengthText(unknown)})`,
-      ];
-    }),
-    marked: series.map(({ excursions, gaps }) => excursions.length + gaps.length > 0),
+    rows: series
+      .map((one) => {
+        const { known, unknown, inside } = one.seconds;
+        return [
+          nameOf(one),
+          String(one.readings),
+          ...[one.min, one.max].map(valueText),
+          ...[one.mean, one.mkt].map(meanText),
+          inside === null ? UNKNOWN : shareText(inside, known + unknown),
+          one.readings + one.excursions.length === 0
+            ? UNKNOWN
+            : `${one.excursions.length}${one.range ? '' : ' by alerts'}`,
+          one.gaps.length === 0 ? '0' : `${one.gaps.length} (${lengthText(unknown)})`,
+        ];
+      })
+      .concat(unheard.map((device) => [device, '0', ...blanks, 'no readings'])),
+    marked: [
+      ...series.map(({ excursions, gaps }) => excursions.length + gaps.length > 0),
+      ...unheard.map(() => true),
+    ],
   };
 }
 
 /** How a series' time divides, and by what it was judged. */
 export function verdictOf(series: SeriesReport): string {
-  const { readings, range, interval, gapAfter, seconds } = series;
+  const { readings, range, interval, gapAfter, leastGapAfter, seconds } = series;
   if (readings === 0 && seconds.known === 0)
     return 'It has no readings in this period, so nothing is known of it.';
   const unknown = seconds.unknown > 0 ? `unknown for ${lengthText(seconds.unknown)}` : 'never unknown';
@@ -102,7 +108,10 @@ export function verdictOf(series: SeriesReport): string {
         `${lengthText(seconds.inside!)}, ${outside}, and ${unknown}.`
       : `The value was known for ${lengthText(seconds.known)}, and ${unknown}.`,
     interval !== null && `A reading usually came every ${lengthText(interval)}.`,
-    `More than ${lengthText(gapAfter)} without a reading is a gap.`,
+    leastGapAfter === gapAfter
+      ? `More than ${lengthText(gapAfter)} without a reading is a gap.`
+      : `More than ${lengthText(leastGapAfter)} without a reading is a gap where the readings came quickest, and ` +
+        `more than ${lengthText(gapAfter)} where they came slowest.`,
   ]
     .filter(Boolean)
     .join(' ');
@@ -230,4 +239,6 @@ export function detailsOf(series: SeriesReport, zone: string): Table[] {
 
 export const METHOD =
   'An excursion runs from the first reading outside the range to the first one back inside. A gap never counts as ' +
-  'time in range. The mean and the mean kinetic temperature (MKT, with 83.144 kJ/mol) are weighted by time, and leave gaps out.';
+  'time in range. Time when the gateway was off or could not see is a gap, unless readings of it came later. The mean ' +
+  'and the mean kinetic temperature (MKT, with 83.144 kJ/mol) are weighted by time, and leave gaps out. The mean holds ' +
+  'each value until the next, and the MKT joins them by trapezoids.';
