@@ -14,7 +14,7 @@ function offered(line) {
 }
 
 test.each([
-  ['retegate re', 'reload replay resend'],
+  ['retegate re', 'reload replay report resend'],
   ['retegate help fl', 'flash'],
   ['retegate tail --f', '--follow'],
   ['retegate tail --since ', ''],

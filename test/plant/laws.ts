@@ -41,14 +41,15 @@ function raisedByBacklog(told, { name, room, backlogs }, hold) {
   const raises = told.filter(
     ({ rule, kind, device }) => rule === 'warm' && kind === 'raised' && device === name,
   );
-  return raises
-    .filter(({ at }) => backlogs.includes(at) || backlogs.includes(at - hold))
-    .flatMap(({ at }) =>
-      room.excursions
-        .filter(({ from }) => from < at)
-        .slice(-1)
-        .map(({ from }) => ({ from, until: at })),
-    );
+  const times = raises
+    .map(({ at }) => at)
+    .filter((at) => backlogs.includes(at) || backlogs.includes(at - hold));
+  return times.flatMap((at) =>
+    room.excursions
+      .filter(({ from }) => from < at)
+      .slice(-times.filter((other) => other === at).length)
+      .map(({ from, until }) => ({ from, until: Math.min(at, until) })),
+  );
 }
 
 function without(stretch, covers) {

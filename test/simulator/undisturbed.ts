@@ -38,12 +38,18 @@ export function runUndisturbed(history, folder) {
       clock.pass(step.since - clock.now());
       gateway.commit();
       const before = events.length;
+      // A start puts the files in force before it ends the settings that ran out meanwhile.
       gateway.settings.resume(step.at);
+      gateway.settings.nextDue = Infinity;
       clock.pass(step.at - step.since);
       gateway.commit();
       events.push(...lessMissed(events.splice(before), step.since, readings));
     } else clock.pass(step.at - clock.now());
     play(gateway, step);
+    if (step.started) {
+      gateway.settings.resume(step.at);
+      gateway.wake();
+    }
   }
   gateway.commit();
   return { gateway, events, readings };
