@@ -62,8 +62,10 @@ function* formatProblems(sink: SinkOptions): Generator<SinkProblem> {
   if (sink.format === 'influx' && /[?&]precision=(?!ns?(&|$))/.test(sink.http ?? ''))
     yield [['http'], 'times are written in nanoseconds: leave `precision` out of the URL'];
   if (sink.format !== HOME_ASSISTANT) return;
-  if (sink.mqtt === undefined)
-    return yield [['format'], "Home Assistant is reached through MQTT: give its broker's URL as `mqtt`"];
+  if (sink.mqtt === undefined) {
+    yield [['format'], "Home Assistant is reached through MQTT: give its broker's URL as `mqtt`"];
+    return;
+  }
   const allowed = [...TRANSPORT_KEYS.get('mqtt')!.filter((key) => key !== 'retain'), ...HOME_ASSISTANT_KEYS];
   for (const [key, value] of Object.entries(sink))
     if (value !== undefined && !allowed.includes(key))

@@ -73,7 +73,9 @@ export class BrokerClients {
           password === undefined || (timingSafeEqual(digest(given ?? ''), digest(password)) && isKnown);
         const returnCode = isRight ? this.#logIn(aedes, client) : NOT_AUTHORISED;
         if (returnCode === undefined) return done(null, true);
-        done(Object.assign(new Error(), { returnCode }) as AuthenticateError, false);
+        const refusal = new Error() as AuthenticateError;
+        refusal.returnCode = returnCode;
+        done(refusal, false);
       },
       authorizeSubscribe: (client, subscription, done) =>
         done(null, this.#maySubscribe(client, subscription.topic) ? subscription : null),
