@@ -69,11 +69,13 @@ function without(stretch, covers) {
  * at either end. Each trouble in it that silences the probe adds the time that it takes to tell a silence.
  */
 function allowance(piece, probe, { hold, installation }) {
-  const silences = [...probe.troubles, ...installation.troubles].filter(
-    (trouble) =>
-      !trouble.kind.includes('text') && overlap({ ...trouble, until: trouble.until + probe.silence }, piece),
+  // Text can be told at once, unless a logger keeps it until its next upload.
+  const silences = ({ kind }) =>
+    !kind.includes('text') || (kind === 'probe sends text' && probe.kind === 'logger');
+  const troubles = [...probe.troubles, ...installation.troubles].filter(
+    (trouble) => silences(trouble) && overlap({ ...trouble, until: trouble.until + probe.silence }, piece),
   );
-  return hold + 1.2 * GRACE + 2 * probe.period + silences.length * probe.silence;
+  return hold + 1.2 * GRACE + 2 * probe.period + troubles.length * probe.silence;
 }
 
 export function judge({ world, installation, probes, hold, healthy }) {
