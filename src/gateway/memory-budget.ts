@@ -110,10 +110,15 @@ export class MemoryBudget {
 
   /** Gives as much of the stored state as a start has room for. Each failed start halves that room. */
   fit(program: Program, failedStarts: number): StateReader {
-    const room = (this.budget * MARKS.lastResort - this.#meter.atMost()) / 2 ** failedStarts;
-    const { read, cut } = fitState(this.#running.store.read, program, room, ({ section, key }) =>
-      this.#leftOut.push({ section, key, value: undefined }),
-    );
+    const fitBeside = (used: number) => {
+      const room = (this.budget * MARKS.lastResort - used) / 2 ** failedStarts;
+      return fitState(this.#running.store.read, program, room, ({ section, key }) =>
+        this.#leftOut.push({ section, key, value: undefined }),
+      );
+    };
+    // No event is given up for the sake of garbage.
+    const roughly = fitBeside(this.#meter.atMost());
+    const { read, cut } = roughly.cut.length > 0 ? fitBeside(this.#meter.exactly()) : roughly;
     this.#cut = cut.map(({ name, kept }) => `the newest ${Math.floor(kept * 100)}% of ${name}`);
     return read;
   }
