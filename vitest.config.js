@@ -7,7 +7,6 @@ export default defineConfig({
     testTimeout: 120_000,
     hookTimeout: 120_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },
-    // Many tests wait for a daemon or a broker, so a third worker keeps two cores busy.
-    maxWorkers: 3,
+    maxWorkers: 2,
   },
 });

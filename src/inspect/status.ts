@@ -260,7 +260,13 @@ function deviceEntries({ setup, engine }: View, heard: readonly DeviceCounts[], 
   for (const { device, property, value, unit, time, arrival, source, expired } of engine.allLatest()) {
     const shown = entry(device);
     const age = Math.max(0, now - arrival) / 1000;
-    shown.properties[property] = { value, unit, time: iso(time), age, expired: expired || undefined };
+    shown.properties[property] = {
+      value: brief(value),
+      unit,
+      time: iso(time),
+      age,
+      expired: expired || undefined,
+    };
     if (age <= (shown.age ?? Infinity)) Object.assign(shown, { age, source });
   }
   for (const { device, source, rejects, lastReject, lastKnown, failing } of heard) {
@@ -269,8 +275,8 @@ function deviceEntries({ setup, engine }: View, heard: readonly DeviceCounts[], 
     for (const property of failing.filter((name) => Object.hasOwn(shown.properties, name)))
       shown.properties[property] = { ...shown.properties[property]!, failing: true };
     for (const { property, value, unit } of lastKnown)
-      if (shown.properties[property]?.value !== value)
-        shown.properties[property] = { value, unit, retained: true };
+      if (shown.properties[property]?.value !== brief(value))
+        shown.properties[property] = { value: brief(value), unit, retained: true };
   }
   return [...devices.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
@@ -294,4 +300,9 @@ export function ruleEntries({ setup, engine }: View): RuleEntry[] {
     entry.suspended ||= suspended;
   }
   return [...entries.values()];
+}
+
+/** A status is copied several times on its way out, so whole texts could exhaust a memory that is nearly full. */
+function brief(value: Value): Value {
+  return typeof value === 'string' && value.length > 200 ? `${value.slice(0, 200)}…` : value;
 }

@@ -127,8 +127,9 @@ describe('the memory budget', { timeout: 180_000 }, () => {
       answer = await daemon.post(`in/d${device}`, pack('€'.padEnd(4000, 'x')));
     expect(await answer.text()).toContain('`memory` has no room');
     expect(said(daemon, 'fault')[0]).toMatch(/holders are the devices' latest readings .*shorter texts/);
-    const [largest] = (await daemon.status()).memory.holders;
-    expect(largest.bytes).toBeGreaterThan(2 * 3000 * 900);
+    const { memory, devices } = await daemon.status();
+    expect(memory.holders[0].bytes).toBeGreaterThan(2 * 3000 * 900);
+    expect(devices[0].properties.p0.value).toHaveLength(201);
     await postSmoke(daemon, 'd0');
     await daemon.kill();
     await daemon.start();
