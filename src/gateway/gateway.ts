@@ -20,12 +20,11 @@ import type { Update } from '../sparql/algebra.js';
 import type { StoredEvent } from '../store/commit.js';
 import type { Store } from '../store/store.js';
 import { StoredMap } from '../store/stored-map.js';
-import { acknowledgementsOf } from '../delivery/acknowledgements.js';
+import { acknowledgementsOf, type Acknowledgement } from '../delivery/acknowledgements.js';
 import { Lookout } from '../blind/lookout.js';
 import { siteView } from './site-view.js';
 import type { CommitSchedule } from './commit-schedule.js';
 import { Committer, type GatewayListener } from './committer.js';
-import type { Acknowledgement } from '../delivery/acknowledgements.js';
 import type { GatewayOptions, RuleChange, SettingChange } from './contract.js';
 import { detailsOf } from './event-details.js';
 import { EventMaker, type Unstamped } from './event-maker.js';
@@ -41,7 +40,7 @@ import { deliverySettings, engineOptions, type Setup } from './setup.js';
 import { SourceStreams } from './source-streams.js';
 import { StoredRules } from './stored-rules/stored-rules.js';
 import { Timekeeper } from './timekeeper.js';
-import { WakeTimer } from './wake-timer.js';
+import { WakeTimer } from '../model/wake-timer.js';
 import { watchedDevices } from './watched-devices.js';
 
 /** A group this large is committed without waiting, so that memory is bounded whatever `commit` says. */

@@ -27,7 +27,7 @@ import { codeOf, isCorruption, isDiskFault } from './failure.js';
 import { diskSpace, FolderInUse, lockFolder, prepareFolder } from './folder.js';
 import { HistoryReader } from './history/history-reader.js';
 import { Leaps } from './history/leaps.js';
-import { untoldLosses, type Loss } from './history/losses.js';
+import { lostUntil, untoldLosses, type Loss } from './history/losses.js';
 import { readTotals } from './history/totals.js';
 import { MessageIdentities } from './message-identities.js';
 import type { StoreLimits } from './limits.js';
@@ -218,12 +218,9 @@ export class Store {
   /** Yields the events a page at a time, so the consumer may pause for as long as it likes. */
   *eventsNewestFirst(): Generator<DerivedEvent> {
     const unsaved = this.#unsaved.events.map(({ json }) => json).reverse();
-    try {
-      for (const json of chain(unsaved, this.#tables.events.newestFirst()))
-        yield parseStored<DerivedEvent>(json);
-    } catch (error) {
-      this.#handleReadError(error);
-    }
+    yield* this.#guardedItems(function* ({ events }) {
+      for (const json of chain(unsaved, events.newestFirst())) yield parseStored<DerivedEvent>(json);
+    });
   }
 
   /** Yields the events that are kept as long as the history, as `eventsNewestFirst` does. */
@@ -253,8 +250,7 @@ export class Store {
 
   /** Whether readings from this time on may have been thinned or deleted for want of room. */
   lacksReadings(since = -Infinity): boolean {
-    const { thinnedUntil, deletedUntil } = this.#guarded(({ database }) => readTotals(database)) ?? {};
-    return [thinnedUntil, deletedUntil].some((until) => typeof until === 'number' && until >= since);
+    return this.#guarded(({ database }) => lostUntil(readTotals(database), since)) !== undefined;
   }
 
   status(): StoreStatus {

@@ -27,3 +27,12 @@ export function untoldLosses(totals: Totals): (Notice & { reason: Loss })[] {
     return { rule: GATEWAY_RULE, kind: 'fault', severity: 'warning', reason, values: { until }, message };
   });
 }
+
+/** The time up to which readings were thinned or deleted for want of room, if that reaches `since`. */
+export function lostUntil(
+  { thinnedUntil, deletedUntil }: Record<'thinnedUntil' | 'deletedUntil', number | null | undefined>,
+  since: number,
+): number | undefined {
+  const until = Math.max(thinnedUntil ?? -Infinity, deletedUntil ?? -Infinity);
+  return until > -Infinity && until >= since ? until : undefined;
+}

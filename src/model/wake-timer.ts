@@ -1,4 +1,4 @@
-import type { Clock } from '../model/clock.js';
+import type { Clock } from './clock.js';
 
 /**
  * Wakes the gateway when the engine next has work. A timer that is pushed back, as `missing` is by every reading,
